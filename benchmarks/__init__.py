@@ -1,0 +1,1 @@
+"""tensormill beside what it replaces. Run `python -m benchmarks --help`."""

@@ -1,0 +1,3 @@
+from tensormill.cli.main import main
+
+main()

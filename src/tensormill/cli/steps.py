@@ -1,0 +1,35 @@
+"""The commands that run a step on this machine."""
+
+import sys
+from functools import partial
+from importlib import import_module
+
+import typer
+
+from tensormill.cli.options import command
+from tensormill.jobs.settings import Settings
+from tensormill.statistics.settings import StatsSettings
+
+
+def register(app: typer.Typer) -> None:
+    def add(name: str, help_text: str, package: str, settings: type[Settings], **aliases: tuple[str, ...]) -> None:
+        run = command(settings, partial(_run, package), aliases=aliases)
+        app.command(name, help=help_text)(run)
+
+    add("stats", "Compute exact per-dimension statistics and histograms.", "statistics", StatsSettings)
+
+
+def _run(package: str, settings: Settings, count: int | None) -> None:
+    from tensormill.jobs import workers
+
+    outcome = workers.run(import_module(f"tensormill.{package}.step").STEP, settings, count)
+    if outcome.up_to_date:
+        print("Up to date: nothing was redone.")
+    # A step that fills subfolders sums them up in its own folder.
+    for manifest in [found for found in outcome.manifests if found.folder == settings.out] or outcome.manifests:
+        for warning in manifest["warnings"]:
+            print(f"warning: {warning}", file=sys.stderr)
+        names = list(manifest.outputs)
+        listed = ", ".join(names if len(names) <= 8 else [*names[:2], "...", *names[-4:]])
+        print(manifest["summary"])
+        print(f"Outputs in {manifest.folder}" + (f": {listed}" if listed else ""))

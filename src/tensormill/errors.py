@@ -1,0 +1,87 @@
+"""The errors that users see. Each carries the exit code of its kind."""
+
+import errno
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+_CURABLE = {errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.ESTALE, errno.ETIMEDOUT, errno.ENOMEM, errno.EFBIG}
+_LISTED = 20
+
+
+class TensormillError(Exception):
+    """A failure whose message is written for the user."""
+
+    exit_code = 1
+
+
+class UsageError(TensormillError, ValueError):
+    """The options are wrong."""
+
+    exit_code = 2
+
+
+class DataError(TensormillError, ValueError):
+    """The input is wrong, and running the task again will not help."""
+
+    exit_code = 65
+
+
+class TransientError(TensormillError):
+    """A fault that a retry may cure."""
+
+    exit_code = 75
+
+
+class BadFileError(DataError):
+    """One file is wrong. `code` is the kind of problem, as validation reports it."""
+
+    def __init__(self, file: str, reason: str = "", code: str = "unreadable") -> None:
+        # `reason` has a default because DataLoader rebuilds a worker's error from its text alone.
+        super().__init__(file, reason, code)
+        self.file, self.reason, self.code = file, reason, code
+
+    def __str__(self) -> str:
+        return f"{self.file}: {self.reason}" if self.reason else self.file
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """A number with its noun, for messages."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def changed(uri: str) -> DataError:
+    """The error for an input that is no longer what was listed. It is never skipped as a bad file."""
+    return DataError(f"{uri}: the file changed or vanished after it was listed. Run again once it is at rest.")
+
+
+def raise_all(problems: Sequence[BadFileError], advice: str = "") -> None:
+    """Raise one error that names the problems, if there are any."""
+    if not problems:
+        return
+    lines = [str(problem) for problem in problems[:_LISTED]]
+    if len(problems) > _LISTED:
+        lines.append(f"... and {len(problems) - _LISTED:,} more. `tensormill validate` lists them all.")
+    raise DataError("\n".join([*lines, advice]).strip())
+
+
+def explain(error: BaseException) -> TensormillError:
+    """Any exception as a message and an exit code."""
+    if isinstance(error, TensormillError):
+        return error
+    if isinstance(error, OSError):
+        message = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+        if error.errno in _CURABLE:
+            return TransientError(f"{message}. Finished work is kept: fix that and run again.")
+        return TensormillError(f"{message}.")
+    if isinstance(error, MemoryError):
+        return TransientError("Out of memory. Run again with fewer workers or more memory.")
+    return TensormillError(f"Unexpected {type(error).__name__}: {error}. --debug shows the traceback.")
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Turn the operating system's errors into tensormill's."""
+    try:
+        yield
+    except (OSError, MemoryError) as error:
+        raise explain(error) from error

@@ -1,0 +1,37 @@
+"""What tensormill refuses to read. Each limit is far above real use; docs/formats.md lists them."""
+
+from tensormill.errors import BadFileError
+
+AXES = 32
+WIDTH = 262_144
+BINS = 1_048_576
+HISTOGRAM_CELLS = 1 << 30
+QUANTILES = 1_001
+QUANTILE_CELLS = 1 << 21
+"""Dimensions times quantiles."""
+NPY_HEADER_BYTES = 65_535
+HEADER_BYTES = 32 << 20
+"""A safetensors header, a zip directory or an offsets.pkl."""
+PICKLE_BYTES = 256 << 20
+"""The pickle in a .pt file, which holds numpy arrays inline."""
+PICKLE_STEPS = 5_000_000
+NESTING = 100
+LINE_BYTES = 16 << 20
+INFLATION = 1_000
+"""How many times larger than its stored bytes a tensor may be. Deflate itself stops at 1,032."""
+INFLATION_FLOOR = 256 << 20
+"""A tensor up to this size is read however well it is compressed."""
+
+
+def exceeded(uri: str, what: str, limit: int) -> BadFileError:
+    return BadFileError(uri, f"{what}, over the limit of {limit:,}. Is the file damaged?", "limit")
+
+
+def check_inflation(uri: str, stored: int, expanded: int) -> None:
+    if expanded > max(INFLATION_FLOOR, stored * INFLATION):
+        raise BadFileError(
+            uri,
+            f"{stored:,} stored bytes expand to {expanded:,}, over the limit of {INFLATION:,} times. "
+            "If that is real, save it contiguous and uncompressed.",
+            "limit",
+        )

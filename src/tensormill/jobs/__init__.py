@@ -1,0 +1,1 @@
+"""What all steps share: plans, units, results, resuming and publishing."""

@@ -1,0 +1,1 @@
+"""Exact per-dimension statistics, in two passes."""

@@ -1,0 +1,63 @@
+"""Turns tensor files into blocks of rows, one column for each dimension."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from tensormill import storage
+from tensormill.errors import BadFileError
+from tensormill.formats import dtypes, files
+from tensormill.formats.dtypes import Array
+from tensormill.formats.tensor import BLOCK_BYTES, Box, Tensor
+from tensormill.statistics.settings import StatsSettings
+from tensormill.statistics.tally import block_rows
+from tensormill.storage import Entry, MemorySource, Source
+
+
+def feature_axis(tensor: Tensor, axis: int) -> int:
+    if not -len(tensor.shape) <= axis < len(tensor.shape):
+        reason = f"its tensor of shape {list(tensor.shape)} has no axis {axis}. Check --axis and --key."
+        raise BadFileError(tensor.source.uri, reason, "wrong-shape")
+    return axis % len(tensor.shape)
+
+
+def tiles(tensor: Tensor, settings: StatsSettings) -> Iterator[Box]:
+    return tensor.tiles(min(BLOCK_BYTES, settings.unit_size), feature_axis(tensor, settings.axis))
+
+
+def blocks(tensor: Tensor, settings: StatsSettings, band: range, span: list[int] | None) -> Iterator[Array]:
+    """The rows of a band of dimensions, in float32 or float64. `span` picks a range of the tiles."""
+    axis, step = feature_axis(tensor, settings.axis), block_rows(len(band))
+    if span is None and isinstance(tensor.source, MemorySource) and tensor.nbytes <= BLOCK_BYTES:
+        parts: Iterator[Array] = iter([tensor.read()])
+    else:
+        parts = map(tensor.read, itertools.islice(tiles(tensor, settings), *(span or [None])))
+    for part in parts:
+        if axis != part.ndim - 1:
+            part = np.moveaxis(part, axis, -1)
+        rows = part[..., band.start : band.stop].reshape(-1, len(band))
+        for start in range(0, len(rows), step):
+            block = dtypes.widen(rows[start : start + step])
+            block.setflags(write=False)  # One type for numba, and so one compilation.
+            yield block
+
+
+class Layouts:
+    """Where pass one found each file's tensor, which spares later reads the parsing."""
+
+    def __init__(self, places: dict[str, Any] | None = None) -> None:
+        self.places = places or {}
+
+    def note(self, tensor: Tensor, source: Source) -> None:
+        if tensor.source is source and tensor.stored_dtype.isnative:
+            self.places[source.uri] = (tensor.offset, dtypes.name_of(tensor.dtype), tensor.shape, tensor.strides)
+
+    def tensors(self, entries: Sequence[Entry], key: str | None) -> Iterator[Tensor]:
+        for entry, source in storage.open_each(entries):
+            offset, name, shape, strides = self.places.get(entry.uri, (0, "", (), ()))
+            if (dtype := dtypes.from_name(name)) is None:
+                yield files.open_file(source()).tensor(key)
+            else:
+                yield Tensor(source(), offset, dtype, tuple(shape), tuple(strides))

@@ -1,0 +1,141 @@
+"""The interface that every back end provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import google_crc32c
+
+from tensormill.errors import BadFileError
+
+WHOLE_FILE_BYTES = 16 << 20
+"""Files up to this size are read in one request; larger ones in ranges."""
+
+IN_FLIGHT = 64
+"""Requests at once. Small objects are bound by latency, not by bandwidth."""
+
+CHUNK_BYTES = 1 << 20
+
+
+class Entry(NamedTuple):
+    """A file as it was listed. `version` is its generation, or its mtime in nanoseconds."""
+
+    uri: str
+    size: int
+    version: int
+
+
+class Digest(NamedTuple):
+    size: int
+    crc32c: int
+
+    @classmethod
+    def of(cls, chunks: Iterable[bytes | memoryview]) -> Self:
+        size = crc = 0
+        for chunk in chunks:
+            size, crc = size + len(chunk), google_crc32c.extend(crc, chunk)
+        return cls(size, crc)
+
+
+class Source(ABC):
+    """Random access to one version of a file. It never returns fewer bytes than were asked for."""
+
+    def __init__(self, uri: str, size: int) -> None:
+        self.uri, self.size = uri, size
+
+    def read(self, offset: int, size: int) -> memoryview:
+        if offset < 0 or size < 0 or offset + size > self.size:
+            raise self.truncated(offset + size)
+        return self._read(offset, size)
+
+    def chunks(self, offset: int = 0, size: int | None = None) -> Iterator[memoryview]:
+        end = self.size if size is None else offset + size
+        for start in range(offset, end, self.chunk_bytes):
+            yield self.read(start, min(self.chunk_bytes, end - start))
+
+    def truncated(self, needed: int) -> BadFileError:
+        reason = f"truncated or half-downloaded: it has {self.size:,} bytes but needs {needed:,}. Copy it again."
+        return BadFileError(self.uri, reason, "truncated")
+
+    chunk_bytes = CHUNK_BYTES
+    """The smallest read that is efficient."""
+
+    @abstractmethod
+    def _read(self, offset: int, size: int) -> memoryview: ...
+
+
+class MemorySource(Source):
+    def __init__(self, uri: str, data: bytes | memoryview) -> None:
+        super().__init__(uri, len(data))
+        self.data = memoryview(data)
+
+    def _read(self, offset: int, size: int) -> memoryview:
+        return self.data[offset : offset + size]
+
+
+class Store(ABC):
+    """Files under URIs. A file appears under its name only when it is whole."""
+
+    remote: bool
+
+    @abstractmethod
+    def stat(self, uri: str) -> Entry | None:
+        """The file at `uri`, or None if there is none or it is a folder."""
+
+    @abstractmethod
+    def children(self, uri: str) -> tuple[list[Entry], list[str]]:
+        """A folder's own files, and the names of its subfolders, both sorted. A missing folder has none."""
+
+    @abstractmethod
+    def walk(self, uri: str) -> Iterator[Entry]:
+        """Every file below a folder, sorted by path, without clutter."""
+
+    @abstractmethod
+    def open(self, entry: Entry) -> Source:
+        """Read exactly the listed version, in ranges. Any other version is an error."""
+
+    @abstractmethod
+    def fetch(self, entry: Entry) -> bytes:
+        """Read exactly the listed version, whole."""
+
+    @abstractmethod
+    def read(self, uri: str) -> bytes | None:
+        """Whatever is at `uri` now, or None."""
+
+    @abstractmethod
+    def digest(self, uri: str) -> Digest | None: ...
+
+    @abstractmethod
+    def write(self, uri: str, data: bytes) -> None: ...
+
+    @abstractmethod
+    def writing(self, uri: str, *, only_if_absent: bool = False, flush: bool = True) -> AbstractContextManager[Path]:
+        """A local path to fill, which becomes `uri` when the block ends without an error."""
+
+    @abstractmethod
+    def copy(self, source: str, target: str) -> None:
+        """Give `target` the content of an immutable file, without moving bytes where possible."""
+
+    @abstractmethod
+    def compose(self, sources: Sequence[str], target: str) -> None:
+        """Join files end to end."""
+
+    @abstractmethod
+    def delete(self, uri: str) -> None: ...
+
+    @abstractmethod
+    def delete_tree(self, uri: str) -> None: ...
+
+    @abstractmethod
+    def prune(self, uri: str) -> None:
+        """Remove a folder if it is empty."""
+
+
+_CLUTTER_FOLDERS = {"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "lost+found", "System Volume Information"}
+
+
+def is_clutter(name: str, *, folder: bool) -> bool:
+    """Whether an operating system, a notebook or tensormill left this beside the data."""
+    return name.startswith(".") or name in _CLUTTER_FOLDERS if folder else name.startswith("._")

@@ -1,0 +1,74 @@
+"""Setting up the Cloud Storage client, and putting its errors into words."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import requests
+import urllib3
+from google.api_core import exceptions
+from google.auth import exceptions as auth_exceptions
+from google.auth.credentials import AnonymousCredentials
+from google.cloud.storage import Client
+from google.cloud.storage.exceptions import DataCorruption, InvalidResponse
+from google.cloud.storage.retry import DEFAULT_RETRY
+
+from tensormill.errors import TensormillError, TransientError, UsageError
+from tensormill.storage.base import IN_FLIGHT
+
+RETRY = DEFAULT_RETRY.with_delay(initial=0.2, maximum=20).with_timeout(120)
+
+_NO_CREDENTIALS = (
+    "no usable Google credentials. Run `gcloud auth application-default login` or set "
+    "GOOGLE_APPLICATION_CREDENTIALS; on a cluster, use Workload Identity or a credentials secret."
+)
+
+
+def split(uri: str) -> tuple[str, str]:
+    bucket, _, name = uri.removeprefix("gs://").partition("/")
+    return bucket, name
+
+
+def connect() -> Any:
+    with explained("gs://"):
+        emulated = os.environ.get("STORAGE_EMULATOR_HOST")
+        client = Client(project=None, credentials=AnonymousCredentials() if emulated else None)
+    session = client._http
+    for scheme in ("http://", "https://"):
+        session.mount(scheme, requests.adapters.HTTPAdapter(pool_maxsize=IN_FLIGHT))
+    # requests would search the environment for proxies on every call, which doubles a small download's CPU time.
+    settings = session.merge_environment_settings(client.api_endpoint, {}, None, None, None)
+    session.proxies, session.verify, session.trust_env = settings["proxies"], settings["verify"], False
+    return client
+
+
+@contextmanager
+def explained(uri: str) -> Iterator[None]:
+    try:
+        yield
+    except (auth_exceptions.DefaultCredentialsError, auth_exceptions.RefreshError, exceptions.Unauthorized) as error:
+        raise TensormillError(f"{uri}: {_NO_CREDENTIALS}") from error
+    except exceptions.Forbidden as error:
+        raise TensormillError(
+            f"{uri}: access denied. Reading needs the role Storage Object Viewer on the bucket, "
+            "and writing needs Storage Object User."
+        ) from error
+    except exceptions.NotFound as error:
+        raise UsageError(f"{uri}: the bucket {split(uri)[0]!r} does not exist. Check its name.") from error
+    except DataCorruption as error:
+        raise TransientError(f"{uri}: the checksum did not match after the transfer. Run again.") from error
+    except (
+        exceptions.RetryError,
+        exceptions.ServerError,
+        exceptions.TooManyRequests,
+        auth_exceptions.TransportError,
+        requests.RequestException,
+        urllib3.exceptions.HTTPError,
+        InvalidResponse,
+        ConnectionError,
+    ) as error:
+        cause = getattr(error, "cause", None) or error
+        raise TransientError(f"{uri}: Cloud Storage kept failing ({cause}). Run again.") from error
+    except exceptions.GoogleAPICallError as error:
+        raise TensormillError(f"{uri}: Cloud Storage refused the request: {error.message}") from error

@@ -1,0 +1,246 @@
+"""Local folders and mounted volumes."""
+
+import errno
+import os
+import shutil
+import stat
+import threading
+import uuid
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+
+from tensormill.errors import BadFileError, changed
+from tensormill.storage.base import Digest, Entry, Source, Store, is_clutter
+
+_BROKEN_LINK = -1
+_NO_HARD_LINKS = {errno.EPERM, errno.EXDEV, errno.ENOTSUP, errno.ENOSYS, errno.EMLINK, errno.EACCES}
+
+
+class FileSource(Source):
+    """An open file, closed when the source is dropped. With an entry, each read checks the version."""
+
+    def __init__(self, uri: str, descriptor: int, entry: Entry | None = None) -> None:
+        super().__init__(uri, entry.size if entry else os.fstat(descriptor).st_size)
+        self.descriptor, self._entry = descriptor, entry
+        weakref.finalize(self, os.close, descriptor)
+
+    def _read(self, offset: int, size: int) -> memoryview:
+        buffer, done = np.empty(size, np.uint8).data, 0
+        while done < size:
+            count = os.preadv(self.descriptor, [buffer[done:]], offset + done)
+            if not count:
+                raise changed(self.uri)
+            done += count
+        self.check()
+        return buffer
+
+    def check(self) -> None:
+        if self._entry:
+            _check(self.descriptor, self._entry)
+
+
+class LocalStore(Store):
+    remote = False
+
+    def stat(self, uri: str) -> Entry | None:
+        try:
+            status = os.stat(uri)
+        except OSError as error:
+            if error.errno not in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+                raise
+            return Entry(uri, 0, _BROKEN_LINK) if os.path.islink(uri) else None
+        return Entry(uri, status.st_size, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else None
+
+    def children(self, uri: str) -> tuple[list[Entry], list[str]]:
+        names = _names(uri)
+        files = (self.stat(os.path.join(uri, name)) for name in names if not name.endswith("/"))
+        return [entry for entry in files if entry], sorted(name[:-1] for name in names if name.endswith("/"))
+
+    def walk(self, uri: str) -> Iterator[Entry]:
+        return self._walk(uri.rstrip("/") + "/", frozenset())
+
+    def _walk(self, folder: str, above: frozenset[str]) -> Iterator[Entry]:
+        real = os.path.realpath(folder)
+        if real in above:  # A link back to a parent.
+            return
+        for name in _names(folder):
+            if name.endswith("/"):
+                if not is_clutter(name[:-1], folder=True):
+                    yield from self._walk(folder + name, above | {real})
+            elif not is_clutter(name, folder=False) and (entry := self.stat(folder + name)):
+                yield entry
+
+    def open(self, entry: Entry) -> FileSource:
+        source = FileSource(entry.uri, _open(entry), entry)
+        source.check()
+        return source
+
+    def fetch(self, entry: Entry) -> bytes:
+        descriptor = _open(entry)
+        try:
+            data = os.read(descriptor, entry.size)
+            while len(data) < entry.size and (more := os.read(descriptor, entry.size - len(data))):
+                data += more
+            _check(descriptor, entry)
+        finally:
+            os.close(descriptor)
+        return data
+
+    def read(self, uri: str) -> bytes | None:
+        try:
+            return Path(uri).read_bytes()
+        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+            return None
+
+    def digest(self, uri: str) -> Digest | None:
+        if not os.path.isfile(uri):
+            return None
+        return Digest.of(FileSource(uri, os.open(uri, os.O_RDONLY)).chunks())
+
+    def write(self, uri: str, data: bytes) -> None:
+        with self.writing(uri) as path:
+            path.write_bytes(data)
+
+    @contextmanager
+    def writing(self, uri: str, *, only_if_absent: bool = False, flush: bool = True) -> Iterator[Path]:
+        path = _temporary_beside(uri)
+        try:
+            _make_parents(uri)
+            with open(path, "xb") as file:
+                if flush:
+                    with _flushing(file.fileno()):
+                        yield Path(path)
+                else:
+                    yield Path(path)
+            if not only_if_absent:
+                os.replace(path, uri)
+            else:
+                with suppress(FileExistsError):
+                    if not _link(path, uri) and not os.path.exists(uri):
+                        os.replace(path, uri)
+            if flush:
+                _flush(os.path.dirname(uri))
+        except OSError as error:
+            if error.filename in (None, path) and error.errno:
+                error.filename = uri
+            raise
+        finally:
+            self.delete(path)
+
+    def copy(self, source: str, target: str) -> None:
+        path = _temporary_beside(source)
+        try:
+            _make_parents(target)
+            if not _link(source, path):
+                shutil.copyfile(source, path)
+            _flush(path)
+            os.replace(path, target)
+            _flush(os.path.dirname(target))
+        finally:
+            self.delete(path)
+
+    def compose(self, sources: Sequence[str], target: str) -> None:
+        with self.writing(target) as path, path.open("wb") as joined:
+            for source in sources:
+                with open(source, "rb") as part:
+                    shutil.copyfileobj(part, joined)
+
+    def delete(self, uri: str) -> None:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            os.unlink(uri)
+
+    def delete_tree(self, uri: str) -> None:
+        shutil.rmtree(uri, ignore_errors=True)  # A late worker may be writing there; it cleans up after itself.
+
+    def prune(self, uri: str) -> None:
+        with suppress(OSError):
+            os.rmdir(uri)
+
+
+def _names(folder: str) -> list[str]:
+    """A folder's names in a bucket's order, with a slash after each subfolder."""
+    try:
+        with os.scandir(folder) as found:
+            return sorted(item.name + "/" if _is_folder(item) else item.name for item in found)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def _is_folder(item: os.DirEntry[str]) -> bool:
+    return os.path.isdir(item.path) if item.is_symlink() else item.is_dir()
+
+
+def _open(entry: Entry) -> int:
+    if entry.version == _BROKEN_LINK:
+        raise BadFileError(entry.uri, "a symbolic link to a file that does not exist. Repair or remove it.")
+    try:
+        return os.open(entry.uri, os.O_RDONLY)
+    except FileNotFoundError:
+        raise changed(entry.uri) from None
+    except PermissionError:
+        raise BadFileError(entry.uri, "permission denied. Make it readable for this user.") from None
+
+
+def _check(descriptor: int, entry: Entry) -> None:
+    status = os.fstat(descriptor)
+    if (status.st_size, status.st_mtime_ns) != (entry.size, entry.version):
+        raise changed(entry.uri)
+
+
+def _temporary_beside(path: str) -> str:
+    return os.path.join(os.path.dirname(path), f".tensormill-{uuid.uuid4().hex}.tmp")
+
+
+def _make_parents(path: str) -> None:
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+
+
+def _link(source: str, target: str) -> bool:
+    """Make a hard link, or say that this file system has none."""
+    try:
+        os.link(source, target)
+    except OSError as error:
+        if error.errno not in _NO_HARD_LINKS:
+            raise
+        return False
+    return True
+
+
+def _flush(path: str) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # Some network mounts cannot flush a folder.
+            raise
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def _flushing(descriptor: int) -> Iterator[None]:
+    """Flush a file while it is being written, so that the disk and the CPU work at the same time."""
+    finished = threading.Event()
+    failures: list[OSError] = []
+
+    def keep_flushing() -> None:
+        try:
+            while not finished.wait(0.05):
+                os.fsync(descriptor)
+        except OSError as error:  # The kernel reports a write error only once.
+            failures.append(error)
+
+    thread = threading.Thread(target=keep_flushing, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        thread.join()
+    if failures:
+        raise failures[0]
+    os.fsync(descriptor)
