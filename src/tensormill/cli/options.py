@@ -13,6 +13,7 @@ from tensormill.errors import UsageError
 from tensormill.jobs.settings import Settings
 
 _ARGUMENTS = {"inputs": "INPUT", "input": "INPUT", "index": "INDEX"}
+_AS_FLAG = "input_as_flag"
 _REPEATED = {"inputs", "export"}
 _METAVARS = {"out": "DIR", "cluster_dir": "DIR", "queries": "DIR", "unit_size": "BYTES", "pattern": "GLOB"}
 _WORKERS = typer.Option(None, "--workers", metavar="N", help="Processes to use. By default, the CPU quota.")
@@ -29,6 +30,10 @@ def command(
 
     def run(**options: Any) -> None:
         count = options.pop("workers", None)
+        if flagged := options.pop(_AS_FLAG, None):
+            if options["input"]:
+                raise UsageError("Give the input once: as INPUT or with --dir.")
+            options["input"] = flagged
         try:
             checked = settings.checked(**{name: value for name, value in options.items() if value is not None})
         except UsageError as error:
@@ -46,7 +51,7 @@ def command(
 
 def _as_flag(name: str, settings: type[Settings]) -> str:
     if name in _ARGUMENTS:
-        return ""
+        return f"{_ARGUMENTS[name]}: "
     return f"--{name.replace('_', '-')}: " if name in settings.model_fields else f"{name}: "
 
 
@@ -56,7 +61,11 @@ def _parameters(settings: type[Settings], aliases: dict[str, tuple[str, ...]]) -
         kind: Any = list[str] if name in _REPEATED else str
         flags = (f"--{name.replace('_', '-')}", *aliases.get(name, ()))
         if name in _ARGUMENTS:
-            yield _parameter(name, kind, typer.Argument(..., metavar=_ARGUMENTS[name], help=field.description))
+            needed = None if name in aliases else ...
+            yield _parameter(name, kind | None, typer.Argument(needed, metavar=_ARGUMENTS[name], help=field.description))
+            if name in aliases:
+                option = typer.Option(None, *aliases[name], metavar="DIR", help=f"The same as {_ARGUMENTS[name]}.")
+                yield _parameter(_AS_FLAG, str | None, option)
         elif field.annotation is bool:
             yield _parameter(name, bool, typer.Option(False, *flags, help=field.description))
         else:
@@ -73,7 +82,7 @@ def _parameter(name: str, annotation: Any, default: Any) -> inspect.Parameter:
 def _metavar(name: str, field: FieldInfo) -> str:
     if typing.get_origin(field.annotation) is typing.Literal:
         return "|".join(typing.get_args(field.annotation))
-    return _METAVARS.get(name, "N" if field.annotation is int else name.rpartition("_")[2].upper())
+    return "FILE" if "File" in (field.description or "") else _METAVARS.get(name, "N" if field.annotation is int else name.rpartition("_")[2].upper())
 
 
 def _help(field: FieldInfo) -> str:

@@ -8,6 +8,11 @@ import typer
 
 from tensormill.cli.options import command
 from tensormill.jobs.settings import Settings
+from tensormill.mixing.settings import MixSettings
+from tensormill.packing.settings import PackSettings
+from tensormill.pooling.settings import PoolSettings
+from tensormill.sharding.settings import SearchSettings, ShardSettings
+from tensormill.validation.settings import ValidateSettings
 from tensormill.statistics.settings import StatsSettings
 
 
@@ -17,6 +22,30 @@ def register(app: typer.Typer) -> None:
         app.command(name, help=help_text)(run)
 
     add("stats", "Compute exact per-dimension statistics and histograms.", "statistics", StatsSettings)
+    add("pool", "Shorten speech features, as fairseq's mean_pool.py does.", "pooling", PoolSettings, out=("--save-dir",))
+    add(
+        "shard",
+        "Build the shards of a COIL index, as its sharding.py does.",
+        "sharding",
+        ShardSettings,
+        input=("--dir",),
+        out=("--save_to",),
+        shards=("--n_shards",),
+        shard_id=("--shard_id",),
+        use_torch=("--use_torch",),
+    )
+    app.command("search", help="Rank an index's documents for each query, exactly.")(
+        command(SearchSettings, _search, workers=False)
+    )
+    add("validate", "Read every byte of a dataset, and name all that is wrong.", "validation", ValidateSettings)
+    add("pack", "Pack class folders into a few memory-mappable shards.", "packing", PackSettings)
+    add("mix", "Record a weighted mixture of packed datasets.", "mixing", MixSettings)
+
+
+def _search(settings: SearchSettings, _: None) -> None:
+    from tensormill.sharding.search import rank
+
+    print(rank(settings))
 
 
 def _run(package: str, settings: Settings, count: int | None) -> None:

@@ -31,6 +31,12 @@ def from_name(name: str) -> DType | None:
     return np.dtype(name) if name in _PLAIN else None
 
 
+def named(name: str) -> DType:
+    """The type whose name tensormill recorded."""
+    dtype = from_name(name)
+    return np.dtype(name) if dtype is None else dtype
+
+
 def name_of(dtype: DType) -> str:
     if dtype not in _NAMES:  # dtype.name takes microseconds, which shows over a million files.
         _NAMES[dtype] = dtype.name

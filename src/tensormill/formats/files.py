@@ -20,16 +20,19 @@ class _Npy(TensorFile):
         return self._tensor
 
 
-class _Npz(TensorFile):
-    def __init__(self, archive: zips.Archive) -> None:
-        self.uri, self._archive = archive.source.uri, archive
+class Npz(TensorFile):
+    def __init__(self, archive: zips.Archive, eager: bool = False) -> None:
+        """With `eager`, an array is read when it is opened, so that checking and using it take one read."""
+        self.uri, self._archive, self._eager = archive.source.uri, archive, eager
         self.keys = [name[:-4] for name in archive.members if name.endswith(".npy")]
         self._opened: dict[str, Tensor | None] = {}
 
     def get(self, key: str) -> Any:
         if key not in self._opened:
             member = self._archive.members[key + ".npy"]
-            place = self._archive.locate(member)
+            place = source, start, end = self._archive.locate(member)
+            if self._eager:
+                place = storage.MemorySource(self.uri, source.read(start, end - start)), 0, end - start
             try:
                 tensor = self._opened[key] = npy.read(*place)
             except BadFileError:
@@ -42,7 +45,7 @@ class _Npz(TensorFile):
 
     def verify(self) -> None:
         for name, member in self._archive.members.items():
-            if tensor := self._opened.get(name[:-4]):
+            if name.endswith(".npy") and (tensor := self._opened.get(name[:-4])):
                 tensor.verify()
             else:
                 self._archive.verify(member)
@@ -57,7 +60,7 @@ def open_file(source: Source) -> TensorFile:
         for name, member in archive.members.items():
             if name.endswith("/data.pkl"):
                 return pt.ZipPt(archive, member)
-        return _Npz(archive)
+        return Npz(archive)
     if lead.startswith(b"\x80") and pt.LEGACY_MAGIC in lead[:24]:
         return pt.LegacyPt(source)
     if lead[8:9] == b"{" and lead[7] == 0 and any(lead[:7]):

@@ -3,7 +3,7 @@
 import fnmatch
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 import xxhash
@@ -20,6 +20,27 @@ def is_tensor_file(name: str) -> bool:
     return name.lower().endswith(EXTENSIONS)
 
 
+def is_unfinished(name: str) -> bool:
+    """Whether this is what an interrupted download of a tensor file leaves."""
+    return bool(_UNFINISHED.search(name, max(0, len(name) - 26)))
+
+
+def matches(path: str, pattern: str | None) -> bool:
+    """A pattern with a slash matches the relative path, and any other the name."""
+    if pattern is None:
+        return is_tensor_file(path)
+    parts, names = pattern.removeprefix("./").split("/"), path.split("/")
+    if "/" not in pattern:
+        names = names[-1:]
+    # A pattern that ends in a wildcard asks for tensor files, not for the README beside them.
+    wanted = is_tensor_file(path) or not pattern.endswith("*")
+    return wanted and (_glob(parts, names) or _glob(parts, [*names[:-1], _lower_extension(names[-1])]))
+
+
+def subfolders(uri: str) -> list[str]:
+    return [name for name in storage.at(uri).children(uri)[1] if not storage.is_clutter(name, folder=True)]
+
+
 class Listing:
     """The matching files, in a fixed order. Iterating also fills `unfinished`, the leftovers of downloads."""
 
@@ -29,13 +50,14 @@ class Listing:
 
     def __iter__(self) -> Iterator[Entry]:
         earlier: set[int] = set()
+        real_folder = lru_cache(maxsize=64)(os.path.realpath)
         for root in self._roots:
             if len(self._roots) == 1:
                 yield from self._under(root)
                 continue
             found = set()
             for entry in self._under(root):
-                found.add(identity := _identity(entry.uri))
+                found.add(identity := _identity(entry.uri, real_folder))
                 if identity not in earlier:
                     yield entry
             earlier |= found
@@ -50,9 +72,9 @@ class Listing:
         for entry in store.walk(root):
             seen += 1
             path = entry.uri[len(root) :].lstrip("/")
-            if _UNFINISHED.search(path):
+            if is_unfinished(path):
                 self.unfinished.append(entry.uri)
-            elif self._matches(path) and not self._is_our_histogram(entry.uri):
+            elif matches(path, self._pattern) and not self._is_our_histogram(entry.uri):
                 matched += 1
                 yield entry
         if not seen:
@@ -61,18 +83,6 @@ class Listing:
         if not matched:
             wanted = f"matches {self._pattern!r}" if self._pattern else f"ends in {', '.join(EXTENSIONS)}"
             raise DataError(f"{root}: none of its {seen:,} files {wanted}. Check the path and --pattern.")
-
-    def _matches(self, path: str) -> bool:
-        if self._pattern is None:
-            return is_tensor_file(path)
-        pattern = self._pattern.removeprefix("./")
-        names = path.split("/")
-        if "/" not in self._pattern:
-            names = names[-1:]
-        # A pattern that ends in a wildcard asks for tensor files, not for the README beside them.
-        wanted = is_tensor_file(path) or not pattern.endswith("*")
-        lowered = [*names[:-1], _lower_extension(names[-1])]
-        return wanted and (_glob(pattern.split("/"), names) or _glob(pattern.split("/"), lowered))
 
     def _is_our_histogram(self, uri: str) -> bool:
         if not uri.endswith("/histogram.npy"):
@@ -94,12 +104,11 @@ def _glob(pattern: list[str], names: list[str]) -> bool:
     return fnmatch.fnmatchcase(names[0], pattern[0]) and _glob(pattern[1:], names[1:])
 
 
-def _identity(uri: str) -> int:
+def _identity(uri: str, real_folder: Callable[[str], str]) -> int:
     """The same for a file however its folder is reached. A number takes less memory than the path."""
 
 
-    path = uri if storage.is_remote(uri) else f"{_real_folder(storage.parent(uri))}/{storage.basename(uri)}"
+    path = uri if storage.is_remote(uri) else f"{real_folder(storage.parent(uri))}/{storage.basename(uri)}"
     return xxhash.xxh3_128_intdigest(os.fsencode(path))
 
 
-_real_folder = lru_cache(maxsize=64)(os.path.realpath)

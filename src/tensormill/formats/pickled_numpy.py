@@ -46,3 +46,11 @@ def _bytes(value: Any) -> bytes | bytearray:
         case Call(name="__builtin__.bytes" | "builtins.bytes", args=()):
             return b""
     raise TypeError
+
+
+def integer_of(value: Any) -> int:
+    """A numpy integer's value. Anything else is a TypeError."""
+    array = array_of(value)
+    if array is None or array.ndim or array.dtype.kind not in "iu":
+        raise TypeError
+    return int(array)

@@ -16,7 +16,7 @@ from tensormill.storage import Source
 
 LEGACY_MAGIC = (0x1950A86A20F9469CFC6C).to_bytes(10, "little")
 
-_STORAGES = {
+STORAGES = {
     "Float": "float32",
     "Double": "float64",
     "Half": "float16",
@@ -216,6 +216,6 @@ def _view(function: str, args: Any) -> _View | None:
 def _storage(value: Any) -> tuple[str, DType] | None:
     match value:
         case Call(name="persistent", args=("storage", Name(kind), str(key), _, _, *view)) if not any(view):
-            dtype = dtypes.from_name(_STORAGES.get(kind.rpartition(".")[2].removesuffix("Storage"), ""))
+            dtype = dtypes.from_name(STORAGES.get(kind.rpartition(".")[2].removesuffix("Storage"), ""))
             return None if dtype is None else (key, dtype)
     return None

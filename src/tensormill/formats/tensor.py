@@ -61,6 +61,12 @@ class Tensor:
     def nbytes(self) -> int:
         return math.prod(self.shape) * self.stored_dtype.itemsize
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the stored bytes are the values in C order."""
+        wanted = zip(self.shape, self.strides, c_strides(self.shape), strict=True)
+        return self.stored_dtype.isnative and all(length == 1 or stride == plain for length, stride, plain in wanted)
+
     def read(self, box: Box | None = None) -> Array:
         """The whole tensor or one box of it. The result may be read-only, and in any memory order."""
         if box is None and isinstance(self.source, MemorySource) and self.stored_dtype.itemsize:

@@ -3,10 +3,14 @@
 import os
 import shutil
 import tempfile
+import threading
 from collections.abc import Callable
+from functools import cache, wraps
 from typing import Any, TypeVar, cast
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+_first_use = threading.Lock()
 
 
 def _use_precompiled() -> None:
@@ -14,23 +18,37 @@ def _use_precompiled() -> None:
     shipped = os.environ.get("TENSORMILL_KERNELS")
     if not shipped or "NUMBA_CACHE_DIR" in os.environ:
         return
-    cache = os.environ["NUMBA_CACHE_DIR"] = os.path.join(tempfile.gettempdir(), f"tensormill-kernels-{os.getuid()}")
-    if not os.path.isdir(cache):
+    folder = os.environ["NUMBA_CACHE_DIR"] = os.path.join(tempfile.gettempdir(), f"tensormill-kernels-{os.getuid()}")
+    if not os.path.isdir(folder):
         with tempfile.TemporaryDirectory() as scratch:
             shutil.copytree(shipped, f"{scratch}/copy", copy_function=shutil.copyfile)
             try:
-                os.rename(f"{scratch}/copy", cache)
+                os.rename(f"{scratch}/copy", folder)
             except OSError:
-                if not os.path.isdir(cache):  # Otherwise another worker was first.
+                if not os.path.isdir(folder):  # Otherwise another worker was first.
                     raise
 
 
 def kernel(function: F) -> F:
-    """Compile on first use, keep the result on disk, and run without the GIL."""
-    _use_precompiled()
-    import numba
+    """Compile on first use, keep the result on disk, and run without the GIL.
 
-    try:
-        return cast(F, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
-    except RuntimeError:  # There is nowhere to keep a cache.
-        return cast(F, numba.njit(function, nogil=True, error_model="numpy"))
+    numba is imported only then, which spares every planning task half a second.
+    """
+
+    @cache
+    def compiled() -> Any:
+        _use_precompiled()
+        import numba
+
+        try:
+            return numba.njit(function, cache=True, nogil=True, error_model="numpy")
+        except RuntimeError:  # There is nowhere to keep a cache.
+            return numba.njit(function, nogil=True, error_model="numpy")
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        with _first_use:
+            target = compiled()
+        return target(*arguments)
+
+    return cast(F, call)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NoReturn, TypeVar
+from typing import Any, TypeVar
 
 from tensormill import storage
 from tensormill._version import VERSION
@@ -36,6 +36,8 @@ class Draft:
     """What all units and the merge need. It is read after `units`, which may add to it."""
     overrides: Json = field(default_factory=dict)
     """Settings as they apply to this job alone, such as its one split out of several."""
+    role: str = ""
+    """Tells a step's kinds of job apart."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class Job:
     step: str
     fingerprint: str
     unit_count: int
+    role: str
 
     @property
     def place(self) -> Place:
@@ -126,16 +129,19 @@ class Job:
     def _load(self, stage: str, index: int, entry: Entry, load: Callable[[Result], T]) -> T:
         try:
             return load(Result(entry))
-        except BadFileError as error:
-            self.discard(stage, index, error.file)
+        except BadFileError:
+            self.discard(stage, [index])
+            raise
 
     def _result_uri(self, stage: str, index: int) -> str:
         return f"{self.work}/{stage}/{index:06d}.npz"
 
-    def discard(self, stage: str, index: int, damaged: str) -> NoReturn:
-        """Drop a result that was damaged on disk, so that the next run redoes its unit."""
-        self.store.delete(self._result_uri(stage, index))
-        raise TransientError(f"{damaged}: this intermediate result was damaged, and is now discarded. Run again.")
+    def discard(self, stage: str, damaged: Sequence[int]) -> None:
+        """If any results were damaged on disk, drop them and fail, so that the next run redoes their units."""
+        for index in damaged:
+            self.store.delete(self._result_uri(stage, index))
+        if damaged:
+            raise TransientError(f"{self.work}: damaged intermediate results were discarded. Run again to redo them.")
 
 
 def start(step: str, settings: Settings, draft: Draft) -> Job:
@@ -149,7 +155,7 @@ def start(step: str, settings: Settings, draft: Draft) -> Job:
             offsets.append(offsets[-1] + lines.write(line))
         identity = {name: value for name, value in options.items() if name != "out"}
         digest.update(json.dumps([VERSION, step, identity, draft.facts], sort_keys=True).encode())
-        job = Job(place.folder, place.manifest_name, step, digest.hexdigest()[:24], len(offsets) - 1)
+        job = Job(place.folder, place.manifest_name, step, digest.hexdigest()[:24], len(offsets) - 1, draft.role)
         if not _needs_work(job, draft.outputs):
             return job
         place.claim(job.work_name)

@@ -1,5 +1,7 @@
 """The manifest: written last, it vouches for every output."""
 
+import hashlib
+import json
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -47,6 +49,11 @@ class Manifest:
         if key not in self.document:
             raise BadFileError(self.folder, f"its manifest lacks {key!r}. Remove the folder and run the step again.")
         return self.document[key]
+
+    def content_hash(self) -> str:
+        """The same for the same data, wherever and whenever it was written."""
+        data = sorted((name, digest) for name, digest in self.outputs.items() if not name.endswith(".html"))
+        return hashlib.sha256(json.dumps(data).encode()).hexdigest()[:24]
 
     def intact(self) -> bool:
         store = storage.at(self.folder)

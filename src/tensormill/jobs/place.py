@@ -45,6 +45,15 @@ class Place:
         except BadFileError as error:
             raise UsageError(f"{error} It will not be overwritten: move it, or choose another folder.") from None
 
+    def is_of(self, step: str) -> bool:
+        """Whether `step` has written here, finished or not."""
+        if not self._is_ours():
+            return False
+        found = self.manifest()
+        if found is None:
+            return (self.claimant() or "").startswith(f"{step}-") or self.store.stat(self._ledger) is not None
+        return found.step == step
+
     def claimant(self) -> str | None:
         """The name of the latest plan's work folder."""
         name = (self.store.read(self._claim) or b"").decode(errors="replace")

@@ -17,7 +17,7 @@ from tensormill.storage import Digest
 class Outputs:
     def __init__(self, job: Job) -> None:
         self._job = job
-        self._staged: dict[str, tuple[str, Digest]] = {}
+        self.staged: dict[str, tuple[str, Digest]] = {}
 
     def staging_uri(self, name: str) -> str:
         """A name in the work folder that no other attempt uses."""
@@ -38,13 +38,13 @@ class Outputs:
 
     def adopt(self, name: str, uri: str, digest: Digest) -> None:
         """Publish a file that is already in the work folder."""
-        self._staged[name] = uri, digest
+        self.staged[name] = uri, digest
 
     def publish(
         self, summary: str, metrics: Mapping[str, float], warnings: Sequence[str] = (), **details: Any
     ) -> None:
         job, place = self._job, self._job.place
-        outputs = {name: {"size": size, "crc32c": f"{crc:08x}"} for name, (_, (size, crc)) in self._staged.items()}
+        outputs = {name: {"size": size, "crc32c": f"{crc:08x}"} for name, (_, (size, crc)) in self.staged.items()}
         content = {
             "step": job.step,
             "version": VERSION,
@@ -58,12 +58,12 @@ class Outputs:
         }
         manifest = self.staging_uri(job.manifest_name)
         job.store.write(manifest, documents.dump("manifest", content))
-        for name in place.foreign(self._staged):
-            if job.store.digest(f"{job.folder}/{name}") != self._staged[name][1]:
+        for name in place.foreign(self.staged):
+            if job.store.digest(f"{job.folder}/{name}") != self.staged[name][1]:
                 raise place.refusal(name)
         stale = self._make_way()
         # A later plan deletes this work folder before it publishes, so none of these can land on its outputs.
-        for name, (uri, _) in self._staged.items():
+        for name, (uri, _) in self.staged.items():
             job.store.copy(uri, f"{job.folder}/{name}")
         place.remove(stale)
         job.store.copy(manifest, f"{job.folder}/{job.manifest_name}")
@@ -75,15 +75,15 @@ class Outputs:
         owned, earlier = place.owned(), place.manifest()
         if place.claimant() != job.work_name:
             raise overtaken(job)
-        place.record(owned | set(self._staged))
+        place.record(owned | set(self.staged))
         if earlier and earlier.fingerprint != job.fingerprint:
             job.store.delete(f"{job.folder}/{job.manifest_name}")
         for neighbour in place.neighbours():
             owned -= neighbour.owned()
             shared = manifest.outputs if (manifest := neighbour.manifest()) else {}
-            if any(shared.get(name, digest) != digest for name, (_, digest) in self._staged.items()):
+            if any(shared.get(name, digest) != digest for name, (_, digest) in self.staged.items()):
                 neighbour.withdraw()
-        return owned - set(self._staged)
+        return owned - set(self.staged)
 
 
 def digest_of(path: Path) -> Digest:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tensormill import storage
-from tensormill.formats import files, npy
+from tensormill.formats import files, npy, zips
 from tensormill.formats.documents import Json
 from tensormill.formats.dtypes import Array
 
@@ -43,15 +43,15 @@ def saving(uri: str) -> Iterator[ResultWriter]:
 class Result:
     def __init__(self, entry: storage.Entry) -> None:
         store = storage.at(entry.uri)
-        self._file = files.open_file(storage.open_entry(entry) if entry.size < 1 << 20 else store.open(entry))
+        source = storage.open_entry(entry) if entry.size < 1 << 20 else store.open(entry)
+        self._file = files.Npz(zips.Archive(source), eager=True)
         self.names = self._file.keys or ()
         self.facts: Json = self.get_json(_FACTS)
 
     def get(self, name: str) -> Array:
-        return self._file.tensor(name).read()
+        tensor = self._file.tensor(name)
+        tensor.verify()
+        return tensor.read()
 
     def get_json(self, name: str) -> Any:
         return json.loads(self.get(name).tobytes())
-
-    def verify(self) -> None:
-        self._file.verify()

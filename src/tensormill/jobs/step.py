@@ -22,6 +22,8 @@ class Task:
     index: int
     unit: Unit
     threads: int
+    one_machine: bool
+    """Whether all of this run's workers share one kernel, and so see each other's writes at once."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Pass:
     """`work` saves a unit's result under the pass's name. The last pass's `merge` publishes."""
 
     name: str
-    work: Callable[[Task], None]
+    work: Callable[[Task], None] | None
     merge: Callable[[Job], None] | None = None
     takes: Callable[[Job], bool] | None = None
     """Which of the step's jobs have this pass. By default, all."""
@@ -43,6 +45,8 @@ class Step:
     passes: tuple[Pass, ...]
     gate: Callable[[Manifest], None] | None = None
     """Raises if a finished run must count as failed, as a validation that found errors does."""
+    most_workers: Callable[[Any], int | None] = lambda settings: None
+    """How many processes this machine can use with these settings. It raises if the machine cannot run them."""
 
     def plan(self, settings: Settings) -> list[Job]:
         with explained():
@@ -56,9 +60,10 @@ class Step:
             finished = {job: job.finished(stage) for job in {job for job, _ in units} if not job.is_done()}
         return [(job, index) for job, index in units if job in finished and index not in finished[job]]
 
-    def work(self, stage: str, job: Job, index: int, threads: int = 1) -> None:
-        with _attempt(job):
-            self._pass(stage).work(Task(job, index, job.unit(index), threads))
+    def work(self, stage: str, job: Job, index: int, threads: int = 1, one_machine: bool = False) -> None:
+        if work := self._pass(stage).work:
+            with _attempt(job):
+                work(Task(job, index, job.unit(index), threads, one_machine))
 
     def merge(self, stage: str, planned: Sequence[Job]) -> None:
         merge = self._pass(stage).merge

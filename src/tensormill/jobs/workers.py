@@ -24,7 +24,7 @@ class Outcome(NamedTuple):
 
 def run(step: Step, settings: Settings, workers: int | None) -> Outcome:
     """Plan, then work and merge each pass."""
-    with Workers(workers) as pool:
+    with Workers(workers, step.most_workers(settings), one_machine=True) as pool:
         planned = step.plan(settings)
         open_jobs = [job for job in planned if not job.is_done()]
         for stage in step.passes:
@@ -52,27 +52,28 @@ def allowed_cores() -> int:
 class Workers(ExitStack):
     """Processes that start when there is work for more than one, and last from pass to pass."""
 
-    def __init__(self, count: int | None) -> None:
+    def __init__(self, count: int | None, most: int | None = None, *, one_machine: bool = False) -> None:
         super().__init__()
         if count is not None and (not isinstance(count, int) or count < 1):
             raise UsageError(f"workers: it must be at least 1 (got {count!r}).")
         self._count = count or allowed_cores()
+        self._most, self._one_machine = most or self._count, one_machine
         self._pool: Any = None
 
     def work(self, step: Step, stage: str, units: Sequence[tuple[Job, int]]) -> None:
         units = step.unfinished(stage, units)
         if not units:
             return
-        processes = min(self._count, len(units))
+        processes = min(self._count, self._most, len(units))
         threads = self._count // processes
         with progress.bar(f"{step.name}: {stage}", len(units)) as advance:
             if processes == 1:
                 for job, index in units:
-                    step.work(stage, job, index, threads)
+                    step.work(stage, job, index, threads, self._one_machine)
                     advance()
                 return
             self._pool = self._pool or self.enter_context(_processes(processes))
-            futures = [self._pool.submit(_work, step, stage, job, index, threads) for job, index in units]
+            futures = [self._pool.submit(_work, step, stage, job, index, threads, self._one_machine) for job, index in units]
             try:
                 for future in as_completed(futures):
                     future.result()
@@ -87,8 +88,8 @@ class Workers(ExitStack):
 _jobs: dict[Job, Job] = {}
 
 
-def _work(step: Step, stage: str, job: Job, index: int, threads: int) -> None:
-    step.work(stage, _jobs.setdefault(job, job), index, threads)  # The kept copy has the plan loaded.
+def _work(step: Step, stage: str, job: Job, index: int, threads: int, one_machine: bool) -> None:
+    step.work(stage, _jobs.setdefault(job, job), index, threads, one_machine)  # The kept copy has the plan loaded.
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""Recording a weighted mixture of packed datasets."""

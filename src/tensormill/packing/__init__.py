@@ -1,0 +1,1 @@
+"""Packing class folders into a few large arrays."""

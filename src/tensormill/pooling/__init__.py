@@ -1,0 +1,1 @@
+"""Shortening speech features: compute the segments, then reduce each one."""

@@ -1,0 +1,1 @@
+"""Building, verifying and searching the shards of a COIL index."""

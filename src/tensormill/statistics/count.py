@@ -103,7 +103,6 @@ class Summary:
     @classmethod
     def load(cls, job: Job) -> "Summary":
         def read(result: Result) -> Summary:
-            result.verify()
             targets = Targets(*map(result.get, ("keys", "sizes", "slots", "within")))
             return cls(Moments(result.get("moments")), targets, result.facts)
 
@@ -131,11 +130,7 @@ def merge(job: Job) -> None:
 
 
 def _merge_facts(job: Job) -> Json:
-    def read(result: Result) -> Json:
-        result.verify()
-        return result.facts
-
-    found = list(job.results(STAGE, read))
+    found = list(job.results(STAGE, lambda result: result.facts))
     skipped = {file: reason for facts in found for file, reason in facts["skipped"].items()}
     # One bad range of a large file takes the file's other ranges out with it.
     units = [i for i, facts in enumerate(found) if not (facts["span"] and job.unit(i).files[0].uri in skipped)]

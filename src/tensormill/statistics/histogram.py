@@ -85,7 +85,6 @@ def work(task: Task) -> None:
 def merge(job: Job) -> None:
     settings, summary = StatsSettings(**job.plan["settings"]), Summary.load(job)
     moments, facts = summary.moments, summary.facts
-    list(job.results(STAGE, Result.verify))
     levels = _quantiles(job, settings, summary)
     found = findings.examine(moments, levels)
     warnings = findings.warnings(found, moments, facts, job.facts["unfinished"])
@@ -132,7 +131,7 @@ def _quantiles(job: Job, settings: StatsSettings, summary: Summary) -> dict[floa
     pairs = np.repeat(moments.low[:, None], 2 * len(levels), axis=1)
     groups = targets.groups()
     for group in range(len(groups) - 1):
-        runs = (run for found in job.results(STAGE, partial(_runs, f"values-{group}-")) for run in found)
+        runs = job.results(STAGE, partial(_runs, f"values-{group}-"))
         if not targets.pick(groups[group], groups[group + 1], *quantiles.add_up(runs), pairs):
             raise _disagreement(job)
     low, high = moments.low[:, None], moments.high[:, None]
@@ -141,11 +140,9 @@ def _quantiles(job: Job, settings: StatsSettings, summary: Summary) -> dict[floa
     return dict(zip(levels, values.T, strict=True))
 
 
-def _runs(prefix: str, result: Result) -> Iterator[tuple[Array, Array]]:
-    for name in result.names:
-        if name.startswith(prefix):
-            codes, counts = result.get(name)
-            yield codes, counts
+def _runs(prefix: str, result: Result) -> tuple[Array, Array]:
+    runs = (result.get(name) for name in result.names if name.startswith(prefix))
+    return quantiles.add_up((codes, counts) for codes, counts in runs)
 
 
 def _histograms(job: Job, bins: int, moments: Moments) -> Iterator[tuple[int, Array]]:

@@ -1,14 +1,14 @@
 """Lists the input, finds its width, and cuts it into units."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from tensormill import storage
-from tensormill.errors import BadFileError, DataError, UsageError, raise_all
+from tensormill.errors import BadFileError, DataError, UsageError
 from tensormill.formats import files, limits
+from tensormill.formats.container import TensorFile
 from tensormill.formats.documents import Json
 from tensormill.formats.listing import Listing
-from tensormill.formats.tensor import BLOCK_BYTES
+from tensormill.formats.survey import commonest, survey
 from tensormill.jobs.job import Draft
 from tensormill.jobs.place import Place
 from tensormill.jobs.units import Unit, runs
@@ -16,7 +16,6 @@ from tensormill.statistics import exports, reading
 from tensormill.statistics.settings import StatsSettings
 from tensormill.storage import Entry
 
-_SAMPLE = 33
 
 
 def draft(settings: StatsSettings) -> list[Draft]:
@@ -41,38 +40,17 @@ def draft(settings: StatsSettings) -> list[Draft]:
 
 
 def _usual_shape(entries: Sequence[Entry], settings: StatsSettings) -> Json:
-    """The commonest width in an even sample, so that one odd file cannot make all the others look bad."""
-
-    def peek(entry: Entry) -> tuple[int, str | None] | None:
-        file = files.open_file(storage.at(entry.uri).open(entry))
+    def describe(file: TensorFile) -> tuple[int, str | None] | None:
         key = None if file.keys is None else settings.key or file.only_key()
         tensor = file.tensor(key)
         return (tensor.shape[reading.feature_axis(tensor, settings.axis)], key) if tensor.nbytes else None
 
-    problems: list[BadFileError] = []
-    stride = -(-len(entries) // _SAMPLE)
-    for first in range(stride):
-        found = {}
-        for entry, get in storage.ahead(peek, entries[first::stride], _share):
-            try:
-                if shape := get():
-                    found[entry.uri] = shape
-            except BadFileError as error:
-                problems += [error] * (len(problems) < _SAMPLE)
-        if found:
-            dims = Counter(width for width, _ in found.values()).most_common(1)[0][0]
-            keys = Counter(key for width, key in found.values() if width == dims and key)
-            example = next(uri for uri, (width, _) in found.items() if width == dims)
-            return {"dims": dims, "example": example, "key": settings.key or max(keys, key=keys.__getitem__, default=None)}
-        if settings.on_bad == "fail":
-            raise_all(problems)
-    raise_all(problems, "No file could be used.")
-    raise DataError(f"{', '.join(settings.inputs)}: none of the {len(entries):,} files has any rows.")
-
-
-def _share(entry: Entry) -> float:
-    """Local files gain nothing from threads, and a compressed one is inflated when it is opened."""
-    return entry.size / BLOCK_BYTES if storage.is_remote(entry.uri) else 2
+    found = survey(entries, describe, strict=settings.on_bad == "fail")
+    if not found:
+        raise DataError(f"{', '.join(settings.inputs)}: no file has any rows.")
+    dims = commonest(width for width, _ in found.values())
+    usual = {uri: key for uri, (width, key) in found.items() if width == dims}
+    return {"dims": dims, "example": next(iter(usual)), "key": settings.key or commonest(usual.values())}
 
 
 def _units(entries: Sequence[Entry], settings: StatsSettings) -> Iterator[Unit]:

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from tensormill.errors import UsageError
 from tensormill.storage.base import IN_FLIGHT, WHOLE_FILE_BYTES, Digest, Entry, MemorySource, Source, Store, is_clutter
-from tensormill.storage.local import FileSource, LocalStore
+from tensormill.storage.local import FileSource, LocalStore, flushing
 
 __all__ = [
     "Digest",
@@ -23,6 +23,7 @@ __all__ = [
     "ahead",
     "at",
     "basename",
+    "flushing",
     "is_clutter",
     "is_remote",
     "normalize",

@@ -38,6 +38,24 @@ class Digest(NamedTuple):
             size, crc = size + len(chunk), google_crc32c.extend(crc, chunk)
         return cls(size, crc)
 
+    def then(self, other: "Digest") -> "Digest":
+        """The digest of two pieces end to end: the first CRC times x to the second's length in bits."""
+        crc, power = self.crc32c, 1 << 23  # x^8, in the CRC's reflected notation.
+        for bit in range(other.size.bit_length()):
+            if other.size >> bit & 1:
+                crc = _multiply(crc, power)
+            power = _multiply(power, power)
+        return Digest(self.size + other.size, crc ^ other.crc32c)
+
+
+def _multiply(a: int, b: int) -> int:
+    """The product of two polynomials modulo Castagnoli's."""
+    product = 0
+    for bit in range(31, -1, -1):
+        product ^= b * (a >> bit & 1)
+        b = b >> 1 ^ 0x82F63B78 * (b & 1)
+    return product
+
 
 class Source(ABC):
     """Random access to one version of a file. It never returns fewer bytes than were asked for."""

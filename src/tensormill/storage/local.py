@@ -112,7 +112,7 @@ class LocalStore(Store):
             _make_parents(uri)
             with open(path, "xb") as file:
                 if flush:
-                    with _flushing(file.fileno()):
+                    with flushing(file.fileno()):
                         yield Path(path)
                 else:
                     yield Path(path)
@@ -222,7 +222,7 @@ def _flush(path: str) -> None:
 
 
 @contextmanager
-def _flushing(descriptor: int) -> Iterator[None]:
+def flushing(descriptor: int) -> Iterator[None]:
     """Flush a file while it is being written, so that the disk and the CPU work at the same time."""
     finished = threading.Event()
     failures: list[OSError] = []
