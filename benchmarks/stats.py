@@ -52,7 +52,9 @@ def in_memory(folder: str) -> None:
     import numpy as np
     import torch
 
-    values = np.concatenate([torch.load(path)["latent"].float().numpy() for path in sorted(Path(folder).glob("*.pt"))])
+    values = np.concatenate(
+        [torch.load(path)["latent"].float().numpy() for path in sorted(Path(folder).glob("*.pt"))]
+    )
     print(np.quantile(values, [0.01, 0.5, 0.99], axis=0))
 
 
@@ -61,7 +63,11 @@ def _ours(bench: Bench, data: Path, workers: int = 1) -> Command:
 
 
 def speed(bench: Bench) -> None:
-    for files, rows, dims, dtype in ((1600, 512, 1024, "float32"), (30_000, 256, 32, "float32"), (1600, 512, 1024, "bfloat16")):
+    for files, rows, dims, dtype in (
+        (1600, 512, 1024, "float32"),
+        (30_000, 256, 32, "float32"),
+        (1600, 512, 1024, "bfloat16"),
+    ):
         data = bench.dataset(latents, bench.scaled(files), rows, dims, dtype)
         commands = {
             "original algorithm": function(original, data),
@@ -75,7 +81,11 @@ def speed(bench: Bench) -> None:
 
 def memory(bench: Bench) -> None:
     data = bench.dataset(latents, bench.scaled(200), 512, 8192, "float32")
-    bench.compare(f"stats: {bench.scaled(200):,} .pt files of float32 [512, 8192]", {"tensormill": _ours(bench, data)}, 1)
+    bench.compare(
+        f"stats: {bench.scaled(200):,} .pt files of float32 [512, 8192]",
+        {"tensormill": _ours(bench, data)},
+        1,
+    )
     data = bench.dataset(every_bucket, bench.scaled(32_000), 8192)
     bench.compare("stats: one file of random bit patterns, 8,192 wide", {"tensormill": _ours(bench, data)}, 1)
 
@@ -83,4 +93,6 @@ def memory(bench: Bench) -> None:
 def growth(bench: Bench) -> None:
     for files in (bench.scaled(800), bench.scaled(8000)):
         data = bench.dataset(latents, files, 512, 1024, "float32")
-        bench.compare(f"stats: {files:,} .pt files of float32 [512, 1024]", {"tensormill": _ours(bench, data)}, 1)
+        bench.compare(
+            f"stats: {files:,} .pt files of float32 [512, 1024]", {"tensormill": _ours(bench, data)}, 1
+        )

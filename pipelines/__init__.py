@@ -1,0 +1,10 @@
+"""KFP pipelines that spread a step over many pods, and `preprocess`, which joins the steps."""
+
+from tensormill.pipelines.packing import packing
+from tensormill.pipelines.pooling import pooling
+from tensormill.pipelines.preprocess import preprocess
+from tensormill.pipelines.sharding import sharding
+from tensormill.pipelines.statistics import statistics
+from tensormill.pipelines.validation import validation
+
+__all__ = ["packing", "pooling", "preprocess", "sharding", "statistics", "validation"]

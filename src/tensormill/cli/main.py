@@ -1,6 +1,7 @@
 """The entry point: it turns errors into messages and exit codes."""
 
 import io
+import os
 import sys
 import traceback
 from collections.abc import Sequence
@@ -9,11 +10,14 @@ from typing import Annotated
 import typer
 
 from tensormill._version import VERSION
-from tensormill.cli import steps
+from tensormill.cli import pipelines, steps
 from tensormill.errors import explain
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+)
 steps.register(app)
+pipelines.register(app)
 
 
 def _show_version(asked: bool) -> None:
@@ -24,13 +28,17 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def _options(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
     debug: Annotated[bool, typer.Option("--debug", help="Show tracebacks. It may stand anywhere.")] = False,
 ) -> None:
     """Prepare precomputed tensors for training and retrieval. Paths may be local or gs://."""
 
 
 def execute(arguments: Sequence[str]) -> int:
+    if "--debug" in arguments:
+        os.environ["TENSORMILL_DEBUG"] = "1"  # For the tasks of a pipeline.
     try:
         app([argument for argument in arguments if argument != "--debug"], prog_name="tensormill")
     except SystemExit as stop:

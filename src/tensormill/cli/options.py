@@ -35,7 +35,9 @@ def command(
                 raise UsageError("Give the input once: as INPUT or with --dir.")
             options["input"] = flagged
         try:
-            checked = settings.checked(**{name: value for name, value in options.items() if value is not None})
+            checked = settings.checked(
+                **{name: value for name, value in options.items() if value is not None}
+            )
         except UsageError as error:
             flags = re.sub(r"(?m)^(\w+): ", lambda match: _as_flag(match[1], settings), str(error))
             raise UsageError(flags) from None
@@ -62,9 +64,13 @@ def _parameters(settings: type[Settings], aliases: dict[str, tuple[str, ...]]) -
         flags = (f"--{name.replace('_', '-')}", *aliases.get(name, ()))
         if name in _ARGUMENTS:
             needed = None if name in aliases else ...
-            yield _parameter(name, kind | None, typer.Argument(needed, metavar=_ARGUMENTS[name], help=field.description))
+            yield _parameter(
+                name, kind | None, typer.Argument(needed, metavar=_ARGUMENTS[name], help=field.description)
+            )
             if name in aliases:
-                option = typer.Option(None, *aliases[name], metavar="DIR", help=f"The same as {_ARGUMENTS[name]}.")
+                option = typer.Option(
+                    None, *aliases[name], metavar="DIR", help=f"The same as {_ARGUMENTS[name]}."
+                )
                 yield _parameter(_AS_FLAG, str | None, option)
         elif field.annotation is bool:
             yield _parameter(name, bool, typer.Option(False, *flags, help=field.description))
@@ -82,7 +88,11 @@ def _parameter(name: str, annotation: Any, default: Any) -> inspect.Parameter:
 def _metavar(name: str, field: FieldInfo) -> str:
     if typing.get_origin(field.annotation) is typing.Literal:
         return "|".join(typing.get_args(field.annotation))
-    return "FILE" if "File" in (field.description or "") else _METAVARS.get(name, "N" if field.annotation is int else name.rpartition("_")[2].upper())
+    return (
+        "FILE"
+        if "File" in (field.description or "")
+        else _METAVARS.get(name, "N" if field.annotation is int else name.rpartition("_")[2].upper())
+    )
 
 
 def _help(field: FieldInfo) -> str:

@@ -17,12 +17,20 @@ from tensormill.statistics.settings import StatsSettings
 
 
 def register(app: typer.Typer) -> None:
-    def add(name: str, help_text: str, package: str, settings: type[Settings], **aliases: tuple[str, ...]) -> None:
+    def add(
+        name: str, help_text: str, package: str, settings: type[Settings], **aliases: tuple[str, ...]
+    ) -> None:
         run = command(settings, partial(_run, package), aliases=aliases)
         app.command(name, help=help_text)(run)
 
     add("stats", "Compute exact per-dimension statistics and histograms.", "statistics", StatsSettings)
-    add("pool", "Shorten speech features, as fairseq's mean_pool.py does.", "pooling", PoolSettings, out=("--save-dir",))
+    add(
+        "pool",
+        "Shorten speech features, as fairseq's mean_pool.py does.",
+        "pooling",
+        PoolSettings,
+        out=("--save-dir",),
+    )
     add(
         "shard",
         "Build the shards of a COIL index, as its sharding.py does.",
@@ -37,7 +45,12 @@ def register(app: typer.Typer) -> None:
     app.command("search", help="Rank an index's documents for each query, exactly.")(
         command(SearchSettings, _search, workers=False)
     )
-    add("validate", "Read every byte of a dataset, and name all that is wrong.", "validation", ValidateSettings)
+    add(
+        "validate",
+        "Read every byte of a dataset, and name all that is wrong.",
+        "validation",
+        ValidateSettings,
+    )
     add("pack", "Pack class folders into a few memory-mappable shards.", "packing", PackSettings)
     add("mix", "Record a weighted mixture of packed datasets.", "mixing", MixSettings)
 
@@ -51,11 +64,15 @@ def _search(settings: SearchSettings, _: None) -> None:
 def _run(package: str, settings: Settings, count: int | None) -> None:
     from tensormill.jobs import workers
 
-    outcome = workers.run(import_module(f"tensormill.{package}.step").STEP, settings, count)
+    step = import_module(f"tensormill.{package}.step").STEP
+    outcome = workers.run(step, settings, count)
+    step.judge(outcome.manifests)
     if outcome.up_to_date:
         print("Up to date: nothing was redone.")
     # A step that fills subfolders sums them up in its own folder.
-    for manifest in [found for found in outcome.manifests if found.folder == settings.out] or outcome.manifests:
+    for manifest in [
+        found for found in outcome.manifests if found.folder == settings.out
+    ] or outcome.manifests:
         for warning in manifest["warnings"]:
             print(f"warning: {warning}", file=sys.stderr)
         names = list(manifest.outputs)

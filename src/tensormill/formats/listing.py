@@ -13,7 +13,9 @@ from tensormill.errors import DataError
 from tensormill.storage import Entry
 
 EXTENSIONS = (".pt", ".pth", ".npy", ".npz", ".safetensors")
-_UNFINISHED = re.compile(r"\.(pt|pth|npy|npz|safetensors)_?\.(part|partial|crdownload|download|gstmp|aria2)$", re.I)
+_UNFINISHED = re.compile(
+    r"\.(pt|pth|npy|npz|safetensors)_?\.(part|partial|crdownload|download|gstmp|aria2)$", re.I
+)
 
 
 def is_tensor_file(name: str) -> bool:
@@ -88,7 +90,9 @@ class Listing:
         if not uri.endswith("/histogram.npy"):
             return False
         folder = storage.parent(uri)
-        return folder == self._out or b"tensormill.stats/" in (storage.at(uri).read(f"{folder}/stats.json") or b"")
+        return folder == self._out or b"tensormill.stats/" in (
+            storage.at(uri).read(f"{folder}/stats.json") or b""
+        )
 
 
 def _lower_extension(name: str) -> str:
@@ -107,8 +111,5 @@ def _glob(pattern: list[str], names: list[str]) -> bool:
 def _identity(uri: str, real_folder: Callable[[str], str]) -> int:
     """The same for a file however its folder is reached. A number takes less memory than the path."""
 
-
     path = uri if storage.is_remote(uri) else f"{real_folder(storage.parent(uri))}/{storage.basename(uri)}"
     return xxhash.xxh3_128_intdigest(os.fsencode(path))
-
-

@@ -61,7 +61,9 @@ def _parse(header: bytes) -> tuple[tuple[int, ...], bool, DType] | None:
 def header(dtype: DType, shape: tuple[int, ...]) -> bytes:
     """What precedes the values of a C-ordered array."""
     stream = io.BytesIO()
-    np.lib.format.write_array_header_1_0(stream, {"descr": _storable(dtype).str, "fortran_order": False, "shape": shape})
+    np.lib.format.write_array_header_1_0(
+        stream, {"descr": _storable(dtype).str, "fortran_order": False, "shape": shape}
+    )
     return stream.getvalue()
 
 

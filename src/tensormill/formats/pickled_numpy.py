@@ -19,7 +19,9 @@ def array_of(value: Any) -> Array | None:
             case "scalar", (dtype, data), _:
                 return np.frombuffer(_bytes(data), _dtype(dtype)).reshape(())
             case "_reconstruct", _, (_, tuple(shape), dtype, fortran, data):
-                return np.frombuffer(_bytes(data), _dtype(dtype)).reshape(shape, order="F" if fortran else "C")
+                return np.frombuffer(_bytes(data), _dtype(dtype)).reshape(
+                    shape, order="F" if fortran else "C"
+                )
             case "_frombuffer", (data, dtype, tuple(shape), "C" | "F" as order), _:
                 return np.frombuffer(_bytes(data), _dtype(dtype)).reshape(shape, order=order)
     except (ValueError, TypeError, OverflowError):

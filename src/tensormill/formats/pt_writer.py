@@ -42,7 +42,11 @@ def appending(path: Path, dtype: DType, row_shape: tuple[int, ...]) -> Iterator[
         info.extra = struct.pack("<2sH", b"FB", padding) + bytes(padding)
         with archive.open(info, "w", force_zip64=True) as member:
             yield (writer := RowWriter(member))
-        records = {"data.pkl": b"".join(_pickle(writer, dtype, row_shape)), "byteorder": b"little", "version": b"3\n"}
+        records = {
+            "data.pkl": b"".join(_pickle(writer, dtype, row_shape)),
+            "byteorder": b"little",
+            "version": b"3\n",
+        }
         for name, data in records.items():
             archive.writestr(zipfile.ZipInfo(f"archive/{name}"), data)
 

@@ -1,6 +1,7 @@
 """The decorator for numba kernels."""
 
 import os
+import platform
 import shutil
 import tempfile
 import threading
@@ -16,9 +17,16 @@ _first_use = threading.Lock()
 def _use_precompiled() -> None:
     """numba reads only a cache that it could write to, so an image's cache is copied to scratch space."""
     shipped = os.environ.get("TENSORMILL_KERNELS")
-    if not shipped or "NUMBA_CACHE_DIR" in os.environ:
+    if not shipped:
         return
-    folder = os.environ["NUMBA_CACHE_DIR"] = os.path.join(tempfile.gettempdir(), f"tensormill-kernels-{os.getuid()}")
+    # The cache is keyed by the CPU, so the build and every node must name the same one.
+    os.environ.setdefault("NUMBA_CPU_NAME", "x86-64-v3" if platform.machine() == "x86_64" else "generic")
+    os.environ.setdefault("NUMBA_CPU_FEATURES", "")
+    if "NUMBA_CACHE_DIR" in os.environ:
+        return
+    folder = os.environ["NUMBA_CACHE_DIR"] = os.path.join(
+        tempfile.gettempdir(), f"tensormill-kernels-{os.getuid()}"
+    )
     if not os.path.isdir(folder):
         with tempfile.TemporaryDirectory() as scratch:
             shutil.copytree(shipped, f"{scratch}/copy", copy_function=shutil.copyfile)

@@ -4,7 +4,16 @@ import os
 from collections.abc import Iterable
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ByteSize, ConfigDict, Field, PlainValidator, TypeAdapter, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ByteSize,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    TypeAdapter,
+    ValidationError,
+)
 
 from tensormill import storage
 from tensormill.errors import UsageError
@@ -50,7 +59,10 @@ Uris = Annotated[tuple[str, ...], PlainValidator(_uris)]
 OptionalUri = Annotated[str | None, PlainValidator(lambda value: _uri(value) if value else None)]
 OptionalText = Annotated[str | None, BeforeValidator(lambda value: None if value == "" else value)]
 Name = Annotated[str, BeforeValidator(lambda value: _folder_name(value) if isinstance(value, str) else value)]
-Key = Annotated[OptionalText, Field(description="Which entry to read from files that hold a dict. By default, the only array.")]
+Key = Annotated[
+    OptionalText,
+    Field(description="Which entry to read from files that hold a dict. By default, the only array."),
+]
 Pattern = Annotated[
     OptionalText,
     Field(description="Glob that picks the files: by relative path if it has a slash, otherwise by name."),

@@ -30,15 +30,13 @@ def run(step: Step, settings: Settings, workers: int | None) -> Outcome:
         for stage in step.passes:
             pool.work(step, stage.name, step.units(stage.name, open_jobs))
             step.merge(stage.name, open_jobs)
-    found = manifests(planned)
-    step.judge(found)
-    return Outcome(found, not open_jobs)
+    return Outcome(manifests(planned), not open_jobs)
 
 
 def call(step: Step, options: Mapping[str, Any]) -> str:
     """Run a step from its Python function's arguments, and return the output's URI."""
     settings = step.settings.checked(**{name: value for name, value in options.items() if name != "workers"})
-    run(step, settings, options.get("workers"))
+    step.judge(run(step, settings, options.get("workers")).manifests)
     return settings.out
 
 
@@ -73,13 +71,18 @@ class Workers(ExitStack):
                     advance()
                 return
             self._pool = self._pool or self.enter_context(_processes(processes))
-            futures = [self._pool.submit(_work, step, stage, job, index, threads, self._one_machine) for job, index in units]
+            futures = [
+                self._pool.submit(_work, step, stage, job, index, threads, self._one_machine)
+                for job, index in units
+            ]
             try:
                 for future in as_completed(futures):
                     future.result()
                     advance()
             except BrokenExecutor:
-                raise TransientError("A worker was killed, perhaps for memory. Run again to resume.") from None
+                raise TransientError(
+                    "A worker was killed, perhaps for memory. Run again to resume."
+                ) from None
             except Exception:
                 wait([future for future in futures if not future.cancel()])  # Keep what is under way.
                 raise
@@ -89,7 +92,9 @@ _jobs: dict[Job, Job] = {}
 
 
 def _work(step: Step, stage: str, job: Job, index: int, threads: int, one_machine: bool) -> None:
-    step.work(stage, _jobs.setdefault(job, job), index, threads, one_machine)  # The kept copy has the plan loaded.
+    step.work(
+        stage, _jobs.setdefault(job, job), index, threads, one_machine
+    )  # The kept copy has the plan loaded.
 
 
 @contextmanager

@@ -21,10 +21,14 @@ def draft(settings: MixSettings) -> list[Draft]:
     first = manifests[0]
     for manifest in manifests[1:]:
         if difference := classes.difference(manifest["classes"], first["classes"]):
-            raise DataError(f"{manifest.folder}: compared with {first.folder}, it {difference}. Targets would disagree.")
+            raise DataError(
+                f"{manifest.folder}: compared with {first.folder}, it {difference}. Targets would disagree."
+            )
         found, usual = (f"{source['dtype']} {source['shape']}" for source in (manifest, first))
         if found != usual:
-            raise DataError(f"{manifest.folder}: it holds {found}, but {first.folder} holds {usual}. They cannot share a batch.")
+            raise DataError(
+                f"{manifest.folder}: it holds {found}, but {first.folder} holds {usual}. They cannot share a batch."
+            )
     sources = [
         {
             "uri": manifest.folder,
@@ -56,8 +60,12 @@ def merge(job: Job) -> None:
 
         total = sum(source["weight"] for source in sources)
         rows = [[source["uri"], source["samples"], f"{source['weight'] / total:.1%}"] for source in sources]
-        table = Section("Sources", table=Table(["source", "samples", "share of draws"], rows, rest=packed.MIXTURE))
-        outputs.write("report.html", Page("Mixture", f"Seed {job.facts['seed']}", text, "good", {}, [table]).render())
+        table = Section(
+            "Sources", table=Table(["source", "samples", "share of draws"], rows, rest=packed.MIXTURE)
+        )
+        outputs.write(
+            "report.html", Page("Mixture", f"Seed {job.facts['seed']}", text, "good", {}, [table]).render()
+        )
     outputs.publish(text, metrics)
 
 

@@ -16,7 +16,14 @@ from tensormill.jobs.publish import Outputs
 from tensormill.storage import Entry, at
 
 STEP_NAME = "sharding"
-FLAT_FILES = ("cls_reps.npy", "cls_ex_ids.npy", "tok_reps.npy", "tok_docs.npy", "tokens.npy", "tok_offsets.npy")
+FLAT_FILES = (
+    "cls_reps.npy",
+    "cls_ex_ids.npy",
+    "tok_reps.npy",
+    "tok_docs.npy",
+    "tokens.npy",
+    "tok_offsets.npy",
+)
 TORCH_FILES = ("cls_reps.pt", "cls_ex_ids.pt", "tok_reps.pt", "ivl_scatter_maps.pt", "shard_scatter_maps.pt")
 _INT64: DType = np.dtype(np.int64)
 
@@ -40,7 +47,9 @@ class Writer(ExitStack):
         self._runs = np.zeros(len(tokens), np.int64)
         self._written = 0
 
-    def array(self, stem: str, dtype: DType, row_shape: tuple[int, ...] = (), stack: ExitStack | None = None) -> Any:
+    def array(
+        self, stem: str, dtype: DType, row_shape: tuple[int, ...] = (), stack: ExitStack | None = None
+    ) -> Any:
         stack = self if stack is None else stack
         path = stack.enter_context(self._outputs.writing(stem + (".pt" if self._use_torch else ".npy")))
         return stack.enter_context((pt_writer if self._use_torch else npy).appending(path, dtype, row_shape))
@@ -48,7 +57,9 @@ class Writer(ExitStack):
     def start_postings(self, dtype: DType, width: int) -> None:
         self._reps = self.array("tok_reps", dtype, (width,))
         if self._use_torch:
-            self._within, self._documents = (self.array(stem, _INT64) for stem in ("ivl_scatter_maps", "shard_scatter_maps"))
+            self._within, self._documents = (
+                self.array(stem, _INT64) for stem in ("ivl_scatter_maps", "shard_scatter_maps")
+            )
         else:
             self._documents = self.array("tok_docs", np.dtype(np.int32))
 
@@ -95,7 +106,10 @@ class Shard:
             self._within = _joined(manifest.entry("ivl_scatter_maps.pt"))[2]
             _, self._run_offsets, self._documents = _joined(manifest.entry("shard_scatter_maps.pt"))
         else:
-            self.tokens, self.offsets = self._tensor("tokens.npy").read(), self._tensor("tok_offsets.npy").read()
+            self.tokens, self.offsets = (
+                self._tensor("tokens.npy").read(),
+                self._tensor("tok_offsets.npy").read(),
+            )
             self._reps, self._documents = self._tensor("tok_reps.npy"), self._tensor("tok_docs.npy")
 
     def _tensor(self, name: str) -> Tensor:
@@ -110,7 +124,9 @@ class Shard:
         if not self._torch:
             return self._reps.rows(start, stop), self._documents.rows(start, stop)
         runs = self._run_offsets[token_positions(self.offsets, start, stop)] + self._within.rows(start, stop)
-        return self._reps.rows(start, stop), self._documents.rows(int(runs.min()), int(runs.max()) + 1)[runs - runs.min()]
+        return self._reps.rows(start, stop), self._documents.rows(int(runs.min()), int(runs.max()) + 1)[
+            runs - runs.min()
+        ]
 
 
 def _joined(entry: Entry) -> tuple[Array, Array, Tensor]:
@@ -147,5 +163,7 @@ def shard_manifest(index: str, shard: int) -> Manifest:
     uri = folder(index, shard)
     manifest = Manifest.load(uri)
     if manifest is None or manifest.step != STEP_NAME or manifest["shard_id"] != shard:
-        raise DataError(f"{uri}: this shard is missing or unfinished. Run `tensormill shard` to the end first.")
+        raise DataError(
+            f"{uri}: this shard is missing or unfinished. Run `tensormill shard` to the end first."
+        )
     return manifest

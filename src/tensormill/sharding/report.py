@@ -11,17 +11,26 @@ from tensormill.reports.page import Page, Section, Table
 from tensormill.sharding.settings import ShardSettings
 
 
-def page(settings: ShardSettings, metrics: dict[str, int], shards: Sequence[Json], tokens: Array, lengths: Array) -> Page:
+def page(
+    settings: ShardSettings, metrics: dict[str, int], shards: Sequence[Json], tokens: Array, lengths: Array
+) -> Page:
     postings = np.array([shard["postings"] for shard in shards])
     rows = [
-        [f"shard_{n:02d}", " to ".join(dict.fromkeys([shard["splits"][0], shard["splits"][-1]])),
-         shard["documents"], shard["postings"], round(shard["bytes"] / 2**20, 1)]
+        [
+            f"shard_{n:02d}",
+            " to ".join(dict.fromkeys([shard["splits"][0], shard["splits"][-1]])),
+            shard["documents"],
+            shard["postings"],
+            round(shard["bytes"] / 2**20, 1),
+        ]
         for n, shard in enumerate(shards)
     ]
     by_size = np.bincount(np.log2(lengths).astype(np.int64), minlength=1)
     sizes = [f"{1 << power:,}+" for power in range(len(by_size))]
     longest = np.argsort(-lengths, kind="stable")[:10]
-    layout = "COIL's .pt layout" if settings.use_torch else "flat layout; COIL's own retrievers need --use-torch"
+    layout = (
+        "COIL's .pt layout" if settings.use_torch else "flat layout; COIL's own retrievers need --use-torch"
+    )
     return Page(
         "Sharding",
         f"{settings.input}, {layout}",
@@ -32,7 +41,14 @@ def page(settings: ShardSettings, metrics: dict[str, int], shards: Sequence[Json
             Section(
                 "Shard balance",
                 f"The largest shard has {postings.max() / (postings.mean() or 1):.2f} times the mean number of postings.",
-                [charts.bars("Postings in each shard", [row[0][6:] for row in rows], {"postings": postings}, "postings")],
+                [
+                    charts.bars(
+                        "Postings in each shard",
+                        [row[0][6:] for row in rows],
+                        {"postings": postings},
+                        "postings",
+                    )
+                ],
                 Table(["shard", "splits", "documents", "postings", "MiB"], rows),
             ),
             Section(

@@ -12,15 +12,21 @@ UNIT_SIZE = 32 << 20
 class ShardSettings(Settings):
     input: Uri = Field(description="Folder with COIL's split00, split01 and so on.")
     shards: int = Field(ge=1, description="How many shards the index has.")
-    shard_id: int | None = Field(None, ge=0, description="Build only this shard, counted from 0. By default, all.")
+    shard_id: int | None = Field(
+        None, ge=0, description="Build only this shard, counted from 0. By default, all."
+    )
     use_torch: bool = Field(False, description="Write COIL's five .pt files, which its own retrievers need.")
-    unit_size: UnitSize = Field(UNIT_SIZE, description="Bytes of postings gathered at a time. The unit of work is a shard.")
+    unit_size: UnitSize = Field(
+        UNIT_SIZE, description="Bytes of postings gathered at a time. The unit of work is a shard."
+    )
     no_report: NoReport = False
 
     @model_validator(mode="after")
     def _shard_exists(self) -> Self:
         if self.shard_id is not None and self.shard_id >= self.shards:
-            raise ValueError(f"There is no shard {self.shard_id}: the ids of {self.shards} run from 0 to {self.shards - 1}")
+            raise ValueError(
+                f"There is no shard {self.shard_id}: the ids of {self.shards} run from 0 to {self.shards - 1}"
+            )
         return self
 
 

@@ -20,7 +20,10 @@ STEP = Step(
     layout.STEP_NAME,
     ShardSettings,
     plan.draft,
-    (Pass(build.STAGE, build.work, takes=_is_shard), Pass(verify.STAGE, verify.work, verify.merge, _is_index)),
+    (
+        Pass(build.STAGE, build.work, takes=_is_shard),
+        Pass(verify.STAGE, verify.work, verify.merge, _is_index),
+    ),
 )
 
 

@@ -39,7 +39,10 @@ def work(task: Task) -> None:
                 )
     with task.job.saving(STAGE, task.index) as result:
         result.put("lists", np.stack([shard.tokens, np.diff(shard.offsets)]))
-        result.facts = {"splits": manifest["splits"], "bytes": sum(size for size, _ in manifest.outputs.values())}
+        result.facts = {
+            "splits": manifest["splits"],
+            "bytes": sum(size for size, _ in manifest.outputs.values()),
+        }
         result.facts |= manifest["metrics"]
 
 
@@ -69,7 +72,11 @@ def _sum_splits(splits: Sequence[coil.Split]) -> _Sums:
         tokens, starts, _ = split.offsets()
         offsets = np.append(starts, split.tok_reps.shape[0])
         for span in _ranges(offsets[-1], _row_bytes(split.tok_reps), split.tok_reps):
-            yield tokens[layout.token_positions(offsets, *span)], split.tok_pids.rows(*span), split.tok_reps.rows(*span)
+            yield (
+                tokens[layout.token_positions(offsets, *span)],
+                split.tok_pids.rows(*span),
+                split.tok_reps.rows(*span),
+            )
 
     return {
         "documents": _total(part for split in splits for part in _documents(split.ids, split.cls_reps)),
@@ -83,7 +90,11 @@ def _sum_shard(shard: layout.Shard) -> _Sums:
     def postings() -> Iterator[tuple[Array, Array, Array]]:
         for span in _ranges(int(shard.offsets[-1]), shard.posting_bytes, shard.cls_reps):
             vectors, rows = shard.postings(*span)
-            yield shard.tokens[layout.token_positions(shard.offsets, *span)], ids.take(rows, mode="clip"), vectors
+            yield (
+                shard.tokens[layout.token_positions(shard.offsets, *span)],
+                ids.take(rows, mode="clip"),
+                vectors,
+            )
 
     return {"documents": _total(_documents(ids, shard.cls_reps)), "postings": _total(postings())}
 
@@ -100,7 +111,9 @@ def merge(job: Job) -> None:
     if not settings.no_report:
         from tensormill.sharding import report
 
-        outputs.write("report.html", report.page(settings, metrics, shards, tokens, lengths.astype(np.int64)).render())
+        outputs.write(
+            "report.html", report.page(settings, metrics, shards, tokens, lengths.astype(np.int64)).render()
+        )
     for place in plan.surplus(settings):
         place.clear()
     text = f"Verified {counted(len(shards), 'shard')}: {build.describe(metrics, settings)}"

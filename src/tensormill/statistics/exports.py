@@ -30,7 +30,15 @@ def render(settings: StatsSettings, stats: Json, levels: dict[float, Array]) -> 
         if export == "openpi":
             return {"norm_stats": {name: spread | at(0.01, 0.99)}}
         if export == "lerobot":
-            return {name: {"min": stats["min"], "max": stats["max"], **spread, "count": [stats["rows"]], **at(*_LEROBOT)}}
+            return {
+                name: {
+                    "min": stats["min"],
+                    "max": stats["max"],
+                    **spread,
+                    "count": [stats["rows"]],
+                    **at(*_LEROBOT),
+                }
+            }
         sizes = {"num_files_used": stats["files"], "num_samples": stats["rows"], "latent_dim": stats["dims"]}
         return {name: at(0.01, 0.99) | sizes | {"num_bins": settings.bins}}
 

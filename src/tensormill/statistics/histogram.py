@@ -63,7 +63,9 @@ def work(task: Task) -> None:
     settings, summary = StatsSettings(**task.job.plan["settings"]), Summary.load(task.job)
     left_out = {*summary.facts["skipped"], *summary.facts["empty"]}
     entries = [entry for entry in task.unit.files if entry.uri not in left_out]
-    layouts = reading.Layouts(task.job.result(count.STAGE, task.index, lambda result: result.get_json("layouts")))
+    layouts = reading.Layouts(
+        task.job.result(count.STAGE, task.index, lambda result: result.get_json("layouts"))
+    )
     with task.job.saving(STAGE, task.index) as result:
         collector = _Collector(summary.targets, result)
         for band in tally.bands(task.job.facts["dims"], settings.bins, sparse=False):
@@ -74,7 +76,9 @@ def work(task: Task) -> None:
             for tensor in layouts.tensors(entries, settings.key):
                 for values in reading.blocks(tensor, settings, band, task.unit.facts.get("span")):
                     bits, _rounded = quantiles.float32_bits(values)
-                    kernels.bin_codes(bits.view(np.float32) if settings.legacy_bins else values, *rule, bins.codes)
+                    kernels.bin_codes(
+                        bits.view(np.float32) if settings.legacy_bins else values, *rule, bins.codes
+                    )
                     bins.add(len(values))
                     collector.add(bits, *lookup)
             bins.save(result, band.start, settings.bins)
@@ -109,7 +113,10 @@ def merge(job: Job) -> None:
         "warnings": warnings,
     }
     outputs, notable, shown = Outputs(job), findings.notable(found, moments), {}
-    with outputs.writing("histogram.npy") as path, npy.appending(path, np.dtype(np.int64), (settings.bins,)) as file:
+    with (
+        outputs.writing("histogram.npy") as path,
+        npy.appending(path, np.dtype(np.int64), (settings.bins,)) as file,
+    ):
         for first, counts in _histograms(job, settings.bins, moments):
             file.append(counts)
             shown |= {dim: counts[dim - first].copy() for dim in notable if 0 <= dim - first < len(counts)}
@@ -121,8 +128,14 @@ def merge(job: Job) -> None:
 
         outputs.write("report.html", report.page(settings, document, levels, notable, shown).render())
     metrics = {name: document[name] for name in ("files", "rows", "dims")}
-    metrics |= {"nan": int(moments.nan.sum()), "inf": int(moments.inf.sum()), "skipped_files": len(facts["skipped"])}
-    text = "{} of {} from {}.".format(*map(counted, (facts["rows"], document["dims"], facts["files"]), ("row", "dimension", "file")))
+    metrics |= {
+        "nan": int(moments.nan.sum()),
+        "inf": int(moments.inf.sum()),
+        "skipped_files": len(facts["skipped"]),
+    }
+    text = "{} of {} from {}.".format(
+        *map(counted, (facts["rows"], document["dims"], facts["files"]), ("row", "dimension", "file"))
+    )
     outputs.publish(text, metrics | {"warnings": len(warnings)}, warnings)
 
 
@@ -135,7 +148,9 @@ def _quantiles(job: Job, settings: StatsSettings, summary: Summary) -> dict[floa
         if not targets.pick(groups[group], groups[group + 1], *quantiles.add_up(runs), pairs):
             raise _disagreement(job)
     low, high = moments.low[:, None], moments.high[:, None]
-    values = quantiles.interpolate(np.minimum(np.maximum(pairs, low), high), quantiles.ranks(moments.count, levels)[1])
+    values = quantiles.interpolate(
+        np.minimum(np.maximum(pairs, low), high), quantiles.ranks(moments.count, levels)[1]
+    )
     values[moments.count == 0] = np.nan
     return dict(zip(levels, values.T, strict=True))
 

@@ -180,7 +180,9 @@ def add_cells(table: Array, cells: Array, counts: Array) -> None:
 
 
 @kernel
-def locate_ranks(table: Array, order: Array, ranks: Array, buckets: Array, within: Array, sizes: Array) -> None:
+def locate_ranks(
+    table: Array, order: Array, ranks: Array, buckets: Array, within: Array, sizes: Array
+) -> None:
     """For each dimension's ascending ranks: the bucket, the rank within it, and its size. Clears the table."""
     for dim in range(len(table)):
         line, below, k = table[dim], 0, 0

@@ -17,7 +17,6 @@ from tensormill.statistics.settings import StatsSettings
 from tensormill.storage import Entry
 
 
-
 def draft(settings: StatsSettings) -> list[Draft]:
     listing = Listing(settings.inputs, settings.pattern, settings.out)
     entries = list(listing)

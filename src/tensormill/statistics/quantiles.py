@@ -46,7 +46,11 @@ def locate(table: Array, wanted: Array) -> tuple[Array, Array, Array]:
     buckets, within, sizes = np.zeros((3, *wanted.shape), np.int64)
     kernels.locate_ranks(table, _ORDER, np.take_along_axis(wanted, order, 1), buckets, within, sizes)
     back = np.argsort(order, axis=1)
-    return np.take_along_axis(buckets, back, 1), np.take_along_axis(within, back, 1), np.take_along_axis(sizes, back, 1)
+    return (
+        np.take_along_axis(buckets, back, 1),
+        np.take_along_axis(within, back, 1),
+        np.take_along_axis(sizes, back, 1),
+    )
 
 
 @dataclass(frozen=True)
@@ -95,7 +99,9 @@ class Targets:
         chosen = (self.slots >= first) & (self.slots < stop)
         slots, within = self.slots[chosen], self.within[chosen]
         buckets = self.keys[slots] & 0xFFFF
-        within = np.where(buckets >> 15, self.sizes[slots] - 1 - within, within)  # Negative patterns run backwards.
+        within = np.where(
+            buckets >> 15, self.sizes[slots] - 1 - within, within
+        )  # Negative patterns run backwards.
         low = codes[np.searchsorted(ends, edges[slots - first] + within, side="right")] & 0xFFFF
         out[chosen] = (buckets << 16 | low).astype(np.uint32).view(np.float32)
         return True

@@ -52,7 +52,12 @@ class Layouts:
 
     def note(self, tensor: Tensor, source: Source) -> None:
         if tensor.source is source and tensor.stored_dtype.isnative:
-            self.places[source.uri] = (tensor.offset, dtypes.name_of(tensor.dtype), tensor.shape, tensor.strides)
+            self.places[source.uri] = (
+                tensor.offset,
+                dtypes.name_of(tensor.dtype),
+                tensor.shape,
+                tensor.strides,
+            )
 
     def tensors(self, entries: Sequence[Entry], key: str | None) -> Iterator[Tensor]:
         for entry, source in storage.open_each(entries):

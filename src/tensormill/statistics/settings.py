@@ -19,11 +19,16 @@ class StatsSettings(Settings):
     pattern: Pattern = None
     axis: int = Field(-1, description="The feature axis. 0 gives per-channel figures for [C, H, W].")
     quantiles: Annotated[tuple[Annotated[float, Field(ge=0, le=1)], ...], Commas] = Field(
-        QUANTILES, min_length=1, max_length=limits.QUANTILES, description="Quantiles to compute, comma-separated."
+        QUANTILES,
+        min_length=1,
+        max_length=limits.QUANTILES,
+        description="Quantiles to compute, comma-separated.",
     )
     bins: int = Field(4096, ge=1, le=limits.BINS, description="Histogram bins in each dimension.")
     legacy_bins: bool = Field(False, description="Bin as the original script did. Quantiles stay exact.")
-    on_bad: Literal["fail", "skip"] = Field("fail", description="At a bad file: fail, or skip it and list it.")
+    on_bad: Literal["fail", "skip"] = Field(
+        "fail", description="At a bad file: fail, or skip it and list it."
+    )
     export: Annotated[tuple[Export, ...], Commas] = Field(
         (), description="Other tools' files to write as well: q01-q99, openpi or lerobot."
     )

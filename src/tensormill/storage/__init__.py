@@ -10,7 +10,16 @@ from functools import cache, partial
 from typing import TypeVar
 
 from tensormill.errors import UsageError
-from tensormill.storage.base import IN_FLIGHT, WHOLE_FILE_BYTES, Digest, Entry, MemorySource, Source, Store, is_clutter
+from tensormill.storage.base import (
+    IN_FLIGHT,
+    WHOLE_FILE_BYTES,
+    Digest,
+    Entry,
+    MemorySource,
+    Source,
+    Store,
+    is_clutter,
+)
 from tensormill.storage.local import FileSource, LocalStore, flushing
 
 __all__ = [
@@ -97,7 +106,9 @@ def require_folder(uri: str) -> None:
 def open_entry(entry: Entry) -> Source:
     """A small file in memory, or a large one for ranged reads."""
     store = at(entry.uri)
-    return MemorySource(entry.uri, store.fetch(entry)) if entry.size <= WHOLE_FILE_BYTES else store.open(entry)
+    return (
+        MemorySource(entry.uri, store.fetch(entry)) if entry.size <= WHOLE_FILE_BYTES else store.open(entry)
+    )
 
 
 def open_each(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Callable[[], Source]]]:

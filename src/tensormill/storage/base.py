@@ -74,7 +74,9 @@ class Source(ABC):
             yield self.read(start, min(self.chunk_bytes, end - start))
 
     def truncated(self, needed: int) -> BadFileError:
-        reason = f"truncated or half-downloaded: it has {self.size:,} bytes but needs {needed:,}. Copy it again."
+        reason = (
+            f"truncated or half-downloaded: it has {self.size:,} bytes but needs {needed:,}. Copy it again."
+        )
         return BadFileError(self.uri, reason, "truncated")
 
     chunk_bytes = CHUNK_BYTES
@@ -129,7 +131,9 @@ class Store(ABC):
     def write(self, uri: str, data: bytes) -> None: ...
 
     @abstractmethod
-    def writing(self, uri: str, *, only_if_absent: bool = False, flush: bool = True) -> AbstractContextManager[Path]:
+    def writing(
+        self, uri: str, *, only_if_absent: bool = False, flush: bool = True
+    ) -> AbstractContextManager[Path]:
         """A local path to fill, which becomes `uri` when the block ends without an error."""
 
     @abstractmethod
@@ -151,7 +155,14 @@ class Store(ABC):
         """Remove a folder if it is empty."""
 
 
-_CLUTTER_FOLDERS = {"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "lost+found", "System Volume Information"}
+_CLUTTER_FOLDERS = {
+    "__MACOSX",
+    "__pycache__",
+    "@eaDir",
+    "$RECYCLE.BIN",
+    "lost+found",
+    "System Volume Information",
+}
 
 
 def is_clutter(name: str, *, folder: bool) -> bool:

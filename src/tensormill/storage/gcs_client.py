@@ -47,7 +47,11 @@ def connect() -> Any:
 def explained(uri: str) -> Iterator[None]:
     try:
         yield
-    except (auth_exceptions.DefaultCredentialsError, auth_exceptions.RefreshError, exceptions.Unauthorized) as error:
+    except (
+        auth_exceptions.DefaultCredentialsError,
+        auth_exceptions.RefreshError,
+        exceptions.Unauthorized,
+    ) as error:
         raise TensormillError(f"{uri}: {_NO_CREDENTIALS}") from error
     except exceptions.Forbidden as error:
         raise TensormillError(

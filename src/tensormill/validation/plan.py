@@ -23,7 +23,9 @@ def draft(settings: ValidateSettings) -> list[Draft]:
         layouts = {root: detect.layout_of(root, settings.split) for root in roots}
         if len(set(layouts.values())) > 1:
             found = "; ".join(f"{root} is {name}" for root, name in layouts.items())
-            raise UsageError(f"The inputs have different layouts: {found}. Validate them apart, or give --layout.")
+            raise UsageError(
+                f"The inputs have different layouts: {found}. Validate them apart, or give --layout."
+            )
         layout = layouts[roots[0]]  # type: ignore[assignment]
     facts: Json = {"layout": layout, "roots": roots, "splits": [], "problems": [], "files": 0, "schema": {}}
     outputs = ["validation.json"] + ([] if settings.no_report else ["report.html"])
@@ -46,7 +48,9 @@ def _classes(settings: ValidateSettings, facts: Json) -> Iterator[Unit]:
     splits = splits or [classes.Split(root, name) for root in roots for name in subfolders(root)]
     labelled = [split for split in splits if split.classes]
     if not labelled:
-        raise DataError(f"{', '.join(roots)}: there are no <split>/<class> folders. Check the path and --layout.")
+        raise DataError(
+            f"{', '.join(roots)}: there are no <split>/<class> folders. Check the path and --layout."
+        )
     votes = Counter(tuple(split.classes) for split in labelled)
     usual = facts["classes"] = list(max(votes, key=lambda names: (votes[names], len(names))))
     facts["splits"] = sorted({split.name for split in labelled})
@@ -55,11 +59,17 @@ def _classes(settings: ValidateSettings, facts: Json) -> Iterator[Unit]:
     for split in splits:
         counts = [0] * len(split.classes)
         where = {"kind": "samples", "folder": len(facts["folders"])}
-        yield from (Unit(run, where) for run in runs(_counted(split, settings.pattern, counts), settings.unit_size))
+        yield from (
+            Unit(run, where) for run in runs(_counted(split, settings.pattern, counts), settings.unit_size)
+        )
         facts["files"] += sum(counts)
-        facts["folders"].append({"root": split.root, "split": split.name, "classes": split.classes, "counts": counts})
+        facts["folders"].append(
+            {"root": split.root, "split": split.name, "classes": split.classes, "counts": counts}
+        )
         empty = (name for name, count in zip(split.classes, counts, strict=True) if not count)
-        facts["problems"] += [Problem("empty-class", f"{split.uri}/{name}", "it has no samples.") for name in empty]
+        facts["problems"] += [
+            Problem("empty-class", f"{split.uri}/{name}", "it has no samples.") for name in empty
+        ]
         stray = "it is in no class folder, or is an unfinished download."
         facts["problems"] += [Problem("stray-file", uri, stray) for uri in split.strays]
     if not facts["files"]:
@@ -76,7 +86,9 @@ def _class_differences(splits: Sequence[classes.Split], usual: list[str]) -> Ite
     for split in splits:
         if split.classes != usual:
             shifts = any(ours != theirs for ours, theirs in zip(split.classes, usual, strict=False))
-            differs_from_twin = any(other.name == split.name and other.classes != split.classes for other in splits)
+            differs_from_twin = any(
+                other.name == split.name and other.classes != split.classes for other in splits
+            )
             what = f"compared with the other splits and roots, it {classes.difference(split.classes, usual)}"
             if shifts or differs_from_twin:
                 effect = "one class gets different targets" if shifts else "the roots cannot be mixed"
@@ -93,12 +105,16 @@ def _fairseq(settings: ValidateSettings, facts: Json) -> Iterator[Unit]:
         if not names:
             raise DataError(f"{folder.uri}: there is no .lengths or .len file. Check the path and --layout.")
         if not settings.split:
-            facts["problems"] += [Problem("stray-file", e.uri, "no lengths file goes with it.") for e in folder.strays()]
+            facts["problems"] += [
+                Problem("stray-file", e.uri, "no lengths file goes with it.") for e in folder.strays()
+            ]
         for split in map(folder.open, dict.fromkeys(names)):
             for part in split.parts[:1]:
                 with split.noting():
                     fairseq.check_alike(part, first := first or part)
-                if settings.shape and not schema.fits(part.tensor.shape[-len(settings.shape) :], settings.shape):
+                if settings.shape and not schema.fits(
+                    part.tensor.shape[-len(settings.shape) :], settings.shape
+                ):
                     reason = f"its shape is {list(part.tensor.shape)}, not {list(settings.shape)}."
                     split.problems.append(BadFileError(part.entry.uri, reason, "wrong-shape"))
             facts["problems"] += map(Problem.of, split.problems)
@@ -108,18 +124,31 @@ def _fairseq(settings: ValidateSettings, facts: Json) -> Iterator[Unit]:
                 yield from _row_ranges(entry, settings)
     facts["files"] = len(set(facts["listed"]))
     if first:
-        facts["schema"] = {"dtype": dtypes.name_of(first.tensor.dtype), "shape": [None, first.tensor.shape[1]]}
+        facts["schema"] = {
+            "dtype": dtypes.name_of(first.tensor.dtype),
+            "shape": [None, first.tensor.shape[1]],
+        }
 
 
 def _coil(settings: ValidateSettings, facts: Json) -> Iterator[Unit]:
     for root in facts["roots"]:
         splits, problems = coil.find_splits(root)
-        others = [uri for uri in (root, *(f"{root}/{name}" for name in subfolders(root))) if uri not in splits]
-        groups = [splits, *([uri] for uri in others if detect.is_coil_folder(uri))]  # Query ids are their own.
+        others = [
+            uri for uri in (root, *(f"{root}/{name}" for name in subfolders(root))) if uri not in splits
+        ]
+        groups = [
+            splits,
+            *([uri] for uri in others if detect.is_coil_folder(uri)),
+        ]  # Query ids are their own.
         if settings.split:
-            groups, problems = [[uri for uri in group if storage.basename(uri) in settings.split] for group in groups], []
+            groups, problems = (
+                [[uri for uri in group if storage.basename(uri) in settings.split] for group in groups],
+                [],
+            )
         if not any(groups):
-            raise DataError(f"{root}: there are no COIL splits to check. Check the path, --split and --layout.")
+            raise DataError(
+                f"{root}: there are no COIL splits to check. Check the path, --split and --layout."
+            )
         for group in filter(None, groups):
             outlines, found = coil.outline_all(group)
             problems += found
@@ -127,7 +156,9 @@ def _coil(settings: ValidateSettings, facts: Json) -> Iterator[Unit]:
             for outline in outlines:
                 facts["files"] += len(outline.entries)
                 kinds = zip(("cls_reps", "tok_reps"), outline.kinds, strict=True)
-                facts["schema"] = facts["schema"] or {n: {"dtype": d, "shape": [None, w]} for n, (d, w) in kinds}
+                facts["schema"] = facts["schema"] or {
+                    n: {"dtype": d, "shape": [None, w]} for n, (d, w) in kinds
+                }
                 yield Unit(outline.entries, {"kind": "postings"})
                 for entry in outline.entries[0], outline.entries[2]:
                     yield from _row_ranges(entry, settings)

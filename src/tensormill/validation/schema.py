@@ -23,7 +23,10 @@ class Signature(NamedTuple):
     @classmethod
     def from_json(cls, value: Any) -> "Signature":
         keys, arrays = value
-        return cls(keys if keys is None else tuple(keys), tuple((key, kind, tuple(shape)) for key, kind, shape in arrays))
+        return cls(
+            keys if keys is None else tuple(keys),
+            tuple((key, kind, tuple(shape)) for key, kind, shape in arrays),
+        )
 
     def named(self, main: str) -> Iterator[tuple[str, str, Shape]]:
         """A bare tensor counts as the main array."""
@@ -31,7 +34,9 @@ class Signature(NamedTuple):
 
 
 def fits(shape: Sequence[int], wanted: Sequence[int]) -> bool:
-    return len(shape) == len(wanted) and all(want in (ANY, length) for length, want in zip(shape, wanted, strict=True))
+    return len(shape) == len(wanted) and all(
+        want in (ANY, length) for length, want in zip(shape, wanted, strict=True)
+    )
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,9 @@ class Schema:
     arrays: dict[str, tuple[str, Shape]]
 
     @classmethod
-    def infer(cls, files: Mapping[Signature, int], key: str | None, shape: Shape, *, may_vary: bool) -> "Schema":
+    def infer(
+        cls, files: Mapping[Signature, int], key: str | None, shape: Shape, *, may_vary: bool
+    ) -> "Schema":
         dicts, keys, with_axes = 0, Counter[str](), Counter[str]()
         for signature, count in files.items():
             if signature.keys is not None:
@@ -58,7 +65,10 @@ class Schema:
                     dtypes[name][dtype] += count
                     shapes[name][found] += count
         arrays = {
-            name: (_top(votes), shape if shape and name == main else _usual_shape(shapes[name], may_vary or name != main))
+            name: (
+                _top(votes),
+                shape if shape and name == main else _usual_shape(shapes[name], may_vary or name != main),
+            )
             for name, votes in dtypes.items()
             if votes and (name == main or 2 * votes.total() > keys[name])
         }

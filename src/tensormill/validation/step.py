@@ -39,9 +39,19 @@ def merge(job: Job) -> None:
     errors = sum(count for code, count in counts.items() if KINDS[code].severity == "error")
     metrics = {"files": facts["files"], "errors": errors, "warnings": counts.total() - errors}
     ok = not errors and not (settings.strict and counts)
-    head = {"ok": ok, "layout": facts["layout"], "roots": facts["roots"], "splits": facts["splits"], "schema": schema}
+    head = {
+        "ok": ok,
+        "layout": facts["layout"],
+        "roots": facts["roots"],
+        "splits": facts["splits"],
+        "schema": schema,
+    }
     with outputs.writing("validation.json") as path, path.open("wb") as file:
-        file.write(documents.dump("validation", head | metrics | {"counts": counts, "problems": []})[: -len("]\n}\n")])
+        file.write(
+            documents.dump("validation", head | metrics | {"counts": counts, "problems": []})[
+                : -len("]\n}\n")
+            ]
+        )
         file.writelines(listed.chunks())
         file.write(b"\n ]\n}\n")
     found = f"{counted(errors, 'error')} and {counted(metrics['warnings'], 'warning')} in {counted(facts['files'], 'file')}"

@@ -1,0 +1,209 @@
+# PIPELINE DEFINITION
+# Name: packing
+# Description: Pack class folders of latents into a few memory-mappable shards.
+# Inputs:
+#    input_uri: str
+#    key: str [Default: '']
+#    no_report: bool [Default: False]
+#    output_uri: str
+#    split: str [Default: 'train']
+#    unit_size: int [Default: 1073741824.0]
+#    workers: int [Default: 4.0]
+# Outputs:
+#    Output: str
+#    metrics: system.Metrics
+#    report: system.HTML
+#    result: system.Artifact
+components:
+  comp-packing:
+    executorLabel: exec-packing
+    inputDefinitions:
+      parameters:
+        input_uri:
+          description: Root with SPLIT/CLASS/NAME.npz below it.
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          description: The entry that holds the latent. By default, vae_output or
+            the only array.
+          isOptional: true
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        output_uri:
+          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
+            that all pods share.'
+          parameterType: STRING
+        split:
+          defaultValue: train
+          description: The split to pack.
+          isOptional: true
+          parameterType: STRING
+        unit_size:
+          defaultValue: 1073741824.0
+          description: Input bytes in one shard, which is also the unit of work.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: How many processes share the work, up to the pod's CPU limit.
+            It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+deploymentSpec:
+  executors:
+    exec-packing:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - packing
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef packing(\n    input_uri: str,\n    output_uri: str,\n    result:\
+          \ Output[Artifact],\n    metrics: Output[Metrics],\n    report: Output[HTML],\n\
+          \    split: str = \"train\",\n    key: str = \"\",\n    workers: int = 4,\n\
+          \    unit_size: int = 1 << 30,\n    no_report: bool = False,\n) -> str:\n\
+          \    \"\"\"Pack class folders of latents into a few memory-mappable shards.\"\
+          \"\"\n    parameters = dict(locals())\n    from tensormill.components import\
+          \ runtime\n\n    return runtime.whole(\"packing\", parameters)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+pipelineInfo:
+  name: packing
+root:
+  dag:
+    outputs:
+      artifacts:
+        metrics:
+          artifactSelectors:
+          - outputArtifactKey: metrics
+            producerSubtask: packing
+        report:
+          artifactSelectors:
+          - outputArtifactKey: report
+            producerSubtask: packing
+        result:
+          artifactSelectors:
+          - outputArtifactKey: result
+            producerSubtask: packing
+      parameters:
+        Output:
+          valueFromParameter:
+            outputParameterKey: Output
+            producerSubtask: packing
+    tasks:
+      packing:
+        cachingOptions: {}
+        componentRef:
+          name: comp-packing
+        inputs:
+          parameters:
+            input_uri:
+              componentInputParameter: input_uri
+            key:
+              componentInputParameter: key
+            no_report:
+              componentInputParameter: no_report
+            output_uri:
+              componentInputParameter: output_uri
+            split:
+              componentInputParameter: split
+            unit_size:
+              componentInputParameter: unit_size
+            workers:
+              componentInputParameter: workers
+        taskInfo:
+          name: packing
+  inputDefinitions:
+    parameters:
+      input_uri:
+        description: Root with SPLIT/CLASS/NAME.npz below it.
+        parameterType: STRING
+      key:
+        defaultValue: ''
+        description: The entry that holds the latent. By default, vae_output or the
+          only array.
+        isOptional: true
+        parameterType: STRING
+      no_report:
+        defaultValue: false
+        description: Leave out the HTML report.
+        isOptional: true
+        parameterType: BOOLEAN
+      output_uri:
+        description: 'Folder for the outputs: a gs:// URI, or a path on a volume that
+          all pods share.'
+        parameterType: STRING
+      split:
+        defaultValue: train
+        description: The split to pack.
+        isOptional: true
+        parameterType: STRING
+      unit_size:
+        defaultValue: 1073741824.0
+        description: Input bytes in one shard, which is also the unit of work.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+      workers:
+        defaultValue: 4.0
+        description: How many processes share the work, up to the pod's CPU limit.
+          It changes no result.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+  outputDefinitions:
+    artifacts:
+      metrics:
+        artifactType:
+          schemaTitle: system.Metrics
+          schemaVersion: 0.0.1
+      report:
+        artifactType:
+          schemaTitle: system.HTML
+          schemaVersion: 0.0.1
+      result:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+    parameters:
+      Output:
+        parameterType: STRING
+schemaVersion: 2.1.0
+sdkVersion: kfp-2.18.2

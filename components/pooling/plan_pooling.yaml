@@ -1,0 +1,270 @@
+# PIPELINE DEFINITION
+# Name: plan-pooling
+# Description: Check the lengths and sidecars, and divide the utterances among the workers.
+# Inputs:
+#    accelerator_type: str [Default: 'nvidia.com/gpu']
+#    cluster_dir: str [Default: '']
+#    input_uri: str
+#    no_report: bool [Default: False]
+#    output_uri: str
+#    reduce: str [Default: 'mean']
+#    remove_extra: bool [Default: False]
+#    split: str [Default: 'train']
+#    subsample_rate: float [Default: 0.0]
+#    unit_size: int [Default: 1073741824.0]
+#    use_gpu: bool [Default: True]
+#    windows: str [Default: 'uniform']
+#    workers: int [Default: 1.0]
+# Outputs:
+#    Output: list
+#    plan: system.Artifact
+components:
+  comp-plan-pooling:
+    executorLabel: exec-plan-pooling
+    inputDefinitions:
+      parameters:
+        accelerator_type:
+          defaultValue: nvidia.com/gpu
+          description: The Kubernetes resource name of the GPU.
+          isOptional: true
+          parameterType: STRING
+        cluster_dir:
+          defaultValue: ''
+          description: Folder with SPLIT.src. Each run of equal ids is merged first.
+          isOptional: true
+          parameterType: STRING
+        input_uri:
+          description: Folder with each split's features and lengths, in fairseq's
+            layout.
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        output_uri:
+          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
+            that all pods share.'
+          parameterType: STRING
+        reduce:
+          defaultValue: mean
+          description: 'How a window becomes one frame: mean or max.'
+          isOptional: true
+          parameterType: STRING
+        remove_extra:
+          defaultValue: false
+          description: Drop an utterance's last, partial window instead of padding
+            it.
+          isOptional: true
+          parameterType: BOOLEAN
+        split:
+          defaultValue: train
+          description: Splits to pool, comma-separated.
+          isOptional: true
+          parameterType: STRING
+        subsample_rate:
+          defaultValue: 0.0
+          description: Share of the frames to keep. 0 means 0.5, or all with a cluster
+            folder.
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
+        unit_size:
+          defaultValue: 1073741824.0
+          description: Input bytes in one unit of work, which is the most that a killed
+            worker loses.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        use_gpu:
+          defaultValue: true
+          description: Pool on a GPU, one for each pod. If false, pooling runs on
+            CPU nodes.
+          isOptional: true
+          parameterType: BOOLEAN
+        windows:
+          defaultValue: uniform
+          description: uniform, as fairseq does, or adaptive, which keeps time true
+            at any rate.
+          isOptional: true
+          parameterType: STRING
+        workers:
+          defaultValue: 1.0
+          description: How many pods share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: LIST
+deploymentSpec:
+  executors:
+    exec-plan-pooling:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - plan_pooling
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef plan_pooling(\n    input_uri: str,\n    output_uri: str,\n  \
+          \  plan: Output[Artifact],\n    split: str = \"train\",\n    subsample_rate:\
+          \ float = 0.0,\n    remove_extra: bool = False,\n    windows: str = \"uniform\"\
+          ,\n    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    use_gpu:\
+          \ bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\",\n    workers:\
+          \ int = 1,\n    unit_size: int = 1 << 30,\n    no_report: bool = False,\n\
+          ) -> list[str]:\n    \"\"\"Check the lengths and sidecars, and divide the\
+          \ utterances among the workers.\"\"\"\n    parameters = dict(locals())\n\
+          \    from tensormill.components import runtime\n\n    return runtime.plan(\"\
+          pooling\", parameters)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 1.0
+          cpuRequest: 1.0
+          memoryRequest: 1.610612736
+          resourceCpuLimit: '1'
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 1536Mi
+pipelineInfo:
+  name: plan-pooling
+root:
+  dag:
+    outputs:
+      artifacts:
+        plan:
+          artifactSelectors:
+          - outputArtifactKey: plan
+            producerSubtask: plan-pooling
+      parameters:
+        Output:
+          valueFromParameter:
+            outputParameterKey: Output
+            producerSubtask: plan-pooling
+    tasks:
+      plan-pooling:
+        cachingOptions: {}
+        componentRef:
+          name: comp-plan-pooling
+        inputs:
+          parameters:
+            accelerator_type:
+              componentInputParameter: accelerator_type
+            cluster_dir:
+              componentInputParameter: cluster_dir
+            input_uri:
+              componentInputParameter: input_uri
+            no_report:
+              componentInputParameter: no_report
+            output_uri:
+              componentInputParameter: output_uri
+            reduce:
+              componentInputParameter: reduce
+            remove_extra:
+              componentInputParameter: remove_extra
+            split:
+              componentInputParameter: split
+            subsample_rate:
+              componentInputParameter: subsample_rate
+            unit_size:
+              componentInputParameter: unit_size
+            use_gpu:
+              componentInputParameter: use_gpu
+            windows:
+              componentInputParameter: windows
+            workers:
+              componentInputParameter: workers
+        taskInfo:
+          name: plan-pooling
+  inputDefinitions:
+    parameters:
+      accelerator_type:
+        defaultValue: nvidia.com/gpu
+        description: The Kubernetes resource name of the GPU.
+        isOptional: true
+        parameterType: STRING
+      cluster_dir:
+        defaultValue: ''
+        description: Folder with SPLIT.src. Each run of equal ids is merged first.
+        isOptional: true
+        parameterType: STRING
+      input_uri:
+        description: Folder with each split's features and lengths, in fairseq's layout.
+        parameterType: STRING
+      no_report:
+        defaultValue: false
+        description: Leave out the HTML report.
+        isOptional: true
+        parameterType: BOOLEAN
+      output_uri:
+        description: 'Folder for the outputs: a gs:// URI, or a path on a volume that
+          all pods share.'
+        parameterType: STRING
+      reduce:
+        defaultValue: mean
+        description: 'How a window becomes one frame: mean or max.'
+        isOptional: true
+        parameterType: STRING
+      remove_extra:
+        defaultValue: false
+        description: Drop an utterance's last, partial window instead of padding it.
+        isOptional: true
+        parameterType: BOOLEAN
+      split:
+        defaultValue: train
+        description: Splits to pool, comma-separated.
+        isOptional: true
+        parameterType: STRING
+      subsample_rate:
+        defaultValue: 0.0
+        description: Share of the frames to keep. 0 means 0.5, or all with a cluster
+          folder.
+        isOptional: true
+        parameterType: NUMBER_DOUBLE
+      unit_size:
+        defaultValue: 1073741824.0
+        description: Input bytes in one unit of work, which is the most that a killed
+          worker loses.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+      use_gpu:
+        defaultValue: true
+        description: Pool on a GPU, one for each pod. If false, pooling runs on CPU
+          nodes.
+        isOptional: true
+        parameterType: BOOLEAN
+      windows:
+        defaultValue: uniform
+        description: uniform, as fairseq does, or adaptive, which keeps time true
+          at any rate.
+        isOptional: true
+        parameterType: STRING
+      workers:
+        defaultValue: 1.0
+        description: How many pods share the work. It changes no result.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+  outputDefinitions:
+    artifacts:
+      plan:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+    parameters:
+      Output:
+        parameterType: LIST
+schemaVersion: 2.1.0
+sdkVersion: kfp-2.18.2

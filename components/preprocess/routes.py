@@ -1,0 +1,87 @@
+"""The decisions between the steps of `preprocess`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from tensormill import storage
+from tensormill.components import runtime, task, volumes
+from tensormill.components.options import join_uris, split_uris, step_named
+from tensormill.components.preprocess.settings import FOLDERS, PreprocessSettings
+from tensormill.errors import DataError, UsageError
+from tensormill.formats import fairseq
+from tensormill.jobs.manifest import Manifest
+from tensormill.mixing.settings import MixSettings
+from tensormill.packing.settings import PackSettings
+
+TRAIN = "train"
+
+
+def folders(parameters: Mapping[str, Any]) -> list[str]:
+    """Check the parameters, and return each step's output folder in the order of `FOLDERS`."""
+    parameters = runtime.plain(parameters)
+    with task.running("preprocess: check parameters", parameters["output_uri"]):
+        settings = PreprocessSettings.of(parameters)
+        volumes.check_shared(settings)
+        uris = [f"{settings.out}/{branch}/{name}" for branch, names in FOLDERS.items() for name in names]
+        for uri in (settings.out, *uris):
+            task.forget_failures(uri)
+        return list(map(task.passed_on, uris))
+
+
+def _validated(uri: str) -> Manifest:
+    return Manifest.require(task.unquote(uri), "validation", "validate")
+
+
+def has_classes(validation_uri: str) -> bool:
+    with task.running("latents: layout", task.unquote(validation_uri)):
+        return bool(_validated(validation_uri)["layout"] == "classes")
+
+
+def latent_statistics(validation_uri: str, weights: str) -> tuple[str, str, int]:
+    """The input, key and axis of the statistics: per channel and of `train` for class folders."""
+    with task.running("latents: choose features", task.unquote(validation_uri)):
+        found = _validated(validation_uri)
+        roots, key = found["roots"], found["schema"].get("key") or ""
+        if found["layout"] != "classes":
+            return task.passed_on(join_uris(roots)), task.passed_on(key), -1
+        if TRAIN not in found["splits"]:
+            raise DataError(f"{roots[0]}: there is no {TRAIN} split, only {', '.join(found['splits'])}.")
+        MixSettings.checked(
+            inputs=roots, out=found.folder, weights=weights
+        )  # Now, not after hours of packing.
+        return task.passed_on(join_uris([f"{root}/{TRAIN}" for root in roots])), task.passed_on(key), 0
+
+
+def packed_folders(validation: Manifest, packed_uri: str) -> dict[str, str]:
+    """Each root's output folder, named after the root."""
+    names = [storage.basename(root) for root in validation["roots"]]
+    unique = names if len(set(names)) == len(names) else [f"{n}-{name}" for n, name in enumerate(names)]
+    return {root: f"{packed_uri}/{name}" for root, name in zip(validation["roots"], unique, strict=True)}
+
+
+def plan_packing(validation_uri: str, packed_uri: str, workers: int, plan: Any) -> list[str]:
+    out = task.unquote(packed_uri)
+    with task.running("packing: plan", out):
+        found = _validated(validation_uri)
+        runs = [
+            PackSettings.checked(input=root, out=folder, split=TRAIN, key=found["schema"]["key"])
+            for root, folder in packed_folders(found, out).items()
+        ]
+        return runtime.plan_all(step_named("packing"), out, runs, plan, workers)
+
+
+def mix(parameters: Mapping[str, Any]) -> str:
+    parameters = runtime.plain(parameters)
+    sources = packed_folders(_validated(parameters["validation_uri"]), parameters["packed_uri"])
+    return runtime.whole("mixing", parameters | {"input_uri": join_uris(list(sources.values()))})
+
+
+def speech_splits(speech_uri: str, pooled_uri: str, splits: str) -> tuple[str, str]:
+    """The splits to pool, and the pooled features to take statistics of: `train` if it is among them."""
+    speech_uri, pooled_uri, splits = map(task.unquote, (speech_uri, pooled_uri, splits))
+    with task.running("speech: choose splits", pooled_uri):
+        names = split_uris(splits) or fairseq.Folder(storage.normalize(speech_uri.strip())).split_names()
+        if not names:
+            raise UsageError(f"{speech_uri}: there is no split to pool.")
+        features = [f"{pooled_uri}/{name}.npy" for name in ([TRAIN] if TRAIN in names else names)]
+        return task.passed_on(",".join(names)), task.passed_on(join_uris(features))

@@ -1,0 +1,67 @@
+"""The parameters of the `preprocess` pipeline, and where each branch writes."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import Field, PlainValidator, model_validator
+
+from tensormill import storage
+from tensormill.components.options import settings_from, split_uris
+from tensormill.jobs.settings import Commas, Name, OptionalText, OptionalUri, Settings
+from tensormill.mixing.settings import Weights
+
+FOLDERS = {
+    "latents": ("validation", "statistics", "packed", "mixture"),
+    "speech": ("validation", "pooled", "statistics"),
+    "index": ("validation", "shards"),
+}
+
+
+def _roots(value: Any) -> tuple[str, ...]:
+    return tuple(map(storage.normalize, split_uris(value) if isinstance(value, str) else value))
+
+
+class PreprocessSettings(Settings):
+    latents_uri: Annotated[tuple[str, ...], PlainValidator(_roots)] = Field(
+        (),
+        description="Latents: one or more roots, comma-separated, of class folders or tensor files. Empty skips this branch.",
+    )
+    speech_uri: OptionalUri = Field(
+        None, description="Speech features in fairseq's layout. Empty skips this branch."
+    )
+    index_uri: OptionalUri = Field(
+        None, description="COIL's split00, split01 and so on. Empty skips this branch."
+    )
+    key: OptionalText = Field(
+        None, description="Latents: which entry to read. By default, vae_output or the only array."
+    )
+    weights: Weights = Field(
+        (), description="Latents: each root's share of the mixture, such as 3,1. By default, equal."
+    )
+    seed: int = Field(0, description="Latents: seeds the mixture's order.")
+    speech_splits: Annotated[tuple[Name, ...], Commas] = Field(
+        (), description="Speech: splits to pool. By default, all."
+    )
+    subsample_rate: float = Field(0.5, gt=0, le=1)
+    shards: int = Field(1, ge=1, description="Index: how many shards to build, at most one for each split.")
+    use_torch: bool = Field(
+        False, description="Index: write COIL's .pt files, which its own retrievers need."
+    )
+
+    @classmethod
+    def of(cls, parameters: Mapping[str, Any]) -> Self:
+        settings = settings_from(cls, parameters)
+        assert isinstance(settings, cls)
+        return settings
+
+    @property
+    def branches(self) -> list[str]:
+        return [name for name in FOLDERS if getattr(self, f"{name}_uri")]
+
+    @model_validator(mode="after")
+    def _has_input(self) -> Self:
+        if not self.branches:
+            raise ValueError(
+                "There is nothing to do. Give at least one of latents_uri, speech_uri and index_uri"
+            )
+        return self

@@ -1,0 +1,148 @@
+"""What the components' bodies call. It runs inside a task, and so does not import kfp."""
+
+import dataclasses
+import json
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from tensormill import storage
+from tensormill.components import task, volumes
+from tensormill.components.options import settings_from, step_named
+from tensormill.formats import documents
+from tensormill.jobs import workers
+from tensormill.jobs.job import Job
+from tensormill.jobs.manifest import Manifest
+from tensormill.jobs.settings import Settings
+from tensormill.jobs.step import Step, manifests
+
+Parameters = Mapping[str, Any]
+_MAIN_FILES = ("stats.json", "mixture.json")
+
+
+@dataclasses.dataclass(frozen=True)
+class _Planned:
+    step: Step
+    out: str
+    jobs: list[Job]
+
+    @classmethod
+    def load(cls, artifact: Any) -> "_Planned":
+        saved = json.loads(Path(artifact.path).read_bytes())
+        return cls(step_named(saved["step"]), saved["out"], [Job(*job) for job in saved["jobs"]])
+
+
+def plain(parameters: Parameters) -> dict[str, Any]:
+    return {name: task.unquote(value) for name, value in parameters.items()}
+
+
+def plan(step_name: str, parameters: Parameters) -> list[str]:
+    """Fill the `plan` artifact, and return one part for each pod."""
+    parameters = plain(parameters)
+    with task.running(f"{step_name}: plan", parameters["output_uri"]):
+        step = step_named(step_name)
+        settings = settings_from(step.settings, parameters)
+        return plan_all(step, settings.out, [settings], parameters["plan"], parameters["workers"])
+
+
+def plan_all(step: Step, out: str, runs: Sequence[Settings], artifact: Any, pods: int) -> list[str]:
+    for settings in runs:
+        volumes.check_shared(settings)
+    task.forget_failures(out)
+    jobs = [job for settings in runs for job in step.plan(settings)]
+    saved = {"step": step.name, "out": out, "jobs": [dataclasses.astuple(job) for job in jobs]}
+    _write(artifact, documents.dump("plan-reference", saved))
+    open_jobs = [job for job in jobs if not job.is_done()]
+    units = max(len(step.units(stage.name, open_jobs)) for stage in step.passes)
+    artifact.metadata.update(step=step.name, units=units, fingerprint=jobs[0].fingerprint)
+    count = max(1, min(pods, units))  # A loop over nothing fails.
+    return [f"{part}/{count}" for part in range(1, count + 1)]
+
+
+def work(stage: str, artifact: Any, part: str, most_workers: int | None = None) -> None:
+    planned = _Planned.load(artifact)
+    number, count = map(int, part.split("/"))
+    with (
+        task.running(f"{planned.step.name}: {stage} {part}", planned.out),
+        workers.Workers(_cores(), most_workers) as pool,
+    ):
+        pool.work(planned.step, stage, planned.step.units(stage, planned.jobs)[number - 1 :: count])
+
+
+def merge(stage: str, artifact: Any, outputs: Parameters | None = None, *, work_first: bool = False) -> str:
+    """Merge one pass. With `outputs` it is the last, and fills the result, metrics and report artifacts."""
+    planned = _Planned.load(artifact)
+    name = f"{planned.step.name}: {stage}" + " merge" * (not work_first)
+    with task.running(name, planned.out) as lines:
+        if work_first:
+            with workers.Workers(_cores()) as pool:
+                pool.work(planned.step, stage, planned.step.units(stage, planned.jobs))
+        planned.step.merge(stage, planned.jobs)
+        if outputs is not None:
+            lines += show(manifests(planned.jobs), planned.out, outputs)
+    return task.passed_on(planned.out)
+
+
+def gate(artifact: Any) -> str:
+    planned = _Planned.load(artifact)
+    with task.running(f"{planned.step.name}: gate", planned.out):
+        planned.step.judge(manifests(planned.jobs))
+    return task.passed_on(planned.out)
+
+
+def whole(step_name: str, parameters: Parameters) -> str:
+    """A whole step in one pod."""
+    parameters = plain(parameters)
+    with task.running(step_name, parameters["output_uri"]) as lines:
+        step = step_named(step_name)
+        settings = settings_from(step.settings, parameters)
+        volumes.check_shared(settings)
+        task.forget_failures(settings.out)
+        found = workers.run(step, settings, min(parameters.get("workers", 1), _cores())).manifests
+        lines += show(found, settings.out, parameters)
+        step.judge(found)
+    return task.passed_on(settings.out)
+
+
+def show(found: Sequence[Manifest], out: str, artifacts: Parameters) -> list[str]:
+    """Fill the artifacts that the Kubeflow UI shows, and return the summary's lines."""
+    from tensormill.reports.page import Page, combine
+
+    found = [manifest for manifest in found if manifest.folder == out] or found
+    first = found[0]
+    main = next((_read(first, name) for name in _MAIN_FILES if name in first.outputs), None)
+    documents_shown = (
+        first.document
+        if len(found) == 1
+        else {"format": "tensormill.results/1", "results": [m.document for m in found]}
+    )
+    _write(artifacts["result"], main or documents.encode(documents_shown))
+    artifacts["result"].metadata.update(output_uri=task.passed_on(out), fingerprint=first.fingerprint)
+    for name in first["metrics"]:
+        artifacts["metrics"].log_metric(name, sum(manifest["metrics"][name] for manifest in found))
+    pages = [
+        _read(manifest, name) for manifest in found for name in manifest.outputs if name.endswith(".html")
+    ]
+    summary = " ".join(manifest["summary"] for manifest in found)
+    _write(
+        artifacts["report"],
+        combine(pages) if pages else Page(first.step.capitalize(), out, summary, "warning").render(),
+    )
+    return [
+        f"{summary} Outputs in {out}",
+        *(f"warning: {line}" for m in found if m.document.get("ok", True) for line in m["warnings"]),
+    ]
+
+
+def _cores() -> int:
+    return int(os.environ.get("TENSORMILL_WORKERS") or workers.allowed_cores())
+
+
+def _read(manifest: Manifest, name: str) -> bytes:
+    return storage.at(manifest.folder).fetch(manifest.entry(name))
+
+
+def _write(artifact: Any, data: bytes) -> None:
+    Path(artifact.path).parent.mkdir(parents=True, exist_ok=True)
+    Path(artifact.path).write_bytes(data)

@@ -1,0 +1,191 @@
+# PIPELINE DEFINITION
+# Name: plan-sharding
+# Description: Check the splits, and assign them to shards.
+# Inputs:
+#    input_uri: str
+#    no_report: bool [Default: False]
+#    output_uri: str
+#    shard_id: int [Default: -1.0]
+#    shards: int
+#    unit_size: int [Default: 33554432.0]
+#    use_torch: bool [Default: False]
+#    workers: int [Default: 4.0]
+# Outputs:
+#    Output: list
+#    plan: system.Artifact
+components:
+  comp-plan-sharding:
+    executorLabel: exec-plan-sharding
+    inputDefinitions:
+      parameters:
+        input_uri:
+          description: Folder with COIL's split00, split01 and so on.
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        output_uri:
+          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
+            that all pods share.'
+          parameterType: STRING
+        shard_id:
+          defaultValue: -1.0
+          description: Build only this shard, counted from 0. -1 builds and verifies
+            all.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        shards:
+          description: How many shards the index has.
+          parameterType: NUMBER_INTEGER
+        unit_size:
+          defaultValue: 33554432.0
+          description: Bytes of postings gathered at a time. The unit of work is a
+            shard.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        use_torch:
+          defaultValue: false
+          description: Write COIL's five .pt files, which its own retrievers need.
+          isOptional: true
+          parameterType: BOOLEAN
+        workers:
+          defaultValue: 4.0
+          description: How many pods share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: LIST
+deploymentSpec:
+  executors:
+    exec-plan-sharding:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - plan_sharding
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef plan_sharding(\n    input_uri: str,\n    output_uri: str,\n \
+          \   shards: int,\n    plan: Output[Artifact],\n    shard_id: int = -1,\n\
+          \    use_torch: bool = False,\n    workers: int = 4,\n    unit_size: int\
+          \ = 32 << 20,\n    no_report: bool = False,\n) -> list[str]:\n    \"\"\"\
+          Check the splits, and assign them to shards.\"\"\"\n    parameters = dict(locals())\n\
+          \    from tensormill.components import runtime\n\n    return runtime.plan(\"\
+          sharding\", parameters)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 1.0
+          cpuRequest: 1.0
+          memoryRequest: 1.610612736
+          resourceCpuLimit: '1'
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 1536Mi
+pipelineInfo:
+  name: plan-sharding
+root:
+  dag:
+    outputs:
+      artifacts:
+        plan:
+          artifactSelectors:
+          - outputArtifactKey: plan
+            producerSubtask: plan-sharding
+      parameters:
+        Output:
+          valueFromParameter:
+            outputParameterKey: Output
+            producerSubtask: plan-sharding
+    tasks:
+      plan-sharding:
+        cachingOptions: {}
+        componentRef:
+          name: comp-plan-sharding
+        inputs:
+          parameters:
+            input_uri:
+              componentInputParameter: input_uri
+            no_report:
+              componentInputParameter: no_report
+            output_uri:
+              componentInputParameter: output_uri
+            shard_id:
+              componentInputParameter: shard_id
+            shards:
+              componentInputParameter: shards
+            unit_size:
+              componentInputParameter: unit_size
+            use_torch:
+              componentInputParameter: use_torch
+            workers:
+              componentInputParameter: workers
+        taskInfo:
+          name: plan-sharding
+  inputDefinitions:
+    parameters:
+      input_uri:
+        description: Folder with COIL's split00, split01 and so on.
+        parameterType: STRING
+      no_report:
+        defaultValue: false
+        description: Leave out the HTML report.
+        isOptional: true
+        parameterType: BOOLEAN
+      output_uri:
+        description: 'Folder for the outputs: a gs:// URI, or a path on a volume that
+          all pods share.'
+        parameterType: STRING
+      shard_id:
+        defaultValue: -1.0
+        description: Build only this shard, counted from 0. -1 builds and verifies
+          all.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+      shards:
+        description: How many shards the index has.
+        parameterType: NUMBER_INTEGER
+      unit_size:
+        defaultValue: 33554432.0
+        description: Bytes of postings gathered at a time. The unit of work is a shard.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+      use_torch:
+        defaultValue: false
+        description: Write COIL's five .pt files, which its own retrievers need.
+        isOptional: true
+        parameterType: BOOLEAN
+      workers:
+        defaultValue: 4.0
+        description: How many pods share the work. It changes no result.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+  outputDefinitions:
+    artifacts:
+      plan:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+    parameters:
+      Output:
+        parameterType: LIST
+schemaVersion: 2.1.0
+sdkVersion: kfp-2.18.2

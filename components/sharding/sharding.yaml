@@ -1,0 +1,220 @@
+# PIPELINE DEFINITION
+# Name: sharding
+# Description: Build the shards of a COIL index, and verify that they hold every posting once.
+# Inputs:
+#    input_uri: str
+#    no_report: bool [Default: False]
+#    output_uri: str
+#    shard_id: int [Default: -1.0]
+#    shards: int
+#    unit_size: int [Default: 33554432.0]
+#    use_torch: bool [Default: False]
+#    workers: int [Default: 4.0]
+# Outputs:
+#    Output: str
+#    metrics: system.Metrics
+#    report: system.HTML
+#    result: system.Artifact
+components:
+  comp-sharding:
+    executorLabel: exec-sharding
+    inputDefinitions:
+      parameters:
+        input_uri:
+          description: Folder with COIL's split00, split01 and so on.
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        output_uri:
+          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
+            that all pods share.'
+          parameterType: STRING
+        shard_id:
+          defaultValue: -1.0
+          description: Build only this shard, counted from 0. -1 builds and verifies
+            all.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        shards:
+          description: How many shards the index has.
+          parameterType: NUMBER_INTEGER
+        unit_size:
+          defaultValue: 33554432.0
+          description: Bytes of postings gathered at a time. The unit of work is a
+            shard.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        use_torch:
+          defaultValue: false
+          description: Write COIL's five .pt files, which its own retrievers need.
+          isOptional: true
+          parameterType: BOOLEAN
+        workers:
+          defaultValue: 4.0
+          description: How many processes share the work, up to the pod's CPU limit.
+            It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+deploymentSpec:
+  executors:
+    exec-sharding:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - sharding
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef sharding(\n    input_uri: str,\n    output_uri: str,\n    shards:\
+          \ int,\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n \
+          \   report: Output[HTML],\n    shard_id: int = -1,\n    use_torch: bool\
+          \ = False,\n    workers: int = 4,\n    unit_size: int = 32 << 20,\n    no_report:\
+          \ bool = False,\n) -> str:\n    \"\"\"Build the shards of a COIL index,\
+          \ and verify that they hold every posting once.\"\"\"\n    parameters =\
+          \ dict(locals())\n    from tensormill.components import runtime\n\n    return\
+          \ runtime.whole(\"sharding\", parameters)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+pipelineInfo:
+  name: sharding
+root:
+  dag:
+    outputs:
+      artifacts:
+        metrics:
+          artifactSelectors:
+          - outputArtifactKey: metrics
+            producerSubtask: sharding
+        report:
+          artifactSelectors:
+          - outputArtifactKey: report
+            producerSubtask: sharding
+        result:
+          artifactSelectors:
+          - outputArtifactKey: result
+            producerSubtask: sharding
+      parameters:
+        Output:
+          valueFromParameter:
+            outputParameterKey: Output
+            producerSubtask: sharding
+    tasks:
+      sharding:
+        cachingOptions: {}
+        componentRef:
+          name: comp-sharding
+        inputs:
+          parameters:
+            input_uri:
+              componentInputParameter: input_uri
+            no_report:
+              componentInputParameter: no_report
+            output_uri:
+              componentInputParameter: output_uri
+            shard_id:
+              componentInputParameter: shard_id
+            shards:
+              componentInputParameter: shards
+            unit_size:
+              componentInputParameter: unit_size
+            use_torch:
+              componentInputParameter: use_torch
+            workers:
+              componentInputParameter: workers
+        taskInfo:
+          name: sharding
+  inputDefinitions:
+    parameters:
+      input_uri:
+        description: Folder with COIL's split00, split01 and so on.
+        parameterType: STRING
+      no_report:
+        defaultValue: false
+        description: Leave out the HTML report.
+        isOptional: true
+        parameterType: BOOLEAN
+      output_uri:
+        description: 'Folder for the outputs: a gs:// URI, or a path on a volume that
+          all pods share.'
+        parameterType: STRING
+      shard_id:
+        defaultValue: -1.0
+        description: Build only this shard, counted from 0. -1 builds and verifies
+          all.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+      shards:
+        description: How many shards the index has.
+        parameterType: NUMBER_INTEGER
+      unit_size:
+        defaultValue: 33554432.0
+        description: Bytes of postings gathered at a time. The unit of work is a shard.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+      use_torch:
+        defaultValue: false
+        description: Write COIL's five .pt files, which its own retrievers need.
+        isOptional: true
+        parameterType: BOOLEAN
+      workers:
+        defaultValue: 4.0
+        description: How many processes share the work, up to the pod's CPU limit.
+          It changes no result.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+  outputDefinitions:
+    artifacts:
+      metrics:
+        artifactType:
+          schemaTitle: system.Metrics
+          schemaVersion: 0.0.1
+      report:
+        artifactType:
+          schemaTitle: system.HTML
+          schemaVersion: 0.0.1
+      result:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+    parameters:
+      Output:
+        parameterType: STRING
+schemaVersion: 2.1.0
+sdkVersion: kfp-2.18.2

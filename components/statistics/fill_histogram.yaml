@@ -1,0 +1,84 @@
+# PIPELINE DEFINITION
+# Name: fill-histogram
+# Description: Pass two: fill the histograms, and collect the values around each quantile.
+# Inputs:
+#    part: str
+#    plan: system.Artifact
+components:
+  comp-fill-histogram:
+    executorLabel: exec-fill-histogram
+    inputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          description: Where the plan and its work folder are.
+      parameters:
+        part:
+          description: Which share of the units this pod takes.
+          parameterType: STRING
+deploymentSpec:
+  executors:
+    exec-fill-histogram:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - fill_histogram
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef fill_histogram(plan: Input[Artifact], part: str) -> None:\n \
+          \   \"\"\"Pass two: fill the histograms, and collect the values around each\
+          \ quantile.\"\"\"\n    from tensormill.components import runtime\n\n   \
+          \ runtime.work(\"histogram\", plan, part)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+pipelineInfo:
+  name: fill-histogram
+root:
+  dag:
+    tasks:
+      fill-histogram:
+        cachingOptions: {}
+        componentRef:
+          name: comp-fill-histogram
+        inputs:
+          artifacts:
+            plan:
+              componentInputArtifact: plan
+          parameters:
+            part:
+              componentInputParameter: part
+        taskInfo:
+          name: fill-histogram
+  inputDefinitions:
+    artifacts:
+      plan:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+        description: Where the plan and its work folder are.
+    parameters:
+      part:
+        description: Which share of the units this pod takes.
+        parameterType: STRING
+schemaVersion: 2.1.0
+sdkVersion: kfp-2.18.2

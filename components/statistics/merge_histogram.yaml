@@ -1,0 +1,132 @@
+# PIPELINE DEFINITION
+# Name: merge-histogram
+# Description: Merge pass two into the exact quantiles, and publish the statistics and their report.
+# Inputs:
+#    plan: system.Artifact
+# Outputs:
+#    Output: str
+#    metrics: system.Metrics
+#    report: system.HTML
+#    result: system.Artifact
+components:
+  comp-merge-histogram:
+    executorLabel: exec-merge-histogram
+    inputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          description: Where the plan and its work folder are.
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+deploymentSpec:
+  executors:
+    exec-merge-histogram:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - merge_histogram
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef merge_histogram(\n    plan: Input[Artifact], result: Output[Artifact],\
+          \ metrics: Output[Metrics], report: Output[HTML]\n) -> str:\n    \"\"\"\
+          Merge pass two into the exact quantiles, and publish the statistics and\
+          \ their report.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components\
+          \ import runtime\n\n    return runtime.merge(\"histogram\", plan, parameters)\n\
+          \n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 1.0
+          cpuRequest: 1.0
+          memoryRequest: 1.610612736
+          resourceCpuLimit: '1'
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 1536Mi
+pipelineInfo:
+  name: merge-histogram
+root:
+  dag:
+    outputs:
+      artifacts:
+        metrics:
+          artifactSelectors:
+          - outputArtifactKey: metrics
+            producerSubtask: merge-histogram
+        report:
+          artifactSelectors:
+          - outputArtifactKey: report
+            producerSubtask: merge-histogram
+        result:
+          artifactSelectors:
+          - outputArtifactKey: result
+            producerSubtask: merge-histogram
+      parameters:
+        Output:
+          valueFromParameter:
+            outputParameterKey: Output
+            producerSubtask: merge-histogram
+    tasks:
+      merge-histogram:
+        cachingOptions: {}
+        componentRef:
+          name: comp-merge-histogram
+        inputs:
+          artifacts:
+            plan:
+              componentInputArtifact: plan
+        taskInfo:
+          name: merge-histogram
+  inputDefinitions:
+    artifacts:
+      plan:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+        description: Where the plan and its work folder are.
+  outputDefinitions:
+    artifacts:
+      metrics:
+        artifactType:
+          schemaTitle: system.Metrics
+          schemaVersion: 0.0.1
+      report:
+        artifactType:
+          schemaTitle: system.HTML
+          schemaVersion: 0.0.1
+      result:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+    parameters:
+      Output:
+        parameterType: STRING
+schemaVersion: 2.1.0
+sdkVersion: kfp-2.18.2

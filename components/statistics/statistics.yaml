@@ -1,0 +1,307 @@
+# PIPELINE DEFINITION
+# Name: statistics
+# Description: Compute exact per-dimension statistics, quantiles and histograms of tensor files.
+# Inputs:
+#    axis: int [Default: -1.0]
+#    bins: int [Default: 4096.0]
+#    export: str [Default: '']
+#    input_uri: str
+#    key: str [Default: '']
+#    legacy_bins: bool [Default: False]
+#    name: str [Default: '']
+#    no_report: bool [Default: False]
+#    on_bad: str [Default: 'fail']
+#    output_uri: str
+#    pattern: str [Default: '']
+#    quantiles: str [Default: '0.01,0.5,0.99']
+#    unit_size: int [Default: 1073741824.0]
+#    workers: int [Default: 4.0]
+# Outputs:
+#    Output: str
+#    metrics: system.Metrics
+#    report: system.HTML
+#    result: system.Artifact
+components:
+  comp-statistics:
+    executorLabel: exec-statistics
+    inputDefinitions:
+      parameters:
+        axis:
+          defaultValue: -1.0
+          description: The feature axis. 0 gives per-channel figures for [C, H, W].
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        bins:
+          defaultValue: 4096.0
+          description: Histogram bins in each dimension.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        export:
+          defaultValue: ''
+          description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
+          isOptional: true
+          parameterType: STRING
+        input_uri:
+          description: Tensor files, or folders that are searched for them. Comma-separated.
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          description: Which entry to read from files that hold a dict. By default,
+            the only array.
+          isOptional: true
+          parameterType: STRING
+        legacy_bins:
+          defaultValue: false
+          description: Bin as the original script did. Quantiles stay exact.
+          isOptional: true
+          parameterType: BOOLEAN
+        name:
+          defaultValue: ''
+          description: The feature's name in exports. By default, the key.
+          isOptional: true
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        on_bad:
+          defaultValue: fail
+          description: 'At a bad file: fail, or skip it and list it.'
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
+            that all pods share.'
+          parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
+        quantiles:
+          defaultValue: 0.01,0.5,0.99
+          description: Quantiles to compute, comma-separated.
+          isOptional: true
+          parameterType: STRING
+        unit_size:
+          defaultValue: 1073741824.0
+          description: Input bytes in one unit of work, which is the most that a killed
+            worker loses.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: How many processes share the work, up to the pod's CPU limit.
+            It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+deploymentSpec:
+  executors:
+    exec-statistics:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - statistics
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef statistics(\n    input_uri: str,\n    output_uri: str,\n    result:\
+          \ Output[Artifact],\n    metrics: Output[Metrics],\n    report: Output[HTML],\n\
+          \    key: str = \"\",\n    pattern: str = \"\",\n    axis: int = -1,\n \
+          \   quantiles: str = \"0.01,0.5,0.99\",\n    bins: int = 4096,\n    legacy_bins:\
+          \ bool = False,\n    on_bad: str = \"fail\",\n    export: str = \"\",\n\
+          \    name: str = \"\",\n    workers: int = 4,\n    unit_size: int = 1 <<\
+          \ 30,\n    no_report: bool = False,\n) -> str:\n    \"\"\"Compute exact\
+          \ per-dimension statistics, quantiles and histograms of tensor files.\"\"\
+          \"\n    parameters = dict(locals())\n    from tensormill.components import\
+          \ runtime\n\n    return runtime.whole(\"statistics\", parameters)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+pipelineInfo:
+  name: statistics
+root:
+  dag:
+    outputs:
+      artifacts:
+        metrics:
+          artifactSelectors:
+          - outputArtifactKey: metrics
+            producerSubtask: statistics
+        report:
+          artifactSelectors:
+          - outputArtifactKey: report
+            producerSubtask: statistics
+        result:
+          artifactSelectors:
+          - outputArtifactKey: result
+            producerSubtask: statistics
+      parameters:
+        Output:
+          valueFromParameter:
+            outputParameterKey: Output
+            producerSubtask: statistics
+    tasks:
+      statistics:
+        cachingOptions: {}
+        componentRef:
+          name: comp-statistics
+        inputs:
+          parameters:
+            axis:
+              componentInputParameter: axis
+            bins:
+              componentInputParameter: bins
+            export:
+              componentInputParameter: export
+            input_uri:
+              componentInputParameter: input_uri
+            key:
+              componentInputParameter: key
+            legacy_bins:
+              componentInputParameter: legacy_bins
+            name:
+              componentInputParameter: name
+            no_report:
+              componentInputParameter: no_report
+            on_bad:
+              componentInputParameter: on_bad
+            output_uri:
+              componentInputParameter: output_uri
+            pattern:
+              componentInputParameter: pattern
+            quantiles:
+              componentInputParameter: quantiles
+            unit_size:
+              componentInputParameter: unit_size
+            workers:
+              componentInputParameter: workers
+        taskInfo:
+          name: statistics
+  inputDefinitions:
+    parameters:
+      axis:
+        defaultValue: -1.0
+        description: The feature axis. 0 gives per-channel figures for [C, H, W].
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+      bins:
+        defaultValue: 4096.0
+        description: Histogram bins in each dimension.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+      export:
+        defaultValue: ''
+        description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
+        isOptional: true
+        parameterType: STRING
+      input_uri:
+        description: Tensor files, or folders that are searched for them. Comma-separated.
+        parameterType: STRING
+      key:
+        defaultValue: ''
+        description: Which entry to read from files that hold a dict. By default,
+          the only array.
+        isOptional: true
+        parameterType: STRING
+      legacy_bins:
+        defaultValue: false
+        description: Bin as the original script did. Quantiles stay exact.
+        isOptional: true
+        parameterType: BOOLEAN
+      name:
+        defaultValue: ''
+        description: The feature's name in exports. By default, the key.
+        isOptional: true
+        parameterType: STRING
+      no_report:
+        defaultValue: false
+        description: Leave out the HTML report.
+        isOptional: true
+        parameterType: BOOLEAN
+      on_bad:
+        defaultValue: fail
+        description: 'At a bad file: fail, or skip it and list it.'
+        isOptional: true
+        parameterType: STRING
+      output_uri:
+        description: 'Folder for the outputs: a gs:// URI, or a path on a volume that
+          all pods share.'
+        parameterType: STRING
+      pattern:
+        defaultValue: ''
+        description: 'Glob that picks the files: by relative path if it has a slash,
+          otherwise by name.'
+        isOptional: true
+        parameterType: STRING
+      quantiles:
+        defaultValue: 0.01,0.5,0.99
+        description: Quantiles to compute, comma-separated.
+        isOptional: true
+        parameterType: STRING
+      unit_size:
+        defaultValue: 1073741824.0
+        description: Input bytes in one unit of work, which is the most that a killed
+          worker loses.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+      workers:
+        defaultValue: 4.0
+        description: How many processes share the work, up to the pod's CPU limit.
+          It changes no result.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+  outputDefinitions:
+    artifacts:
+      metrics:
+        artifactType:
+          schemaTitle: system.Metrics
+          schemaVersion: 0.0.1
+      report:
+        artifactType:
+          schemaTitle: system.HTML
+          schemaVersion: 0.0.1
+      result:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+    parameters:
+      Output:
+        parameterType: STRING
+schemaVersion: 2.1.0
+sdkVersion: kfp-2.18.2

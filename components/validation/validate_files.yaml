@@ -1,0 +1,83 @@
+# PIPELINE DEFINITION
+# Name: validate-files
+# Description: Read every byte of one part of the dataset.
+# Inputs:
+#    part: str
+#    plan: system.Artifact
+components:
+  comp-validate-files:
+    executorLabel: exec-validate-files
+    inputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          description: Where the plan and its work folder are.
+      parameters:
+        part:
+          description: Which share of the units this pod takes.
+          parameterType: STRING
+deploymentSpec:
+  executors:
+    exec-validate-files:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - validate_files
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef validate_files(plan: Input[Artifact], part: str) -> None:\n \
+          \   \"\"\"Read every byte of one part of the dataset.\"\"\"\n    from tensormill.components\
+          \ import runtime\n\n    runtime.work(\"validate\", plan, part)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+pipelineInfo:
+  name: validate-files
+root:
+  dag:
+    tasks:
+      validate-files:
+        cachingOptions: {}
+        componentRef:
+          name: comp-validate-files
+        inputs:
+          artifacts:
+            plan:
+              componentInputArtifact: plan
+          parameters:
+            part:
+              componentInputParameter: part
+        taskInfo:
+          name: validate-files
+  inputDefinitions:
+    artifacts:
+      plan:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+        description: Where the plan and its work folder are.
+    parameters:
+      part:
+        description: Which share of the units this pod takes.
+        parameterType: STRING
+schemaVersion: 2.1.0
+sdkVersion: kfp-2.18.2

@@ -1,0 +1,269 @@
+# PIPELINE DEFINITION
+# Name: validation
+# Description: Read every byte of a dataset, report all that is wrong, and fail if it has errors.
+# Inputs:
+#    input_uri: str
+#    key: str [Default: '']
+#    layout: str [Default: 'auto']
+#    no_report: bool [Default: False]
+#    output_uri: str
+#    pattern: str [Default: '']
+#    shape: str [Default: '']
+#    split: str [Default: '']
+#    strict: bool [Default: False]
+#    unit_size: int [Default: 268435456.0]
+#    workers: int [Default: 4.0]
+# Outputs:
+#    Output: str
+#    metrics: system.Metrics
+#    report: system.HTML
+#    result: system.Artifact
+components:
+  comp-validation:
+    executorLabel: exec-validation
+    inputDefinitions:
+      parameters:
+        input_uri:
+          description: The dataset's root, or several roots with the same layout.
+            Comma-separated.
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          description: The entry that holds the sample. By default, every array is
+            checked.
+          isOptional: true
+          parameterType: STRING
+        layout:
+          defaultValue: auto
+          description: auto, tensors, classes, fairseq or coil.
+          isOptional: true
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        output_uri:
+          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
+            that all pods share.'
+          parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
+        shape:
+          defaultValue: ''
+          description: The sample's shape, such as 8,32,32, with -1 for any length.
+            By default, the majority's.
+          isOptional: true
+          parameterType: STRING
+        split:
+          defaultValue: ''
+          description: Splits to check. By default, all.
+          isOptional: true
+          parameterType: STRING
+        strict:
+          defaultValue: false
+          description: Also check each stored dest_path, and fail on warnings.
+          isOptional: true
+          parameterType: BOOLEAN
+        unit_size:
+          defaultValue: 268435456.0
+          description: Input bytes in one unit of work, which is the most that a killed
+            worker loses.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: How many processes share the work, up to the pod's CPU limit.
+            It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+deploymentSpec:
+  executors:
+    exec-validation:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - validation
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef validation(\n    input_uri: str,\n    output_uri: str,\n    result:\
+          \ Output[Artifact],\n    metrics: Output[Metrics],\n    report: Output[HTML],\n\
+          \    layout: str = \"auto\",\n    split: str = \"\",\n    key: str = \"\"\
+          ,\n    pattern: str = \"\",\n    shape: str = \"\",\n    strict: bool =\
+          \ False,\n    workers: int = 4,\n    unit_size: int = 256 << 20,\n    no_report:\
+          \ bool = False,\n) -> str:\n    \"\"\"Read every byte of a dataset, report\
+          \ all that is wrong, and fail if it has errors.\"\"\"\n    parameters =\
+          \ dict(locals())\n    from tensormill.components import runtime\n\n    return\
+          \ runtime.whole(\"validation\", parameters)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+pipelineInfo:
+  name: validation
+root:
+  dag:
+    outputs:
+      artifacts:
+        metrics:
+          artifactSelectors:
+          - outputArtifactKey: metrics
+            producerSubtask: validation
+        report:
+          artifactSelectors:
+          - outputArtifactKey: report
+            producerSubtask: validation
+        result:
+          artifactSelectors:
+          - outputArtifactKey: result
+            producerSubtask: validation
+      parameters:
+        Output:
+          valueFromParameter:
+            outputParameterKey: Output
+            producerSubtask: validation
+    tasks:
+      validation:
+        cachingOptions: {}
+        componentRef:
+          name: comp-validation
+        inputs:
+          parameters:
+            input_uri:
+              componentInputParameter: input_uri
+            key:
+              componentInputParameter: key
+            layout:
+              componentInputParameter: layout
+            no_report:
+              componentInputParameter: no_report
+            output_uri:
+              componentInputParameter: output_uri
+            pattern:
+              componentInputParameter: pattern
+            shape:
+              componentInputParameter: shape
+            split:
+              componentInputParameter: split
+            strict:
+              componentInputParameter: strict
+            unit_size:
+              componentInputParameter: unit_size
+            workers:
+              componentInputParameter: workers
+        taskInfo:
+          name: validation
+  inputDefinitions:
+    parameters:
+      input_uri:
+        description: The dataset's root, or several roots with the same layout. Comma-separated.
+        parameterType: STRING
+      key:
+        defaultValue: ''
+        description: The entry that holds the sample. By default, every array is checked.
+        isOptional: true
+        parameterType: STRING
+      layout:
+        defaultValue: auto
+        description: auto, tensors, classes, fairseq or coil.
+        isOptional: true
+        parameterType: STRING
+      no_report:
+        defaultValue: false
+        description: Leave out the HTML report.
+        isOptional: true
+        parameterType: BOOLEAN
+      output_uri:
+        description: 'Folder for the outputs: a gs:// URI, or a path on a volume that
+          all pods share.'
+        parameterType: STRING
+      pattern:
+        defaultValue: ''
+        description: 'Glob that picks the files: by relative path if it has a slash,
+          otherwise by name.'
+        isOptional: true
+        parameterType: STRING
+      shape:
+        defaultValue: ''
+        description: The sample's shape, such as 8,32,32, with -1 for any length.
+          By default, the majority's.
+        isOptional: true
+        parameterType: STRING
+      split:
+        defaultValue: ''
+        description: Splits to check. By default, all.
+        isOptional: true
+        parameterType: STRING
+      strict:
+        defaultValue: false
+        description: Also check each stored dest_path, and fail on warnings.
+        isOptional: true
+        parameterType: BOOLEAN
+      unit_size:
+        defaultValue: 268435456.0
+        description: Input bytes in one unit of work, which is the most that a killed
+          worker loses.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+      workers:
+        defaultValue: 4.0
+        description: How many processes share the work, up to the pod's CPU limit.
+          It changes no result.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+  outputDefinitions:
+    artifacts:
+      metrics:
+        artifactType:
+          schemaTitle: system.Metrics
+          schemaVersion: 0.0.1
+      report:
+        artifactType:
+          schemaTitle: system.HTML
+          schemaVersion: 0.0.1
+      result:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+    parameters:
+      Output:
+        parameterType: STRING
+schemaVersion: 2.1.0
+sdkVersion: kfp-2.18.2

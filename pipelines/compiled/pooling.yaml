@@ -1,0 +1,596 @@
+# PIPELINE DEFINITION
+# Name: pooling
+# Description: Shorten speech features in fairseq's layout, as its mean_pool.py does.
+# Inputs:
+#    accelerator_type: str [Default: 'nvidia.com/gpu']
+#    cluster_dir: str [Default: '']
+#    input_uri: str
+#    no_report: bool [Default: False]
+#    output_uri: str
+#    reduce: str [Default: 'mean']
+#    remove_extra: bool [Default: False]
+#    split: str [Default: 'train']
+#    subsample_rate: float [Default: 0.0]
+#    unit_size: int [Default: 1073741824.0]
+#    use_gpu: bool [Default: True]
+#    windows: str [Default: 'uniform']
+#    workers: int [Default: 1.0]
+# Outputs:
+#    Output: str
+components:
+  comp-condition-2:
+    dag:
+      tasks:
+        pool-on-gpu:
+          cachingOptions: {}
+          componentRef:
+            name: comp-pool-on-gpu
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan-pooling-plan
+            parameters:
+              accelerator_type:
+                runtimeValue:
+                  constant: '{{$.inputs.parameters[''pipelinechannel--accelerator_type'']}}'
+              part:
+                componentInputParameter: pipelinechannel--plan-pooling-Output-loop-item
+              pipelinechannel--accelerator_type:
+                componentInputParameter: pipelinechannel--accelerator_type
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 600s
+            maxRetryCount: 3
+          taskInfo:
+            name: pool-on-gpu
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan-pooling-plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--accelerator_type:
+          parameterType: STRING
+        pipelinechannel--plan-pooling-Output-loop-item:
+          parameterType: STRING
+        pipelinechannel--use_gpu:
+          parameterType: BOOLEAN
+  comp-condition-3:
+    dag:
+      tasks:
+        pool-on-cpu:
+          cachingOptions: {}
+          componentRef:
+            name: comp-pool-on-cpu
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan-pooling-plan
+            parameters:
+              part:
+                componentInputParameter: pipelinechannel--plan-pooling-Output-loop-item
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 600s
+            maxRetryCount: 3
+          taskInfo:
+            name: pool-on-cpu
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan-pooling-plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--plan-pooling-Output-loop-item:
+          parameterType: STRING
+        pipelinechannel--use_gpu:
+          parameterType: BOOLEAN
+  comp-for-loop-1:
+    dag:
+      tasks:
+        condition-2:
+          componentRef:
+            name: comp-condition-2
+          inputs:
+            artifacts:
+              pipelinechannel--plan-pooling-plan:
+                componentInputArtifact: pipelinechannel--plan-pooling-plan
+            parameters:
+              pipelinechannel--accelerator_type:
+                componentInputParameter: pipelinechannel--accelerator_type
+              pipelinechannel--plan-pooling-Output-loop-item:
+                componentInputParameter: pipelinechannel--plan-pooling-Output-loop-item
+              pipelinechannel--use_gpu:
+                componentInputParameter: pipelinechannel--use_gpu
+          taskInfo:
+            name: on a GPU
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--use_gpu'] == true
+        condition-3:
+          componentRef:
+            name: comp-condition-3
+          inputs:
+            artifacts:
+              pipelinechannel--plan-pooling-plan:
+                componentInputArtifact: pipelinechannel--plan-pooling-plan
+            parameters:
+              pipelinechannel--plan-pooling-Output-loop-item:
+                componentInputParameter: pipelinechannel--plan-pooling-Output-loop-item
+              pipelinechannel--use_gpu:
+                componentInputParameter: pipelinechannel--use_gpu
+          taskInfo:
+            name: on the CPU
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--use_gpu'] == false
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan-pooling-plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--accelerator_type:
+          parameterType: STRING
+        pipelinechannel--plan-pooling-Output:
+          parameterType: LIST
+        pipelinechannel--plan-pooling-Output-loop-item:
+          parameterType: STRING
+        pipelinechannel--use_gpu:
+          parameterType: BOOLEAN
+  comp-merge-pooling:
+    executorLabel: exec-merge-pooling
+    inputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          description: Where the plan and its work folder are.
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+  comp-plan-pooling:
+    executorLabel: exec-plan-pooling
+    inputDefinitions:
+      parameters:
+        accelerator_type:
+          defaultValue: nvidia.com/gpu
+          description: The Kubernetes resource name of the GPU.
+          isOptional: true
+          parameterType: STRING
+        cluster_dir:
+          defaultValue: ''
+          description: Folder with SPLIT.src. Each run of equal ids is merged first.
+          isOptional: true
+          parameterType: STRING
+        input_uri:
+          description: Folder with each split's features and lengths, in fairseq's
+            layout.
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        output_uri:
+          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
+            that all pods share.'
+          parameterType: STRING
+        reduce:
+          defaultValue: mean
+          description: 'How a window becomes one frame: mean or max.'
+          isOptional: true
+          parameterType: STRING
+        remove_extra:
+          defaultValue: false
+          description: Drop an utterance's last, partial window instead of padding
+            it.
+          isOptional: true
+          parameterType: BOOLEAN
+        split:
+          defaultValue: train
+          description: Splits to pool, comma-separated.
+          isOptional: true
+          parameterType: STRING
+        subsample_rate:
+          defaultValue: 0.0
+          description: Share of the frames to keep. 0 means 0.5, or all with a cluster
+            folder.
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
+        unit_size:
+          defaultValue: 1073741824.0
+          description: Input bytes in one unit of work, which is the most that a killed
+            worker loses.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        use_gpu:
+          defaultValue: true
+          description: Pool on a GPU, one for each pod. If false, pooling runs on
+            CPU nodes.
+          isOptional: true
+          parameterType: BOOLEAN
+        windows:
+          defaultValue: uniform
+          description: uniform, as fairseq does, or adaptive, which keeps time true
+            at any rate.
+          isOptional: true
+          parameterType: STRING
+        workers:
+          defaultValue: 1.0
+          description: How many pods share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: LIST
+  comp-pool-on-cpu:
+    executorLabel: exec-pool-on-cpu
+    inputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          description: Where the plan and its work folder are.
+      parameters:
+        part:
+          description: Which share of the units this pod takes.
+          parameterType: STRING
+  comp-pool-on-gpu:
+    executorLabel: exec-pool-on-gpu
+    inputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          description: Where the plan and its work folder are.
+      parameters:
+        accelerator_type:
+          description: The Kubernetes resource name of the GPU.
+          parameterType: STRING
+        part:
+          description: Which share of the units this pod takes.
+          parameterType: STRING
+deploymentSpec:
+  executors:
+    exec-merge-pooling:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - merge_pooling
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef merge_pooling(\n    plan: Input[Artifact], result: Output[Artifact],\
+          \ metrics: Output[Metrics], report: Output[HTML]\n) -> str:\n    \"\"\"\
+          Join the pooled parts, copy the sidecars, and publish them with a report.\"\
+          \"\"\n    parameters = dict(locals())\n    from tensormill.components import\
+          \ runtime\n\n    return runtime.merge(\"pool\", plan, parameters)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 1.0
+          cpuRequest: 1.0
+          memoryRequest: 1.610612736
+          resourceCpuLimit: '1'
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 1536Mi
+    exec-plan-pooling:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - plan_pooling
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef plan_pooling(\n    input_uri: str,\n    output_uri: str,\n  \
+          \  plan: Output[Artifact],\n    split: str = \"train\",\n    subsample_rate:\
+          \ float = 0.0,\n    remove_extra: bool = False,\n    windows: str = \"uniform\"\
+          ,\n    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    use_gpu:\
+          \ bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\",\n    workers:\
+          \ int = 1,\n    unit_size: int = 1 << 30,\n    no_report: bool = False,\n\
+          ) -> list[str]:\n    \"\"\"Check the lengths and sidecars, and divide the\
+          \ utterances among the workers.\"\"\"\n    parameters = dict(locals())\n\
+          \    from tensormill.components import runtime\n\n    return runtime.plan(\"\
+          pooling\", parameters)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 1.0
+          cpuRequest: 1.0
+          memoryRequest: 1.610612736
+          resourceCpuLimit: '1'
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 1536Mi
+    exec-pool-on-cpu:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - pool_on_cpu
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef pool_on_cpu(plan: Input[Artifact], part: str) -> None:\n    \"\
+          \"\"Pool one part of the utterances on the CPU.\"\"\"\n    from tensormill.components\
+          \ import runtime\n\n    runtime.work(\"pool\", plan, part)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-pool-on-gpu:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - pool_on_gpu
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef pool_on_gpu(plan: Input[Artifact], part: str, accelerator_type:\
+          \ str) -> None:\n    \"\"\"Pool one part of the utterances on a GPU.\"\"\
+          \"\n    from tensormill.components import runtime\n\n    runtime.work(\"\
+          pool\", plan, part, most_workers=1)\n\n"
+        image: tensormill:0.1.0-cuda
+        resources:
+          accelerator:
+            count: '1'
+            resourceCount: '1'
+            resourceType: '{{$.inputs.parameters[''pipelinechannel--accelerator_type'']}}'
+          cpuLimit: 4.0
+          cpuRequest: 4.0
+          memoryRequest: 8.589934592
+          resourceCpuLimit: '4'
+          resourceCpuRequest: '4'
+          resourceMemoryRequest: 8Gi
+pipelineInfo:
+  description: Shorten speech features in fairseq's layout, as its mean_pool.py does.
+  name: pooling
+root:
+  dag:
+    outputs:
+      parameters:
+        Output:
+          valueFromParameter:
+            outputParameterKey: Output
+            producerSubtask: merge-pooling
+    tasks:
+      for-loop-1:
+        componentRef:
+          name: comp-for-loop-1
+        dependentTasks:
+        - plan-pooling
+        inputs:
+          artifacts:
+            pipelinechannel--plan-pooling-plan:
+              taskOutputArtifact:
+                outputArtifactKey: plan
+                producerTask: plan-pooling
+          parameters:
+            pipelinechannel--accelerator_type:
+              componentInputParameter: accelerator_type
+            pipelinechannel--plan-pooling-Output:
+              taskOutputParameter:
+                outputParameterKey: Output
+                producerTask: plan-pooling
+            pipelinechannel--use_gpu:
+              componentInputParameter: use_gpu
+        parameterIterator:
+          itemInput: pipelinechannel--plan-pooling-Output-loop-item
+          items:
+            inputParameter: pipelinechannel--plan-pooling-Output
+        taskInfo:
+          name: pool
+      merge-pooling:
+        cachingOptions: {}
+        componentRef:
+          name: comp-merge-pooling
+        dependentTasks:
+        - for-loop-1
+        - plan-pooling
+        inputs:
+          artifacts:
+            plan:
+              taskOutputArtifact:
+                outputArtifactKey: plan
+                producerTask: plan-pooling
+        retryPolicy:
+          backoffDuration: 10s
+          backoffFactor: 2.0
+          backoffMaxDuration: 600s
+          maxRetryCount: 3
+        taskInfo:
+          name: merge-pooling
+      plan-pooling:
+        cachingOptions: {}
+        componentRef:
+          name: comp-plan-pooling
+        inputs:
+          parameters:
+            accelerator_type:
+              componentInputParameter: accelerator_type
+            cluster_dir:
+              componentInputParameter: cluster_dir
+            input_uri:
+              componentInputParameter: input_uri
+            no_report:
+              componentInputParameter: no_report
+            output_uri:
+              componentInputParameter: output_uri
+            reduce:
+              componentInputParameter: reduce
+            remove_extra:
+              componentInputParameter: remove_extra
+            split:
+              componentInputParameter: split
+            subsample_rate:
+              componentInputParameter: subsample_rate
+            unit_size:
+              componentInputParameter: unit_size
+            use_gpu:
+              componentInputParameter: use_gpu
+            windows:
+              componentInputParameter: windows
+            workers:
+              componentInputParameter: workers
+        retryPolicy:
+          backoffDuration: 10s
+          backoffFactor: 2.0
+          backoffMaxDuration: 600s
+          maxRetryCount: 3
+        taskInfo:
+          name: plan-pooling
+  inputDefinitions:
+    parameters:
+      accelerator_type:
+        defaultValue: nvidia.com/gpu
+        description: The Kubernetes resource name of the GPU.
+        isOptional: true
+        parameterType: STRING
+      cluster_dir:
+        defaultValue: ''
+        description: Folder with SPLIT.src. Each run of equal ids is merged first.
+        isOptional: true
+        parameterType: STRING
+      input_uri:
+        description: Folder with each split's features and lengths, in fairseq's layout.
+        parameterType: STRING
+      no_report:
+        defaultValue: false
+        description: Leave out the HTML report.
+        isOptional: true
+        parameterType: BOOLEAN
+      output_uri:
+        description: 'Folder for the outputs: a gs:// URI, or a path on a volume that
+          all pods share.'
+        parameterType: STRING
+      reduce:
+        defaultValue: mean
+        description: 'How a window becomes one frame: mean or max.'
+        isOptional: true
+        parameterType: STRING
+      remove_extra:
+        defaultValue: false
+        description: Drop an utterance's last, partial window instead of padding it.
+        isOptional: true
+        parameterType: BOOLEAN
+      split:
+        defaultValue: train
+        description: Splits to pool, comma-separated.
+        isOptional: true
+        parameterType: STRING
+      subsample_rate:
+        defaultValue: 0.0
+        description: Share of the frames to keep. 0 means 0.5, or all with a cluster
+          folder.
+        isOptional: true
+        parameterType: NUMBER_DOUBLE
+      unit_size:
+        defaultValue: 1073741824.0
+        description: Input bytes in one unit of work, which is the most that a killed
+          worker loses.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+      use_gpu:
+        defaultValue: true
+        description: Pool on a GPU, one for each pod. If false, pooling runs on CPU
+          nodes.
+        isOptional: true
+        parameterType: BOOLEAN
+      windows:
+        defaultValue: uniform
+        description: uniform, as fairseq does, or adaptive, which keeps time true
+          at any rate.
+        isOptional: true
+        parameterType: STRING
+      workers:
+        defaultValue: 1.0
+        description: How many pods share the work. It changes no result.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+  outputDefinitions:
+    parameters:
+      Output:
+        parameterType: STRING
+schemaVersion: 2.1.0
+sdkVersion: kfp-2.18.2
+---
+platforms:
+  kubernetes:
+    deploymentSpec:
+      executors:
+        exec-pool-on-gpu:
+          tolerations:
+          - effect: NoSchedule
+            key: nvidia.com/gpu
+            operator: Exists

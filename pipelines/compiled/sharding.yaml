@@ -1,0 +1,363 @@
+# PIPELINE DEFINITION
+# Name: sharding
+# Description: Build the shards of a COIL index, and verify that they hold every posting once.
+# Inputs:
+#    input_uri: str
+#    no_report: bool [Default: False]
+#    output_uri: str
+#    shard_id: int [Default: -1.0]
+#    shards: int
+#    unit_size: int [Default: 33554432.0]
+#    use_torch: bool [Default: False]
+#    workers: int [Default: 4.0]
+# Outputs:
+#    Output: str
+components:
+  comp-build-shard:
+    executorLabel: exec-build-shard
+    inputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          description: Where the plan and its work folder are.
+      parameters:
+        part:
+          description: Which share of the units this pod takes.
+          parameterType: STRING
+  comp-for-loop-1:
+    dag:
+      tasks:
+        build-shard:
+          cachingOptions: {}
+          componentRef:
+            name: comp-build-shard
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan-sharding-plan
+            parameters:
+              part:
+                componentInputParameter: pipelinechannel--plan-sharding-Output-loop-item
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 600s
+            maxRetryCount: 3
+          taskInfo:
+            name: build-shard
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan-sharding-plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--plan-sharding-Output:
+          parameterType: LIST
+        pipelinechannel--plan-sharding-Output-loop-item:
+          parameterType: STRING
+  comp-plan-sharding:
+    executorLabel: exec-plan-sharding
+    inputDefinitions:
+      parameters:
+        input_uri:
+          description: Folder with COIL's split00, split01 and so on.
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        output_uri:
+          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
+            that all pods share.'
+          parameterType: STRING
+        shard_id:
+          defaultValue: -1.0
+          description: Build only this shard, counted from 0. -1 builds and verifies
+            all.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        shards:
+          description: How many shards the index has.
+          parameterType: NUMBER_INTEGER
+        unit_size:
+          defaultValue: 33554432.0
+          description: Bytes of postings gathered at a time. The unit of work is a
+            shard.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        use_torch:
+          defaultValue: false
+          description: Write COIL's five .pt files, which its own retrievers need.
+          isOptional: true
+          parameterType: BOOLEAN
+        workers:
+          defaultValue: 4.0
+          description: How many pods share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: LIST
+  comp-verify-shards:
+    executorLabel: exec-verify-shards
+    inputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          description: Where the plan and its work folder are.
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+deploymentSpec:
+  executors:
+    exec-build-shard:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - build_shard
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef build_shard(plan: Input[Artifact], part: str) -> None:\n    \"\
+          \"\"Build and publish this pod's shards.\"\"\"\n    from tensormill.components\
+          \ import runtime\n\n    runtime.work(\"build\", plan, part)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-plan-sharding:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - plan_sharding
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef plan_sharding(\n    input_uri: str,\n    output_uri: str,\n \
+          \   shards: int,\n    plan: Output[Artifact],\n    shard_id: int = -1,\n\
+          \    use_torch: bool = False,\n    workers: int = 4,\n    unit_size: int\
+          \ = 32 << 20,\n    no_report: bool = False,\n) -> list[str]:\n    \"\"\"\
+          Check the splits, and assign them to shards.\"\"\"\n    parameters = dict(locals())\n\
+          \    from tensormill.components import runtime\n\n    return runtime.plan(\"\
+          sharding\", parameters)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 1.0
+          cpuRequest: 1.0
+          memoryRequest: 1.610612736
+          resourceCpuLimit: '1'
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 1536Mi
+    exec-verify-shards:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - verify_shards
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef verify_shards(\n    plan: Input[Artifact], result: Output[Artifact],\
+          \ metrics: Output[Metrics], report: Output[HTML]\n) -> str:\n    \"\"\"\
+          Prove that every document and posting is in the shards exactly once, and\
+          \ report their balance.\"\"\"\n    parameters = dict(locals())\n    from\
+          \ tensormill.components import runtime\n\n    return runtime.merge(\"verify\"\
+          , plan, parameters, work_first=True)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+pipelineInfo:
+  description: Build the shards of a COIL index, and verify that they hold every posting
+    once.
+  name: sharding
+root:
+  dag:
+    outputs:
+      parameters:
+        Output:
+          valueFromParameter:
+            outputParameterKey: Output
+            producerSubtask: verify-shards
+    tasks:
+      for-loop-1:
+        componentRef:
+          name: comp-for-loop-1
+        dependentTasks:
+        - plan-sharding
+        inputs:
+          artifacts:
+            pipelinechannel--plan-sharding-plan:
+              taskOutputArtifact:
+                outputArtifactKey: plan
+                producerTask: plan-sharding
+          parameters:
+            pipelinechannel--plan-sharding-Output:
+              taskOutputParameter:
+                outputParameterKey: Output
+                producerTask: plan-sharding
+        parameterIterator:
+          itemInput: pipelinechannel--plan-sharding-Output-loop-item
+          items:
+            inputParameter: pipelinechannel--plan-sharding-Output
+        taskInfo:
+          name: build
+      plan-sharding:
+        cachingOptions: {}
+        componentRef:
+          name: comp-plan-sharding
+        inputs:
+          parameters:
+            input_uri:
+              componentInputParameter: input_uri
+            no_report:
+              componentInputParameter: no_report
+            output_uri:
+              componentInputParameter: output_uri
+            shard_id:
+              componentInputParameter: shard_id
+            shards:
+              componentInputParameter: shards
+            unit_size:
+              componentInputParameter: unit_size
+            use_torch:
+              componentInputParameter: use_torch
+            workers:
+              componentInputParameter: workers
+        retryPolicy:
+          backoffDuration: 10s
+          backoffFactor: 2.0
+          backoffMaxDuration: 600s
+          maxRetryCount: 3
+        taskInfo:
+          name: plan-sharding
+      verify-shards:
+        cachingOptions: {}
+        componentRef:
+          name: comp-verify-shards
+        dependentTasks:
+        - for-loop-1
+        - plan-sharding
+        inputs:
+          artifacts:
+            plan:
+              taskOutputArtifact:
+                outputArtifactKey: plan
+                producerTask: plan-sharding
+        retryPolicy:
+          backoffDuration: 10s
+          backoffFactor: 2.0
+          backoffMaxDuration: 600s
+          maxRetryCount: 3
+        taskInfo:
+          name: verify-shards
+  inputDefinitions:
+    parameters:
+      input_uri:
+        description: Folder with COIL's split00, split01 and so on.
+        parameterType: STRING
+      no_report:
+        defaultValue: false
+        description: Leave out the HTML report.
+        isOptional: true
+        parameterType: BOOLEAN
+      output_uri:
+        description: 'Folder for the outputs: a gs:// URI, or a path on a volume that
+          all pods share.'
+        parameterType: STRING
+      shard_id:
+        defaultValue: -1.0
+        description: Build only this shard, counted from 0. -1 builds and verifies
+          all.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+      shards:
+        description: How many shards the index has.
+        parameterType: NUMBER_INTEGER
+      unit_size:
+        defaultValue: 33554432.0
+        description: Bytes of postings gathered at a time. The unit of work is a shard.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+      use_torch:
+        defaultValue: false
+        description: Write COIL's five .pt files, which its own retrievers need.
+        isOptional: true
+        parameterType: BOOLEAN
+      workers:
+        defaultValue: 4.0
+        description: How many pods share the work. It changes no result.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+  outputDefinitions:
+    parameters:
+      Output:
+        parameterType: STRING
+schemaVersion: 2.1.0
+sdkVersion: kfp-2.18.2

@@ -1,0 +1,613 @@
+# PIPELINE DEFINITION
+# Name: statistics
+# Description: Compute exact per-dimension statistics, quantiles and histograms of tensor files.
+# Inputs:
+#    axis: int [Default: -1.0]
+#    bins: int [Default: 4096.0]
+#    export: str [Default: '']
+#    input_uri: str
+#    key: str [Default: '']
+#    legacy_bins: bool [Default: False]
+#    name: str [Default: '']
+#    no_report: bool [Default: False]
+#    on_bad: str [Default: 'fail']
+#    output_uri: str
+#    pattern: str [Default: '']
+#    quantiles: str [Default: '0.01,0.5,0.99']
+#    unit_size: int [Default: 1073741824.0]
+#    workers: int [Default: 4.0]
+# Outputs:
+#    Output: str
+components:
+  comp-count-values:
+    executorLabel: exec-count-values
+    inputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          description: Where the plan and its work folder are.
+      parameters:
+        part:
+          description: Which share of the units this pod takes.
+          parameterType: STRING
+  comp-fill-histogram:
+    executorLabel: exec-fill-histogram
+    inputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          description: Where the plan and its work folder are.
+      parameters:
+        part:
+          description: Which share of the units this pod takes.
+          parameterType: STRING
+  comp-for-loop-1:
+    dag:
+      tasks:
+        count-values:
+          cachingOptions: {}
+          componentRef:
+            name: comp-count-values
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan-statistics-plan
+            parameters:
+              part:
+                componentInputParameter: pipelinechannel--plan-statistics-Output-loop-item
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 600s
+            maxRetryCount: 3
+          taskInfo:
+            name: count-values
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan-statistics-plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--plan-statistics-Output:
+          parameterType: LIST
+        pipelinechannel--plan-statistics-Output-loop-item:
+          parameterType: STRING
+  comp-for-loop-2:
+    dag:
+      tasks:
+        fill-histogram:
+          cachingOptions: {}
+          componentRef:
+            name: comp-fill-histogram
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan-statistics-plan
+            parameters:
+              part:
+                componentInputParameter: pipelinechannel--plan-statistics-Output-loop-item
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 600s
+            maxRetryCount: 3
+          taskInfo:
+            name: fill-histogram
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan-statistics-plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--plan-statistics-Output:
+          parameterType: LIST
+        pipelinechannel--plan-statistics-Output-loop-item:
+          parameterType: STRING
+  comp-merge-histogram:
+    executorLabel: exec-merge-histogram
+    inputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          description: Where the plan and its work folder are.
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+  comp-merge-statistics:
+    executorLabel: exec-merge-statistics
+    inputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+          description: Where the plan and its work folder are.
+    outputDefinitions:
+      parameters:
+        Output:
+          parameterType: STRING
+  comp-plan-statistics:
+    executorLabel: exec-plan-statistics
+    inputDefinitions:
+      parameters:
+        axis:
+          defaultValue: -1.0
+          description: The feature axis. 0 gives per-channel figures for [C, H, W].
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        bins:
+          defaultValue: 4096.0
+          description: Histogram bins in each dimension.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        export:
+          defaultValue: ''
+          description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
+          isOptional: true
+          parameterType: STRING
+        input_uri:
+          description: Tensor files, or folders that are searched for them. Comma-separated.
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          description: Which entry to read from files that hold a dict. By default,
+            the only array.
+          isOptional: true
+          parameterType: STRING
+        legacy_bins:
+          defaultValue: false
+          description: Bin as the original script did. Quantiles stay exact.
+          isOptional: true
+          parameterType: BOOLEAN
+        name:
+          defaultValue: ''
+          description: The feature's name in exports. By default, the key.
+          isOptional: true
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        on_bad:
+          defaultValue: fail
+          description: 'At a bad file: fail, or skip it and list it.'
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
+            that all pods share.'
+          parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
+        quantiles:
+          defaultValue: 0.01,0.5,0.99
+          description: Quantiles to compute, comma-separated.
+          isOptional: true
+          parameterType: STRING
+        unit_size:
+          defaultValue: 1073741824.0
+          description: Input bytes in one unit of work, which is the most that a killed
+            worker loses.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: How many pods share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: LIST
+deploymentSpec:
+  executors:
+    exec-count-values:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - count_values
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef count_values(plan: Input[Artifact], part: str) -> None:\n   \
+          \ \"\"\"Pass one: take the counts, extremes and moments of one part of the\
+          \ input.\"\"\"\n    from tensormill.components import runtime\n\n    runtime.work(\"\
+          count\", plan, part)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-fill-histogram:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - fill_histogram
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef fill_histogram(plan: Input[Artifact], part: str) -> None:\n \
+          \   \"\"\"Pass two: fill the histograms, and collect the values around each\
+          \ quantile.\"\"\"\n    from tensormill.components import runtime\n\n   \
+          \ runtime.work(\"histogram\", plan, part)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-merge-histogram:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - merge_histogram
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef merge_histogram(\n    plan: Input[Artifact], result: Output[Artifact],\
+          \ metrics: Output[Metrics], report: Output[HTML]\n) -> str:\n    \"\"\"\
+          Merge pass two into the exact quantiles, and publish the statistics and\
+          \ their report.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components\
+          \ import runtime\n\n    return runtime.merge(\"histogram\", plan, parameters)\n\
+          \n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 1.0
+          cpuRequest: 1.0
+          memoryRequest: 1.610612736
+          resourceCpuLimit: '1'
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 1536Mi
+    exec-merge-statistics:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - merge_statistics
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef merge_statistics(plan: Input[Artifact]) -> str:\n    \"\"\"Merge\
+          \ pass one, and find out where each quantile lies.\"\"\"\n    from tensormill.components\
+          \ import runtime\n\n    return runtime.merge(\"count\", plan)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 1.0
+          cpuRequest: 1.0
+          memoryRequest: 1.610612736
+          resourceCpuLimit: '1'
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 1536Mi
+    exec-plan-statistics:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - plan_statistics
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef plan_statistics(\n    input_uri: str,\n    output_uri: str,\n\
+          \    plan: Output[Artifact],\n    key: str = \"\",\n    pattern: str = \"\
+          \",\n    axis: int = -1,\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins:\
+          \ int = 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\"\
+          ,\n    export: str = \"\",\n    name: str = \"\",\n    workers: int = 4,\n\
+          \    unit_size: int = 1 << 30,\n    no_report: bool = False,\n) -> list[str]:\n\
+          \    \"\"\"List the tensor files, and divide them among the workers.\"\"\
+          \"\n    parameters = dict(locals())\n    from tensormill.components import\
+          \ runtime\n\n    return runtime.plan(\"statistics\", parameters)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 1.0
+          cpuRequest: 1.0
+          memoryRequest: 1.610612736
+          resourceCpuLimit: '1'
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 1536Mi
+pipelineInfo:
+  description: Compute exact per-dimension statistics, quantiles and histograms of
+    tensor files.
+  name: statistics
+root:
+  dag:
+    outputs:
+      parameters:
+        Output:
+          valueFromParameter:
+            outputParameterKey: Output
+            producerSubtask: merge-histogram
+    tasks:
+      for-loop-1:
+        componentRef:
+          name: comp-for-loop-1
+        dependentTasks:
+        - plan-statistics
+        inputs:
+          artifacts:
+            pipelinechannel--plan-statistics-plan:
+              taskOutputArtifact:
+                outputArtifactKey: plan
+                producerTask: plan-statistics
+          parameters:
+            pipelinechannel--plan-statistics-Output:
+              taskOutputParameter:
+                outputParameterKey: Output
+                producerTask: plan-statistics
+        parameterIterator:
+          itemInput: pipelinechannel--plan-statistics-Output-loop-item
+          items:
+            inputParameter: pipelinechannel--plan-statistics-Output
+        taskInfo:
+          name: pass one
+      for-loop-2:
+        componentRef:
+          name: comp-for-loop-2
+        dependentTasks:
+        - merge-statistics
+        - plan-statistics
+        inputs:
+          artifacts:
+            pipelinechannel--plan-statistics-plan:
+              taskOutputArtifact:
+                outputArtifactKey: plan
+                producerTask: plan-statistics
+          parameters:
+            pipelinechannel--plan-statistics-Output:
+              taskOutputParameter:
+                outputParameterKey: Output
+                producerTask: plan-statistics
+        parameterIterator:
+          itemInput: pipelinechannel--plan-statistics-Output-loop-item
+          items:
+            inputParameter: pipelinechannel--plan-statistics-Output
+        taskInfo:
+          name: pass two
+      merge-histogram:
+        cachingOptions: {}
+        componentRef:
+          name: comp-merge-histogram
+        dependentTasks:
+        - for-loop-2
+        - plan-statistics
+        inputs:
+          artifacts:
+            plan:
+              taskOutputArtifact:
+                outputArtifactKey: plan
+                producerTask: plan-statistics
+        retryPolicy:
+          backoffDuration: 10s
+          backoffFactor: 2.0
+          backoffMaxDuration: 600s
+          maxRetryCount: 3
+        taskInfo:
+          name: merge-histogram
+      merge-statistics:
+        cachingOptions: {}
+        componentRef:
+          name: comp-merge-statistics
+        dependentTasks:
+        - for-loop-1
+        - plan-statistics
+        inputs:
+          artifacts:
+            plan:
+              taskOutputArtifact:
+                outputArtifactKey: plan
+                producerTask: plan-statistics
+        retryPolicy:
+          backoffDuration: 10s
+          backoffFactor: 2.0
+          backoffMaxDuration: 600s
+          maxRetryCount: 3
+        taskInfo:
+          name: merge-statistics
+      plan-statistics:
+        cachingOptions: {}
+        componentRef:
+          name: comp-plan-statistics
+        inputs:
+          parameters:
+            axis:
+              componentInputParameter: axis
+            bins:
+              componentInputParameter: bins
+            export:
+              componentInputParameter: export
+            input_uri:
+              componentInputParameter: input_uri
+            key:
+              componentInputParameter: key
+            legacy_bins:
+              componentInputParameter: legacy_bins
+            name:
+              componentInputParameter: name
+            no_report:
+              componentInputParameter: no_report
+            on_bad:
+              componentInputParameter: on_bad
+            output_uri:
+              componentInputParameter: output_uri
+            pattern:
+              componentInputParameter: pattern
+            quantiles:
+              componentInputParameter: quantiles
+            unit_size:
+              componentInputParameter: unit_size
+            workers:
+              componentInputParameter: workers
+        retryPolicy:
+          backoffDuration: 10s
+          backoffFactor: 2.0
+          backoffMaxDuration: 600s
+          maxRetryCount: 3
+        taskInfo:
+          name: plan-statistics
+  inputDefinitions:
+    parameters:
+      axis:
+        defaultValue: -1.0
+        description: The feature axis. 0 gives per-channel figures for [C, H, W].
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+      bins:
+        defaultValue: 4096.0
+        description: Histogram bins in each dimension.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+      export:
+        defaultValue: ''
+        description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
+        isOptional: true
+        parameterType: STRING
+      input_uri:
+        description: Tensor files, or folders that are searched for them. Comma-separated.
+        parameterType: STRING
+      key:
+        defaultValue: ''
+        description: Which entry to read from files that hold a dict. By default,
+          the only array.
+        isOptional: true
+        parameterType: STRING
+      legacy_bins:
+        defaultValue: false
+        description: Bin as the original script did. Quantiles stay exact.
+        isOptional: true
+        parameterType: BOOLEAN
+      name:
+        defaultValue: ''
+        description: The feature's name in exports. By default, the key.
+        isOptional: true
+        parameterType: STRING
+      no_report:
+        defaultValue: false
+        description: Leave out the HTML report.
+        isOptional: true
+        parameterType: BOOLEAN
+      on_bad:
+        defaultValue: fail
+        description: 'At a bad file: fail, or skip it and list it.'
+        isOptional: true
+        parameterType: STRING
+      output_uri:
+        description: 'Folder for the outputs: a gs:// URI, or a path on a volume that
+          all pods share.'
+        parameterType: STRING
+      pattern:
+        defaultValue: ''
+        description: 'Glob that picks the files: by relative path if it has a slash,
+          otherwise by name.'
+        isOptional: true
+        parameterType: STRING
+      quantiles:
+        defaultValue: 0.01,0.5,0.99
+        description: Quantiles to compute, comma-separated.
+        isOptional: true
+        parameterType: STRING
+      unit_size:
+        defaultValue: 1073741824.0
+        description: Input bytes in one unit of work, which is the most that a killed
+          worker loses.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+      workers:
+        defaultValue: 4.0
+        description: How many pods share the work. It changes no result.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+  outputDefinitions:
+    parameters:
+      Output:
+        parameterType: STRING
+schemaVersion: 2.1.0
+sdkVersion: kfp-2.18.2

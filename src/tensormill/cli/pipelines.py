@@ -1,0 +1,143 @@
+"""The commands that run, compile and submit pipelines."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from tensormill.deploy import Cluster
+
+_NAMES = "preprocess, statistics, pooling, sharding, validation or packing."
+
+Pipeline = Annotated[str, typer.Argument(metavar="PIPELINE", help=_NAMES)]
+Param = Annotated[
+    list[str] | None, typer.Option("--param", metavar="NAME=VALUE", help="A parameter. Repeat it for more.")
+]
+Params = Annotated[
+    str | None, typer.Option("--params", metavar="FILE", help="Parameters in a YAML or JSON file.")
+]
+Image = Annotated[
+    str | None, typer.Option(metavar="REF", help="The CPU image. By default, what `make image` builds.")
+]
+GpuImage = Annotated[str | None, typer.Option(metavar="REF", help="The CUDA image, which only pooling uses.")]
+Pvc = Annotated[
+    str | None, typer.Option(metavar="NAME[:/data]", help="A ReadWriteMany claim to mount in every pod.")
+]
+ClusterFile = Annotated[
+    str | None,
+    typer.Option(
+        "--cluster", metavar="FILE", help="Secrets, node selectors, tolerations, resources and more."
+    ),
+]
+
+
+def register(app: typer.Typer) -> None:
+    for name, function in (("run", run), ("compile", compile_), ("submit", submit), ("demo", demo)):
+        app.command(name)(function)
+
+
+def _cluster(file: str | None, image: str | None, gpu_image: str | None, pvc: str | None = None) -> "Cluster":
+    from tensormill.deploy import Cluster
+
+    return Cluster.load(file, image=image, gpu_image=gpu_image, pvc=pvc)
+
+
+def run(
+    pipeline: Pipeline,
+    param: Param = None,
+    params: Params = None,
+    runner: Annotated[
+        str, typer.Option(metavar="subprocess|docker", help="Where each task runs.")
+    ] = "subprocess",
+    image: Image = None,
+    gpu_image: GpuImage = None,
+) -> None:
+    """Run a pipeline on this machine, with no cluster."""
+    from tensormill.deploy import local, parameters
+
+    print(
+        "\n".join(
+            local.run(
+                pipeline, parameters.gather(param or [], params), runner, _cluster(None, image, gpu_image)
+            )
+        )
+    )
+
+
+def compile_(
+    pipeline: Annotated[
+        str,
+        typer.Argument(
+            metavar="PIPELINE_OR_COMPONENT", help=f"{_NAMES} NAME-component and mixing are single pods."
+        ),
+    ],
+    out: Annotated[str, typer.Option(metavar="FILE", help="The YAML file to write.")],
+    target: Annotated[
+        str, typer.Option(metavar="kfp|argo", help="Kubeflow Pipelines, or plain Argo Workflows.")
+    ] = "kfp",
+    image: Image = None,
+    gpu_image: GpuImage = None,
+    pvc: Pvc = None,
+    cluster: ClusterFile = None,
+) -> None:
+    """Write a pipeline's YAML for your cluster."""
+    from tensormill.deploy import compile_pipeline
+
+    particulars = _cluster(cluster, image, gpu_image, pvc)
+    print(f"Wrote {compile_pipeline(pipeline, out, cluster=particulars, target=target)}")  # type: ignore[arg-type]
+
+
+def submit(
+    pipeline: Pipeline,
+    host: Annotated[str, typer.Option(metavar="URL", help="The Kubeflow Pipelines server.")],
+    param: Param = None,
+    params: Params = None,
+    experiment: Annotated[
+        str, typer.Option(metavar="NAME", help="It is created if it is missing.")
+    ] = "tensormill",
+    namespace: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Your profile, on a multi-user server.")
+    ] = None,
+    token_file: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A bearer token. Or set TENSORMILL_TOKEN.")
+    ] = None,
+    ca_cert: Annotated[
+        str | None, typer.Option(metavar="FILE", help="The CA that signed the server's certificate.")
+    ] = None,
+    wait: Annotated[bool, typer.Option("--wait", help="Wait for the run, and exit by its outcome.")] = False,
+    image: Image = None,
+    gpu_image: GpuImage = None,
+    pvc: Pvc = None,
+    cluster: ClusterFile = None,
+) -> None:
+    """Start a run on a Kubeflow Pipelines server, and print its URL."""
+    from tensormill.deploy import parameters
+    from tensormill.deploy import submit as submitting
+
+    server = submitting.Server(host, experiment, namespace, token_file, ca_cert)
+    given = parameters.gather(param or [], params)
+    submitting.submit(pipeline, given, _cluster(cluster, image, gpu_image, pvc), server, wait=wait)
+
+
+def demo(
+    out: Annotated[str, typer.Option(metavar="DIR", help="Folder for the sample and the outputs.")] = "demo",
+) -> None:
+    """Run the whole preprocess pipeline on a small synthetic sample."""
+    from tensormill import storage
+    from tensormill.components.options import join_uris
+    from tensormill.deploy import local, sample
+
+    root = storage.normalize(out)
+    sample.write(f"{root}/input")
+    print(f"The sample in {root}/input is synthetic: random numbers in real layouts.", file=sys.stderr)
+    given = {f"{branch}_uri": f"{root}/input/{branch}" for branch in ("speech", "index")}
+    given |= {"latents_uri": join_uris([f"{root}/input/latents/{name}" for name in ("plain", "flipped")])}
+    print(
+        "\n".join(
+            local.run(
+                "preprocess",
+                given | {"output_uri": f"{root}/output", "shards": "2", "workers": "2", "use_gpu": "false"},
+            )
+        )
+    )

@@ -1,0 +1,162 @@
+"""The container templates of an Argo workflow: command, resources, volumes and retries."""
+
+import inspect
+import json
+from collections.abc import Collection
+
+from tensormill.deploy import adapter
+from tensormill.deploy.spec import PARAMETER_PLACEHOLDER, Spec, inputs_of, origin, outputs_of
+from tensormill.errors import DataError, UsageError
+from tensormill.formats.documents import Json
+
+_OUTPUTS = "/tmp/tensormill-outputs"
+_RESOURCES = {"cpuRequest", "cpuLimit", "memoryRequest", "memoryLimit"}
+_RESOURCES |= {f"resource{name[0].upper()}{name[1:]}" for name in _RESOURCES} | {"accelerator"}
+
+
+def untranslatable(what: str) -> UsageError:
+    return UsageError(f"Cannot translate to Argo: {what}. Compile with --target kfp, or change the pipeline.")
+
+
+def only(given: Collection[str], known: Collection[str], what: str) -> None:
+    for name in given:
+        if name not in known:
+            raise untranslatable(f"{what} {name}")
+
+
+def input_names(component: Json) -> list[str]:
+    return [*inputs_of(component), *inputs_of(component, "artifacts")]
+
+
+def template(
+    spec: Spec, name: str, task: Json, used_artifacts: Collection[str], our_images: Collection[str]
+) -> Json:
+    component = spec.component(task)
+    only(spec.executor(component), {"container"}, f"in task {name}, the executor")
+    container = spec.executor(component)["container"]
+    only(container, {"image", "command", "args", "env", "resources"}, f"in task {name}, the field")
+    if used_artifacts and (container["image"] not in our_images or set(used_artifacts) != {"plan"}):
+        raise untranslatable(f"an artifact passed on by {name}. Pass its URI instead")
+    command = [
+        "EXECUTOR_INPUT" if part == "{{$}}" else part
+        for part in (*container["command"], *container.get("args", ()))
+    ]
+    if "EXECUTOR_INPUT" not in command or "{{" in "".join(
+        [*command, container["image"], json.dumps(container.get("env"))]
+    ):
+        raise untranslatable(f"{name}, which is not a Python component or has a placeholder in it")
+    passed_on = [*outputs_of(component), *sorted(used_artifacts)]
+    interface = {
+        "parameters": {key: kind["parameterType"] for key, kind in inputs_of(component).items()},
+        "inputs": {
+            key: kind["artifactType"]["schemaTitle"]
+            for key, kind in inputs_of(component, "artifacts").items()
+        },
+        "outputs": {
+            key: kind["artifactType"]["schemaTitle"]
+            for key, kind in outputs_of(component, "artifacts").items()
+        },
+        "returns": list(outputs_of(component)),
+        "passed_on": passed_on,
+    }
+    # Values go through the environment, where neither a shell nor JSON needs them quoted.
+    environment = [
+        {"name": f"INPUT_{key}", "value": f"{{{{inputs.parameters.{key}}}}}"}
+        for key in input_names(component)
+    ]
+    result: Json = {
+        "name": name,
+        "inputs": {"parameters": [{"name": key} for key in input_names(component)]},
+        "outputs": {
+            "parameters": [{"name": key, "valueFrom": {"path": f"{_OUTPUTS}/{key}"}} for key in passed_on]
+        },
+        "container": {
+            "image": container["image"],
+            "command": ["python3", "-c", inspect.getsource(adapter), json.dumps(interface), *command],
+            "env": [*container.get("env", []), *environment, {"name": "OUTPUTS", "value": _OUTPUTS}],
+        },
+    }
+    _add_resources(result, container.get("resources", {}), task)
+    _add_pod_settings(result, spec.pod(component["executorLabel"]))
+    if retry := task.get("retryPolicy"):
+        final = " && ".join(f'lastRetry.exitCode != "{error.exit_code}"' for error in (UsageError, DataError))
+        result["retryStrategy"] = {
+            "limit": str(retry.get("maxRetryCount", 0)),
+            "retryPolicy": "Always",  # The default would not retry a deleted pod, which is how pre-emption looks.
+            "expression": final,
+            "backoff": {
+                "duration": retry.get("backoffDuration", "0s"),
+                "factor": round(retry.get("backoffFactor", 2)),
+            },
+        }
+    return result
+
+
+def _add_resources(result: Json, resources: Json, task: Json) -> None:
+    def resolved(text: str) -> str:
+        """KFP refers to a run-time value by the graph's name for it, and Argo by the task's."""
+        if not (match := PARAMETER_PLACEHOLDER.fullmatch(text)):
+            return text
+        given = task["inputs"]["parameters"]
+        for parameter in result["inputs"]["parameters"]:
+            if origin(given.get(parameter["name"], {})) == origin(given[match[1]]):
+                return f"{{{{inputs.parameters.{parameter['name']}}}}}"
+        raise untranslatable(f"a run-time resource of {result['name']} that is not also one of its inputs")
+
+    only(resources, _RESOURCES, "the resource")
+    wanted: Json = {"requests": {}, "limits": {}}
+    for kind in ("Cpu", "Memory"):
+        for bound in ("Request", "Limit"):
+            if amount := resources.get(f"resource{kind}{bound}"):
+                wanted[f"{bound.lower()}s"][kind.lower()] = resolved(amount)
+    if accelerator := resources.get("accelerator"):
+        wanted["limits"][resolved(accelerator["resourceType"])] = resolved(accelerator["resourceCount"])
+    if "{{" in json.dumps(wanted):  # Argo parses `resources` before it fills in parameters.
+        result["podSpecPatch"] = json.dumps({"containers": [{"name": "main", "resources": wanted}]})
+    else:
+        result["container"]["resources"] = wanted
+
+
+def _add_pod_settings(result: Json, pod: Json) -> None:
+    only(
+        pod,
+        {"pvcMount", "secretAsVolume", "imagePullSecret", "nodeSelector", "tolerations"},
+        "the Kubernetes setting",
+    )
+    only(pod.get("nodeSelector", {}), {"labels"}, "the node selector")
+    for toleration in pod.get("tolerations", []):
+        only(toleration, {"key", "operator", "value", "effect"}, "the toleration field")
+    if "nodeSelector" in pod:
+        result["nodeSelector"] = pod["nodeSelector"]["labels"]
+    if "tolerations" in pod:
+        result["tolerations"] = pod["tolerations"]
+    for mount in [*pod.get("pvcMount", []), *pod.get("secretAsVolume", [])]:
+        only(
+            mount,
+            {"constant", "pvcNameParameter", "secretName", "secretNameParameter", "mountPath", "optional"},
+            "the mount field",
+        )
+        if "pvcNameParameter" in mount:
+            source = {"persistentVolumeClaim": {"claimName": _constant(mount["pvcNameParameter"])}}
+        else:
+            source = {"secret": {"secretName": _constant(mount["secretNameParameter"])}}
+        name = f"volume-{len(result.setdefault('volumes', []))}"
+        result["volumes"].append({"name": name, **source})
+        result["container"].setdefault("volumeMounts", []).append(
+            {"name": name, "mountPath": mount["mountPath"]}
+        )
+
+
+def pull_secrets(spec: Spec) -> list[Json]:
+    secrets = (
+        secret for label, _ in spec.containers() for secret in spec.pod(label).get("imagePullSecret", [])
+    )
+    return [
+        {"name": name} for name in sorted({_constant(secret["secretNameParameter"]) for secret in secrets})
+    ]
+
+
+def _constant(parameter: Json) -> str:
+    if "runtimeValue" not in parameter:
+        raise untranslatable("a volume or secret that is named at run time")
+    return str(parameter["runtimeValue"]["constant"])

@@ -1,0 +1,105 @@
+"""Setting up KFP's Docker runner: the image, the mounts and the user."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from tensormill import storage
+from tensormill.deploy import parameters
+from tensormill.deploy.cluster import Cluster
+from tensormill.deploy.spec import Spec
+from tensormill.errors import TensormillError, UsageError
+from tensormill.formats.documents import Json
+
+_IMAGE_USER = 65532
+
+
+def runner(spec: Spec, values: Json, root: Path, cluster: Cluster) -> Any:
+    """Also points the spec at the images under the names that the engine knows them by."""
+    try:
+        import docker
+    except ImportError:
+        raise UsageError(
+            '--runner docker needs the docker package. In the clone, run: pip install ".[docker]"'
+        ) from None
+    from kfp import local
+
+    on_gpu = values.get("use_gpu") and (spec.name != "preprocess" or values.get("speech_uri"))
+    try:
+        client = docker.from_env()
+        names = {
+            image: _local_name(client, image)
+            for image in {cluster.image, *[cluster.gpu_image] * bool(on_gpu)}
+        }
+        rootless = "rootless" in str(client.info().get("SecurityOptions"))
+    except docker.errors.DockerException as error:
+        raise TensormillError(
+            f"No container engine answers ({error}). Start Docker, or set DOCKER_HOST for podman."
+        ) from None
+    for _, container in spec.containers():
+        container["image"] = names.get(container["image"], container["image"])
+    user = "0:0" if rootless else _user(values["output_uri"], root)  # Rootless engines map 0 to the caller.
+    mounts, remote, environment = _access(spec, values)
+    return local.DockerRunner(
+        user=user,
+        read_only=True,
+        tmpfs={"/tmp": "mode=1777"},
+        mounts=[
+            docker.types.Mount(path, path, "bind", read_only=not writable)
+            for path, writable in sorted(mounts.items())
+        ],
+        network_mode="host" if remote else "none",
+        environment=environment,
+        device_requests=[docker.types.DeviceRequest(count=1, capabilities=[["gpu"]])] if on_gpu else None,
+    )
+
+
+def _local_name(client: Any, image: str) -> str:
+    """podman lists a local tensormill:1 as localhost/tensormill:1, and KFP would try to pull what it does not see."""
+    tags = [tag for found in client.images.list() for tag in found.tags]
+    known = next((tag for tag in tags if tag in (image, f"localhost/{image}")), None)
+    if known is None and "/" not in image:
+        raise UsageError(
+            f"There is no image {image} here. Build it with `make image`, or name one with --image."
+        )
+    return known or image
+
+
+def _user(out: str, root: Path) -> str:
+    """The caller. For root, the output folder's owner, and a new folder goes to the image's own user."""
+    user, group = (os.getuid(), os.getgid()) if os.getuid() else (_IMAGE_USER, _IMAGE_USER)
+    if not storage.is_remote(out):
+        os.makedirs(out, exist_ok=True)
+        if not os.getuid():
+            if not os.stat(out).st_uid and not os.listdir(out):
+                os.chown(out, user, group)
+            user, group = os.stat(out).st_uid, os.stat(out).st_gid
+    for path in (root, *root.iterdir()):
+        os.chown(path, user, group)
+    return f"{user}:{group}"
+
+
+def _access(spec: Spec, values: Json) -> tuple[dict[str, bool], bool, dict[str, str]]:
+    """The paths to mount and whether each is writable; whether a bucket is used; and the variables to pass on."""
+    uris: dict[str, bool] = {}
+
+    def note(name: str, uri: str) -> str:
+        uris[uri] = uris.get(uri, False) or name == "output_uri"
+        return uri
+
+    parameters.map_uris(spec, values, note)
+    mounts = {uri: writable for uri, writable in uris.items() if not storage.is_remote(uri)}
+    remote = len(mounts) < len(uris)
+    for path, writable in mounts.items():
+        if writable:
+            os.makedirs(path, exist_ok=True)
+        elif not os.path.isfile(path):
+            storage.require_folder(path)
+    environment = {
+        name: os.environ[name] for name in ("STORAGE_EMULATOR_HOST", "TENSORMILL_DEBUG") if name in os.environ
+    }
+    default = os.path.expanduser("~/.config/gcloud/application_default_credentials.json")
+    credentials = os.path.abspath(os.environ.get("GOOGLE_APPLICATION_CREDENTIALS", default))
+    if remote and "STORAGE_EMULATOR_HOST" not in environment and os.path.isfile(credentials):
+        mounts[credentials], environment["GOOGLE_APPLICATION_CREDENTIALS"] = False, credentials
+    return mounts, remote, environment

@@ -1,0 +1,90 @@
+"""A run's parameters, from flags and a file, checked before anything starts."""
+
+import difflib
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from pydantic import ByteSize, TypeAdapter, ValidationError
+
+from tensormill import storage
+from tensormill.components.options import join_uris, settings_from, split_uris, step_named
+from tensormill.components.preprocess.settings import PreprocessSettings
+from tensormill.deploy import yaml_files
+from tensormill.deploy.spec import Spec
+from tensormill.errors import UsageError
+from tensormill.formats.documents import Json
+from tensormill.jobs.settings import Settings
+
+_TYPES = {
+    "NUMBER_INTEGER": (int, "a whole number"),
+    "NUMBER_DOUBLE": (float, "a number"),
+    "BOOLEAN": (bool, "true or false"),
+}
+
+
+def gather(flags: Sequence[str], file: str | None) -> Json:
+    """Flags win over the file."""
+    given = {
+        name.strip().replace("-", "_"): value
+        for name, value in (yaml_files.read_mapping(file) if file else {}).items()
+    }
+    for flag in flags:
+        name, equals, value = flag.partition("=")
+        if not equals:
+            raise UsageError(f"--param {flag}: write it as NAME=VALUE.")
+        given[name.strip().replace("-", "_")] = value
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def check(spec: Spec, given: Json) -> Json:
+    """The given parameters in their types, once the step's own settings have accepted them."""
+    declared = spec.parameters
+    for name in sorted(given.keys() - declared.keys()):
+        close = difflib.get_close_matches(name, declared, 1)
+        hint = f"Did you mean {close[0]}?" if close else f"It has: {', '.join(declared)}."
+        raise UsageError(f"{spec.name} has no parameter {name!r}. {hint}")
+    if missing := [
+        name for name, kind in declared.items() if not kind.get("isOptional") and name not in given
+    ]:
+        raise UsageError(f"{spec.name} needs {' and '.join(missing)}. Give --param {missing[0]}=...")
+    values = {name: _typed(name, value, declared[name]["parameterType"]) for name, value in given.items()}
+    defaults = {name: kind["defaultValue"] for name, kind in declared.items() if "defaultValue" in kind}
+    settings_from(_settings(spec), defaults | values)
+    return values
+
+
+def map_uris(spec: Spec, values: Json, change: Callable[[str, str], str]) -> Json:
+    """The values with `change(name, uri)` applied to each URI in them."""
+    lists = {"latents_uri", *(["input_uri"] if "inputs" in _settings(spec).model_fields else [])}
+    changed = dict(values)
+    for name, value in values.items():
+        if name in lists:
+            changed[name] = join_uris([change(name, uri) for uri in split_uris(value)])
+        elif name.endswith(("_uri", "_dir")) and value.strip():
+            changed[name] = change(name, value.strip())
+    return changed
+
+
+def absolute(spec: Spec, values: Json) -> Json:
+    return map_uris(spec, values, lambda _, uri: storage.normalize(uri))
+
+
+def _settings(spec: Spec) -> type[Settings]:
+    return PreprocessSettings if spec.name == "preprocess" else step_named(spec.name).settings
+
+
+def _typed(name: str, value: Any, kind: str) -> Any:
+    if kind == "STRING" and isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return join_uris(value) if name.endswith("_uri") else ",".join(value)
+    if kind == "STRING" and isinstance(value, str):
+        return value
+    wanted, words = _TYPES.get(kind, (str, "text, or a list of texts"))
+    try:
+        adapter: TypeAdapter[Any] = TypeAdapter(ByteSize if name == "unit_size" else wanted)
+        typed = wanted(adapter.validate_python(value.strip() if isinstance(value, str) else value))
+    except ValidationError:
+        typed = math.nan
+    if not abs(typed) <= 2**53:  # KFP passes every number as a double.
+        raise UsageError(f"{name}: it must be {words} (got {value!r:.80}).")
+    return typed
