@@ -11,12 +11,8 @@ from benchmarks.harness import Bench
 USUAL = ("stats", "stats:memory", "gcs", "pool", "shard", "validate", "loading")
 EXTRA = ("pool:cuda", "stats:growth", "pool:growth", "shard:growth", "validate:growth", "loading:growth")
 
-parser = argparse.ArgumentParser(
-    prog="python -m benchmarks", description="Run tensormill beside its baselines."
-)
-parser.add_argument(
-    "names", nargs="*", metavar="NAME", help=f"default: {' '.join(USUAL)}; also: {' '.join(EXTRA)}"
-)
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Run tensormill beside its baselines.")
+parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: {' '.join(USUAL)}; also: {' '.join(EXTRA)}")
 parser.add_argument("--scale", type=float, default=1.0, help="multiplies each dataset's size")
 parser.add_argument("--repeat", type=int, default=3, help="runs of each command; the median is shown")
 parser.add_argument("--folder", type=Path, help="for the data, and kept; by default a temporary one")

@@ -18,9 +18,7 @@ def splits(folder: str, count: int, documents: int) -> None:
         (split := Path(folder, f"split{number:02d}")).mkdir()
         ids = np.arange(documents) + number * documents
         tokens = random.choice(VOCABULARY, documents * 60, p=zipf / zipf.sum())
-        seen, first, inverse, counts = np.unique(
-            tokens, return_index=True, return_inverse=True, return_counts=True
-        )
+        seen, first, inverse, counts = np.unique(tokens, return_index=True, return_inverse=True, return_counts=True)
         order = np.argsort(first)
         spans = zip((np.cumsum(counts[order]) - counts[order]).tolist(), counts[order].tolist(), strict=True)
         (split / "offsets.pkl").write_bytes(pickle.dumps(dict(zip(seen[order].tolist(), spans, strict=True))))

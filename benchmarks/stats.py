@@ -52,9 +52,7 @@ def in_memory(folder: str) -> None:
     import numpy as np
     import torch
 
-    values = np.concatenate(
-        [torch.load(path)["latent"].float().numpy() for path in sorted(Path(folder).glob("*.pt"))]
-    )
+    values = np.concatenate([torch.load(path)["latent"].float().numpy() for path in sorted(Path(folder).glob("*.pt"))])
     print(np.quantile(values, [0.01, 0.5, 0.99], axis=0))
 
 
@@ -93,6 +91,4 @@ def memory(bench: Bench) -> None:
 def growth(bench: Bench) -> None:
     for files in (bench.scaled(800), bench.scaled(8000)):
         data = bench.dataset(latents, files, 512, 1024, "float32")
-        bench.compare(
-            f"stats: {files:,} .pt files of float32 [512, 1024]", {"tensormill": _ours(bench, data)}, 1
-        )
+        bench.compare(f"stats: {files:,} .pt files of float32 [512, 1024]", {"tensormill": _ours(bench, data)}, 1)

@@ -44,6 +44,4 @@ def speed(bench: Bench) -> None:
 def growth(bench: Bench) -> None:
     for files in (bench.scaled(130_000), bench.scaled(1_300_000)):
         data = bench.dataset(class_folders, files, 2)
-        bench.compare(
-            f"validate: {files:,} .npz files of [8, 2, 2]", {"tensormill, 1 worker": _ours(bench, data)}, 1
-        )
+        bench.compare(f"validate: {files:,} .npz files of [8, 2, 2]", {"tensormill, 1 worker": _ours(bench, data)}, 1)

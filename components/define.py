@@ -38,17 +38,13 @@ class _Component(python_component.PythonComponent):  # type: ignore[misc]
         # KFP's cache key ignores the data, and a hit would write nothing. The fingerprint does that job.
         task.set_caching_options(False)
         if self.retries:
-            task.set_retry(
-                self.retries, backoff_duration="10s", backoff_factor=2, backoff_max_duration="600s"
-            )
-        if (
-            self.component_spec.implementation.container.image == GPU_IMAGE
-            and kwargs.get("use_gpu") is not False
-        ):
-            task.set_accelerator_type(kwargs.get("accelerator_type", "nvidia.com/gpu")).set_accelerator_limit(
-                1
-            )
-            kubernetes.add_toleration(task, key="nvidia.com/gpu", operator="Exists", effect="NoSchedule")
+            task.set_retry(self.retries, backoff_duration="10s", backoff_factor=2, backoff_max_duration="600s")
+        if self.component_spec.implementation.container.image != GPU_IMAGE:
+            return task
+        if kwargs.get("use_gpu") is False:
+            return task.set_container_image(CPU_IMAGE)
+        task.set_accelerator_type(kwargs.get("accelerator_type", "nvidia.com/gpu")).set_accelerator_limit(1)
+        kubernetes.add_toleration(task, key="nvidia.com/gpu", operator="Exists", effect="NoSchedule")
         return task
 
 
@@ -58,9 +54,7 @@ def component(
     def define(function: Callable[..., Any]) -> Component:
         _describe(function, settings, descriptions)
         spec = dsl.component(function, base_image=size.image, install_kfp_package=False).component_spec
-        resources = structures.ResourceSpec(
-            cpu_request=size.cpu, cpu_limit=size.cpu, memory_request=size.memory
-        )
+        resources = structures.ResourceSpec(cpu_request=size.cpu, cpu_limit=size.cpu, memory_request=size.memory)
         spec.implementation.container.resources = resources
         defined = _Component(spec, function)
         defined.retries = retries
@@ -78,9 +72,7 @@ def pipeline(settings: type[Settings], **descriptions: str) -> Callable[[Callabl
     return define
 
 
-def _describe(
-    function: Callable[..., Any], settings: type[Settings] | None, descriptions: dict[str, str]
-) -> None:
+def _describe(function: Callable[..., Any], settings: type[Settings] | None, descriptions: dict[str, str]) -> None:
     """KFP reads each parameter's description from the docstring, so the settings' own are added there."""
     described = {
         name: descriptions.get(name) or description_of(name, settings)

@@ -121,9 +121,7 @@ def show(found: Sequence[Manifest], out: str, artifacts: Parameters) -> list[str
     artifacts["result"].metadata.update(output_uri=task.passed_on(out), fingerprint=first.fingerprint)
     for name in first["metrics"]:
         artifacts["metrics"].log_metric(name, sum(manifest["metrics"][name] for manifest in found))
-    pages = [
-        _read(manifest, name) for manifest in found for name in manifest.outputs if name.endswith(".html")
-    ]
+    pages = [_read(manifest, name) for manifest in found for name in manifest.outputs if name.endswith(".html")]
     summary = " ".join(manifest["summary"] for manifest in found)
     _write(
         artifacts["report"],

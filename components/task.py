@@ -25,9 +25,7 @@ _QUOTED = "tensormill-hex:"
 
 def quote(value: Any) -> Any:
     """Hide text that kfp.local would rewrite inside a value, as it does with python3 in a path."""
-    if isinstance(value, str) and any(
-        word in value for word in ("python3", "{{", "/kfp-workspace", "pip install")
-    ):
+    if isinstance(value, str) and any(word in value for word in ("python3", "{{", "/kfp-workspace", "pip install")):
         return _QUOTED + value.encode(errors="surrogateescape").hex()
     return value
 

@@ -33,8 +33,6 @@ def _is_on_volume(path: str) -> bool:
         fields = line.split()
         point = re.sub(r"\\([0-7]{3})", lambda match: chr(int(match[1], 8)), fields[4])
         if real.is_relative_to(point) and len(point) >= longest:
-            private = (
-                fields[fields.index("-") + 1] in _PRIVATE_TYPES or "kubernetes.io~empty-dir" in fields[3]
-            )
+            private = fields[fields.index("-") + 1] in _PRIVATE_TYPES or "kubernetes.io~empty-dir" in fields[3]
             shared, longest = point != "/" and not private, len(point)
     return shared

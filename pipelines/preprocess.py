@@ -31,9 +31,7 @@ def _when(task: Any, name: str) -> Any:
 
 
 def _latents(uri: str, folders: dict[str, Any], key: str, weights: str, seed: int, workers: int) -> None:
-    validated = validation(
-        input_uri=uri, output_uri=folders["latents_validation"], key=key, workers=workers
-    ).output
+    validated = validation(input_uri=uri, output_uri=folders["latents_validation"], key=key, workers=workers).output
     features = choose_features(validation_uri=validated, weights=weights)
     measured = statistics(
         input_uri=features.outputs["uri"],
@@ -43,9 +41,7 @@ def _latents(uri: str, folders: dict[str, Any], key: str, weights: str, seed: in
         workers=workers,
     )
     with _when(has_classes(validation_uri=validated).after(measured), "class folders"):
-        planned = plan_root_packing(
-            validation_uri=validated, packed_uri=folders["latents_packed"], workers=workers
-        )
+        planned = plan_root_packing(validation_uri=validated, packed_uri=folders["latents_packed"], workers=workers)
         with dsl.ParallelFor(planned.outputs["Output"], name="pack") as part:
             packed = pack_roots(plan=planned.outputs["plan"], part=part)
         merged = merge_root_packing(plan=planned.outputs["plan"]).after(packed)

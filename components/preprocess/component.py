@@ -1,5 +1,8 @@
 """The tasks that join the steps in `preprocess`. Each role has its own component, which keeps compilation stable."""
 
+# KFP wants several outputs declared as a NamedTuple call within the annotation.
+# mypy: disable-error-code="valid-type"
+
 from typing import NamedTuple
 
 from kfp.dsl import HTML, Artifact, Input, Metrics, Output
@@ -21,7 +24,7 @@ def check_parameters(
     subsample_rate: float,
     shards: int,
     workers: int,
-) -> NamedTuple(  # type: ignore[valid-type]
+) -> NamedTuple(
     "Folders",
     latents_validation=str,
     latents_statistics=str,
@@ -59,7 +62,7 @@ def has_index(index_uri: str) -> bool:
 
 
 @component(SMALL, PreprocessSettings, validation_uri=_VALIDATED)
-def choose_features(validation_uri: str, weights: str) -> NamedTuple("Features", uri=str, key=str, axis=int):  # type: ignore[valid-type]
+def choose_features(validation_uri: str, weights: str) -> NamedTuple("Features", uri=str, key=str, axis=int):
     """Choose what the statistics cover: for class folders, the channels of the train split."""
     from tensormill.components.preprocess import routes
 
@@ -75,9 +78,7 @@ def has_classes(validation_uri: str) -> bool:
 
 
 @component(SMALL, validation_uri=_VALIDATED, packed_uri=_PACKED)
-def plan_root_packing(
-    validation_uri: str, packed_uri: str, workers: int, plan: Output[Artifact]
-) -> list[str]:
+def plan_root_packing(validation_uri: str, packed_uri: str, workers: int, plan: Output[Artifact]) -> list[str]:
     """Divide the train split of every root into shards."""
     from tensormill.components.preprocess import routes
 
@@ -122,9 +123,11 @@ def mix_roots(
 
 
 @component(SMALL, PreprocessSettings, pooled_uri="The folder for the pooled features.")
-def choose_splits(speech_uri: str, pooled_uri: str, speech_splits: str) -> NamedTuple(
+def choose_splits(
+    speech_uri: str, pooled_uri: str, speech_splits: str
+) -> NamedTuple("Splits", names=str, features=str):
     "Splits", names=str, features=str
-):  # type: ignore[valid-type]
+):
     """Choose the splits to pool, and the pooled features that the statistics cover."""
     from tensormill.components.preprocess import routes
 

@@ -46,9 +46,7 @@ def latent_statistics(validation_uri: str, weights: str) -> tuple[str, str, int]
             return task.passed_on(join_uris(roots)), task.passed_on(key), -1
         if TRAIN not in found["splits"]:
             raise DataError(f"{roots[0]}: there is no {TRAIN} split, only {', '.join(found['splits'])}.")
-        MixSettings.checked(
-            inputs=roots, out=found.folder, weights=weights
-        )  # Now, not after hours of packing.
+        MixSettings.checked(inputs=roots, out=found.folder, weights=weights)  # Now, not after hours of packing.
         return task.passed_on(join_uris([f"{root}/{TRAIN}" for root in roots])), task.passed_on(key), 0
 
 

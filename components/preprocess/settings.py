@@ -24,14 +24,10 @@ def _roots(value: Any) -> tuple[str, ...]:
 class PreprocessSettings(Settings):
     latents_uri: Annotated[tuple[str, ...], PlainValidator(_roots)] = Field(
         (),
-        description="Latents: one or more roots, comma-separated, of class folders or tensor files. Empty skips this branch.",
+        description="Roots of class folders or tensor files, comma-separated. Empty skips this branch.",
     )
-    speech_uri: OptionalUri = Field(
-        None, description="Speech features in fairseq's layout. Empty skips this branch."
-    )
-    index_uri: OptionalUri = Field(
-        None, description="COIL's split00, split01 and so on. Empty skips this branch."
-    )
+    speech_uri: OptionalUri = Field(None, description="Speech features in fairseq's layout. Empty skips this branch.")
+    index_uri: OptionalUri = Field(None, description="COIL's split00, split01 and so on. Empty skips this branch.")
     key: OptionalText = Field(
         None, description="Latents: which entry to read. By default, vae_output or the only array."
     )
@@ -44,9 +40,7 @@ class PreprocessSettings(Settings):
     )
     subsample_rate: float = Field(0.5, gt=0, le=1)
     shards: int = Field(1, ge=1, description="Index: how many shards to build, at most one for each split.")
-    use_torch: bool = Field(
-        False, description="Index: write COIL's .pt files, which its own retrievers need."
-    )
+    use_torch: bool = Field(False, description="Index: write COIL's .pt files, which its own retrievers need.")
 
     @classmethod
     def of(cls, parameters: Mapping[str, Any]) -> Self:
@@ -61,7 +55,5 @@ class PreprocessSettings(Settings):
     @model_validator(mode="after")
     def _has_input(self) -> Self:
         if not self.branches:
-            raise ValueError(
-                "There is nothing to do. Give at least one of latents_uri, speech_uri and index_uri"
-            )
+            raise ValueError("There is nothing to do. Give at least one of latents_uri, speech_uri and index_uri")
         return self

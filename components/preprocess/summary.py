@@ -46,9 +46,7 @@ def _rows(out: str, branch: str) -> Iterator[Row]:
         if name in ("packed", "mixture") and validation and validation["layout"] != "classes":
             continue
         places = (
-            list(routes.packed_folders(validation, folder).values())
-            if name == "packed" and validation
-            else [folder]
+            list(routes.packed_folders(validation, folder).values()) if name == "packed" and validation else [folder]
         )
         row = Row(name, "not run", "", []) if stopped else _row(name, folder, places)
         stopped = row.state != "done"
@@ -59,14 +57,12 @@ def _rows(out: str, branch: str) -> Iterator[Row]:
 def _row(name: str, folder: str, places: list[str]) -> Row:
     if failures := task.failures(folder):
         return Row(name, "failed", failures[0]["message"], [])
-    store, found = storage.at(folder), []
+    store, found = storage.at(folder), list[Manifest]()
     for place in places:
         names = [storage.basename(entry.uri) for entry in store.children(place)[0]]
         manifests = [Manifest.load(place, file) for file in names if file.endswith("manifest.json")]
         if not manifests or store.children(f"{place}/{PRIVATE}")[0]:
-            return Row(
-                name, "unfinished", "A task was stopped before it could say why. See its pod's events.", []
-            )
+            return Row(name, "unfinished", "A task was stopped before it could say why. See its pod's events.", [])
         found += filter(None, manifests)
     text = " ".join(manifest["summary"] for manifest in found)
     return Row(name, "done", text, [line for manifest in found for line in manifest["warnings"]])

@@ -51,9 +51,7 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
 
 def changed(uri: str) -> DataError:
     """The error for an input that is no longer what was listed. It is never skipped as a bad file."""
-    return DataError(
-        f"{uri}: the file changed or vanished after it was listed. Run again once it is at rest."
-    )
+    return DataError(f"{uri}: the file changed or vanished after it was listed. Run again once it is at rest.")
 
 
 def raise_all(problems: Sequence[BadFileError], advice: str = "") -> None:

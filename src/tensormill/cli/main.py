@@ -13,9 +13,7 @@ from tensormill._version import VERSION
 from tensormill.cli import pipelines, steps
 from tensormill.errors import explain
 
-app = typer.Typer(
-    add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
-)
+app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 steps.register(app)
 pipelines.register(app)
 
@@ -28,9 +26,7 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
     debug: Annotated[bool, typer.Option("--debug", help="Show tracebacks. It may stand anywhere.")] = False,
 ) -> None:
     """Prepare precomputed tensors for training and retrieval. Paths may be local or gs://."""

@@ -35,9 +35,7 @@ def command(
                 raise UsageError("Give the input once: as INPUT or with --dir.")
             options["input"] = flagged
         try:
-            checked = settings.checked(
-                **{name: value for name, value in options.items() if value is not None}
-            )
+            checked = settings.checked(**{name: value for name, value in options.items() if value is not None})
         except UsageError as error:
             flags = re.sub(r"(?m)^(\w+): ", lambda match: _as_flag(match[1], settings), str(error))
             raise UsageError(flags) from None
@@ -68,9 +66,7 @@ def _parameters(settings: type[Settings], aliases: dict[str, tuple[str, ...]]) -
                 name, kind | None, typer.Argument(needed, metavar=_ARGUMENTS[name], help=field.description)
             )
             if name in aliases:
-                option = typer.Option(
-                    None, *aliases[name], metavar="DIR", help=f"The same as {_ARGUMENTS[name]}."
-                )
+                option = typer.Option(None, *aliases[name], metavar="DIR", help=f"The same as {_ARGUMENTS[name]}.")
                 yield _parameter(_AS_FLAG, str | None, option)
         elif field.annotation is bool:
             yield _parameter(name, bool, typer.Option(False, *flags, help=field.description))

@@ -14,21 +14,13 @@ Pipeline = Annotated[str, typer.Argument(metavar="PIPELINE", help=_NAMES)]
 Param = Annotated[
     list[str] | None, typer.Option("--param", metavar="NAME=VALUE", help="A parameter. Repeat it for more.")
 ]
-Params = Annotated[
-    str | None, typer.Option("--params", metavar="FILE", help="Parameters in a YAML or JSON file.")
-]
-Image = Annotated[
-    str | None, typer.Option(metavar="REF", help="The CPU image. By default, what `make image` builds.")
-]
+Params = Annotated[str | None, typer.Option("--params", metavar="FILE", help="Parameters in a YAML or JSON file.")]
+Image = Annotated[str | None, typer.Option(metavar="REF", help="The CPU image. By default, what `make image` builds.")]
 GpuImage = Annotated[str | None, typer.Option(metavar="REF", help="The CUDA image, which only pooling uses.")]
-Pvc = Annotated[
-    str | None, typer.Option(metavar="NAME[:/data]", help="A ReadWriteMany claim to mount in every pod.")
-]
+Pvc = Annotated[str | None, typer.Option(metavar="NAME[:/data]", help="A ReadWriteMany claim to mount in every pod.")]
 ClusterFile = Annotated[
     str | None,
-    typer.Option(
-        "--cluster", metavar="FILE", help="Secrets, node selectors, tolerations, resources and more."
-    ),
+    typer.Option("--cluster", metavar="FILE", help="Secrets, node selectors, tolerations, resources and more."),
 ]
 
 
@@ -47,9 +39,7 @@ def run(
     pipeline: Pipeline,
     param: Param = None,
     params: Params = None,
-    runner: Annotated[
-        str, typer.Option(metavar="subprocess|docker", help="Where each task runs.")
-    ] = "subprocess",
+    runner: Annotated[str, typer.Option(metavar="subprocess|docker", help="Where each task runs.")] = "subprocess",
     image: Image = None,
     gpu_image: GpuImage = None,
 ) -> None:
@@ -57,20 +47,14 @@ def run(
     from tensormill.deploy import local, parameters
 
     print(
-        "\n".join(
-            local.run(
-                pipeline, parameters.gather(param or [], params), runner, _cluster(None, image, gpu_image)
-            )
-        )
+        "\n".join(local.run(pipeline, parameters.gather(param or [], params), runner, _cluster(None, image, gpu_image)))
     )
 
 
 def compile_(
     pipeline: Annotated[
         str,
-        typer.Argument(
-            metavar="PIPELINE_OR_COMPONENT", help=f"{_NAMES} NAME-component and mixing are single pods."
-        ),
+        typer.Argument(metavar="PIPELINE_OR_COMPONENT", help=f"{_NAMES} NAME-component and mixing are single pods."),
     ],
     out: Annotated[str, typer.Option(metavar="FILE", help="The YAML file to write.")],
     target: Annotated[
@@ -93,12 +77,8 @@ def submit(
     host: Annotated[str, typer.Option(metavar="URL", help="The Kubeflow Pipelines server.")],
     param: Param = None,
     params: Params = None,
-    experiment: Annotated[
-        str, typer.Option(metavar="NAME", help="It is created if it is missing.")
-    ] = "tensormill",
-    namespace: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Your profile, on a multi-user server.")
-    ] = None,
+    experiment: Annotated[str, typer.Option(metavar="NAME", help="It is created if it is missing.")] = "tensormill",
+    namespace: Annotated[str | None, typer.Option(metavar="NAME", help="Your profile, on a multi-user server.")] = None,
     token_file: Annotated[
         str | None, typer.Option(metavar="FILE", help="A bearer token. Or set TENSORMILL_TOKEN.")
     ] = None,

@@ -12,14 +12,12 @@ from tensormill.mixing.settings import MixSettings
 from tensormill.packing.settings import PackSettings
 from tensormill.pooling.settings import PoolSettings
 from tensormill.sharding.settings import SearchSettings, ShardSettings
-from tensormill.validation.settings import ValidateSettings
 from tensormill.statistics.settings import StatsSettings
+from tensormill.validation.settings import ValidateSettings
 
 
 def register(app: typer.Typer) -> None:
-    def add(
-        name: str, help_text: str, package: str, settings: type[Settings], **aliases: tuple[str, ...]
-    ) -> None:
+    def add(name: str, help_text: str, package: str, settings: type[Settings], **aliases: tuple[str, ...]) -> None:
         run = command(settings, partial(_run, package), aliases=aliases)
         app.command(name, help=help_text)(run)
 
@@ -55,7 +53,7 @@ def register(app: typer.Typer) -> None:
     add("mix", "Record a weighted mixture of packed datasets.", "mixing", MixSettings)
 
 
-def _search(settings: SearchSettings, _: None) -> None:
+def _search(settings: SearchSettings, _: int | None) -> None:
     from tensormill.sharding.search import rank
 
     print(rank(settings))
@@ -70,9 +68,7 @@ def _run(package: str, settings: Settings, count: int | None) -> None:
     if outcome.up_to_date:
         print("Up to date: nothing was redone.")
     # A step that fills subfolders sums them up in its own folder.
-    for manifest in [
-        found for found in outcome.manifests if found.folder == settings.out
-    ] or outcome.manifests:
+    for manifest in [found for found in outcome.manifests if found.folder == settings.out] or outcome.manifests:
         for warning in manifest["warnings"]:
             print(f"warning: {warning}", file=sys.stderr)
         names = list(manifest.outputs)

@@ -21,18 +21,14 @@ def main() -> int:
 
     def artifact(name: str, title: str) -> dict[str, Any]:
         return {
-            "artifacts": [
-                {"name": name, "uri": str(scratch / name), "type": {"schemaTitle": title}, "metadata": {}}
-            ]
+            "artifacts": [{"name": name, "uri": str(scratch / name), "type": {"schemaTitle": title}, "metadata": {}}]
         }
 
     values = {}
     for name, kind in wanted["parameters"].items():
         text = os.environ["INPUT_" + name]
         try:
-            values[name] = (
-                text if kind == "STRING" else json.loads(text.lower() if kind == "BOOLEAN" else text)
-            )
+            values[name] = text if kind == "STRING" else json.loads(text.lower() if kind == "BOOLEAN" else text)
         except ValueError:
             print(f"error: {name}: {text!r} is not a {kind.lower()}.", file=sys.stderr)
             return 2

@@ -7,7 +7,7 @@ from typing import Any
 
 from tensormill.deploy import argo_pods
 from tensormill.deploy.argo_pods import only, untranslatable
-from tensormill.deploy.spec import CONDITION_INPUT, Spec, inputs_of, origin
+from tensormill.deploy.spec import CONDITION_INPUT, Spec, given_to, inputs_of, origin
 from tensormill.formats.documents import Json
 
 _TASK_FIELDS = {"taskInfo", "componentRef", "inputs", "dependentTasks", "cachingOptions", "retryPolicy"}
@@ -27,9 +27,7 @@ def workflow_template(spec: Spec, our_images: Collection[str]) -> Json:
     if inputs_of(root, "artifacts"):
         raise untranslatable("a pipeline that takes an artifact")
     only(spec.platform.get("platforms", {}), {"kubernetes"}, "the platform")
-    only(
-        spec.platform.get("platforms", {}).get("kubernetes", {}), {"deploymentSpec"}, "the Kubernetes setting"
-    )
+    only(spec.platform.get("platforms", {}).get("kubernetes", {}), {"deploymentSpec"}, "the Kubernetes setting")
     body: Json = {
         "entrypoint": "root",
         "arguments": {"parameters": list(map(_parameter, spec.parameters.items()))},
@@ -39,12 +37,8 @@ def workflow_template(spec: Spec, our_images: Collection[str]) -> Json:
         # In a graph, a task that succeeds after a failure would make the whole workflow succeed.
         handler = tasks.pop(handlers[0])
         if len(tasks) > 1 or not all(name.startswith("exit-handler") for name in tasks):
-            raise untranslatable(
-                "a task that runs after failures, other than one exit handler around everything"
-            )
-        handler = {
-            name: value for name, value in handler.items() if name not in ("triggerPolicy", "dependentTasks")
-        }
+            raise untranslatable("a task that runs after failures, other than one exit handler around everything")
+        handler = {name: value for name, value in handler.items() if name not in ("triggerPolicy", "dependentTasks")}
         translator.add_graph("on-exit", {"dag": {"tasks": {handlers[0]: handler}}}, top=True)
         body["onExit"] = "on-exit"
     root["dag"].pop("outputs", None)
@@ -114,12 +108,10 @@ class _Translator:
                 raise untranslatable(f"the retry of the nested pipeline {name}")
             self.add_graph(template, component)
         else:
-            pod = argo_pods.template(
-                self._spec, template, task, self._used_outputs(parent, name), self._our_images
-            )
+            pod = argo_pods.template(self._spec, template, task, self._used_outputs(parent, name), self._our_images)
             if self.templates.setdefault(template, pod) != pod:
                 raise untranslatable(f"two different uses of the component {template}")
-        given = task.get("inputs", {}).get("parameters", {}) | task.get("inputs", {}).get("artifacts", {})
+        given = given_to(task)
         translated: Json = {"name": name, "template": template}
         if "dependentTasks" in task:
             translated["dependencies"] = task["dependentTasks"]
@@ -165,7 +157,5 @@ class _Translator:
 
     def _used_outputs(self, parent: Json, name: str) -> set[str]:
         tasks = parent["dag"]["tasks"].values()
-        sources = [
-            source for task in tasks for source in task.get("inputs", {}).get("artifacts", {}).values()
-        ]
+        sources = [source for task in tasks for source in task.get("inputs", {}).get("artifacts", {}).values()]
         return {key for producer, key in map(origin, sources) if producer == name and key}

@@ -5,7 +5,7 @@ import json
 from collections.abc import Collection
 
 from tensormill.deploy import adapter
-from tensormill.deploy.spec import PARAMETER_PLACEHOLDER, Spec, inputs_of, origin, outputs_of
+from tensormill.deploy.spec import PARAMETER_PLACEHOLDER, Spec, given_to, inputs_of, origin, outputs_of
 from tensormill.errors import DataError, UsageError
 from tensormill.formats.documents import Json
 
@@ -28,9 +28,7 @@ def input_names(component: Json) -> list[str]:
     return [*inputs_of(component), *inputs_of(component, "artifacts")]
 
 
-def template(
-    spec: Spec, name: str, task: Json, used_artifacts: Collection[str], our_images: Collection[str]
-) -> Json:
+def template(spec: Spec, name: str, task: Json, used_artifacts: Collection[str], our_images: Collection[str]) -> Json:
     component = spec.component(task)
     only(spec.executor(component), {"container"}, f"in task {name}, the executor")
     container = spec.executor(component)["container"]
@@ -38,8 +36,7 @@ def template(
     if used_artifacts and (container["image"] not in our_images or set(used_artifacts) != {"plan"}):
         raise untranslatable(f"an artifact passed on by {name}. Pass its URI instead")
     command = [
-        "EXECUTOR_INPUT" if part == "{{$}}" else part
-        for part in (*container["command"], *container.get("args", ()))
+        "EXECUTOR_INPUT" if part == "{{$}}" else part for part in (*container["command"], *container.get("args", ()))
     ]
     if "EXECUTOR_INPUT" not in command or "{{" in "".join(
         [*command, container["image"], json.dumps(container.get("env"))]
@@ -48,28 +45,21 @@ def template(
     passed_on = [*outputs_of(component), *sorted(used_artifacts)]
     interface = {
         "parameters": {key: kind["parameterType"] for key, kind in inputs_of(component).items()},
-        "inputs": {
-            key: kind["artifactType"]["schemaTitle"]
-            for key, kind in inputs_of(component, "artifacts").items()
-        },
+        "inputs": {key: kind["artifactType"]["schemaTitle"] for key, kind in inputs_of(component, "artifacts").items()},
         "outputs": {
-            key: kind["artifactType"]["schemaTitle"]
-            for key, kind in outputs_of(component, "artifacts").items()
+            key: kind["artifactType"]["schemaTitle"] for key, kind in outputs_of(component, "artifacts").items()
         },
         "returns": list(outputs_of(component)),
         "passed_on": passed_on,
     }
     # Values go through the environment, where neither a shell nor JSON needs them quoted.
     environment = [
-        {"name": f"INPUT_{key}", "value": f"{{{{inputs.parameters.{key}}}}}"}
-        for key in input_names(component)
+        {"name": f"INPUT_{key}", "value": f"{{{{inputs.parameters.{key}}}}}"} for key in input_names(component)
     ]
     result: Json = {
         "name": name,
         "inputs": {"parameters": [{"name": key} for key in input_names(component)]},
-        "outputs": {
-            "parameters": [{"name": key, "valueFrom": {"path": f"{_OUTPUTS}/{key}"}} for key in passed_on]
-        },
+        "outputs": {"parameters": [{"name": key, "valueFrom": {"path": f"{_OUTPUTS}/{key}"}} for key in passed_on]},
         "container": {
             "image": container["image"],
             "command": ["python3", "-c", inspect.getsource(adapter), json.dumps(interface), *command],
@@ -97,7 +87,7 @@ def _add_resources(result: Json, resources: Json, task: Json) -> None:
         """KFP refers to a run-time value by the graph's name for it, and Argo by the task's."""
         if not (match := PARAMETER_PLACEHOLDER.fullmatch(text)):
             return text
-        given = task["inputs"]["parameters"]
+        given = given_to(task)
         for parameter in result["inputs"]["parameters"]:
             if origin(given.get(parameter["name"], {})) == origin(given[match[1]]):
                 return f"{{{{inputs.parameters.{parameter['name']}}}}}"
@@ -142,18 +132,12 @@ def _add_pod_settings(result: Json, pod: Json) -> None:
             source = {"secret": {"secretName": _constant(mount["secretNameParameter"])}}
         name = f"volume-{len(result.setdefault('volumes', []))}"
         result["volumes"].append({"name": name, **source})
-        result["container"].setdefault("volumeMounts", []).append(
-            {"name": name, "mountPath": mount["mountPath"]}
-        )
+        result["container"].setdefault("volumeMounts", []).append({"name": name, "mountPath": mount["mountPath"]})
 
 
 def pull_secrets(spec: Spec) -> list[Json]:
-    secrets = (
-        secret for label, _ in spec.containers() for secret in spec.pod(label).get("imagePullSecret", [])
-    )
-    return [
-        {"name": name} for name in sorted({_constant(secret["secretNameParameter"]) for secret in secrets})
-    ]
+    secrets = (secret for label, _ in spec.containers() for secret in spec.pod(label).get("imagePullSecret", []))
+    return [{"name": name} for name in sorted({_constant(secret["secretNameParameter"]) for secret in secrets})]
 
 
 def _constant(parameter: Json) -> str:

@@ -56,9 +56,7 @@ class Cluster(_Strict):
         """From a YAML file, with `overrides` on top. None means not given."""
         given = [yaml_files.read_mapping(path) if path else {}, overrides]
         try:
-            return cls(
-                **{name: value for source in given for name, value in source.items() if value is not None}
-            )
+            return cls(**{name: value for source in given for name, value in source.items() if value is not None})
         except ValidationError as error:
             raise UsageError(f"{path}: {describe(error)}" if path else describe(error)) from None
 
@@ -66,9 +64,7 @@ class Cluster(_Strict):
     @classmethod
     def _name_and_path(cls, value: str | None) -> str | None:
         if value is not None and not re.fullmatch(f"{_OBJECT_NAME}(:/.*[^/].*)?", value):
-            raise ValueError(
-                "give the claim's name, and if you like an absolute mount path, as in datasets:/data"
-            )
+            raise ValueError("give the claim's name, and if you like an absolute mount path, as in datasets:/data")
         return value
 
     @property
@@ -84,14 +80,10 @@ class Cluster(_Strict):
             )
             if ours:
                 container["image"] = self.gpu_image if container["image"] == GPU_IMAGE else self.image
-                _resize(
-                    container.setdefault("resources", {}), self.gpu_resources if on_gpu else self.resources
-                )
+                _resize(container.setdefault("resources", {}), self.gpu_resources if on_gpu else self.resources)
             if self.credentials_secret:
                 path = f"{_SECRET_FOLDER}/{self.credentials_key}"
-                container.setdefault("env", []).append(
-                    {"name": "GOOGLE_APPLICATION_CREDENTIALS", "value": path}
-                )
+                container.setdefault("env", []).append({"name": "GOOGLE_APPLICATION_CREDENTIALS", "value": path})
             for name, items in self._pod_lists().items():
                 listed = spec.pod(label).setdefault(name, [])
                 listed += [item for item in items if item not in listed]
@@ -110,12 +102,10 @@ class Cluster(_Strict):
         def secret(name: str) -> Json:
             return {"secretName": name, "secretNameParameter": constant(name)}
 
-        lists = {}
+        lists: dict[str, list[Json]] = {}
         if self.pvc:
             name = self.pvc.partition(":")[0]
-            lists["pvcMount"] = [
-                {"constant": name, "pvcNameParameter": constant(name), "mountPath": self.mount_path}
-            ]
+            lists["pvcMount"] = [{"constant": name, "pvcNameParameter": constant(name), "mountPath": self.mount_path}]
         if self.credentials_secret:
             lists["secretAsVolume"] = [
                 secret(self.credentials_secret) | {"mountPath": _SECRET_FOLDER, "optional": False}
@@ -123,9 +113,7 @@ class Cluster(_Strict):
         if self.pull_secret:
             lists["imagePullSecret"] = [secret(self.pull_secret)]
         if self.tolerations:
-            lists["tolerations"] = [
-                toleration.model_dump(exclude_none=True) for toleration in self.tolerations
-            ]
+            lists["tolerations"] = [toleration.model_dump(exclude_none=True) for toleration in self.tolerations]
         return lists
 
 

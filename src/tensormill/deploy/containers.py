@@ -27,10 +27,7 @@ def runner(spec: Spec, values: Json, root: Path, cluster: Cluster) -> Any:
     on_gpu = values.get("use_gpu") and (spec.name != "preprocess" or values.get("speech_uri"))
     try:
         client = docker.from_env()
-        names = {
-            image: _local_name(client, image)
-            for image in {cluster.image, *[cluster.gpu_image] * bool(on_gpu)}
-        }
+        names = {image: _local_name(client, image) for image in {cluster.image, *[cluster.gpu_image] * bool(on_gpu)}}
         rootless = "rootless" in str(client.info().get("SecurityOptions"))
     except docker.errors.DockerException as error:
         raise TensormillError(
@@ -45,8 +42,7 @@ def runner(spec: Spec, values: Json, root: Path, cluster: Cluster) -> Any:
         read_only=True,
         tmpfs={"/tmp": "mode=1777"},
         mounts=[
-            docker.types.Mount(path, path, "bind", read_only=not writable)
-            for path, writable in sorted(mounts.items())
+            docker.types.Mount(path, path, "bind", read_only=not writable) for path, writable in sorted(mounts.items())
         ],
         network_mode="host" if remote else "none",
         environment=environment,
@@ -59,9 +55,7 @@ def _local_name(client: Any, image: str) -> str:
     tags = [tag for found in client.images.list() for tag in found.tags]
     known = next((tag for tag in tags if tag in (image, f"localhost/{image}")), None)
     if known is None and "/" not in image:
-        raise UsageError(
-            f"There is no image {image} here. Build it with `make image`, or name one with --image."
-        )
+        raise UsageError(f"There is no image {image} here. Build it with `make image`, or name one with --image.")
     return known or image
 
 

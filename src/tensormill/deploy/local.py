@@ -57,12 +57,8 @@ def run(name: str, given: Json, runner: str = "subprocess", cluster: Cluster | N
 
 def _localize(spec: Spec, environment: dict[str, str], *, serial: bool) -> None:
     for _, container in spec.containers():
-        container.setdefault("env", []).extend(
-            {"name": name, "value": value} for name, value in environment.items()
-        )
-        if (
-            "TENSORMILL_PYTHON" in environment
-        ):  # KFP would paste the interpreter's path into the script unquoted.
+        container.setdefault("env", []).extend({"name": name, "value": value} for name, value in environment.items())
+        if "TENSORMILL_PYTHON" in environment:  # KFP would paste the interpreter's path into the script unquoted.
             container["command"][2] = container["command"][2].replace("python3 -m", '"$TENSORMILL_PYTHON" -m')
     for _, kfp_task in spec.tasks():
         kfp_task.pop("retryPolicy", None)  # Nothing is pre-empted here, and KFP would retry bad data too.
@@ -82,9 +78,7 @@ def _execute(spec: Spec, values: Json, kfp_runner: Any, root: Path) -> Exception
     ):
         try:
             local.init(kfp_runner, pipeline_root=str(root), workspace_root=str(root / "workspace"))
-            components.load_component_from_text(spec.dump())(
-                **{name: task.quote(v) for name, v in values.items()}
-            )
+            components.load_component_from_text(spec.dump())(**{name: task.quote(v) for name, v in values.items()})
         except Exception as error:
             return error
         finally:
@@ -102,9 +96,7 @@ def _following(events: Path, stream: TextIO) -> Iterator[list[Json]]:
         for path in sorted(set(events.glob("*.json")) - ended.keys()):
             event = ended[path] = json.loads(path.read_text())
             ordered.append(event)
-            stream.write(
-                f"{'failed' if event['exit_code'] else 'ok':7}{event['task']:36}{event['seconds']:6.1f} s\n"
-            )
+            stream.write(f"{'failed' if event['exit_code'] else 'ok':7}{event['task']:36}{event['seconds']:6.1f} s\n")
             stream.flush()
 
     def follow() -> None:
@@ -133,7 +125,5 @@ def _judge(ended: list[Json], problem: Exception | None, log: Path) -> list[str]
     if problem or not lines:  # Only a task that has seen its manifest gives a summary.
         tail = [line.strip() for line in log.read_text().splitlines() if line.strip(" -")][-12:]
         cause = f" ({problem})" if problem else ""
-        raise TensormillError(
-            "\n".join([f"A task stopped without saying why{cause}. KFP's log ends:", *tail])
-        )
+        raise TensormillError("\n".join([f"A task stopped without saying why{cause}. KFP's log ends:", *tail]))
     return lines

@@ -26,8 +26,7 @@ _TYPES = {
 def gather(flags: Sequence[str], file: str | None) -> Json:
     """Flags win over the file."""
     given = {
-        name.strip().replace("-", "_"): value
-        for name, value in (yaml_files.read_mapping(file) if file else {}).items()
+        name.strip().replace("-", "_"): value for name, value in (yaml_files.read_mapping(file) if file else {}).items()
     }
     for flag in flags:
         name, equals, value = flag.partition("=")
@@ -44,9 +43,7 @@ def check(spec: Spec, given: Json) -> Json:
         close = difflib.get_close_matches(name, declared, 1)
         hint = f"Did you mean {close[0]}?" if close else f"It has: {', '.join(declared)}."
         raise UsageError(f"{spec.name} has no parameter {name!r}. {hint}")
-    if missing := [
-        name for name, kind in declared.items() if not kind.get("isOptional") and name not in given
-    ]:
+    if missing := [name for name, kind in declared.items() if not kind.get("isOptional") and name not in given]:
         raise UsageError(f"{spec.name} needs {' and '.join(missing)}. Give --param {missing[0]}=...")
     values = {name: _typed(name, value, declared[name]["parameterType"]) for name, value in given.items()}
     defaults = {name: kind["defaultValue"] for name, kind in declared.items() if "defaultValue" in kind}

@@ -17,9 +17,7 @@ def dangling(spec: Spec) -> list[str]:
             if source := output.get("valueFromParameter"):
                 producer, key = source["producerSubtask"], source["outputParameterKey"]
                 if producer not in tasks or key not in outputs_of(spec.component(tasks[producer])):
-                    found.append(
-                        f"{graph}: its output {name} comes from {producer}.{key}, which does not exist"
-                    )
+                    found.append(f"{graph}: its output {name} comes from {producer}.{key}, which does not exist")
     return found
 
 
@@ -30,9 +28,7 @@ def _task_problems(spec: Spec, parent: Json, task: Json) -> Iterator[str]:
         return
     component, given = spec.component(task), task.get("inputs", {})
     yield from (
-        f"it waits for {name}, which does not exist"
-        for name in task.get("dependentTasks", [])
-        if name not in siblings
+        f"it waits for {name}, which does not exist" for name in task.get("dependentTasks", []) if name not in siblings
     )
     for kind in ("parameters", "artifacts"):
         for name, source in given.get(kind, {}).items():
@@ -44,17 +40,12 @@ def _task_problems(spec: Spec, parent: Json, task: Json) -> Iterator[str]:
                 yield f"its input {name} comes from {producer}.{key}, which does not exist"
         loop = task.get("parameterIterator") or task.get("artifactIterator") or {}
         for name, definition in inputs_of(component, kind).items():
-            if (
-                name not in given.get(kind, {})
-                and not definition.get("isOptional")
-                and name != loop.get("itemInput")
-            ):
+            if name not in given.get(kind, {}) and not definition.get("isOptional") and name != loop.get("itemInput"):
                 yield f"its input {name} is not given"
     executor = spec.executor(component) if "executorLabel" in component else {}
     text = json.dumps([given, executor.get("container", {}).get("resources"), task.get("triggerPolicy")])
     used = {*PARAMETER_PLACEHOLDER.findall(text), *CONDITION_INPUT.findall(text)}
     used |= set(filter(None, [task.get("parameterIterator", {}).get("items", {}).get("inputParameter")]))
     yield from (
-        f"it uses {name}, which is not among its inputs"
-        for name in sorted(used - set(given.get("parameters", {})))
+        f"it uses {name}, which is not among its inputs" for name in sorted(used - set(given.get("parameters", {})))
     )

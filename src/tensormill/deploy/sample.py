@@ -55,7 +55,7 @@ def _index(random: np.random.Generator) -> _Files:
         ids, tokens = np.arange(25) + 25 * split, np.minimum(random.zipf(1.3, 25 * 20), 500)
         seen, counts = np.unique(tokens, return_counts=True)
         spans = zip((np.cumsum(counts) - counts).tolist(), counts.tolist(), strict=True)
-        arrays = {
+        arrays: dict[str, Array] = {
             "cls_reps": random.normal(size=(25, 16)).astype(np.float16),
             "cls_pids": ids,
             "tok_reps": random.normal(size=(len(tokens), 8)).astype(np.float16),

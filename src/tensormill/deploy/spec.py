@@ -25,9 +25,7 @@ def find(name: str, *, components: bool) -> Any:
 
     known = {name: getattr(pipelines, name) for name in pipelines.__all__}
     if components:
-        known |= {f"{name}-component": getattr(single, name) for name in single.__all__} | {
-            "mixing": single.mixing
-        }
+        known |= {f"{name}-component": getattr(single, name) for name in single.__all__} | {"mixing": single.mixing}
     if name not in known:
         raise UsageError(f"There is no pipeline {name!r}. Choose one of: {', '.join(known)}.")
     return known[name]
@@ -56,9 +54,7 @@ class Spec:
 
     def dump(self) -> str:
         # Through JSON, so that no object is shared and YAML needs no aliases.
-        documents = json.loads(
-            json.dumps([self.pipeline, self.platform] if self.platform else [self.pipeline])
-        )
+        documents = json.loads(json.dumps([self.pipeline, self.platform] if self.platform else [self.pipeline]))
         return self.header + yaml.safe_dump_all(documents)
 
     @property
@@ -79,9 +75,7 @@ class Spec:
 
     def containers(self) -> Iterator[tuple[str, Json]]:
         executors = self.pipeline["deploymentSpec"]["executors"]
-        return (
-            (label, executor["container"]) for label, executor in executors.items() if "container" in executor
-        )
+        return ((label, executor["container"]) for label, executor in executors.items() if "container" in executor)
 
     def pod(self, label: str) -> Json:
         """An executor's Kubernetes settings, which start out empty."""
@@ -106,6 +100,17 @@ def inputs_of(component: Json, kind: str = "parameters") -> Json:
 def outputs_of(component: Json, kind: str = "parameters") -> Json:
     found: Json = component.get("outputDefinitions", {}).get(kind, {})
     return found
+
+
+def given_to(task: Json) -> Json:
+    """Where each of a task's inputs comes from. KFP routes one that also sets a resource through a placeholder."""
+    given = task.get("inputs", {}).get("parameters", {}) | task.get("inputs", {}).get("artifacts", {})
+
+    def followed(source: Json) -> Any:
+        match = PARAMETER_PLACEHOLDER.fullmatch(str(source.get("runtimeValue", {}).get("constant")))
+        return given[match[1]] if match else source
+
+    return {name: followed(source) for name, source in given.items()}
 
 
 def origin(source: Json) -> tuple[str | None, str | None]:

@@ -126,9 +126,7 @@ def _version(client: Any, spec: Spec, namespace: str | None) -> tuple[str, str, 
         Path(path := f"{folder}/{name}.yaml").write_text(text)
         pipeline_id = ensure(
             lambda: client.list_pipelines(filter=_named(name), namespace=namespace).pipelines,
-            lambda: client.upload_pipeline(
-                path, name, spec.pipeline["pipelineInfo"].get("description"), namespace
-            ),
+            lambda: client.upload_pipeline(path, name, spec.pipeline["pipelineInfo"].get("description"), namespace),
         ).pipeline_id
         version_id = ensure(
             lambda: client.list_pipeline_versions(pipeline_id, filter=_named(version)).pipeline_versions,
@@ -189,12 +187,8 @@ def _speaking(server: Server, token: str | None) -> Iterator[None]:
             raise TensormillError(
                 f"{server.host}: its certificate is not trusted. Give its CA with --ca-cert."
             ) from None
-        raise TransientError(
-            f"{server.host} cannot be reached: {hidden(getattr(error, 'reason', error))}"
-        ) from None
+        raise TransientError(f"{server.host} cannot be reached: {hidden(getattr(error, 'reason', error))}") from None
     except Exception as error:
-        raise TensormillError(
-            f"{server.host} did not answer as Kubeflow Pipelines does: {hidden(error)}"
-        ) from None
+        raise TensormillError(f"{server.host} did not answer as Kubeflow Pipelines does: {hidden(error)}") from None
     finally:
         logging.disable(logging.NOTSET)

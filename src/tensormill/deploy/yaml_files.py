@@ -23,9 +23,7 @@ def read_mapping(location: str) -> dict[str, Any]:
     try:
         text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
         # JSON may be indented with tabs, which YAML forbids.
-        node = yaml.compose(
-            text.replace("\t", " ") if text.lstrip().startswith("{") else text, yaml.BaseLoader
-        )
+        node = yaml.compose(text.replace("\t", " ") if text.lstrip().startswith("{") else text, yaml.BaseLoader)
         value = {} if node is None else _plain(uri, node, set(), 0)
     except UnicodeDecodeError:
         raise UsageError(f"{uri}: it is not UTF-8 text. Save it as UTF-8.") from None
@@ -34,9 +32,7 @@ def read_mapping(location: str) -> dict[str, Any]:
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f"line {mark.line + 1}: " if mark else ""
-        raise UsageError(
-            f"{uri}: {where}not valid YAML or JSON ({getattr(error, 'problem', error)})."
-        ) from None
+        raise UsageError(f"{uri}: {where}not valid YAML or JSON ({getattr(error, 'problem', error)}).") from None
     if not isinstance(value, dict):
         raise UsageError(f"{uri}: it must hold `name: value` lines, or a JSON object.")
     return value
@@ -47,17 +43,13 @@ def _plain(uri: str, node: yaml.Node, seen: set[int], depth: int) -> Any:
         return None if node.style is None and node.value in ("", "~", "null") else node.value
     where = f"{uri}: line {node.start_mark.line + 1}"
     if id(node) in seen or depth > limits.NESTING:
-        raise UsageError(
-            f"{where}: lists and mappings may not be aliased, or nested over {limits.NESTING} deep."
-        )
+        raise UsageError(f"{where}: lists and mappings may not be aliased, or nested over {limits.NESTING} deep.")
     seen.add(id(node))
     if isinstance(node, yaml.SequenceNode):
         return [_plain(uri, item, seen, depth + 1) for item in node.value]
     mapping = {}
     for key, item in node.value:
         if not isinstance(key.value, str) or key.value in mapping:
-            raise UsageError(
-                f"{uri}: line {key.start_mark.line + 1}: this name is given twice, or is not text."
-            )
+            raise UsageError(f"{uri}: line {key.start_mark.line + 1}: this name is given twice, or is not text.")
         mapping[key.value] = _plain(uri, item, seen, depth + 1)
     return mapping

@@ -77,20 +77,14 @@ def check_destination(file: TensorFile, root: str) -> None:
     stored, path = _scalar(file, "dest_path"), file.uri[len(root) :]
     if isinstance(stored, bytes):
         stored = stored.decode(errors="surrogateescape")
-    if isinstance(stored, str) and not any(
-        f"/{text}".endswith(path) for text in (stored, stored.replace("\\", "/"))
-    ):
+    if isinstance(stored, str) and not any(f"/{text}".endswith(path) for text in (stored, stored.replace("\\", "/"))):
         reason = f"its dest_path is {stored[-200:]!r}, which does not end in {path[1:]!r}. Was it moved or renamed?"
         raise BadFileError(file.uri, reason, "wrong-path")
 
 
 def difference(classes: Sequence[str], usual: Sequence[str]) -> str:
     lacks, adds = sorted(set(usual) - set(classes)), sorted(set(classes) - set(usual))
-    parts = [
-        f"{verb} {', '.join(map(repr, names[:5]))}"
-        for verb, names in (("lacks", lacks), ("adds", adds))
-        if names
-    ]
+    parts = [f"{verb} {', '.join(map(repr, names[:5]))}" for verb, names in (("lacks", lacks), ("adds", adds)) if names]
     return " and ".join(parts)
 
 
@@ -101,6 +95,4 @@ def _scalar(file: TensorFile, key: str) -> Any:
     if value.nbytes != value.dtype.itemsize or value.dtype.kind not in "iufSU":
         return None
     array = value.read()
-    return (
-        array.tobytes().decode("utf-32", "replace").rstrip("\0") if array.dtype.kind == "U" else array.item()
-    )
+    return array.tobytes().decode("utf-32", "replace").rstrip("\0") if array.dtype.kind == "U" else array.item()

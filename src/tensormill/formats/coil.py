@@ -42,24 +42,16 @@ def find_splits(root: str) -> tuple[list[str], list[BadFileError]]:
     problems, expected = [], 0
     for number, uri in found:
         if number < expected:
-            problems.append(
-                BadFileError(uri, "another folder has the same split number. Remove one.", "missing-file")
-            )
+            problems.append(BadFileError(uri, "another folder has the same split number. Remove one.", "missing-file"))
         elif number > expected:
-            reason = (
-                f"this split is missing, though {storage.basename(uri)} exists. Did its encoding job finish?"
-            )
-            problems.append(
-                BadFileError(f"{storage.parent(uri)}/split{expected:02d}", reason, "missing-file")
-            )
+            reason = f"this split is missing, though {storage.basename(uri)} exists. Did its encoding job finish?"
+            problems.append(BadFileError(f"{storage.parent(uri)}/split{expected:02d}", reason, "missing-file"))
         expected = number + 1
     return [uri for _, uri in found], problems
 
 
 def _numbered(uri: str) -> list[tuple[int, str]]:
-    return sorted(
-        (int(match[1]), f"{uri}/{name}") for name in subfolders(uri) if (match := SPLIT_NAME.fullmatch(name))
-    )
+    return sorted((int(match[1]), f"{uri}/{name}") for name in subfolders(uri) if (match := SPLIT_NAME.fullmatch(name)))
 
 
 def list_split(folder: str) -> list[Entry]:
@@ -89,9 +81,7 @@ class Split:
         tokens, starts, counts = table[np.lexsort((table[:, 2], table[:, 1]))].T
         if len(np.unique(tokens)) < len(tokens):
             raise BadFileError(uri, f"it lists a token twice. {_AGAIN}", "bad-offsets")
-        for at in np.flatnonzero((starts < 0) | (counts < 0) | (starts > rows) | (counts > rows - starts))[
-            :1
-        ]:
+        for at in np.flatnonzero((starts < 0) | (counts < 0) | (starts > rows) | (counts > rows - starts))[:1]:
             reason = f"token {tokens[at]} has {counts[at]:,} postings from row {starts[at]:,}"
             raise BadFileError(uri, f"{reason}, but tok_reps.npy has {rows:,} rows. {_AGAIN}", "bad-offsets")
         used = Offsets(tokens[counts > 0], starts[counts > 0], counts[counts > 0])
@@ -103,9 +93,7 @@ class Split:
         return used
 
     def unknown_document(self, document: int) -> BadFileError:
-        reason = (
-            f"a posting belongs to document {document}, which is not in this split's cls_pids.npy. {_AGAIN}"
-        )
+        reason = f"a posting belongs to document {document}, which is not in this split's cls_pids.npy. {_AGAIN}"
         return BadFileError(self.entries[3].uri, reason, "unknown-document")
 
     def posting_rows(self) -> Iterator[Array]:
@@ -135,7 +123,8 @@ class Documents:
         ids = ids.astype(np.int64, copy=False)
         if self._table is not None:
             places = (ids - self._sorted[:1].sum()).view(np.uint64)
-            return self._table.take(np.minimum(places, len(self._table) - 1, out=places).view(np.int64))
+            rows: Array = self._table.take(np.minimum(places, len(self._table) - 1, out=places).view(np.int64))
+            return rows
         places = np.minimum(np.searchsorted(self._sorted, ids), len(self._sorted) - 1)
         return np.where(self._sorted[places] == ids, self._order[places], -1)
 
@@ -166,9 +155,7 @@ def outline_all(folders: Sequence[str]) -> tuple[list[Outline], list[BadFileErro
             problems.append(error)
     if outlines:
         usual = tuple(commonest(outline.kinds[side] for outline in outlines) for side in (0, 1))
-        problems += [
-            problem for outline in outlines for problem in unlike(outline, usual, "the other splits'")
-        ]
+        problems += [problem for outline in outlines for problem in unlike(outline, usual, "the other splits'")]
         problems += _repeated_ids(outlines)
     return outlines, problems
 
@@ -190,22 +177,19 @@ def _repeated_ids(outlines: Sequence[Outline]) -> Iterator[BadFileError]:
     ends = np.cumsum([len(outline.ids) for outline in outlines])
     first, again = (np.searchsorted(ends, order[repeats + step], side="right") for step in (0, 1))
     for split, at in zip(*np.unique(again, return_index=True), strict=True):
-        reason = f"document id {ids[order[repeats[at]]]} is repeated: it is already in {outlines[first[at]].entries[1].uri}."
+        document, earlier = ids[order[repeats[at]]], outlines[first[at]].entries[1].uri
+        reason = f"document id {document} is repeated: it is already in {earlier}."
         yield BadFileError(outlines[split].entries[1].uri, f"{reason} Ids must be unique.", "repeated-id")
 
 
 def _open_pair(vectors: Entry, ids: Entry) -> tuple[Tensor, Tensor]:
     reps, pids = files.open_tensor(vectors), files.open_tensor(ids)
     if len(reps.shape) != 2 or not reps.shape[1]:
-        raise BadFileError(
-            vectors.uri, f"its shape is {list(reps.shape)}, not [vectors, width].", "wrong-shape"
-        )
+        raise BadFileError(vectors.uri, f"its shape is {list(reps.shape)}, not [vectors, width].", "wrong-shape")
     if reps.shape[1] > limits.WIDTH:
         raise limits.exceeded(vectors.uri, f"its width is {reps.shape[1]:,}", limits.WIDTH)
     if not is_float(reps.dtype) or reps.dtype.itemsize not in (2, 4, 8):
-        raise BadFileError(
-            vectors.uri, f"it holds {name_of(reps.dtype)}, but vectors are floats.", "wrong-dtype"
-        )
+        raise BadFileError(vectors.uri, f"it holds {name_of(reps.dtype)}, but vectors are floats.", "wrong-dtype")
     if pids.dtype.kind not in "iu":
         raise BadFileError(ids.uri, f"it holds {name_of(pids.dtype)}, but ids are integers.", "wrong-dtype")
     if pids.shape != reps.shape[:1]:
@@ -228,9 +212,9 @@ def _read_offsets(entry: Entry) -> Array:
     try:
         items = pickles.as_dict(parsed.value).items()  # type: ignore[union-attr]
         numbers = [number for token, (start, count) in items for number in (token, start, count)]
-        return np.array(
-            [n if type(n) is int else pickled_numpy.integer_of(n) for n in numbers], np.int64
-        ).reshape(-1, 3)
+        return np.array([n if type(n) is int else pickled_numpy.integer_of(n) for n in numbers], np.int64).reshape(
+            -1, 3
+        )
     except (AttributeError, TypeError, ValueError, OverflowError):
         reason = f"it is not a dict from token id to (start, count), all integers. {_AGAIN}"
         raise BadFileError(entry.uri, reason, "bad-offsets") from None

@@ -35,9 +35,7 @@ class TensorFile(ABC):
         if found:
             reason = f"it holds several arrays: {_listed(found)}. Choose one with --key."
             raise BadFileError(self.uri, reason, "ambiguous-key")
-        raise BadFileError(
-            self.uri, f"it holds no numeric array. Its keys: {_listed(self.keys)}.", "missing-key"
-        )
+        raise BadFileError(self.uri, f"it holds no numeric array. Its keys: {_listed(self.keys)}.", "missing-key")
 
     def tensor(self, key: str | None = None) -> Tensor:
         """The numeric tensor under `key`, or the only one."""

@@ -13,9 +13,7 @@ Json = dict[str, Any]
 
 def encode(document: Mapping[str, Any]) -> bytes:
     """One top-level key a line. NaN and Inf become null."""
-    lines = [
-        f" {json.dumps(key)}: {json.dumps(_plain(value), allow_nan=False)}" for key, value in document.items()
-    ]
+    lines = [f" {json.dumps(key)}: {json.dumps(_plain(value), allow_nan=False)}" for key, value in document.items()]
     return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
 
 
@@ -36,9 +34,7 @@ def load(uri: str, kind: str) -> Json | None:
     if found == f"tensormill.{kind}/1":
         return dict(document)
     if isinstance(found, str) and found.startswith(f"tensormill.{kind}/"):
-        raise BadFileError(
-            uri, f"its format, {found}, is newer than this tensormill. Upgrade tensormill.", "newer"
-        )
+        raise BadFileError(uri, f"its format, {found}, is newer than this tensormill. Upgrade tensormill.", "newer")
     raise BadFileError(uri, f"it is damaged, or is not a tensormill {kind} file.")
 
 

@@ -27,7 +27,8 @@ def from_name(name: str) -> DType | None:
     if name in _FLOAT8:
         import ml_dtypes
 
-        return np.dtype(getattr(ml_dtypes, name))
+        dtype: DType = np.dtype(getattr(ml_dtypes, name))
+        return dtype
     return np.dtype(name) if name in _PLAIN else None
 
 
@@ -59,9 +60,7 @@ def working_type(dtype: DType) -> DType:
 def widen(array: Array) -> Array:
     """The values in their working type, C-contiguous and aligned. Such an array is returned as it is."""
     if array.dtype == BFLOAT16:
-        return np.asarray(np.left_shift(array.view(np.uint16), 16, dtype=np.uint32, order="C")).view(
-            np.float32
-        )
+        return np.asarray(np.left_shift(array.view(np.uint16), 16, dtype=np.uint32, order="C")).view(np.float32)
     wide = np.asarray(array, working_type(array.dtype), order="C")
     return wide if wide.flags.aligned else wide.copy()
 

@@ -80,11 +80,7 @@ class Folder:
     def strays(self) -> list[Entry]:
         """Arrays that belong to no split."""
         names = self.split_names()
-        return [
-            entry
-            for (stem, end), entry in self._files.items()
-            if end == "npy" and _whole_name(stem) not in names
-        ]
+        return [entry for (stem, end), entry in self._files.items() if end == "npy" and _whole_name(stem) not in names]
 
     def open(self, name: str) -> Split:
         """A split, with all that is wrong with it. Its features are not read."""
@@ -109,9 +105,7 @@ class Folder:
     def _stems(self, name: str) -> list[str]:
         if self.find(name, "npy"):
             return [name]
-        counts = {
-            int(match[3]) for stem, _ in self._files if (match := _PART.fullmatch(stem)) and match[1] == name
-        }
+        counts = {int(match[3]) for stem, _ in self._files if (match := _PART.fullmatch(stem)) and match[1] == name}
         if len(counts) > 1:
             reason = f"there are parts of runs with {sorted(counts)} parts. Remove the older run's."
             raise BadFileError(f"{self.uri}/{name}_*.npy", reason, "missing-file")
@@ -125,14 +119,10 @@ class Folder:
         entry, listed = self.find(stem, "npy"), self.find(stem, *_LENGTHS)
         split.files += filter(None, (entry, listed))
         if entry is None:
-            raise BadFileError(
-                f"{self.uri}/{stem}.npy", "this part is missing. Did its job finish?", "missing-file"
-            )
+            raise BadFileError(f"{self.uri}/{stem}.npy", "this part is missing. Did its job finish?", "missing-file")
         tensor = files.open_tensor(entry)
         if len(tensor.shape) != 2 or not tensor.shape[1]:
-            raise BadFileError(
-                entry.uri, f"its shape is {list(tensor.shape)}, not [frames, width].", "wrong-shape"
-            )
+            raise BadFileError(entry.uri, f"its shape is {list(tensor.shape)}, not [frames, width].", "wrong-shape")
         if tensor.shape[1] > limits.WIDTH:
             raise limits.exceeded(entry.uri, f"its width is {tensor.shape[1]:,}", limits.WIDTH)
         split.arrays.append(entry)
@@ -141,9 +131,7 @@ class Folder:
             raise BadFileError(f"{self.uri}/{stem}.lengths", reason, "missing-file")
         part = Part(entry, tensor, _read_lengths(listed))
         if (total := sum(part.lengths.tolist())) != tensor.shape[0]:
-            reason = (
-                f"the lengths add up to {total:,} frames, but {stem}.npy has {tensor.shape[0]:,}. {_SAME_RUN}"
-            )
+            reason = f"the lengths add up to {total:,} frames, but {stem}.npy has {tensor.shape[0]:,}. {_SAME_RUN}"
             raise BadFileError(listed.uri, reason, "bad-lengths")
         if split.parts:
             check_alike(part, split.parts[0])
@@ -154,23 +142,17 @@ def check_alike(part: Part, first: Part) -> None:
     found, usual = (f"{name_of(p.tensor.dtype)}, {p.tensor.shape[1]:,} wide" for p in (part, first))
     if found != usual:
         code = "wrong-shape" if part.tensor.dtype == first.tensor.dtype else "wrong-dtype"
-        raise BadFileError(
-            part.entry.uri, f"it is {found}, but {first.entry.uri} is {usual}. {_SAME_RUN}", code
-        )
+        raise BadFileError(part.entry.uri, f"it is {found}, but {first.entry.uri} is {usual}. {_SAME_RUN}", code)
 
 
-def cluster_runs(
-    entry: Entry, lengths: Array, span: tuple[int, int] | None = None
-) -> Iterator[tuple[Array, int]]:
+def cluster_runs(entry: Entry, lengths: Array, span: tuple[int, int] | None = None) -> Iterator[tuple[Array, int]]:
     """For each utterance: the frames at which its runs of equal ids start, and the offset after its line."""
     source = storage.at(entry.uri).open(entry)
     lines = text.lines(source, *(span or ()))
     for number, length in enumerate(lengths.tolist(), 1):
         line, end = next(lines, (None, source.size))
         if line is None and length:
-            reason = (
-                f"it ends after line {number - 1}, but there are {len(lengths):,} utterances. {_SAME_RUN}"
-            )
+            reason = f"it ends after line {number - 1}, but there are {len(lengths):,} utterances. {_SAME_RUN}"
             raise BadFileError(entry.uri, reason, "bad-lengths")
         ids = text.whole_numbers(entry.uri, number, line or b"")
         if len(ids) != length:
@@ -204,16 +186,12 @@ def _check_lines(entry: Entry, utterances: int, *, has_root: bool) -> None:
     filled = total = 0
     for total, (line, _) in enumerate(text.lines(storage.open_entry(entry)), 1):
         if line and has_root and total > max(filled, 1) + 1:
-            raise BadFileError(
-                entry.uri, f"line {total - 1} is blank, but must name an utterance.", "bad-lengths"
-            )
+            raise BadFileError(entry.uri, f"line {total - 1} is blank, but must name an utterance.", "bad-lengths")
         filled = total if line else filled
     needed = utterances + has_root
     if not filled <= needed <= (max(filled, 1) if has_root else total):
         layout = "the audio root and then one for each" if has_root else "one for each"
-        reason = (
-            f"it has {counted(filled, 'line')}, but needs {needed:,}: {layout} of {utterances:,} utterances."
-        )
+        reason = f"it has {counted(filled, 'line')}, but needs {needed:,}: {layout} of {utterances:,} utterances."
         raise BadFileError(
             entry.uri, f"{reason} They part at line {min(filled, needed) + 1}. {_SAME_RUN}", "bad-lengths"
         )

@@ -67,12 +67,8 @@ def open_file(source: Source) -> TensorFile:
         return Safetensors(source)
     check_placeholder(source.uri, lead)
     if source.size < 24:
-        raise BadFileError(
-            source.uri, f"truncated or not a tensor file: it has {source.size} bytes.", "truncated"
-        )
-    raise BadFileError(
-        source.uri, "its content is not .pt, .npy, .npz or safetensors data. How was it saved?"
-    )
+        raise BadFileError(source.uri, f"truncated or not a tensor file: it has {source.size} bytes.", "truncated")
+    raise BadFileError(source.uri, "its content is not .pt, .npy, .npz or safetensors data. How was it saved?")
 
 
 def open_tensor(entry: Entry, key: str | None = None) -> Tensor:
@@ -89,6 +85,4 @@ def check_placeholder(uri: str, lead: bytes) -> None:
     if lead.lstrip().lower().startswith((b"<!doctype", b"<html", b"<?xml")):
         raise BadFileError(uri, "a web page, not the data: the download failed. Download it again.")
     if not any(lead):
-        raise BadFileError(
-            uri, "half-downloaded or truncated: it starts with zeros. Copy it again.", "truncated"
-        )
+        raise BadFileError(uri, "half-downloaded or truncated: it starts with zeros. Copy it again.", "truncated")

@@ -13,9 +13,7 @@ from tensormill.errors import DataError
 from tensormill.storage import Entry
 
 EXTENSIONS = (".pt", ".pth", ".npy", ".npz", ".safetensors")
-_UNFINISHED = re.compile(
-    r"\.(pt|pth|npy|npz|safetensors)_?\.(part|partial|crdownload|download|gstmp|aria2)$", re.I
-)
+_UNFINISHED = re.compile(r"\.(pt|pth|npy|npz|safetensors)_?\.(part|partial|crdownload|download|gstmp|aria2)$", re.I)
 
 
 def is_tensor_file(name: str) -> bool:
@@ -90,9 +88,7 @@ class Listing:
         if not uri.endswith("/histogram.npy"):
             return False
         folder = storage.parent(uri)
-        return folder == self._out or b"tensormill.stats/" in (
-            storage.at(uri).read(f"{folder}/stats.json") or b""
-        )
+        return folder == self._out or b"tensormill.stats/" in (storage.at(uri).read(f"{folder}/stats.json") or b"")
 
 
 def _lower_extension(name: str) -> str:

@@ -1,6 +1,8 @@
 """numpy's .npy format."""
 
+import errno
 import io
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -77,7 +79,10 @@ class Appender:
         # The library copies what it is given; a slice that fits the cache makes that nearly free.
         step = max(1, (512 << 10) * len(rows) // max(1, rows.nbytes))
         for start in range(0, len(rows), step):
-            self._file.append(rows[start : start + step].view(self._dtype))
+            try:
+                self._file.append(rows[start : start + step].view(self._dtype))
+            except OSError as error:  # numpy reports a short write without its cause, which is a lack of room.
+                raise error if error.errno else OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from None
 
 
 @contextmanager

@@ -19,9 +19,7 @@ def array_of(value: Any) -> Array | None:
             case "scalar", (dtype, data), _:
                 return np.frombuffer(_bytes(data), _dtype(dtype)).reshape(())
             case "_reconstruct", _, (_, tuple(shape), dtype, fortran, data):
-                return np.frombuffer(_bytes(data), _dtype(dtype)).reshape(
-                    shape, order="F" if fortran else "C"
-                )
+                return np.frombuffer(_bytes(data), _dtype(dtype)).reshape(shape, order="F" if fortran else "C")
             case "_frombuffer", (data, dtype, tuple(shape), "C" | "F" as order), _:
                 return np.frombuffer(_bytes(data), _dtype(dtype)).reshape(shape, order=order)
     except (ValueError, TypeError, OverflowError):
@@ -35,7 +33,8 @@ def _dtype(value: Any) -> DType:
             return dtypes.BFLOAT16
         case Call(name="numpy.dtype", args=(str(code), *_), state=(_, "<" | ">" | "|" as order, *_)):
             if re.fullmatch(r"[biuf]\d\d?", code):
-                return np.dtype(order + code)
+                dtype: DType = np.dtype(order + code)
+                return dtype
     raise TypeError
 
 

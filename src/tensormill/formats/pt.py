@@ -98,9 +98,7 @@ class ZipPt(_PtFile):
         self._verify(pickle, place)
         data = bytes(source.read(start, end - start))
         try:
-            values = (
-                _cached_values(data) if len(data) < 4096 else _values(pickles.parse_whole(uri, data).value)
-            )
+            values = _cached_values(data) if len(data) < 4096 else _values(pickles.parse_whole(uri, data).value)
         except BadFileError as error:
             raise BadFileError(uri, error.reason, error.code) from None
         order = archive.members.get(self._folder + "byteorder")
@@ -138,9 +136,7 @@ class LegacyPt(_PtFile):
         sizes = {storage[0]: storage[1].itemsize for call in value.persistent if (storage := _storage(call))}
         self._places: dict[str, tuple[int, int]] = {}
         if not isinstance(order, list) or not all(isinstance(key, str) and key in sizes for key in order):
-            self._values = {
-                key: _NEEDS_TORCH if isinstance(v, _View) else v for key, v in self._values.items()
-            }
+            self._values = {key: _NEEDS_TORCH if isinstance(v, _View) else v for key, v in self._values.items()}
             return
         for key in order:
             size = int.from_bytes(source.read(at, 8), "little") * sizes[key]
@@ -167,9 +163,7 @@ def _legacy_pickles(source: Source) -> tuple[pickles.Parsed, Any, int]:
             if length >= source.size:
                 raise source.truncated(source.size + 1) from None
             if length >= limits.PICKLE_BYTES:
-                raise limits.exceeded(
-                    source.uri, "its pickle has too many bytes", limits.PICKLE_BYTES
-                ) from None
+                raise limits.exceeded(source.uri, "its pickle has too many bytes", limits.PICKLE_BYTES) from None
             length *= 16
 
 
@@ -184,11 +178,7 @@ def _values(saved: Any) -> dict[str | None, Any]:
     if items is None:
         return {None: _interpret(saved)}
     named = {key: value for key, value in items.items() if isinstance(key, str | int)}
-    return {
-        str(key): _interpret(value)
-        for key, value in named.items()
-        if isinstance(key, str) or abs(key) < 1 << 64
-    }
+    return {str(key): _interpret(value) for key, value in named.items() if isinstance(key, str) or abs(key) < 1 << 64}
 
 
 def _interpret(value: Any) -> Any:

@@ -15,9 +15,7 @@ T = TypeVar("T", bound=Hashable)
 _SAMPLE = 33
 
 
-def survey(
-    entries: Sequence[Entry], describe: Callable[[TensorFile], T | None], *, strict: bool
-) -> dict[str, T]:
+def survey(entries: Sequence[Entry], describe: Callable[[TensorFile], T | None], *, strict: bool) -> dict[str, T]:
     """What `describe` says of an even sample, so that one odd file cannot make all the others look bad.
 
     While a sample yields nothing, another is taken, unless `strict` and it held a bad file.

@@ -31,9 +31,7 @@ class Tensor:
     """Check the stored checksum, where the format has one. This reads every byte."""
 
     @classmethod
-    def declared(
-        cls, source: Source, start: int, end: int, dtype: DType, shape: Any, strides: Any = None
-    ) -> Self:
+    def declared(cls, source: Source, start: int, end: int, dtype: DType, shape: Any, strides: Any = None) -> Self:
         """A tensor as a file describes it, refused unless it lies within bytes `start` to `end`."""
         known = _known_layouts.get((id(shape), id(strides), dtype))
         if known is None:
@@ -48,9 +46,7 @@ class Tensor:
         if span and start + span > source.size:
             raise source.truncated(start + span)
         if span and start + span > end:
-            raise BadFileError(
-                source.uri, "truncated: a tensor is larger than its data. Write it again.", "truncated"
-            )
+            raise BadFileError(source.uri, "truncated: a tensor is larger than its data. Write it again.", "truncated")
         return cls(source, start if span else 0, dtype, shape, strides)
 
     @classmethod
@@ -71,9 +67,7 @@ class Tensor:
     def is_plain(self) -> bool:
         """Whether the stored bytes are the values in C order."""
         wanted = zip(self.shape, self.strides, c_strides(self.shape), strict=True)
-        return self.stored_dtype.isnative and all(
-            length == 1 or stride == plain for length, stride, plain in wanted
-        )
+        return self.stored_dtype.isnative and all(length == 1 or stride == plain for length, stride, plain in wanted)
 
     def read(self, box: Box | None = None) -> Array:
         """The whole tensor or one box of it. The result may be read-only, and in any memory order."""
@@ -98,9 +92,7 @@ class Tensor:
         for start in range(0, self.shape[0], step):
             yield self.rows(start, min(start + step, self.shape[0]))
 
-    def tiles(
-        self, block_bytes: int, whole_axis: int | None = None, *, stored_order: bool = True
-    ) -> Iterator[Box]:
+    def tiles(self, block_bytes: int, whole_axis: int | None = None, *, stored_order: bool = True) -> Iterator[Box]:
         """Boxes of about `block_bytes` that cover the tensor once, and never cut `whole_axis`.
 
         Without `stored_order`, the boxes follow each other in C order.
@@ -110,17 +102,13 @@ class Tensor:
         axes = [axis for axis in reversed(range(len(self.shape))) if axis != whole_axis]
         if stored_order:
             axes.sort(key=self.strides.__getitem__)
-        room = (
-            block_bytes // self.stored_dtype.itemsize // (1 if whole_axis is None else self.shape[whole_axis])
-        )
+        room = block_bytes // self.stored_dtype.itemsize // (1 if whole_axis is None else self.shape[whole_axis])
         steps = list(self.shape)
         for axis in axes:
             steps[axis] = max(1, min(room, self.shape[axis]))
             room //= self.shape[axis]
         for corner in _corners(self.shape, steps):
-            yield tuple(
-                (at, min(at + step, n)) for at, step, n in zip(corner, steps, self.shape, strict=True)
-            )
+            yield tuple((at, min(at + step, n)) for at, step, n in zip(corner, steps, self.shape, strict=True))
 
     def _read(self, offset: int, shape: tuple[int, ...], out: Array | None = None) -> Array:
         dtype = self.stored_dtype
@@ -186,6 +174,4 @@ def _span(shape: Sequence[int], strides: Sequence[int]) -> int:
 
 
 def _are_sizes(values: Any) -> bool:
-    return isinstance(values, tuple | list) and all(
-        type(value) is int and 0 <= value < 1 << 62 for value in values
-    )
+    return isinstance(values, tuple | list) and all(type(value) is int and 0 <= value < 1 << 62 for value in values)

@@ -48,9 +48,7 @@ def whole_number(uri: str, line_number: int, word: bytes) -> int:
     text = word.decode(errors="replace").strip()
     if _NUMBER.fullmatch(text) and (value := Decimal(text)) < 10**15 and value == int(value):
         return int(value)
-    raise BadFileError(
-        uri, f"line {line_number}: {text[:40]!r} is not a whole number of 0 or more.", "bad-number"
-    )
+    raise BadFileError(uri, f"line {line_number}: {text[:40]!r} is not a whole number of 0 or more.", "bad-number")
 
 
 def whole_numbers(uri: str, line_number: int, line: bytes) -> Array:

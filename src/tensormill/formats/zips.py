@@ -52,9 +52,7 @@ class Archive:
         if member.method == _STORED:
             return self.source, start, start + member.stored_size
         if member.method != _DEFLATED:
-            raise BadFileError(
-                self.source.uri, "its zip compression is not supported. Save it with numpy or torch."
-            )
+            raise BadFileError(self.source.uri, "its zip compression is not supported. Save it with numpy or torch.")
         limits.check_inflation(self.source.uri, member.stored_size, member.size)
         chunks = self._inflate(member, start)
         if member.size <= _IN_MEMORY:
@@ -83,7 +81,7 @@ class Archive:
                     data = inflater.decompress(inflater.unconsumed_tail, self.source.chunk_bytes)
                 if inflater.eof or size > member.size:
                     break
-        except zlib_ng.error:
+        except zlib_ng.error:  # type: ignore[misc]
             raise self._bad_crc(member) from None
         if size != member.size:
             raise self._bad_crc(member)
@@ -91,14 +89,10 @@ class Archive:
     def _directory(self) -> dict[str, Member]:
         size, offset = self._find_directory()
         if size > limits.HEADER_BYTES:
-            raise limits.exceeded(
-                self.source.uri, f"its zip directory has {size:,} bytes", limits.HEADER_BYTES
-            )
+            raise limits.exceeded(self.source.uri, f"its zip directory has {size:,} bytes", limits.HEADER_BYTES)
         data, at, members = bytes(self.source.read(offset, size)), 0, {}
         while at < size:
-            magic, flags, method, crc, stored, full, named, extra, comment, header = _CENTRAL.unpack_from(
-                data, at
-            )
+            magic, flags, method, crc, stored, full, named, extra, comment, header = _CENTRAL.unpack_from(data, at)
             if magic != b"PK\1\2" or flags & 1:
                 raise self._damaged("its zip directory is broken or encrypted")
             at += _CENTRAL.size + named

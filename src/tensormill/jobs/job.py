@@ -71,9 +71,7 @@ class Job:
     def plan(self) -> Json:
         plan = documents.load(f"{self.work}/plan.json", "plan")
         if plan is None:
-            raise TransientError(
-                f"{self.work}: the plan is gone. Can every task reach this folder? Run again."
-            )
+            raise TransientError(f"{self.work}: the plan is gone. Can every task reach this folder? Run again.")
         return plan
 
     @property
@@ -101,24 +99,18 @@ class Job:
 
     def finished(self, stage: str) -> dict[int, Entry]:
         """The units that have a result in one pass."""
-        named = {
-            storage.basename(entry.uri): entry for entry in self.store.children(f"{self.work}/{stage}")[0]
-        }
+        named = {storage.basename(entry.uri): entry for entry in self.store.children(f"{self.work}/{stage}")[0]}
         return {int(name[:-4]): entry for name, entry in named.items() if name.endswith(".npz")}
 
     def saving(self, stage: str, index: int) -> AbstractContextManager[ResultWriter]:
         return results.saving(self._result_uri(stage, index))
 
-    def results(
-        self, stage: str, load: Callable[[Result], T], indices: Sequence[int] | None = None
-    ) -> Iterator[T]:
+    def results(self, stage: str, load: Callable[[Result], T], indices: Sequence[int] | None = None) -> Iterator[T]:
         """What `load` takes from each unit's result, in the units' order."""
         finished = self.finished(stage)
         indices = range(self.unit_count) if indices is None else indices
         if missing := [index for index in indices if index not in finished]:
-            raise TransientError(
-                f"{self.work}: {len(missing):,} units of `{stage}` have no result. Run again."
-            )
+            raise TransientError(f"{self.work}: {len(missing):,} units of `{stage}` have no result. Run again.")
 
         def read(index: int) -> T:
             return self._load(stage, index, finished[index], load)
@@ -131,9 +123,7 @@ class Job:
     def result(self, stage: str, index: int, load: Callable[[Result], T]) -> T:
         entry = self.store.stat(self._result_uri(stage, index))
         if entry is None:
-            raise TransientError(
-                f"{self._result_uri(stage, index)}: this intermediate result is missing. Run again."
-            )
+            raise TransientError(f"{self._result_uri(stage, index)}: this intermediate result is missing. Run again.")
         return self._load(stage, index, entry, load)
 
     def _load(self, stage: str, index: int, entry: Entry, load: Callable[[Result], T]) -> T:
@@ -151,9 +141,7 @@ class Job:
         for index in damaged:
             self.store.delete(self._result_uri(stage, index))
         if damaged:
-            raise TransientError(
-                f"{self.work}: damaged intermediate results were discarded. Run again to redo them."
-            )
+            raise TransientError(f"{self.work}: damaged intermediate results were discarded. Run again to redo them.")
 
 
 def start(step: str, settings: Settings, draft: Draft) -> Job:
@@ -167,9 +155,7 @@ def start(step: str, settings: Settings, draft: Draft) -> Job:
             offsets.append(offsets[-1] + lines.write(line))
         identity = {name: value for name, value in options.items() if name != "out"}
         digest.update(json.dumps([VERSION, step, identity, draft.facts], sort_keys=True).encode())
-        job = Job(
-            place.folder, place.manifest_name, step, digest.hexdigest()[:24], len(offsets) - 1, draft.role
-        )
+        job = Job(place.folder, place.manifest_name, step, digest.hexdigest()[:24], len(offsets) - 1, draft.role)
         if not _needs_work(job, draft.outputs):
             return job
         place.claim(job.work_name)
@@ -191,9 +177,7 @@ def _needs_work(job: Job, outputs: Sequence[str]) -> bool:
         raise UsageError(f"{job.folder}: this is a file, but the output must be a folder.")
     manifest = place.manifest()
     if manifest and manifest.step != job.step:
-        raise UsageError(
-            f"{job.folder}: it holds the output of the {manifest.step} step. Choose another folder."
-        )
+        raise UsageError(f"{job.folder}: it holds the output of the {manifest.step} step. Choose another folder.")
     if manifest and manifest.fingerprint == job.fingerprint:
         if manifest.intact():
             if place.claimant() in (None, job.work_name):

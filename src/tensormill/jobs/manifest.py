@@ -42,16 +42,12 @@ class Manifest:
         """The manifest of a finished run of `step`."""
         manifest = cls.load(folder)
         if manifest is None or manifest.step != step:
-            raise DataError(
-                f"{folder}: no finished output of `tensormill {command}` is here. Run it to the end first."
-            )
+            raise DataError(f"{folder}: no finished output of `tensormill {command}` is here. Run it to the end first.")
         return manifest
 
     def __getitem__(self, key: str) -> Any:
         if key not in self.document:
-            raise BadFileError(
-                self.folder, f"its manifest lacks {key!r}. Remove the folder and run the step again."
-            )
+            raise BadFileError(self.folder, f"its manifest lacks {key!r}. Remove the folder and run the step again.")
         return self.document[key]
 
     def content_hash(self) -> str:
@@ -68,9 +64,7 @@ class Manifest:
         uri = f"{self.folder}/{name}"
         entry = storage.at(uri).stat(uri)
         if entry is None or name not in self.outputs or entry.size != self.outputs[name].size:
-            raise BadFileError(
-                uri, "it is missing, or is not the file that its manifest lists. Run the step again."
-            )
+            raise BadFileError(uri, "it is missing, or is not the file that its manifest lists. Run the step again.")
         return entry
 
 

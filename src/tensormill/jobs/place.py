@@ -43,9 +43,7 @@ class Place:
         try:
             return Manifest.load(self.folder, self.manifest_name)
         except BadFileError as error:
-            raise UsageError(
-                f"{error} It will not be overwritten: move it, or choose another folder."
-            ) from None
+            raise UsageError(f"{error} It will not be overwritten: move it, or choose another folder.") from None
 
     def is_of(self, step: str) -> bool:
         """Whether `step` has written here, finished or not."""
@@ -53,7 +51,8 @@ class Place:
             return False
         found = self.manifest()
         if found is None:
-            return (self.claimant() or "").startswith(f"{step}-") or self.store.stat(self._ledger) is not None
+            started = PRIVATE in self.store.children(self.folder)[1]
+            return started and (self.claimant() or step).startswith(step)
         return found.step == step
 
     def claimant(self) -> str | None:
@@ -114,9 +113,7 @@ class Place:
         if self.manifest_name == manifest.NAME:
             return []
         files = self.store.children(self.folder)[0] + self.store.children(self.private)[0]
-        names = {storage.basename(entry.uri).removesuffix(".ledger") for entry in files} - {
-            self.manifest_name
-        }
+        names = {storage.basename(entry.uri).removesuffix(".ledger") for entry in files} - {self.manifest_name}
         places = [Place(self.folder, name) for name in sorted(names) if name.endswith(f".{manifest.NAME}")]
         return [place for place in places if place._is_ours()]
 

@@ -40,13 +40,9 @@ class Outputs:
         """Publish a file that is already in the work folder."""
         self.staged[name] = uri, digest
 
-    def publish(
-        self, summary: str, metrics: Mapping[str, float], warnings: Sequence[str] = (), **details: Any
-    ) -> None:
+    def publish(self, summary: str, metrics: Mapping[str, float], warnings: Sequence[str] = (), **details: Any) -> None:
         job, place = self._job, self._job.place
-        outputs = {
-            name: {"size": size, "crc32c": f"{crc:08x}"} for name, (_, (size, crc)) in self.staged.items()
-        }
+        outputs = {name: {"size": size, "crc32c": f"{crc:08x}"} for name, (_, (size, crc)) in self.staged.items()}
         content = {
             "step": job.step,
             "version": VERSION,

@@ -49,7 +49,7 @@ def _folder_name(value: str) -> str:
 
 
 def _byte_size(value: Any) -> int:
-    return int(TypeAdapter(ByteSize).validate_python(value)) if isinstance(value, str) else value  # type: ignore[no-any-return]
+    return int(TypeAdapter(ByteSize).validate_python(value)) if isinstance(value, str) else value
 
 
 Commas = BeforeValidator(_commas)

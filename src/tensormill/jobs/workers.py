@@ -72,17 +72,14 @@ class Workers(ExitStack):
                 return
             self._pool = self._pool or self.enter_context(_processes(processes))
             futures = [
-                self._pool.submit(_work, step, stage, job, index, threads, self._one_machine)
-                for job, index in units
+                self._pool.submit(_work, step, stage, job, index, threads, self._one_machine) for job, index in units
             ]
             try:
                 for future in as_completed(futures):
                     future.result()
                     advance()
             except BrokenExecutor:
-                raise TransientError(
-                    "A worker was killed, perhaps for memory. Run again to resume."
-                ) from None
+                raise TransientError("A worker was killed, perhaps for memory. Run again to resume.") from None
             except Exception:
                 wait([future for future in futures if not future.cancel()])  # Keep what is under way.
                 raise
@@ -92,9 +89,7 @@ _jobs: dict[Job, Job] = {}
 
 
 def _work(step: Step, stage: str, job: Job, index: int, threads: int, one_machine: bool) -> None:
-    step.work(
-        stage, _jobs.setdefault(job, job), index, threads, one_machine
-    )  # The kept copy has the plan loaded.
+    step.work(stage, _jobs.setdefault(job, job), index, threads, one_machine)  # The kept copy has the plan loaded.
 
 
 @contextmanager

@@ -60,12 +60,8 @@ def merge(job: Job) -> None:
 
         total = sum(source["weight"] for source in sources)
         rows = [[source["uri"], source["samples"], f"{source['weight'] / total:.1%}"] for source in sources]
-        table = Section(
-            "Sources", table=Table(["source", "samples", "share of draws"], rows, rest=packed.MIXTURE)
-        )
-        outputs.write(
-            "report.html", Page("Mixture", f"Seed {job.facts['seed']}", text, "good", {}, [table]).render()
-        )
+        table = Section("Sources", table=Table(["source", "samples", "share of draws"], rows, rest=packed.MIXTURE))
+        outputs.write("report.html", Page("Mixture", f"Seed {job.facts['seed']}", text, "good", {}, [table]).render())
     outputs.publish(text, metrics)
 
 

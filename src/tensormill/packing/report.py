@@ -9,9 +9,7 @@ from tensormill.reports import charts
 from tensormill.reports.page import Page, Section, warning_verdict
 
 
-def page(
-    settings: PackSettings, facts: Json, metrics: dict[str, int], counts: Array, warnings: Sequence[str]
-) -> Page:
+def page(settings: PackSettings, facts: Json, metrics: dict[str, int], counts: Array, warnings: Sequence[str]) -> Page:
     balance = charts.bars("Samples in each class", facts["classes"], {"samples": counts}, "samples")
     return Page(
         "Packing",

@@ -13,7 +13,5 @@ class PackSettings(Settings):
     key: OptionalText = Field(
         None, description="The entry that holds the latent. By default, vae_output or the only array."
     )
-    unit_size: UnitSize = Field(
-        UNIT_SIZE, description="Input bytes in one shard, which is also the unit of work."
-    )
+    unit_size: UnitSize = Field(UNIT_SIZE, description="Input bytes in one shard, which is also the unit of work.")
     no_report: NoReport = False

@@ -35,9 +35,7 @@ def draft(settings: PackSettings) -> list[Draft]:
     units = [Unit(run) for run in runs(entries, settings.unit_size)]
     outputs = [*map(packed.shard_name, range(len(units))), packed.TARGETS, packed.NAMES]
     facts = {"classes": split.classes, "dtype": dtype, "shape": shape, "strays": split.strays[:20]}
-    return [
-        Draft(Place(settings.out), units, outputs + ([] if settings.no_report else ["report.html"]), facts)
-    ]
+    return [Draft(Place(settings.out), units, outputs + ([] if settings.no_report else ["report.html"]), facts)]
 
 
 def work(task: Task) -> None:
@@ -63,13 +61,8 @@ def work(task: Task) -> None:
 
 def merge(job: Job) -> None:
     settings, facts, outputs = PackSettings(**job.plan["settings"]), job.facts, Outputs(job)
-    shards = [
-        (job.work + found["name"], Digest(*found["digest"]))
-        for found in job.results(STAGE, lambda r: r.facts)
-    ]
-    job.discard(
-        STAGE, [index for index, (uri, digest) in enumerate(shards) if job.store.digest(uri) != digest]
-    )
+    shards = [(job.work + found["name"], Digest(*found["digest"])) for found in job.results(STAGE, lambda r: r.facts)]
+    job.discard(STAGE, [index for index, (uri, digest) in enumerate(shards) if job.store.digest(uri) != digest])
     numbers, start = (
         {name: n for n, name in enumerate(facts["classes"])},
         len(f"{settings.input}/{settings.split}/"),
@@ -91,17 +84,15 @@ def merge(job: Job) -> None:
             counts += np.bincount(targets, minlength=len(counts))
     metrics = {"samples": sum(rows), "classes": len(numbers), "shards": len(rows)}
     warnings = [
-        f"{uri}: not packed, since it is in no class folder or is an unfinished download."
-        for uri in facts["strays"]
+        f"{uri}: not packed, since it is in no class folder or is an unfinished download." for uri in facts["strays"]
     ]
     if not settings.no_report:
         from tensormill.packing import report
 
         outputs.write("report.html", report.page(settings, facts, metrics, counts, warnings).render())
-    text = f"{counted(sum(rows), 'sample')} of {counted(len(numbers), 'class', 'classes')} in {counted(len(rows), 'shard')}."
-    outputs.publish(
-        text, metrics, warnings, rows=rows, **{name: facts[name] for name in ("classes", "dtype", "shape")}
-    )
+    held = f"{counted(sum(rows), 'sample')} of {counted(len(numbers), 'class', 'classes')}"
+    text = f"{settings.input}/{settings.split}: {held} in {counted(len(rows), 'shard')}."
+    outputs.publish(text, metrics, warnings, rows=rows, **{name: facts[name] for name in ("classes", "dtype", "shape")})
 
 
 STEP = Step(packed.STEP_NAME, PackSettings, draft, (Pass(STAGE, work, merge),))

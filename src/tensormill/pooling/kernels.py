@@ -23,9 +23,7 @@ def reduce_batch(frames: Array, batch: Batch, reduce: str) -> Array:
 
 
 @kernel
-def segment_mean(
-    frames: Array, starts: Array, stops: Array, sizes: Array, divisors: Array, out: Array
-) -> None:
+def segment_mean(frames: Array, starts: Array, stops: Array, sizes: Array, divisors: Array, out: Array) -> None:
     width = frames.shape[1]
     for i in range(len(starts)):
         target, first, last, divisor = out[i], frames[starts[i]], stops[i] - 1, divisors[i]

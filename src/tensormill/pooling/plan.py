@@ -29,18 +29,14 @@ def draft(settings: PoolSettings) -> list[Draft]:
 def _draft(split: fairseq.Split, settings: PoolSettings) -> Draft:
     features = split.parts[0].tensor
     if features.dtype.itemsize == 1 and dtypes.is_float(features.dtype):
-        raise BadFileError(
-            features.source.uri, "8-bit floats cannot be written to .npy. Save them as float16."
-        )
+        raise BadFileError(features.source.uri, "8-bit floats cannot be written to .npy. Save them as float16.")
     clusters, merged, line_ends = _clusters(split, settings)
     pooled = segments.pooled_lengths(merged, settings)
     row_bytes = features.shape[1] * features.dtype.itemsize
     header = npy.header(features.dtype, (int(pooled.sum()), features.shape[1]))
     positions = len(header) + np.append(0, np.cumsum(pooled)) * row_bytes
     units = []
-    for part, row, first, lengths in _ranges(
-        split, min(_MAX_FRAMES, max(1, settings.unit_size // row_bytes))
-    ):
+    for part, row, first, lengths in _ranges(split, min(_MAX_FRAMES, max(1, settings.unit_size // row_bytes))):
         facts = {"row": row, "lengths": lengths.tolist(), "at": int(positions[first])}
         if clusters:
             facts["lines"] = [line_ends[first], line_ends[first + len(lengths)]]

@@ -10,17 +10,11 @@ from tensormill.reports import charts
 from tensormill.reports.page import MAX_ROWS, Page, Section, Table, warning_verdict
 
 
-def page(
-    settings: PoolSettings, before: Array, after: Array, metrics: dict[str, int], warnings: Sequence[str]
-) -> Page:
+def page(settings: PoolSettings, before: Array, after: Array, metrics: dict[str, int], warnings: Sequence[str]) -> Page:
     method = ["runs of equal cluster ids"] if settings.cluster_dir else []
     method += [f"{settings.windows} windows at rate {settings.rate:g}"] if settings.rate else []
     lengths = {"before": before, "after": after}
-    spread = [
-        [name, *np.quantile(v, [0, 0.5, 1], method="lower"), v.mean()]
-        for name, v in lengths.items()
-        if len(v)
-    ]
+    spread = [[name, *np.quantile(v, [0, 0.5, 1], method="lower"), v.mean()] for name, v in lengths.items() if len(v)]
     shortest = np.argsort(after, kind="stable")[: min(MAX_ROWS, metrics["short_utterances"])]
     return Page(
         f"Pooling: {settings.split[0]}",
@@ -31,9 +25,7 @@ def page(
             Section("Warnings", notes=warnings),
             Section(
                 "Lengths",
-                charts=[
-                    charts.distributions("Lengths before and after pooling", lengths, "frames", "utterances")
-                ],
+                charts=[charts.distributions("Lengths before and after pooling", lengths, "frames", "utterances")],
                 table=Table(["", "shortest", "median", "longest", "mean"], spread),
             ),
             Section(

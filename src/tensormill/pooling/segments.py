@@ -49,9 +49,7 @@ def windows(lengths: Array, settings: PoolSettings) -> Segments:
         starts, stops = index * length // count, -((index + 1) * length // -count)
         return Segments(base + starts, base + stops, stops - starts)
     width = np.repeat(_targets(lengths, settings.rate or 1)[1], counts)
-    return Segments(
-        base + np.minimum(index * width, length - 1), base + np.minimum((index + 1) * width, length), width
-    )
+    return Segments(base + np.minimum(index * width, length - 1), base + np.minimum((index + 1) * width, length), width)
 
 
 def runs(lengths: Array, run_starts: Sequence[Array]) -> Segments:

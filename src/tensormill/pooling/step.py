@@ -30,9 +30,7 @@ def work(task: Task) -> None:
     before = lengths = np.array(facts["lengths"], np.int64)
     stages = []
     if settings.cluster_dir:
-        starts = [
-            starts for starts, _ in fairseq.cluster_runs(task.unit.files[1], lengths, tuple(facts["lines"]))
-        ]
+        starts = [starts for starts, _ in fairseq.cluster_runs(task.unit.files[1], lengths, tuple(facts["lines"]))]
         stages.append(segments.runs(lengths, starts))
         lengths = np.array(list(map(len, starts)), np.int64)
     if settings.rate:
@@ -87,9 +85,7 @@ def merge(job: Job) -> None:
     if not settings.no_report:
         from tensormill.pooling import report
 
-        outputs.write(
-            f"{split}.report.html", report.page(settings, before, after, metrics, warnings).render()
-        )
+        outputs.write(f"{split}.report.html", report.page(settings, before, after, metrics, warnings).render())
     text = f"{split}: {counted(len(after), 'utterance')}, {before.sum():,} frames pooled to {after.sum():,}"
     outputs.publish(f"{text} on {settings.device}.", metrics, warnings, device=settings.device)
 

@@ -51,9 +51,7 @@ class TorchPooler:
                 return [self._run(batch)]
             except torch.OutOfMemoryError:
                 if stop - first == 1:
-                    raise TransientError(
-                        "The GPU has no room for even one window. Is another job using it?"
-                    ) from None
+                    raise TransientError("The GPU has no room for even one window. Is another job using it?") from None
             self._rows = min(self._rows, max(1, rows // 3))
             if self._cuda:
                 torch.cuda.empty_cache()
@@ -72,9 +70,7 @@ class TorchPooler:
 
     def _read(self, batch: Batch) -> torch.Tensor:
         dtype = getattr(torch, dtypes.name_of(self._features.dtype))
-        host = torch.empty(
-            (batch.stop - batch.first, self._features.shape[1]), dtype=dtype, pin_memory=self._cuda
-        )
+        host = torch.empty((batch.stop - batch.first, self._features.shape[1]), dtype=dtype, pin_memory=self._cuda)
         target, step = dtypes.from_torch(host), max(1, BLOCK_BYTES // self._row_bytes)
         for at in range(0, len(target), step):
             row = self._first_row + batch.first + at

@@ -38,16 +38,12 @@ class _Drawing:
 
 @contextmanager
 def _drawing(description: str, height: float = 2.8) -> Iterator[_Drawing]:
-    with style.context(["default", _STYLE]), warnings.catch_warnings(action="ignore"):  # type: ignore[list-item]
+    with style.context(["default", _STYLE]), warnings.catch_warnings(action="ignore"):
         drawing = _Drawing(height)
         yield drawing
         image = io.BytesIO()
-        drawing.figure.savefig(
-            image, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        )
-    drawing.chart = Chart(
-        description, "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()
-    )
+        drawing.figure.savefig(image, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    drawing.chart = Chart(description, "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode())
 
 
 def bands(description: str, ranges: Mapping[str, tuple[Array, Array]], x_label: str) -> Chart:
@@ -61,9 +57,7 @@ def bands(description: str, ranges: Mapping[str, tuple[Array, Array]], x_label: 
                 np.pad(pick.reduceat(values, starts), (0, 1), "edge").clip(-_LARGEST, _LARGEST)
                 for pick, values in ((np.fmin, low), (np.fmax, high))
             )
-            axes.fill_between(
-                edges, low, high, step="post", color=_COLOURS[0], alpha=alpha, label=label, lw=0.7
-            )
+            axes.fill_between(edges, low, high, step="post", color=_COLOURS[0], alpha=alpha, label=label, lw=0.7)
         axes.set_xlabel(x_label)
         axes.margins(x=0)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
@@ -94,9 +88,7 @@ def distributions(description: str, series: Mapping[str, Array], x_label: str, y
     with _drawing(description) as drawing:
         axes = drawing.figure.subplots()
         for (label, values), colour in zip(series.items(), _COLOURS, strict=False):
-            axes.stairs(
-                np.histogram(values, edges)[0], edges, fill=True, alpha=0.65, color=colour, label=label
-            )
+            axes.stairs(np.histogram(values, edges)[0], edges, fill=True, alpha=0.65, color=colour, label=label)
         axes.set(xlabel=x_label, ylabel=y_label)
         axes.yaxis.set_major_locator(MaxNLocator(integer=True))
         _legend(drawing.figure, len(series))

@@ -50,9 +50,7 @@ class Page:
     def render(self) -> bytes:
         environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
         environment.filters["shown"] = shown
-        template = environment.from_string(
-            resources.files(__package__).joinpath("page.html").read_text("utf-8")
-        )
+        template = environment.from_string(resources.files(__package__).joinpath("page.html").read_text("utf-8"))
         return template.render(page=self, max_rows=MAX_ROWS).encode("utf-8", "backslashreplace")
 
 

@@ -32,9 +32,7 @@ class Lists(NamedTuple):
 
     def chunks(self, postings: int) -> Iterator["Lists"]:
         """Whole lists, about `postings` at a time."""
-        firsts = np.flatnonzero(
-            np.diff((np.cumsum(self.counts) - self.counts) // postings, prepend=-1)
-        ).tolist()
+        firsts = np.flatnonzero(np.diff((np.cumsum(self.counts) - self.counts) // postings, prepend=-1)).tolist()
         for first, stop in zip(firsts, [*firsts[1:], len(self.counts)], strict=False):
             yield Lists(*(column[first:stop] for column in self))
 
@@ -79,9 +77,7 @@ def work(task: Task) -> None:
 
 def describe(metrics: dict[str, int], settings: ShardSettings) -> str:
     text = f"{counted(metrics['documents'], 'document')} and {counted(metrics['postings'], 'posting')}."
-    return (
-        text if settings.use_torch else f"{text} The layout is flat: COIL's own retrievers need --use-torch."
-    )
+    return text if settings.use_torch else f"{text} The layout is flat: COIL's own retrievers need --use-torch."
 
 
 def _count(splits: Sequence[coil.Split]) -> Lists:
@@ -101,9 +97,7 @@ def _copy_documents(writer: Writer, splits: Sequence[coil.Split], ids: Array) ->
                 vectors.append(block)
 
 
-def _gather(
-    splits: Sequence[coil.Split], lists: Lists, ids: Array, chunk_bytes: int
-) -> Iterator[tuple[Array, Array]]:
+def _gather(splits: Sequence[coil.Split], lists: Lists, ids: Array, chunk_bytes: int) -> Iterator[tuple[Array, Array]]:
     vectors = _Rows([split.tok_reps for split in splits], splits[0].tok_reps.dtype)
     owners = _Rows([split.tok_pids for split in splits], np.dtype(np.int64))
     documents, bounds = coil.Documents(ids), np.cumsum([0, *(len(split.ids) for split in splits)])
@@ -115,9 +109,7 @@ def _gather(
             (np.minimum.reduceat(rows, firsts) < low) | (np.maximum.reduceat(rows, firsts) >= high)
         ):
             split = splits[chunk.splits[bad]]
-            raise split.unknown_document(
-                np.setdiff1d(found[firsts[bad] :][: chunk.counts[bad]], split.ids)[0]
-            )
+            raise split.unknown_document(np.setdiff1d(found[firsts[bad] :][: chunk.counts[bad]], split.ids)[0])
         order = group_documents(rows, firsts)
         yield (vectors.gather(chunk), rows) if order is None else (vectors.gather(chunk)[order], rows[order])
 
@@ -147,11 +139,7 @@ class _Rows:
         self._descriptors = np.array([source.descriptor for source in self._sources])
 
     def _local(self, tensor: Tensor) -> tuple[storage.FileSource, int]:
-        if (
-            isinstance(tensor.source, storage.FileSource)
-            and tensor.stored_dtype == self._dtype
-            and tensor.is_plain
-        ):
+        if isinstance(tensor.source, storage.FileSource) and tensor.stored_dtype == self._dtype and tensor.is_plain:
             return tensor.source, tensor.offset
         blocks = (np.ascontiguousarray(block, self._dtype).tobytes() for block in tensor.blocks())
         return storage.spool(tensor.source.uri, blocks), 0

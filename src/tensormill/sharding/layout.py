@@ -47,9 +47,7 @@ class Writer(ExitStack):
         self._runs = np.zeros(len(tokens), np.int64)
         self._written = 0
 
-    def array(
-        self, stem: str, dtype: DType, row_shape: tuple[int, ...] = (), stack: ExitStack | None = None
-    ) -> Any:
+    def array(self, stem: str, dtype: DType, row_shape: tuple[int, ...] = (), stack: ExitStack | None = None) -> Any:
         stack = self if stack is None else stack
         path = stack.enter_context(self._outputs.writing(stem + (".pt" if self._use_torch else ".npy")))
         return stack.enter_context((pt_writer if self._use_torch else npy).appending(path, dtype, row_shape))
@@ -163,7 +161,5 @@ def shard_manifest(index: str, shard: int) -> Manifest:
     uri = folder(index, shard)
     manifest = Manifest.load(uri)
     if manifest is None or manifest.step != STEP_NAME or manifest["shard_id"] != shard:
-        raise DataError(
-            f"{uri}: this shard is missing or unfinished. Run `tensormill shard` to the end first."
-        )
+        raise DataError(f"{uri}: this shard is missing or unfinished. Run `tensormill shard` to the end first.")
     return manifest

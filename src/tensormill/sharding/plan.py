@@ -21,17 +21,14 @@ def assign(splits: int, shards: int) -> list[range]:
         return [range(shard * each, min((shard + 1) * each, splits)) for shard in range(shards)]
     each, more = divmod(splits, shards)
     return [
-        range(shard * each + min(shard, more), (shard + 1) * each + min(shard + 1, more))
-        for shard in range(shards)
+        range(shard * each + min(shard, more), (shard + 1) * each + min(shard + 1, more)) for shard in range(shards)
     ]
 
 
 def draft(settings: ShardSettings) -> list[Draft]:
     folders, gaps = coil.find_splits(settings.input)
     if not folders:
-        raise DataError(
-            f"{settings.input}: there are no folders named split00, split01 and so on. Check the path."
-        )
+        raise DataError(f"{settings.input}: there are no folders named split00, split01 and so on. Check the path.")
     outlines, problems = coil.outline_all(folders)
     raise_all(gaps + problems)
     listed = json.dumps([outline.entries for outline in outlines])
@@ -64,7 +61,5 @@ def draft(settings: ShardSettings) -> list[Draft]:
 
 def surplus(settings: ShardSettings) -> list[Place]:
     """The shards that an earlier run with more of them left behind."""
-    places = [
-        Place(layout.folder(settings.out, n)) for n in layout.numbers(settings.out) if n >= settings.shards
-    ]
+    places = [Place(layout.folder(settings.out, n)) for n in layout.numbers(settings.out) if n >= settings.shards]
     return [place for place in places if place.is_of(layout.STEP_NAME)]

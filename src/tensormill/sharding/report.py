@@ -28,9 +28,7 @@ def page(
     by_size = np.bincount(np.log2(lengths).astype(np.int64), minlength=1)
     sizes = [f"{1 << power:,}+" for power in range(len(by_size))]
     longest = np.argsort(-lengths, kind="stable")[:10]
-    layout = (
-        "COIL's .pt layout" if settings.use_torch else "flat layout; COIL's own retrievers need --use-torch"
-    )
+    layout = "COIL's .pt layout" if settings.use_torch else "flat layout; COIL's own retrievers need --use-torch"
     return Page(
         "Sharding",
         f"{settings.input}, {layout}",
@@ -40,7 +38,7 @@ def page(
         [
             Section(
                 "Shard balance",
-                f"The largest shard has {postings.max() / (postings.mean() or 1):.2f} times the mean number of postings.",
+                f"The largest shard has {postings.max() / (postings.mean() or 1):.2f} times the mean postings.",
                 [
                     charts.bars(
                         "Postings in each shard",

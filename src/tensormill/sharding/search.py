@@ -56,9 +56,7 @@ def rank(settings: SearchSettings) -> str:
                 step = max(1, _SCORES // max(1, len(ids)))
                 for first in range(0, len(best), step):
                     for row, scores in enumerate(_score(shard, queries.part(first, first + step)), first):
-                        best[row] = _top(
-                            np.append(best[row][0], ids), np.append(best[row][1], scores), settings.top
-                        )
+                        best[row] = _top(np.append(best[row][0], ids), np.append(best[row][1], scores), settings.top)
                 advance()
         with storage.at(settings.out).writing(settings.out) as path, path.open("w") as file:
             for query, (ids, scores) in zip(queries.ids.tolist(), best, strict=True):
@@ -68,11 +66,7 @@ def rank(settings: SearchSettings) -> str:
 
 def _check_replaceable(uri: str) -> None:
     entry = storage.at(uri).stat(uri)
-    if (
-        entry
-        and entry.size
-        and not _RANKING_LINE.match(storage.at(uri).open(entry).read(0, min(200, entry.size)))
-    ):
+    if entry and entry.size and not _RANKING_LINE.match(storage.at(uri).open(entry).read(0, min(200, entry.size))):
         raise UsageError(f"{uri}: this file exists and is not a ranking, so it will not be overwritten.")
 
 
@@ -80,9 +74,7 @@ def _read_queries(folder: str, kinds: list[list[int | str]]) -> Queries:
     storage.require_folder(folder)
     outlines, problems = coil.outline_all([folder])
     raise_all(problems)
-    raise_all(
-        [found for found in coil.unlike(outlines[0], kinds, "the index's") if found.code == "wrong-shape"]
-    )
+    raise_all([found for found in coil.unlike(outlines[0], kinds, "the index's") if found.code == "wrong-shape"])
     split = coil.Split(outlines[0].entries)
     tokens, _, counts = split.offsets()
     vectors, token_vectors = (_wide(reps.read()) for reps in (split.cls_reps, split.tok_reps))
@@ -102,31 +94,23 @@ def _score(shard: layout.Shard, queries: Queries) -> Array:
         for token, position in zip(wanted, positions, strict=True):
             _add_token(scores, shard, position, queries, np.flatnonzero(queries.tokens == token))
     if not np.isfinite(scores).all():
-        raise DataError(
-            f"{storage.parent(shard.cls_reps.source.uri)}: it holds NaN or Inf. Validate its splits."
-        )
+        raise DataError(f"{storage.parent(shard.cls_reps.source.uri)}: it holds NaN or Inf. Validate its splits.")
     return scores
 
 
-def _add_token(
-    scores: Array, shard: layout.Shard, position: int, queries: Queries, occurrences: Array
-) -> None:
+def _add_token(scores: Array, shard: layout.Shard, position: int, queries: Queries, occurrences: Array) -> None:
     """For each occurrence, add each document's best match with the same token, if that is positive."""
     start, end = shard.offsets[position : position + 2].tolist()
     step = max(1, _SCORES // 4 // (len(occurrences) + queries.token_vectors.shape[1]))
     while start < end:
         vectors, rows = shard.postings(start, min(start + step, end))
         runs = np.flatnonzero(np.diff(rows, prepend=-1))
-        taken = (
-            len(rows) if start + step >= end else int(runs[-1])
-        )  # The last run may go on in the next block.
+        taken = len(rows) if start + step >= end else int(runs[-1])  # The last run may go on in the next block.
         if not taken:
             step *= 2
             continue
         runs = runs[runs < taken]
-        matches = np.maximum.reduceat(
-            queries.token_vectors[occurrences] @ _wide(vectors[:taken]).T, runs, axis=1
-        )
+        matches = np.maximum.reduceat(queries.token_vectors[occurrences] @ _wide(vectors[:taken]).T, runs, axis=1)
         for owner, best in zip(queries.owners[occurrences], np.maximum(matches, 0), strict=True):
             scores[owner, rows[runs]] += best
         start += taken

@@ -12,9 +12,7 @@ UNIT_SIZE = 32 << 20
 class ShardSettings(Settings):
     input: Uri = Field(description="Folder with COIL's split00, split01 and so on.")
     shards: int = Field(ge=1, description="How many shards the index has.")
-    shard_id: int | None = Field(
-        None, ge=0, description="Build only this shard, counted from 0. By default, all."
-    )
+    shard_id: int | None = Field(None, ge=0, description="Build only this shard, counted from 0. By default, all.")
     use_torch: bool = Field(False, description="Write COIL's five .pt files, which its own retrievers need.")
     unit_size: UnitSize = Field(
         UNIT_SIZE, description="Bytes of postings gathered at a time. The unit of work is a shard."

@@ -101,7 +101,8 @@ def _sum_shard(shard: layout.Shard) -> _Sums:
 
 def merge(job: Job) -> None:
     settings, outputs = ShardSettings(**job.plan["settings"]), Outputs(job)
-    shards, tokens, lengths = [], np.zeros(0, np.int64), np.zeros(0)
+    shards, tokens = [], np.zeros(0, np.int64)
+    lengths: Array = np.zeros(0)
     for facts, lists in job.results(STAGE, lambda result: (result.facts, result.get("lists").copy())):
         shards.append(facts)
         tokens, positions = np.unique(np.append(tokens, lists[0]), return_inverse=True)
@@ -111,9 +112,7 @@ def merge(job: Job) -> None:
     if not settings.no_report:
         from tensormill.sharding import report
 
-        outputs.write(
-            "report.html", report.page(settings, metrics, shards, tokens, lengths.astype(np.int64)).render()
-        )
+        outputs.write("report.html", report.page(settings, metrics, shards, tokens, lengths.astype(np.int64)).render())
     for place in plan.surplus(settings):
         place.clear()
     text = f"Verified {counted(len(shards), 'shard')}: {build.describe(metrics, settings)}"

@@ -133,9 +133,7 @@ def _merge_facts(job: Job) -> Json:
     found = list(job.results(STAGE, lambda result: result.facts))
     skipped = {file: reason for facts in found for file, reason in facts["skipped"].items()}
     # One bad range of a large file takes the file's other ranges out with it.
-    units = [
-        i for i, facts in enumerate(found) if not (facts["span"] and job.unit(i).files[0].uri in skipped)
-    ]
+    units = [i for i, facts in enumerate(found) if not (facts["span"] and job.unit(i).files[0].uri in skipped)]
     return {
         "units": units,
         "skipped": skipped,

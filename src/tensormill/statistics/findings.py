@@ -28,9 +28,7 @@ def examine(moments: Moments, levels: dict[float, Array]) -> dict[str, Array]:
         spread, varies = levels[0.99] - levels[0.01], moments.high > moments.low
         # The upper quartile stays typical even when most dimensions have collapsed.
         typical = (
-            np.quantile(spread[varies], 0.75, method="lower" if varies.sum() > 4 else "higher")
-            if varies.any()
-            else 0
+            np.quantile(spread[varies], 0.75, method="lower" if varies.sum() > 4 else "higher") if varies.any() else 0
         )
         narrow = (spread <= NEAR_CONSTANT * typical) | (spread <= NEAR_CONSTANT_OF_SIZE * np.abs(levels[0.5]))
         reach = np.maximum(moments.high - levels[0.99], levels[0.01] - moments.low) / spread
@@ -42,18 +40,12 @@ def examine(moments: Moments, levels: dict[float, Array]) -> dict[str, Array]:
 
 
 def warnings(found: dict[str, Array], moments: Moments, facts: Json, unfinished: Sequence[str]) -> list[str]:
-    lines = [
-        f"{kind.capitalize()}: {_dimensions(dims)}. {_ADVICE[kind]}"
-        for kind, dims in found.items()
-        if len(dims)
-    ]
+    lines = [f"{kind.capitalize()}: {_dimensions(dims)}. {_ADVICE[kind]}" for kind, dims in found.items() if len(dims)]
     for name, counts in (("NaN", moments.nan), ("Inf", moments.inf)):
         if counts.any():
             lines.append(f"{name}: {int(counts.sum()):,} left out, in {_dimensions(np.flatnonzero(counts))}.")
     if not moments.count.all():
-        lines.append(
-            f"No finite value: {_dimensions(np.flatnonzero(moments.count == 0))}. The figures there are null."
-        )
+        lines.append(f"No finite value: {_dimensions(np.flatnonzero(moments.count == 0))}. The figures there are null.")
     for title, names in (
         ("Skipped as bad", list(facts["skipped"])),
         ("Left out for having no rows", facts["empty"]),

@@ -63,9 +63,7 @@ def work(task: Task) -> None:
     settings, summary = StatsSettings(**task.job.plan["settings"]), Summary.load(task.job)
     left_out = {*summary.facts["skipped"], *summary.facts["empty"]}
     entries = [entry for entry in task.unit.files if entry.uri not in left_out]
-    layouts = reading.Layouts(
-        task.job.result(count.STAGE, task.index, lambda result: result.get_json("layouts"))
-    )
+    layouts = reading.Layouts(task.job.result(count.STAGE, task.index, lambda result: result.get_json("layouts")))
     with task.job.saving(STAGE, task.index) as result:
         collector = _Collector(summary.targets, result)
         for band in tally.bands(task.job.facts["dims"], settings.bins, sparse=False):
@@ -76,9 +74,7 @@ def work(task: Task) -> None:
             for tensor in layouts.tensors(entries, settings.key):
                 for values in reading.blocks(tensor, settings, band, task.unit.facts.get("span")):
                     bits, _rounded = quantiles.float32_bits(values)
-                    kernels.bin_codes(
-                        bits.view(np.float32) if settings.legacy_bins else values, *rule, bins.codes
-                    )
+                    kernels.bin_codes(bits.view(np.float32) if settings.legacy_bins else values, *rule, bins.codes)
                     bins.add(len(values))
                     collector.add(bits, *lookup)
             bins.save(result, band.start, settings.bins)
@@ -99,6 +95,7 @@ def merge(job: Job) -> None:
         "dims": job.facts["dims"],
         "key": job.facts["key"],
         "axis": settings.axis,
+        "ndim": job.facts["ndim"],
         "bins": settings.bins,
         "legacy_bins": settings.legacy_bins,
         **{name: getattr(moments, name).astype(np.int64) for name in ("count", "nan", "inf")},
@@ -112,7 +109,8 @@ def merge(job: Job) -> None:
         "skipped": [{"file": file, "reason": reason} for file, reason in facts["skipped"].items()],
         "warnings": warnings,
     }
-    outputs, notable, shown = Outputs(job), findings.notable(found, moments), {}
+    outputs, notable = Outputs(job), findings.notable(found, moments)
+    shown: dict[int, Array] = {}
     with (
         outputs.writing("histogram.npy") as path,
         npy.appending(path, np.dtype(np.int64), (settings.bins,)) as file,
@@ -148,9 +146,7 @@ def _quantiles(job: Job, settings: StatsSettings, summary: Summary) -> dict[floa
         if not targets.pick(groups[group], groups[group + 1], *quantiles.add_up(runs), pairs):
             raise _disagreement(job)
     low, high = moments.low[:, None], moments.high[:, None]
-    values = quantiles.interpolate(
-        np.minimum(np.maximum(pairs, low), high), quantiles.ranks(moments.count, levels)[1]
-    )
+    values = quantiles.interpolate(np.minimum(np.maximum(pairs, low), high), quantiles.ranks(moments.count, levels)[1])
     values[moments.count == 0] = np.nan
     return dict(zip(levels, values.T, strict=True))
 

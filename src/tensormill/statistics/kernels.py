@@ -27,8 +27,8 @@ def add_moments(values: Array, shift: Array, total: Array, squares: Array, low: 
             total[j] += (a + b) + (c + d)
             squares[j] += (a * a + b * b) + (c * c + d * d)
         for j in range(dims):
-            low[j] = min(min(min(w[j], x[j]), min(y[j], z[j])), low[j])
-            high[j] = max(max(max(w[j], x[j]), max(y[j], z[j])), high[j])
+            low[j] = min(w[j], x[j], y[j], z[j], low[j])
+            high[j] = max(w[j], x[j], y[j], z[j], high[j])
     for row in range(whole, rows):
         for j in range(dims):
             a = values[row, j] - shift[j]
@@ -129,7 +129,7 @@ def sparsify(table: Array, rows: int, cells: Array, counts: Array) -> int:
             for page in range(len(seen)):
                 if left > 0 and likely[page] == wanted:
                     for code in range(U(page * _PAGE), U(min(width, (page + 1) * _PAGE))):
-                        count = np.int64(line[code])
+                        count = int(line[code])
                         cells[found], counts[found] = U(dim * width) + code, count
                         found += count != 0
                         left -= count
@@ -180,9 +180,7 @@ def add_cells(table: Array, cells: Array, counts: Array) -> None:
 
 
 @kernel
-def locate_ranks(
-    table: Array, order: Array, ranks: Array, buckets: Array, within: Array, sizes: Array
-) -> None:
+def locate_ranks(table: Array, order: Array, ranks: Array, buckets: Array, within: Array, sizes: Array) -> None:
     """For each dimension's ascending ranks: the bucket, the rank within it, and its size. Clears the table."""
     for dim in range(len(table)):
         line, below, k = table[dim], 0, 0

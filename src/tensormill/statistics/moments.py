@@ -37,7 +37,8 @@ class Moments:
     @property
     def std(self) -> Array:
         with np.errstate(all="ignore"):
-            return np.sqrt(np.maximum(self.m2, 0) / self.count)  # type: ignore[no-any-return]
+            deviation: Array = np.sqrt(np.maximum(self.m2, 0) / self.count)
+            return deviation
 
 
 class MomentCounter:

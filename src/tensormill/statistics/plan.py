@@ -20,7 +20,8 @@ from tensormill.storage import Entry
 def draft(settings: StatsSettings) -> list[Draft]:
     listing = Listing(settings.inputs, settings.pattern, settings.out)
     entries = list(listing)
-    facts = _usual_shape(entries, settings) | {"unfinished": listing.unfinished[:20]}
+    facts = _usual_shape(entries, settings)
+    facts["unfinished"] = listing.unfinished[:20]
     if facts["dims"] > limits.WIDTH:
         raise limits.exceeded(facts["example"], f"it has {facts['dims']:,} dimensions", limits.WIDTH)
     if facts["dims"] * settings.bins > limits.HISTOGRAM_CELLS:
@@ -39,17 +40,24 @@ def draft(settings: StatsSettings) -> list[Draft]:
 
 
 def _usual_shape(entries: Sequence[Entry], settings: StatsSettings) -> Json:
-    def describe(file: TensorFile) -> tuple[int, str | None] | None:
+    def describe(file: TensorFile) -> tuple[int, int, str | None] | None:
         key = None if file.keys is None else settings.key or file.only_key()
         tensor = file.tensor(key)
-        return (tensor.shape[reading.feature_axis(tensor, settings.axis)], key) if tensor.nbytes else None
+        if not tensor.nbytes:
+            return None
+        return tensor.shape[reading.feature_axis(tensor, settings.axis)], len(tensor.shape), key
 
     found = survey(entries, describe, strict=settings.on_bad == "fail")
     if not found:
         raise DataError(f"{', '.join(settings.inputs)}: no file has any rows.")
-    dims = commonest(width for width, _ in found.values())
-    usual = {uri: key for uri, (width, key) in found.items() if width == dims}
-    return {"dims": dims, "example": next(iter(usual)), "key": settings.key or commonest(usual.values())}
+    dims = commonest(width for width, _, _ in found.values())
+    uris, ndims, keys = zip(*((uri, *rest) for uri, (width, *rest) in found.items() if width == dims), strict=True)
+    return {
+        "dims": dims,
+        "ndim": commonest(ndims),
+        "example": uris[0],
+        "key": settings.key or commonest(keys),
+    }
 
 
 def _units(entries: Sequence[Entry], settings: StatsSettings) -> Iterator[Unit]:

@@ -99,9 +99,7 @@ class Targets:
         chosen = (self.slots >= first) & (self.slots < stop)
         slots, within = self.slots[chosen], self.within[chosen]
         buckets = self.keys[slots] & 0xFFFF
-        within = np.where(
-            buckets >> 15, self.sizes[slots] - 1 - within, within
-        )  # Negative patterns run backwards.
+        within = np.where(buckets >> 15, self.sizes[slots] - 1 - within, within)  # Negative patterns run backwards.
         low = codes[np.searchsorted(ends, edges[slots - first] + within, side="right")] & 0xFFFF
         out[chosen] = (buckets << 16 | low).astype(np.uint32).view(np.float32)
         return True
@@ -129,4 +127,5 @@ def interpolate(pairs: Array, weight: Array) -> Array:
     below, above = pairs[:, 0::2], pairs[:, 1::2]
     with np.errstate(all="ignore"):
         gap = above - below
-        return np.where(weight >= 0.5, above - gap * (1 - weight), below + gap * weight)
+        between: Array = np.where(weight >= 0.5, above - gap * (1 - weight), below + gap * weight)
+        return between

@@ -1,6 +1,7 @@
 """Turns tensor files into blocks of rows, one column for each dimension."""
 
 import itertools
+import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -33,7 +34,7 @@ def blocks(tensor: Tensor, settings: StatsSettings, band: range, span: list[int]
     if span is None and isinstance(tensor.source, MemorySource) and tensor.nbytes <= BLOCK_BYTES:
         parts: Iterator[Array] = iter([tensor.read()])
     else:
-        parts = map(tensor.read, itertools.islice(tiles(tensor, settings), *(span or [None])))
+        parts = map(tensor.read, itertools.islice(tiles(tensor, settings), *(span or [0, sys.maxsize])))
     for part in parts:
         if axis != part.ndim - 1:
             part = np.moveaxis(part, axis, -1)

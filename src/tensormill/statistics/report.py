@@ -26,25 +26,20 @@ def page(
     }
     columns = {"min": stats["min"], "q01": levels[0.01], "median": levels[0.5], "q99": levels[0.99]}
     columns |= {name: stats[name] for name in ("max", "mean", "std")}
-    rows = [
-        [str(dim), reason, *(values[dim] for values in columns.values())] for dim, reason in notable.items()
-    ]
+    rows = [[str(dim), reason, *(values[dim] for values in columns.values())] for dim, reason in notable.items()]
     skipped = [[item["file"], item["reason"]] for item in stats["skipped"]]
     figures = {"Files": stats["files"], "Rows": stats["rows"], "Dimensions": stats["dims"]}
     figures |= {"NaN": stats["nan"].sum(), "Inf": stats["inf"].sum(), "Skipped files": len(skipped)}
     return Page(
         "Statistics",
-        ", ".join(settings.inputs)
-        + (f", key {stats['key']}" if stats["key"] else "")
-        + f", axis {settings.axis}",
+        ", ".join(settings.inputs) + (f", key {stats['key']}" if stats["key"] else "") + f", axis {settings.axis}",
         *warning_verdict(stats["warnings"], "No dimension needs attention."),
         figures,
         [
             Section("Warnings", notes=stats["warnings"]),
             Section(
                 "Range of each dimension",
-                "Above 512 dimensions, neighbours are drawn together, keeping their extremes."
-                * (stats["dims"] > 512),
+                "Above 512 dimensions, neighbours are drawn together, keeping their extremes." * (stats["dims"] > 512),
                 [
                     charts.bands("The q01 to q99 band and the median of each dimension", middle, "dimension"),
                     charts.bands("The extremes of each dimension", extremes, "dimension"),
@@ -52,9 +47,7 @@ def page(
             ),
             Section(
                 "Notable dimensions",
-                charts=[charts.small_histograms("Histograms of notable dimensions", panels)]
-                if panels
-                else [],
+                charts=[charts.small_histograms("Histograms of notable dimensions", panels)] if panels else [],
                 table=Table(["dimension", "why", *columns], rows),
             ),
             Section("Skipped files", table=Table(["file", "reason"], skipped, rest="stats.json")),

@@ -26,9 +26,7 @@ class StatsSettings(Settings):
     )
     bins: int = Field(4096, ge=1, le=limits.BINS, description="Histogram bins in each dimension.")
     legacy_bins: bool = Field(False, description="Bin as the original script did. Quantiles stay exact.")
-    on_bad: Literal["fail", "skip"] = Field(
-        "fail", description="At a bad file: fail, or skip it and list it."
-    )
+    on_bad: Literal["fail", "skip"] = Field("fail", description="At a bad file: fail, or skip it and list it.")
     export: Annotated[tuple[Export, ...], Commas] = Field(
         (), description="Other tools' files to write as well: q01-q99, openpi or lerobot."
     )

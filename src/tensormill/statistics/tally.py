@@ -75,9 +75,7 @@ class Tally:
         step = piece_dims(nominal_width)
         cells, counts = np.empty((2, min(step, self._dims) * self._width + 1), np.uint32)
         for first in range(0, self._dims, step):
-            used = kernels.sparsify(
-                self._table[first : min(first + step, self._dims)], self._rows, cells, counts
-            )
+            used = kernels.sparsify(self._table[first : min(first + step, self._dims)], self._rows, cells, counts)
             small = counts[:used].max(initial=0) < 1 << 16
             result.put(f"cells-{first_dim + first}", cells[:used])
             result.put(f"counts-{first_dim + first}", counts[:used].astype(np.uint16 if small else np.uint32))
@@ -90,9 +88,7 @@ class Tally:
         step = -(-len(self._strips) // self._threads)
 
         def count(first: int) -> None:
-            kernels.count_strips(
-                self._strips[first:], rows, self._table[first * LANES : (first + step) * LANES]
-            )
+            kernels.count_strips(self._strips[first:], rows, self._table[first * LANES : (first + step) * LANES])
 
         if step == len(self._strips):
             count(0)

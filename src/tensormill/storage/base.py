@@ -74,9 +74,7 @@ class Source(ABC):
             yield self.read(start, min(self.chunk_bytes, end - start))
 
     def truncated(self, needed: int) -> BadFileError:
-        reason = (
-            f"truncated or half-downloaded: it has {self.size:,} bytes but needs {needed:,}. Copy it again."
-        )
+        reason = f"truncated or half-downloaded: it has {self.size:,} bytes but needs {needed:,}. Copy it again."
         return BadFileError(self.uri, reason, "truncated")
 
     chunk_bytes = CHUNK_BYTES
@@ -131,9 +129,7 @@ class Store(ABC):
     def write(self, uri: str, data: bytes) -> None: ...
 
     @abstractmethod
-    def writing(
-        self, uri: str, *, only_if_absent: bool = False, flush: bool = True
-    ) -> AbstractContextManager[Path]:
+    def writing(self, uri: str, *, only_if_absent: bool = False, flush: bool = True) -> AbstractContextManager[Path]:
         """A local path to fill, which becomes `uri` when the block ends without an error."""
 
     @abstractmethod

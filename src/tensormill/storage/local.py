@@ -154,9 +154,7 @@ class LocalStore(Store):
             os.unlink(uri)
 
     def delete_tree(self, uri: str) -> None:
-        shutil.rmtree(
-            uri, ignore_errors=True
-        )  # A late worker may be writing there; it cleans up after itself.
+        shutil.rmtree(uri, ignore_errors=True)  # A late worker may be writing there; it cleans up after itself.
 
     def prune(self, uri: str) -> None:
         with suppress(OSError):

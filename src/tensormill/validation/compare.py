@@ -36,9 +36,7 @@ class Comparison:
             votes.update(dict(zip(signatures, np.bincount(which[which != UNREAD]).tolist(), strict=True)))
             hashes.append(unit_hashes)
             paths.append(unit_paths)
-        self.schema = Schema.infer(
-            votes, settings.key, settings.shape, may_vary=job.facts["layout"] == "tensors"
-        )
+        self.schema = Schema.infer(votes, settings.key, settings.shape, may_vary=job.facts["layout"] == "tensors")
         self._groups = np.split(_identical(np.concatenate(hashes)), np.cumsum([len(part) for part in hashes]))
         self._firsts: dict[int, list[tuple[str, str]]] = {}
         self._paths = paths
@@ -50,14 +48,9 @@ class Comparison:
         for index, (own, signatures, which) in enumerate(found):
             unit = self._job.unit(index)
             yield from map(Problem._make, own)
-            departures = {
-                n: said for n, s in enumerate(signatures) if (said := list(self.schema.departures(s)))
-            }
+            departures = {n: said for n, s in enumerate(signatures) if (said := list(self.schema.departures(s)))}
             for position in np.flatnonzero(np.isin(which, list(departures))):
-                yield from (
-                    Problem(code, unit.files[position].uri, text)
-                    for code, text in departures[which[position]]
-                )
+                yield from (Problem(code, unit.files[position].uri, text) for code, text in departures[which[position]])
             yield from self._duplicates(unit, self._groups[index])
             if self._twins:
                 yield from self._twins.problems(unit, self._paths[index])
@@ -67,9 +60,7 @@ class Comparison:
             uri = unit.files[position].uri
             split, firsts = self._split_of(unit, uri), self._firsts.setdefault(int(groups[position]), [])
             if elsewhere := [first for name, first in firsts if name != split]:
-                yield Problem(
-                    "duplicate-across-splits", uri, f"it is identical to {elsewhere[0]}, in another split."
-                )
+                yield Problem("duplicate-across-splits", uri, f"it is identical to {elsewhere[0]}, in another split.")
             elif firsts:
                 yield Problem("duplicate", uri, f"it is identical to {firsts[0][1]}.")
             if len(elsewhere) == len(firsts) < 2:
@@ -101,9 +92,7 @@ class _Twins:
         self._folders = job.facts["folders"]
         owners = [self._folders[job.unit(index).facts["folder"]]["root"] for index in range(job.unit_count)]
         self._paths = {
-            root: np.sort(
-                np.concatenate([found for owner, found in zip(owners, paths, strict=True) if owner == root])
-            )
+            root: np.sort(np.concatenate([found for owner, found in zip(owners, paths, strict=True) if owner == root]))
             for root in dict.fromkeys(owners)
         }
         self._twins = {

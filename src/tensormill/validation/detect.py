@@ -16,10 +16,7 @@ def layout_of(root: str, splits: tuple[str, ...]) -> str:
     folders = subfolders(root)
     near = [root, *(f"{root}/{name}" for name in folders[:_LOOKED_AT])]
     near += [
-        f"{folder}/{name}"
-        for folder in near[1:]
-        for name in subfolders(folder)[:1]
-        if coil.SPLIT_NAME.fullmatch(name)
+        f"{folder}/{name}" for folder in near[1:] for name in subfolders(folder)[:1] if coil.SPLIT_NAME.fullmatch(name)
     ]
     if any(map(is_coil_folder, near)):
         return "coil"

@@ -23,9 +23,7 @@ def draft(settings: ValidateSettings) -> list[Draft]:
         layouts = {root: detect.layout_of(root, settings.split) for root in roots}
         if len(set(layouts.values())) > 1:
             found = "; ".join(f"{root} is {name}" for root, name in layouts.items())
-            raise UsageError(
-                f"The inputs have different layouts: {found}. Validate them apart, or give --layout."
-            )
+            raise UsageError(f"The inputs have different layouts: {found}. Validate them apart, or give --layout.")
         layout = layouts[roots[0]]  # type: ignore[assignment]
     facts: Json = {"layout": layout, "roots": roots, "splits": [], "problems": [], "files": 0, "schema": {}}
     outputs = ["validation.json"] + ([] if settings.no_report else ["report.html"])
@@ -48,9 +46,7 @@ def _classes(settings: ValidateSettings, facts: Json) -> Iterator[Unit]:
     splits = splits or [classes.Split(root, name) for root in roots for name in subfolders(root)]
     labelled = [split for split in splits if split.classes]
     if not labelled:
-        raise DataError(
-            f"{', '.join(roots)}: there are no <split>/<class> folders. Check the path and --layout."
-        )
+        raise DataError(f"{', '.join(roots)}: there are no <split>/<class> folders. Check the path and --layout.")
     votes = Counter(tuple(split.classes) for split in labelled)
     usual = facts["classes"] = list(max(votes, key=lambda names: (votes[names], len(names))))
     facts["splits"] = sorted({split.name for split in labelled})
@@ -59,17 +55,11 @@ def _classes(settings: ValidateSettings, facts: Json) -> Iterator[Unit]:
     for split in splits:
         counts = [0] * len(split.classes)
         where = {"kind": "samples", "folder": len(facts["folders"])}
-        yield from (
-            Unit(run, where) for run in runs(_counted(split, settings.pattern, counts), settings.unit_size)
-        )
+        yield from (Unit(run, where) for run in runs(_counted(split, settings.pattern, counts), settings.unit_size))
         facts["files"] += sum(counts)
-        facts["folders"].append(
-            {"root": split.root, "split": split.name, "classes": split.classes, "counts": counts}
-        )
+        facts["folders"].append({"root": split.root, "split": split.name, "classes": split.classes, "counts": counts})
         empty = (name for name, count in zip(split.classes, counts, strict=True) if not count)
-        facts["problems"] += [
-            Problem("empty-class", f"{split.uri}/{name}", "it has no samples.") for name in empty
-        ]
+        facts["problems"] += [Problem("empty-class", f"{split.uri}/{name}", "it has no samples.") for name in empty]
         stray = "it is in no class folder, or is an unfinished download."
         facts["problems"] += [Problem("stray-file", uri, stray) for uri in split.strays]
     if not facts["files"]:
@@ -86,9 +76,7 @@ def _class_differences(splits: Sequence[classes.Split], usual: list[str]) -> Ite
     for split in splits:
         if split.classes != usual:
             shifts = any(ours != theirs for ours, theirs in zip(split.classes, usual, strict=False))
-            differs_from_twin = any(
-                other.name == split.name and other.classes != split.classes for other in splits
-            )
+            differs_from_twin = any(other.name == split.name and other.classes != split.classes for other in splits)
             what = f"compared with the other splits and roots, it {classes.difference(split.classes, usual)}"
             if shifts or differs_from_twin:
                 effect = "one class gets different targets" if shifts else "the roots cannot be mixed"
@@ -112,9 +100,7 @@ def _fairseq(settings: ValidateSettings, facts: Json) -> Iterator[Unit]:
             for part in split.parts[:1]:
                 with split.noting():
                     fairseq.check_alike(part, first := first or part)
-                if settings.shape and not schema.fits(
-                    part.tensor.shape[-len(settings.shape) :], settings.shape
-                ):
+                if settings.shape and not schema.fits(part.tensor.shape[-len(settings.shape) :], settings.shape):
                     reason = f"its shape is {list(part.tensor.shape)}, not {list(settings.shape)}."
                     split.problems.append(BadFileError(part.entry.uri, reason, "wrong-shape"))
             facts["problems"] += map(Problem.of, split.problems)
@@ -133,9 +119,7 @@ def _fairseq(settings: ValidateSettings, facts: Json) -> Iterator[Unit]:
 def _coil(settings: ValidateSettings, facts: Json) -> Iterator[Unit]:
     for root in facts["roots"]:
         splits, problems = coil.find_splits(root)
-        others = [
-            uri for uri in (root, *(f"{root}/{name}" for name in subfolders(root))) if uri not in splits
-        ]
+        others = [uri for uri in (root, *(f"{root}/{name}" for name in subfolders(root))) if uri not in splits]
         groups = [
             splits,
             *([uri] for uri in others if detect.is_coil_folder(uri)),
@@ -146,9 +130,7 @@ def _coil(settings: ValidateSettings, facts: Json) -> Iterator[Unit]:
                 [],
             )
         if not any(groups):
-            raise DataError(
-                f"{root}: there are no COIL splits to check. Check the path, --split and --layout."
-            )
+            raise DataError(f"{root}: there are no COIL splits to check. Check the path, --split and --layout.")
         for group in filter(None, groups):
             outlines, found = coil.outline_all(group)
             problems += found
@@ -156,9 +138,7 @@ def _coil(settings: ValidateSettings, facts: Json) -> Iterator[Unit]:
             for outline in outlines:
                 facts["files"] += len(outline.entries)
                 kinds = zip(("cls_reps", "tok_reps"), outline.kinds, strict=True)
-                facts["schema"] = facts["schema"] or {
-                    n: {"dtype": d, "shape": [None, w]} for n, (d, w) in kinds
-                }
+                facts["schema"] = facts["schema"] or {n: {"dtype": d, "shape": [None, w]} for n, (d, w) in kinds}
                 yield Unit(outline.entries, {"kind": "postings"})
                 for entry in outline.entries[0], outline.entries[2]:
                     yield from _row_ranges(entry, settings)

@@ -36,40 +36,24 @@ KINDS = {
     "missing-key": Kind("error", "Missing keys", f"Check --key. {_WRITE}"),
     "wrong-shape": Kind("error", "Wrong shapes", f"{_WRITE} If an axis may vary, say so with --shape."),
     "wrong-dtype": Kind("error", "Wrong dtypes", "Save them in the same precision as the rest."),
-    "non-finite": Kind(
-        "error", "NaN or Inf", "Compute these again, in higher precision if the model overflowed."
-    ),
-    "wrong-label": Kind(
-        "error", "Labels that contradict their folder", "Move each file, or correct its label."
-    ),
-    "wrong-path": Kind(
-        "error", "Stored paths that do not match", "Move each file back, or validate without --strict."
-    ),
-    "shifted-classes": Kind(
-        "error", "Class folders that differ", "Give every root and split the same class folders."
-    ),
-    "bad-lengths": Kind(
-        "error", "Lengths or lines that do not add up", "Take all of a split's files from one run."
-    ),
+    "non-finite": Kind("error", "NaN or Inf", "Compute these again, in higher precision if the model overflowed."),
+    "wrong-label": Kind("error", "Labels that contradict their folder", "Move each file, or correct its label."),
+    "wrong-path": Kind("error", "Stored paths that do not match", "Move each file back, or validate without --strict."),
+    "shifted-classes": Kind("error", "Class folders that differ", "Give every root and split the same class folders."),
+    "bad-lengths": Kind("error", "Lengths or lines that do not add up", "Take all of a split's files from one run."),
     "bad-number": Kind("error", "Lines that are not numbers", "Correct the named lines."),
     "bad-offsets": Kind("error", "Offsets that do not add up", _SPLIT),
-    "unsafe-pickle": Kind(
-        "error", "Pickles that ask for code", "Save the offsets as a plain dict of integers."
-    ),
+    "unsafe-pickle": Kind("error", "Pickles that ask for code", "Save the offsets as a plain dict of integers."),
     "unknown-document": Kind("error", "Postings without a document", _SPLIT),
     "repeated-id": Kind("error", "Repeated document ids", "Encode each document in one split only."),
     "duplicate-across-splits": Kind(
         "warning", "Identical samples in two splits", "Remove one copy: it leaks into evaluation."
     ),
-    "duplicate": Kind(
-        "warning", "Identical samples", "Remove the copies, unless they are meant as extra weight."
-    ),
+    "duplicate": Kind("warning", "Identical samples", "Remove the copies, unless they are meant as extra weight."),
     "all-zero": Kind("warning", "All-zero samples", "Check whether their sources failed to load."),
     "constant": Kind("warning", "Constant samples", "Check whether their sources are blank."),
     "no-values": Kind("warning", "Samples with no values", _WRITE),
-    "empty-class": Kind(
-        "warning", "Empty classes", "Add their samples. Removing only the folder would shift targets."
-    ),
+    "empty-class": Kind("warning", "Empty classes", "Add their samples. Removing only the folder would shift targets."),
     "fewer-classes": Kind("warning", "Splits with other classes", "Add the missing folders, even if empty."),
     "missing-twin": Kind("warning", "Files that a twin root lacks", "Compute the missing twins."),
     "stray-file": Kind("warning", "Files that no loader will read", "Move, finish or remove them."),

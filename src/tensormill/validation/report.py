@@ -36,9 +36,7 @@ def page(
         for code, kind in KINDS.items()
         if code in counts
     ]
-    sections.append(
-        Section("Schema", table=Table(["array", "dtype", "shape"], list(_arrays(head["schema"]))))
-    )
+    sections.append(Section("Schema", table=Table(["array", "dtype", "shape"], list(_arrays(head["schema"])))))
     if "folders" in facts:
         sections.append(_balance(facts["folders"]))
     figures = {name.capitalize(): value for name, value in metrics.items()} | {"Layout": facts["layout"]}
@@ -46,11 +44,7 @@ def page(
 
 
 def _arrays(schema: Json) -> Iterator[list[str]]:
-    arrays = (
-        {schema.get("key") or "(the tensor)": schema, **schema.get("others", {})}
-        if "dtype" in schema
-        else schema
-    )
+    arrays = {schema.get("key") or "(the tensor)": schema, **schema.get("others", {})} if "dtype" in schema else schema
     return ([name, array["dtype"], shown(array["shape"])] for name, array in arrays.items() if array["dtype"])
 
 

@@ -69,9 +69,7 @@ def _scan_samples(task: Task, result: ResultWriter, problems: _Problems) -> None
             tensors = _tensors(file, settings.key)
             file.verify()
             keys = None if file.keys is None else tuple(sorted(file.keys))
-            arrays = tuple(
-                (key, dtypes.name_of(tensor.dtype), tensor.shape) for key, tensor in tensors.items()
-            )
+            arrays = tuple((key, dtypes.name_of(tensor.dtype), tensor.shape) for key, tensor in tensors.items())
             which[position] = signatures.setdefault(Signature(keys, arrays), len(signatures))
             check_place(file, problems)
             hashes[position] = divmod(_read_values(file, tensors, problems), 1 << 64)
@@ -92,9 +90,7 @@ def _tensors(file: TensorFile, key: str | None) -> dict[str, Tensor]:
     if key:
         return {key: file.tensor(key)}
     held = ((name, file.get(name)) for name in sorted(file.keys))
-    return {
-        name: value for name, value in held if isinstance(value, Tensor) and dtypes.is_numeric(value.dtype)
-    }
+    return {name: value for name, value in held if isinstance(value, Tensor) and dtypes.is_numeric(value.dtype)}
 
 
 def _place_check(task: Task, settings: ValidateSettings) -> Callable[[TensorFile, _Problems], None]:
@@ -135,9 +131,7 @@ def _read_values(file: TensorFile, tensors: dict[str, Tensor], problems: _Proble
         problems.append(Problem("no-values", file.uri, "its tensor has no values."))
     elif len(seen) == 1 and (value := seen.pop()) is not None:
         if sum(tensors[key].nbytes // tensors[key].dtype.itemsize for key in sample) > 1:
-            problems.append(
-                Problem("constant" if value else "all-zero", file.uri, f"every value is {value:g}.")
-            )
+            problems.append(Problem("constant" if value else "all-zero", file.uri, f"every value is {value:g}."))
     elif sample:
         return digest.intdigest() or 1
     return 0

@@ -34,9 +34,7 @@ class Signature(NamedTuple):
 
 
 def fits(shape: Sequence[int], wanted: Sequence[int]) -> bool:
-    return len(shape) == len(wanted) and all(
-        want in (ANY, length) for length, want in zip(shape, wanted, strict=True)
-    )
+    return len(shape) == len(wanted) and all(want in (ANY, length) for length, want in zip(shape, wanted, strict=True))
 
 
 @dataclass(frozen=True)
@@ -46,9 +44,7 @@ class Schema:
     arrays: dict[str, tuple[str, Shape]]
 
     @classmethod
-    def infer(
-        cls, files: Mapping[Signature, int], key: str | None, shape: Shape, *, may_vary: bool
-    ) -> "Schema":
+    def infer(cls, files: Mapping[Signature, int], key: str | None, shape: Shape, *, may_vary: bool) -> "Schema":
         dicts, keys, with_axes = 0, Counter[str](), Counter[str]()
         for signature, count in files.items():
             if signature.keys is not None:

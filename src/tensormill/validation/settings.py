@@ -18,9 +18,7 @@ class ValidateSettings(Settings):
     inputs: Uris = Field(description="The dataset's root, or several roots with the same layout.")
     layout: Layout = Field("auto", description="auto, tensors, classes, fairseq or coil.")
     split: Annotated[tuple[Name, ...], Commas] = Field((), description="Splits to check. By default, all.")
-    key: OptionalText = Field(
-        None, description="The entry that holds the sample. By default, every array is checked."
-    )
+    key: OptionalText = Field(None, description="The entry that holds the sample. By default, every array is checked.")
     pattern: Pattern = None
     shape: Annotated[tuple[Annotated[int, BeforeValidator(_length), Field(ge=-1)], ...], Commas] = Field(
         (),

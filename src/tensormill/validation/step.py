@@ -47,15 +47,12 @@ def merge(job: Job) -> None:
         "schema": schema,
     }
     with outputs.writing("validation.json") as path, path.open("wb") as file:
-        file.write(
-            documents.dump("validation", head | metrics | {"counts": counts, "problems": []})[
-                : -len("]\n}\n")
-            ]
-        )
+        file.write(documents.dump("validation", head | metrics | {"counts": counts, "problems": []})[: -len("]\n}\n")])
         file.writelines(listed.chunks())
         file.write(b"\n ]\n}\n")
-    found = f"{counted(errors, 'error')} and {counted(metrics['warnings'], 'warning')} in {counted(facts['files'], 'file')}"
-    verdict = f"Validation {'passed' if ok else 'failed'}: {found} (layout: {facts['layout']})."
+    found = f"{counted(errors, 'error')} and {counted(metrics['warnings'], 'warning')}"
+    scope = f"{counted(facts['files'], 'file')} (layout: {facts['layout']})"
+    verdict = f"Validation {'passed' if ok else 'failed'}: {found} in {scope}."
     if not settings.no_report:
         from tensormill.validation import report
 

@@ -1,0 +1,84 @@
+# Builds and pushes the images, compiles against their digests, and submits a run.
+# docs/deployment.md lists the repository variables that it needs.
+name: deploy
+
+on:
+  workflow_dispatch:
+    inputs:
+      pipeline:
+        description: The pipeline to run
+        type: choice
+        default: preprocess
+        options: [preprocess, statistics, pooling, sharding, validation, packing]
+      parameters:
+        description: 'Its parameters as JSON, such as {"latents_uri": "gs://b/in", "output_uri": "gs://b/out"}'
+        required: true
+
+permissions:
+  contents: read
+  id-token: write
+
+jobs:
+  deploy:
+    runs-on: ubuntu-latest
+    env:
+      REPOSITORY: ${{ vars.IMAGE_REPOSITORY }}
+      PIPELINE: ${{ inputs.pipeline }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - name: Install and build
+        run: |
+          sudo rm -rf /usr/share/dotnet /usr/local/lib/android  # The CUDA image needs the room.
+          pip install --no-deps --requirement requirements/cpu.txt .
+          make image image-cuda ENGINE=docker
+      - id: registry
+        uses: google-github-actions/auth@v2
+        with:
+          workload_identity_provider: ${{ vars.WORKLOAD_IDENTITY_PROVIDER }}
+          service_account: ${{ vars.SERVICE_ACCOUNT }}
+          token_format: access_token
+      - name: Push the images
+        env:
+          ACCESS_TOKEN: ${{ steps.registry.outputs.access_token }}
+        run: |
+          docker login --username oauth2accesstoken --password-stdin "${REPOSITORY%%/*}" <<< "$ACCESS_TOKEN"
+          version=$(tensormill --version | cut -d' ' -f2)
+          push() {
+            docker tag "tensormill:$version$2" "$REPOSITORY:$GITHUB_SHA$2"
+            docker push "$REPOSITORY:$GITHUB_SHA$2"
+            echo "$1=$(docker inspect --format '{{index .RepoDigests 0}}' "$REPOSITORY:$GITHUB_SHA$2")" >> "$GITHUB_ENV"
+          }
+          push IMAGE ""
+          push GPU_IMAGE -cuda
+      - name: Compile
+        env:
+          CLUSTER: ${{ vars.CLUSTER_YAML }}
+        run: |
+          printf '%s\n' "$CLUSTER" > cluster.yaml
+          tensormill compile "$PIPELINE" --out pipeline.yaml --cluster cluster.yaml --image "$IMAGE" --gpu-image "$GPU_IMAGE"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: pipeline
+          path: pipeline.yaml
+      - id: kubeflow
+        uses: google-github-actions/auth@v2
+        with:
+          workload_identity_provider: ${{ vars.WORKLOAD_IDENTITY_PROVIDER }}
+          service_account: ${{ vars.SERVICE_ACCOUNT }}
+          token_format: id_token
+          id_token_audience: ${{ vars.KFP_AUDIENCE }}
+          id_token_include_email: true
+      # Without --wait, since a run can outlast this short-lived token.
+      - name: Submit
+        env:
+          TENSORMILL_TOKEN: ${{ steps.kubeflow.outputs.id_token }}
+          KFP_HOST: ${{ vars.KFP_HOST }}
+          KFP_NAMESPACE: ${{ vars.KFP_NAMESPACE }}
+          PARAMETERS: ${{ inputs.parameters }}
+        run: |
+          printf '%s\n' "$PARAMETERS" > parameters.json
+          tensormill submit "$PIPELINE" --host "$KFP_HOST" --namespace "$KFP_NAMESPACE" --params parameters.json \
+            --cluster cluster.yaml --image "$IMAGE" --gpu-image "$GPU_IMAGE" >> "$GITHUB_STEP_SUMMARY"

@@ -1,0 +1,46 @@
+"""Trains a tiny classifier from a mixture. Kill it at any point and run it again: the weights come out the same.
+
+python examples/train_and_resume.py demo/output/latents/mixture demo/checkpoint.pt
+"""
+
+import argparse
+from pathlib import Path
+
+import torch
+from torch.utils.data import DataLoader
+
+from tensormill.loading import open_mixture, sample_latent
+
+
+def train(mixture: str, checkpoint: Path, steps: int) -> None:
+    saved = torch.load(checkpoint) if checkpoint.exists() else {"step": 0}
+    # The loader's workers run ahead of the training, so the trainer's own step is what gets saved.
+    dataset, sampler = open_mixture(mixture, global_batch_size=16, start_step=saved["step"])
+    loader = DataLoader(dataset, batch_sampler=sampler, num_workers=1)
+
+    torch.manual_seed(0)
+    model = torch.nn.Linear(dataset[0][0].numel() // 2, len(dataset.datasets[0].classes))
+    optimizer = torch.optim.Adam(model.parameters(), lr=1e-2)
+    if saved["step"]:
+        model.load_state_dict(saved["model"])
+        optimizer.load_state_dict(saved["optimizer"])
+
+    for step, (moments, targets) in zip(range(saved["step"] + 1, steps + 1), loader, strict=False):
+        latents = sample_latent(moments, torch.Generator().manual_seed(step))  # The noise follows the step too.
+        loss = torch.nn.functional.cross_entropy(model(latents.flatten(1)), targets)
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        if step % 20 == 0 or step == steps:
+            unfinished = checkpoint.with_suffix(".tmp")
+            torch.save({"step": step, "model": model.state_dict(), "optimizer": optimizer.state_dict()}, unfinished)
+            unfinished.replace(checkpoint)
+            print(f"step {step}: loss {loss.item():.4f}", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("mixture", help="the output folder of `tensormill mix`")
+    parser.add_argument("checkpoint", type=Path)
+    parser.add_argument("--steps", type=int, default=200)
+    train(**vars(parser.parse_args()))

@@ -1,0 +1,81 @@
+"""Several datasets as one, with each item's source drawn by probability."""
+
+import bisect
+import itertools
+import os
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import torch
+from torch.utils.data import Dataset
+
+from tensormill.errors import DataError, UsageError
+from tensormill.formats import classes
+from tensormill.jobs.settings import Location
+from tensormill.loading.arguments import checked_index, checked_integer, checked_weights
+from tensormill.loading.latents import LatentDataset, Transform, keep_local_copies
+from tensormill.loading.order import keyed
+
+
+class CategoricalDataset(Dataset[Any]):
+    """Item i is item `i % len(source)` of a source that depends on the seed, the epoch and i alone.
+
+    It is as long as the longest source. No seed means 0, so that all ranks agree.
+    """
+
+    def __init__(self, datasets: Iterable[Any], probs: Iterable[float] | None = None, seed: int | None = None) -> None:
+        self.datasets = list(datasets)
+        if not self.datasets:
+            raise UsageError("CategoricalDataset needs at least one dataset.")
+        count = len(self.datasets)
+        self.probs = checked_weights([1 / count] * count if probs is None else probs, count, "probabilities")
+        if abs(sum(self.probs) - 1) > 0.02:
+            raise UsageError(f"The probabilities add up to {sum(self.probs):g}, not 1.")
+        for source, (dataset, prob) in enumerate(zip(self.datasets, self.probs, strict=True)):
+            if prob and not len(dataset):
+                raise UsageError(f"Dataset {source} is empty, but has the probability {prob:g}.")
+        self.seed = checked_integer("seed", 0 if seed is None else seed, None)
+        self._cumulative = list(itertools.accumulate(self.probs))
+        self._length = max(map(len, self.datasets))
+        self._epoch = torch.zeros((), dtype=torch.int64).share_memory_()
+
+    def set_epoch(self, epoch: int) -> None:
+        """Call it before iterating. The epoch is in shared memory, so it reaches persistent workers."""
+        self._epoch.fill_(checked_integer("epoch", epoch))
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __getitem__(self, index: int) -> Any:
+        index = checked_index(index, len(self))
+        draw = ((keyed(self.seed, int(self._epoch), index) >> 12) + 1) / (1 << 52)
+        dataset = self.datasets[bisect.bisect_left(self._cumulative, draw * self._cumulative[-1])]
+        return dataset[index % len(dataset)]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._epoch.share_memory_()  # A copy starts out private. A worker's is already shared, and stays so.
+
+
+def open_latents(
+    roots: Location | Sequence[Location],
+    split: str,
+    latent_size: Sequence[int] | None = None,
+    *,
+    seed: int | None = None,
+    transform: Transform = None,
+    target_transform: Transform = None,
+    cache_dir: Location | None = None,
+) -> CategoricalDataset:
+    """Roots with the same classes, mixed equally. With `cache_dir`, each file in gs:// is downloaded once."""
+    listed = [roots] if isinstance(roots, str | os.PathLike) else roots
+    datasets = [LatentDataset(root, split, latent_size, transform, target_transform) for root in listed]
+    for dataset in datasets:
+        if difference := classes.difference(dataset.classes, datasets[0].classes):
+            raise DataError(
+                f"{dataset.root}/{split}: compared with {datasets[0].root}/{split}, it {difference}, so one class "
+                "would get different targets. Give every root the same class folders."
+            )
+        if cache_dir is not None:
+            keep_local_copies(dataset, cache_dir)
+    return CategoricalDataset(datasets, seed=seed)

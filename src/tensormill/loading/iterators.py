@@ -1,0 +1,120 @@
+"""Iterators that save and restore their position, in infinibatch's protocol and in torchdata's."""
+
+import copy
+import itertools
+import random
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from tensormill.errors import UsageError
+from tensormill.loading.arguments import checked_integer, checked_weights
+
+T = TypeVar("T")
+State = Mapping[str, Any]
+
+
+class _Checkpointable(Iterator[T]):
+    @abstractmethod
+    def getstate(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def setstate(self, checkpoint: State | None) -> None:
+        """Restore a state, also one that went through JSON. None rewinds."""
+
+    def state_dict(self) -> dict[str, Any]:
+        return self.getstate()
+
+    def load_state_dict(self, state: State | None) -> None:
+        self.setstate(state)
+
+    def close(self) -> None:
+        """Release what the iterator holds."""
+
+
+with suppress(ImportError):  # infinibatch's own iterators insist on its base class.
+    from infinibatch.iterators import CheckpointableIterator
+
+    CheckpointableIterator.register(_Checkpointable)
+
+
+class WeightIterator(_Checkpointable[int]):
+    """Endlessly draws an index by weight, exactly as `random.Random(seed).choices` does."""
+
+    def __init__(self, weights: Iterable[float], seed: Any) -> None:
+        self.weights, self.seed = checked_weights(weights), seed
+        self._indices, self._cumulative = range(len(self.weights)), list(itertools.accumulate(self.weights))
+        self._random = random.Random(int(seed) if hasattr(seed, "__index__") else seed)
+        self._start = self._random.getstate()
+
+    def __next__(self) -> int:
+        return self._random.choices(self._indices, cum_weights=self._cumulative)[0]
+
+    def getstate(self) -> dict[str, Any]:
+        return {"random_state": self._random.getstate()}
+
+    def setstate(self, checkpoint: State | None) -> None:
+        try:
+            version, words, gauss = (checkpoint["random_state"] if checkpoint else None) or self._start
+            self._random.setstate((version, tuple(words), gauss))
+        except (KeyError, TypeError, ValueError, OverflowError):
+            raise UsageError("This is not the state of a WeightIterator.") from None
+
+
+class NativeCheckpointableIterator(_Checkpointable[T]):
+    """Makes any iterable checkpointable.
+
+    A source that can save itself does so, and any other is restored by skipping items. A one-shot source, such as
+    a generator, can only be restored to a later point.
+    """
+
+    def __init__(self, iterable: Iterable[T]) -> None:
+        self._source = iterable
+        self._protocol = next(
+            (
+                names
+                for names in (("getstate", "setstate"), ("state_dict", "load_state_dict"))
+                if all(hasattr(iterable, name) for name in names)
+            ),
+            None,
+        )
+        self._start = self._source_state()
+        self._iterator, self._count = iter(iterable), 0
+
+    def __next__(self) -> T:
+        item = next(self._iterator)
+        self._count += 1
+        return item
+
+    def getstate(self) -> dict[str, Any]:
+        return {"num_items_yielded": self._count} | ({"source_state": self._source_state()} if self._protocol else {})
+
+    def setstate(self, checkpoint: State | None) -> None:
+        if checkpoint and "num_items_yielded" not in checkpoint:
+            raise UsageError("This is not the state of a NativeCheckpointableIterator.")
+        count = checked_integer("num_items_yielded", checkpoint["num_items_yielded"] if checkpoint else 0)
+        if self._protocol:
+            saved = checkpoint and "source_state" in checkpoint
+            state = checkpoint["source_state"] if checkpoint and saved else self._start
+            getattr(self._source, self._protocol[1])(copy.deepcopy(state))
+            self._iterator, self._count = iter(self._source), count if saved else 0
+        elif isinstance(self._source, list | tuple | range) and count <= len(self._source):
+            self._iterator, self._count = (
+                map(self._source.__getitem__, range(count, len(self._source))),
+                count,
+            )
+        elif not isinstance(self._source, Iterator):
+            self._iterator, self._count = iter(self._source), 0
+        elif count < self._count:
+            raise UsageError(f"A one-shot iterator cannot go back from item {self._count} to {count}. Wrap a new one.")
+        self._count += sum(1 for _ in itertools.islice(self._iterator, count - self._count))
+        if self._count < count:
+            raise UsageError(f"The state is at item {count:,}, but the source ends after {self._count:,}.")
+
+    def close(self) -> None:
+        if close := getattr(self._source, "close", None):
+            close()
+
+    def _source_state(self) -> Any:
+        return getattr(self._source, self._protocol[0])() if self._protocol else None

@@ -1,0 +1,80 @@
+"""The output of `tensormill mix`."""
+
+import bisect
+import posixpath
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from torch.utils.data import ConcatDataset
+
+from tensormill import storage
+from tensormill.errors import DataError
+from tensormill.formats import documents, packed
+from tensormill.formats.documents import Json
+from tensormill.jobs.manifest import Manifest
+from tensormill.jobs.settings import Location
+from tensormill.loading.arguments import checked_index
+from tensormill.loading.latents import Transform
+from tensormill.loading.packed import PackedDataset
+from tensormill.loading.sampler import MixtureSampler
+
+
+class _Joined(ConcatDataset[tuple[Any, int]]):
+    """A ConcatDataset that passes each source its share of a batch at once."""
+
+    def __getitems__(self, indices: Sequence[int]) -> list[tuple[Any, int]]:
+        firsts, wanted = [0, *self.cumulative_sizes], defaultdict(dict)  # type: ignore[var-annotated]
+        for place, index in enumerate(checked_index(index, len(self)) for index in indices):
+            source = bisect.bisect_right(firsts, index) - 1
+            wanted[source][place] = index - firsts[source]
+        items: dict[int, tuple[Any, int]] = {}
+        for source, rows in wanted.items():
+            dataset: Any = self.datasets[source]
+            items.update(zip(rows, dataset.__getitems__(list(rows.values())), strict=True))
+        return [items[place] for place in range(len(indices))]
+
+
+def open_mixture(
+    uri: Location,
+    *,
+    global_batch_size: int,
+    rank: int = 0,
+    world_size: int = 1,
+    start_step: int = 0,
+    transform: Transform = None,
+    cache_dir: Location | None = None,
+) -> tuple[ConcatDataset[tuple[Any, int]], MixtureSampler]:
+    """The dataset and batch sampler of a recorded mixture. A source that has changed since is an error."""
+    folder = storage.normalize(uri).removesuffix(f"/{packed.MIXTURE}")
+    Manifest.require(folder, "mixing", "mix")
+    record = documents.load(f"{folder}/{packed.MIXTURE}", "mixture")
+    if record is None:
+        raise DataError(f"{folder}/{packed.MIXTURE}: no such file. Run `tensormill mix` again.")
+    datasets = [PackedDataset(_locate(folder, source), transform, cache_dir) for source in record["sources"]]
+    sampler = MixtureSampler(
+        map(len, datasets),
+        [source["weight"] for source in record["sources"]],
+        seed=record["seed"],
+        global_batch_size=global_batch_size,
+        rank=rank,
+        world_size=world_size,
+        start_step=start_step,
+    )
+    return _Joined(datasets), sampler
+
+
+def _locate(folder: str, source: Json) -> str:
+    """Beside the mixture if they were copied together, or else where it was recorded."""
+    places = [source["uri"]]
+    if source["relative"]:
+        scheme = "gs://" * storage.is_remote(folder)
+        beside = posixpath.normpath(f"{folder.removeprefix(scheme)}/{source['relative']}")
+        if not scheme or beside.partition("/")[0] == folder.split("/")[2]:  # It stays within the bucket.
+            places.insert(0, scheme + beside)
+    for place in places:
+        if manifest := Manifest.load(place):
+            if manifest.content_hash() != source["content"]:
+                raise DataError(f"{place}: this source has changed since it was mixed. Run `tensormill mix` again.")
+            return str(place)
+    raise DataError(f"{source['uri']}: this source of the mixture is missing or unfinished. Pack it again.")

@@ -1,0 +1,92 @@
+"""The output of `tensormill pack`."""
+
+import json
+import mmap
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from torch.utils.data import Dataset
+
+from tensormill import storage
+from tensormill.errors import BadFileError
+from tensormill.formats import dtypes, files, packed
+from tensormill.formats.dtypes import Array
+from tensormill.jobs.manifest import Manifest
+from tensormill.jobs.settings import Location
+from tensormill.loading import cache
+from tensormill.loading.arguments import checked_index
+from tensormill.loading.latents import Transform
+from tensormill.storage import Digest, LocalStore, MemorySource
+
+
+class PackedDataset(Dataset[tuple[Any, int]]):
+    """The items of `LatentDataset` in the same order, from memory-mapped shards.
+
+    From gs://, a shard is downloaded into `cache_dir` when first needed, once on a machine, and checked against the
+    manifest. The default is ~/.cache/tensormill.
+    """
+
+    def __init__(self, uri: Location, transform: Transform = None, cache_dir: Location | None = None) -> None:
+        self.uri, self.transform = storage.normalize(uri), transform
+        self._manifest = Manifest.require(self.uri, packed.STEP_NAME, "pack")
+        self._cache = f"{storage.normalize(cache_dir or cache.default_folder())}/{self._manifest.content_hash()}"
+        self._firsts = np.cumsum([0, *self._manifest["rows"]])
+        self._dtype, self._shape = dtypes.named(self._manifest["dtype"]), tuple(self._manifest["shape"])
+        # Pinned now, so that packing again during training is an error and never a mix of old and new.
+        self._entries = [self._manifest.entry(packed.shard_name(n)) for n in range(len(self._firsts) - 1)]
+        self._shards: dict[int, Array] = {}
+        self._targets = files.open_file(MemorySource(self.uri, self._checked(packed.TARGETS))).tensor().read().copy()
+        self.classes: list[str] = self._manifest["classes"]
+        self.class_to_idx = {name: target for target, name in enumerate(self.classes)}
+
+    @cached_property
+    def targets(self) -> list[int]:
+        return list(self._targets.tolist())
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Each item's original path below its split folder."""
+        return list(map(json.loads, self._checked(packed.NAMES).splitlines()))
+
+    def __len__(self) -> int:
+        return len(self._targets)
+
+    def __getitem__(self, index: int) -> tuple[Any, int]:
+        return self.__getitems__([index])[0]
+
+    def __getitems__(self, indices: Sequence[int]) -> list[tuple[Any, int]]:
+        """A whole batch in one gather for each shard. DataLoader calls this."""
+        wanted = np.array([checked_index(index, len(self)) for index in indices], np.int64)
+        shards = np.searchsorted(self._firsts, wanted, side="right") - 1
+        latents: list[Any] = [None] * len(wanted)
+        for shard in np.unique(shards).tolist():
+            places = np.flatnonzero(shards == shard)
+            rows = dtypes.to_torch(self._shard(shard).take(wanted[places] - self._firsts[shard], axis=0))
+            for place, latent in zip(places.tolist(), rows.unbind(), strict=True):
+                latents[place] = latent
+        if self.transform is not None:
+            latents = list(map(self.transform, latents))
+        return list(zip(latents, self._targets[wanted].tolist(), strict=True))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_shards": {}}  # Pickling a mapped shard would copy it.
+
+    def _shard(self, number: int) -> Array:
+        if number not in self._shards:
+            entry, name = self._entries[number], packed.shard_name(number)
+            if storage.is_remote(entry.uri):
+                entry = cache.checked_copy(entry, self._manifest.outputs[name], f"{self._cache}/{name}")
+            source = LocalStore().open(entry)
+            tensor = files.open_file(source).tensor()
+            pages = mmap.mmap(source.descriptor, 0, access=mmap.ACCESS_READ)
+            self._shards[number] = np.ndarray((tensor.shape[0], *self._shape), self._dtype, pages, tensor.offset)
+        return self._shards[number]
+
+    def _checked(self, name: str) -> bytes:
+        entry = self._manifest.entry(name)
+        data = storage.at(entry.uri).fetch(entry)
+        if Digest.of([data]) != self._manifest.outputs[name]:
+            raise BadFileError(entry.uri, "its checksum is not the one in the manifest. Pack it again.", "bad-crc")
+        return data

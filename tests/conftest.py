@@ -1,0 +1,107 @@
+import os
+import socket
+import subprocess
+import sys
+import time
+import uuid
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+import requests
+from hypothesis import HealthCheck, settings
+
+from tensormill.cli.main import execute
+from tests.support.gcs_server import FakeGcs
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def loopback_only(monkeypatch):
+    """No test may reach another address. Subprocesses get a dead emulator, so they never look for credentials."""
+    resolve = socket.getaddrinfo
+
+    def checked(host, *args, **kwargs):
+        assert host in ("127.0.0.1", "localhost", None), f"a test tried to reach {host}"
+        return resolve(host, *args, **kwargs)
+
+    monkeypatch.setattr(socket, "getaddrinfo", checked)
+    monkeypatch.setenv("STORAGE_EMULATOR_HOST", "http://127.0.0.1:9")
+    for name in ("KUBERNETES_SERVICE_HOST", "TENSORMILL_TOKEN", "TENSORMILL_DEBUG"):
+        monkeypatch.delenv(name, raising=False)
+
+
+class Ran(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capfd):
+    def run(*arguments, expect=0):
+        capfd.readouterr()
+        ran = Ran(execute(list(map(str, arguments))), *capfd.readouterr())
+        assert ran.code == expect, ran.err
+        assert "Traceback" not in ran.err
+        return ran
+
+    return run
+
+
+@pytest.fixture
+def pipeline(cli):
+    def run(name, /, *options, expect=0, **parameters):
+        return cli(
+            "run", name, *options, *(f"--param={key}={value}" for key, value in parameters.items()), expect=expect
+        )
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def real():
+    if "TENSORMILL_REAL_DATA" not in os.environ:
+        pytest.skip("TENSORMILL_REAL_DATA is not set")
+    return Path(os.environ["TENSORMILL_REAL_DATA"]).absolute()
+
+
+@pytest.fixture(scope="session")
+def emulator():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    command = [Path(sys.executable).with_name("gcp-storage-emulator"), "start", "-H", "127.0.0.1", "--port", str(port)]
+    with subprocess.Popen(
+        [*command, "--in-memory", "-q"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as server:
+        try:
+            for _ in range(300):
+                with socket.socket() as probe:
+                    if probe.connect_ex(("127.0.0.1", port)) == 0:
+                        break
+                time.sleep(0.1)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.kill()
+
+
+@pytest.fixture
+def bucket(emulator, monkeypatch, loopback_only):
+    """A new bucket on gcp-storage-emulator."""
+    monkeypatch.setenv("STORAGE_EMULATOR_HOST", emulator)
+    name = f"b{uuid.uuid4().hex[:12]}"
+    requests.post(f"{emulator}/storage/v1/b", json={"name": name}, timeout=30).raise_for_status()
+    return f"gs://{name}"
+
+
+@pytest.fixture
+def fake_gcs(monkeypatch, loopback_only):
+    """A server that pages, honours preconditions and injects faults, which the emulator does not."""
+    with FakeGcs() as server:
+        monkeypatch.setenv("STORAGE_EMULATOR_HOST", server.url)
+        yield server

@@ -1,0 +1,250 @@
+import inspect
+import json
+import subprocess
+
+import pytest
+import yaml
+from google.protobuf import json_format
+from kfp import components as kfp_components
+from kfp import dsl, kubernetes
+from kfp.kubernetes import kubernetes_executor_config_pb2
+
+import tensormill
+from tensormill import UsageError, components, pipelines
+from tensormill.components.options import CPU_IMAGE, GPU_IMAGE, settings_from, step_named
+from tensormill.deploy import Cluster, compile_pipeline, generate, references
+from tensormill.deploy.spec import Spec, inputs_of
+from tests.support.data import REPOSITORY
+
+CLUSTER = """
+pvc: datasets:/mnt/data
+credentials_secret: gcs-key
+pull_secret: registry
+node_selector: {pool: batch}
+gpu_node_selector: {cloud.google.com/gke-accelerator: nvidia-l4}
+tolerations: [{key: spot, operator: Equal, value: true, effect: NoSchedule}]
+resources: {cpu: 500m, memory: 6Gi}
+parallelism: 7
+"""
+FUNCTIONS = {"statistics": "stats", "pooling": "pool", "sharding": "shard", "validation": "validate", "packing": "pack"}
+
+
+def committed(name):
+    return Spec.parse((REPOSITORY / f"pipelines/compiled/{name}.yaml").read_text())
+
+
+@pytest.fixture
+def compiled(tmp_path, cli):
+    def run(name, *options):
+        (tmp_path / "cluster.yaml").write_text(CLUSTER)
+        cli(
+            "compile",
+            name,
+            "--out",
+            tmp_path / "out.yaml",
+            "--cluster",
+            tmp_path / "cluster.yaml",
+            "--image",
+            "r/cpu:1",
+            "--gpu-image",
+            "r/gpu:1",
+            *options,
+        )
+        return (tmp_path / "out.yaml").read_text()
+
+    return run
+
+
+def test_the_committed_yaml_is_fresh_and_whole():
+    found = {path.relative_to(REPOSITORY): path.read_text() for path in generate.committed(REPOSITORY)}
+    expected = dict(generate.generated())
+    assert [str(path) for path in found.keys() | expected.keys() if found.get(path) != expected.get(path)] == [], (
+        "run `make yaml`"
+    )
+    for text in found.values():
+        assert references.dangling(Spec.parse(text)) == []
+        assert kfp_components.load_component_from_text(text).name
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_every_form_of_a_step_has_the_same_options_and_defaults(name):
+    declared = committed(name).parameters
+    single = Spec.of(getattr(components, name))
+    single = inputs_of(single.pipeline["components"][f"comp-{name}"])
+    assert {key: kind.get("defaultValue") for key, kind in declared.items()} == {
+        key: kind.get("defaultValue") for key, kind in single.items()
+    }
+    assert all(kind["description"] for kind in [*declared.values(), *single.values()])
+    kind = step_named(name).settings
+    given = {key: spec.get("defaultValue") for key, spec in declared.items()} | {
+        "input_uri": "/in",
+        "output_uri": "/out",
+        "shards": 1,
+    }
+    function = inspect.signature(getattr(tensormill, FUNCTIONS[name])).parameters
+    assert set(function) == {*kind.model_fields, "workers"}
+    from_pipeline = settings_from(kind, given).plain()
+    from_function = kind.checked(
+        **{
+            key: from_pipeline[key] if p.default is p.empty else p.default
+            for key, p in function.items()
+            if key != "workers"
+        }
+    ).plain()
+    for key, field in kind.model_fields.items():
+        if not field.is_required():
+            assert from_function[key] == field.default
+            assert key == "device" or from_pipeline[key] == field.default
+
+
+def test_every_task_is_sized_uncached_and_retried_unless_it_is_a_gate():
+    spec = committed("preprocess")
+    tasks = [(name, task) for name, task in spec.tasks() if "executorLabel" in spec.component(task)]
+    assert {name for name, task in tasks if "retryPolicy" not in task} == {"validation-gate", "check-parameters"}
+    assert not any(task["cachingOptions"] for _, task in tasks)
+    for _, container in spec.containers():
+        assert {"resourceCpuLimit", "resourceMemoryRequest"} <= container["resources"].keys()
+        assert "pip install" not in json.dumps(container)
+    assert [label for label, container in spec.containers() if container["image"] != CPU_IMAGE] == ["exec-pool-on-gpu"]
+    assert [label for label, container in spec.containers() if "accelerator" in container["resources"]] == [
+        "exec-pool-on-gpu"
+    ]
+
+
+def test_dangling_references_are_found():
+    spec = committed("pooling")
+    tasks = dict(spec.tasks())
+    del tasks["pool-on-gpu"]["inputs"]["parameters"]["pipelinechannel--accelerator_type"]
+    tasks["merge-pooling"]["inputs"]["artifacts"]["plan"]["taskOutputArtifact"]["producerTask"] = "nobody"
+    del spec.parameters["split"]
+    problems = "\n".join(references.dangling(spec))
+    assert all(word in problems for word in ("uses pipelinechannel--accelerator_type", "nobody.plan", "from split"))
+
+
+def test_a_clusters_particulars_equal_what_kfp_kubernetes_writes(compiled):
+    @dsl.pipeline
+    def by_hand():
+        task = components.pooling(input_uri="a", output_uri="b")
+        kubernetes.mount_pvc(task, "datasets", "/mnt/data")
+        kubernetes.use_secret_as_volume(task, "gcs-key", "/var/run/secrets/tensormill")
+        kubernetes.set_image_pull_secrets(task, ["registry"])
+        kubernetes.add_node_selector(task, "pool", "batch")
+        kubernetes.add_node_selector(task, "cloud.google.com/gke-accelerator", "nvidia-l4")
+        kubernetes.add_toleration(task, "spot", "Equal", "true", "NoSchedule")
+
+    spec = Spec.parse(compiled("pooling"))
+    containers = dict(spec.containers())
+    assert spec.pod("exec-pool-on-gpu") == Spec.of(by_hand).pod("exec-pooling")
+    assert {container["image"] for container in containers.values()} == {"r/cpu:1", "r/gpu:1"}
+    for label in containers.keys() - {"exec-pool-on-gpu"}:
+        pod = json_format.ParseDict(spec.pod(label), kubernetes_executor_config_pb2.KubernetesExecutorConfig())
+        assert (dict(pod.node_selector.labels), len(pod.tolerations), len(pod.pvc_mount)) == ({"pool": "batch"}, 1, 1)
+        assert containers[label]["resources"]["resourceMemoryRequest"] == "6Gi"
+        assert containers[label]["env"][0]["value"] == "/var/run/secrets/tensormill/key.json"
+    assert [task["iteratorPolicy"] for _, task in spec.tasks() if "parameterIterator" in task] == [
+        {"parallelismLimit": 7}
+    ]
+    assert kfp_components.load_component_from_text(compiled("statistics-component")).name == "statistics"
+
+
+def test_the_single_pod_pooling_asks_for_no_gpu_when_told_so():
+    @dsl.pipeline
+    def on_cpu():
+        components.pooling(input_uri="a", output_uri="b", use_gpu=False)
+
+    ((_, container),) = Spec.of(on_cpu).containers()
+    assert (container["image"], "accelerator" in container["resources"]) == (CPU_IMAGE, False)
+    assert dict(committed("pooling").containers())["exec-pool-on-gpu"]["image"] == GPU_IMAGE
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("pvcs: x", "no such setting"), ("pvc: Bad Name", "claim's name"), ("resources: {memory: lots}", "memory")],
+)
+def test_a_wrong_cluster_file(tmp_path, cli, text, cause):
+    (tmp_path / "c.yaml").write_text(text)
+    assert (
+        cause in cli("compile", "statistics", "--out", tmp_path / "o", "--cluster", tmp_path / "c.yaml", expect=2).err
+    )
+
+
+def test_argo_keeps_gpus_volumes_and_retries(compiled):
+    workflow = yaml.safe_load(compiled("pooling", "--target", "argo"))["spec"]
+    pods = {template["name"]: template for template in workflow["templates"] if "container" in template}
+    gpu = pods.pop("pool-on-gpu")
+    assert (
+        json.loads(gpu["podSpecPatch"])["containers"][0]["resources"]["limits"][
+            "{{inputs.parameters.accelerator_type}}"
+        ]
+        == "1"
+    )
+    assert [toleration["key"] for toleration in gpu["tolerations"]] == ["nvidia.com/gpu", "spot"]
+    assert workflow["imagePullSecrets"] == [{"name": "registry"}]
+    for pod in pods.values():
+        assert pod["container"]["resources"] == {
+            "requests": {"cpu": "500m", "memory": "6Gi"},
+            "limits": {"cpu": "500m"},
+        }
+        assert pod["volumes"][0]["persistentVolumeClaim"] == {"claimName": "datasets"}
+        assert (pod["retryStrategy"]["retryPolicy"], '!= "65"' in pod["retryStrategy"]["expression"]) == (
+            "Always",
+            True,
+        )
+
+
+@dsl.component(base_image="python:3.11")
+def echo(text: str) -> str:
+    return text
+
+
+@dsl.component(base_image="python:3.11")
+def gather(texts: list[str]):
+    print(texts)
+
+
+def on_text(text):
+    with dsl.If(text == "x"):
+        echo(text=text)
+
+
+def collected(text):
+    with dsl.ParallelFor(["a", "b"]) as item:
+        echoed = echo(text=item)
+    gather(texts=dsl.Collected(echoed.output))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        on_text,
+        collected,
+        lambda text: echo(text=f"{text}/below"),
+        lambda text: dsl.importer(text, dsl.Dataset),
+        lambda text: kubernetes.set_timeout(echo(text=text), 5),
+        lambda text: echo(text=echo(text=text).output).set_memory_limit(text),
+    ],
+)
+def test_what_argo_cannot_express_is_an_error(tmp_path, body):
+    @dsl.pipeline
+    def mine(text: str):
+        body(text)
+
+    with pytest.raises(UsageError, match="Cannot translate to Argo"):
+        compile_pipeline(mine, tmp_path / "out.yaml", cluster=Cluster(), target="argo")
+
+
+@pytest.mark.tools
+@pytest.mark.parametrize("name", [*pipelines.__all__, "mixing"])
+def test_argo_lint(compiled, tmp_path, name):
+    text, lint = compiled(name, "--target", "argo"), ["argo", "lint", "--offline", tmp_path / "out.yaml"]
+    assert len(text) < 500_000
+    assert subprocess.run(lint, check=False).returncode == 0
+    (tmp_path / "out.yaml").write_text(text.replace("{{inputs.parameters.output_uri}}", "{{inputs.parameters.typo}}"))
+    assert subprocess.run(lint, check=False, capture_output=True).returncode == 1
+
+
+@pytest.mark.tools
+def test_actionlint():
+    workflows = list(REPOSITORY.glob(".github/workflows/*.yml"))
+    assert len(workflows) == 2
+    assert subprocess.run(["actionlint", *workflows], check=False).returncode == 0

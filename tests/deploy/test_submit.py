@@ -1,0 +1,81 @@
+"""The real kfp.Client against a loopback server."""
+
+import pytest
+
+from tensormill.deploy import submit as submitting
+from tensormill.deploy.spec import Spec
+from tests.support.kfp_server import FakeKfp
+
+TOKEN = "s3cr3t-t0ken"
+
+
+@pytest.fixture
+def server(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setattr(submitting, "POLL_SECONDS", 0)
+    with FakeKfp() as running:
+        yield running
+
+
+@pytest.fixture
+def submit(server, cli):
+    def run(*options, expect=0):
+        uris = ("--param", "input_uri=gs://b/in", "--param", "output_uri=gs://b/out")
+        ran = cli("submit", "statistics", "--host", f"{server.url}/pipeline", *uris, *options, expect=expect)
+        assert TOKEN not in ran.out + ran.err
+        return ran
+
+    return run
+
+
+def test_a_version_is_named_by_its_content(server, submit):
+    where = ("--experiment", "latents", "--namespace", "team")
+    assert submit(*where, "--param", "bins=64").out == f"{server.url}/pipeline/#/runs/details/r0\n"
+    submit(*where)
+    assert (len(server.pipelines), len(server.versions), len(server.experiments)) == (1, 1, 1)
+    submit(*where, "--image", "r/cpu:2")
+    assert [run["pipeline_version_reference"]["pipeline_version_id"] for run in server.runs] == ["p0", "p0", "p1"]
+    assert {container["image"] for _, container in Spec.parse(server.uploads[1]).containers()} == {"r/cpu:2"}
+    assert server.runs[0]["runtime_config"]["parameters"] == {
+        "input_uri": "gs://b/in",
+        "output_uri": "gs://b/out",
+        "bins": 64,
+    }
+    assert (server.experiments[0]["display_name"], server.experiments[0]["namespace"]) == ("latents", "team")
+    assert server.runs[0]["experiment_id"] == "e0"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("--param", "bins=0"),
+        ("--param", "bin=4"),
+        ("--param", "output_uri=/data/out"),
+        ("--param", "output_uri=/database", "--pvc", "d"),
+    ],
+)
+def test_parameters_are_checked_before_any_request(server, submit, options):
+    submit(*options, expect=2)
+    assert server.requests == []
+
+
+@pytest.mark.parametrize(("last", "code"), [("SUCCEEDED", 0), ("FAILED", 1), ("CANCELED", 1), (400, 1)])
+def test_wait_exits_by_the_outcome(server, submit, monkeypatch, last, code):
+    monkeypatch.setenv("TENSORMILL_TOKEN", TOKEN)
+    server.token, server.states = TOKEN, ["PENDING", 503, "RUNNING", last]
+    submit("--wait", "--pvc", "d", "--param", "output_uri=/data/out", expect=code)
+    assert server.states == []
+
+
+def test_tokens(server, submit, tmp_path):
+    (tmp_path / "token").write_text(f"{TOKEN}\n")
+    server.token = TOKEN
+    submit("--token-file", tmp_path / "token")
+    server.token = "another"
+    assert "refused the request (401)" in submit("--token-file", tmp_path / "token", expect=1).err
+    assert "not the token itself" in submit("--token-file", TOKEN, expect=2).err
+
+
+def test_a_server_that_is_down(server, submit):
+    server.__exit__()
+    assert "cannot be reached" in submit(expect=75).err

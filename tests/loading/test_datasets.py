@@ -1,0 +1,131 @@
+import copy
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from torch.utils.data import DataLoader
+
+import tensormill
+from tensormill import DataError
+from tensormill.loading import (
+    CategoricalDataset,
+    ImageNetLatentDataset,
+    LatentDataset,
+    Normalizer,
+    open_latents,
+    sample_latent,
+)
+from tests.support import data
+
+pytestmark = pytest.mark.filterwarnings("ignore:This DataLoader")
+
+
+@pytest.fixture
+def root(tmp_path):
+    return data.class_folders(tmp_path / "plain")
+
+
+def test_items_and_attributes(root):
+    np.save(root / "train/cat/bare.NPY.npy", bare := np.ones((4, 3, 2), np.float32))
+    dataset = ImageNetLatentDataset(root, "train", (4, 3, 2), torch.neg, str, True)
+    assert (dataset.class_to_idx, dataset.targets) == ({"ant": 0, "bee": 1, "cat": 2}, [0] * 3 + [1] * 3 + [2] * 4)
+    assert dataset.samples[4] == (str(root / "train/bee/1.npz"), 1)
+    assert np.array_equal(dataset[4][0].numpy(), -np.load(root / "train/bee/1.npz")["vae_output"])
+    assert (dataset[-1][0].tolist(), dataset[-1][1]) == ((-bare).tolist(), "2")
+    assert len(list(dataset)) == 10
+
+
+def test_problems_name_their_file_even_from_a_worker(root):
+    data.flip_byte(root / "train/ant/0.npz", 230)
+    data.sample(root / "train/ant/1.npz", np.full((4, 3, 2), np.nan, np.float32), 0)
+    data.sample(root / "train/ant/2.npz", np.ones((4, 3, 3), np.float32), 0)
+    data.sample(root / "train/bee/0.npz", np.ones((4, 3, 2), np.float32), 2)
+    shutil.copy(root / "val/bee/1.npz", root / "train/bee/1.npz")
+    dataset = LatentDataset(root, "train", strict_check=True)
+    for index, cause in enumerate(["corrupt", "NaN", "its shape", "its label is 2", "its dest_path"]):
+        with pytest.raises(DataError, match=f"{dataset.samples[index][0]}: {cause}"):
+            dataset[index]
+    assert LatentDataset(root, "train")[3][1] == 1
+    with pytest.raises(DataError, match=r"ant/0\.npz: corrupt"):
+        next(iter(DataLoader(dataset, num_workers=1)))
+
+
+def test_a_bucket_in_workers_and_its_cache(root, tmp_path, fake_gcs):
+    uri, expected = data.upload(root, "gs://fake/plain"), torch.stack([x for x, _ in LatentDataset(root, "val")])
+    assert torch.equal(torch.cat([x for x, _ in DataLoader(LatentDataset(uri, "val"), 2, num_workers=2)]), expected)
+    cached = open_latents([uri], "val", (4, 3, 2), cache_dir=tmp_path / "cache")
+    for _ in range(2):
+        fake_gcs.requests.clear()
+        assert torch.equal(torch.stack([x for x, _ in cached]), expected)
+    assert not [request for request in fake_gcs.requests if "npz" in request.path]
+
+
+def test_roots_with_different_classes_are_refused(root, tmp_path):
+    assert len(open_latents([root, data.class_folders(tmp_path / "flipped", 5)], "train", seed=1)) == 15
+    with pytest.raises(DataError, match="lacks 'ant'"):
+        open_latents([root, data.class_folders(tmp_path / "other", classes=("bee", "cat"))], "train")
+
+
+def test_the_draw_depends_on_seed_epoch_and_index_alone():
+    def made(seed=3):
+        return CategoricalDataset([range(4000), range(-7, 0), range(0)], [0.75, 0.25, 0], seed)
+
+    forwards = list(made())
+    assert [made()[index] for index in range(3999, 3900, -1)] == forwards[:3900:-1]
+    assert all(item in (index, index % 7 - 7) for index, item in enumerate(forwards))
+    assert np.mean(np.array(forwards) < 0) == pytest.approx(0.25, abs=0.025)
+    assert (len(forwards), forwards == list(made(4))) == (4000, False)
+
+
+@pytest.mark.parametrize("context", ["fork", "spawn"])
+def test_set_epoch_reaches_persistent_workers(context):
+    dataset = copy.deepcopy(CategoricalDataset([range(40), range(100, 140)], seed=0))
+    loader, epochs = (
+        DataLoader(dataset, None, num_workers=1, persistent_workers=True, multiprocessing_context=context),
+        [],
+    )
+    for epoch in (0, 1, 0):
+        dataset.set_epoch(epoch)
+        epochs.append(list(loader))
+        assert epochs[-1] == list(dataset)
+    assert epochs[0] == epochs[2] != epochs[1]
+
+
+def test_probabilities():
+    assert all(len(CategoricalDataset([[0]] * count, [1 / count] * count)) == 1 for count in range(1, 60))
+    for probs in ([0.5, 0.2], [1], [1.5, -0.5]):
+        with pytest.raises(ValueError, match="probabilities"):
+            CategoricalDataset([[0], [1]], probs)
+
+
+def test_sample_latent():
+    x = torch.cat([torch.full((2, 1, 3, 3), 2.0), torch.tensor([2.0, 99]).reshape(2, 1, 1, 1).expand(2, 1, 3, 3)], 1)
+    noise = torch.randn(2, 1, 3, 3, generator=torch.Generator().manual_seed(1))
+    expected = (2 + torch.tensor([1.0, 10]).exp().reshape(2, 1, 1, 1) * noise) * 0.18215
+    torch.testing.assert_close(sample_latent(x, torch.Generator().manual_seed(1)), expected)
+
+
+@pytest.mark.parametrize("convert", [np.asarray, torch.from_numpy])
+@pytest.mark.parametrize("mode", ["standard", "minmax", "quantile"])
+def test_normalizer(tmp_path, mode, convert):
+    batch = np.random.default_rng(0).normal(5, 3, (3, 3, 3, 9)).astype(np.float32)  # Equal sizes hide a wrong axis.
+    batch[:, 1] = 7
+    out = tensormill.stats(data.save_all(tmp_path / "in", batch), tmp_path / "out", axis=0, workers=1, no_report=True)
+    normalizer = Normalizer.load(out, mode=mode)
+    scaled = normalizer.apply(convert(batch))
+    assert (type(scaled), scaled.dtype) == (type(convert(batch)), convert(batch).dtype)
+    channel = np.asarray(scaled[:, 2])
+    found = {
+        "standard": [channel.mean() - 1, channel.std()],
+        "minmax": [channel.min(), channel.max()],
+        "quantile": np.quantile(channel, [0.01, 0.99]),
+    }
+    assert found[mode] == pytest.approx([-1, 1], abs=1e-5)
+    assert not scaled[:, 1].any()
+    assert (normalizer(convert(batch[0])) == scaled[0]).all()
+    np.testing.assert_allclose(normalizer.invert(scaled), batch, atol=1e-5)
+    clipped = Normalizer.load(f"{out}/stats.json", "quantile", to=(0, 1), clip=True)(convert(batch))
+    assert (clipped.min(), clipped.max()) == (0, 1)
+    with pytest.raises(ValueError, match="does not fit"):
+        normalizer(convert(batch[:, :2]))

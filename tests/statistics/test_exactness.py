@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import tensormill
+from tensormill.statistics import histogram, quantiles, tally
+from tests.support import data, twins
+
+SETS = ["hubert", "vae_vectors", "patch_tokens"]
+DRAWS = {
+    "normal": lambda r, shape: r.normal(size=shape) * 10,
+    "heavy": lambda r, shape: r.standard_cauchy(shape),
+    "narrow": lambda r, shape: -1.569 + r.normal(size=shape) / 1e4,
+    "ties": lambda r, shape: r.integers(-2, 3, shape) * 1.0,
+    "relu": lambda r, shape: np.maximum(r.normal(size=shape), 0),
+    "any size": lambda r, shape: r.normal(size=shape) * 10.0 ** r.integers(-44, 37, shape),
+    "holes": lambda r, shape: r.choice([np.nan, np.inf, -np.inf, -0.0, 1.5, -2.25], shape),
+}
+
+
+@settings(max_examples=120)
+@given(
+    dtype=st.sampled_from("float32 float32 float16 bfloat16 float64 int64 int16 uint8 bool".split()),
+    draw=st.sampled_from(list(DRAWS)),
+    lengths=st.lists(st.integers(0, 300), min_size=1, max_size=4).filter(any),
+    dims=st.sampled_from([1, 2, 5, 17, 33]),
+    axis=st.sampled_from([-1, 0, 1]),
+    bins=st.sampled_from([1, 7, 4096, 70_000]),
+    levels=st.lists(st.floats(0, 1), min_size=1, max_size=4),
+    unit_size=st.sampled_from([20_000, 1 << 30]),
+    seed=st.integers(0, 1000),
+)
+def test_generated_data(tmp_path_factory, dtype, draw, lengths, dims, axis, bins, levels, unit_size, seed):
+    folder, random = tmp_path_factory.mktemp("case"), np.random.default_rng(seed)
+    parts = [torch.from_numpy(DRAWS[draw](random, (2, length, dims))).to(getattr(torch, dtype)) for length in lengths]
+    for index, part in enumerate(parts):
+        moved = part.movedim(-1, axis)
+        torch.save(moved.contiguous() if index % 2 else moved, folder / f"{index}.pt")
+    options = {"axis": axis, "bins": bins, "quantiles": levels, "unit_size": unit_size}
+    out = tensormill.stats(folder, folder / "out", **options, workers=1, no_report=True)
+    stats = twins.check_stats(out, torch.cat([part.reshape(-1, dims) for part in parts]).double())
+    assert not stats["quantiles_rounded_to_float32"] or dtype in ("float64", "int64")
+
+
+def test_bands_pieces_runs_and_threads(tmp_path, monkeypatch):
+    """Every memory bound, shrunk until small data crosses it."""
+    monkeypatch.setattr(tally, "_PIECE_CELLS", 1 << 18)
+    monkeypatch.setattr(tally, "_TABLE_CELLS", 20 << 16)
+    monkeypatch.setattr(tally, "_STAGED_ROWS", 1)
+    monkeypatch.setattr(histogram, "_RUN_VALUES", 100)
+    monkeypatch.setattr(quantiles, "_GROUP_VALUES", 20_000)
+    rows = (1.5 + np.random.default_rng(0).normal(size=(9000, 43)) / 100).astype(np.float32)
+    data.save_all(tmp_path / "in", np.split(rows, 3))
+    twins.check_stats(tensormill.stats(tmp_path / "in", tmp_path / "out", bins=40_000, workers=2, no_report=True), rows)
+
+
+def test_mixed_dtypes_and_single_rows(tmp_path):
+    parts = [
+        np.array([1, 2], np.uint8),
+        np.array([[0.1, -7]]),
+        np.array([[[3, 4]]], np.float16),
+        np.array([True, False]),
+    ]
+    out = tensormill.stats(data.save_all(tmp_path / "in", parts), tmp_path / "out", workers=1, no_report=True)
+    stats = twins.check_stats(out, np.vstack([part.reshape(-1, 2) for part in parts]))
+    assert stats["quantiles_rounded_to_float32"]
+    assert any("rounded to float32" in warning for warning in stats["warnings"])
+
+
+@pytest.mark.parametrize("name", SETS)
+def test_real_data_by_command_and_pipeline(real, tmp_path, cli, pipeline, name):
+    small = {"unit_size": 270_000, "no_report": True}
+    cli("stats", real / name, "--out", tmp_path / "command", "--workers", 1, "--unit-size", 270_000, "--no-report")
+    twins.check_stats(tmp_path / "command", twins.real_rows(real, name))
+    for count in (1, 5):
+        ran = pipeline("statistics", input_uri=real / name, output_uri=tmp_path / str(count), workers=count, **small)
+        assert ran.err.count(f"/{count} ") == 2 * count
+        assert data.contents(tmp_path / str(count)) == data.contents(tmp_path / "command")
+
+
+def test_pipeline_from_bucket_to_bucket(tmp_path, bucket, pipeline):
+    rows = np.random.default_rng(0).normal(size=(9000, 6)).astype(np.float32)
+    folder = data.save_all(tmp_path / "in", np.split(rows, [8000, 8300, 8600]))
+    tensormill.stats(folder, tmp_path / "out", unit_size=80_000, workers=1, no_report=True)
+    pipeline(
+        "statistics",
+        input_uri=data.upload(folder, f"{bucket}/in"),
+        output_uri=f"{bucket}/out",
+        unit_size=80_000,
+        workers=2,
+    )
+    twins.check_stats(f"{bucket}/out", rows)
+    assert data.contents(f"{bucket}/out") == data.contents(tmp_path / "out")

@@ -1,0 +1,106 @@
+"""One set of tests for every back end."""
+
+import os
+
+import google_crc32c
+import pytest
+
+from tensormill import DataError, UsageError, storage
+from tensormill.storage import Digest
+
+
+@pytest.fixture(params=["local", "emulator", "fake"])
+def root(request, tmp_path):
+    if request.param == "fake":
+        request.getfixturevalue("fake_gcs")
+        return "gs://fake/root"
+    return str(tmp_path) if request.param == "local" else request.getfixturevalue("bucket") + "/root"
+
+
+def test_round_trip_and_ranges(root):
+    store, uri, data = storage.at(root), f"{root}/a b/ü#?%20.bin", os.urandom(200_000)
+    assert (store.stat(uri), store.read(uri), store.digest(uri)) == (None, None, None)
+    store.write(uri, data)
+    source = store.open(entry := store.stat(uri))
+    assert store.read(uri) == store.fetch(entry) == b"".join(source.chunks()) == data
+    assert store.digest(uri) == (len(data), google_crc32c.value(data))
+    for offset, size in [(0, 1), (5, 0), (199_990, 10), (70_000, 100_000), (1, 65_535)]:
+        assert source.read(offset, size) == data[offset : offset + size]
+    with pytest.raises(DataError, match="truncated"):
+        source.read(199_999, 2)
+    store.delete(uri)
+    store.delete(uri)
+    assert store.stat(uri) is None
+
+
+def test_listing_order_prefixes_and_clutter(root):
+    store, wanted = storage.at(root), ["in/.a.pt", "in/a.pt", "in/a/z.pt", "in/a0.pt", "in/b/c/d.pt"]
+    for name in [*reversed(wanted), "in-old/x.pt", "in/._a.pt", "in/.ipynb_checkpoints/a.pt", "in/__MACOSX/a.pt"]:
+        store.write(f"{root}/{name}", b"x")
+    assert [entry.uri for entry in store.walk(f"{root}/in")] == [f"{root}/{name}" for name in wanted]
+    assert store.children(root) == ([], ["in", "in-old"])
+    store.delete_tree(f"{root}/in")
+    assert [entry.uri for entry in store.walk(root)] == [f"{root}/in-old/x.pt"]
+
+
+def test_a_failed_write_leaves_the_old_content(root):
+    store, uri = storage.at(root), f"{root}/file"
+    store.write(uri, b"old")
+
+    def fail_halfway():
+        with store.writing(uri) as path:
+            path.write_bytes(b"half")
+            raise KeyError
+
+    with pytest.raises(KeyError):
+        fail_halfway()
+    assert [store.fetch(entry) for entry in store.children(root)[0]] == [b"old"]
+
+
+def test_only_the_first_creation_stands(root):
+    if root.startswith("gs://b"):
+        pytest.skip("the emulator ignores preconditions")
+    for data in (b"first", b"second"):
+        with storage.at(root).writing(f"{root}/once", only_if_absent=True) as path:
+            path.write_bytes(data)
+    assert storage.at(root).read(f"{root}/once") == b"first"
+
+
+def test_compose_beyond_32_parts_and_copy(root):
+    store, parts = storage.at(root), [bytes([n]) * (n + 1) for n in range(35)]
+    for n, part in enumerate(parts):
+        store.write(f"{root}/parts/{n}", part)
+    store.compose([f"{root}/parts/{n}" for n in range(35)], f"{root}/joined")
+    store.copy(f"{root}/joined", f"{root}/copy")
+    assert [store.fetch(entry) for entry in store.children(root)[0]] == [b"".join(parts)] * 2
+
+
+def test_a_replaced_file_is_an_error(root):
+    store, uri = storage.at(root), f"{root}/file"
+    store.write(uri, b"old")
+    entry = store.stat(uri)
+    store.write(uri, b"newer")
+    with pytest.raises(DataError, match="file: the file changed"):
+        store.fetch(entry)
+
+
+def test_file_systems_without_hard_links(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(1, "no hard links here")
+
+    monkeypatch.setattr(os, "link", refuse)
+    test_only_the_first_creation_stands(str(tmp_path))
+    storage.at("/").copy(f"{tmp_path}/once", f"{tmp_path}/twice")
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"once": b"first", "twice": b"first"}
+
+
+@pytest.mark.parametrize("cut", [0, 1, 1000, 4095, 4096])
+def test_digests_join(cut):
+    data = os.urandom(4096)
+    assert Digest.of([data[:cut]]).then(Digest.of([data[cut:]])) == (4096, google_crc32c.value(data))
+
+
+@pytest.mark.parametrize("uri", ["s3://bucket/x", "S3:/bucket/x", "https://example.com/x", "abfss://a@b/c"])
+def test_other_schemes_point_to_volumes(uri):
+    with pytest.raises(UsageError, match="volume"):
+        storage.normalize(uri)

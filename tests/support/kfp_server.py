@@ -1,0 +1,60 @@
+"""The part of Kubeflow Pipelines' v2beta1 API that `submit` uses."""
+
+import email
+import json
+import re
+
+from tests.support.http import Loopback, Reply
+
+
+class FakeKfp(Loopback):
+    def __init__(self):
+        super().__init__()
+        self.token, self.states = None, ["SUCCEEDED"]
+        self.pipelines, self.versions, self.experiments, self.runs, self.uploads = [], [], [], [], []
+
+    def answer(self, request):
+        sent = request.headers.get("Authorization")
+        if self.token and sent != f"Bearer {self.token}":
+            return Reply(401, {"error": f"bad credentials: {sent}"})
+        route, query = f"{request.method} {request.path.removeprefix('/pipeline/apis/v2beta1/')}", request.query
+        if route == "GET healthz":
+            return Reply(200, {"multi_user": False})
+        if route in ("GET pipelines", "GET experiments"):
+            kind = route.split()[1]
+            return _listed(kind, getattr(self, kind), query, namespace=query.get("namespace") or None)
+        if match := re.fullmatch(r"GET pipelines/(\w+)/versions", route):
+            return _listed("pipeline_versions", self.versions, query, pipeline_id=match[1])
+        if route == "POST pipelines/upload":
+            return _added(self.pipelines, "pipeline_id", display_name=query["name"], namespace=query.get("namespace"))
+        if route == "POST pipelines/upload_version":
+            form = email.message_from_bytes(
+                f"Content-Type: {request.headers['Content-Type']}\n\n".encode() + request.body
+            )
+            self.uploads.append(form.get_payload(0).get_payload(decode=True).decode())
+            return _added(
+                self.versions, "pipeline_version_id", display_name=query["name"], pipeline_id=query["pipelineid"]
+            )
+        if route == "POST experiments":
+            body = json.loads(request.body)
+            return _added(self.experiments, "experiment_id", **body | {"namespace": body.get("namespace") or None})
+        if route == "POST runs":
+            return _added(self.runs, "run_id", **json.loads(request.body))
+        if route.startswith("GET runs/"):
+            state = self.states.pop(0)
+            return (
+                Reply(state, {"error": f"echo of {sent}"}) if isinstance(state, int) else Reply(200, {"state": state})
+            )
+        return Reply(404, {"error": route})
+
+
+def _listed(kind, items, query, **scope):
+    (predicate,) = json.loads(query["filter"])["predicates"]
+    wanted = scope | {predicate["key"]: predicate["stringValue"]}
+    found = [item for item in items if wanted.items() <= item.items()]
+    return Reply(200, {kind: found, "total_size": len(found)} if found else {})
+
+
+def _added(items, id_name, **fields):
+    items.append({id_name: f"{id_name[0]}{len(items)}", **fields})
+    return Reply(200, items[-1])

@@ -1,0 +1,72 @@
+import runpy
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from kfp import local
+
+import tensormill
+from tensormill.deploy.spec import Spec
+from tests.support import data, twins
+
+EXAMPLES = data.REPOSITORY / "examples"
+
+
+def test_a_killed_training_ends_with_the_same_weights(tmp_path):
+    sources = [
+        tensormill.pack(data.class_folders(tmp_path / f"in{n}", 4 + n, seed=n), tmp_path / f"p{n}", no_report=True)
+        for n in (0, 1)
+    ]
+    mixture = tensormill.mix(sources, tmp_path / "mix", weights=[3, 1], no_report=True)
+
+    def command(name):
+        return [sys.executable, EXAMPLES / "train_and_resume.py", mixture, tmp_path / name, "--steps", "500"]
+
+    subprocess.run(command("unbroken.pt"), check=True, capture_output=True)
+    with subprocess.Popen(command("broken.pt"), stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.kill()
+    assert 0 < torch.load(tmp_path / "broken.pt")["step"] < 500
+    subprocess.run(command("broken.pt"), check=True, capture_output=True)
+    torch.testing.assert_close(
+        *(torch.load(tmp_path / name)["model"] for name in ("broken.pt", "unbroken.pt")), rtol=0, atol=0
+    )
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_an_own_pipeline_compiles_and_runs(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["own_pipeline.py", str(tmp_path / "own.yaml")])
+    example = runpy.run_path(str(EXAMPLES / "own_pipeline.py"), run_name="__main__")
+    spec = Spec.parse((tmp_path / "own.yaml").read_text())
+    assert {container["image"] for _, container in spec.containers()} == {"python:3.11-slim", example["cluster"].image}
+    rows = np.random.default_rng(0).normal(0, [1, 9, 2], (2, 50, 3)).astype(np.float32)
+    monkeypatch.setenv("PIP_NO_INDEX", "1")  # The example's own task asks pip for kfp, which is already here.
+    local.init(local.SubprocessRunner(use_venv=False), pipeline_root=str(tmp_path / "kfp"))
+    uris = {
+        "latents_uri": data.save_all(tmp_path / "in", rows),
+        "validation_uri": tmp_path / "v",
+        "statistics_uri": tmp_path / "s",
+    }
+    assert example["prepare"](**{name: str(uri) for name, uri in uris.items()}).output == 1
+    twins.check_stats(tmp_path / "s", rows.reshape(-1, 3))
+
+
+def test_extracting_features_with_a_local_model(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    import transformers
+
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "one", "two", "three"]
+    config = transformers.BertConfig(
+        vocab_size=8, hidden_size=8, num_hidden_layers=1, num_attention_heads=1, intermediate_size=8
+    )
+    transformers.BertModel(config).save_pretrained(tmp_path / "model")
+    (tmp_path / "model/vocab.txt").write_text("\n".join(words))
+    (tmp_path / "text").write_text("one two\n\nthree three one\n")
+    monkeypatch.setattr(
+        sys, "argv", ["", str(tmp_path / "text"), str(tmp_path / "out"), "--model", str(tmp_path / "model")]
+    )
+    runpy.run_path(str(EXAMPLES / "extract_features.py"), run_name="__main__")
+    rows = torch.cat([torch.load(path)["tokens"] for path in sorted((tmp_path / "out/embeddings").iterdir())])
+    assert twins.check_stats(tmp_path / "out/statistics", rows.numpy())["rows"] == 4 + 5

@@ -1,0 +1,178 @@
+import shutil
+
+import numpy as np
+import pytest
+import torch
+
+from tests.support import data
+
+
+@pytest.fixture
+def validate(tmp_path, cli):
+    def run(*arguments, expect=0):
+        cli("validate", *arguments, "--out", tmp_path / "out", "--workers", 1, "--no-report", expect=expect)
+        found = data.read_json(tmp_path / "out/validation.json")
+        assert found["ok"] == (not expect)
+        return found
+
+    return run
+
+
+def named(found, base):
+    return sorted((problem["code"], problem["file"].removeprefix(f"{base}/")) for problem in found["problems"])
+
+
+@pytest.mark.parametrize(
+    ("name", "layout"),
+    [
+        ("hubert", "fairseq"),
+        ("speech", "fairseq"),
+        ("vae_vectors", "tensors"),
+        ("patch_tokens", "tensors"),
+        ("image_latents", "classes"),
+        ("image_latents/plain", "classes"),
+        ("passages", "coil"),
+        ("passages/splits", "coil"),
+        ("passages/queries", "coil"),
+    ],
+)
+def test_real_data_passes(real, validate, name, layout):
+    found = validate(real / name, "--strict")
+    assert (found["layout"], found["problems"]) == (layout, [])
+
+
+def plant(base):
+    """Every kind of problem that class folders can have. Returns what must be named, and nothing else may be."""
+    plain, flipped = (data.class_folders(base / name, 8, seed=seed) for seed, name in enumerate(("plain", "flipped")))
+    ant, random = plain / "train/ant", np.random.default_rng(9)
+
+    def fresh(*shape):
+        return random.normal(size=shape or (4, 3, 2)).astype(np.float32)
+
+    (ant / "0.npz").write_bytes(b"")
+    (ant / "1.npz").write_bytes((ant / "1.npz").read_bytes()[:300])
+    (ant / "2.npz").write_text("this is not what the name says it is")
+    data.flip_byte(ant / "3.npz", 230)
+    data.sample(ant / "4.npz", None, 0, other=fresh())
+    data.sample(ant / "5.npz", fresh(4, 3, 3), 0)
+    data.sample(ant / "6.npz", fresh().astype(np.float16), 0)
+    data.sample(ant / "7.npz", np.where(np.arange(24).reshape(4, 3, 2) >= 9, np.float32("nan"), fresh()), 0)
+    data.sample(plain / "train/bee/0.npz", fresh(), 2)
+    data.sample(plain / "train/bee/1.npz", fresh() * 0, 1)
+    data.sample(plain / "train/bee/2.npz", fresh() * 0 + 3, 1)
+    data.sample(plain / "train/bee/3.npz", fresh(), 1, dest_path="train/bee/other.npz")
+    shutil.copy(plain / "train/cat/0.npz", plain / "train/cat/1.npz")
+    shutil.copy(plain / "train/cat/2.npz", plain / "val/cat/2.npz")
+    (flipped / "train/cat/5.npz").unlink()
+    (flipped / "val/axolotl").mkdir()
+    data.sample(flipped / "train/lost.npz", fresh(), 0)
+    errors = "empty truncated unreadable bad-crc missing-key wrong-shape wrong-dtype non-finite".split()
+    return sorted(
+        [(code, f"plain/train/ant/{n}.npz") for n, code in enumerate(errors)]
+        + [(code, f"plain/train/bee/{n}.npz") for n, code in enumerate(["wrong-label", "all-zero", "constant"])]
+        + [("duplicate", "plain/train/cat/1.npz"), ("duplicate-across-splits", "plain/val/cat/2.npz")]
+        + [("missing-twin", "plain/train/cat/5.npz"), ("stray-file", "flipped/train/lost.npz")]
+        + [("empty-class", "flipped/val/axolotl"), ("shifted-classes", "flipped/val")]
+    )
+
+
+def test_exactly_the_planted_problems_are_named(tmp_path, validate, pipeline):
+    expected, roots = plant(tmp_path), (tmp_path / "plain", tmp_path / "flipped")
+    for _ in ("a first run", "a rerun"):
+        found = validate(*roots, expect=65)
+        assert named(found, tmp_path) == expected
+    assert (found["schema"]["key"], found["schema"]["dtype"], found["schema"]["shape"]) == (
+        "vae_output",
+        "float32",
+        [4, 3, 2],
+    )
+    assert any("NaN at position [1, 1, 1]" in problem["message"] for problem in found["problems"])
+    strict = sorted(
+        [
+            *expected,
+            ("wrong-path", "plain/train/bee/3.npz"),
+            ("wrong-path", "plain/train/cat/1.npz"),
+            ("wrong-path", "plain/val/cat/2.npz"),
+        ]
+    )
+    assert named(validate(*roots, "--strict", expect=65), tmp_path) == strict
+    for count in (1, 3):
+        out = tmp_path / f"pipeline{count}"
+        ran = pipeline(
+            "validation", input_uri=f"{roots[0]},{roots[1]}", output_uri=out, workers=count, unit_size=5000, expect=65
+        )
+        assert "failed validation: gate" in ran.err
+        assert "ant/3.npz: corrupt" in ran.err
+        assert named(data.read_json(out / "validation.json"), tmp_path) == expected
+        page = (out / "report.html").read_text()
+        assert page.index("Validation failed") < page.index("Failed checksums") < page.index("Class balance")
+
+
+def test_warnings_fail_only_when_strict(tmp_path, validate):
+    root = data.class_folders(tmp_path / "in")
+    shutil.rmtree(root / "val/cat")
+    assert named(validate(root), root) == [("fewer-classes", "val")]
+    assert validate(root, "--strict", expect=65)["errors"] == 0
+    assert validate(root, "--strict", "--split", "train")["files"] == 9
+
+
+def test_a_missing_class_is_one_problem(tmp_path, validate):
+    shutil.rmtree(data.class_folders(tmp_path / "in") / "val/ant")
+    assert named(validate(tmp_path / "in", expect=65), tmp_path / "in") == [("shifted-classes", "val")]
+
+
+def test_varying_axes_and_a_given_shape(tmp_path, validate):
+    random = np.random.default_rng(0)
+    folder = data.save_all(
+        tmp_path / "in", [random.normal(size=shape) for shape in [(3, 8), (5, 8), (6, 8), (3, 8), (9, 7)]]
+    )
+    found = validate(folder, expect=65)
+    assert (found["schema"]["shape"], named(found, folder)) == ([None, 8], [("wrong-shape", "004.npy")])
+    assert validate(folder, "--shape", "-1,-1")["problems"] == []
+    assert [file for _, file in named(validate(folder, "--shape", "3,8", expect=65), folder)] == [
+        "001.npy",
+        "002.npy",
+        "004.npy",
+    ]
+
+
+def test_every_array_of_a_file_is_checked(tmp_path, validate):
+    (folder := tmp_path / "in").mkdir()
+    for index in range(4):
+        flip = torch.randn(2, 3).bfloat16()
+        flip[1, 2] = torch.inf if index == 2 else index
+        torch.save({"moments": torch.randn(2, 3), "moments_flip": flip}, folder / f"{index}.pt")
+    data.flip_byte(folder / "3.pt", (folder / "3.pt").read_bytes().index(flip.view(torch.uint8).numpy().tobytes()))
+    found = validate(folder, expect=65)
+    assert named(found, folder) == [("bad-crc", "3.pt"), ("non-finite", "2.pt")]
+    assert "Inf at position [1, 2] of 'moments_flip'" in found["problems"][0]["message"]
+    assert len(validate(folder, "--key", "typo", expect=65)["problems"]) == 4
+
+
+def test_fairseq_problems_in_every_split(tmp_path, validate):
+    folder = tmp_path / "in"
+    for split, width in (("dev", 4), ("test", 5), ("train", 4), ("valid", 4)):
+        data.speech(folder, [30, 20], width, np.float16, split)
+    features = np.load(folder / "train.npy")
+    features[[33, 49], 2] = np.nan
+    np.save(folder / "train.npy", features)
+    (folder / "train.lengths").write_text("30\n21\n")
+    (folder / "valid.tsv").write_text("root\n")
+    found = validate(folder, "--unit-size", 100, expect=65)
+    assert named(found, folder) == [
+        ("bad-lengths", "train.lengths"),
+        ("bad-lengths", "valid.tsv"),
+        ("non-finite", "train.npy"),
+        ("wrong-shape", "test.npy"),
+    ]
+    assert "[33, 2]" in found["problems"][-1]["message"]
+
+
+def test_many_problems_give_a_small_report(tmp_path, cli):
+    (folder := tmp_path / "in").mkdir()
+    for index in range(5000):
+        (folder / f"{index}.pt").touch()
+    ran = cli("validate", folder, "--out", tmp_path / "out", expect=65)
+    assert len(data.read_json(tmp_path / "out/validation.json")["problems"]) == 5000
+    assert "4,980 more, listed in validation.json" in (page := (tmp_path / "out/report.html").read_text())
+    assert len(page) + len(ran.err) < 20_000
