@@ -27,6 +27,16 @@ def function(target: Callable[..., Any], *arguments: Any) -> Command:
     return [sys.executable, "-c", f"from {target.__module__} import {target.__name__} as f; f(*{values!r})"]
 
 
+def read_all(folder: str) -> None:
+    """Bring a dataset into the page cache, so that no command pays for the disk while another does not."""
+    block = bytearray(1 << 20)
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with open(os.path.join(parent, name), "rb", buffering=0) as file:
+                while file.readinto(block):
+                    pass
+
+
 def measure(command: Command) -> tuple[float, float]:
     """Seconds, and the peak resident MiB of the largest process."""
     start = time.perf_counter()
@@ -72,6 +82,7 @@ class Bench:
                 shutil.rmtree(self.out, ignore_errors=True)
                 self.out.mkdir(parents=True)
                 os.sync()
+                subprocess.run(function(read_all, self.folder / "data"), check=True)
                 runs[name].append(measure(command))
         print(f"\n{title}\n{'':46}{'seconds':>9}{'range':>16}{'ratio':>8}{'peak MiB':>10}")
         first = None

@@ -27,7 +27,7 @@ def statistics(
     export: str = "",
     name: str = "",
     workers: int = 4,
-    unit_size: int = 1 << 30,
+    unit_size: int = 2 << 30,
     no_report: bool = False,
 ) -> str:
     """Compute exact per-dimension statistics, quantiles and histograms of tensor files."""

@@ -29,8 +29,8 @@ components:
           description: COIL's split00, split01 and so on. Empty skips this branch.
           parameterType: STRING
         latents_uri:
-          description: 'Latents: one or more roots, comma-separated, of class folders
-            or tensor files. Empty skips this branch.'
+          description: Roots of class folders or tensor files, comma-separated. Empty
+            skips this branch.
           parameterType: STRING
         output_uri:
           description: 'Folder for the outputs: a gs:// URI, or a path on a volume
@@ -96,14 +96,14 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef check_parameters(\n    output_uri: str,\n    latents_uri: str,\n\
           \    speech_uri: str,\n    index_uri: str,\n    weights: str,\n    subsample_rate:\
-          \ float,\n    shards: int,\n    workers: int,\n) -> NamedTuple(  # type:\
-          \ ignore[valid-type]\n    \"Folders\",\n    latents_validation=str,\n  \
-          \  latents_statistics=str,\n    latents_packed=str,\n    latents_mixture=str,\n\
-          \    speech_validation=str,\n    speech_pooled=str,\n    speech_statistics=str,\n\
-          \    index_validation=str,\n    index_shards=str,\n):\n    \"\"\"Check the\
-          \ parameters, and name each step's output folder.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.preprocess import routes\n\
-          \n    return tuple(routes.folders(parameters))\n\n"
+          \ float,\n    shards: int,\n    workers: int,\n) -> NamedTuple(\n    \"\
+          Folders\",\n    latents_validation=str,\n    latents_statistics=str,\n \
+          \   latents_packed=str,\n    latents_mixture=str,\n    speech_validation=str,\n\
+          \    speech_pooled=str,\n    speech_statistics=str,\n    index_validation=str,\n\
+          \    index_shards=str,\n):\n    \"\"\"Check the parameters, and name each\
+          \ step's output folder.\"\"\"\n    parameters = dict(locals())\n    from\
+          \ tensormill.components.preprocess import routes\n\n    return tuple(routes.folders(parameters))\n\
+          \n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -185,8 +185,8 @@ root:
         description: COIL's split00, split01 and so on. Empty skips this branch.
         parameterType: STRING
       latents_uri:
-        description: 'Latents: one or more roots, comma-separated, of class folders
-          or tensor files. Empty skips this branch.'
+        description: Roots of class folders or tensor files, comma-separated. Empty
+          skips this branch.
         parameterType: STRING
       output_uri:
         description: 'Folder for the outputs: a gs:// URI, or a path on a volume that

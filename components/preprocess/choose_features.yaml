@@ -50,11 +50,10 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef choose_features(validation_uri: str, weights: str) -> NamedTuple(\"\
-          Features\", uri=str, key=str, axis=int):  # type: ignore[valid-type]\n \
-          \   \"\"\"Choose what the statistics cover: for class folders, the channels\
-          \ of the train split.\"\"\"\n    from tensormill.components.preprocess import\
-          \ routes\n\n    return routes.latent_statistics(validation_uri, weights)\n\
-          \n"
+          Features\", uri=str, key=str, axis=int):\n    \"\"\"Choose what the statistics\
+          \ cover: for class folders, the channels of the train split.\"\"\"\n   \
+          \ from tensormill.components.preprocess import routes\n\n    return routes.latent_statistics(validation_uri,\
+          \ weights)\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0

@@ -126,8 +126,6 @@ def mix_roots(
 def choose_splits(
     speech_uri: str, pooled_uri: str, speech_splits: str
 ) -> NamedTuple("Splits", names=str, features=str):
-    "Splits", names=str, features=str
-):
     """Choose the splits to pool, and the pooled features that the statistics cover."""
     from tensormill.components.preprocess import routes
 

@@ -11,8 +11,8 @@ components:
     inputDefinitions:
       parameters:
         latents_uri:
-          description: 'Latents: one or more roots, comma-separated, of class folders
-            or tensor files. Empty skips this branch.'
+          description: Roots of class folders or tensor files, comma-separated. Empty
+            skips this branch.
           parameterType: STRING
     outputDefinitions:
       parameters:
@@ -74,8 +74,8 @@ root:
   inputDefinitions:
     parameters:
       latents_uri:
-        description: 'Latents: one or more roots, comma-separated, of class folders
-          or tensor files. Empty skips this branch.'
+        description: Roots of class folders or tensor files, comma-separated. Empty
+          skips this branch.
         parameterType: STRING
   outputDefinitions:
     parameters:

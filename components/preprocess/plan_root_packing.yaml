@@ -52,9 +52,9 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef plan_root_packing(\n    validation_uri: str, packed_uri: str,\
-          \ workers: int, plan: Output[Artifact]\n) -> list[str]:\n    \"\"\"Divide\
-          \ the train split of every root into shards.\"\"\"\n    from tensormill.components.preprocess\
+          \ *\n\ndef plan_root_packing(validation_uri: str, packed_uri: str, workers:\
+          \ int, plan: Output[Artifact]) -> list[str]:\n    \"\"\"Divide the train\
+          \ split of every root into shards.\"\"\"\n    from tensormill.components.preprocess\
           \ import routes\n\n    return routes.plan_packing(validation_uri, packed_uri,\
           \ workers, plan)\n\n"
         image: tensormill:0.1.0

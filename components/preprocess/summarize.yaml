@@ -19,8 +19,8 @@ components:
           description: COIL's split00, split01 and so on. Empty skips this branch.
           parameterType: STRING
         latents_uri:
-          description: 'Latents: one or more roots, comma-separated, of class folders
-            or tensor files. Empty skips this branch.'
+          description: Roots of class folders or tensor files, comma-separated. Empty
+            skips this branch.
           parameterType: STRING
         output_uri:
           description: 'Folder for the outputs: a gs:// URI, or a path on a volume
@@ -119,8 +119,8 @@ root:
         description: COIL's split00, split01 and so on. Empty skips this branch.
         parameterType: STRING
       latents_uri:
-        description: 'Latents: one or more roots, comma-separated, of class folders
-          or tensor files. Empty skips this branch.'
+        description: Roots of class folders or tensor files, comma-separated. Empty
+          skips this branch.
         parameterType: STRING
       output_uri:
         description: 'Folder for the outputs: a gs:// URI, or a path on a volume that

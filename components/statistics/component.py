@@ -23,7 +23,7 @@ def statistics(
     export: str = "",
     name: str = "",
     workers: int = 4,
-    unit_size: int = 1 << 30,
+    unit_size: int = 2 << 30,
     no_report: bool = False,
 ) -> str:
     """Compute exact per-dimension statistics, quantiles and histograms of tensor files."""
@@ -48,7 +48,7 @@ def plan_statistics(
     export: str = "",
     name: str = "",
     workers: int = 4,
-    unit_size: int = 1 << 30,
+    unit_size: int = 2 << 30,
     no_report: bool = False,
 ) -> list[str]:
     """List the tensor files, and divide them among the workers."""

@@ -14,7 +14,7 @@
 #    output_uri: str
 #    pattern: str [Default: '']
 #    quantiles: str [Default: '0.01,0.5,0.99']
-#    unit_size: int [Default: 1073741824.0]
+#    unit_size: int [Default: 2147483648.0]
 #    workers: int [Default: 4.0]
 # Outputs:
 #    Output: list
@@ -84,7 +84,7 @@ components:
           isOptional: true
           parameterType: STRING
         unit_size:
-          defaultValue: 1073741824.0
+          defaultValue: 2147483648.0
           description: Input bytes in one unit of work, which is the most that a killed
             worker loses.
           isOptional: true
@@ -129,7 +129,7 @@ deploymentSpec:
           \",\n    axis: int = -1,\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins:\
           \ int = 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\"\
           ,\n    export: str = \"\",\n    name: str = \"\",\n    workers: int = 4,\n\
-          \    unit_size: int = 1 << 30,\n    no_report: bool = False,\n) -> list[str]:\n\
+          \    unit_size: int = 2 << 30,\n    no_report: bool = False,\n) -> list[str]:\n\
           \    \"\"\"List the tensor files, and divide them among the workers.\"\"\
           \"\n    parameters = dict(locals())\n    from tensormill.components import\
           \ runtime\n\n    return runtime.plan(\"statistics\", parameters)\n\n"
@@ -255,7 +255,7 @@ root:
         isOptional: true
         parameterType: STRING
       unit_size:
-        defaultValue: 1073741824.0
+        defaultValue: 2147483648.0
         description: Input bytes in one unit of work, which is the most that a killed
           worker loses.
         isOptional: true

@@ -14,7 +14,7 @@
 #    output_uri: str
 #    pattern: str [Default: '']
 #    quantiles: str [Default: '0.01,0.5,0.99']
-#    unit_size: int [Default: 1073741824.0]
+#    unit_size: int [Default: 2147483648.0]
 #    workers: int [Default: 4.0]
 # Outputs:
 #    Output: str
@@ -86,7 +86,7 @@ components:
           isOptional: true
           parameterType: STRING
         unit_size:
-          defaultValue: 1073741824.0
+          defaultValue: 2147483648.0
           description: Input bytes in one unit of work, which is the most that a killed
             worker loses.
           isOptional: true
@@ -140,7 +140,7 @@ deploymentSpec:
           \    key: str = \"\",\n    pattern: str = \"\",\n    axis: int = -1,\n \
           \   quantiles: str = \"0.01,0.5,0.99\",\n    bins: int = 4096,\n    legacy_bins:\
           \ bool = False,\n    on_bad: str = \"fail\",\n    export: str = \"\",\n\
-          \    name: str = \"\",\n    workers: int = 4,\n    unit_size: int = 1 <<\
+          \    name: str = \"\",\n    workers: int = 4,\n    unit_size: int = 2 <<\
           \ 30,\n    no_report: bool = False,\n) -> str:\n    \"\"\"Compute exact\
           \ per-dimension statistics, quantiles and histograms of tensor files.\"\"\
           \"\n    parameters = dict(locals())\n    from tensormill.components import\
@@ -275,7 +275,7 @@ root:
         isOptional: true
         parameterType: STRING
       unit_size:
-        defaultValue: 1073741824.0
+        defaultValue: 2147483648.0
         description: Input bytes in one unit of work, which is the most that a killed
           worker loses.
         isOptional: true

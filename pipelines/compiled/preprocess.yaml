@@ -38,8 +38,8 @@ components:
           description: COIL's split00, split01 and so on. Empty skips this branch.
           parameterType: STRING
         latents_uri:
-          description: 'Latents: one or more roots, comma-separated, of class folders
-            or tensor files. Empty skips this branch.'
+          description: Roots of class folders or tensor files, comma-separated. Empty
+            skips this branch.
           parameterType: STRING
         output_uri:
           description: 'Folder for the outputs: a gs:// URI, or a path on a volume
@@ -1264,8 +1264,8 @@ components:
     inputDefinitions:
       parameters:
         latents_uri:
-          description: 'Latents: one or more roots, comma-separated, of class folders
-            or tensor files. Empty skips this branch.'
+          description: Roots of class folders or tensor files, comma-separated. Empty
+            skips this branch.
           parameterType: STRING
     outputDefinitions:
       parameters:
@@ -1758,7 +1758,7 @@ components:
           isOptional: true
           parameterType: STRING
         unit_size:
-          defaultValue: 1073741824.0
+          defaultValue: 2147483648.0
           description: Input bytes in one unit of work, which is the most that a killed
             worker loses.
           isOptional: true
@@ -1841,7 +1841,7 @@ components:
           isOptional: true
           parameterType: STRING
         unit_size:
-          defaultValue: 1073741824.0
+          defaultValue: 2147483648.0
           description: Input bytes in one unit of work, which is the most that a killed
             worker loses.
           isOptional: true
@@ -2587,7 +2587,7 @@ components:
           isOptional: true
           parameterType: STRING
         unit_size:
-          defaultValue: 1073741824.0
+          defaultValue: 2147483648.0
           description: Input bytes in one unit of work, which is the most that a killed
             worker loses.
           isOptional: true
@@ -2798,7 +2798,7 @@ components:
           isOptional: true
           parameterType: STRING
         unit_size:
-          defaultValue: 1073741824.0
+          defaultValue: 2147483648.0
           description: Input bytes in one unit of work, which is the most that a killed
             worker loses.
           isOptional: true
@@ -2820,8 +2820,8 @@ components:
           description: COIL's split00, split01 and so on. Empty skips this branch.
           parameterType: STRING
         latents_uri:
-          description: 'Latents: one or more roots, comma-separated, of class folders
-            or tensor files. Empty skips this branch.'
+          description: Roots of class folders or tensor files, comma-separated. Empty
+            skips this branch.
           parameterType: STRING
         output_uri:
           description: 'Folder for the outputs: a gs:// URI, or a path on a volume
@@ -3493,14 +3493,14 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef check_parameters(\n    output_uri: str,\n    latents_uri: str,\n\
           \    speech_uri: str,\n    index_uri: str,\n    weights: str,\n    subsample_rate:\
-          \ float,\n    shards: int,\n    workers: int,\n) -> NamedTuple(  # type:\
-          \ ignore[valid-type]\n    \"Folders\",\n    latents_validation=str,\n  \
-          \  latents_statistics=str,\n    latents_packed=str,\n    latents_mixture=str,\n\
-          \    speech_validation=str,\n    speech_pooled=str,\n    speech_statistics=str,\n\
-          \    index_validation=str,\n    index_shards=str,\n):\n    \"\"\"Check the\
-          \ parameters, and name each step's output folder.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.preprocess import routes\n\
-          \n    return tuple(routes.folders(parameters))\n\n"
+          \ float,\n    shards: int,\n    workers: int,\n) -> NamedTuple(\n    \"\
+          Folders\",\n    latents_validation=str,\n    latents_statistics=str,\n \
+          \   latents_packed=str,\n    latents_mixture=str,\n    speech_validation=str,\n\
+          \    speech_pooled=str,\n    speech_statistics=str,\n    index_validation=str,\n\
+          \    index_shards=str,\n):\n    \"\"\"Check the parameters, and name each\
+          \ step's output folder.\"\"\"\n    parameters = dict(locals())\n    from\
+          \ tensormill.components.preprocess import routes\n\n    return tuple(routes.folders(parameters))\n\
+          \n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -3529,11 +3529,10 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef choose_features(validation_uri: str, weights: str) -> NamedTuple(\"\
-          Features\", uri=str, key=str, axis=int):  # type: ignore[valid-type]\n \
-          \   \"\"\"Choose what the statistics cover: for class folders, the channels\
-          \ of the train split.\"\"\"\n    from tensormill.components.preprocess import\
-          \ routes\n\n    return routes.latent_statistics(validation_uri, weights)\n\
-          \n"
+          Features\", uri=str, key=str, axis=int):\n    \"\"\"Choose what the statistics\
+          \ cover: for class folders, the channels of the train split.\"\"\"\n   \
+          \ from tensormill.components.preprocess import routes\n\n    return routes.latent_statistics(validation_uri,\
+          \ weights)\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -3561,12 +3560,11 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef choose_splits(speech_uri: str, pooled_uri: str, speech_splits:\
-          \ str) -> NamedTuple(\n    \"Splits\", names=str, features=str\n):  # type:\
-          \ ignore[valid-type]\n    \"\"\"Choose the splits to pool, and the pooled\
-          \ features that the statistics cover.\"\"\"\n    from tensormill.components.preprocess\
-          \ import routes\n\n    return routes.speech_splits(speech_uri, pooled_uri,\
-          \ speech_splits)\n\n"
+          \ *\n\ndef choose_splits(\n    speech_uri: str, pooled_uri: str, speech_splits:\
+          \ str\n) -> NamedTuple(\"Splits\", names=str, features=str):\n    \"\"\"\
+          Choose the splits to pool, and the pooled features that the statistics cover.\"\
+          \"\"\n    from tensormill.components.preprocess import routes\n\n    return\
+          \ routes.speech_splits(speech_uri, pooled_uri, speech_splits)\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -4223,9 +4221,9 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef plan_root_packing(\n    validation_uri: str, packed_uri: str,\
-          \ workers: int, plan: Output[Artifact]\n) -> list[str]:\n    \"\"\"Divide\
-          \ the train split of every root into shards.\"\"\"\n    from tensormill.components.preprocess\
+          \ *\n\ndef plan_root_packing(validation_uri: str, packed_uri: str, workers:\
+          \ int, plan: Output[Artifact]) -> list[str]:\n    \"\"\"Divide the train\
+          \ split of every root into shards.\"\"\"\n    from tensormill.components.preprocess\
           \ import routes\n\n    return routes.plan_packing(validation_uri, packed_uri,\
           \ workers, plan)\n\n"
         image: tensormill:0.1.0
@@ -4294,7 +4292,7 @@ deploymentSpec:
           \",\n    axis: int = -1,\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins:\
           \ int = 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\"\
           ,\n    export: str = \"\",\n    name: str = \"\",\n    workers: int = 4,\n\
-          \    unit_size: int = 1 << 30,\n    no_report: bool = False,\n) -> list[str]:\n\
+          \    unit_size: int = 2 << 30,\n    no_report: bool = False,\n) -> list[str]:\n\
           \    \"\"\"List the tensor files, and divide them among the workers.\"\"\
           \"\n    parameters = dict(locals())\n    from tensormill.components import\
           \ runtime\n\n    return runtime.plan(\"statistics\", parameters)\n\n"
@@ -4330,7 +4328,7 @@ deploymentSpec:
           \",\n    axis: int = -1,\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins:\
           \ int = 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\"\
           ,\n    export: str = \"\",\n    name: str = \"\",\n    workers: int = 4,\n\
-          \    unit_size: int = 1 << 30,\n    no_report: bool = False,\n) -> list[str]:\n\
+          \    unit_size: int = 2 << 30,\n    no_report: bool = False,\n) -> list[str]:\n\
           \    \"\"\"List the tensor files, and divide them among the workers.\"\"\
           \"\n    parameters = dict(locals())\n    from tensormill.components import\
           \ runtime\n\n    return runtime.plan(\"statistics\", parameters)\n\n"
@@ -4848,8 +4846,8 @@ root:
         parameterType: STRING
       latents_uri:
         defaultValue: ''
-        description: 'Latents: one or more roots, comma-separated, of class folders
-          or tensor files. Empty skips this branch.'
+        description: Roots of class folders or tensor files, comma-separated. Empty
+          skips this branch.
         isOptional: true
         parameterType: STRING
       output_uri:

@@ -1,5 +1,6 @@
 """The entry point: it turns errors into messages and exit codes."""
 
+import gc
 import io
 import os
 import sys
@@ -54,4 +55,8 @@ def main() -> None:
     stop_on_sigterm()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # File names need not be valid text.
-    sys.exit(execute(sys.argv[1:]))
+    # Collecting less often, and not at all on the way out, saves a quarter of a second around numba's many objects.
+    gc.set_threshold(50_000)
+    code = execute(sys.argv[1:])
+    gc.freeze()
+    sys.exit(code)

@@ -14,6 +14,7 @@ DType = np.dtype[Any]
 BFLOAT16: DType = np.dtype("V2")
 """bfloat16 as two opaque bytes, which is how .npy holds it. Importing ml_dtypes can take a second."""
 
+_FLOAT32 = np.dtype(np.float32)
 _FLOAT8 = {"float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2", "float8_e5m2fnuz", "float8_e8m0fnu"}
 _PLAIN = {"bool", "float16", "float32", "float64", "complex64", "complex128"} | {
     f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
@@ -59,6 +60,8 @@ def working_type(dtype: DType) -> DType:
 
 def widen(array: Array) -> Array:
     """The values in their working type, C-contiguous and aligned. Such an array is returned as it is."""
+    if array.dtype is _FLOAT32 and array.flags.c_contiguous and array.flags.aligned:
+        return array
     if array.dtype == BFLOAT16:
         return np.asarray(np.left_shift(array.view(np.uint16), 16, dtype=np.uint32, order="C")).view(np.float32)
     wide = np.asarray(array, working_type(array.dtype), order="C")

@@ -26,6 +26,7 @@ class Npz(TensorFile):
         self.uri, self._archive, self._eager = archive.source.uri, archive, eager
         self.keys = [name[:-4] for name in archive.members if name.endswith(".npy")]
         self._opened: dict[str, Tensor | None] = {}
+        self._places: dict[str, tuple[Source, int, int]] = {}
 
     def get(self, key: str) -> Any:
         if key not in self._opened:
@@ -33,6 +34,7 @@ class Npz(TensorFile):
             place = source, start, end = self._archive.locate(member)
             if self._eager:
                 place = storage.MemorySource(self.uri, source.read(start, end - start)), 0, end - start
+            self._places[member.name] = place
             try:
                 tensor = self._opened[key] = npy.read(*place)
             except BadFileError:
@@ -45,10 +47,7 @@ class Npz(TensorFile):
 
     def verify(self) -> None:
         for name, member in self._archive.members.items():
-            if name.endswith(".npy") and (tensor := self._opened.get(name[:-4])):
-                tensor.verify()
-            else:
-                self._archive.verify(member)
+            self._archive.verify(member, self._places.get(name))
 
 
 def open_file(source: Source) -> TensorFile:

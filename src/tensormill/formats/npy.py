@@ -24,20 +24,20 @@ MAGIC = b"\x93NUMPY"
 
 def read(source: Source, start: int = 0, end: int | None = None) -> Tensor | None:
     """The array stored from `start` on, or None if it holds pickled objects."""
-    lead = bytes(source.read(start, 12))
+    lead = bytes(source.read(start, max(12, min(128, source.size - start))))  # Nearly every header fits.
     if not lead.startswith(MAGIC) or lead[6] not in (1, 2, 3):
         raise BadFileError(source.uri, "damaged: an array does not start as .npy data does. Write it again.")
     header_start = 10 if lead[6] == 1 else 12
     length = int.from_bytes(lead[8:header_start], "little")
     if length > limits.NPY_HEADER_BYTES:
         raise limits.exceeded(source.uri, f"its header has {length:,} bytes", limits.NPY_HEADER_BYTES)
-    header = _parse(bytes(source.read(start + header_start, length)))
+    text = lead[header_start : header_start + length]
+    header = _parse(text if len(text) == length else bytes(source.read(start + header_start, length)))
     if header is None:
         raise BadFileError(source.uri, "damaged: its .npy header cannot be parsed. Write it again.")
-    shape, fortran, dtype = header
+    shape, strides, dtype = header
     if dtype.hasobject:
         return None
-    strides = c_strides(shape[::-1])[::-1] if fortran and len(shape) <= limits.AXES else None
     data, end = start + header_start + length, source.size if end is None else end
     tensor = Tensor.declared(source, data, end, dtype, shape, strides)
     if surplus := end - data - tensor.nbytes:
@@ -50,14 +50,16 @@ def read(source: Source, start: int = 0, end: int | None = None) -> Tensor | Non
 
 
 @lru_cache(maxsize=256)
-def _parse(header: bytes) -> tuple[tuple[int, ...], bool, DType] | None:
+def _parse(header: bytes) -> tuple[tuple[int, ...], tuple[int, ...] | None, DType] | None:
+    """The shape, the strides if they are not C's, and the dtype."""
     stream = io.BytesIO(len(header).to_bytes(4, "little") + header)
     try:
         with warnings.catch_warnings(action="ignore"):
             shape, fortran, dtype = np.lib.format.read_array_header_2_0(stream, max_header_size=len(header))
     except Exception:  # numpy evaluates the header as a literal, which can fail in many ways.
         return None
-    return None if dtype.subdtype else (shape, fortran, dtype)
+    strides = c_strides(shape[::-1])[::-1] if fortran and len(shape) <= limits.AXES else None
+    return None if dtype.subdtype else (shape, strides, dtype)
 
 
 def header(dtype: DType, shape: tuple[int, ...]) -> bytes:

@@ -19,7 +19,7 @@ def check_finite(uri: str, block: Array, corner: Sequence[int] = (), key: str | 
     elif block.dtype.kind != "f":
         block = dtypes.widen(block)
     finite = np.isfinite(block)
-    if finite.all():
+    if np.count_nonzero(finite) == finite.size:  # Faster than all() on a small sample.
         return
     first = np.unravel_index(finite.argmin(), block.shape)
     position = [int(index) + (corner[axis] if axis < len(corner) else 0) for axis, index in enumerate(first)]

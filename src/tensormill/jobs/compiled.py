@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import threading
 from collections.abc import Callable
-from functools import cache, wraps
+from functools import wraps
 from typing import Any, TypeVar, cast
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -35,26 +35,29 @@ def _use_precompiled() -> None:
                     raise
 
 
+def _compile(function: Callable[..., Any]) -> Any:
+    _use_precompiled()
+    import numba
+
+    try:
+        return numba.njit(function, cache=True, nogil=True, error_model="numpy")
+    except RuntimeError:  # There is nowhere to keep a cache.
+        return numba.njit(function, nogil=True, error_model="numpy")
+
+
 def kernel(function: F) -> F:
     """Compile on first use, keep the result on disk, and run without the GIL.
 
     numba is imported only then, which spares every planning task half a second.
     """
 
-    @cache
-    def compiled() -> Any:
-        _use_precompiled()
-        import numba
-
-        try:
-            return numba.njit(function, cache=True, nogil=True, error_model="numpy")
-        except RuntimeError:  # There is nowhere to keep a cache.
-            return numba.njit(function, nogil=True, error_model="numpy")
+    compiled: list[Any] = []
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
-        with _first_use:
-            target = compiled()
-        return target(*arguments)
+        if not compiled:
+            with _first_use:
+                compiled.append(_compile(function))
+        return compiled[0](*arguments)
 
     return cast(F, call)

@@ -50,8 +50,9 @@ class _Collector:
 
     def save(self) -> None:
         slots = np.flatnonzero(self._plain)
-        found = np.unique(self._found[: self._size], return_counts=True)
-        codes, counts = quantiles.add_up([found, (slots << 16, self._plain[slots])])
+        codes, counts = np.unique(self._found[: self._size], return_counts=True)
+        places = np.searchsorted(codes, slots << 16)
+        codes, counts = np.insert(codes, places, slots << 16), np.insert(counts, places, self._plain[slots])
         edges = np.searchsorted(codes, self._groups << 16)
         for group in np.flatnonzero(np.diff(edges)):
             part = slice(edges[group], edges[group + 1])

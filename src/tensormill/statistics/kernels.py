@@ -16,8 +16,12 @@ U = np.uint64
 
 
 @kernel
-def add_moments(values: Array, shift: Array, total: Array, squares: Array, low: Array, high: Array) -> None:
-    """Add each column's sum and sum of squares about `shift`. A NaN or Inf shows in `squares`."""
+def add_moments(values: Array, shift: Array, sums: Array, ends: Array) -> bool:
+    """Add to each column's sum and sum of squares about `shift`, and widen its min and max.
+
+    If the block holds a NaN or Inf, nothing changes and the result is False.
+    """
+    total, squares, low, high = sums[0].copy(), sums[1].copy(), ends[0].copy(), ends[1].copy()
     rows, dims = values.shape
     whole = rows - rows % 4
     for row in range(0, whole, 4):
@@ -35,6 +39,13 @@ def add_moments(values: Array, shift: Array, total: Array, squares: Array, low: 
             total[j] += a
             squares[j] += a * a
             low[j], high[j] = min(values[row, j], low[j]), max(values[row, j], high[j])
+    finite = True
+    for j in range(dims):
+        finite &= squares[j] < np.inf
+    if finite:
+        for j in range(dims):
+            sums[0, j], sums[1, j], ends[0, j], ends[1, j] = total[j], squares[j], low[j], high[j]
+    return finite
 
 
 @kernel
@@ -128,12 +139,13 @@ def sparsify(table: Array, rows: int, cells: Array, counts: Array) -> int:
         for wanted in (True, False):
             for page in range(len(seen)):
                 if left > 0 and likely[page] == wanted:
+                    before = found
                     for code in range(U(page * _PAGE), U(min(width, (page + 1) * _PAGE))):
                         count = int(line[code])
-                        cells[found], counts[found] = U(dim * width) + code, count
+                        cells[U(found)], counts[U(found)] = U(dim * width) + code, count
                         found += count != 0
                         left -= count
-                        seen[page] |= count != 0
+                    seen[page] |= found > before
     return found
 
 
@@ -146,7 +158,7 @@ def collect(bits: Array, buckets: Array, slots: Array, plain: Array, found: Arra
     """
     dims, values, wanted = U(bits.shape[1]), bits.reshape(-1), buckets.reshape(-1)
     top = np.empty(dims, np.uint16)
-    hits = np.zeros((bits.shape[1] + 3) // 4 * 4, np.uint16)
+    hits = np.zeros((bits.shape[1] + 15) // 16 * 16, np.uint16)
     words = hits.view(np.uint64)
     for row in range(U(len(bits))):
         first = row * dims
@@ -155,11 +167,12 @@ def collect(bits: Array, buckets: Array, slots: Array, plain: Array, found: Arra
         for k in range(U(len(buckets))):
             for j in range(dims):
                 hits[j] |= np.uint16(top[j] == wanted[k * dims + j])
-        for word in range(U(len(words))):
-            if words[word]:
-                for j in range(word * U(4), word * U(4) + U(4)):
+        for group in range(U(len(words) // 4)):  # Hits are rare, so sixteen dimensions are passed over at once.
+            word = group * U(4)
+            if words[word] | words[word + U(1)] | words[word + U(2)] | words[word + U(3)]:
+                for j in range(word * U(4), word * U(4) + U(16)):
                     if hits[j]:
-                        depth = 0
+                        depth, hits[j] = 0, 0
                         while buckets[depth, j] != top[j]:
                             depth += 1
                         slot, low = slots[depth, j], values[first + j] & 0xFFFF
@@ -168,7 +181,6 @@ def collect(bits: Array, buckets: Array, slots: Array, plain: Array, found: Arra
                             size += 1
                         elif slot >= 0:
                             plain[slot] += 1
-                words[word] = 0
     return size
 
 

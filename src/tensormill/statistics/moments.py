@@ -57,10 +57,8 @@ class MomentCounter:
         if not self._rows:
             self._shift, self._ends = values[0].astype(np.float64), values[[0, 0]]
             self._sums[:] = 0
-        sums, ends = self._sums.copy(), self._ends.copy()
-        kernels.add_moments(values, self._shift, sums[0], sums[1], ends[0], ends[1])
-        if sums[1].max() < np.inf:
-            self._rows, self._sums, self._ends = self._rows + len(values), sums, ends
+        if kernels.add_moments(values, self._shift, self._sums, self._ends):
+            self._rows += len(values)
         else:
             part = Moments.empty(values.shape[1])
             kernels.finite_moments(values, part.table)

@@ -61,7 +61,10 @@ def _usual_shape(entries: Sequence[Entry], settings: StatsSettings) -> Json:
 
 
 def _units(entries: Sequence[Entry], settings: StatsSettings) -> Iterator[Unit]:
-    for run in runs(entries, settings.unit_size):
+    # Units of equal size, so that two workers do not get a full one and a sliver.
+    total, largest = sum(entry.size for entry in entries), max(entry.size for entry in entries)
+    even = total // -(-max(total, 1) // settings.unit_size) + largest
+    for run in runs(entries, min(even, settings.unit_size)):
         spans = _spans(run[0], settings) if run[0].size > settings.unit_size else []
         if len(spans) > 1:
             yield from (Unit(run, {"span": span}) for span in spans)

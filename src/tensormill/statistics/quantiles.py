@@ -106,8 +106,8 @@ class Targets:
 
 
 def add_up(parts: Iterable[tuple[Array, Array]]) -> tuple[Array, Array]:
-    """Merge lists of codes and counts into one sorted list, holding little more than the distinct codes."""
-    held = [(np.zeros(0, np.int64), np.zeros(0, np.int64))]
+    """Merge sorted lists of codes and counts into one, holding little more than the distinct codes."""
+    held: list[tuple[Array, Array]] = []
     for part in parts:
         held.append(part)
         if sum(len(codes) for codes, _ in held[1:]) > _GROUP_VALUES:
@@ -116,6 +116,8 @@ def add_up(parts: Iterable[tuple[Array, Array]]) -> tuple[Array, Array]:
 
 
 def _compact(parts: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
+    if len(parts) < 2:
+        return parts[0] if parts else (np.zeros(0, np.int64), np.zeros(0, np.int64))
     codes, counts = (np.concatenate(column) for column in zip(*parts, strict=True))
     order = np.argsort(codes, kind="stable")
     starts = np.flatnonzero(np.diff(codes[order], prepend=-1))

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from tensormill.formats import limits
 from tensormill.jobs.settings import Commas, Key, NoReport, OptionalText, Pattern, Settings, UnitSize, Uris
 
-UNIT_SIZE = 1 << 30
+UNIT_SIZE = 2 << 30
 QUANTILES = (0.01, 0.5, 0.99)
 
 Export = Literal["q01-q99", "openpi", "lerobot"]

@@ -18,7 +18,7 @@ BLOCK_VALUES = 1 << 16
 
 _TABLE_CELLS = 1 << 27
 _PIECE_CELLS = 1 << 22
-_STAGED_ROWS = 1 << 14
+_STAGED_ROWS = 1 << 15
 _STAGED_BYTES = 64 << 20
 
 
@@ -57,10 +57,12 @@ class Tally:
         # The odd row count keeps strips from sharing cache sets.
         self._strips = np.empty((strips, capacity | 3, LANES), dtype)
         self._words, self._strip_words = self.codes.view(np.uint64), self._strips.view(np.uint64)
-        # An anonymous mapping takes memory only for the pages that are touched.
-        padded = -(-dims // 4) * 4
-        pages = mmap.mmap(-1, padded * width * 4, flags=mmap.MAP_PRIVATE)
-        self._table = np.frombuffer(pages, np.uint32).reshape(padded, width)
+        shape = (-(-dims // 4) * 4, width)
+        if width == 1 << 16:  # Few buckets are used, and an anonymous mapping takes memory only where it is touched.
+            pages = mmap.mmap(-1, shape[0] * width * 4, flags=mmap.MAP_PRIVATE)
+            self._table = np.frombuffer(pages, np.uint32).reshape(shape)
+        else:
+            self._table = np.zeros(shape, np.uint32)
         self._staged = self._rows = 0
 
     def add(self, rows: int) -> None:

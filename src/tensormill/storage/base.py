@@ -89,8 +89,12 @@ class MemorySource(Source):
         super().__init__(uri, len(data))
         self.data = memoryview(data)
 
-    def _read(self, offset: int, size: int) -> memoryview:
+    def read(self, offset: int, size: int) -> memoryview:
+        if not 0 <= offset <= offset + size <= self.size:
+            raise self.truncated(offset + size)
         return self.data[offset : offset + size]
+
+    _read = read  # One call instead of two, a dozen times for each small file.
 
 
 class Store(ABC):
