@@ -123,9 +123,9 @@ def mix_roots(
 
 
 @component(SMALL, PreprocessSettings, pooled_uri="The folder for the pooled features.")
-def choose_splits(
-    speech_uri: str, pooled_uri: str, speech_splits: str
-) -> NamedTuple("Splits", names=str, features=str):
+def choose_splits(speech_uri: str, pooled_uri: str, speech_splits: str) -> NamedTuple(
+    "Splits", names=str, features=str
+):
     """Choose the splits to pool, and the pooled features that the statistics cover."""
     from tensormill.components.preprocess import routes
 

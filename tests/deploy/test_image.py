@@ -68,7 +68,7 @@ def test_any_user_finds_the_kernels_compiled(engine):
 
 
 def test_sigterm_reaches_a_task_behind_its_shell(engine):
-    task = "from tensormill.components import task\nwith task.running('t', '/tmp/o'): print('up'); import time; time.sleep(99)"
+    task = "import time, tensormill.components.task as t\nwith t.running('t', 'o'): print('up'); time.sleep(99)"
     container = engine.containers.run(
         CPU_IMAGE, ["sh", "-ec", 'python -c "$0"; echo', task], detach=True, **LOCKED_DOWN
     )

@@ -16,9 +16,22 @@ from hypothesis import strategies as st
 from tensormill import DataError, storage
 from tensormill.formats import dtypes, files, pt_writer, zips
 
-TYPES = (
-    "float32 float64 float16 bfloat16 int8 uint8 int16 int32 int64 bool uint16 uint64 float8_e4m3fn float8_e5m2".split()
-)
+TYPES = [
+    "float32",
+    "float64",
+    "float16",
+    "bfloat16",
+    "int8",
+    "uint8",
+    "int16",
+    "int32",
+    "int64",
+    "bool",
+    "uint16",
+    "uint64",
+    "float8_e4m3fn",
+    "float8_e5m2",
+]
 X = torch.arange(24.0).reshape(4, 6)
 
 

@@ -137,8 +137,9 @@ def needs_units(scene):
 
 def before_each_write(patch, action):
     for name in ("writing", "copy", "delete", "delete_tree"):
+        method = getattr(LocalStore, name)
 
-        def wrapped(store, uri, *args, _method=getattr(LocalStore, name), **kwargs):
+        def wrapped(store, uri, *args, _method=method, **kwargs):
             if not uri.endswith(".tmp"):
                 action()
             return _method(store, uri, *args, **kwargs)

@@ -22,7 +22,7 @@ DRAWS = {
 
 @settings(max_examples=120)
 @given(
-    dtype=st.sampled_from("float32 float32 float16 bfloat16 float64 int64 int16 uint8 bool".split()),
+    dtype=st.sampled_from(["float32", "float32", "float16", "bfloat16", "float64", "int64", "int16", "uint8", "bool"]),
     draw=st.sampled_from(list(DRAWS)),
     lengths=st.lists(st.integers(0, 300), min_size=1, max_size=4).filter(any),
     dims=st.sampled_from([1, 2, 5, 17, 33]),

@@ -66,7 +66,7 @@ def plant(base):
     (flipped / "train/cat/5.npz").unlink()
     (flipped / "val/axolotl").mkdir()
     data.sample(flipped / "train/lost.npz", fresh(), 0)
-    errors = "empty truncated unreadable bad-crc missing-key wrong-shape wrong-dtype non-finite".split()
+    errors = ["empty", "truncated", "unreadable", "bad-crc", "missing-key", "wrong-shape", "wrong-dtype", "non-finite"]
     return sorted(
         [(code, f"plain/train/ant/{n}.npz") for n, code in enumerate(errors)]
         + [(code, f"plain/train/bee/{n}.npz") for n, code in enumerate(["wrong-label", "all-zero", "constant"])]

@@ -80,7 +80,7 @@ class Order:
 
 def _permute(places: Array, sizes: Array, bits: Array, keys: Array) -> Array:
     """A keyed permutation of each range: a Feistel network on the next power of two, repeated until it lands inside."""
-    places = (places + keys % sizes) % sizes
+    places = np.asarray((places + keys % sizes) % sizes)
     outside = np.arange(len(places))
     while len(outside):
         key, low_bits = keys[outside], bits[outside] >> np.uint64(1)

@@ -32,10 +32,7 @@ def work(task: Task) -> None:
     good, moments, layouts = task.unit.files, [], reading.Layouts()
     with task.job.saving(STAGE, task.index) as result:
         for band in tally.bands(dims, BUCKETS, sparse=True):
-            if band.start:
-                tensors = layouts.tensors(good, settings.key)
-            else:
-                tensors = _checked(task, settings, facts, layouts)
+            tensors = layouts.tensors(good, settings.key) if band.start else _checked(task, settings, facts, layouts)
             moments.append(_count_band(task, settings, band, tensors, result))
             left_out = {*facts["skipped"], *facts["empty"]}
             good = [entry for entry in good if entry.uri not in left_out]
