@@ -31,8 +31,9 @@ def _when(task: Any, name: str) -> Any:
 
 
 def _latents(uri: str, folders: dict[str, Any], key: str, weights: str, seed: int, workers: int) -> None:
-    validated = validation(input_uri=uri, output_uri=folders["latents_validation"], key=key, workers=workers).output
-    features = choose_features(validation_uri=validated, weights=weights)
+    validated = folders["latents_validation"]  # Not the nested pipeline's output, which back ends can lose.
+    gate = validation(input_uri=uri, output_uri=validated, key=key, workers=workers)
+    features = choose_features(validation_uri=validated, weights=weights).after(gate)
     measured = statistics(
         input_uri=features.outputs["uri"],
         output_uri=folders["latents_statistics"],

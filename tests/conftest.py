@@ -75,10 +75,13 @@ def emulator():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    command = [Path(sys.executable).with_name("gcp-storage-emulator"), "start", "-H", "127.0.0.1", "--port", str(port)]
-    with subprocess.Popen(
-        [*command, "--in-memory", "-q"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    ) as server:
+    # With the default backlog of 5, concurrent requests stall for many seconds.
+    script = (
+        "import http.server, runpy; http.server.HTTPServer.request_queue_size = 256; "
+        "runpy.run_module('gcp_storage_emulator', run_name='__main__')"
+    )
+    command = [sys.executable, "-c", script, "start", "-H", "127.0.0.1", "--port", str(port), "--in-memory", "-q"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
             for _ in range(300):
                 with socket.socket() as probe:

@@ -49,11 +49,12 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef choose_splits(\n    speech_uri: str, pooled_uri: str, speech_splits:\
-          \ str\n) -> NamedTuple(\"Splits\", names=str, features=str):\n    \"\"\"\
-          Choose the splits to pool, and the pooled features that the statistics cover.\"\
-          \"\"\n    from tensormill.components.preprocess import routes\n\n    return\
-          \ routes.speech_splits(speech_uri, pooled_uri, speech_splits)\n\n"
+          \ *\n\ndef choose_splits(speech_uri: str, pooled_uri: str, speech_splits:\
+          \ str) -> NamedTuple(\n    \"Splits\", names=str, features=str\n):\n   \
+          \ \"\"\"Choose the splits to pool, and the pooled features that the statistics\
+          \ cover.\"\"\"\n    from tensormill.components.preprocess import routes\n\
+          \n    return routes.speech_splits(speech_uri, pooled_uri, speech_splits)\n\
+          \n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0

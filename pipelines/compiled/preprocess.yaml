@@ -132,9 +132,7 @@ components:
           inputs:
             parameters:
               validation_uri:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: validation
+                componentInputParameter: pipelinechannel--check-parameters-latents_validation
               weights:
                 componentInputParameter: pipelinechannel--weights
           retryPolicy:
@@ -149,13 +147,14 @@ components:
             name: comp-condition-3
           dependentTasks:
           - has-classes
-          - validation
           inputs:
             parameters:
               pipelinechannel--check-parameters-latents_mixture:
                 componentInputParameter: pipelinechannel--check-parameters-latents_mixture
               pipelinechannel--check-parameters-latents_packed:
                 componentInputParameter: pipelinechannel--check-parameters-latents_packed
+              pipelinechannel--check-parameters-latents_validation:
+                componentInputParameter: pipelinechannel--check-parameters-latents_validation
               pipelinechannel--has-classes-Output:
                 taskOutputParameter:
                   outputParameterKey: Output
@@ -164,10 +163,6 @@ components:
                 componentInputParameter: pipelinechannel--has-latents-Output
               pipelinechannel--seed:
                 componentInputParameter: pipelinechannel--seed
-              pipelinechannel--validation-Output:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: validation
               pipelinechannel--weights:
                 componentInputParameter: pipelinechannel--weights
               pipelinechannel--workers:
@@ -183,13 +178,10 @@ components:
             name: comp-has-classes
           dependentTasks:
           - statistics
-          - validation
           inputs:
             parameters:
               validation_uri:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: validation
+                componentInputParameter: pipelinechannel--check-parameters-latents_validation
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
@@ -368,7 +360,7 @@ components:
               seed:
                 componentInputParameter: pipelinechannel--seed
               validation_uri:
-                componentInputParameter: pipelinechannel--validation-Output
+                componentInputParameter: pipelinechannel--check-parameters-latents_validation
               weights:
                 componentInputParameter: pipelinechannel--weights
           retryPolicy:
@@ -387,7 +379,7 @@ components:
               packed_uri:
                 componentInputParameter: pipelinechannel--check-parameters-latents_packed
               validation_uri:
-                componentInputParameter: pipelinechannel--validation-Output
+                componentInputParameter: pipelinechannel--check-parameters-latents_validation
               workers:
                 componentInputParameter: pipelinechannel--workers
           retryPolicy:
@@ -403,14 +395,14 @@ components:
           parameterType: STRING
         pipelinechannel--check-parameters-latents_packed:
           parameterType: STRING
+        pipelinechannel--check-parameters-latents_validation:
+          parameterType: STRING
         pipelinechannel--has-classes-Output:
           parameterType: BOOLEAN
         pipelinechannel--has-latents-Output:
           parameterType: BOOLEAN
         pipelinechannel--seed:
           parameterType: NUMBER_INTEGER
-        pipelinechannel--validation-Output:
-          parameterType: STRING
         pipelinechannel--weights:
           parameterType: STRING
         pipelinechannel--workers:
@@ -3560,11 +3552,12 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef choose_splits(\n    speech_uri: str, pooled_uri: str, speech_splits:\
-          \ str\n) -> NamedTuple(\"Splits\", names=str, features=str):\n    \"\"\"\
-          Choose the splits to pool, and the pooled features that the statistics cover.\"\
-          \"\"\n    from tensormill.components.preprocess import routes\n\n    return\
-          \ routes.speech_splits(speech_uri, pooled_uri, speech_splits)\n\n"
+          \ *\n\ndef choose_splits(speech_uri: str, pooled_uri: str, speech_splits:\
+          \ str) -> NamedTuple(\n    \"Splits\", names=str, features=str\n):\n   \
+          \ \"\"\"Choose the splits to pool, and the pooled features that the statistics\
+          \ cover.\"\"\"\n    from tensormill.components.preprocess import routes\n\
+          \n    return routes.speech_splits(speech_uri, pooled_uri, speech_splits)\n\
+          \n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
