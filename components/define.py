@@ -23,10 +23,12 @@ SMALL = Size("1", "1536Mi")
 WORKER = Size("2", "3Gi")
 """A pod runs one process for each CPU of its limit, each within 1 GiB."""
 GPU = Size("4", "8Gi", GPU_IMAGE)
+GPU_TOLERATION = {"key": "nvidia.com/gpu", "operator": "Exists", "effect": "NoSchedule"}
+BACKOFF = "10s"
 PROCESSES = "How many processes share the work, up to the pod's CPU limit. It changes no result."
 
 
-class _Component(python_component.PythonComponent):  # type: ignore[misc]
+class TensormillComponent(python_component.PythonComponent):  # type: ignore[misc]
     """A component whose tasks start out with the right retries, cache setting and GPU, in any pipeline."""
 
     retries: int
@@ -38,13 +40,13 @@ class _Component(python_component.PythonComponent):  # type: ignore[misc]
         # KFP's cache key ignores the data, and a hit would write nothing. The fingerprint does that job.
         task.set_caching_options(False)
         if self.retries:
-            task.set_retry(self.retries, backoff_duration="10s", backoff_factor=2, backoff_max_duration="600s")
+            task.set_retry(self.retries, backoff_duration=BACKOFF, backoff_factor=2, backoff_max_duration="600s")
         if self.component_spec.implementation.container.image != GPU_IMAGE:
             return task
         if kwargs.get("use_gpu") is False:
             return task.set_container_image(CPU_IMAGE)
         task.set_accelerator_type(kwargs.get("accelerator_type", "nvidia.com/gpu")).set_accelerator_limit(1)
-        kubernetes.add_toleration(task, key="nvidia.com/gpu", operator="Exists", effect="NoSchedule")
+        kubernetes.add_toleration(task, **GPU_TOLERATION)
         return task
 
 
@@ -56,7 +58,7 @@ def component(
         spec = dsl.component(function, base_image=size.image, install_kfp_package=False).component_spec
         resources = structures.ResourceSpec(cpu_request=size.cpu, cpu_limit=size.cpu, memory_request=size.memory)
         spec.implementation.container.resources = resources
-        defined = _Component(spec, function)
+        defined = TensormillComponent(spec, function)
         defined.retries = retries
         return defined
 

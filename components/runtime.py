@@ -51,6 +51,7 @@ def plan_all(step: Step, out: str, runs: Sequence[Settings], artifact: Any, pods
         volumes.check_shared(settings)
     task.forget_failures(out)
     jobs = [job for settings in runs for job in step.plan(settings)]
+    task.arrive(out)
     saved = {"step": step.name, "out": out, "jobs": [dataclasses.astuple(job) for job in jobs]}
     _write(artifact, documents.dump("plan-reference", saved))
     open_jobs = [job for job in jobs if not job.is_done()]
@@ -100,6 +101,7 @@ def whole(step_name: str, parameters: Parameters) -> str:
         volumes.check_shared(settings)
         task.forget_failures(settings.out)
         found = workers.run(step, settings, min(parameters.get("workers", 1), _cores())).manifests
+        task.arrive(settings.out)
         lines += show(found, settings.out, parameters)
         step.judge(found)
     return task.passed_on(settings.out)

@@ -21,6 +21,7 @@ from tensormill.jobs.signals import stop_on_sigterm
 EVENTS = "TENSORMILL_EVENTS"
 """Set by `tensormill run`: a folder in which each task notes its end."""
 _QUOTED = "tensormill-hex:"
+_EXPECTED = f"{PRIVATE}/expected"
 
 
 def quote(value: Any) -> Any:
@@ -72,6 +73,21 @@ def failures(out: str) -> list[Json]:
 
 def forget_failures(out: str) -> None:
     storage.at(out).delete_tree(_failures_folder(out))
+
+
+def expect(out: str) -> None:
+    """Mark a folder's outputs as an earlier run's, until a step has been planned there."""
+    storage.at(out).write(f"{out}/{_EXPECTED}", b"")
+
+
+def is_expected(out: str) -> bool:
+    return storage.at(out).stat(f"{out}/{_EXPECTED}") is not None
+
+
+def arrive(out: str) -> None:
+    if is_expected(out):
+        storage.at(out).delete(f"{out}/{_EXPECTED}")
+        storage.at(out).prune(f"{out}/{PRIVATE}")
 
 
 def _forget_failure(out: str, name: str) -> None:

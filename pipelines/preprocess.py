@@ -30,9 +30,9 @@ def _when(task: Any, name: str) -> Any:
     return dsl.If(task.output == True, name=name)  # noqa: E712
 
 
-def _latents(uri: str, folders: dict[str, Any], key: str, weights: str, seed: int, workers: int) -> None:
+def _latents(uri: str, layout: str, folders: dict[str, Any], key: str, weights: str, seed: int, workers: int) -> None:
     validated = folders["latents_validation"]  # Not the nested pipeline's output, which back ends can lose.
-    gate = validation(input_uri=uri, output_uri=validated, key=key, workers=workers)
+    gate = validation(input_uri=uri, output_uri=validated, layout=layout, key=key, workers=workers)
     features = choose_features(validation_uri=validated, weights=weights).after(gate)
     measured = statistics(
         input_uri=features.outputs["uri"],
@@ -67,6 +67,7 @@ def preprocess(
     latents_uri: str = "",
     speech_uri: str = "",
     index_uri: str = "",
+    latents_layout: str = "auto",
     key: str = "",
     weights: str = "",
     seed: int = 0,
@@ -79,19 +80,12 @@ def preprocess(
     workers: int = 4,
 ) -> None:
     """Validate and prepare latents, speech features and a COIL index. Each branch runs if its URI is given."""
-    uris = {
-        "output_uri": output_uri,
-        "latents_uri": latents_uri,
-        "speech_uri": speech_uri,
-        "index_uri": index_uri,
-    }
-    with dsl.ExitHandler(summarize(**uris), name="branches"):
-        checked = check_parameters(
-            **uris, weights=weights, subsample_rate=subsample_rate, shards=shards, workers=workers
-        )
+    settings = {name: value for name, value in locals().items() if name in PreprocessSettings.model_fields}
+    with dsl.ExitHandler(summarize(output_uri=output_uri, **settings), name="branches"):
+        checked = check_parameters(output_uri=output_uri, workers=workers, **settings)
         folders = checked.outputs
         with _when(has_latents(latents_uri=latents_uri).after(checked), "latents"):
-            _latents(latents_uri, folders, key, weights, seed, workers)
+            _latents(latents_uri, latents_layout, folders, key, weights, seed, workers)
         with _when(has_speech(speech_uri=speech_uri).after(checked), "speech"):
             gate = validation(
                 input_uri=speech_uri,

@@ -133,6 +133,10 @@ root:
               componentInputParameter: seed
             weights:
               componentInputParameter: weights
+        retryPolicy:
+          backoffDuration: 10s
+          backoffFactor: 2.0
+          maxRetryCount: 3
         taskInfo:
           name: mixing
   inputDefinitions:

@@ -187,6 +187,10 @@ root:
               componentInputParameter: windows
             workers:
               componentInputParameter: workers
+        retryPolicy:
+          backoffDuration: 10s
+          backoffFactor: 2.0
+          maxRetryCount: 3
         taskInfo:
           name: plan-pooling
   inputDefinitions:

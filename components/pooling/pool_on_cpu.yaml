@@ -66,6 +66,10 @@ root:
           parameters:
             part:
               componentInputParameter: part
+        retryPolicy:
+          backoffDuration: 10s
+          backoffFactor: 2.0
+          maxRetryCount: 3
         taskInfo:
           name: pool-on-cpu
   inputDefinitions:

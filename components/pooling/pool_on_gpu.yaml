@@ -49,6 +49,10 @@ deploymentSpec:
           pool\", plan, part, most_workers=1)\n\n"
         image: tensormill:0.1.0-cuda
         resources:
+          accelerator:
+            count: '1'
+            resourceCount: '1'
+            resourceType: '{{$.inputs.parameters[''accelerator_type'']}}'
           cpuLimit: 4.0
           cpuRequest: 4.0
           memoryRequest: 8.589934592
@@ -73,6 +77,10 @@ root:
               componentInputParameter: accelerator_type
             part:
               componentInputParameter: part
+        retryPolicy:
+          backoffDuration: 10s
+          backoffFactor: 2.0
+          maxRetryCount: 3
         taskInfo:
           name: pool-on-gpu
   inputDefinitions:
@@ -91,3 +99,13 @@ root:
         parameterType: STRING
 schemaVersion: 2.1.0
 sdkVersion: kfp-2.18.2
+---
+platforms:
+  kubernetes:
+    deploymentSpec:
+      executors:
+        exec-pool-on-gpu:
+          tolerations:
+          - effect: NoSchedule
+            key: nvidia.com/gpu
+            operator: Exists

@@ -144,6 +144,10 @@ deploymentSpec:
           \  return runtime.whole(\"pooling\", parameters)\n\n"
         image: tensormill:0.1.0-cuda
         resources:
+          accelerator:
+            count: '1'
+            resourceCount: '1'
+            resourceType: '{{$.inputs.parameters[''accelerator_type'']}}'
           cpuLimit: 4.0
           cpuRequest: 4.0
           memoryRequest: 8.589934592
@@ -206,6 +210,10 @@ root:
               componentInputParameter: windows
             workers:
               componentInputParameter: workers
+        retryPolicy:
+          backoffDuration: 10s
+          backoffFactor: 2.0
+          maxRetryCount: 3
         taskInfo:
           name: pooling
   inputDefinitions:
@@ -296,3 +304,13 @@ root:
         parameterType: STRING
 schemaVersion: 2.1.0
 sdkVersion: kfp-2.18.2
+---
+platforms:
+  kubernetes:
+    deploymentSpec:
+      executors:
+        exec-pooling:
+          tolerations:
+          - effect: NoSchedule
+            key: nvidia.com/gpu
+            operator: Exists

@@ -3,11 +3,16 @@
 # Description: Check the parameters, and name each step's output folder.
 # Inputs:
 #    index_uri: str
+#    key: str
+#    latents_layout: str
 #    latents_uri: str
 #    output_uri: str
+#    seed: int
 #    shards: int
+#    speech_splits: str
 #    speech_uri: str
 #    subsample_rate: float
+#    use_torch: bool
 #    weights: str
 #    workers: int
 # Outputs:
@@ -28,6 +33,13 @@ components:
         index_uri:
           description: COIL's split00, split01 and so on. Empty skips this branch.
           parameterType: STRING
+        key:
+          description: 'Latents: which entry to read. By default, vae_output or the
+            only array.'
+          parameterType: STRING
+        latents_layout:
+          description: 'Latents: auto, tensors, or classes for <split>/<class>/<file>.'
+          parameterType: STRING
         latents_uri:
           description: Roots of class folders or tensor files, comma-separated. Empty
             skips this branch.
@@ -36,9 +48,15 @@ components:
           description: 'Folder for the outputs: a gs:// URI, or a path on a volume
             that all pods share.'
           parameterType: STRING
+        seed:
+          description: 'Latents: seeds the mixture''s order.'
+          parameterType: NUMBER_INTEGER
         shards:
           description: 'Index: how many shards to build, at most one for each split.'
           parameterType: NUMBER_INTEGER
+        speech_splits:
+          description: 'Speech: splits to pool. By default, all.'
+          parameterType: STRING
         speech_uri:
           description: Speech features in fairseq's layout. Empty skips this branch.
           parameterType: STRING
@@ -46,6 +64,9 @@ components:
           description: Share of the frames to keep. 0 means 0.5, or all with a cluster
             folder.
           parameterType: NUMBER_DOUBLE
+        use_torch:
+          description: 'Index: write COIL''s .pt files, which its own retrievers need.'
+          parameterType: BOOLEAN
         weights:
           description: 'Latents: each root''s share of the mixture, such as 3,1. By
             default, equal.'
@@ -95,15 +116,16 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef check_parameters(\n    output_uri: str,\n    latents_uri: str,\n\
-          \    speech_uri: str,\n    index_uri: str,\n    weights: str,\n    subsample_rate:\
-          \ float,\n    shards: int,\n    workers: int,\n) -> NamedTuple(\n    \"\
-          Folders\",\n    latents_validation=str,\n    latents_statistics=str,\n \
-          \   latents_packed=str,\n    latents_mixture=str,\n    speech_validation=str,\n\
-          \    speech_pooled=str,\n    speech_statistics=str,\n    index_validation=str,\n\
-          \    index_shards=str,\n):\n    \"\"\"Check the parameters, and name each\
-          \ step's output folder.\"\"\"\n    parameters = dict(locals())\n    from\
-          \ tensormill.components.preprocess import routes\n\n    return tuple(routes.folders(parameters))\n\
-          \n"
+          \    speech_uri: str,\n    index_uri: str,\n    latents_layout: str,\n \
+          \   key: str,\n    weights: str,\n    seed: int,\n    speech_splits: str,\n\
+          \    subsample_rate: float,\n    shards: int,\n    use_torch: bool,\n  \
+          \  workers: int,\n) -> NamedTuple(\n    \"Folders\",\n    latents_validation=str,\n\
+          \    latents_statistics=str,\n    latents_packed=str,\n    latents_mixture=str,\n\
+          \    speech_validation=str,\n    speech_pooled=str,\n    speech_statistics=str,\n\
+          \    index_validation=str,\n    index_shards=str,\n):\n    \"\"\"Check the\
+          \ parameters, and name each step's output folder.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.preprocess import routes\n\
+          \n    return tuple(routes.folders(parameters))\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -163,16 +185,26 @@ root:
           parameters:
             index_uri:
               componentInputParameter: index_uri
+            key:
+              componentInputParameter: key
+            latents_layout:
+              componentInputParameter: latents_layout
             latents_uri:
               componentInputParameter: latents_uri
             output_uri:
               componentInputParameter: output_uri
+            seed:
+              componentInputParameter: seed
             shards:
               componentInputParameter: shards
+            speech_splits:
+              componentInputParameter: speech_splits
             speech_uri:
               componentInputParameter: speech_uri
             subsample_rate:
               componentInputParameter: subsample_rate
+            use_torch:
+              componentInputParameter: use_torch
             weights:
               componentInputParameter: weights
             workers:
@@ -184,6 +216,13 @@ root:
       index_uri:
         description: COIL's split00, split01 and so on. Empty skips this branch.
         parameterType: STRING
+      key:
+        description: 'Latents: which entry to read. By default, vae_output or the
+          only array.'
+        parameterType: STRING
+      latents_layout:
+        description: 'Latents: auto, tensors, or classes for <split>/<class>/<file>.'
+        parameterType: STRING
       latents_uri:
         description: Roots of class folders or tensor files, comma-separated. Empty
           skips this branch.
@@ -192,9 +231,15 @@ root:
         description: 'Folder for the outputs: a gs:// URI, or a path on a volume that
           all pods share.'
         parameterType: STRING
+      seed:
+        description: 'Latents: seeds the mixture''s order.'
+        parameterType: NUMBER_INTEGER
       shards:
         description: 'Index: how many shards to build, at most one for each split.'
         parameterType: NUMBER_INTEGER
+      speech_splits:
+        description: 'Speech: splits to pool. By default, all.'
+        parameterType: STRING
       speech_uri:
         description: Speech features in fairseq's layout. Empty skips this branch.
         parameterType: STRING
@@ -202,6 +247,9 @@ root:
         description: Share of the frames to keep. 0 means 0.5, or all with a cluster
           folder.
         parameterType: NUMBER_DOUBLE
+      use_torch:
+        description: 'Index: write COIL''s .pt files, which its own retrievers need.'
+        parameterType: BOOLEAN
       weights:
         description: 'Latents: each root''s share of the mixture, such as 3,1. By
           default, equal.'

@@ -90,6 +90,10 @@ root:
               componentInputParameter: speech_splits
             speech_uri:
               componentInputParameter: speech_uri
+        retryPolicy:
+          backoffDuration: 10s
+          backoffFactor: 2.0
+          maxRetryCount: 3
         taskInfo:
           name: choose-splits
   inputDefinitions:

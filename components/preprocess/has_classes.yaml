@@ -69,6 +69,10 @@ root:
           parameters:
             validation_uri:
               componentInputParameter: validation_uri
+        retryPolicy:
+          backoffDuration: 10s
+          backoffFactor: 2.0
+          maxRetryCount: 3
         taskInfo:
           name: has-classes
   inputDefinitions:

@@ -67,6 +67,10 @@ root:
           parameters:
             index_uri:
               componentInputParameter: index_uri
+        retryPolicy:
+          backoffDuration: 10s
+          backoffFactor: 2.0
+          maxRetryCount: 3
         taskInfo:
           name: has-index
   inputDefinitions:

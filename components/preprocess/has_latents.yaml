@@ -69,6 +69,10 @@ root:
           parameters:
             latents_uri:
               componentInputParameter: latents_uri
+        retryPolicy:
+          backoffDuration: 10s
+          backoffFactor: 2.0
+          maxRetryCount: 3
         taskInfo:
           name: has-latents
   inputDefinitions:

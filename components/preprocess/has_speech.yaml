@@ -67,6 +67,10 @@ root:
           parameters:
             speech_uri:
               componentInputParameter: speech_uri
+        retryPolicy:
+          backoffDuration: 10s
+          backoffFactor: 2.0
+          maxRetryCount: 3
         taskInfo:
           name: has-speech
   inputDefinitions:

@@ -101,6 +101,10 @@ root:
           artifacts:
             plan:
               componentInputArtifact: plan
+        retryPolicy:
+          backoffDuration: 10s
+          backoffFactor: 2.0
+          maxRetryCount: 3
         taskInfo:
           name: merge-root-packing
   inputDefinitions:

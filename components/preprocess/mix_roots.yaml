@@ -126,6 +126,10 @@ root:
               componentInputParameter: validation_uri
             weights:
               componentInputParameter: weights
+        retryPolicy:
+          backoffDuration: 10s
+          backoffFactor: 2.0
+          maxRetryCount: 3
         taskInfo:
           name: mix-roots
   inputDefinitions:

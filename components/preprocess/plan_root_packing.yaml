@@ -93,6 +93,10 @@ root:
               componentInputParameter: validation_uri
             workers:
               componentInputParameter: workers
+        retryPolicy:
+          backoffDuration: 10s
+          backoffFactor: 2.0
+          maxRetryCount: 3
         taskInfo:
           name: plan-root-packing
   inputDefinitions:

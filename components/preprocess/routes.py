@@ -8,8 +8,9 @@ from tensormill.components import runtime, task, volumes
 from tensormill.components.options import join_uris, split_uris, step_named
 from tensormill.components.preprocess.settings import FOLDERS, PreprocessSettings
 from tensormill.errors import DataError, UsageError
-from tensormill.formats import fairseq
+from tensormill.formats import classes, fairseq
 from tensormill.jobs.manifest import Manifest
+from tensormill.jobs.place import Place
 from tensormill.mixing.settings import MixSettings
 from tensormill.packing.settings import PackSettings
 
@@ -25,11 +26,22 @@ def folders(parameters: Mapping[str, Any]) -> list[str]:
         uris = [f"{settings.out}/{branch}/{name}" for branch, names in FOLDERS.items() for name in names]
         for uri in (settings.out, *uris):
             task.forget_failures(uri)
+        for uri in (f"{settings.out}/{branch}/{name}" for branch in settings.branches for name in FOLDERS[branch]):
+            if any(storage.at(uri).children(uri)):
+                task.expect(uri)
+        if (summary := Place(settings.out)).is_finished("preprocess"):
+            summary.withdraw()
         return list(map(task.passed_on, uris))
 
 
 def _validated(uri: str) -> Manifest:
     return Manifest.require(task.unquote(uri), "validation", "validate")
+
+
+def _key(validation: Manifest) -> str | None:
+    """The user's key or vae_output. Without either, the steps take a file's only array, or refuse to guess."""
+    key: str | None = validation["settings"]["key"] or classes.default_key(validation["schema"].get("keys"))
+    return key
 
 
 def has_classes(validation_uri: str) -> bool:
@@ -41,7 +53,7 @@ def latent_statistics(validation_uri: str, weights: str) -> tuple[str, str, int]
     """The input, key and axis of the statistics: per channel and of `train` for class folders."""
     with task.running("latents: choose features", task.unquote(validation_uri)):
         found = _validated(validation_uri)
-        roots, key = found["roots"], found["schema"].get("key") or ""
+        roots, key = found["roots"], _key(found) or ""
         if found["layout"] != "classes":
             return task.passed_on(join_uris(roots)), task.passed_on(key), -1
         if TRAIN not in found["splits"]:
@@ -62,7 +74,7 @@ def plan_packing(validation_uri: str, packed_uri: str, workers: int, plan: Any) 
     with task.running("packing: plan", out):
         found = _validated(validation_uri)
         runs = [
-            PackSettings.checked(input=root, out=folder, split=TRAIN, key=found["schema"]["key"])
+            PackSettings.checked(input=root, out=folder, split=TRAIN, key=_key(found))
             for root, folder in packed_folders(found, out).items()
         ]
         return runtime.plan_all(step_named("packing"), out, runs, plan, workers)

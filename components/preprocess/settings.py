@@ -1,7 +1,7 @@
 """The parameters of the `preprocess` pipeline, and where each branch writes."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainValidator, model_validator
 
@@ -28,6 +28,9 @@ class PreprocessSettings(Settings):
     )
     speech_uri: OptionalUri = Field(None, description="Speech features in fairseq's layout. Empty skips this branch.")
     index_uri: OptionalUri = Field(None, description="COIL's split00, split01 and so on. Empty skips this branch.")
+    latents_layout: Literal["auto", "tensors", "classes"] = Field(
+        "auto", description="Latents: auto, tensors, or classes for <split>/<class>/<file>."
+    )
     key: OptionalText = Field(
         None, description="Latents: which entry to read. By default, vae_output or the only array."
     )
@@ -56,4 +59,6 @@ class PreprocessSettings(Settings):
     def _has_input(self) -> Self:
         if not self.branches:
             raise ValueError("There is nothing to do. Give at least one of latents_uri, speech_uri and index_uri")
+        if len(self.branches) > 1 and any(f"{self.out}/".startswith(f"{root}/") for root in self.latents_uri):
+            raise ValueError("output_uri lies in latents_uri, so the other branches' outputs would be read as latents")
         return self

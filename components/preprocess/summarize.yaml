@@ -3,9 +3,17 @@
 # Description: Sum up every branch on one page, after failures too.
 # Inputs:
 #    index_uri: str
+#    key: str
+#    latents_layout: str
 #    latents_uri: str
 #    output_uri: str
+#    seed: int
+#    shards: int
+#    speech_splits: str
 #    speech_uri: str
+#    subsample_rate: float
+#    use_torch: bool
+#    weights: str
 # Outputs:
 #    metrics: system.Metrics
 #    report: system.HTML
@@ -18,6 +26,13 @@ components:
         index_uri:
           description: COIL's split00, split01 and so on. Empty skips this branch.
           parameterType: STRING
+        key:
+          description: 'Latents: which entry to read. By default, vae_output or the
+            only array.'
+          parameterType: STRING
+        latents_layout:
+          description: 'Latents: auto, tensors, or classes for <split>/<class>/<file>.'
+          parameterType: STRING
         latents_uri:
           description: Roots of class folders or tensor files, comma-separated. Empty
             skips this branch.
@@ -26,8 +41,28 @@ components:
           description: 'Folder for the outputs: a gs:// URI, or a path on a volume
             that all pods share.'
           parameterType: STRING
+        seed:
+          description: 'Latents: seeds the mixture''s order.'
+          parameterType: NUMBER_INTEGER
+        shards:
+          description: 'Index: how many shards to build, at most one for each split.'
+          parameterType: NUMBER_INTEGER
+        speech_splits:
+          description: 'Speech: splits to pool. By default, all.'
+          parameterType: STRING
         speech_uri:
           description: Speech features in fairseq's layout. Empty skips this branch.
+          parameterType: STRING
+        subsample_rate:
+          description: Share of the frames to keep. 0 means 0.5, or all with a cluster
+            folder.
+          parameterType: NUMBER_DOUBLE
+        use_torch:
+          description: 'Index: write COIL''s .pt files, which its own retrievers need.'
+          parameterType: BOOLEAN
+        weights:
+          description: 'Latents: each root''s share of the mixture, such as 3,1. By
+            default, equal.'
           parameterType: STRING
     outputDefinitions:
       artifacts:
@@ -65,10 +100,12 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef summarize(\n    output_uri: str,\n    latents_uri: str,\n   \
-          \ speech_uri: str,\n    index_uri: str,\n    result: Output[Artifact],\n\
-          \    metrics: Output[Metrics],\n    report: Output[HTML],\n) -> None:\n\
-          \    \"\"\"Sum up every branch on one page, after failures too.\"\"\"\n\
-          \    parameters = dict(locals())\n    from tensormill.components.preprocess\
+          \ speech_uri: str,\n    index_uri: str,\n    latents_layout: str,\n    key:\
+          \ str,\n    weights: str,\n    seed: int,\n    speech_splits: str,\n   \
+          \ subsample_rate: float,\n    shards: int,\n    use_torch: bool,\n    result:\
+          \ Output[Artifact],\n    metrics: Output[Metrics],\n    report: Output[HTML],\n\
+          ) -> None:\n    \"\"\"Sum up every branch on one page, after failures too.\"\
+          \"\"\n    parameters = dict(locals())\n    from tensormill.components.preprocess\
           \ import summary\n\n    summary.summarize(parameters)\n\n"
         image: tensormill:0.1.0
         resources:
@@ -105,18 +142,45 @@ root:
           parameters:
             index_uri:
               componentInputParameter: index_uri
+            key:
+              componentInputParameter: key
+            latents_layout:
+              componentInputParameter: latents_layout
             latents_uri:
               componentInputParameter: latents_uri
             output_uri:
               componentInputParameter: output_uri
+            seed:
+              componentInputParameter: seed
+            shards:
+              componentInputParameter: shards
+            speech_splits:
+              componentInputParameter: speech_splits
             speech_uri:
               componentInputParameter: speech_uri
+            subsample_rate:
+              componentInputParameter: subsample_rate
+            use_torch:
+              componentInputParameter: use_torch
+            weights:
+              componentInputParameter: weights
+        retryPolicy:
+          backoffDuration: 10s
+          backoffFactor: 2.0
+          maxRetryCount: 3
         taskInfo:
           name: summarize
   inputDefinitions:
     parameters:
       index_uri:
         description: COIL's split00, split01 and so on. Empty skips this branch.
+        parameterType: STRING
+      key:
+        description: 'Latents: which entry to read. By default, vae_output or the
+          only array.'
+        parameterType: STRING
+      latents_layout:
+        description: 'Latents: auto, tensors, or classes for <split>/<class>/<file>.'
         parameterType: STRING
       latents_uri:
         description: Roots of class folders or tensor files, comma-separated. Empty
@@ -126,8 +190,28 @@ root:
         description: 'Folder for the outputs: a gs:// URI, or a path on a volume that
           all pods share.'
         parameterType: STRING
+      seed:
+        description: 'Latents: seeds the mixture''s order.'
+        parameterType: NUMBER_INTEGER
+      shards:
+        description: 'Index: how many shards to build, at most one for each split.'
+        parameterType: NUMBER_INTEGER
+      speech_splits:
+        description: 'Speech: splits to pool. By default, all.'
+        parameterType: STRING
       speech_uri:
         description: Speech features in fairseq's layout. Empty skips this branch.
+        parameterType: STRING
+      subsample_rate:
+        description: Share of the frames to keep. 0 means 0.5, or all with a cluster
+          folder.
+        parameterType: NUMBER_DOUBLE
+      use_torch:
+        description: 'Index: write COIL''s .pt files, which its own retrievers need.'
+        parameterType: BOOLEAN
+      weights:
+        description: 'Latents: each root''s share of the mixture, such as 3,1. By
+          default, equal.'
         parameterType: STRING
   outputDefinitions:
     artifacts:

@@ -1,5 +1,6 @@
 """The page that ends a `preprocess` run, whether or not its branches succeeded."""
 
+import json
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -34,13 +35,17 @@ def summarize(parameters: Mapping[str, Any]) -> None:
 
 
 def _draft(settings: PreprocessSettings) -> list[Draft]:
-    rows = {branch: list(_rows(settings.out, branch)) for branch in settings.branches}
+    # The first task withdraws the last summary. If one with other settings is still here, that task was killed.
+    earlier = Place(settings.out).manifest()
+    never_started = earlier is not None and earlier["settings"] != json.loads(json.dumps(settings.plain()))
+    stopped = never_started or bool(task.failures(settings.out))
+    rows = {branch: list(_rows(settings.out, branch, stopped)) for branch in settings.branches}
     return [Draft(Place(settings.out), [], ["report.html"], rows)]
 
 
-def _rows(out: str, branch: str) -> Iterator[Row]:
+def _rows(out: str, branch: str, stopped: bool) -> Iterator[Row]:
     """After a failure, what the later folders hold is an earlier run's, and is not shown."""
-    stopped, validation = bool(task.failures(out)), None
+    validation = None
     for name in FOLDERS[branch]:
         folder = f"{out}/{branch}/{name}"
         if name in ("packed", "mixture") and validation and validation["layout"] != "classes":
@@ -61,10 +66,12 @@ def _row(name: str, folder: str, places: list[str]) -> Row:
     for place in places:
         names = [storage.basename(entry.uri) for entry in store.children(place)[0]]
         manifests = [Manifest.load(place, file) for file in names if file.endswith("manifest.json")]
-        if not manifests or store.children(f"{place}/{PRIVATE}")[0]:
+        if not manifests or task.is_expected(folder) or store.children(f"{place}/{PRIVATE}")[0]:
             return Row(name, "unfinished", "A task was stopped before it could say why. See its pod's events.", [])
         found += filter(None, manifests)
     text = " ".join(manifest["summary"] for manifest in found)
+    if not all(manifest.document.get("ok", True) for manifest in found):
+        return Row(name, "failed", text, [])
     return Row(name, "done", text, [line for manifest in found for line in manifest["warnings"]])
 
 

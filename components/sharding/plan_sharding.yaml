@@ -138,6 +138,10 @@ root:
               componentInputParameter: use_torch
             workers:
               componentInputParameter: workers
+        retryPolicy:
+          backoffDuration: 10s
+          backoffFactor: 2.0
+          maxRetryCount: 3
         taskInfo:
           name: plan-sharding
   inputDefinitions:

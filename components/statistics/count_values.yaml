@@ -67,6 +67,10 @@ root:
           parameters:
             part:
               componentInputParameter: part
+        retryPolicy:
+          backoffDuration: 10s
+          backoffFactor: 2.0
+          maxRetryCount: 3
         taskInfo:
           name: count-values
   inputDefinitions:

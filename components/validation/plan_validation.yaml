@@ -168,6 +168,10 @@ root:
               componentInputParameter: unit_size
             workers:
               componentInputParameter: workers
+        retryPolicy:
+          backoffDuration: 10s
+          backoffFactor: 2.0
+          maxRetryCount: 3
         taskInfo:
           name: plan-validation
   inputDefinitions:

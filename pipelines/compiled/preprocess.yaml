@@ -5,6 +5,7 @@
 #    accelerator_type: str [Default: 'nvidia.com/gpu']
 #    index_uri: str [Default: '']
 #    key: str [Default: '']
+#    latents_layout: str [Default: 'auto']
 #    latents_uri: str [Default: '']
 #    output_uri: str
 #    seed: int [Default: 0.0]
@@ -37,6 +38,13 @@ components:
         index_uri:
           description: COIL's split00, split01 and so on. Empty skips this branch.
           parameterType: STRING
+        key:
+          description: 'Latents: which entry to read. By default, vae_output or the
+            only array.'
+          parameterType: STRING
+        latents_layout:
+          description: 'Latents: auto, tensors, or classes for <split>/<class>/<file>.'
+          parameterType: STRING
         latents_uri:
           description: Roots of class folders or tensor files, comma-separated. Empty
             skips this branch.
@@ -45,9 +53,15 @@ components:
           description: 'Folder for the outputs: a gs:// URI, or a path on a volume
             that all pods share.'
           parameterType: STRING
+        seed:
+          description: 'Latents: seeds the mixture''s order.'
+          parameterType: NUMBER_INTEGER
         shards:
           description: 'Index: how many shards to build, at most one for each split.'
           parameterType: NUMBER_INTEGER
+        speech_splits:
+          description: 'Speech: splits to pool. By default, all.'
+          parameterType: STRING
         speech_uri:
           description: Speech features in fairseq's layout. Empty skips this branch.
           parameterType: STRING
@@ -55,6 +69,9 @@ components:
           description: Share of the frames to keep. 0 means 0.5, or all with a cluster
             folder.
           parameterType: NUMBER_DOUBLE
+        use_torch:
+          description: 'Index: write COIL''s .pt files, which its own retrievers need.'
+          parameterType: BOOLEAN
         weights:
           description: 'Latents: each root''s share of the mixture, such as 3,1. By
             default, equal.'
@@ -227,6 +244,8 @@ components:
                 componentInputParameter: pipelinechannel--latents_uri
               key:
                 componentInputParameter: pipelinechannel--key
+              layout:
+                componentInputParameter: pipelinechannel--latents_layout
               output_uri:
                 componentInputParameter: pipelinechannel--check-parameters-latents_validation
               workers:
@@ -246,6 +265,8 @@ components:
         pipelinechannel--has-latents-Output:
           parameterType: BOOLEAN
         pipelinechannel--key:
+          parameterType: STRING
+        pipelinechannel--latents_layout:
           parameterType: STRING
         pipelinechannel--latents_uri:
           parameterType: STRING
@@ -645,16 +666,26 @@ components:
             parameters:
               index_uri:
                 componentInputParameter: pipelinechannel--index_uri
+              key:
+                componentInputParameter: pipelinechannel--key
+              latents_layout:
+                componentInputParameter: pipelinechannel--latents_layout
               latents_uri:
                 componentInputParameter: pipelinechannel--latents_uri
               output_uri:
                 componentInputParameter: pipelinechannel--output_uri
+              seed:
+                componentInputParameter: pipelinechannel--seed
               shards:
                 componentInputParameter: pipelinechannel--shards
+              speech_splits:
+                componentInputParameter: pipelinechannel--speech_splits
               speech_uri:
                 componentInputParameter: pipelinechannel--speech_uri
               subsample_rate:
                 componentInputParameter: pipelinechannel--subsample_rate
+              use_torch:
+                componentInputParameter: pipelinechannel--use_torch
               weights:
                 componentInputParameter: pipelinechannel--weights
               workers:
@@ -691,6 +722,8 @@ components:
                   producerTask: has-latents
               pipelinechannel--key:
                 componentInputParameter: pipelinechannel--key
+              pipelinechannel--latents_layout:
+                componentInputParameter: pipelinechannel--latents_layout
               pipelinechannel--latents_uri:
                 componentInputParameter: pipelinechannel--latents_uri
               pipelinechannel--seed:
@@ -836,6 +869,8 @@ components:
         pipelinechannel--index_uri:
           parameterType: STRING
         pipelinechannel--key:
+          parameterType: STRING
+        pipelinechannel--latents_layout:
           parameterType: STRING
         pipelinechannel--latents_uri:
           parameterType: STRING
@@ -2811,6 +2846,13 @@ components:
         index_uri:
           description: COIL's split00, split01 and so on. Empty skips this branch.
           parameterType: STRING
+        key:
+          description: 'Latents: which entry to read. By default, vae_output or the
+            only array.'
+          parameterType: STRING
+        latents_layout:
+          description: 'Latents: auto, tensors, or classes for <split>/<class>/<file>.'
+          parameterType: STRING
         latents_uri:
           description: Roots of class folders or tensor files, comma-separated. Empty
             skips this branch.
@@ -2819,8 +2861,28 @@ components:
           description: 'Folder for the outputs: a gs:// URI, or a path on a volume
             that all pods share.'
           parameterType: STRING
+        seed:
+          description: 'Latents: seeds the mixture''s order.'
+          parameterType: NUMBER_INTEGER
+        shards:
+          description: 'Index: how many shards to build, at most one for each split.'
+          parameterType: NUMBER_INTEGER
+        speech_splits:
+          description: 'Speech: splits to pool. By default, all.'
+          parameterType: STRING
         speech_uri:
           description: Speech features in fairseq's layout. Empty skips this branch.
+          parameterType: STRING
+        subsample_rate:
+          description: Share of the frames to keep. 0 means 0.5, or all with a cluster
+            folder.
+          parameterType: NUMBER_DOUBLE
+        use_torch:
+          description: 'Index: write COIL''s .pt files, which its own retrievers need.'
+          parameterType: BOOLEAN
+        weights:
+          description: 'Latents: each root''s share of the mixture, such as 3,1. By
+            default, equal.'
           parameterType: STRING
     outputDefinitions:
       artifacts:
@@ -3484,15 +3546,16 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef check_parameters(\n    output_uri: str,\n    latents_uri: str,\n\
-          \    speech_uri: str,\n    index_uri: str,\n    weights: str,\n    subsample_rate:\
-          \ float,\n    shards: int,\n    workers: int,\n) -> NamedTuple(\n    \"\
-          Folders\",\n    latents_validation=str,\n    latents_statistics=str,\n \
-          \   latents_packed=str,\n    latents_mixture=str,\n    speech_validation=str,\n\
-          \    speech_pooled=str,\n    speech_statistics=str,\n    index_validation=str,\n\
-          \    index_shards=str,\n):\n    \"\"\"Check the parameters, and name each\
-          \ step's output folder.\"\"\"\n    parameters = dict(locals())\n    from\
-          \ tensormill.components.preprocess import routes\n\n    return tuple(routes.folders(parameters))\n\
-          \n"
+          \    speech_uri: str,\n    index_uri: str,\n    latents_layout: str,\n \
+          \   key: str,\n    weights: str,\n    seed: int,\n    speech_splits: str,\n\
+          \    subsample_rate: float,\n    shards: int,\n    use_torch: bool,\n  \
+          \  workers: int,\n) -> NamedTuple(\n    \"Folders\",\n    latents_validation=str,\n\
+          \    latents_statistics=str,\n    latents_packed=str,\n    latents_mixture=str,\n\
+          \    speech_validation=str,\n    speech_pooled=str,\n    speech_statistics=str,\n\
+          \    index_validation=str,\n    index_shards=str,\n):\n    \"\"\"Check the\
+          \ parameters, and name each step's output folder.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.preprocess import routes\n\
+          \n    return tuple(routes.folders(parameters))\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -4523,10 +4586,12 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef summarize(\n    output_uri: str,\n    latents_uri: str,\n   \
-          \ speech_uri: str,\n    index_uri: str,\n    result: Output[Artifact],\n\
-          \    metrics: Output[Metrics],\n    report: Output[HTML],\n) -> None:\n\
-          \    \"\"\"Sum up every branch on one page, after failures too.\"\"\"\n\
-          \    parameters = dict(locals())\n    from tensormill.components.preprocess\
+          \ speech_uri: str,\n    index_uri: str,\n    latents_layout: str,\n    key:\
+          \ str,\n    weights: str,\n    seed: int,\n    speech_splits: str,\n   \
+          \ subsample_rate: float,\n    shards: int,\n    use_torch: bool,\n    result:\
+          \ Output[Artifact],\n    metrics: Output[Metrics],\n    report: Output[HTML],\n\
+          ) -> None:\n    \"\"\"Sum up every branch on one page, after failures too.\"\
+          \"\"\n    parameters = dict(locals())\n    from tensormill.components.preprocess\
           \ import summary\n\n    summary.summarize(parameters)\n\n"
         image: tensormill:0.1.0
         resources:
@@ -4770,6 +4835,8 @@ root:
               componentInputParameter: index_uri
             pipelinechannel--key:
               componentInputParameter: key
+            pipelinechannel--latents_layout:
+              componentInputParameter: latents_layout
             pipelinechannel--latents_uri:
               componentInputParameter: latents_uri
             pipelinechannel--output_uri:
@@ -4804,12 +4871,28 @@ root:
           parameters:
             index_uri:
               componentInputParameter: index_uri
+            key:
+              componentInputParameter: key
+            latents_layout:
+              componentInputParameter: latents_layout
             latents_uri:
               componentInputParameter: latents_uri
             output_uri:
               componentInputParameter: output_uri
+            seed:
+              componentInputParameter: seed
+            shards:
+              componentInputParameter: shards
+            speech_splits:
+              componentInputParameter: speech_splits
             speech_uri:
               componentInputParameter: speech_uri
+            subsample_rate:
+              componentInputParameter: subsample_rate
+            use_torch:
+              componentInputParameter: use_torch
+            weights:
+              componentInputParameter: weights
         retryPolicy:
           backoffDuration: 10s
           backoffFactor: 2.0
@@ -4835,6 +4918,11 @@ root:
         defaultValue: ''
         description: 'Latents: which entry to read. By default, vae_output or the
           only array.'
+        isOptional: true
+        parameterType: STRING
+      latents_layout:
+        defaultValue: auto
+        description: 'Latents: auto, tensors, or classes for <split>/<class>/<file>.'
         isOptional: true
         parameterType: STRING
       latents_uri:

@@ -111,6 +111,26 @@ def test_every_task_is_sized_uncached_and_retried_unless_it_is_a_gate():
     ]
 
 
+def test_a_component_compiled_alone_keeps_its_gpu_and_retries(compiled):
+    spec = Spec.parse(compiled("pooling-component"))
+    (pod,) = (
+        t
+        for t in yaml.safe_load(compiled("pooling-component", "--target", "argo"))["spec"]["templates"]
+        if "container" in t
+    )
+    assert dict(spec.tasks())["pooling"]["retryPolicy"]["maxRetryCount"] == 3
+    assert references.dangling(spec) == []
+    assert '"{{inputs.parameters.accelerator_type}}": "1"' in pod["podSpecPatch"]
+    assert pod["nodeSelector"]["cloud.google.com/gke-accelerator"] == "nvidia-l4"
+    assert pod["tolerations"][0]["key"] == "nvidia.com/gpu"
+
+
+@pytest.mark.parametrize("toleration", [{"operator": "Exists", "key": "a", "value": "b"}, {"value": "b"}])
+def test_tolerations_that_kubernetes_would_refuse(toleration):
+    with pytest.raises(UsageError, match="Exists takes no value"):
+        Cluster.load(tolerations=[toleration])
+
+
 def test_dangling_references_are_found():
     spec = committed("pooling")
     tasks = dict(spec.tasks())

@@ -42,6 +42,13 @@ def test_preprocess(real, tmp_path, pipeline):
     preprocessed.check(real, tmp_path / "out", tmp_path)
 
 
+def test_a_bucket_is_reached_from_the_containers(tmp_path, bucket, pipeline):
+    rows = np.random.default_rng(0).normal(size=(50, 3)).astype(np.float32)
+    source = data.upload(data.save_all(tmp_path / "in", [rows]), f"{bucket}/in")
+    pipeline("statistics", "--runner", "docker", input_uri=source, output_uri=f"{bucket}/out", no_report=True)
+    twins.check_stats(f"{bucket}/out", rows)
+
+
 def test_a_failing_container_fails_the_run(tmp_path, pipeline, engine):
     given = {"input_uri": data.save_all(tmp_path / "in", [np.ones((2, 2))]), "output_uri": tmp_path / "out"}
     recipe = f'FROM {engine.images.get(CPU_IMAGE).id}\nENTRYPOINT ["false"]\n'

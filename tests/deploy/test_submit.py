@@ -1,5 +1,7 @@
 """The real kfp.Client against a loopback server."""
 
+import threading
+
 import pytest
 
 from tensormill.deploy import submit as submitting
@@ -79,3 +81,21 @@ def test_tokens(server, submit, tmp_path):
 def test_a_server_that_is_down(server, submit):
     server.__exit__()
     assert "cannot be reached" in submit(expect=75).err
+
+
+def test_a_stalled_or_lost_reply(server, submit, monkeypatch):
+    monkeypatch.setattr(submitting, "REQUEST_SECONDS", 1)
+    answer, over = server.answer, threading.Event()
+
+    def stalling(request):
+        reply = answer(request)
+        if request.path.endswith("/runs"):
+            over.wait(60)
+        return reply
+
+    server.answer = stalling
+    try:
+        assert "may have started" in submit(expect=1).err
+    finally:
+        over.set()
+    assert len(server.runs) == 1

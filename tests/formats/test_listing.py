@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 
 from tensormill import DataError, UsageError
 from tensormill.formats.listing import Listing
+from tests.support import data
 
 
 @pytest.fixture
@@ -42,3 +44,26 @@ def test_no_match_is_an_error(root):
         names(root, pattern="*.h5")
     with pytest.raises(UsageError, match="no such file or folder"):
         names(root / "typo")
+
+
+def test_links_to_what_is_listed_count_once_and_links_to_a_blob_each(root, tmp_path_factory):
+    (root / "latest").symlink_to(root / "sub")
+    (root / "0.pt").symlink_to(root / "a.pt")
+    (root / "z.pt").symlink_to(root / "a.pt")
+    (blob := tmp_path_factory.mktemp("cache") / "blob").touch()
+    for name in ("x.pt", "y.pt"):
+        (root / name).symlink_to(blob)
+    assert sorted(names(root)) == ["B.NPY", "a.pt", "c.pt", "d[1].npz", "x.pt", "y.pt"]
+
+
+def test_downloads_and_broken_links_are_named_and_counted(tmp_path, cli):
+    folder = data.save_all(tmp_path / "in", [np.ones((2, 2)), np.zeros((2, 2))])
+    (folder / "001.npy.aria2").touch()
+    (folder / "1-volume").symlink_to(tmp_path / "unmounted")
+    for number in range(100):
+        (folder / f"z{number}.pt.part").touch()
+    cli("stats", folder, "--out", tmp_path / "out", "--no-report")
+    stats = data.read_json(tmp_path / "out/stats.json")
+    assert (stats["files"], stats["mean"]) == (1, [1, 1])
+    said = "\n".join(stats["warnings"])
+    assert all(text in said for text in ("001.npy: an unfinished", "1-volume: a symbolic link", "98 more"))

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tensormill import DataError, storage
-from tensormill.formats import dtypes, files, pt_writer, zips
+from tensormill.formats import dtypes, files, limits, pt_writer, zips
 
 TYPES = [
     "float32",
@@ -191,3 +191,10 @@ def test_torch_loads_what_the_writer_writes(tmp_path, mapped):
         writer.divide(np.array([2**40, -5]), np.array([1, 3]))
     loaded = torch.load(tmp_path / "x.pt", weights_only=True, mmap=mapped)
     assert {key: value.tolist() for key, value in loaded.items()} == {2**40: X[:1].tolist(), -5: X[1:].tolist()}
+
+
+def test_a_numpy_array_in_a_pt_file_is_bounded_by_the_file_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "PICKLE_BYTES", 1000)
+    torch.save({"x": (rows := np.arange(3000.0))}, tmp_path / "a.pt")
+    file = files.open_file(storage.MemorySource("a.pt", (tmp_path / "a.pt").read_bytes()))
+    assert np.array_equal(file.tensor().read(), rows)

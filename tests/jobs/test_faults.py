@@ -324,6 +324,21 @@ def test_the_users_files_are_never_touched(scene):
     scene.check_finished()
 
 
+def test_a_folder_in_an_outputs_place_is_refused_before_any_work(scene):
+    (scene.out / next(iter(scene.clean))).mkdir(parents=True)
+    with pytest.raises(UsageError, match="in the way"):
+        scene.step.plan(scene.settings())
+
+
+def test_an_old_output_that_the_user_replaced_is_not_deleted(tmp_path):
+    tensors(tmp_path / "in")
+    tensormill.stats(tmp_path / "in", tmp_path / "out", export="openpi,lerobot", no_report=True)
+    (tmp_path / "out/norm_stats.json").write_text("mine")
+    tensormill.stats(tmp_path / "in", tmp_path / "out", no_report=True)
+    assert (tmp_path / "out/norm_stats.json").read_text() == "mine"
+    assert not (tmp_path / "out/meta").exists()
+
+
 def test_another_steps_folder_is_refused(tmp_path, cli):
     tensors(tmp_path / "in")
     cli("validate", tmp_path / "in", "--out", tmp_path / "out", "--no-report")

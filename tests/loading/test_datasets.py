@@ -65,6 +65,10 @@ def test_roots_with_different_classes_are_refused(root, tmp_path):
     assert len(open_latents([root, data.class_folders(tmp_path / "flipped", 5)], "train", seed=1)) == 15
     with pytest.raises(DataError, match="lacks 'ant'"):
         open_latents([root, data.class_folders(tmp_path / "other", classes=("bee", "cat"))], "train")
+    for path in (tmp_path / "flipped").rglob("*.npz"):
+        data.sample(path, np.ones((2, 2, 2), np.float32), 0)
+    with pytest.raises(DataError, match="cannot share a batch"):
+        open_latents([root, tmp_path / "flipped"], "train")
 
 
 def test_the_draw_depends_on_seed_epoch_and_index_alone():
@@ -129,3 +133,10 @@ def test_normalizer(tmp_path, mode, convert):
     assert (clipped.min(), clipped.max()) == (0, 1)
     with pytest.raises(ValueError, match="does not fit"):
         normalizer(convert(batch[:, :2]))
+
+
+def test_normalizing_one_sample_of_a_file_that_held_a_batch(tmp_path):
+    batch = np.random.default_rng(0).normal(size=(50, 4, 4, 4)) + np.arange(4)[:, None, None] * 10
+    out = tensormill.stats(data.save_all(tmp_path / "in", [batch]), tmp_path / "out", axis=1, no_report=True)
+    expected = (batch - batch.mean((0, 2, 3), keepdims=True)) / batch.std((0, 2, 3), keepdims=True)
+    np.testing.assert_allclose(Normalizer.load(out)(batch[0]), expected[0], atol=1e-9)

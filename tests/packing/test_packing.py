@@ -103,6 +103,14 @@ def test_a_mixture_moves_with_its_sources_and_notices_changes(tmp_path):
         dataset[0]
 
 
+def test_a_mixture_copied_alone_ignores_a_namesake_beside_it(tmp_path):
+    root = data.class_folders(tmp_path / "in")
+    tensormill.mix(tensormill.pack(root, tmp_path / "old/packed", **QUICK), tmp_path / "old/mix", **QUICK)
+    tensormill.pack(root, tmp_path / "new/packed", split="val", **QUICK)
+    shutil.copytree(tmp_path / "old/mix", tmp_path / "new/mix")
+    assert items(open_mixture(tmp_path / "new/mix", global_batch_size=2)[0]) == items(LatentDataset(root, "train"))
+
+
 def test_mixing_refuses_what_does_not_fit(tmp_path, cli):
     for name, classes in (("a", ("ant", "bee")), ("b", ("bee", "cat"))):
         tensormill.pack(data.class_folders(tmp_path / f"{name}-in", classes=classes), tmp_path / name, **QUICK)
@@ -111,3 +119,5 @@ def test_mixing_refuses_what_does_not_fit(tmp_path, cli):
     assert "tensormill pack" in cli(*mix, tmp_path / "a-in", expect=65).err
     for weights in ("1,2", "0", "-1", "nan"):
         assert "weight" in cli(*mix, "--weights", weights, expect=2).err
+    (tmp_path / "a/shard_00000.npy").unlink()
+    assert "shard_00000.npy: it is missing" in cli(*mix, expect=65).err

@@ -172,6 +172,9 @@ def test_hubert_parts(tmp_path):
     (parts / "train_4_11.npy").unlink()
     with pytest.raises(tensormill.DataError, match=r"train_4_11\.npy: this part is missing"):
         pooled(parts, tmp_path / "c")
+    (parts / "train_0_11.npy").rename(parts / "train_11_11.npy")
+    with pytest.raises(tensormill.DataError, match=r"train_11_11\.npy: parts are numbered from 0 to 10"):
+        pooled(parts, tmp_path / "c")
 
 
 @pytest.mark.parametrize(
@@ -229,6 +232,7 @@ def test_stale_sidecars_go_and_the_shared_dictionary_stays_true(tmp_path):
     pooled(folder, out)
     assert not (out / "train.wrd").exists()
     assert not (out / "valid.manifest.json").exists()
+    assert "valid.manifest.json was removed" in data.read_json(out / "train.manifest.json")["warnings"][-1]
     pooled(folder, out, split="valid")
     assert {path.name for path in out.glob("*.json")} == {"train.manifest.json", "valid.manifest.json"}
     assert (out / "dict.phn.txt").read_text() == "b 22\n"

@@ -160,6 +160,7 @@ def offsets(change):
 
 FAULTS = {
     "split02: this split is missing": shutil.rmtree,
+    "split02/cls_reps.npy: this file is missing": lambda split: shutil.rmtree(split) or split.symlink_to("unmounted"),
     "split02/tok_pids.npy: this file is missing": lambda split: (split / "tok_pids.npy").unlink(),
     "split02/cls_pids.npy: document id 49 is repeated": array("cls_pids.npy", lambda ids: np.append(ids[1:], 49)),
     "split02/tok_reps.npy: its vectors are float32": array("tok_reps.npy", np.float32),
@@ -199,8 +200,39 @@ def test_search_needs_every_shard_of_one_build(tmp_path, cli):
     for _ in range(2):
         cli(*search)
     assert len((tmp_path / "top").read_text().splitlines()) == 3 * 20
-    (tmp_path / "top").write_text("my notes")
+    data.flip_byte(index / "shard_01/cls_reps.npy", -1)
+    assert "shard_01: its files do not match" in cli(*search, expect=65).err
+    (tmp_path / "top").write_text("1\t2\t3.00000\n")
     assert "not be overwritten" in cli(*search, expect=2).err
+    assert "is a folder" in cli(*search[:-1], index, expect=2).err
+
+
+def test_equal_documents_tie_whatever_their_rows(tmp_path):
+    random = np.random.default_rng(0)
+    vector = random.normal(size=768).astype(np.float32)
+    for split in range(3):
+        data.coil_split(path := tmp_path / f"in/split{split}", {7 * split + n: [] for n in range(7)}, random)
+        np.save(path / "cls_reps.npy", np.tile(vector, (7, 1)))
+    data.coil_split(tmp_path / "queries", {n: [] for n in range(9)}, random)
+    np.save(tmp_path / "queries/cls_reps.npy", random.normal(size=(9, 768)).astype(np.float32))
+    for count in (1, 3):
+        tensormill.shard(tmp_path / "in", tmp_path / "index", shards=count, **QUICK)
+        tensormill.search(tmp_path / "index", tmp_path / "top", queries=tmp_path / "queries", top=5)
+        assert np.loadtxt(tmp_path / "top")[:, 1].tolist() == [0, 1, 2, 3, 4] * 9
+
+
+def test_the_index_manifest_vouches_only_for_verified_shards(tmp_path, monkeypatch):
+    tensormill.shard(GOLDEN / "splits", tmp_path, shards=2, **QUICK)
+    tensormill.shard(GOLDEN / "splits", tmp_path, shards=2, shard_id=1, **QUICK)
+    assert (tmp_path / "manifest.json").exists()
+    tensormill.shard(GOLDEN / "splits", tmp_path, shards=4, shard_id=1, **QUICK)
+    assert not (tmp_path / "manifest.json").exists()
+    tensormill.shard(GOLDEN / "splits", tmp_path, shards=2, **QUICK)
+    shutil.rmtree(tmp_path / "shard_01")
+    add = layout.Writer.add_postings
+    monkeypatch.setattr(layout.Writer, "add_postings", lambda writer, vectors, rows: add(writer, -vectors, rows))
+    with pytest.raises(tensormill.DataError, match="postings are not the"):
+        tensormill.shard(GOLDEN / "splits", tmp_path, shards=2, **QUICK)
 
 
 @pytest.mark.parametrize("use_torch", [False, True])

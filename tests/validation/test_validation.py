@@ -151,19 +151,26 @@ def test_every_array_of_a_file_is_checked(tmp_path, validate):
 
 def test_fairseq_problems_in_every_split(tmp_path, validate):
     folder = tmp_path / "in"
-    for split, width in (("dev", 4), ("test", 5), ("train", 4), ("valid", 4)):
+    for split, width in (("dev", 5), ("test", 4), ("train", 4), ("valid", 4)):
         data.speech(folder, [30, 20], width, np.float16, split)
     features = np.load(folder / "train.npy")
     features[[33, 49], 2] = np.nan
     np.save(folder / "train.npy", features)
     (folder / "train.lengths").write_text("30\n21\n")
+    (folder / "train.wrd").write_text("one line\n")
     (folder / "valid.tsv").write_text("root\n")
+    (folder / "dict.phn.txt").write_text("version https://git-lfs.github.com/spec/v1\n")
+    data.save_all(folder / "sub", [features])
+    np.save(folder / "sub/centroids.npy", features)
     found = validate(folder, "--unit-size", 100, expect=65)
     assert named(found, folder) == [
         ("bad-lengths", "train.lengths"),
+        ("bad-lengths", "train.wrd"),
         ("bad-lengths", "valid.tsv"),
+        ("lfs-pointer", "dict.phn.txt"),
         ("non-finite", "train.npy"),
-        ("wrong-shape", "test.npy"),
+        ("stray-file", "sub/000.npy"),
+        ("wrong-shape", "dev.npy"),
     ]
     assert "[33, 2]" in found["problems"][-1]["message"]
 
@@ -176,3 +183,31 @@ def test_many_problems_give_a_small_report(tmp_path, cli):
     assert len(data.read_json(tmp_path / "out/validation.json")["problems"]) == 5000
     assert "4,980 more, listed in validation.json" in (page := (tmp_path / "out/report.html").read_text())
     assert len(page) + len(ran.err) < 20_000
+
+
+def test_nothing_under_a_root_is_passed_over_but_tensormills_own_output(tmp_path, validate, cli):
+    root = data.class_folders(tmp_path / "in/plain")
+    cli("pack", root, "--split", "train", "--out", root / "packed", "--no-report")
+    assert validate(root, "--strict", "--split", "val,val")["files"] == 9
+    assert validate(root, "--strict")["problems"] == []
+    for folder in (root, tmp_path / "in/extra", root / "test"):
+        data.save_all(folder, [np.ones(2)])
+    (tmp_path / "in/flipped/train/ant").mkdir(parents=True)
+    assert named(validate(tmp_path / "in", expect=65), tmp_path / "in") == [
+        ("empty-class", "flipped/train/ant"),
+        ("shifted-classes", "flipped/train"),
+        *(("stray-file", f"{folder}/000.npy") for folder in ("extra", "plain", "plain/test")),
+    ]
+
+
+@pytest.mark.parametrize("shapes", [[(6,), (8,)], [(2, 4), (2, 6), (2, 8)]])
+def test_several_models_widths_are_no_varying_axis(tmp_path, validate, shapes):
+    folder = data.save_all(tmp_path / "in", list(map(np.random.default_rng(0).random, shapes * 3)))
+    assert validate(folder, expect=65)["counts"] == {"wrong-shape": 3 * (len(shapes) - 1)}
+
+
+def test_options_that_a_layout_ignores_are_refused(tmp_path, cli):
+    assert (
+        "do not apply"
+        in cli("validate", data.coil(tmp_path / "in"), "--key", "k", "--out", tmp_path / "o", expect=2).err
+    )

@@ -4,7 +4,7 @@ import posixpath
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from tensormill.components.options import CPU_IMAGE, GPU_IMAGE
 from tensormill.deploy import yaml_files
@@ -33,6 +33,12 @@ class Toleration(_Strict):
     operator: Literal["Equal", "Exists"] = "Equal"
     value: str | None = None
     effect: Literal["NoSchedule", "PreferNoSchedule", "NoExecute"] | None = None
+
+    @model_validator(mode="after")
+    def _is_one_that_kubernetes_takes(self) -> Self:
+        if self.value if self.operator == "Exists" else not self.key:
+            raise ValueError("the operator Exists takes no value, and Equal needs a key")
+        return self
 
 
 class Cluster(_Strict):

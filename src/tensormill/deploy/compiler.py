@@ -6,11 +6,15 @@ from typing import Any, Literal
 import yaml
 
 from tensormill import storage
+from tensormill.components import define
 from tensormill.components.options import CPU_IMAGE, GPU_IMAGE
 from tensormill.deploy import argo, references
 from tensormill.deploy.cluster import Cluster
 from tensormill.deploy.spec import Spec, find
 from tensormill.errors import UsageError, explained
+from tensormill.formats.documents import Json
+
+_OURS = (CPU_IMAGE, GPU_IMAGE)
 
 
 def compile_pipeline(
@@ -48,15 +52,23 @@ def for_cluster(pipeline: Any, cluster: Cluster) -> Spec:
     spec = Spec.of(pipeline)
     if problems := references.dangling(spec):
         raise UsageError("\n".join(["KFP compiled this pipeline with references that dangle:", *problems]))
-    for (
-        _,
-        task,
-    ) in spec.tasks():  # A component that was compiled alone, or loaded from YAML, has the cache on.
+    for _, task in spec.tasks():
         component = spec.component(task)
-        if "executorLabel" in component and spec.executor(component).get("container", {}).get("image") in (
-            CPU_IMAGE,
-            GPU_IMAGE,
-        ):
-            task["cachingOptions"] = {}
+        if "executorLabel" in component and spec.executor(component).get("container", {}).get("image") in _OURS:
+            task["cachingOptions"] = {}  # A component that was compiled alone, or loaded from YAML, has the cache on.
+            if isinstance(pipeline, define.TensormillComponent):
+                _complete(spec, task, pipeline.retries)
     cluster.apply(spec)
     return spec
+
+
+def _complete(spec: Spec, task: Json, retries: int) -> None:
+    """Give a component that is compiled alone the retries and the GPU that its tasks get in a pipeline."""
+    if retries:
+        task["retryPolicy"] = {"maxRetryCount": retries, "backoffDuration": define.BACKOFF, "backoffFactor": 2.0}
+    component = spec.component(task)
+    container = spec.executor(component)["container"]
+    if container["image"] == GPU_IMAGE:
+        wanted = "{{$.inputs.parameters['accelerator_type']}}"
+        container["resources"]["accelerator"] = {"count": "1", "resourceCount": "1", "resourceType": wanted}
+        spec.pod(component["executorLabel"])["tolerations"] = [dict(define.GPU_TOLERATION)]

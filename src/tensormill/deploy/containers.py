@@ -1,8 +1,11 @@
 """Setting up KFP's Docker runner: the image, the mounts and the user."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 from tensormill import storage
 from tensormill.deploy import parameters
@@ -14,7 +17,8 @@ from tensormill.formats.documents import Json
 _IMAGE_USER = 65532
 
 
-def runner(spec: Spec, values: Json, root: Path, cluster: Cluster) -> Any:
+@contextmanager
+def runner(spec: Spec, values: Json, root: Path, cluster: Cluster) -> Iterator[Any]:
     """Also points the spec at the images under the names that the engine knows them by."""
     try:
         import docker
@@ -23,6 +27,7 @@ def runner(spec: Spec, values: Json, root: Path, cluster: Cluster) -> Any:
             '--runner docker needs the docker package. In the clone, run: pip install ".[docker]"'
         ) from None
     from kfp import local
+    from kfp.local import docker_task_handler
 
     on_gpu = values.get("use_gpu") and (spec.name != "preprocess" or values.get("speech_uri"))
     try:
@@ -33,11 +38,11 @@ def runner(spec: Spec, values: Json, root: Path, cluster: Cluster) -> Any:
         raise TensormillError(
             f"No container engine answers ({error}). Start Docker, or set DOCKER_HOST for podman."
         ) from None
-    for _, container in spec.containers():
-        container["image"] = names.get(container["image"], container["image"])
     user = "0:0" if rootless else _user(values["output_uri"], root)  # Rootless engines map 0 to the caller.
     mounts, remote, environment = _access(spec, values)
-    return local.DockerRunner(
+    for _, container in spec.containers():
+        container["image"] = names.get(container["image"], container["image"])
+    configured = local.DockerRunner(
         user=user,
         read_only=True,
         tmpfs={"/tmp": "mode=1777"},
@@ -48,12 +53,25 @@ def runner(spec: Spec, values: Json, root: Path, cluster: Cluster) -> Any:
         environment=environment,
         device_requests=[docker.types.DeviceRequest(count=1, capabilities=[["gpu"]])] if on_gpu else None,
     )
+    with mock.patch.object(docker_task_handler, "run_docker_container", _run_to_the_end):
+        yield configured
+
+
+def _run_to_the_end(client: Any, image: str, command: list[str], **options: Any) -> int:
+    """KFP's own version lets the engine remove a container at once, and so loses the exit code of a quick one."""
+    container = client.containers.run(image, command, detach=True, **options)
+    try:
+        code: int = container.wait()["StatusCode"]
+        print(container.logs().decode(errors="replace"))
+        return code
+    finally:
+        container.remove(force=True)
 
 
 def _local_name(client: Any, image: str) -> str:
     """podman lists a local tensormill:1 as localhost/tensormill:1, and KFP would try to pull what it does not see."""
     tags = [tag for found in client.images.list() for tag in found.tags]
-    known = next((tag for tag in tags if tag in (image, f"localhost/{image}")), None)
+    known = next((tag for tag in tags if tag in (image, f"localhost/{image}", f"docker.io/library/{image}")), None)
     if known is None and "/" not in image:
         raise UsageError(f"There is no image {image} here. Build it with `make image`, or name one with --image.")
     return known or image

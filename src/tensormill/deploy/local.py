@@ -8,7 +8,7 @@ import tempfile
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -38,19 +38,20 @@ def run(name: str, given: Json, runner: str = "subprocess", cluster: Cluster | N
         root = Path(folder)
         (events := root / "events").mkdir()
         environment = {task.EVENTS: str(events)}
+        runner_in_use: AbstractContextManager[Any]
         if runner == "docker":
-            kfp_runner = containers.runner(spec, values, root, cluster)
+            runner_in_use = containers.runner(spec, values, root, cluster)
         else:
             from kfp import local
 
-            kfp_runner = local.SubprocessRunner(use_venv=False)
+            runner_in_use = nullcontext(local.SubprocessRunner(use_venv=False))
             # kfp.local runs two iterations of a loop at a time.
             environment |= {
                 "TENSORMILL_PYTHON": sys.executable,
                 "TENSORMILL_WORKERS": str(max(1, allowed_cores() // 2)),
             }
         _localize(spec, environment, serial=runner == "docker")
-        with _following(events, sys.stderr) as ended:
+        with runner_in_use as kfp_runner, _following(events, sys.stderr) as ended:
             problem = _execute(spec, values, kfp_runner, root)
         return _judge(ended, problem, root / "kfp.log")
 
@@ -114,7 +115,7 @@ def _following(events: Path, stream: TextIO) -> Iterator[list[Json]]:
 
 
 def _judge(ended: list[Json], problem: Exception | None, log: Path) -> list[str]:
-    """KFP's own verdict is not enough: its Docker runner can take a failed container for a success."""
+    """KFP says only pass or fail, so the tasks' own records decide."""
     if os.environ.get("TENSORMILL_DEBUG") and (problem or any(event["exit_code"] for event in ended)):
         sys.stderr.write(log.read_text())
     lines = [event["message"] for event in ended if not event["exit_code"] and event["message"]]

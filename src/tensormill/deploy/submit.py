@@ -25,6 +25,7 @@ from tensormill.formats.documents import Json
 
 TOKEN_VARIABLE = "TENSORMILL_TOKEN"
 POLL_SECONDS = 5.0
+REQUEST_SECONDS = 60
 _PATIENCE = 24
 """Failed polls in a row before waiting gives up."""
 _ENDED = {"SUCCEEDED", "FAILED", "CANCELED", "SKIPPED"}
@@ -66,13 +67,14 @@ def submit(name: str, given: Json, cluster: Cluster, server: Server, *, wait: bo
         client = _connect(server, token)
         pipeline_id, version_id, version = _version(client, spec, server.namespace)
         experiment = client.create_experiment(server.experiment, namespace=server.namespace)
-        run = client.run_pipeline(
-            experiment.experiment_id,
-            f"{spec.name} {time.strftime('%Y-%m-%d %H:%M:%S')}",
-            params=values,
-            pipeline_id=pipeline_id,
-            version_id=version_id,
-        )
+    title = f"{spec.name} {time.strftime('%Y-%m-%d %H:%M:%S')}"
+    try:
+        with _speaking(server, token):
+            run = client.run_pipeline(
+                experiment.experiment_id, title, params=values, pipeline_id=pipeline_id, version_id=version_id
+            )
+    except TransientError as error:  # A blind retry could start a second run.
+        raise TensormillError(f"{error}\nThe run {title!r} may have started. Look before you submit again.") from None
     print(f"Started a run of {version}.", file=sys.stderr)
     print(f"{server.host.rstrip('/')}/#/runs/details/{run.run_id}", flush=True)
     if wait:
@@ -99,10 +101,14 @@ def _connect(server: Server, token: str | None) -> Any:
     class Client(kfp.Client):  # type: ignore[misc]
         def get_kfp_healthz(self, sleep_duration: int = 0) -> Any:
             # KFP's own version retries a refusal for 25 seconds, and then hides its status.
-            return self._healthz_api.healthz_service_get_healthz(_request_timeout=30)
+            return self._healthz_api.healthz_service_get_healthz(_request_timeout=REQUEST_SECONDS)
 
     namespace = {"namespace": server.namespace} if server.namespace else {}
-    return Client(host=server.host, existing_token=token, ssl_ca_cert=server.ca_cert, **namespace)
+    client = Client(host=server.host, existing_token=token, ssl_ca_cert=server.ca_cert, **namespace)
+    api = client._run_api.api_client  # All of its calls go through this, and none has a timeout.
+    request = api.request
+    api.request = lambda *args, **options: request(*args, **options | {"_request_timeout": REQUEST_SECONDS})
+    return client
 
 
 def _version(client: Any, spec: Spec, namespace: str | None) -> tuple[str, str, str]:

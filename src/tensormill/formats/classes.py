@@ -20,7 +20,7 @@ class Split:
     def __init__(self, root: str, name: str) -> None:
         self.root, self.name, self.uri = root, name, f"{root}/{name}"
         self.classes = listing.subfolders(self.uri)
-        self.strays: list[str] = []
+        self.strays: list[listing.Stray] = []
 
     @classmethod
     def require(cls, root: str, name: str) -> "Split":
@@ -35,10 +35,11 @@ class Split:
         """Each file and its target: by class, then by folder, then by name, as torchvision orders them."""
         targets = {name: target for target, name in enumerate(self.classes)}
         found: list[list[Entry]] = [[] for _ in targets]
-        for entry in storage.at(self.uri).walk(self.uri):
+        for entry in listing.walk(self.uri, self.strays):
             path = entry.uri[len(self.uri) + 1 :]
-            if listing.is_unfinished(path) or "/" not in path:
-                self.strays += [entry.uri] * (listing.is_unfinished(path) or listing.is_tensor_file(path))
+            if "/" not in path:
+                if listing.is_tensor_file(path):
+                    self.strays.append(listing.Stray(entry.uri, "it is in no class folder."))
             elif listing.matches(f"{self.name}/{path}", pattern):
                 if (target := targets.get(path.partition("/")[0])) is None:
                     raise DataError(f"{entry.uri}: its class folder appeared during the listing. Run again.")

@@ -51,7 +51,10 @@ def find_splits(root: str) -> tuple[list[str], list[BadFileError]]:
 
 
 def _numbered(uri: str) -> list[tuple[int, str]]:
-    return sorted((int(match[1]), f"{uri}/{name}") for name in subfolders(uri) if (match := SPLIT_NAME.fullmatch(name)))
+    """A broken link counts as a split, so that its files are reported as missing."""
+    entries, names = storage.at(uri).children(uri)
+    names += [storage.basename(entry.uri) for entry in entries if entry.version == storage.BROKEN_LINK]
+    return sorted((int(match[1]), f"{uri}/{name}") for name in names if (match := SPLIT_NAME.fullmatch(name)))
 
 
 def list_split(folder: str) -> list[Entry]:

@@ -30,6 +30,10 @@ class Part:
     tensor: Tensor
     lengths: Array
 
+    @property
+    def kind(self) -> str:
+        return f"{name_of(self.tensor.dtype)}, {self.tensor.shape[1]:,} wide"
+
 
 @dataclass
 class Split:
@@ -41,6 +45,8 @@ class Split:
     """Every file that was looked at."""
     arrays: list[Entry] = field(default_factory=list)
     """The feature files that open, whatever is wrong with their lengths."""
+    utterances: dict[str, int] = field(default_factory=dict)
+    """By part, for those whose lengths could be read."""
     problems: list[BadFileError] = field(default_factory=list)
 
     @property
@@ -77,35 +83,33 @@ class Folder:
         stems |= {stem for stem, extension in self._files if extension == "npy" and self.find(stem, "tsv")}
         return sorted({_whole_name(stem) for stem in stems})
 
-    def strays(self) -> list[Entry]:
-        """Arrays that belong to no split."""
-        names = self.split_names()
-        return [entry for (stem, end), entry in self._files.items() if end == "npy" and _whole_name(stem) not in names]
-
     def open(self, name: str) -> Split:
         """A split, with all that is wrong with it. Its features are not read."""
-        split = Split(name)
+        split, stems = Split(name), []
         with split.noting():
-            for stem in self._stems(name):
+            for stem in (stems := self._stems(name)):
                 with split.noting():
                     self._add_part(split, stem)
         for extension in SIDECARS:
             if entry := self.find(name, extension):
                 split.sidecars[f"{name}.{extension}"] = entry
-        if not split.problems:
-            utterances = len(split.lengths)
+        if stems and len(split.utterances) == len(stems):
+            utterances = sum(split.utterances.values())
             for copy, entry in split.sidecars.items():
                 with split.noting():
                     _check_lines(entry, utterances, has_root=copy.endswith(".tsv"))
         if entry := self.find(*DICTIONARY.rsplit(".", 1)):
             split.sidecars[DICTIONARY] = entry
+            with split.noting():
+                next(text.lines(storage.open_entry(entry)), None)  # This refuses a placeholder.
         split.files += split.sidecars.values()
         return split
 
     def _stems(self, name: str) -> list[str]:
         if self.find(name, "npy"):
             return [name]
-        counts = {int(match[3]) for stem, _ in self._files if (match := _PART.fullmatch(stem)) and match[1] == name}
+        parts = [match for stem, _ in self._files if (match := _PART.fullmatch(stem)) and match[1] == name]
+        counts = {int(match[3]) for match in parts}
         if len(counts) > 1:
             reason = f"there are parts of runs with {sorted(counts)} parts. Remove the older run's."
             raise BadFileError(f"{self.uri}/{name}_*.npy", reason, "missing-file")
@@ -113,6 +117,9 @@ class Folder:
             reason = f"no such file. The splits here: {', '.join(self.split_names()) or 'none'}."
             raise BadFileError(f"{self.uri}/{name}.npy", reason, "missing-file")
         count = counts.pop()
+        for beyond in (match[0] for match in parts if int(match[2]) >= count):
+            reason = f"parts are numbered from 0 to {count - 1}, so this one has no place. Rename or remove it."
+            raise BadFileError(f"{self.uri}/{beyond}.npy", reason, "missing-file")
         return [f"{name}_{rank}_{count}" for rank in range(count)]
 
     def _add_part(self, split: Split, stem: str) -> None:
@@ -130,6 +137,7 @@ class Folder:
             reason = f"no such file, nor {stem}.len. It must give each utterance's length."
             raise BadFileError(f"{self.uri}/{stem}.lengths", reason, "missing-file")
         part = Part(entry, tensor, _read_lengths(listed))
+        split.utterances[stem] = len(part.lengths)
         if (total := sum(part.lengths.tolist())) != tensor.shape[0]:
             reason = f"the lengths add up to {total:,} frames, but {stem}.npy has {tensor.shape[0]:,}. {_SAME_RUN}"
             raise BadFileError(listed.uri, reason, "bad-lengths")
@@ -139,8 +147,7 @@ class Folder:
 
 
 def check_alike(part: Part, first: Part) -> None:
-    found, usual = (f"{name_of(p.tensor.dtype)}, {p.tensor.shape[1]:,} wide" for p in (part, first))
-    if found != usual:
+    if (found := part.kind) != (usual := first.kind):
         code = "wrong-shape" if part.tensor.dtype == first.tensor.dtype else "wrong-dtype"
         raise BadFileError(part.entry.uri, f"it is {found}, but {first.entry.uri} is {usual}. {_SAME_RUN}", code)
 

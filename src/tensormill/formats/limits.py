@@ -13,7 +13,7 @@ NPY_HEADER_BYTES = 65_535
 HEADER_BYTES = 32 << 20
 """A safetensors header, a zip directory or an offsets.pkl."""
 PICKLE_BYTES = 256 << 20
-"""The pickle in a .pt file, which holds numpy arrays inline."""
+"""The pickle in a .pt file, unless it is stored plainly in a zip. It holds numpy arrays inline."""
 PICKLE_STEPS = 5_000_000
 NESTING = 100
 LINE_BYTES = 16 << 20
@@ -22,9 +22,11 @@ INFLATION = 1_000
 INFLATION_FLOOR = 256 << 20
 """A tensor up to this size is read however well it is compressed."""
 
+SAVE_PLAINLY = "If the file is sound, save its tensor alone, as a torch tensor or as .npy."
 
-def exceeded(uri: str, what: str, limit: int) -> BadFileError:
-    return BadFileError(uri, f"{what}, over the limit of {limit:,}. Is the file damaged?", "limit")
+
+def exceeded(uri: str, what: str, limit: int, remedy: str = "Is the file damaged?") -> BadFileError:
+    return BadFileError(uri, f"{what}, over the limit of {limit:,}. {remedy}", "limit")
 
 
 def check_inflation(uri: str, stored: int, expanded: int) -> None:

@@ -1,10 +1,12 @@
 """Finds the tensor files under the inputs."""
 
 import fnmatch
+import itertools
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import xxhash
 
@@ -16,13 +18,35 @@ EXTENSIONS = (".pt", ".pth", ".npy", ".npz", ".safetensors")
 _UNFINISHED = re.compile(r"\.(pt|pth|npy|npz|safetensors)_?\.(part|partial|crdownload|download|gstmp|aria2)$", re.I)
 
 
+class Stray(NamedTuple):
+    """A file that is passed over, but not silently."""
+
+    uri: str
+    reason: str
+
+
 def is_tensor_file(name: str) -> bool:
     return name.lower().endswith(EXTENSIONS)
 
 
-def is_unfinished(name: str) -> bool:
-    """Whether this is what an interrupted download of a tensor file leaves."""
-    return bool(_UNFINISHED.search(name, max(0, len(name) - 26)))
+def walk(folder: str, strays: list[Stray]) -> Iterator[Entry]:
+    """The files below a folder. What looks like data but cannot be read goes to `strays` instead."""
+    entries = itertools.chain(storage.at(folder).walk(folder), [Entry("", 0, 0)])
+    for entry, following in itertools.pairwise(entries):
+        uri = entry.uri
+        # aria2 fills the file under its final name, and keeps a control file beside it until that is whole.
+        if following.uri == f"{uri}.aria2" or _UNFINISHED.search(uri, max(0, len(uri) - 26)):
+            strays.append(Stray(uri, "an unfinished download."))
+        elif entry.version == storage.BROKEN_LINK and not is_tensor_file(uri):
+            strays.append(Stray(uri, "a symbolic link that leads nowhere. Is its volume mounted?"))
+        else:
+            yield entry
+
+
+def not_read(strays: Sequence[Stray]) -> list[str]:
+    """A few warnings that cover all of the strays."""
+    lines = [f"Not read: {uri}: {reason}" for uri, reason in strays[:5]]
+    return lines + [f"Not read: {len(strays) - 5:,} more. `tensormill validate` lists them."] * (len(strays) > 5)
 
 
 def matches(path: str, pattern: str | None) -> bool:
@@ -41,26 +65,39 @@ def subfolders(uri: str) -> list[str]:
     return [name for name in storage.at(uri).children(uri)[1] if not storage.is_clutter(name, folder=True)]
 
 
+def is_output(folder: str) -> bool:
+    """Whether tensormill wrote this folder, or is writing it."""
+    store = storage.at(folder)
+    manifest = store.read(f"{folder}/manifest.json") or b""
+    return b'"tensormill.manifest/' in manifest[:100] or any(store.children(f"{folder}/.tensormill"))
+
+
 class Listing:
-    """The matching files, in a fixed order. Iterating also fills `unfinished`, the leftovers of downloads."""
+    """The matching files, in a fixed order. Iterating also fills `strays`.
+
+    A file that is reached twice, through overlapping roots or a link, is listed once. Two links to one file outside
+    the listing are two files, because that is how Hugging Face's cache and git-annex store equal ones.
+    """
 
     def __init__(self, roots: Sequence[str], pattern: str | None = None, out: str | None = None) -> None:
         self._roots, self._pattern, self._out = roots, pattern, out
-        self.unfinished: list[str] = []
+        self.strays: list[Stray] = []
 
     def __iter__(self) -> Iterator[Entry]:
-        earlier: set[int] = set()
+        listed, links = set[int](), list[Entry]()
         real_folder = lru_cache(maxsize=64)(os.path.realpath)
-        for root in self._roots:
-            if len(self._roots) == 1:
-                yield from self._under(root)
-                continue
-            found = set()
-            for entry in self._under(root):
-                found.add(identity := _identity(entry.uri, real_folder))
-                if identity not in earlier:
+        for entry in itertools.chain.from_iterable(map(self._under, self._roots)):
+            folder, _, name = entry.uri.rpartition("/")
+            local = not storage.is_remote(entry.uri)
+            if (own := _identity(f"{real_folder(folder)}/{name}" if local else entry.uri)) not in listed:
+                listed.add(own)
+                if local and os.path.islink(entry.uri):
+                    links.append(entry)
+                else:
                     yield entry
-            earlier |= found
+        for link in links:
+            if link.version == storage.BROKEN_LINK or _identity(os.path.realpath(link.uri)) not in listed:
+                yield link
 
     def _under(self, root: str) -> Iterator[Entry]:
         store = storage.at(root)
@@ -69,20 +106,20 @@ class Listing:
             return
         storage.require_folder(root)
         seen = matched = 0
-        for entry in store.walk(root):
+        strays: list[Stray] = []
+        for entry in walk(root, strays):
             seen += 1
-            path = entry.uri[len(root) :].lstrip("/")
-            if is_unfinished(path):
-                self.unfinished.append(entry.uri)
-            elif matches(path, self._pattern) and not self._is_our_histogram(entry.uri):
+            if matches(entry.uri[len(root) :].lstrip("/"), self._pattern) and not self._is_our_histogram(entry.uri):
                 matched += 1
                 yield entry
-        if not seen:
+        self.strays += strays
+        if not seen and not strays:
             kind = "no objects under this prefix" if store.remote else "the folder is empty"
             raise DataError(f"{root}: {kind}. Check the path.")
         if not matched:
             wanted = f"matches {self._pattern!r}" if self._pattern else f"ends in {', '.join(EXTENSIONS)}"
-            raise DataError(f"{root}: none of its {seen:,} files {wanted}. Check the path and --pattern.")
+            problem = f"{root}: none of its {seen + len(strays):,} files {wanted}. Check the path and --pattern."
+            raise DataError("\n".join([problem, *not_read(strays)]))
 
     def _is_our_histogram(self, uri: str) -> bool:
         if not uri.endswith("/histogram.npy"):
@@ -104,8 +141,6 @@ def _glob(pattern: list[str], names: list[str]) -> bool:
     return fnmatch.fnmatchcase(names[0], pattern[0]) and _glob(pattern[1:], names[1:])
 
 
-def _identity(uri: str, real_folder: Callable[[str], str]) -> int:
-    """The same for a file however its folder is reached. A number takes less memory than the path."""
-
-    path = uri if storage.is_remote(uri) else f"{real_folder(storage.parent(uri))}/{storage.basename(uri)}"
+def _identity(path: str) -> int:
+    """A number takes less memory than the path."""
     return xxhash.xxh3_128_intdigest(os.fsencode(path))

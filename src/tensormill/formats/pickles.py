@@ -113,7 +113,7 @@ class _Machine:
                 return stack.pop()
             elif not self._build_container(op):
                 self._build_object(op, arg)
-        raise limits.exceeded(self.uri, "its pickle has too many steps", limits.PICKLE_STEPS)
+        raise limits.exceeded(self.uri, "its pickle has too many steps", limits.PICKLE_STEPS, limits.SAVE_PLAINLY)
 
     def _take(self, count: int | None = None) -> list[Any]:
         """Pop `count` values, or all since the last mark."""

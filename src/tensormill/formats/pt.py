@@ -91,8 +91,8 @@ class ZipPt(_PtFile):
 
     def __init__(self, archive: Archive, pickle: Member) -> None:
         uri = archive.source.uri
-        if (size := max(pickle.size, pickle.stored_size)) > limits.PICKLE_BYTES:
-            raise limits.exceeded(uri, f"its pickle has {size:,} bytes", limits.PICKLE_BYTES)
+        if pickle.size > max(limits.PICKLE_BYTES, min(pickle.stored_size, archive.source.size)):
+            raise limits.exceeded(uri, f"its pickle inflates to {pickle.size:,} bytes", limits.PICKLE_BYTES)
         self._archive, self._folder = archive, pickle.name.removesuffix("data.pkl")
         place = source, start, end = archive.locate(pickle)
         self._verify(pickle, place)
@@ -163,7 +163,8 @@ def _legacy_pickles(source: Source) -> tuple[pickles.Parsed, Any, int]:
             if length >= source.size:
                 raise source.truncated(source.size + 1) from None
             if length >= limits.PICKLE_BYTES:
-                raise limits.exceeded(source.uri, "its pickle has too many bytes", limits.PICKLE_BYTES) from None
+                what = "its pickle has too many bytes"
+                raise limits.exceeded(source.uri, what, limits.PICKLE_BYTES, limits.SAVE_PLAINLY) from None
             length *= 16
 
 

@@ -38,6 +38,8 @@ class Draft:
     """Settings as they apply to this job alone, such as its one split out of several."""
     role: str = ""
     """Tells a step's kinds of job apart."""
+    part_of: Place | None = None
+    """A place whose manifest vouches for this job's outputs too, and so goes when they are redone."""
 
 
 @dataclass(frozen=True)
@@ -158,6 +160,8 @@ def start(step: str, settings: Settings, draft: Draft) -> Job:
         job = Job(place.folder, place.manifest_name, step, digest.hexdigest()[:24], len(offsets) - 1, draft.role)
         if not _needs_work(job, draft.outputs):
             return job
+        if draft.part_of and draft.part_of.is_finished(step):
+            draft.part_of.withdraw()
         place.claim(job.work_name)
         if job.store.stat(f"{job.work}/plan.json") is None:
             lines.seek(0)
@@ -184,6 +188,7 @@ def _needs_work(job: Job, outputs: Sequence[str]) -> bool:
                 place.release(job.work_name)
             return False
         place.withdraw()
+    place.check_room(outputs)
     # A full set may be an earlier run's whose manifest was lost. The merge accepts it if it is identical.
     if (foreign := place.foreign(outputs)) and len(foreign) < len(outputs):
         raise place.refusal(foreign[0])

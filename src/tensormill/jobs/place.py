@@ -7,6 +7,7 @@ lets an earlier run see that it was overtaken. The ledger lists outputs that no 
 import json
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from tensormill import storage
 from tensormill.errors import BadFileError, UsageError
@@ -44,6 +45,11 @@ class Place:
             return Manifest.load(self.folder, self.manifest_name)
         except BadFileError as error:
             raise UsageError(f"{error} It will not be overwritten: move it, or choose another folder.") from None
+
+    def is_finished(self, step: str) -> bool:
+        """Whether `step` has left its manifest here."""
+        found = self.manifest() if self._is_ours() else None
+        return found is not None and found.step == step
 
     def is_of(self, step: str) -> bool:
         """Whether `step` has written here, finished or not."""
@@ -133,6 +139,15 @@ class Place:
             return []
         ours = self.owned().union(*(place.owned() for place in self.neighbours()))
         return [name for name in found if name not in ours]
+
+    def check_room(self, names: Collection[str]) -> None:
+        """Refuse a folder where an output must go, or a file where its folder must."""
+        if self.store.remote:
+            return
+        for path in (Path(self.folder, name) for name in (*names, self.manifest_name)):
+            if path.is_dir() or path.parent.is_file():
+                blocker = path if path.is_dir() else path.parent
+                raise UsageError(f"{blocker}: this is in the way of an output. Move it, or choose another folder.")
 
     def refusal(self, name: str) -> UsageError:
         return UsageError(

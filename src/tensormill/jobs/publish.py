@@ -11,6 +11,7 @@ from tensormill._version import VERSION
 from tensormill.errors import TensormillError, TransientError
 from tensormill.formats import documents
 from tensormill.jobs.job import Job
+from tensormill.jobs.place import Place
 from tensormill.storage import Digest
 
 
@@ -43,6 +44,7 @@ class Outputs:
     def publish(self, summary: str, metrics: Mapping[str, float], warnings: Sequence[str] = (), **details: Any) -> None:
         job, place = self._job, self._job.place
         outputs = {name: {"size": size, "crc32c": f"{crc:08x}"} for name, (_, (size, crc)) in self.staged.items()}
+        displaced = [neighbour for neighbour in place.neighbours() if self._displaces(neighbour)]
         content = {
             "step": job.step,
             "version": VERSION,
@@ -50,7 +52,7 @@ class Outputs:
             "settings": job.plan["settings"],
             "summary": summary,
             "metrics": metrics,
-            "warnings": warnings,
+            "warnings": [*warnings, *filter(None, map(_displacing, displaced))],
             **details,
             "outputs": outputs,
         }
@@ -73,15 +75,28 @@ class Outputs:
         owned, earlier = place.owned(), place.manifest()
         if place.claimant() != job.work_name:
             raise overtaken(job)
+        if earlier:  # A file that the user has put in an old output's place is theirs.
+            leaving = earlier.outputs.keys() - self.staged.keys()
+            owned -= {name for name in leaving if job.store.digest(f"{job.folder}/{name}") != earlier.outputs[name]}
         place.record(owned | set(self.staged))
         if earlier and earlier.fingerprint != job.fingerprint:
             job.store.delete(f"{job.folder}/{job.manifest_name}")
         for neighbour in place.neighbours():
             owned -= neighbour.owned()
-            shared = manifest.outputs if (manifest := neighbour.manifest()) else {}
-            if any(shared.get(name, digest) != digest for name, (_, digest) in self.staged.items()):
+            if self._displaces(neighbour):
                 neighbour.withdraw()
         return owned - set(self.staged)
+
+    def _displaces(self, neighbour: Place) -> bool:
+        shared = manifest.outputs if (manifest := neighbour.manifest()) else {}
+        return any(shared.get(name, digest) != digest for name, (_, digest) in self.staged.items())
+
+
+def _displacing(neighbour: Place) -> str | None:
+    if neighbour.claimant():  # It is being redone anyway.
+        return None
+    name = f"{neighbour.folder}/{neighbour.manifest_name}"
+    return f"{name} was removed, because a file that it lists was replaced by another. Run that part again."
 
 
 def digest_of(path: Path) -> Digest:

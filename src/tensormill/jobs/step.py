@@ -50,7 +50,10 @@ class Step:
 
     def plan(self, settings: Settings) -> list[Job]:
         with explained():
-            return [jobs.start(self.name, settings, draft) for draft in self.draft(settings)]
+            drafts = list(enumerate(self.draft(settings)))
+            parts_first = sorted(drafts, key=lambda item: item[1].part_of is None)
+            started = {position: jobs.start(self.name, settings, draft) for position, draft in parts_first}
+            return [started[position] for position, _ in drafts]
 
     def units(self, stage: str, planned: Sequence[Job]) -> list[tuple[Job, int]]:
         return [(job, index) for job in self._having(stage, planned) for index in range(job.unit_count)]

@@ -13,7 +13,7 @@ from tensormill.errors import DataError, UsageError
 from tensormill.formats import classes
 from tensormill.jobs.settings import Location
 from tensormill.loading.arguments import checked_index, checked_integer, checked_weights
-from tensormill.loading.latents import LatentDataset, Transform, keep_local_copies
+from tensormill.loading.latents import LatentDataset, Transform, keep_local_copies, usual_shape
 from tensormill.loading.order import keyed
 
 
@@ -75,6 +75,11 @@ def open_latents(
             raise DataError(
                 f"{dataset.root}/{split}: compared with {datasets[0].root}/{split}, it {difference}, so one class "
                 "would get different targets. Give every root the same class folders."
+            )
+        if (shape := usual_shape(dataset)) != (usual := usual_shape(datasets[0])):
+            raise DataError(
+                f"{dataset.root}/{split}: its latents are {list(shape)}, but those of {datasets[0].root}/{split} are "
+                f"{list(usual)}. They cannot share a batch."
             )
         if cache_dir is not None:
             keep_local_copies(dataset, cache_dir)

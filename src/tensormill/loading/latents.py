@@ -11,7 +11,7 @@ from torch.utils.data import Dataset
 
 from tensormill import storage
 from tensormill.errors import DataError, UsageError, changed
-from tensormill.formats import classes, dtypes, files
+from tensormill.formats import classes, dtypes, files, listing
 from tensormill.formats.survey import commonest, survey
 from tensormill.jobs.settings import Location
 from tensormill.loading import cache
@@ -46,7 +46,7 @@ class LatentDataset(Dataset[tuple[Any, Any]]):
         if not found:
             raise DataError(f"{folder.uri}: its class folders hold no tensor files.")
         if folder.strays:
-            warnings.warn(f"Not loaded, being in no class or unfinished: {', '.join(folder.strays[:3])}", stacklevel=2)
+            warnings.warn("\n".join(listing.not_read(folder.strays)), stacklevel=2)
         self.classes = folder.classes
         self.class_to_idx = {name: target for target, name in enumerate(self.classes)}
         self.samples = [(entry.uri, target) for entry, target in found]
@@ -83,6 +83,10 @@ class LatentDataset(Dataset[tuple[Any, Any]]):
 
 
 ImageNetLatentDataset = LatentDataset
+
+
+def usual_shape(dataset: LatentDataset) -> tuple[int, ...]:
+    return dataset._shape
 
 
 def keep_local_copies(dataset: LatentDataset, folder: Location) -> None:

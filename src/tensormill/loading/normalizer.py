@@ -67,7 +67,7 @@ class Normalizer:
 
     def _operands(self, values: Any) -> tuple[Any, Any, Any]:
         """The values in at least float32, and the figures shaped to go with them."""
-        axis = self._axis - min(self._ndim, values.ndim) if self._axis >= 0 else self._axis
+        axis = self._axis - self._ndim if self._axis >= 0 else self._axis
         if not 0 < -axis <= values.ndim or values.shape[axis] != len(self._centre):
             raise UsageError(
                 f"The statistics have {len(self._centre):,} dimensions on axis {self._axis} of a sample with "

@@ -19,7 +19,10 @@ from tensormill.mixing.settings import MixSettings
 def draft(settings: MixSettings) -> list[Draft]:
     manifests = [Manifest.require(uri, packed.STEP_NAME, "pack") for uri in settings.inputs]
     first = manifests[0]
-    for manifest in manifests[1:]:
+    for manifest in manifests:
+        for name in manifest.outputs:
+            if not name.endswith(".html"):
+                manifest.entry(name)  # This refuses a missing or cut file.
         if difference := classes.difference(manifest["classes"], first["classes"]):
             raise DataError(
                 f"{manifest.folder}: compared with {first.folder}, it {difference}. Targets would disagree."

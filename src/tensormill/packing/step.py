@@ -6,7 +6,7 @@ import numpy as np
 
 from tensormill import storage
 from tensormill.errors import BadFileError, DataError, counted, raise_all
-from tensormill.formats import classes, dtypes, files, npy, packed
+from tensormill.formats import classes, dtypes, files, listing, npy, packed
 from tensormill.formats.container import TensorFile
 from tensormill.formats.survey import commonest, survey
 from tensormill.jobs.job import Draft, Job
@@ -34,7 +34,7 @@ def draft(settings: PackSettings) -> list[Draft]:
     dtype, shape = commonest(survey(entries, describe, strict=True).values())
     units = [Unit(run) for run in runs(entries, settings.unit_size)]
     outputs = [*map(packed.shard_name, range(len(units))), packed.TARGETS, packed.NAMES]
-    facts = {"classes": split.classes, "dtype": dtype, "shape": shape, "strays": split.strays[:20]}
+    facts = {"classes": split.classes, "dtype": dtype, "shape": shape, "not_read": listing.not_read(split.strays)}
     return [Draft(Place(settings.out), units, outputs + ([] if settings.no_report else ["report.html"]), facts)]
 
 
@@ -83,9 +83,7 @@ def merge(job: Job) -> None:
             rows.append(len(names))
             counts += np.bincount(targets, minlength=len(counts))
     metrics = {"samples": sum(rows), "classes": len(numbers), "shards": len(rows)}
-    warnings = [
-        f"{uri}: not packed, since it is in no class folder or is an unfinished download." for uri in facts["strays"]
-    ]
+    warnings = facts["not_read"]
     if not settings.no_report:
         from tensormill.packing import report
 

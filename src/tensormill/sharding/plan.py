@@ -40,6 +40,7 @@ def draft(settings: ShardSettings) -> list[Draft]:
         Unit([entry for split in splits for entry in outlines[split].entries])
         for splits in assign(len(folders), settings.shards)
     ]
+    whole = Place(settings.out)
     drafts = [
         Draft(
             Place(layout.folder(settings.out, shard)),
@@ -48,13 +49,13 @@ def draft(settings: ShardSettings) -> list[Draft]:
             shared,
             {"shard_id": shard, "no_report": True},
             role="shard",
+            part_of=whole,
         )
         for shard in (range(settings.shards) if settings.shard_id is None else [settings.shard_id])
     ]
     if settings.shard_id is not None:
         return drafts
-    whole = Place(settings.out)
-    if surplus(settings) and (earlier := whole.manifest()) and earlier.step == layout.STEP_NAME:
+    if surplus(settings) and whole.is_finished(layout.STEP_NAME):
         whole.withdraw()  # So that the merge runs, and removes them.
     return [Draft(whole, units, [] if settings.no_report else ["report.html"], shared), *drafts]
 

@@ -1,23 +1,21 @@
 """Exact COIL scoring over all shards."""
 
-import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from tensormill import storage
-from tensormill.errors import DataError, UsageError, counted, explained, raise_all
+from tensormill.errors import DataError, counted, explained, raise_all
 from tensormill.formats import coil, dtypes, values
 from tensormill.formats.dtypes import Array
-from tensormill.jobs import progress
+from tensormill.jobs import lone_file, progress
 from tensormill.jobs.settings import Location
 from tensormill.sharding import layout
 from tensormill.sharding.settings import SearchSettings
 
 _SCORES = 1 << 24
-"""Scores held at once. They are float64, so that the shard count cannot change a near tie."""
-_RANKING_LINE = re.compile(rb"-?\d+(\t-?\d+\t\S+| Q0 -?\d+ \d+ \S+ tensormill)\n")
+"""Scores held at once."""
 
 
 class Queries(NamedTuple):
@@ -45,9 +43,11 @@ def search(
 
 def rank(settings: SearchSettings) -> str:
     with explained():
-        _check_replaceable(settings.out)
+        lone_file.check_replaceable(settings.out)
         storage.require_folder(settings.index)
         manifests = list(layout.finished_shards(settings.index))
+        for damaged in (manifest for manifest in manifests if not manifest.intact()):
+            raise DataError(f"{damaged.folder}: its files do not match its manifest. Run `tensormill shard` again.")
         queries = _read_queries(settings.queries, manifests[0]["kinds"])
         best = [(np.zeros(0, np.int64), np.zeros(0))] * len(queries.ids)
         with progress.bar("search", len(manifests)) as advance:
@@ -58,16 +58,10 @@ def rank(settings: SearchSettings) -> str:
                     for row, scores in enumerate(_score(shard, queries.part(first, first + step)), first):
                         best[row] = _top(np.append(best[row][0], ids), np.append(best[row][1], scores), settings.top)
                 advance()
-        with storage.at(settings.out).writing(settings.out) as path, path.open("w") as file:
+        with lone_file.writing(settings.out) as path, path.open("w") as file:
             for query, (ids, scores) in zip(queries.ids.tolist(), best, strict=True):
                 file.writelines(_lines(query, ids, scores, settings.format))
     return f"Ranked {counted(len(best), 'query', 'queries')} over {counted(len(manifests), 'shard')}: {settings.out}"
-
-
-def _check_replaceable(uri: str) -> None:
-    entry = storage.at(uri).stat(uri)
-    if entry and entry.size and not _RANKING_LINE.match(storage.at(uri).open(entry).read(0, min(200, entry.size))):
-        raise UsageError(f"{uri}: this file exists and is not a ranking, so it will not be overwritten.")
 
 
 def _read_queries(folder: str, kinds: list[list[int | str]]) -> Queries:
@@ -85,6 +79,7 @@ def _read_queries(folder: str, kinds: list[list[int | str]]) -> Queries:
 
 
 def _score(shard: layout.Shard, queries: Queries) -> Array:
+    """Summed in float64 and then rounded, since BLAS gives equal documents last bits that depend on their rows."""
     scores, at = np.empty((len(queries.ids), shard.cls_reps.shape[0])), 0
     with np.errstate(all="ignore"):
         for block in shard.cls_reps.blocks():
@@ -93,9 +88,10 @@ def _score(shard: layout.Shard, queries: Queries) -> Array:
         wanted, positions, _ = np.intersect1d(shard.tokens, queries.tokens, return_indices=True)
         for token, position in zip(wanted, positions, strict=True):
             _add_token(scores, shard, position, queries, np.flatnonzero(queries.tokens == token))
-    if not np.isfinite(scores).all():
+        rounded = scores.astype(np.float32)
+    if not np.isfinite(rounded).all():
         raise DataError(f"{storage.parent(shard.cls_reps.source.uri)}: it holds NaN or Inf. Validate its splits.")
-    return scores
+    return rounded
 
 
 def _add_token(scores: Array, shard: layout.Shard, position: int, queries: Queries, occurrences: Array) -> None:

@@ -1,7 +1,5 @@
 """Dimensions that will cause trouble in training, and the warnings about them."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from tensormill.formats.documents import Json
@@ -39,7 +37,7 @@ def examine(moments: Moments, levels: dict[float, Array]) -> dict[str, Array]:
     }
 
 
-def warnings(found: dict[str, Array], moments: Moments, facts: Json, unfinished: Sequence[str]) -> list[str]:
+def warnings(found: dict[str, Array], moments: Moments, facts: Json) -> list[str]:
     lines = [f"{kind.capitalize()}: {_dimensions(dims)}. {_ADVICE[kind]}" for kind, dims in found.items() if len(dims)]
     for name, counts in (("NaN", moments.nan), ("Inf", moments.inf)):
         if counts.any():
@@ -49,7 +47,6 @@ def warnings(found: dict[str, Array], moments: Moments, facts: Json, unfinished:
     for title, names in (
         ("Skipped as bad", list(facts["skipped"])),
         ("Left out for having no rows", facts["empty"]),
-        ("Unfinished downloads, not read", unfinished),
     ):
         if names:
             more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""

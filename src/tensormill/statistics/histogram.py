@@ -88,7 +88,7 @@ def merge(job: Job) -> None:
     moments, facts = summary.moments, summary.facts
     levels = _quantiles(job, settings, summary)
     found = findings.examine(moments, levels)
-    warnings = findings.warnings(found, moments, facts, job.facts["unfinished"])
+    warnings = findings.warnings(found, moments, facts) + job.facts["not_read"]
     known = partial(np.where, moments.count > 0)
     document = {
         "files": facts["files"],

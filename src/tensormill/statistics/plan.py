@@ -7,7 +7,7 @@ from tensormill.errors import BadFileError, DataError, UsageError
 from tensormill.formats import files, limits
 from tensormill.formats.container import TensorFile
 from tensormill.formats.documents import Json
-from tensormill.formats.listing import Listing
+from tensormill.formats.listing import Listing, not_read
 from tensormill.formats.survey import commonest, survey
 from tensormill.jobs.job import Draft
 from tensormill.jobs.place import Place
@@ -21,7 +21,7 @@ def draft(settings: StatsSettings) -> list[Draft]:
     listing = Listing(settings.inputs, settings.pattern, settings.out)
     entries = list(listing)
     facts = _usual_shape(entries, settings)
-    facts["unfinished"] = listing.unfinished[:20]
+    facts["not_read"] = not_read(listing.strays)
     if facts["dims"] > limits.WIDTH:
         raise limits.exceeded(facts["example"], f"it has {facts['dims']:,} dimensions", limits.WIDTH)
     if facts["dims"] * settings.bins > limits.HISTOGRAM_CELLS:

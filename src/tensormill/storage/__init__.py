@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from tensormill.errors import UsageError
 from tensormill.storage.base import (
+    BROKEN_LINK,
     IN_FLIGHT,
     WHOLE_FILE_BYTES,
     Digest,
@@ -23,6 +24,7 @@ from tensormill.storage.base import (
 from tensormill.storage.local import FileSource, LocalStore, flushing
 
 __all__ = [
+    "BROKEN_LINK",
     "Digest",
     "Entry",
     "FileSource",

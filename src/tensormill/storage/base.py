@@ -18,6 +18,9 @@ IN_FLIGHT = 64
 
 CHUNK_BYTES = 1 << 20
 
+BROKEN_LINK = -1
+"""The version of a symbolic link that leads nowhere."""
+
 
 class Entry(NamedTuple):
     """A file as it was listed. `version` is its generation, or its mtime in nanoseconds."""

@@ -14,9 +14,8 @@ from pathlib import Path
 import numpy as np
 
 from tensormill.errors import BadFileError, changed
-from tensormill.storage.base import Digest, Entry, Source, Store, is_clutter
+from tensormill.storage.base import BROKEN_LINK, Digest, Entry, Source, Store, is_clutter
 
-_BROKEN_LINK = -1
 _NO_HARD_LINKS = {errno.EPERM, errno.EXDEV, errno.ENOTSUP, errno.ENOSYS, errno.EMLINK, errno.EACCES}
 
 
@@ -52,7 +51,7 @@ class LocalStore(Store):
         except OSError as error:
             if error.errno not in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
                 raise
-            return Entry(uri, 0, _BROKEN_LINK) if os.path.islink(uri) else None
+            return Entry(uri, 0, BROKEN_LINK) if os.path.islink(uri) else None
         return Entry(uri, status.st_size, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else None
 
     def children(self, uri: str) -> tuple[list[Entry], list[str]]:
@@ -175,7 +174,7 @@ def _is_folder(item: os.DirEntry[str]) -> bool:
 
 
 def _open(entry: Entry) -> int:
-    if entry.version == _BROKEN_LINK:
+    if entry.version == BROKEN_LINK:
         raise BadFileError(entry.uri, "a symbolic link to a file that does not exist. Repair or remove it.")
     try:
         return os.open(entry.uri, os.O_RDONLY)

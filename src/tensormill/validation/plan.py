@@ -1,13 +1,14 @@
 """Finds what to read in each layout, and the problems that show without reading it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from tensormill import storage
 from tensormill.errors import BadFileError, DataError, UsageError
 from tensormill.formats import classes, coil, dtypes, fairseq, files
 from tensormill.formats.documents import Json
-from tensormill.formats.listing import Listing, subfolders
+from tensormill.formats.listing import Listing, Stray, subfolders
+from tensormill.formats.survey import commonest
 from tensormill.jobs.job import Draft
 from tensormill.jobs.place import Place
 from tensormill.jobs.units import Unit, runs
@@ -25,6 +26,8 @@ def draft(settings: ValidateSettings) -> list[Draft]:
             found = "; ".join(f"{root} is {name}" for root, name in layouts.items())
             raise UsageError(f"The inputs have different layouts: {found}. Validate them apart, or give --layout.")
         layout = layouts[roots[0]]  # type: ignore[assignment]
+    if layout in ("fairseq", "coil") and (settings.key or settings.pattern):
+        raise UsageError(f"--key and --pattern do not apply to the {layout} layout. Leave them out, or give --layout.")
     facts: Json = {"layout": layout, "roots": roots, "splits": [], "problems": [], "files": 0, "schema": {}}
     outputs = ["validation.json"] + ([] if settings.no_report else ["report.html"])
     return [Draft(Place(settings.out), _PLANNERS[layout](settings, facts), outputs, facts)]
@@ -36,14 +39,16 @@ def _tensors(settings: ValidateSettings, facts: Json) -> Iterator[Unit]:
     for run in runs(listing, settings.unit_size):
         facts["files"] += len(run)
         yield Unit(run, {"kind": "samples"})
-    facts["problems"] += [Problem("stray-file", uri, "an unfinished download.") for uri in listing.unfinished]
+    facts["problems"] += _stray_problems(listing.strays)
 
 
 def _classes(settings: ValidateSettings, facts: Json) -> Iterator[Unit]:
     found = (detect.class_roots(root, settings.split) or [root] for root in facts["roots"])
-    roots = facts["roots"] = list(dict.fromkeys(root for group in found for root in group))
-    splits = [classes.Split.require(root, name) for root in roots for name in settings.split]
-    splits = splits or [classes.Split(root, name) for root in roots for name in subfolders(root)]
+    given, roots = facts["roots"], list(dict.fromkeys(root for group in found for root in group))
+    splits = [classes.Split.require(root, name) for root in roots for name in dict.fromkeys(settings.split)]
+    splits = splits or [classes.Split(root, name) for root in roots for name in detect.data_folders(root)]
+    facts["roots"] = roots
+    facts["problems"] += _outside(given, [split.uri for split in splits], settings)
     labelled = [split for split in splits if split.classes]
     if not labelled:
         raise DataError(f"{', '.join(roots)}: there are no <split>/<class> folders. Check the path and --layout.")
@@ -60,10 +65,19 @@ def _classes(settings: ValidateSettings, facts: Json) -> Iterator[Unit]:
         facts["folders"].append({"root": split.root, "split": split.name, "classes": split.classes, "counts": counts})
         empty = (name for name, count in zip(split.classes, counts, strict=True) if not count)
         facts["problems"] += [Problem("empty-class", f"{split.uri}/{name}", "it has no samples.") for name in empty]
-        stray = "it is in no class folder, or is an unfinished download."
-        facts["problems"] += [Problem("stray-file", uri, stray) for uri in split.strays]
+        facts["problems"] += _stray_problems(split.strays)
     if not facts["files"]:
         raise DataError(f"{', '.join(roots)}: the class folders hold no matching file. Check --pattern.")
+
+
+def _stray_problems(strays: Iterable[Stray]) -> list[Problem]:
+    return [Problem("stray-file", *stray) for stray in dict.fromkeys(strays)]
+
+
+def _outside(roots: Sequence[str], covered: Collection[str], settings: ValidateSettings) -> list[Problem]:
+    """The tensor files that the layout has no place for, unless only some splits were asked for."""
+    found = (entry for root in roots if not settings.split for entry in detect.uncovered(root, {*covered}))
+    return _stray_problems(Stray(entry.uri, "the layout has no place for it, so it was not read.") for entry in found)
 
 
 def _counted(split: classes.Split, pattern: str | None, counts: list[int]) -> Iterator[Entry]:
@@ -86,44 +100,38 @@ def _class_differences(splits: Sequence[classes.Split], usual: list[str]) -> Ite
 
 
 def _fairseq(settings: ValidateSettings, facts: Json) -> Iterator[Unit]:
-    first: fairseq.Part | None = None
-    facts["listed"] = []
+    splits: list[fairseq.Split] = []
     for folder in map(fairseq.Folder, facts["roots"]):
         names = settings.split or folder.split_names()
         if not names:
             raise DataError(f"{folder.uri}: there is no .lengths or .len file. Check the path and --layout.")
-        if not settings.split:
-            facts["problems"] += [
-                Problem("stray-file", e.uri, "no lengths file goes with it.") for e in folder.strays()
-            ]
-        for split in map(folder.open, dict.fromkeys(names)):
-            for part in split.parts[:1]:
-                with split.noting():
-                    fairseq.check_alike(part, first := first or part)
-                if settings.shape and not schema.fits(part.tensor.shape[-len(settings.shape) :], settings.shape):
-                    reason = f"its shape is {list(part.tensor.shape)}, not {list(settings.shape)}."
-                    split.problems.append(BadFileError(part.entry.uri, reason, "wrong-shape"))
-            facts["problems"] += map(Problem.of, split.problems)
-            facts["listed"] += split.files
-            facts["splits"] += [split.name] * (split.name not in facts["splits"])
-            for entry in split.arrays:
-                yield from _row_ranges(entry, settings)
-    facts["files"] = len(set(facts["listed"]))
-    if first:
-        facts["schema"] = {
-            "dtype": dtypes.name_of(first.tensor.dtype),
-            "shape": [None, first.tensor.shape[1]],
-        }
+        splits += map(folder.open, dict.fromkeys(names))
+    firsts = [split.parts[0] for split in splits if split.parts]
+    usual = next((part for part in firsts if part.kind == commonest(other.kind for other in firsts)), None)
+    for split in splits:
+        if usual and split.parts:
+            with split.noting():
+                fairseq.check_alike(split.parts[0], usual)
+            shape = split.parts[0].tensor.shape
+            if settings.shape and not schema.fits(shape[-len(settings.shape) :], settings.shape):
+                reason = f"its shape is {list(shape)}, not {list(settings.shape)}."
+                split.problems.append(BadFileError(split.parts[0].entry.uri, reason, "wrong-shape"))
+        for entry in split.arrays:
+            yield from _row_ranges(entry, settings)
+    facts["listed"] = list(dict.fromkeys(entry for split in splits for entry in split.files))
+    facts["problems"] += dict.fromkeys(Problem.of(problem) for split in splits for problem in split.problems)
+    facts["problems"] += _outside(facts["roots"], [entry.uri for entry in facts["listed"]], settings)
+    facts["splits"], facts["files"] = list(dict.fromkeys(split.name for split in splits)), len(facts["listed"])
+    if usual:
+        facts["schema"] = {"dtype": dtypes.name_of(usual.tensor.dtype), "shape": [None, usual.tensor.shape[1]]}
 
 
 def _coil(settings: ValidateSettings, facts: Json) -> Iterator[Unit]:
     for root in facts["roots"]:
         splits, problems = coil.find_splits(root)
         others = [uri for uri in (root, *(f"{root}/{name}" for name in subfolders(root))) if uri not in splits]
-        groups = [
-            splits,
-            *([uri] for uri in others if detect.is_coil_folder(uri)),
-        ]  # Query ids are their own.
+        groups = [splits, *([uri] for uri in others if detect.is_coil_folder(uri))]  # Query ids are their own.
+        facts["problems"] += _outside([root], [uri for group in groups for uri in group], settings)
         if settings.split:
             groups, problems = (
                 [[uri for uri in group if storage.basename(uri) in settings.split] for group in groups],

@@ -56,5 +56,5 @@ KINDS = {
     "empty-class": Kind("warning", "Empty classes", "Add their samples. Removing only the folder would shift targets."),
     "fewer-classes": Kind("warning", "Splits with other classes", "Add the missing folders, even if empty."),
     "missing-twin": Kind("warning", "Files that a twin root lacks", "Compute the missing twins."),
-    "stray-file": Kind("warning", "Files that no loader will read", "Move, finish or remove them."),
+    "stray-file": Kind("warning", "Files that were not read", "Move, finish or remove them."),
 }

@@ -120,7 +120,8 @@ def _usual_shape(shapes: Counter[Shape], may_vary: bool) -> Shape:
             if len(shape) == rank:
                 lengths[shape[axis]] += count
         share = lengths[_top(lengths)] / ranks[rank]
-        two_widths = rank > 1 and axis == rank - 1 and len(lengths) == 2
-        varies = (share <= 0.5 and not two_widths) or (len(lengths) >= 5 and share < 0.9)
+        recurring = len(lengths) < 5 and ranks[rank] >= 3 * len(lengths)
+        several_models = axis == rank - 1 and (recurring or (rank > 1 and len(lengths) == 2))
+        varies = (share <= 0.5 and not several_models) or (len(lengths) >= 5 and share < 0.9)
         usual.append(ANY if varies else _top(lengths))
     return tuple(usual)
