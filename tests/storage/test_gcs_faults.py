@@ -1,5 +1,6 @@
 """The real client against a server that misbehaves."""
 
+import datetime
 import itertools
 from collections import Counter
 
@@ -7,8 +8,12 @@ import google.auth
 import numpy as np
 import pytest
 from google.auth.exceptions import DefaultCredentialsError
+from google.cloud.storage import Client
+from google.oauth2.credentials import Credentials
 
+from tensormill import storage
 from tensormill.storage import gcs
+from tensormill.storage.gcs_small import SmallObjects
 from tests.support import data, twins
 from tests.support.gcs_server import error
 
@@ -40,6 +45,17 @@ def test_paged_listing_and_pinned_reads(stats, fake_gcs):
     }
 
 
+def test_small_objects_carry_the_token_and_an_expired_one_is_left_to_the_client(fake_gcs):
+    fake_gcs.put("a b/c?.npy", b"data")
+    credentials = Credentials("token")
+    small = SmallObjects(Client(project=None, credentials=credentials))
+    entry = storage.at("gs://").stat("gs://fake/a b/c?.npy")
+    assert small.get(entry) == b"data"
+    assert fake_gcs.requests[-1].headers["Authorization"] == "Bearer token"
+    credentials.expiry = datetime.datetime(2000, 1, 1)
+    assert small.get(entry) is None
+
+
 @pytest.mark.parametrize("fault", ["429", "503", "broken download", "lost reply"])
 def test_passing_faults_are_retried(stats, fake_gcs, fault):
     seen, injected = Counter(), itertools.count()
@@ -47,7 +63,7 @@ def test_passing_faults_are_retried(stats, fake_gcs, fault):
     def inject(request, serve):
         key = request.method, request.path, request.body.partition(b'"name": ')[2][:99]
         seen[key] += 1
-        if seen[key] > 1 or (fault == "broken download" and not is_input(request)):
+        if seen[key] > 1 + is_input(request) or (fault == "broken download" and not is_input(request)):
             return serve()
         next(injected)
         return error(int(fault)) if fault.isdigit() else serve()._replace(cut_at=-1 if fault == "lost reply" else 50)

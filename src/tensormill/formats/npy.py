@@ -20,11 +20,16 @@ from tensormill.formats.tensor import Tensor, c_strides
 from tensormill.storage import Source
 
 MAGIC = b"\x93NUMPY"
+_seen: dict[bytes, tuple[int, tuple[DType, tuple[int, ...], tuple[int, ...]]]] = {}
+"""Headers that passed every check, with the size and layout that they imply. A dataset has only a few."""
 
 
 def read(source: Source, start: int = 0, end: int | None = None) -> Tensor | None:
     """The array stored from `start` on, or None if it holds pickled objects."""
     lead = bytes(source.read(start, max(12, min(128, source.size - start))))  # Nearly every header fits.
+    end = source.size if end is None else end
+    if (seen := _seen.get(lead)) and end - start == seen[0] and end <= source.size:
+        return Tensor(source, start + len(lead), *seen[1])
     if not lead.startswith(MAGIC) or lead[6] not in (1, 2, 3):
         raise BadFileError(source.uri, "damaged: an array does not start as .npy data does. Write it again.")
     header_start = 10 if lead[6] == 1 else 12
@@ -38,7 +43,7 @@ def read(source: Source, start: int = 0, end: int | None = None) -> Tensor | Non
     shape, strides, dtype = header
     if dtype.hasobject:
         return None
-    data, end = start + header_start + length, source.size if end is None else end
+    data = start + header_start + length
     tensor = Tensor.declared(source, data, end, dtype, shape, strides)
     if surplus := end - data - tensor.nbytes:
         raise BadFileError(
@@ -46,6 +51,8 @@ def read(source: Source, start: int = 0, end: int | None = None) -> Tensor | Non
             f"{surplus:,} bytes follow the array that its header describes, and numpy would ignore them. "
             "Was it saved to twice, or was an append interrupted?",
         )
+    if tensor.offset == start + len(lead) and len(_seen) < 1024:
+        _seen[lead] = end - start, (dtype, tensor.shape, tensor.strides)
     return tensor
 
 

@@ -1,5 +1,6 @@
 """Checks on a tensor's values."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,8 +19,11 @@ def check_finite(uri: str, block: Array, corner: Sequence[int] = (), key: str | 
             return
     elif block.dtype.kind != "f":
         block = dtypes.widen(block)
+    # A finite sum of squares is the quickest proof. For float64, BLAS would start threads.
+    if block.dtype == np.float32 and math.isfinite(np.vdot(block, block)):
+        return
     finite = np.isfinite(block)
-    if np.count_nonzero(finite) == finite.size:  # Faster than all() on a small sample.
+    if finite.all():
         return
     first = np.unravel_index(finite.argmin(), block.shape)
     position = [int(index) + (corner[axis] if axis < len(corner) else 0) for axis, index in enumerate(first)]

@@ -126,6 +126,21 @@ def count_strips(strips: Array, rows: int, table: Array) -> None:
 
 
 @kernel
+def count_packed(words: Array, rows: int, table: Array) -> None:
+    """`count_strips` for 16-bit codes, four of which come in one load."""
+    one, low = np.uint32(1), U(0xFFFF)
+    for first in range(0, len(table), 4):
+        codes, lane = words[first // LANES], U(first % LANES // 4)
+        a, b, c, d = table[first], table[first + 1], table[first + 2], table[first + 3]
+        for row in range(U(rows)):
+            word = codes[row, lane]
+            a[word & low] += one
+            b[word >> U(16) & low] += one
+            c[word >> U(32) & low] += one
+            d[word >> U(48)] += one
+
+
+@kernel
 def sparsify(table: Array, rows: int, cells: Array, counts: Array) -> int:
     """List the cells that are not zero, as `dimension * width + code`, and return how many there are.
 

@@ -16,6 +16,9 @@ from tensormill.statistics import exports, reading
 from tensormill.statistics.settings import StatsSettings
 from tensormill.storage import Entry
 
+_BYTES_FOR_EACH_DIMENSION = 2 << 20
+"""A unit's result grows with the width, so narrow data can afford small units, which keep more workers busy."""
+
 
 def draft(settings: StatsSettings) -> list[Draft]:
     listing = Listing(settings.inputs, settings.pattern, settings.out)
@@ -36,7 +39,7 @@ def draft(settings: StatsSettings) -> list[Draft]:
         )
     outputs = ["stats.json", "histogram.npy", *exports.file_names(settings, facts["key"])]
     outputs += [] if settings.no_report else ["report.html"]
-    return [Draft(Place(settings.out), _units(entries, settings), outputs, facts)]
+    return [Draft(Place(settings.out), _units(entries, settings, facts["dims"]), outputs, facts)]
 
 
 def _usual_shape(entries: Sequence[Entry], settings: StatsSettings) -> Json:
@@ -60,19 +63,20 @@ def _usual_shape(entries: Sequence[Entry], settings: StatsSettings) -> Json:
     }
 
 
-def _units(entries: Sequence[Entry], settings: StatsSettings) -> Iterator[Unit]:
+def _units(entries: Sequence[Entry], settings: StatsSettings, dims: int) -> Iterator[Unit]:
+    size = min(settings.unit_size, max(dims, 32) * _BYTES_FOR_EACH_DIMENSION)
     # Units of equal size, so that two workers do not get a full one and a sliver.
     total, largest = sum(entry.size for entry in entries), max(entry.size for entry in entries)
-    even = total // -(-max(total, 1) // settings.unit_size) + largest
-    for run in runs(entries, min(even, settings.unit_size)):
-        spans = _spans(run[0], settings) if run[0].size > settings.unit_size else []
+    even = total // -(-max(total, 1) // size) + largest
+    for run in runs(entries, min(even, size)):
+        spans = _spans(run[0], settings, size) if run[0].size > size else []
         if len(spans) > 1:
             yield from (Unit(run, {"span": span}) for span in spans)
         else:
             yield Unit(run)
 
 
-def _spans(entry: Entry, settings: StatsSettings) -> list[list[int]]:
+def _spans(entry: Entry, settings: StatsSettings, size: int) -> list[list[int]]:
     """A large file's tiles, in ranges of about a unit."""
     try:
         file = files.open_file(storage.at(entry.uri).open(entry))
@@ -80,5 +84,5 @@ def _spans(entry: Entry, settings: StatsSettings) -> list[list[int]]:
         count = sum(1 for _ in reading.tiles(tensor, settings)) if file.splittable and tensor.nbytes else 0
     except BadFileError:
         return []  # The worker reports it, with the other bad files.
-    step = max(1, count // max(1, -(-tensor.nbytes // settings.unit_size)))
+    step = max(1, count // max(1, -(-tensor.nbytes // size)))
     return [[start, min(start + step, count)] for start in range(0, count, step)]

@@ -90,7 +90,11 @@ class Tally:
         step = -(-len(self._strips) // self._threads)
 
         def count(first: int) -> None:
-            kernels.count_strips(self._strips[first:], rows, self._table[first * LANES : (first + step) * LANES])
+            table = self._table[first * LANES : (first + step) * LANES]
+            if self._strips.itemsize == 2:
+                kernels.count_packed(self._strip_words[first:], rows, table)
+            else:
+                kernels.count_strips(self._strips[first:], rows, table)
 
         if step == len(self._strips):
             count(0)

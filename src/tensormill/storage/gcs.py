@@ -14,8 +14,10 @@ from google.api_core.exceptions import NotFound, PreconditionFailed
 from tensormill.errors import TransientError, changed
 from tensormill.storage.base import IN_FLIGHT, Digest, Entry, Source, Store, is_clutter
 from tensormill.storage.gcs_client import RETRY, connect, explained, split
+from tensormill.storage.gcs_small import SmallObjects
 
 _COMPOSE_SOURCES = 32
+_SMALL_OBJECT = 4 << 20
 _SMALL_READ = 64 << 10
 _UPLOAD_CHUNK = 32 << 20
 
@@ -45,6 +47,7 @@ class GcsStore(Store):
 
     def __init__(self) -> None:
         self._client = connect()
+        self._small = SmallObjects(self._client)
 
     def _blob(self, uri: str, generation: int | None = None) -> Any:
         bucket, name = split(uri)
@@ -87,7 +90,8 @@ class GcsStore(Store):
         return _ObjectSource(self, entry)
 
     def fetch(self, entry: Entry) -> bytes:
-        return self.download(entry, 0, entry.size)
+        data = self._small.get(entry) if entry.size <= _SMALL_OBJECT else None
+        return self.download(entry, 0, entry.size) if data is None else data
 
     def download(self, entry: Entry, offset: int, size: int) -> bytes:
         """A range of the listed generation. The client checks the CRC32C of a whole object."""
