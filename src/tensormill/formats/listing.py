@@ -84,20 +84,21 @@ class Listing:
         self.strays: list[Stray] = []
 
     def __iter__(self) -> Iterator[Entry]:
-        listed, links = set[int](), list[Entry]()
+        listed, inward = set[int](), list[tuple[Entry, int]]()
         real_folder = lru_cache(maxsize=64)(os.path.realpath)
+        real_roots = tuple(f"{os.path.realpath(root)}/" for root in self._roots)
         for entry in itertools.chain.from_iterable(map(self._under, self._roots)):
             folder, _, name = entry.uri.rpartition("/")
             local = not storage.is_remote(entry.uri)
-            if (own := _identity(f"{real_folder(folder)}/{name}" if local else entry.uri)) not in listed:
-                listed.add(own)
-                if local and os.path.islink(entry.uri):
-                    links.append(entry)
-                else:
-                    yield entry
-        for link in links:
-            if link.version == storage.BROKEN_LINK or _identity(os.path.realpath(link.uri)) not in listed:
-                yield link
+            if (own := _identity(f"{real_folder(folder)}/{name}" if local else entry.uri)) in listed:
+                continue
+            listed.add(own)
+            is_link = local and entry.version != storage.BROKEN_LINK and os.path.islink(entry.uri)
+            if is_link and f"{(target := os.path.realpath(entry.uri))}/".startswith(real_roots):
+                inward.append((entry, _identity(target)))  # Its target may be listed later.
+            else:
+                yield entry
+        yield from (link for link, identity in inward if identity not in listed)
 
     def _under(self, root: str) -> Iterator[Entry]:
         store = storage.at(root)
