@@ -100,7 +100,7 @@ def speed(bench: Bench) -> None:
 
 
 def growth(bench: Bench) -> None:
-    for files in (bench.scaled(130_000), bench.scaled(1_300_000)):
+    for files in (bench.scaled(1_300_000), bench.scaled(130_000)):  # After validate:growth, the first is still there.
         data = bench.dataset(class_folders, files, 2)
         command = tensormill("pack", data, "--split", "train", "--out", bench.out, "--workers", 1, "--no-report")
         bench.compare(f"pack: {files:,} .npz files of [8, 2, 2]", {"tensormill, 1 worker": command}, 1)

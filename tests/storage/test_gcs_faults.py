@@ -2,6 +2,8 @@
 
 import datetime
 import itertools
+import ssl
+import subprocess
 from collections import Counter
 
 import google.auth
@@ -13,9 +15,10 @@ from google.oauth2.credentials import Credentials
 
 from tensormill import storage
 from tensormill.storage import gcs
+from tensormill.storage.gcs_client import connect
 from tensormill.storage.gcs_small import SmallObjects
 from tests.support import data, twins
-from tests.support.gcs_server import error
+from tests.support.gcs_server import FakeGcs, error
 
 ROWS = np.random.default_rng(0).normal(size=(70, 3)).astype(np.float32)
 
@@ -54,6 +57,21 @@ def test_small_objects_carry_the_token_and_an_expired_one_is_left_to_the_client(
     assert fake_gcs.requests[-1].headers["Authorization"] == "Bearer token"
     credentials.expiry = datetime.datetime(2000, 1, 1)
     assert small.get(entry) is None
+
+
+def test_small_objects_over_tls_need_a_trusted_certificate(tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key", tmp_path / "certificate"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(certificate, key)
+    server = FakeGcs()
+    server.socket = context.wrap_socket(server.socket, server_side=True)
+    entry = storage.Entry("gs://fake/a", 4, int(server.put("a", b"data")["generation"]))
+    monkeypatch.setenv("STORAGE_EMULATOR_HOST", server.url.replace("http", "https"))
+    with server:
+        assert SmallObjects(connect()).get(entry) is None
+        monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(certificate))
+        assert SmallObjects(connect()).get(entry) == b"data"
 
 
 @pytest.mark.parametrize("fault", ["429", "503", "broken download", "lost reply"])

@@ -47,11 +47,14 @@ class _PtFile(TensorFile):
     def __init__(self, source: Source, values: dict[str | None, Any]) -> None:
         self.uri, self._source, self._values = source.uri, source, values
         self.keys = None if None in values else [key for key in values if key is not None]
+        self._opened: dict[str, Tensor] = {}
 
     def get(self, key: str) -> Any:
         value = self._values[None if self.keys is None else key]
         if isinstance(value, _View):
-            return self._open(value)
+            if key not in self._opened:
+                self._opened[key] = self._open(value)
+            return self._opened[key]
         if value is _NEEDS_TORCH:
             return self._load_with_torch(key)
         return Tensor.of(self.uri, value) if hasattr(value, "dtype") else value

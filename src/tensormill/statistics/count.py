@@ -77,14 +77,13 @@ def _count_band(
     task: Task, settings: StatsSettings, band: range, tensors: Iterator[Tensor], result: ResultWriter
 ) -> Moments:
     counter, buckets = MomentCounter(len(band)), tally.Tally(len(band), BUCKETS, task.threads)
-    for tensor in tensors:
-        for values in reading.blocks(tensor, settings, band, task.unit.facts.get("span")):
-            counter.add(values)
-            bits, rounded = quantiles.float32_bits(values)
-            if rounded:
-                result.facts["rounded"] = True
-            kernels.top_bits(bits, buckets.codes)
-            buckets.add(len(values))
+    for values in reading.blocks(tensors, settings, band, task.unit.facts.get("span")):
+        counter.add(values)
+        bits, rounded = quantiles.float32_bits(values)
+        if rounded:
+            result.facts["rounded"] = True
+        kernels.top_bits(bits, buckets.codes)
+        buckets.add(len(values))
     buckets.save(result, band.start, BUCKETS)
     return counter.total()
 

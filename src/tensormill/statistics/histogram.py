@@ -72,12 +72,12 @@ def work(task: Task) -> None:
             rule = binning(low, high, settings.bins, legacy=settings.legacy_bins)
             lookup = summary.targets.lookup(band)
             bins = tally.Tally(len(band), settings.bins + 1, task.threads)  # The spare bin takes NaN and Inf.
-            for tensor in layouts.tensors(entries, settings.key):
-                for values in reading.blocks(tensor, settings, band, task.unit.facts.get("span")):
-                    bits, _rounded = quantiles.float32_bits(values)
-                    kernels.bin_codes(bits.view(np.float32) if settings.legacy_bins else values, *rule, bins.codes)
-                    bins.add(len(values))
-                    collector.add(bits, *lookup)
+            tensors = layouts.tensors(entries, settings.key)
+            for values in reading.blocks(tensors, settings, band, task.unit.facts.get("span")):
+                bits, _rounded = quantiles.float32_bits(values)
+                kernels.bin_codes(bits.view(np.float32) if settings.legacy_bins else values, *rule, bins.codes)
+                bins.add(len(values))
+                collector.add(bits, *lookup)
             bins.save(result, band.start, settings.bins)
             del bins
         collector.save()

@@ -2,7 +2,7 @@
 
 import itertools
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -28,21 +28,43 @@ def tiles(tensor: Tensor, settings: StatsSettings) -> Iterator[Box]:
     return tensor.tiles(min(BLOCK_BYTES, settings.unit_size), feature_axis(tensor, settings.axis))
 
 
-def blocks(tensor: Tensor, settings: StatsSettings, band: range, span: list[int] | None) -> Iterator[Array]:
-    """The rows of a band of dimensions, in float32 or float64. `span` picks a range of the tiles."""
-    axis, step = feature_axis(tensor, settings.axis), block_rows(len(band))
+def blocks(tensors: Iterable[Tensor], settings: StatsSettings, band: range, span: list[int] | None) -> Iterator[Array]:
+    """The rows of a band of dimensions, in float32 or float64. `span` picks a range of a tensor's tiles."""
+    step, waiting, held, pinned = block_rows(len(band)), list[Array](), 0, 0
+    for tensor in tensors:
+        for rows in _rows(tensor, settings, band, span):
+            if waiting and (held + len(rows) > step or pinned > BLOCK_BYTES or rows.dtype != waiting[0].dtype):
+                yield _block(waiting)
+                waiting, held, pinned = [], 0, 0
+            if 2 * len(rows) <= step:  # Small files share a block. Until then, each keeps its whole file in memory.
+                waiting.append(rows)
+                held, pinned = held + len(rows), pinned + max(tensor.source.size, tensor.nbytes)
+            else:
+                yield from (_block([rows[start : start + step]]) for start in range(0, len(rows), step))
+    if waiting:
+        yield _block(waiting)
+
+
+def _rows(tensor: Tensor, settings: StatsSettings, band: range, span: list[int] | None) -> Iterable[Array]:
+    axis = feature_axis(tensor, settings.axis)
     if span is None and isinstance(tensor.source, MemorySource) and tensor.nbytes <= BLOCK_BYTES:
-        parts: Iterator[Array] = iter([tensor.read()])
-    else:
-        parts = map(tensor.read, itertools.islice(tiles(tensor, settings), *(span or [0, sys.maxsize])))
-    for part in parts:
-        if axis != part.ndim - 1:
-            part = np.moveaxis(part, axis, -1)
-        rows = part[..., band.start : band.stop].reshape(-1, len(band))
-        for start in range(0, len(rows), step):
-            block = dtypes.widen(rows[start : start + step])
-            block.setflags(write=False)  # One type for numba, and so one compilation.
-            yield block
+        return [_flat(tensor.read(), axis, band)]
+    boxes = itertools.islice(tiles(tensor, settings), *(span or [0, sys.maxsize]))
+    return (_flat(tensor.read(box), axis, band) for box in boxes)
+
+
+def _flat(part: Array, axis: int, band: range) -> Array:
+    if axis != part.ndim - 1:
+        part = np.moveaxis(part, axis, -1)
+    if len(band) != part.shape[-1]:
+        part = part[..., band.start : band.stop]
+    return part if part.ndim == 2 else part.reshape(-1, len(band))
+
+
+def _block(parts: list[Array]) -> Array:
+    block = dtypes.widen(parts[0] if len(parts) == 1 else np.concatenate(parts))
+    block.setflags(write=False)  # One type for numba, and so one compilation.
+    return block
 
 
 class Layouts:

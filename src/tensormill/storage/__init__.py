@@ -9,7 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache, partial
 from typing import TypeVar
 
-from tensormill.errors import UsageError
+from tensormill.errors import TensormillError, UsageError
 from tensormill.storage.base import (
     BROKEN_LINK,
     IN_FLIGHT,
@@ -51,6 +51,7 @@ R = TypeVar("R")
 
 _LOCAL = LocalStore()
 _READ_AHEAD_BYTES = 128 << 20
+_BATCH_FILES, _BATCHED_BYTES = 16, 128 << 10
 
 
 def is_remote(uri: str) -> bool:
@@ -115,9 +116,24 @@ def open_entry(entry: Entry) -> Source:
 def open_each(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Callable[[], Source]]]:
     """Each entry in order, with a function that opens it. Small objects are downloaded ahead, many at once."""
     if not any(is_remote(entry.uri) for entry in entries):
-        return ((entry, partial(open_entry, entry)) for entry in entries)
+        return _in_batches(entries)
     at("gs://")  # Connect once, before the threads race to.
     return ahead(open_entry, entries, lambda entry: min(entry.size, WHOLE_FILE_BYTES) / _READ_AHEAD_BYTES)
+
+
+def _in_batches(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Callable[[], Source]]]:
+    """Reading a few small files in a row keeps the kernel and the interpreter from evicting each other's caches."""
+    for first in range(0, len(entries), _BATCH_FILES):
+        yield from [(entry, _opener(entry)) for entry in entries[first : first + _BATCH_FILES]]
+
+
+def _opener(entry: Entry) -> Callable[[], Source]:
+    if entry.size <= _BATCHED_BYTES:
+        try:
+            return partial(MemorySource, entry.uri, _LOCAL.fetch(entry))
+        except (TensormillError, OSError):
+            pass  # The caller meets it again, in its turn.
+    return partial(open_entry, entry)
 
 
 def ahead(

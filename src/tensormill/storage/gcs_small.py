@@ -1,50 +1,79 @@
-"""A short cut for downloading small objects, with the client's endpoint, credentials and connections.
+"""A short cut for downloading small objects, with the client's endpoint, credentials and certificates.
 
-The client's own call costs over 2 ms of CPU, which caps a process near 400 objects a second. This one gives up on
-anything but a plain success, and the client then does the download, with its retries and its errors.
+The client's own call costs over 2 ms of CPU, which caps a process near 400 objects a second, and urllib3 alone costs
+twice what http.client does. This gives up on anything but a plain success, and the client then does the download,
+with its retries and its errors.
 """
 
 import base64
+import http.client
+import os
+import ssl
+import weakref
+from collections import deque
+from functools import cached_property
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import google_crc32c
 import requests
-import urllib3
 
 from tensormill.storage.base import Entry
 from tensormill.storage.gcs_client import split
 
-_TIMEOUT = urllib3.Timeout(connect=10, read=60)
+_TIMEOUT_SECONDS = 30
 
 
 class SmallObjects:
     def __init__(self, client: Any) -> None:
-        session, request = client._http, requests.Request("GET", client.api_endpoint).prepare()
-        self._credentials, self._pool = session.credentials, None
-        if not requests.utils.select_proxy(client.api_endpoint, session.proxies):
-            adapter = session.get_adapter(client.api_endpoint)
-            self._pool = adapter.get_connection_with_tls_context(request, session.verify)
-            adapter.cert_verify(self._pool, request.url, session.verify, None)
-        self._prefix = f"{request.path_url.rstrip('/')}/download/storage/v1/b"
+        self._session, self._endpoint = client._http, urlsplit(client.api_endpoint)
+        self._direct = not requests.utils.select_proxy(client.api_endpoint, self._session.proxies)
+        self._idle: deque[http.client.HTTPConnection] = deque()
+        weakref.finalize(self, _close_all, self._idle)
 
     def get(self, entry: Entry) -> bytes | None:
         """The listed generation, checked by its CRC32C, or None."""
-        if self._pool is None or not self._credentials.valid:  # The client renews a token.
+        credentials = self._session.credentials
+        if not (self._direct and credentials.valid):  # The client renews a token.
             return None
         bucket, name = split(entry.uri)
-        url = f"{self._prefix}/{bucket}/o/{quote(name, safe='')}?alt=media&generation={entry.version}"
+        path = f"{self._endpoint.path.rstrip('/')}/download/storage/v1/b/{bucket}/o/{quote(name, safe='')}"
         headers = {"Accept-Encoding": "gzip"}  # An object that is stored compressed then comes as it is stored.
-        if self._credentials.token:
-            self._credentials.apply(headers)
+        if credentials.token:
+            credentials.apply(headers)
+        connection = self._connection()
         try:
-            reply = self._pool.urlopen(
-                "GET", url, headers=headers, retries=False, redirect=False, timeout=_TIMEOUT, decode_content=False
-            )
-        except (urllib3.exceptions.HTTPError, OSError):
+            connection.request("GET", f"{path}?alt=media&generation={entry.version}", headers=headers)
+            reply = connection.getresponse()
+            data = reply.read()
+        except (http.client.HTTPException, OSError):
+            connection.close()
             return None
-        data: bytes = reply.data or b""
+        self._idle.append(connection)
         checksum = base64.b64encode(google_crc32c.value(data).to_bytes(4)).decode()
-        as_listed = (reply.headers.get("X-Goog-Generation"), len(data)) == (str(entry.version), entry.size)
-        whole = reply.status == 200 and f"crc32c={checksum}" in reply.headers.get("X-Goog-Hash", "")
+        as_listed = (reply.getheader("X-Goog-Generation"), len(data)) == (str(entry.version), entry.size)
+        whole = reply.status == 200 and f"crc32c={checksum}" in reply.getheader("X-Goog-Hash", "")
         return data if as_listed and whole else None
+
+    def _connection(self) -> http.client.HTTPConnection:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            if self._endpoint.scheme == "http":
+                return http.client.HTTPConnection(self._endpoint.netloc, timeout=_TIMEOUT_SECONDS)
+            return http.client.HTTPSConnection(self._endpoint.netloc, timeout=_TIMEOUT_SECONDS, context=self._trust)
+
+    @cached_property
+    def _trust(self) -> ssl.SSLContext:
+        given = self._session.verify
+        place = given if isinstance(given, str) else requests.utils.DEFAULT_CA_BUNDLE_PATH
+        return (
+            ssl.create_default_context(capath=place)
+            if os.path.isdir(place)
+            else ssl.create_default_context(cafile=place)
+        )
+
+
+def _close_all(connections: deque[http.client.HTTPConnection]) -> None:
+    for connection in connections:
+        connection.close()

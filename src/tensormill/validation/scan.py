@@ -68,7 +68,7 @@ def _scan_samples(task: Task, result: ResultWriter, problems: _Problems) -> None
     settings, entries = ValidateSettings(**task.job.plan["settings"]), task.unit.files
     check_place = _place_check(task, settings)
     signatures: dict[Signature, int] = {}
-    which, hashes = np.full(len(entries), UNREAD, np.int32), np.zeros((len(entries), 2), np.uint64)
+    which, hashes = [UNREAD] * len(entries), [(0, 0)] * len(entries)
     for position, (_, source) in enumerate(storage.open_each(entries)):
         with _Noting(problems):
             file = files.open_file(source())
@@ -80,8 +80,8 @@ def _scan_samples(task: Task, result: ResultWriter, problems: _Problems) -> None
             check_place(file, problems)
             hashes[position] = divmod(_read_values(file, tensors, problems), 1 << 64)
     result.put_json("signatures", list(signatures))
-    result.put("which", which)
-    result.put("hashes", hashes)
+    result.put("which", np.array(which, np.int32))
+    result.put("hashes", np.array(hashes, np.uint64))
     if "folder" in task.unit.facts:
         root = len(task.job.facts["folders"][task.unit.facts["folder"]]["root"])
         result.put(
