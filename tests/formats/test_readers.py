@@ -2,7 +2,9 @@
 
 import argparse
 import collections
+import gc
 import os
+import weakref
 import zipfile
 
 import ml_dtypes
@@ -198,3 +200,25 @@ def test_a_numpy_array_in_a_pt_file_is_bounded_by_the_file_alone(tmp_path, monke
     torch.save({"x": (rows := np.arange(3000.0))}, tmp_path / "a.pt")
     file = files.open_file(storage.MemorySource("a.pt", (tmp_path / "a.pt").read_bytes()))
     assert np.array_equal(file.tensor().read(), rows)
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        torch.save,
+        lambda saved, path: torch.save(saved, path, _use_new_zipfile_serialization=False),
+        lambda saved, path: np.savez(path, x=saved["x"].numpy()),
+        safetensors.torch.save_file,
+    ],
+)
+def test_a_files_bytes_are_freed_without_the_garbage_collector(tmp_path, save):
+    """The collector counts objects, not bytes, so a cycle would hold gigabytes."""
+    save({"x": torch.ones(2, 2)}, path := tmp_path / "a.npz")
+    alive = weakref.ref(source := storage.MemorySource("a", path.read_bytes()))
+    gc.disable()
+    try:
+        files.open_file(source).tensor().verify()
+        del source
+        assert alive() is None
+    finally:
+        gc.enable()

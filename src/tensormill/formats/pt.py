@@ -98,7 +98,7 @@ class ZipPt(_PtFile):
             raise limits.exceeded(uri, f"its pickle inflates to {pickle.size:,} bytes", limits.PICKLE_BYTES)
         self._archive, self._folder = archive, pickle.name.removesuffix("data.pkl")
         place = source, start, end = archive.locate(pickle)
-        self._verify(pickle, place)
+        _verify(archive, pickle, place)
         data = bytes(source.read(start, end - start))
         try:
             values = _cached_values(data) if len(data) < 4096 else _values(pickles.parse_whole(uri, data).value)
@@ -111,11 +111,7 @@ class ZipPt(_PtFile):
 
     def verify(self) -> None:
         for member in self._archive.members.values():
-            self._verify(member)
-
-    def _verify(self, member: Member, place: tuple[Source, int, int] | None = None) -> None:
-        if member.crc:  # torch can be told to leave checksums out.
-            self._archive.verify(member, place)
+            _verify(self._archive, member)
 
     def _open(self, view: _View) -> Tensor:
         member = self._archive.members.get(f"{self._folder}data/{view.storage}")
@@ -124,8 +120,13 @@ class ZipPt(_PtFile):
         place = source, start, end = self._archive.locate(member)
         self.splittable &= source is self._source
         tensor = Tensor.declared(source, start + view.offset, end, view.dtype, view.shape, view.strides)
-        tensor.verify = partial(self._verify, member, place)
+        tensor.verify = partial(_verify, self._archive, member, place)  # A method would make a reference cycle.
         return tensor
+
+
+def _verify(archive: Archive, member: Member, place: tuple[Source, int, int] | None = None) -> None:
+    if member.crc:  # torch can be told to leave checksums out.
+        archive.verify(member, place)
 
 
 class LegacyPt(_PtFile):
