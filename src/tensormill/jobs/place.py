@@ -48,7 +48,10 @@ class Place:
 
     def is_finished(self, step: str) -> bool:
         """Whether `step` has left its manifest here."""
-        found = self.manifest() if self._is_ours() else None
+        try:
+            found = self.manifest()
+        except UsageError:
+            return False
         return found is not None and found.step == step
 
     def is_of(self, step: str) -> bool:

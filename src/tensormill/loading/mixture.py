@@ -72,11 +72,11 @@ def _locate(folder: str, source: Json) -> str:
         beside = posixpath.normpath(f"{folder.removeprefix(scheme)}/{source['relative']}")
         if not scheme or beside.partition("/")[0] == folder.split("/")[2]:  # It stays within the bucket.
             places.insert(0, scheme + beside)
-    found = list(filter(None, map(Manifest.load, places[:1])))
-    if not found or found[0].content_hash() != source["content"]:
-        found += filter(None, map(Manifest.load, places[1:]))
-    if found and found[-1].content_hash() == source["content"]:
-        return found[-1].folder
-    if found:
-        raise DataError(f"{found[0].folder}: this source has changed since it was mixed. Run `tensormill mix` again.")
+    changed = []
+    for manifest in filter(None, map(Manifest.load, places)):
+        if manifest.content_hash() == source["content"]:
+            return manifest.folder
+        changed.append(manifest.folder)
+    if changed:
+        raise DataError(f"{changed[0]}: this source has changed since it was mixed. Run `tensormill mix` again.")
     raise DataError(f"{source['uri']}: this source of the mixture is missing or unfinished. Pack it again.")

@@ -107,7 +107,8 @@ def _fairseq(settings: ValidateSettings, facts: Json) -> Iterator[Unit]:
             raise DataError(f"{folder.uri}: there is no .lengths or .len file. Check the path and --layout.")
         splits += map(folder.open, dict.fromkeys(names))
     firsts = [split.parts[0] for split in splits if split.parts]
-    usual = next((part for part in firsts if part.kind == commonest(other.kind for other in firsts)), None)
+    kinds = [part.kind for part in firsts]
+    usual = firsts[kinds.index(commonest(kinds))] if firsts else None
     for split in splits:
         if usual and split.parts:
             with split.noting():
