@@ -8,7 +8,7 @@ from kfp import dsl, kubernetes
 from kfp.dsl import pipeline_context, python_component, structures
 
 from tensormill.components.options import CPU_IMAGE, GPU_IMAGE, description_of
-from tensormill.jobs.settings import Settings
+from tensormill.engine.settings import Settings
 
 Component = Callable[..., Any]
 

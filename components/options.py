@@ -6,9 +6,9 @@ from importlib import import_module
 from typing import Any
 
 from tensormill._version import VERSION
+from tensormill.engine.settings import Settings
+from tensormill.engine.step import Step
 from tensormill.errors import UsageError
-from tensormill.jobs.settings import Settings
-from tensormill.jobs.step import Step
 
 CPU_IMAGE = f"tensormill:{VERSION}"
 GPU_IMAGE = f"tensormill:{VERSION}-cuda"
@@ -30,7 +30,7 @@ _DESCRIPTIONS = {
 
 
 def step_named(name: str) -> Step:
-    step: Step = import_module(f"tensormill.{name}.step").STEP
+    step: Step = import_module(f"tensormill.steps.{name}.step").STEP
     return step
 
 

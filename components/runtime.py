@@ -10,12 +10,12 @@ from typing import Any
 from tensormill import storage
 from tensormill.components import task, volumes
 from tensormill.components.options import settings_from, step_named
-from tensormill.formats import documents
-from tensormill.jobs import workers
-from tensormill.jobs.job import Job
-from tensormill.jobs.manifest import Manifest
-from tensormill.jobs.settings import Settings
-from tensormill.jobs.step import Step, manifests
+from tensormill.engine import workers
+from tensormill.engine.job import Job
+from tensormill.engine.manifest import Manifest
+from tensormill.engine.settings import Settings
+from tensormill.engine.step import Step, manifests
+from tensormill.files import documents
 
 Parameters = Mapping[str, Any]
 _MAIN_FILES = ("stats.json", "mixture.json")

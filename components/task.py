@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from tensormill import storage
+from tensormill.engine.place import PRIVATE
+from tensormill.engine.signals import stop_on_sigterm
 from tensormill.errors import TensormillError, explain
-from tensormill.formats import documents
-from tensormill.formats.documents import Json
-from tensormill.jobs.place import PRIVATE
-from tensormill.jobs.signals import stop_on_sigterm
+from tensormill.files import documents
+from tensormill.files.documents import Json
 
 EVENTS = "TENSORMILL_EVENTS"
 """Set by `tensormill run`: a folder in which each task notes its end."""

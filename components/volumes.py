@@ -6,8 +6,8 @@ from pathlib import Path
 
 from tensormill import storage
 from tensormill.components.task import EVENTS
+from tensormill.engine.settings import Settings
 from tensormill.errors import UsageError
-from tensormill.jobs.settings import Settings
 
 _MOUNTS = Path("/proc/self/mountinfo")
 _PRIVATE_TYPES = {"overlay", "tmpfs", "rootfs"}

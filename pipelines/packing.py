@@ -4,7 +4,7 @@ from kfp import dsl
 
 from tensormill.components.define import pipeline
 from tensormill.components.packing.component import merge_packing, pack_shards, plan_packing
-from tensormill.packing.settings import PackSettings
+from tensormill.steps.packing.settings import PackSettings
 
 
 @pipeline(PackSettings)

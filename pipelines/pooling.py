@@ -4,7 +4,7 @@ from kfp import dsl
 
 from tensormill.components.define import pipeline
 from tensormill.components.pooling.component import merge_pooling, plan_pooling, pool_on_cpu, pool_on_gpu
-from tensormill.pooling.settings import PoolSettings
+from tensormill.steps.pooling.settings import PoolSettings
 
 
 @pipeline(PoolSettings)

@@ -4,7 +4,7 @@ from kfp import dsl
 
 from tensormill.components.define import pipeline
 from tensormill.components.sharding.component import build_shard, plan_sharding, verify_shards
-from tensormill.sharding.settings import ShardSettings
+from tensormill.steps.sharding.settings import ShardSettings
 
 
 @pipeline(ShardSettings)

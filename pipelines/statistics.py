@@ -10,7 +10,7 @@ from tensormill.components.statistics.component import (
     merge_statistics,
     plan_statistics,
 )
-from tensormill.statistics.settings import StatsSettings
+from tensormill.steps.statistics.settings import StatsSettings
 
 
 @pipeline(StatsSettings)

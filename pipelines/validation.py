@@ -9,7 +9,7 @@ from tensormill.components.validation.component import (
     validate_files,
     validation_gate,
 )
-from tensormill.validation.settings import ValidateSettings
+from tensormill.steps.validation.settings import ValidateSettings
 
 
 @pipeline(ValidateSettings)

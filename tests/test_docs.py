@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from tensormill.deploy import Cluster, sample
-from tensormill.validation.problems import KINDS
+from tensormill.steps.validation.problems import KINDS
 from tests.support.data import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]

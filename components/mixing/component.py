@@ -3,7 +3,7 @@
 from kfp.dsl import HTML, Artifact, Metrics, Output
 
 from tensormill.components.define import SMALL, component
-from tensormill.mixing.settings import MixSettings
+from tensormill.steps.mixing.settings import MixSettings
 
 
 @component(SMALL, MixSettings)

@@ -3,7 +3,7 @@
 from kfp.dsl import HTML, Artifact, Input, Metrics, Output
 
 from tensormill.components.define import PROCESSES, SMALL, WORKER, component
-from tensormill.packing.settings import PackSettings
+from tensormill.steps.packing.settings import PackSettings
 
 
 @component(WORKER, PackSettings, workers=PROCESSES)

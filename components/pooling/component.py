@@ -3,7 +3,7 @@
 from kfp.dsl import HTML, Artifact, Input, Metrics, Output
 
 from tensormill.components.define import GPU, PROCESSES, SMALL, WORKER, component
-from tensormill.pooling.settings import PoolSettings
+from tensormill.steps.pooling.settings import PoolSettings
 
 
 @component(GPU, PoolSettings, workers=PROCESSES)

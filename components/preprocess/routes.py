@@ -7,12 +7,12 @@ from tensormill import storage
 from tensormill.components import runtime, task, volumes
 from tensormill.components.options import join_uris, split_uris, step_named
 from tensormill.components.preprocess.settings import FOLDERS, PreprocessSettings
+from tensormill.datasets import classes, fairseq
+from tensormill.engine.manifest import Manifest
+from tensormill.engine.place import Place
 from tensormill.errors import DataError, UsageError
-from tensormill.formats import classes, fairseq
-from tensormill.jobs.manifest import Manifest
-from tensormill.jobs.place import Place
-from tensormill.mixing.settings import MixSettings
-from tensormill.packing.settings import PackSettings
+from tensormill.steps.mixing.settings import MixSettings
+from tensormill.steps.packing.settings import PackSettings
 
 TRAIN = "train"
 

@@ -7,8 +7,8 @@ from pydantic import Field, PlainValidator, model_validator
 
 from tensormill import storage
 from tensormill.components.options import settings_from, split_uris
-from tensormill.jobs.settings import Commas, Name, OptionalText, OptionalUri, Settings
-from tensormill.mixing.settings import Weights
+from tensormill.engine.settings import Commas, Name, OptionalText, OptionalUri, Settings
+from tensormill.steps.mixing.settings import Weights
 
 FOLDERS = {
     "latents": ("validation", "statistics", "packed", "mixture"),

@@ -8,13 +8,13 @@ from tensormill import storage
 from tensormill.components import runtime, task
 from tensormill.components.preprocess import routes
 from tensormill.components.preprocess.settings import FOLDERS, PreprocessSettings
+from tensormill.engine import workers
+from tensormill.engine.job import Draft, Job
+from tensormill.engine.manifest import Manifest
+from tensormill.engine.place import PRIVATE, Place
+from tensormill.engine.publish import Outputs
+from tensormill.engine.step import Pass, Step
 from tensormill.errors import counted
-from tensormill.jobs import workers
-from tensormill.jobs.job import Draft, Job
-from tensormill.jobs.manifest import Manifest
-from tensormill.jobs.place import PRIVATE, Place
-from tensormill.jobs.publish import Outputs
-from tensormill.jobs.step import Pass, Step
 from tensormill.reports.page import Page, Section, Table, warning_verdict
 
 

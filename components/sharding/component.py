@@ -3,7 +3,7 @@
 from kfp.dsl import HTML, Artifact, Input, Metrics, Output
 
 from tensormill.components.define import PROCESSES, SMALL, WORKER, component
-from tensormill.sharding.settings import ShardSettings
+from tensormill.steps.sharding.settings import ShardSettings
 
 
 @component(WORKER, ShardSettings, workers=PROCESSES)

@@ -3,7 +3,7 @@
 from kfp.dsl import HTML, Artifact, Input, Metrics, Output
 
 from tensormill.components.define import PROCESSES, SMALL, WORKER, component
-from tensormill.statistics.settings import StatsSettings
+from tensormill.steps.statistics.settings import StatsSettings
 
 
 @component(WORKER, StatsSettings, workers=PROCESSES)

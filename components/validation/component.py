@@ -3,7 +3,7 @@
 from kfp.dsl import HTML, Artifact, Input, Metrics, Output
 
 from tensormill.components.define import PROCESSES, SMALL, WORKER, component
-from tensormill.validation.settings import ValidateSettings
+from tensormill.steps.validation.settings import ValidateSettings
 
 
 @component(WORKER, ValidateSettings, retries=0, workers=PROCESSES)

@@ -10,13 +10,13 @@ from tensormill._version import VERSION as __version__  # noqa: N811
 from tensormill.errors import DataError, TensormillError, TransientError, UsageError
 
 if TYPE_CHECKING:
-    from tensormill.mixing.step import mix
-    from tensormill.packing.step import pack
-    from tensormill.pooling.step import pool
-    from tensormill.sharding.search import search
-    from tensormill.sharding.step import shard
-    from tensormill.statistics.step import stats
-    from tensormill.validation.step import validate
+    from tensormill.steps.mixing.step import mix
+    from tensormill.steps.packing.step import pack
+    from tensormill.steps.pooling.step import pool
+    from tensormill.steps.sharding.search import search
+    from tensormill.steps.sharding.step import shard
+    from tensormill.steps.statistics.step import stats
+    from tensormill.steps.validation.step import validate
 
 __all__ = [
     "DataError",
@@ -47,7 +47,7 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'tensormill' has no attribute {name!r}")
-    return getattr(import_module(f"tensormill.{_HOMES[name]}"), name)
+    return getattr(import_module(f"tensormill.steps.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

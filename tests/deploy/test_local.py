@@ -11,7 +11,7 @@ from tensormill import UsageError
 from tensormill.components import runtime, volumes
 from tensormill.deploy import parameters
 from tensormill.deploy.spec import Spec
-from tensormill.statistics.settings import StatsSettings
+from tensormill.steps.statistics.settings import StatsSettings
 from tests.support import data, twins
 
 SPEC = Spec.parse((data.REPOSITORY / "pipelines/compiled/statistics.yaml").read_text())

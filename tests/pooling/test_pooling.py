@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 import tensormill
 from tensormill import storage
-from tensormill.formats import dtypes
-from tensormill.formats.tensor import Tensor
-from tensormill.pooling import device, kernels, segments, torch_path
-from tensormill.pooling.settings import PoolSettings
+from tensormill.files import dtypes
+from tensormill.files.tensor import Tensor
+from tensormill.steps.pooling import device, kernels, segments, torch_path
+from tensormill.steps.pooling.settings import PoolSettings
 from tests.support import data
 
 GOLDEN = data.GOLDEN / "pooling"

@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tensormill
-from tensormill.sharding import layout, plan
-from tensormill.sharding import search as searching
+from tensormill.steps.sharding import layout, plan
+from tensormill.steps.sharding import search as searching
 from tests.support import data, twins
 
 GOLDEN = data.GOLDEN / "sharding"

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tensormill
-from tensormill.statistics import histogram, quantiles, tally
+from tensormill.steps.statistics import histogram, quantiles, tally
 from tests.support import data, twins
 
 SETS = ["hubert", "vae_vectors", "patch_tokens"]

@@ -50,7 +50,7 @@ def execute(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
-    from tensormill.jobs.signals import stop_on_sigterm
+    from tensormill.engine.signals import stop_on_sigterm
 
     stop_on_sigterm()
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -9,8 +9,8 @@ from typing import Any
 import typer
 from pydantic.fields import FieldInfo
 
+from tensormill.engine.settings import Settings
 from tensormill.errors import UsageError
-from tensormill.jobs.settings import Settings
 
 _ARGUMENTS = {"inputs": "INPUT", "input": "INPUT", "index": "INDEX"}
 _AS_FLAG = "input_as_flag"

@@ -7,13 +7,13 @@ from importlib import import_module
 import typer
 
 from tensormill.cli.options import command
-from tensormill.jobs.settings import Settings
-from tensormill.mixing.settings import MixSettings
-from tensormill.packing.settings import PackSettings
-from tensormill.pooling.settings import PoolSettings
-from tensormill.sharding.settings import SearchSettings, ShardSettings
-from tensormill.statistics.settings import StatsSettings
-from tensormill.validation.settings import ValidateSettings
+from tensormill.engine.settings import Settings
+from tensormill.steps.mixing.settings import MixSettings
+from tensormill.steps.packing.settings import PackSettings
+from tensormill.steps.pooling.settings import PoolSettings
+from tensormill.steps.sharding.settings import SearchSettings, ShardSettings
+from tensormill.steps.statistics.settings import StatsSettings
+from tensormill.steps.validation.settings import ValidateSettings
 
 
 def register(app: typer.Typer) -> None:
@@ -54,15 +54,15 @@ def register(app: typer.Typer) -> None:
 
 
 def _search(settings: SearchSettings, _: int | None) -> None:
-    from tensormill.sharding.search import rank
+    from tensormill.steps.sharding.search import rank
 
     print(rank(settings))
 
 
 def _run(package: str, settings: Settings, count: int | None) -> None:
-    from tensormill.jobs import workers
+    from tensormill.engine import workers
 
-    step = import_module(f"tensormill.{package}.step").STEP
+    step = import_module(f"tensormill.steps.{package}.step").STEP
     outcome = workers.run(step, settings, count)
     step.judge(outcome.manifests)
     if outcome.up_to_date:

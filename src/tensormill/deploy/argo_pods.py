@@ -7,7 +7,7 @@ from collections.abc import Collection
 from tensormill.deploy import adapter
 from tensormill.deploy.spec import PARAMETER_PLACEHOLDER, Spec, given_to, inputs_of, origin, outputs_of
 from tensormill.errors import DataError, UsageError
-from tensormill.formats.documents import Json
+from tensormill.files.documents import Json
 
 _OUTPUTS = "/tmp/tensormill-outputs"
 _RESOURCES = {"cpuRequest", "cpuLimit", "memoryRequest", "memoryLimit"}

@@ -9,9 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from tensormill.components.options import CPU_IMAGE, GPU_IMAGE
 from tensormill.deploy import yaml_files
 from tensormill.deploy.spec import Spec
+from tensormill.engine.settings import describe
 from tensormill.errors import UsageError
-from tensormill.formats.documents import Json
-from tensormill.jobs.settings import describe
+from tensormill.files.documents import Json
 
 _SECRET_FOLDER = "/var/run/secrets/tensormill"
 _OBJECT_NAME = r"[a-z0-9]([-a-z0-9.]*[a-z0-9])?"

@@ -12,7 +12,7 @@ from tensormill.deploy import parameters
 from tensormill.deploy.cluster import Cluster
 from tensormill.deploy.spec import Spec
 from tensormill.errors import TensormillError, UsageError
-from tensormill.formats.documents import Json
+from tensormill.files.documents import Json
 
 _IMAGE_USER = 65532
 

@@ -17,10 +17,10 @@ from tensormill.deploy import containers, parameters
 from tensormill.deploy.cluster import Cluster
 from tensormill.deploy.compiler import for_cluster
 from tensormill.deploy.spec import Spec, find
+from tensormill.engine.workers import allowed_cores
 from tensormill.errors import DataError, TensormillError, TransientError, UsageError
-from tensormill.formats.documents import Json
-from tensormill.jobs.workers import allowed_cores
-from tensormill.pooling.device import has_gpu
+from tensormill.files.documents import Json
+from tensormill.steps.pooling.device import has_gpu
 
 _ERRORS = {error.exit_code: error for error in (UsageError, DataError, TransientError)}
 

@@ -12,9 +12,9 @@ from tensormill.components.options import join_uris, settings_from, split_uris, 
 from tensormill.components.preprocess.settings import PreprocessSettings
 from tensormill.deploy import yaml_files
 from tensormill.deploy.spec import Spec
+from tensormill.engine.settings import Settings
 from tensormill.errors import UsageError
-from tensormill.formats.documents import Json
-from tensormill.jobs.settings import Settings
+from tensormill.files.documents import Json
 
 _TYPES = {
     "NUMBER_INTEGER": (int, "a whole number"),

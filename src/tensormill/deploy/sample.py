@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tensormill import storage
-from tensormill.formats.dtypes import Array
+from tensormill.files.dtypes import Array
 
 _Files = Iterator[tuple[str, bytes]]
 

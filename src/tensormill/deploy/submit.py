@@ -21,7 +21,7 @@ from tensormill.deploy.cluster import Cluster
 from tensormill.deploy.compiler import for_cluster
 from tensormill.deploy.spec import Spec, find
 from tensormill.errors import TensormillError, TransientError, UsageError
-from tensormill.formats.documents import Json
+from tensormill.files.documents import Json
 
 TOKEN_VARIABLE = "TENSORMILL_TOKEN"
 POLL_SECONDS = 5.0

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tensormill.pooling.step import pool
-from tensormill.statistics.step import stats
+from tensormill.steps.pooling.step import pool
+from tensormill.steps.statistics.step import stats
 
 
 def warm() -> None:

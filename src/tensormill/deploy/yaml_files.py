@@ -6,7 +6,7 @@ import yaml
 
 from tensormill import storage
 from tensormill.errors import UsageError
-from tensormill.formats import limits
+from tensormill.files import limits
 
 _MOST_BYTES = 1 << 20
 

@@ -9,9 +9,9 @@ from typing import Any
 import torch
 from torch.utils.data import Dataset
 
+from tensormill.datasets import classes
+from tensormill.engine.settings import Location
 from tensormill.errors import DataError, UsageError
-from tensormill.formats import classes
-from tensormill.jobs.settings import Location
 from tensormill.loading.arguments import checked_index, checked_integer, checked_weights
 from tensormill.loading.latents import LatentDataset, Transform, keep_local_copies, usual_shape
 from tensormill.loading.order import keyed

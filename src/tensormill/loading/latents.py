@@ -10,10 +10,11 @@ import torch
 from torch.utils.data import Dataset
 
 from tensormill import storage
+from tensormill.datasets import classes, listing
+from tensormill.datasets.survey import commonest, survey
+from tensormill.engine.settings import Location
 from tensormill.errors import DataError, UsageError, changed
-from tensormill.formats import classes, dtypes, files, listing
-from tensormill.formats.survey import commonest, survey
-from tensormill.jobs.settings import Location
+from tensormill.files import dtypes, opening
 from tensormill.loading import cache
 from tensormill.loading.arguments import checked_index
 from tensormill.storage import Entry, MemorySource
@@ -59,7 +60,7 @@ class LatentDataset(Dataset[tuple[Any, Any]]):
 
     def __getitem__(self, index: int) -> tuple[Any, Any]:
         uri, target = self.samples[checked_index(index, len(self))]
-        file = files.open_file(MemorySource(uri, self._read(uri)))
+        file = opening.open_file(MemorySource(uri, self._read(uri)))
         latent = dtypes.to_torch(classes.read_latent(file, self.key, self._shape))
         if self.strict_check:
             classes.check_label(file, [target])

@@ -6,11 +6,11 @@ import numpy as np
 import torch
 
 from tensormill import storage
+from tensormill.engine.settings import Location
 from tensormill.errors import UsageError
-from tensormill.formats import documents
-from tensormill.formats.documents import Json
-from tensormill.formats.dtypes import Array
-from tensormill.jobs.settings import Location
+from tensormill.files import documents
+from tensormill.files.documents import Json
+from tensormill.files.dtypes import Array
 
 Values = TypeVar("Values", Array, torch.Tensor)
 Mode = Literal["standard", "minmax", "quantile"]

@@ -10,11 +10,12 @@ import numpy as np
 from torch.utils.data import Dataset
 
 from tensormill import storage
+from tensormill.datasets import packed
+from tensormill.engine.manifest import Manifest
+from tensormill.engine.settings import Location
 from tensormill.errors import BadFileError
-from tensormill.formats import dtypes, files, packed
-from tensormill.formats.dtypes import Array
-from tensormill.jobs.manifest import Manifest
-from tensormill.jobs.settings import Location
+from tensormill.files import dtypes, opening
+from tensormill.files.dtypes import Array
 from tensormill.loading import cache
 from tensormill.loading.arguments import checked_index
 from tensormill.loading.latents import Transform
@@ -37,7 +38,7 @@ class PackedDataset(Dataset[tuple[Any, int]]):
         # Pinned now, so that packing again during training is an error and never a mix of old and new.
         self._entries = [self._manifest.entry(packed.shard_name(n)) for n in range(len(self._firsts) - 1)]
         self._shards: dict[int, Array] = {}
-        self._targets = files.open_file(MemorySource(self.uri, self._checked(packed.TARGETS))).tensor().read().copy()
+        self._targets = opening.open_file(MemorySource(self.uri, self._checked(packed.TARGETS))).tensor().read().copy()
         self.classes: list[str] = self._manifest["classes"]
         self.class_to_idx = {name: target for target, name in enumerate(self.classes)}
 
@@ -79,7 +80,7 @@ class PackedDataset(Dataset[tuple[Any, int]]):
             if storage.is_remote(entry.uri):
                 entry = cache.checked_copy(entry, self._manifest.outputs[name], f"{self._cache}/{name}")
             source = LocalStore().open(entry)
-            tensor = files.open_file(source).tensor()
+            tensor = opening.open_file(source).tensor()
             pages = mmap.mmap(source.descriptor, 0, access=mmap.ACCESS_READ)
             self._shards[number] = np.ndarray((tensor.shape[0], *self._shape), self._dtype, pages, tensor.offset)
         return self._shards[number]

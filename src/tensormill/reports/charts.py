@@ -12,7 +12,7 @@ from matplotlib import style
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from tensormill.formats.dtypes import Array
+from tensormill.files.dtypes import Array
 from tensormill.reports.page import Chart
 
 _COLOURS = ("#2a6fb0", "#d9822b", "#3c9d6b", "#8a5fb5", "#b5495b", "#6b7785")

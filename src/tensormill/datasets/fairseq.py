@@ -1,0 +1,204 @@
+"""fairseq's feature layout: utterances end to end in one array, with a line for each in the files beside it."""
+
+import array
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tensormill import storage
+from tensormill.errors import BadFileError, counted
+from tensormill.files import limits, opening, text
+from tensormill.files.dtypes import Array, name_of
+from tensormill.files.tensor import Tensor
+from tensormill.storage import Entry
+
+DICTIONARY = "dict.phn.txt"
+SIDECARS = ("tsv", "phn", "wrd", "ltr")
+_LENGTHS = ("lengths", "len")
+_PART = re.compile(r"(.+)_(\d{1,6})_(\d{1,6})", re.ASCII)
+_SAME_RUN = "Were they written by the same run?"
+
+
+@dataclass(frozen=True)
+class Part:
+    """One array and its lengths. HuBERT writes several for a split."""
+
+    entry: Entry
+    tensor: Tensor
+    lengths: Array
+
+    @property
+    def kind(self) -> str:
+        return f"{name_of(self.tensor.dtype)}, {self.tensor.shape[1]:,} wide"
+
+
+@dataclass
+class Split:
+    name: str
+    parts: list[Part] = field(default_factory=list)
+    sidecars: dict[str, Entry] = field(default_factory=dict)
+    """By the name that their copies get."""
+    files: list[Entry] = field(default_factory=list)
+    """Every file that was looked at."""
+    arrays: list[Entry] = field(default_factory=list)
+    """The feature files that open, whatever is wrong with their lengths."""
+    utterances: dict[str, int] = field(default_factory=dict)
+    """By part, for those whose lengths could be read."""
+    problems: list[BadFileError] = field(default_factory=list)
+
+    @property
+    def lengths(self) -> Array:
+        return np.concatenate([part.lengths for part in self.parts])
+
+    @contextmanager
+    def noting(self) -> Iterator[None]:
+        try:
+            yield
+        except BadFileError as error:
+            self.problems.append(error)
+
+
+class Folder:
+    def __init__(self, uri: str) -> None:
+        storage.require_folder(uri)
+        self.uri = uri
+        self._files: dict[tuple[str, str], Entry] = {}
+        for entry in storage.at(uri).children(uri)[0]:
+            stem, _, extension = storage.basename(entry.uri).rpartition(".")
+            if not storage.is_clutter(stem, folder=False):
+                self._files[stem, extension.lower()] = entry
+
+    def find(self, stem: str, *extensions: str) -> Entry | None:
+        return next((self._files[stem, end] for end in extensions if (stem, end) in self._files), None)
+
+    def has_lengths(self) -> bool:
+        return any(extension in _LENGTHS for _, extension in self._files)
+
+    def split_names(self) -> list[str]:
+        """Every name that has lengths, or features and a .tsv. Numbered parts count as one."""
+        stems = {stem for stem, extension in self._files if extension in _LENGTHS}
+        stems |= {stem for stem, extension in self._files if extension == "npy" and self.find(stem, "tsv")}
+        return sorted({_whole_name(stem) for stem in stems})
+
+    def open(self, name: str) -> Split:
+        """A split, with all that is wrong with it. Its features are not read."""
+        split, stems = Split(name), []
+        with split.noting():
+            for stem in (stems := self._stems(name)):
+                with split.noting():
+                    self._add_part(split, stem)
+        for extension in SIDECARS:
+            if entry := self.find(name, extension):
+                split.sidecars[f"{name}.{extension}"] = entry
+        if stems and len(split.utterances) == len(stems):
+            utterances = sum(split.utterances.values())
+            for copy, entry in split.sidecars.items():
+                with split.noting():
+                    _check_lines(entry, utterances, has_root=copy.endswith(".tsv"))
+        if entry := self.find(*DICTIONARY.rsplit(".", 1)):
+            split.sidecars[DICTIONARY] = entry
+            with split.noting():
+                next(text.lines(storage.open_entry(entry)), None)  # This refuses a placeholder.
+        split.files += split.sidecars.values()
+        return split
+
+    def _stems(self, name: str) -> list[str]:
+        if self.find(name, "npy"):
+            return [name]
+        parts = [match for stem, _ in self._files if (match := _PART.fullmatch(stem)) and match[1] == name]
+        counts = {int(match[3]) for match in parts}
+        if len(counts) > 1:
+            reason = f"there are parts of runs with {sorted(counts)} parts. Remove the older run's."
+            raise BadFileError(f"{self.uri}/{name}_*.npy", reason, "missing-file")
+        if not any(counts):
+            reason = f"no such file. The splits here: {', '.join(self.split_names()) or 'none'}."
+            raise BadFileError(f"{self.uri}/{name}.npy", reason, "missing-file")
+        count = counts.pop()
+        for beyond in (match[0] for match in parts if int(match[2]) >= count):
+            reason = f"parts are numbered from 0 to {count - 1}, so this one has no place. Rename or remove it."
+            raise BadFileError(f"{self.uri}/{beyond}.npy", reason, "missing-file")
+        return [f"{name}_{rank}_{count}" for rank in range(count)]
+
+    def _add_part(self, split: Split, stem: str) -> None:
+        entry, listed = self.find(stem, "npy"), self.find(stem, *_LENGTHS)
+        split.files += filter(None, (entry, listed))
+        if entry is None:
+            raise BadFileError(f"{self.uri}/{stem}.npy", "this part is missing. Did its job finish?", "missing-file")
+        tensor = opening.open_tensor(entry)
+        if len(tensor.shape) != 2 or not tensor.shape[1]:
+            raise BadFileError(entry.uri, f"its shape is {list(tensor.shape)}, not [frames, width].", "wrong-shape")
+        if tensor.shape[1] > limits.WIDTH:
+            raise limits.exceeded(entry.uri, f"its width is {tensor.shape[1]:,}", limits.WIDTH)
+        split.arrays.append(entry)
+        if listed is None:
+            reason = f"no such file, nor {stem}.len. It must give each utterance's length."
+            raise BadFileError(f"{self.uri}/{stem}.lengths", reason, "missing-file")
+        part = Part(entry, tensor, _read_lengths(listed))
+        split.utterances[stem] = len(part.lengths)
+        if (total := sum(part.lengths.tolist())) != tensor.shape[0]:
+            reason = f"the lengths add up to {total:,} frames, but {stem}.npy has {tensor.shape[0]:,}. {_SAME_RUN}"
+            raise BadFileError(listed.uri, reason, "bad-lengths")
+        if split.parts:
+            check_alike(part, split.parts[0])
+        split.parts.append(part)
+
+
+def check_alike(part: Part, first: Part) -> None:
+    if (found := part.kind) != (usual := first.kind):
+        code = "wrong-shape" if part.tensor.dtype == first.tensor.dtype else "wrong-dtype"
+        raise BadFileError(part.entry.uri, f"it is {found}, but {first.entry.uri} is {usual}. {_SAME_RUN}", code)
+
+
+def cluster_runs(entry: Entry, lengths: Array, span: tuple[int, int] | None = None) -> Iterator[tuple[Array, int]]:
+    """For each utterance: the frames at which its runs of equal ids start, and the offset after its line."""
+    source = storage.at(entry.uri).open(entry)
+    lines = text.lines(source, *(span or ()))
+    for number, length in enumerate(lengths.tolist(), 1):
+        line, end = next(lines, (None, source.size))
+        if line is None and length:
+            reason = f"it ends after line {number - 1}, but there are {len(lengths):,} utterances. {_SAME_RUN}"
+            raise BadFileError(entry.uri, reason, "bad-lengths")
+        ids = text.whole_numbers(entry.uri, number, line or b"")
+        if len(ids) != length:
+            reason = f"line {number} has {counted(len(ids), 'cluster id')}, but its utterance has {length:,} frames."
+            raise BadFileError(entry.uri, f"{reason} {_SAME_RUN}", "bad-lengths")
+        yield np.flatnonzero(np.diff(ids, prepend=-1)), end
+    for number, (line, _) in enumerate(lines, len(lengths) + 1):
+        if line:
+            reason = f"line {number} is beyond the last of {counted(len(lengths), 'utterance')}. {_SAME_RUN}"
+            raise BadFileError(entry.uri, reason, "bad-lengths")
+
+
+def _whole_name(stem: str) -> str:
+    match = _PART.fullmatch(stem)
+    return match[1] if match and int(match[2]) < int(match[3]) else stem
+
+
+def _read_lengths(entry: Entry) -> Array:
+    lengths = array.array("q")
+    for number, (line, _) in enumerate(text.lines(storage.open_entry(entry)), 1):
+        if line and number != len(lengths) + 1:
+            reason = f"line {len(lengths) + 1} is blank. Write 0 for an empty utterance, or remove the line."
+            raise BadFileError(entry.uri, reason, "bad-lengths")
+        if line:
+            lengths.append(text.whole_number(entry.uri, number, line))
+    return np.array(lengths, np.int64)
+
+
+def _check_lines(entry: Entry, utterances: int, *, has_root: bool) -> None:
+    """Blank lines at the end of a transcript may be empty transcripts or mere padding, so either count will do."""
+    filled = total = 0
+    for total, (line, _) in enumerate(text.lines(storage.open_entry(entry)), 1):
+        if line and has_root and total > max(filled, 1) + 1:
+            raise BadFileError(entry.uri, f"line {total - 1} is blank, but must name an utterance.", "bad-lengths")
+        filled = total if line else filled
+    needed = utterances + has_root
+    if not filled <= needed <= (max(filled, 1) if has_root else total):
+        layout = "the audio root and then one for each" if has_root else "one for each"
+        reason = f"it has {counted(filled, 'line')}, but needs {needed:,}: {layout} of {utterances:,} utterances."
+        raise BadFileError(
+            entry.uri, f"{reason} They part at line {min(filled, needed) + 1}. {_SAME_RUN}", "bad-lengths"
+        )

@@ -1,0 +1,37 @@
+"""An output that is one file, with no manifest. A hidden file beside it tells it from a user's own."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tensormill import storage
+from tensormill.engine.publish import digest_of
+from tensormill.errors import UsageError
+from tensormill.storage import Digest
+
+
+def check_replaceable(uri: str) -> None:
+    store = storage.at(uri)
+    if not store.remote and Path(uri).is_dir():
+        raise UsageError(f"{uri}: this is a folder, but the output must be a file.")
+    found = store.digest(uri)
+    if found and found.size and _line(found) not in (store.read(_record(uri)) or b"").splitlines(keepends=True):
+        raise UsageError(f"{uri}: this file exists and is not as tensormill wrote it, so it will not be overwritten.")
+
+
+@contextmanager
+def writing(uri: str) -> Iterator[Path]:
+    store = storage.at(uri)
+    with store.writing(uri) as path:
+        yield path
+        check_replaceable(uri)
+        either = filter(None, (store.digest(uri), digest_of(path)))  # A kill may leave the old file or the new.
+        store.write(_record(uri), b"".join(map(_line, either)))
+
+
+def _record(uri: str) -> str:
+    return f"{storage.parent(uri)}/.{storage.basename(uri)}.tensormill"
+
+
+def _line(digest: Digest) -> bytes:
+    return f"{digest.size} {digest.crc32c:08x}\n".encode()

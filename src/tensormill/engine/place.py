@@ -1,0 +1,159 @@
+"""Who owns what in an output folder.
+
+Two small files under .tensormill/ exist while a run is unfinished. The claim names the latest plan, which
+lets an earlier run see that it was overtaken. The ledger lists outputs that no manifest covers at the moment.
+"""
+
+import json
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from tensormill import storage
+from tensormill.engine import manifest
+from tensormill.engine.manifest import Manifest
+from tensormill.errors import BadFileError, UsageError
+
+PRIVATE = ".tensormill"
+
+
+@dataclass(frozen=True)
+class Place:
+    """A folder and one manifest's name. Pooling's splits are several places in one folder."""
+
+    folder: str
+    manifest_name: str = manifest.NAME
+
+    @property
+    def store(self) -> storage.Store:
+        return storage.at(self.folder)
+
+    @property
+    def private(self) -> str:
+        return f"{self.folder}/{PRIVATE}"
+
+    @property
+    def _claim(self) -> str:
+        return f"{self.private}/{self.manifest_name}.claim"
+
+    @property
+    def _ledger(self) -> str:
+        return f"{self.private}/{self.manifest_name}.ledger"
+
+    def manifest(self) -> Manifest | None:
+        try:
+            return Manifest.load(self.folder, self.manifest_name)
+        except BadFileError as error:
+            raise UsageError(f"{error} It will not be overwritten: move it, or choose another folder.") from None
+
+    def is_finished(self, step: str) -> bool:
+        """Whether `step` has left its manifest here."""
+        try:
+            found = self.manifest()
+        except UsageError:
+            return False
+        return found is not None and found.step == step
+
+    def is_of(self, step: str) -> bool:
+        """Whether `step` has written here, finished or not."""
+        if not self._is_ours():
+            return False
+        found = self.manifest()
+        if found is None:
+            started = PRIVATE in self.store.children(self.folder)[1]
+            return started and (self.claimant() or step).startswith(step)
+        return found.step == step
+
+    def claimant(self) -> str | None:
+        """The name of the latest plan's work folder."""
+        name = (self.store.read(self._claim) or b"").decode(errors="replace")
+        return name if name.replace("-", "").isalnum() else None
+
+    def claim(self, work_name: str) -> None:
+        """Take over from an earlier plan. Without its work folder, that run can publish nothing."""
+        earlier = self.claimant()
+        if earlier == work_name:
+            return
+        if earlier:
+            self.store.delete_tree(f"{self.private}/{earlier}")  # Now, while a kill cannot lose its name.
+        self.store.write(self._claim, work_name.encode())
+        if earlier:
+            self.store.delete_tree(f"{self.private}/{earlier}")  # Again, for what it wrote in between.
+
+    def release(self, work_name: str | None) -> None:
+        """Remove a run's traces once its manifest is written."""
+        if work_name:
+            self.store.delete_tree(f"{self.private}/{work_name}")
+        if self.claimant() in (None, work_name):
+            self.store.delete(self._ledger)
+            self.store.delete(self._claim)
+        self.store.prune(self.private)
+
+    def owned(self) -> set[str]:
+        """The outputs that tensormill wrote here."""
+        current = self.manifest()
+        recorded = json.loads(self.store.read(self._ledger) or "[]")
+        return {*map(manifest.checked_name, recorded), *(current.outputs if current else ())}
+
+    def record(self, names: Iterable[str]) -> None:
+        self.store.write(self._ledger, json.dumps(sorted(names)).encode())
+
+    def withdraw(self) -> None:
+        """Remove the manifest, and remember that its outputs are tensormill's."""
+        self.record(self.owned())
+        self.store.delete(f"{self.folder}/{self.manifest_name}")
+
+    def remove(self, names: Iterable[str]) -> None:
+        for name in names:
+            self.store.delete(f"{self.folder}/{name}")
+            if "/" in name:
+                self.store.prune(storage.parent(f"{self.folder}/{name}"))
+
+    def clear(self) -> None:
+        """Remove all that tensormill wrote here, and nothing else."""
+        if names := self.owned():
+            self.withdraw()
+            self.remove(names)
+        self.release(self.claimant())
+        self.store.prune(self.folder)
+
+    def neighbours(self) -> list["Place"]:
+        """The other places in this folder."""
+        if self.manifest_name == manifest.NAME:
+            return []
+        files = self.store.children(self.folder)[0] + self.store.children(self.private)[0]
+        names = {storage.basename(entry.uri).removesuffix(".ledger") for entry in files} - {self.manifest_name}
+        places = [Place(self.folder, name) for name in sorted(names) if name.endswith(f".{manifest.NAME}")]
+        return [place for place in places if place._is_ours()]
+
+    def _is_ours(self) -> bool:
+        try:
+            self.manifest()
+        except UsageError:
+            return False
+        return True
+
+    def foreign(self, names: Collection[str]) -> list[str]:
+        """Those of `names` that exist but were not written by tensormill."""
+        folders = {storage.parent(f"{self.folder}/{name}") for name in names}
+        present = {entry.uri for folder in folders for entry in self.store.children(folder)[0]}
+        found = [name for name in names if f"{self.folder}/{name}" in present]
+        if not found:
+            return []
+        ours = self.owned().union(*(place.owned() for place in self.neighbours()))
+        return [name for name in found if name not in ours]
+
+    def check_room(self, names: Collection[str]) -> None:
+        """Refuse a folder where an output must go, or a file where its folder must."""
+        if self.store.remote:
+            return
+        for path in (Path(self.folder, name) for name in (*names, self.manifest_name)):
+            if path.is_dir() or path.parent.is_file():
+                blocker = path if path.is_dir() else path.parent
+                raise UsageError(f"{blocker}: this is in the way of an output. Move it, or choose another folder.")
+
+    def refusal(self, name: str) -> UsageError:
+        return UsageError(
+            f"{self.folder}/{name}: this file exists and no tensormill manifest lists it, so it will not be "
+            "overwritten. Move it, or choose another output folder."
+        )

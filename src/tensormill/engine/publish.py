@@ -1,0 +1,113 @@
+"""Outputs are staged in the work folder, then take their final names, and the manifest comes last."""
+
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from tensormill import storage
+from tensormill._version import VERSION
+from tensormill.engine.job import Job
+from tensormill.engine.place import Place
+from tensormill.errors import TensormillError, TransientError
+from tensormill.files import documents
+from tensormill.storage import Digest
+
+
+class Outputs:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self.staged: dict[str, tuple[str, Digest]] = {}
+
+    def staging_uri(self, name: str) -> str:
+        """A name in the work folder that no other attempt uses."""
+        return f"{self._job.work}/staged/{uuid.uuid4().hex}{Path(name).suffix}"
+
+    def write(self, name: str, data: bytes) -> None:
+        uri = self.staging_uri(name)
+        self._job.store.write(uri, data)
+        self.adopt(name, uri, Digest.of([data]))
+
+    @contextmanager
+    def writing(self, name: str) -> Iterator[Path]:
+        uri = self.staging_uri(name)
+        with self._job.store.writing(uri) as path:
+            yield path
+            digest = digest_of(path)  # Here, it overlaps with the flush.
+        self.adopt(name, uri, digest)
+
+    def adopt(self, name: str, uri: str, digest: Digest) -> None:
+        """Publish a file that is already in the work folder."""
+        self.staged[name] = uri, digest
+
+    def publish(self, summary: str, metrics: Mapping[str, float], warnings: Sequence[str] = (), **details: Any) -> None:
+        job, place = self._job, self._job.place
+        outputs = {name: {"size": size, "crc32c": f"{crc:08x}"} for name, (_, (size, crc)) in self.staged.items()}
+        displaced = [neighbour for neighbour in place.neighbours() if self._displaces(neighbour)]
+        content = {
+            "step": job.step,
+            "version": VERSION,
+            "fingerprint": job.fingerprint,
+            "settings": job.plan["settings"],
+            "summary": summary,
+            "metrics": metrics,
+            "warnings": [*warnings, *filter(None, map(_displacing, displaced))],
+            **details,
+            "outputs": outputs,
+        }
+        manifest = self.staging_uri(job.manifest_name)
+        job.store.write(manifest, documents.dump("manifest", content))
+        for name in place.foreign(self.staged):
+            if job.store.digest(f"{job.folder}/{name}") != self.staged[name][1]:
+                raise place.refusal(name)
+        stale = self._make_way()
+        # A later plan deletes this work folder before it publishes, so none of these can land on its outputs.
+        for name, (uri, _) in self.staged.items():
+            job.store.copy(uri, f"{job.folder}/{name}")
+        place.remove(stale)
+        job.store.copy(manifest, f"{job.folder}/{job.manifest_name}")
+        place.release(job.work_name)
+
+    def _make_way(self) -> set[str]:
+        """Withdraw every manifest that the new outputs would make wrong. Returns the names to delete."""
+        job, place = self._job, self._job.place
+        owned, earlier = place.owned(), place.manifest()
+        if place.claimant() != job.work_name:
+            raise overtaken(job)
+        if earlier:  # A file that the user has put in an old output's place is theirs.
+            leaving = earlier.outputs.keys() - self.staged.keys()
+            owned -= {name for name in leaving if job.store.digest(f"{job.folder}/{name}") != earlier.outputs[name]}
+        place.record(owned | set(self.staged))
+        if earlier and earlier.fingerprint != job.fingerprint:
+            job.store.delete(f"{job.folder}/{job.manifest_name}")
+        for neighbour in place.neighbours():
+            owned -= neighbour.owned()
+            if self._displaces(neighbour):
+                neighbour.withdraw()
+        return owned - set(self.staged)
+
+    def _displaces(self, neighbour: Place) -> bool:
+        shared = manifest.outputs if (manifest := neighbour.manifest()) else {}
+        return any(shared.get(name, digest) != digest for name, (_, digest) in self.staged.items())
+
+
+def _displacing(neighbour: Place) -> str | None:
+    if neighbour.claimant():  # It is being redone anyway.
+        return None
+    name = f"{neighbour.folder}/{neighbour.manifest_name}"
+    return f"{name} was removed, because a file that it lists was replaced by another. Run that part again."
+
+
+def digest_of(path: Path) -> Digest:
+    digest = storage.at(str(path)).digest(str(path))
+    if digest is None:
+        raise TransientError(f"{path}: the file vanished while it was being written. Run again.")
+    return digest
+
+
+def overtaken(job: Job) -> TensormillError:
+    return TensormillError(
+        f"{job.folder}: another run with different input or settings took over this folder, or its "
+        ".tensormill folder was removed. Give each run its own output folder."
+    )

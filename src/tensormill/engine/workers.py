@@ -1,0 +1,117 @@
+"""Runs a step, or some of its units, on this machine's cores."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor, as_completed, wait
+from contextlib import ExitStack, contextmanager
+from typing import Any, NamedTuple
+
+from tensormill.engine import progress
+from tensormill.engine.job import Job
+from tensormill.engine.manifest import Manifest
+from tensormill.engine.settings import Settings
+from tensormill.engine.step import Step, manifests
+from tensormill.errors import TransientError, UsageError
+
+
+class Outcome(NamedTuple):
+    manifests: list[Manifest]
+    up_to_date: bool
+
+
+def run(step: Step, settings: Settings, workers: int | None) -> Outcome:
+    """Plan, then work and merge each pass."""
+    with Workers(workers, step.most_workers(settings), one_machine=True) as pool:
+        planned = step.plan(settings)
+        open_jobs = [job for job in planned if not job.is_done()]
+        for stage in step.passes:
+            pool.work(step, stage.name, step.units(stage.name, open_jobs))
+            step.merge(stage.name, open_jobs)
+    return Outcome(manifests(planned), not open_jobs)
+
+
+def call(step: Step, options: Mapping[str, Any]) -> str:
+    """Run a step from its Python function's arguments, and return the output's URI."""
+    settings = step.settings.checked(**{name: value for name, value in options.items() if name != "workers"})
+    step.judge(run(step, settings, options.get("workers")).manifests)
+    return settings.out
+
+
+def allowed_cores() -> int:
+    """The container's CPU quota, or else the cores that this process may use."""
+    import loky
+
+    return int(loky.cpu_count())
+
+
+class Workers(ExitStack):
+    """Processes that start when there is work for more than one, and last from pass to pass."""
+
+    def __init__(self, count: int | None, most: int | None = None, *, one_machine: bool = False) -> None:
+        super().__init__()
+        if count is not None and (not isinstance(count, int) or count < 1):
+            raise UsageError(f"workers: it must be at least 1 (got {count!r}).")
+        self._count = count or allowed_cores()
+        self._most, self._one_machine = most or self._count, one_machine
+        self._pool: Any = None
+
+    def work(self, step: Step, stage: str, units: Sequence[tuple[Job, int]]) -> None:
+        units = step.unfinished(stage, units)
+        if not units:
+            return
+        processes = min(self._count, self._most, len(units))
+        threads = self._count // processes
+        with progress.bar(f"{step.name}: {stage}", len(units)) as advance:
+            if processes == 1:
+                for job, index in units:
+                    step.work(stage, job, index, threads, self._one_machine)
+                    advance()
+                return
+            self._pool = self._pool or self.enter_context(_processes(processes))
+            futures = [
+                self._pool.submit(_work, step, stage, job, index, threads, self._one_machine) for job, index in units
+            ]
+            try:
+                for future in as_completed(futures):
+                    future.result()
+                    advance()
+            except BrokenExecutor:
+                raise TransientError("A worker was killed, perhaps for memory. Run again to resume.") from None
+            except Exception:
+                wait([future for future in futures if not future.cancel()])  # Keep what is under way.
+                raise
+
+
+_jobs: dict[Job, Job] = {}
+
+
+def _work(step: Step, stage: str, job: Job, index: int, threads: int, one_machine: bool) -> None:
+    step.work(stage, _jobs.setdefault(job, job), index, threads, one_machine)  # The kept copy has the plan loaded.
+
+
+@contextmanager
+def _processes(count: int) -> Iterator[Any]:
+    # Unlike multiprocessing, loky neither forks nor imports the caller's script again.
+    import loky
+
+    pool = loky.ProcessPoolExecutor(count, initializer=_follow_parent, initargs=(os.getpid(),))
+    try:
+        yield pool
+    except (KeyboardInterrupt, SystemExit):
+        pool.shutdown(kill_workers=True)
+        raise
+    finally:
+        pool.shutdown()
+
+
+def _follow_parent(parent: int) -> None:
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.1)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()

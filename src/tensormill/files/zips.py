@@ -1,0 +1,136 @@
+"""The zip container of .npz and .pt files.
+
+zipfile takes five times as long to open a small file, and cannot read a range of a member.
+"""
+
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from zlib_ng import zlib_ng
+
+from tensormill import storage
+from tensormill.errors import BadFileError
+from tensormill.files import limits
+from tensormill.storage import MemorySource, Source
+
+MAGIC = b"PK"
+_END = struct.Struct("<4s8xLL2x")
+_END64 = struct.Struct("<4s36xQQ")
+_CENTRAL = struct.Struct("<4s4xHH4xLLLHHH8xL")
+_LOCAL = struct.Struct("<4s22xHH")
+_STORED, _DEFLATED = 0, 8
+_IN_MEMORY = 32 << 20
+
+
+@dataclass(slots=True)
+class Member:
+    name: str
+    header_offset: int
+    method: int
+    stored_size: int
+    size: int
+    crc: int
+
+
+class Archive:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        try:
+            self.members = self._directory()
+        except struct.error:
+            raise self._damaged("its zip directory is cut short") from None
+
+    def locate(self, member: Member) -> tuple[Source, int, int]:
+        """Where a member's bytes start and end. A compressed one is first inflated, to scratch space if large."""
+        magic, name_length, extra_length = _LOCAL.unpack(self.source.read(member.header_offset, _LOCAL.size))
+        if magic != b"PK\3\4":
+            raise self._damaged(f"{member.name!r} is not where the zip directory says")
+        start = member.header_offset + _LOCAL.size + name_length + extra_length
+        if start + member.stored_size > self.source.size:
+            raise self.source.truncated(start + member.stored_size)
+        if member.method == _STORED:
+            return self.source, start, start + member.stored_size
+        if member.method != _DEFLATED:
+            raise BadFileError(self.source.uri, "its zip compression is not supported. Save it with numpy or torch.")
+        limits.check_inflation(self.source.uri, member.stored_size, member.size)
+        chunks = self._inflate(member, start)
+        if member.size <= _IN_MEMORY:
+            return MemorySource(self.source.uri, b"".join(chunks)), 0, member.size
+        return storage.spool(self.source.uri, chunks), 0, member.size
+
+    def verify(self, member: Member, place: tuple[Source, int, int] | None = None) -> None:
+        source, start, end = place or self.locate(member)
+        if isinstance(source, MemorySource):
+            crc = zlib_ng.crc32(source.data[start:end])
+        else:
+            crc = 0
+            for chunk in source.chunks(start, end - start):
+                crc = zlib_ng.crc32(chunk, crc)
+        if crc != member.crc:
+            raise self._bad_crc(member)
+
+    def _inflate(self, member: Member, start: int) -> Iterator[bytes]:
+        inflater, size = zlib_ng.decompressobj(-15), 0
+        try:
+            for chunk in self.source.chunks(start, member.stored_size):
+                data = inflater.decompress(chunk, self.source.chunk_bytes)
+                while data and size <= member.size:
+                    size += len(data)
+                    yield data
+                    data = inflater.decompress(inflater.unconsumed_tail, self.source.chunk_bytes)
+                if inflater.eof or size > member.size:
+                    break
+        except zlib_ng.error:  # type: ignore[misc]
+            raise self._bad_crc(member) from None
+        if size != member.size:
+            raise self._bad_crc(member)
+
+    def _directory(self) -> dict[str, Member]:
+        size, offset = self._find_directory()
+        if size > limits.HEADER_BYTES:
+            raise limits.exceeded(self.source.uri, f"its zip directory has {size:,} bytes", limits.HEADER_BYTES)
+        data, at, members = bytes(self.source.read(offset, size)), 0, {}
+        while at < size:
+            magic, flags, method, crc, stored, full, named, extra, comment, header = _CENTRAL.unpack_from(data, at)
+            if magic != b"PK\1\2" or flags & 1:
+                raise self._damaged("its zip directory is broken or encrypted")
+            at += _CENTRAL.size + named
+            name = data[at - named : at].decode("utf-8", "replace")
+            if 0xFFFFFFFF in (full, stored, header):
+                full, stored, header = _widen(data[at : at + extra], (full, stored, header))
+            members[name] = Member(name, header, method, stored, full, crc)
+            at += extra + comment
+        return members
+
+    def _find_directory(self) -> tuple[int, int]:
+        for length in (128, 66_000):  # The longer look passes over a zip comment.
+            length = min(length, self.source.size)
+            tail = bytes(self.source.read(self.source.size - length, length))
+            at = tail.rfind(b"PK\5\6", 0, max(0, length - _END.size + 4))
+            if at < 0 or (at < 20 and length == 128):
+                continue
+            if at >= 20 and tail.startswith(b"PK\6\7", at - 20):
+                record = int.from_bytes(tail[at - 12 : at - 4], "little")
+                magic, size, offset = _END64.unpack(self.source.read(record, _END64.size))
+                if magic != b"PK\6\6":
+                    raise self._damaged("its zip directory is broken")
+                return size, offset
+            return _END.unpack_from(tail, at)[1:]
+        reason = "truncated or half-downloaded: the zip directory at its end is missing. Copy it again."
+        raise BadFileError(self.source.uri, reason, "truncated")
+
+    def _damaged(self, what: str) -> BadFileError:
+        return BadFileError(self.source.uri, f"damaged: {what}. Copy or write it again.")
+
+    def _bad_crc(self, member: Member) -> BadFileError:
+        reason = f"corrupt: {member.name!r} fails its CRC check. Copy or write it again."
+        return BadFileError(self.source.uri, reason, "bad-crc")
+
+
+def _widen(extra: bytes, values: tuple[int, ...]) -> list[int]:
+    """Replace saturated 32-bit fields by their zip64 values."""
+    while struct.unpack_from("<H", extra)[0] != 1:
+        extra = extra[4 + struct.unpack_from("<H", extra, 2)[0] :]
+    wide = iter(struct.unpack_from(f"<{values.count(0xFFFFFFFF)}Q", extra, 4))
+    return [next(wide) if value == 0xFFFFFFFF else value for value in values]

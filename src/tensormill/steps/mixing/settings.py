@@ -1,0 +1,25 @@
+"""The options of `tensormill mix`."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from tensormill.engine.settings import Commas, NoReport, Settings, UnitSize, Uris
+
+Weights = Annotated[tuple[Annotated[float, Field(ge=0)], ...], Commas]
+
+
+class MixSettings(Settings):
+    inputs: Uris = Field(description="Output folders of `tensormill pack`.")
+    weights: Weights = Field((), description="Each source's share of the samples, such as 3,1. By default, equal.")
+    seed: int = Field(0, description="Seeds the order in which samples are drawn.")
+    unit_size: UnitSize = Field(1, description="Has no effect: mixing reads only manifests.")
+    no_report: NoReport = False
+
+    @model_validator(mode="after")
+    def _one_weight_each(self) -> Self:
+        if self.weights and len(self.weights) != len(self.inputs):
+            raise ValueError(f"There are {len(self.weights)} weights for {len(self.inputs)} inputs. Give one for each")
+        if self.weights and not any(self.weights):
+            raise ValueError("At least one weight must be above 0")
+        return self

@@ -1,0 +1,104 @@
+"""Where a unit's pooled frames go, and how they become one .npy file.
+
+Pods write a piece each, which the merge joins: by compose in a bucket, and by appending on a volume. Workers on
+one machine write straight into their own ranges of one file, which halves the writing. Any attempt at a unit
+writes the same bytes there, and the merge checks each range against its unit's result.
+"""
+
+import os
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+
+from tensormill import storage
+from tensormill.engine.job import Job
+from tensormill.engine.publish import Outputs
+from tensormill.engine.step import Task
+from tensormill.errors import BadFileError, TransientError
+from tensormill.files import npy
+from tensormill.files.dtypes import Array, DType
+from tensormill.files.tensor import Tensor
+from tensormill.storage import Digest
+
+_SHARED = "pooled.npy"
+
+
+class Piece(NamedTuple):
+    name: str
+    """Within the work folder."""
+    offset: int
+    size: int
+    crc32c: int
+
+    @property
+    def digest(self) -> Digest:
+        return Digest(self.size, self.crc32c)
+
+
+def write(task: Task, blocks: Iterable[Array]) -> Piece:
+    job = task.job
+    if task.one_machine and not job.store.remote:
+        descriptor = os.open(f"{job.work}/{_SHARED}", os.O_WRONLY | os.O_CREAT, 0o666)
+        with open(descriptor, "wb") as file, storage.flushing(descriptor):
+            file.seek(task.unit.facts["at"])
+            return Piece(_SHARED, task.unit.facts["at"], *_copy(blocks, file))
+    uri = Outputs(job).staging_uri("piece.bin")
+    with job.store.writing(uri) as path, path.open("wb") as file:
+        return Piece(uri[len(job.work) + 1 :], 0, *_copy(blocks, file))
+
+
+def _copy(blocks: Iterable[Array], file: BinaryIO) -> Digest:
+    def written(block: Array) -> memoryview:
+        data = block.reshape(-1).view(np.uint8).data
+        file.write(data)
+        return data
+
+    digest = Digest.of(map(written, blocks))
+    file.flush()
+    return digest
+
+
+def join(job: Job, stage: str, pieces: Sequence[Piece], dtype: DType, outputs: Outputs, name: str) -> None:
+    """Stage the whole array under `name`."""
+    shape = tuple(job.facts["shape"])
+    header = npy.header(dtype, shape)
+    expected = reduce(Digest.then, (piece.digest for piece in pieces), Digest.of([header]))
+    with ThreadPoolExecutor(16 if job.store.remote else 4) as pool:
+        found = list(pool.map(lambda piece: _digest(job, piece), pieces))
+    job.discard(stage, [index for index, piece in enumerate(pieces) if found[index] != piece.digest])
+    if {piece.name for piece in pieces} == {_SHARED}:
+        with open(uri := f"{job.work}/{_SHARED}", "r+b") as file:
+            file.write(header)  # Last, so that an unfinished file never looks valid.
+            file.truncate(expected.size)
+        outputs.adopt(name, uri, expected)
+    elif job.store.remote:
+        head, uri = outputs.staging_uri("header.bin"), outputs.staging_uri(name)
+        job.store.write(head, header)
+        job.store.compose([head, *(f"{job.work}/{piece.name}" for piece in pieces)], uri)
+        if job.store.digest(uri) != expected:
+            raise TransientError(f"{uri}: the composed object has the wrong checksum. Run again.")
+        outputs.adopt(name, uri, expected)
+    else:
+        with outputs.writing(name) as path, npy.appending(path, dtype, shape[1:]) as array:
+            for piece in pieces:
+                rows = (piece.size // (shape[1] * dtype.itemsize), shape[1])
+                source = _open(job, piece)
+                for block in Tensor.declared(source, piece.offset, source.size, dtype, rows).blocks(2 << 20):
+                    array.append(block)
+
+
+def _open(job: Job, piece: Piece) -> storage.Source:
+    uri = f"{job.work}/{piece.name}"
+    return storage.FileSource(uri, os.open(uri, os.O_RDONLY))
+
+
+def _digest(job: Job, piece: Piece) -> Digest | None:
+    if job.store.remote:
+        return job.store.digest(f"{job.work}/{piece.name}")
+    try:
+        return Digest.of(_open(job, piece).chunks(piece.offset, piece.size))
+    except (FileNotFoundError, BadFileError):
+        return None

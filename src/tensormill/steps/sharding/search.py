@@ -1,0 +1,134 @@
+"""Exact COIL scoring over all shards."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from tensormill import storage
+from tensormill.datasets import coil
+from tensormill.engine import lone_file, progress
+from tensormill.engine.settings import Location
+from tensormill.errors import DataError, counted, explained, raise_all
+from tensormill.files import dtypes, values
+from tensormill.files.dtypes import Array
+from tensormill.steps.sharding import layout
+from tensormill.steps.sharding.settings import SearchSettings
+
+_SCORES = 1 << 24
+"""Scores held at once."""
+
+
+class Queries(NamedTuple):
+    ids: Array
+    vectors: Array
+    tokens: Array
+    """Each token occurrence's token, with its query's row in `owners` and its vector in `token_vectors`."""
+    owners: Array
+    token_vectors: Array
+
+    def part(self, first: int, stop: int) -> "Queries":
+        kept = (self.owners >= first) & (self.owners < stop)
+        occurrences = self.tokens[kept], self.owners[kept] - first, self.token_vectors[kept]
+        return Queries(self.ids[first:stop], self.vectors[first:stop], *occurrences)
+
+
+def search(
+    index: Location, out: Location, *, queries: Location, top: int, format: Literal["coil", "trec"] = "coil"
+) -> str:
+    """Write each query's best documents to the file `out`. Ties go to the lower id. Returns the file's URI."""
+    settings = SearchSettings.checked(**locals())
+    rank(settings)
+    return settings.out
+
+
+def rank(settings: SearchSettings) -> str:
+    with explained():
+        lone_file.check_replaceable(settings.out)
+        storage.require_folder(settings.index)
+        manifests = list(layout.finished_shards(settings.index))
+        for damaged in (manifest for manifest in manifests if not manifest.intact()):
+            raise DataError(f"{damaged.folder}: its files do not match its manifest. Run `tensormill shard` again.")
+        queries = _read_queries(settings.queries, manifests[0]["kinds"])
+        best = [(np.zeros(0, np.int64), np.zeros(0))] * len(queries.ids)
+        with progress.bar("search", len(manifests)) as advance:
+            for shard in map(layout.Shard, manifests):
+                ids = shard.ids.read()
+                step = max(1, _SCORES // max(1, len(ids)))
+                for first in range(0, len(best), step):
+                    for row, scores in enumerate(_score(shard, queries.part(first, first + step)), first):
+                        best[row] = _top(np.append(best[row][0], ids), np.append(best[row][1], scores), settings.top)
+                advance()
+        with lone_file.writing(settings.out) as path, path.open("w") as file:
+            for query, (ids, scores) in zip(queries.ids.tolist(), best, strict=True):
+                file.writelines(_lines(query, ids, scores, settings.format))
+    return f"Ranked {counted(len(best), 'query', 'queries')} over {counted(len(manifests), 'shard')}: {settings.out}"
+
+
+def _read_queries(folder: str, kinds: list[list[int | str]]) -> Queries:
+    storage.require_folder(folder)
+    outlines, problems = coil.outline_all([folder])
+    raise_all(problems)
+    raise_all([found for found in coil.unlike(outlines[0], kinds, "the index's") if found.code == "wrong-shape"])
+    split = coil.Split(outlines[0].entries)
+    tokens, _, counts = split.offsets()
+    vectors, token_vectors = (_wide(reps.read()) for reps in (split.cls_reps, split.tok_reps))
+    values.check_finite(split.entries[0].uri, vectors)
+    values.check_finite(split.entries[2].uri, token_vectors)
+    owners = np.concatenate([np.zeros(0, np.int32), *split.posting_rows()])
+    return Queries(split.ids, vectors, np.repeat(tokens, counts), owners, token_vectors)
+
+
+def _score(shard: layout.Shard, queries: Queries) -> Array:
+    """Summed in float64 and then rounded, since BLAS gives equal documents last bits that depend on their rows."""
+    scores, at = np.empty((len(queries.ids), shard.cls_reps.shape[0])), 0
+    with np.errstate(all="ignore"):
+        for block in shard.cls_reps.blocks():
+            scores[:, at : at + len(block)] = queries.vectors @ _wide(block).T
+            at += len(block)
+        wanted, positions, _ = np.intersect1d(shard.tokens, queries.tokens, return_indices=True)
+        for token, position in zip(wanted, positions, strict=True):
+            _add_token(scores, shard, position, queries, np.flatnonzero(queries.tokens == token))
+        rounded = scores.astype(np.float32)
+    if not np.isfinite(rounded).all():
+        raise DataError(f"{storage.parent(shard.cls_reps.source.uri)}: it holds NaN or Inf. Validate its splits.")
+    return rounded
+
+
+def _add_token(scores: Array, shard: layout.Shard, position: int, queries: Queries, occurrences: Array) -> None:
+    """For each occurrence, add each document's best match with the same token, if that is positive."""
+    start, end = shard.offsets[position : position + 2].tolist()
+    step = max(1, _SCORES // 4 // (len(occurrences) + queries.token_vectors.shape[1]))
+    while start < end:
+        vectors, rows = shard.postings(start, min(start + step, end))
+        runs = np.flatnonzero(np.diff(rows, prepend=-1))
+        taken = len(rows) if start + step >= end else int(runs[-1])  # The last run may go on in the next block.
+        if not taken:
+            step *= 2
+            continue
+        runs = runs[runs < taken]
+        matches = np.maximum.reduceat(queries.token_vectors[occurrences] @ _wide(vectors[:taken]).T, runs, axis=1)
+        for owner, best in zip(queries.owners[occurrences], np.maximum(matches, 0), strict=True):
+            scores[owner, rows[runs]] += best
+        start += taken
+
+
+def _top(ids: Array, scores: Array, count: int) -> tuple[Array, Array]:
+    if len(scores) > count:
+        kept = scores >= np.partition(scores, -count)[-count]
+        ids, scores = ids[kept], scores[kept]
+    order = np.lexsort((ids, -scores))[:count]
+    return ids[order], scores[order]
+
+
+def _lines(query: int, ids: Array, scores: Array, format: str) -> Iterator[str]:
+    for place, (document, score) in enumerate(zip(ids.tolist(), scores.tolist(), strict=True), 1):
+        yield (
+            f"{query}\t{document}\t{score:.5f}\n"
+            if format == "coil"
+            else f"{query} Q0 {document} {place} {score:.5f} tensormill\n"
+        )
+
+
+def _wide(array: Array) -> Array:
+    return dtypes.widen(array).astype(np.float64)

@@ -1,0 +1,49 @@
+"""The statistics in other tools' layouts."""
+
+from tensormill.files.documents import Json
+from tensormill.files.dtypes import Array
+from tensormill.steps.statistics.settings import QUANTILES, StatsSettings
+
+_LEROBOT = (0.01, 0.1, 0.5, 0.9, 0.99)
+_NAME_WITHOUT_KEY = "latent"
+
+
+def needed_quantiles(settings: StatsSettings) -> list[float]:
+    """Those that were asked for, and those that the warnings, the report and the exports use."""
+    return sorted({*settings.quantiles, *QUANTILES, *(_LEROBOT if "lerobot" in settings.export else ())})
+
+
+def file_names(settings: StatsSettings, key: str | None) -> list[str]:
+    stem = _name(settings, key).replace("/", "_")
+    names = {"q01-q99": f"{stem}_q01_q99.json", "openpi": "norm_stats.json", "lerobot": "meta/stats.json"}
+    return [names[export] for export in settings.export]
+
+
+def render(settings: StatsSettings, stats: Json, levels: dict[float, Array]) -> dict[str, Json]:
+    name = _name(settings, stats["key"])
+
+    def at(*wanted: float) -> Json:
+        return {f"q{round(level * 100):02d}": levels[level] for level in wanted}
+
+    def layout(export: str) -> Json:
+        spread = {"mean": stats["mean"], "std": stats["std"]}
+        if export == "openpi":
+            return {"norm_stats": {name: spread | at(0.01, 0.99)}}
+        if export == "lerobot":
+            return {
+                name: {
+                    "min": stats["min"],
+                    "max": stats["max"],
+                    **spread,
+                    "count": [stats["rows"]],
+                    **at(*_LEROBOT),
+                }
+            }
+        sizes = {"num_files_used": stats["files"], "num_samples": stats["rows"], "latent_dim": stats["dims"]}
+        return {name: at(0.01, 0.99) | sizes | {"num_bins": settings.bins}}
+
+    return dict(zip(file_names(settings, stats["key"]), map(layout, settings.export), strict=True))
+
+
+def _name(settings: StatsSettings, key: str | None) -> str:
+    return settings.name or key or _NAME_WITHOUT_KEY

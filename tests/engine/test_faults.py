@@ -1,0 +1,345 @@
+"""The rules on publishing, reruns and attempts. A step joins by adding a line to `CASES`."""
+
+import errno
+import itertools
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tensormill
+from tensormill import DataError, TensormillError, TransientError, UsageError
+from tensormill.components.options import step_named
+from tensormill.engine import workers
+from tensormill.engine.manifest import Manifest
+from tensormill.engine.step import Step
+from tensormill.storage import LocalStore
+from tests.support import data
+
+
+@dataclass
+class Case:
+    step: str
+    make: Callable
+    options: dict
+    other: dict
+    """Settings that give other outputs."""
+    victim: str = ""
+    """An input file that the last unit reads."""
+
+
+def tensors(folder):
+    data.save_all(folder, np.random.default_rng(0).normal(size=(3, 100, 4)).astype(np.float32))
+
+
+def packed(folder):
+    tensormill.pack(data.class_folders(folder.with_name("raw")), folder, workers=1, no_report=True)
+
+
+CASES = [
+    Case("statistics", tensors, {"unit_size": 2000, "bins": 64}, {"bins": 8, "export": "lerobot"}, "002.npy"),
+    Case(
+        "pooling",
+        lambda f: data.speech(f, [40, 30, 0, 50]),
+        {"split": "train", "device": "cpu", "unit_size": 500},
+        {"reduce": "max"},
+        "train.npy",
+    ),
+    Case("sharding", data.coil, {"shards": 2}, {"shards": 3, "use_torch": True}, "split02/tok_reps.npy"),
+    Case("validation", data.class_folders, {"unit_size": 6000}, {"split": "val"}, "val/cat/2.npz"),
+    Case(
+        "packing",
+        data.class_folders,
+        {"split": "train", "unit_size": 3000},
+        {"split": "val", "unit_size": 2000},
+        "train/cat/2.npz",
+    ),
+    Case("mixing", packed, {}, {"seed": 5}),
+]
+
+
+class Killed(BaseException):
+    pass
+
+
+class Scene:
+    def __init__(self, case, folder):
+        self.case, self.step, self.input, self.out = case, step_named(case.step), folder / "in", folder / "out"
+        case.make(self.input)
+        self.run(**case.other)
+        self.other = data.contents(self.out)
+        shutil.move(self.out, folder / "other")
+        self.run()
+        self.clean = data.contents(self.out)
+        shutil.rmtree(self.out)
+        assert self.clean != self.other
+
+    def settings(self, **changes):
+        source = "inputs" if "inputs" in self.step.settings.model_fields else "input"
+        return self.step.settings.checked(
+            **{source: self.input, "out": self.out, "no_report": True} | self.case.options | changes
+        )
+
+    def run(self, count=1, **changes):
+        return workers.run(self.step, self.settings(**changes), count)
+
+    def run_tasks(self, jobs):
+        """As pods do."""
+        for stage in self.step.passes:
+            for job, index in self.step.unfinished(stage.name, self.step.units(stage.name, jobs)):
+                self.step.work(stage.name, job, index)
+            self.step.merge(stage.name, jobs)
+
+    def check_nothing_is_wrong(self):
+        for name, content in data.contents(self.out).items():
+            assert content in (self.clean.get(name), self.other.get(name)), f"{name} is partial"
+        for path in self.out.rglob("*manifest.json"):
+            assert Manifest.load(str(path.parent), path.name).intact()
+
+    def check_finished(self, expected=None):
+        assert data.contents(self.out) == (expected or self.clean)
+        assert not list(self.out.rglob(".tensormill*"))
+        self.check_nothing_is_wrong()
+
+    def check_rerun(self, monkeypatch):
+        """It gives the clean result, and repeats no unit that had a result."""
+        saved, redone = set(self.out.rglob(".tensormill/*/*/0*.npz")), set()
+        work = Step.work
+
+        def noting(step, stage, job, index, *rest):
+            redone.add(Path(job.work, stage, f"{index:06d}.npz"))
+            work(step, stage, job, index, *rest)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(Step, "work", noting)
+            self.run()
+        assert not saved & redone
+        self.check_finished()
+        return saved
+
+
+@pytest.fixture(params=CASES, ids=lambda case: case.step)
+def scene(request, tmp_path):
+    return Scene(request.param, tmp_path)
+
+
+def needs_units(scene):
+    if not scene.case.victim:
+        pytest.skip("this step has no units")
+
+
+def before_each_write(patch, action):
+    for name in ("writing", "copy", "delete", "delete_tree"):
+        method = getattr(LocalStore, name)
+
+        def wrapped(store, uri, *args, _method=method, **kwargs):
+            if not uri.endswith(".tmp"):
+                action()
+            return _method(store, uri, *args, **kwargs)
+
+        patch.setattr(LocalStore, name, wrapped)
+
+
+@pytest.mark.parametrize("fault", [Killed(), OSError(errno.ENOSPC, "No space left on device")], ids=["kill", "full"])
+def test_a_failure_at_each_write(scene, monkeypatch, fault):
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
+    for failing in itertools.count():
+        shutil.rmtree(scene.out, ignore_errors=True)
+        shutil.copytree(scene.out.with_name("other"), scene.out)
+        writes = itertools.count()
+
+        def fail(writes=writes, failing=failing):
+            number = next(writes)
+            if number == failing or (number > failing and isinstance(fault, Killed)):
+                raise fault
+
+        with monkeypatch.context() as patch:
+            before_each_write(patch, fail)
+            try:
+                scene.run()
+            except (Killed, TransientError):
+                scene.check_nothing_is_wrong()
+        scene.check_rerun(monkeypatch)
+        if next(writes) <= failing:
+            break
+    assert failing > 8
+
+
+def test_another_run_overtakes_at_each_write(scene, monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
+    noticed = 0
+    for moment in itertools.count():
+        shutil.rmtree(scene.out, ignore_errors=True)
+        writes = itertools.count()
+
+        def overtake(writes=writes, moment=moment):
+            if next(writes) == moment:
+                scene.run(**scene.case.other)
+
+        with monkeypatch.context() as patch:
+            before_each_write(patch, overtake)
+            try:
+                scene.run()
+            except TensormillError as error:
+                noticed += "another run" in str(error)
+            else:
+                assert scene.clean.items() <= data.contents(scene.out).items()
+        scene.check_nothing_is_wrong()
+        if next(writes) <= moment:
+            break
+    assert noticed > 3
+
+
+SCRIPT = """
+import resource, sys, time
+from tensormill.cli.main import main
+from tensormill.engine.step import Step
+
+mode, work = sys.argv.pop(1), Step.work
+def pausing(*arguments):
+    work(*arguments)
+    print("worked", flush=True)
+    time.sleep(60)
+def limited(*arguments):
+    resource.setrlimit(resource.RLIMIT_FSIZE, (140, 140))
+    work(*arguments)
+Step.work = pausing if mode == "pause" else limited
+main()
+"""
+
+
+def launch(scene, mode):
+    command = {
+        "statistics": "stats",
+        "pooling": "pool",
+        "sharding": "shard",
+        "validation": "validate",
+        "packing": "pack",
+    }
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in scene.case.options.items()]
+    arguments = [command[scene.case.step], scene.input, "--out", scene.out, "--no-report", "--workers=1", *flags]
+    return subprocess.Popen(
+        [sys.executable, "-c", SCRIPT, mode, *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    )
+
+
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGKILL, -9), (signal.SIGTERM, 143)])
+def test_real_signals(scene, monkeypatch, number, code):
+    needs_units(scene)
+    with launch(scene, "pause") as process:
+        assert process.stdout.readline() == "worked\n"
+        process.send_signal(number)
+        assert process.wait(30) == code
+    scene.check_nothing_is_wrong()
+    built = list(scene.out.glob("shard_*/manifest.json"))
+    assert scene.check_rerun(monkeypatch) or built
+
+
+def test_writes_that_really_run_out_of_room(scene, monkeypatch):
+    needs_units(scene)
+    with launch(scene, "limit") as process:
+        message = process.stderr.read()
+    assert (process.returncode, "Traceback" in message) == (75, False), message
+    scene.check_nothing_is_wrong()
+    scene.check_rerun(monkeypatch)
+
+
+def test_duplicated_and_late_tasks_change_nothing(scene):
+    jobs = scene.step.plan(scene.settings())
+    assert scene.step.plan(scene.settings()) == jobs
+    for _ in ("on time", "late"):
+        for stage in scene.step.passes:
+            for job, index in scene.step.units(stage.name, jobs) * 2:
+                scene.step.work(stage.name, job, index)
+            scene.step.merge(stage.name, jobs)
+            scene.step.merge(stage.name, jobs)
+        scene.check_finished()
+
+
+def test_the_earlier_of_two_plans_is_stopped(scene):
+    first, second = (scene.step.plan(scene.settings(**changes)) for changes in ({}, scene.case.other))
+    with pytest.raises(TensormillError, match="another run"):
+        scene.run_tasks(first)
+    scene.run_tasks(second)
+    scene.check_finished(scene.other)
+
+
+def test_an_input_that_changes_after_the_plan(scene):
+    needs_units(scene)
+    jobs = scene.step.plan(scene.settings())
+    os.utime(scene.input / scene.case.victim, ns=(1, 1))
+    with pytest.raises(DataError, match=f"{scene.case.victim}: the file changed"):
+        scene.run_tasks(jobs)
+    scene.check_nothing_is_wrong()
+    assert not scene.run().up_to_date
+    scene.check_finished()
+
+
+def test_damaged_results_are_redone(scene):
+    if scene.case.step in ("sharding", "mixing"):
+        pytest.skip("this step's first pass leaves no results")
+    stage, jobs = scene.step.passes[0].name, scene.step.plan(scene.settings())
+    for job, index in scene.step.units(stage, jobs):
+        scene.step.work(stage, job, index)
+    payloads = list(Path(jobs[0].work).glob("staged/*")) or [Path(jobs[0].work, stage, "000000.npz")]
+    data.flip_byte(payloads[0], 200)
+    with pytest.raises(TransientError, match="damaged"):
+        scene.run()
+    scene.run()
+    scene.check_finished()
+
+
+def test_reruns(scene):
+    scene.run(count=2)
+    scene.check_finished()
+    times = {path: path.stat().st_mtime_ns for path in scene.out.rglob("*.*")}
+    assert scene.run().up_to_date
+    assert times == {path: path.stat().st_mtime_ns for path in scene.out.rglob("*.*")}
+    data.flip_byte(scene.out / next(iter(scene.clean)), -2)
+    assert not scene.run().up_to_date
+    scene.check_finished()
+    for manifest in list(scene.out.rglob("*manifest.json")):
+        manifest.unlink()
+    scene.run()
+    scene.check_finished()
+
+
+def test_the_users_files_are_never_touched(scene):
+    theirs = scene.out / next(iter(scene.clean))
+    theirs.parent.mkdir(parents=True)
+    theirs.write_text("mine")
+    with pytest.raises(UsageError, match="will not be overwritten"):
+        scene.run()
+    theirs.rename(notes := theirs.with_name("notes.txt"))
+    scene.run(**scene.case.other)
+    scene.run()
+    scene.clean[str(notes.relative_to(scene.out))] = b"mine"
+    scene.check_finished()
+
+
+def test_a_folder_in_an_outputs_place_is_refused_before_any_work(scene):
+    (scene.out / next(iter(scene.clean))).mkdir(parents=True)
+    with pytest.raises(UsageError, match="in the way"):
+        scene.step.plan(scene.settings())
+
+
+def test_an_old_output_that_the_user_replaced_is_not_deleted(tmp_path):
+    tensors(tmp_path / "in")
+    tensormill.stats(tmp_path / "in", tmp_path / "out", export="openpi,lerobot", no_report=True)
+    (tmp_path / "out/norm_stats.json").write_text("mine")
+    tensormill.stats(tmp_path / "in", tmp_path / "out", no_report=True)
+    assert (tmp_path / "out/norm_stats.json").read_text() == "mine"
+    assert not (tmp_path / "out/meta").exists()
+
+
+def test_another_steps_folder_is_refused(tmp_path, cli):
+    tensors(tmp_path / "in")
+    cli("validate", tmp_path / "in", "--out", tmp_path / "out", "--no-report")
+    assert "validation step" in cli("stats", tmp_path / "in", "--out", tmp_path / "out", expect=2).err
