@@ -30,7 +30,7 @@ _DESCRIPTIONS = {
 
 
 def step_named(name: str) -> Step:
-    step: Step = import_module(f"tensormill.steps.{name}.step").STEP
+    step: Step = import_module(f"tensormill.steps.{name}.declaration").STEP
     return step
 
 

@@ -30,7 +30,8 @@ class _Planned:
     @classmethod
     def load(cls, artifact: Any) -> "_Planned":
         saved = json.loads(Path(artifact.path).read_bytes())
-        return cls(step_named(saved["step"]), saved["out"], [Job(*job) for job in saved["jobs"]])
+        step = step_named(saved["step"])
+        return cls(step, saved["out"], [step.job(reference) for reference in saved["jobs"]])
 
 
 def plain(parameters: Parameters) -> dict[str, Any]:
@@ -52,7 +53,7 @@ def plan_all(step: Step, out: str, runs: Sequence[Settings], artifact: Any, pods
     task.forget_failures(out)
     jobs = [job for settings in runs for job in step.plan(settings)]
     task.arrive(out)
-    saved = {"step": step.name, "out": out, "jobs": [dataclasses.astuple(job) for job in jobs]}
+    saved = {"step": step.name, "out": out, "jobs": [job.reference() for job in jobs]}
     _write(artifact, documents.dump("plan-reference", saved))
     open_jobs = [job for job in jobs if not job.is_done()]
     units = max(len(step.units(stage.name, open_jobs)) for stage in step.passes)

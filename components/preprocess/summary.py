@@ -9,7 +9,8 @@ from tensormill.components import runtime, task
 from tensormill.components.preprocess import routes
 from tensormill.components.preprocess.settings import FOLDERS, PreprocessSettings
 from tensormill.engine import workers
-from tensormill.engine.job import Draft, Job
+from tensormill.engine.draft import Draft
+from tensormill.engine.job import Job, Types
 from tensormill.engine.manifest import Manifest
 from tensormill.engine.place import PRIVATE, Place
 from tensormill.engine.publish import Outputs
@@ -106,4 +107,6 @@ def _merge(job: Job) -> None:
     outputs.publish(verdict, metrics, warnings, ok=not failed)
 
 
-_STEP = Step("preprocess", PreprocessSettings, _draft, (Pass("summary", None, _merge),))
+_STEP = Step(
+    "preprocess", Types(PreprocessSettings, dict[str, list[Row]], type(None)), _draft, (Pass("summary", None, _merge),)
+)

@@ -10,13 +10,13 @@ from tensormill._version import VERSION as __version__  # noqa: N811
 from tensormill.errors import DataError, TensormillError, TransientError, UsageError
 
 if TYPE_CHECKING:
-    from tensormill.steps.mixing.step import mix
-    from tensormill.steps.packing.step import pack
-    from tensormill.steps.pooling.step import pool
+    from tensormill.steps.mixing.declaration import mix
+    from tensormill.steps.packing.declaration import pack
+    from tensormill.steps.pooling.declaration import pool
+    from tensormill.steps.sharding.declaration import shard
     from tensormill.steps.sharding.search import search
-    from tensormill.steps.sharding.step import shard
-    from tensormill.steps.statistics.step import stats
-    from tensormill.steps.validation.step import validate
+    from tensormill.steps.statistics.declaration import stats
+    from tensormill.steps.validation.declaration import validate
 
 __all__ = [
     "DataError",
@@ -34,13 +34,13 @@ __all__ = [
 ]
 
 _HOMES = {
-    "mix": "mixing.step",
-    "pack": "packing.step",
-    "pool": "pooling.step",
+    "mix": "mixing.declaration",
+    "pack": "packing.declaration",
+    "pool": "pooling.declaration",
     "search": "sharding.search",
-    "shard": "sharding.step",
-    "stats": "statistics.step",
-    "validate": "validation.step",
+    "shard": "sharding.declaration",
+    "stats": "statistics.declaration",
+    "validate": "validation.declaration",
 }
 
 

@@ -62,7 +62,7 @@ def _search(settings: SearchSettings, _: int | None) -> None:
 def _run(package: str, settings: Settings, count: int | None) -> None:
     from tensormill.engine import workers
 
-    step = import_module(f"tensormill.steps.{package}.step").STEP
+    step = import_module(f"tensormill.steps.{package}.declaration").STEP
     outcome = workers.run(step, settings, count)
     step.judge(outcome.manifests)
     if outcome.up_to_date:

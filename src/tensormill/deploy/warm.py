@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tensormill.steps.pooling.step import pool
-from tensormill.steps.statistics.step import stats
+from tensormill.steps.pooling.declaration import pool
+from tensormill.steps.statistics.declaration import stats
 
 
 def warm() -> None:

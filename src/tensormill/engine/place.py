@@ -5,6 +5,7 @@ lets an earlier run see that it was overtaken. The ledger lists outputs that no 
 """
 
 import json
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,7 @@ from tensormill.engine.manifest import Manifest
 from tensormill.errors import BadFileError, UsageError
 
 PRIVATE = ".tensormill"
+_WORK_NAME = re.compile(r"[\w-]+")
 
 
 @dataclass(frozen=True)
@@ -61,13 +63,13 @@ class Place:
         found = self.manifest()
         if found is None:
             started = PRIVATE in self.store.children(self.folder)[1]
-            return started and (self.claimant() or step).startswith(step)
+            return started and (self.claimant() or step).rsplit("-", 1)[0] == step
         return found.step == step
 
     def claimant(self) -> str | None:
         """The name of the latest plan's work folder."""
         name = (self.store.read(self._claim) or b"").decode(errors="replace")
-        return name if name.replace("-", "").isalnum() else None
+        return name if _WORK_NAME.fullmatch(name) else None
 
     def claim(self, work_name: str) -> None:
         """Take over from an earlier plan. Without its work folder, that run can publish nothing."""

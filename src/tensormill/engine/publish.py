@@ -3,20 +3,29 @@
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from tensormill import storage
 from tensormill._version import VERSION
-from tensormill.engine.job import Job
+from tensormill.engine.job import AnyJob
 from tensormill.engine.place import Place
 from tensormill.errors import TensormillError, TransientError
 from tensormill.files import documents
 from tensormill.storage import Digest
 
 
+@dataclass(frozen=True)
+class Staged:
+    """A file that a unit left for the merge. Its name is relative to the work folder, which may move."""
+
+    name: str
+    digest: Digest
+
+
 class Outputs:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: AnyJob) -> None:
         self._job = job
         self.staged: dict[str, tuple[str, Digest]] = {}
 
@@ -37,6 +46,11 @@ class Outputs:
             digest = digest_of(path)  # Here, it overlaps with the flush.
         self.adopt(name, uri, digest)
 
+    def hand_over(self, name: str) -> Staged:
+        """What a unit saves of a file that it wrote. The merge adopts `job.in_work(staged.name)`."""
+        uri, digest = self.staged[name]
+        return Staged(uri.removeprefix(f"{self._job.work}/"), digest)
+
     def adopt(self, name: str, uri: str, digest: Digest) -> None:
         """Publish a file that is already in the work folder."""
         self.staged[name] = uri, digest
@@ -49,7 +63,7 @@ class Outputs:
             "step": job.step,
             "version": VERSION,
             "fingerprint": job.fingerprint,
-            "settings": job.plan["settings"],
+            "settings": job.settings.plain(),
             "summary": summary,
             "metrics": metrics,
             "warnings": [*warnings, *filter(None, map(_displacing, displaced))],
@@ -106,7 +120,7 @@ def digest_of(path: Path) -> Digest:
     return digest
 
 
-def overtaken(job: Job) -> TensormillError:
+def overtaken(job: AnyJob) -> TensormillError:
     return TensormillError(
         f"{job.folder}: another run with different input or settings took over this folder, or its "
         ".tensormill folder was removed. Give each run its own output folder."

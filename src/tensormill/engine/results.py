@@ -1,17 +1,20 @@
-"""A unit's result: named arrays and a few facts, stored as an .npz that appears once and never changes."""
+"""A unit's result: named arrays and records, stored as an .npz that appears once and never changes."""
 
 import json
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from tensormill import storage
+from tensormill.engine.records import Record
 from tensormill.files import npy, opening, zips
 from tensormill.files.documents import Json
 from tensormill.files.dtypes import Array
+
+T = TypeVar("T")
 
 _FACTS = "facts"
 
@@ -25,6 +28,9 @@ class ResultWriter:
         with self._archive.open(f"{name}.npy", "w", force_zip64=True) as member:
             member.write(npy.header(array.dtype, array.shape))
             member.write(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+
+    def save(self, record: Record[T], value: T) -> None:
+        self.put(record.name, np.frombuffer(record.encode(value), np.uint8))
 
     def put_json(self, name: str, value: Any) -> None:
         self.put(name, np.frombuffer(json.dumps(value).encode(), np.uint8))
@@ -52,6 +58,9 @@ class Result:
         tensor = self._file.tensor(name)
         tensor.verify()
         return tensor.read()
+
+    def load(self, record: Record[T]) -> T:
+        return record.decode(self.get(record.name).tobytes())
 
     def get_json(self, name: str) -> Any:
         return json.loads(self.get(name).tobytes())

@@ -37,7 +37,7 @@ def call(step: Step, options: Mapping[str, Any]) -> str:
     """Run a step from its Python function's arguments, and return the output's URI."""
     settings = step.settings.checked(**{name: value for name, value in options.items() if name != "workers"})
     step.judge(run(step, settings, options.get("workers")).manifests)
-    return settings.out
+    return str(settings.out)
 
 
 def allowed_cores() -> int:

@@ -1,51 +1,75 @@
 """The mixing step. It has no units: the plan reads the sources' manifests, and the merge records them."""
 
 import posixpath
-from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 
 from tensormill import storage
 from tensormill.datasets import classes, packed
-from tensormill.engine.job import Draft, Job
+from tensormill.engine.draft import Draft
+from tensormill.engine.job import Job
 from tensormill.engine.manifest import Manifest
 from tensormill.engine.place import Place
 from tensormill.engine.publish import Outputs
-from tensormill.engine.settings import Location
-from tensormill.engine.step import Pass, Step
-from tensormill.engine.workers import call
+from tensormill.engine.units import NoUnit
 from tensormill.errors import DataError, counted
 from tensormill.files import documents
 from tensormill.steps.mixing.settings import MixSettings
 
 
-def draft(settings: MixSettings) -> list[Draft]:
+@dataclass(frozen=True)
+class Source:
+    uri: str
+    relative: str | None
+    fingerprint: str
+    content: str
+    samples: int
+    weight: float
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """The plan, which is also what mixture.json holds."""
+
+    seed: int
+    sources: list[Source]
+
+
+MixJob = Job[MixSettings, Mixture, NoUnit]
+
+
+def draft(settings: MixSettings) -> list[Draft[MixSettings, Mixture, NoUnit]]:
     manifests = [Manifest.require(uri, packed.STEP_NAME, "pack") for uri in settings.inputs]
-    first = manifests[0]
     for manifest in manifests:
-        for name in manifest.outputs:
-            if not name.endswith(".html"):
-                manifest.entry(name)  # This refuses a missing or cut file.
-        if difference := classes.difference(manifest["classes"], first["classes"]):
-            raise DataError(
-                f"{manifest.folder}: compared with {first.folder}, it {difference}. Targets would disagree."
-            )
-        found, usual = (f"{source['dtype']} {source['shape']}" for source in (manifest, first))
-        if found != usual:
-            raise DataError(
-                f"{manifest.folder}: it holds {found}, but {first.folder} holds {usual}. They cannot share a batch."
-            )
+        _check(manifest, manifests[0])
+    weights = settings.weights or [1.0] * len(manifests)
     sources = [
-        {
-            "uri": manifest.folder,
-            "relative": _relative(manifest.folder, settings.out),
-            "fingerprint": manifest.fingerprint,
-            "content": manifest.content_hash(),
-            "samples": sum(manifest["rows"]),
-            "weight": weight,
-        }
-        for manifest, weight in zip(manifests, settings.weights or [1.0] * len(manifests), strict=True)
+        Source(
+            uri=manifest.folder,
+            relative=_relative(manifest.folder, settings.out),
+            fingerprint=manifest.fingerprint,
+            content=manifest.content_hash(),
+            samples=sum(manifest["rows"]),
+            weight=weight,
+        )
+        for manifest, weight in zip(manifests, weights, strict=True)
     ]
-    outputs = [packed.MIXTURE] + ([] if settings.no_report else ["report.html"])
-    return [Draft(Place(settings.out), [], outputs, {"seed": settings.seed, "sources": sources})]
+    outputs = [packed.MIXTURE] if settings.no_report else [packed.MIXTURE, "report.html"]
+    return [Draft(Place(settings.out), [], outputs, Mixture(settings.seed, sources))]
+
+
+def _check(manifest: Manifest, first: Manifest) -> None:
+    """Refuse a source that is not whole, or whose samples cannot share a batch with the first one's."""
+    for name in manifest.outputs:
+        if not name.endswith(".html"):
+            manifest.entry(name)  # This refuses a missing or cut file.
+    if difference := classes.difference(manifest["classes"], first["classes"]):
+        raise DataError(f"{manifest.folder}: compared with {first.folder}, it {difference}. Targets would disagree.")
+    found = f"{manifest['dtype']} {manifest['shape']}"
+    usual = f"{first['dtype']} {first['shape']}"
+    if found != usual:
+        raise DataError(
+            f"{manifest.folder}: it holds {found}, but {first.folder} holds {usual}. They cannot share a batch."
+        )
 
 
 def _relative(source: str, out: str) -> str | None:
@@ -54,33 +78,20 @@ def _relative(source: str, out: str) -> str | None:
     return posixpath.relpath(f"/{source}", f"/{out}") if len(volumes) == 1 else None
 
 
-def merge(job: Job) -> None:
-    outputs, sources = Outputs(job), job.facts["sources"]
-    outputs.write(packed.MIXTURE, documents.dump("mixture", job.facts))
-    metrics = {"sources": len(sources), "samples": sum(source["samples"] for source in sources)}
-    text = f"A mixture of {counted(metrics['samples'], 'sample')} from {counted(len(sources), 'source')}."
-    if not job.plan["settings"]["no_report"]:
-        from tensormill.reports.page import Page, Section, Table
-
-        total = sum(source["weight"] for source in sources)
-        rows = [[source["uri"], source["samples"], f"{source['weight'] / total:.1%}"] for source in sources]
-        table = Section("Sources", table=Table(["source", "samples", "share of draws"], rows, rest=packed.MIXTURE))
-        outputs.write("report.html", Page("Mixture", f"Seed {job.facts['seed']}", text, "good", {}, [table]).render())
-    outputs.publish(text, metrics)
+def merge(job: MixJob) -> None:
+    outputs, sources = Outputs(job), job.plan.sources
+    outputs.write(packed.MIXTURE, documents.dump("mixture", asdict(job.plan)))
+    samples = sum(source.samples for source in sources)
+    summary = f"A mixture of {counted(samples, 'sample')} from {counted(len(sources), 'source')}."
+    if not job.settings.no_report:
+        outputs.write("report.html", _report(job.plan, summary))
+    outputs.publish(summary, {"sources": len(sources), "samples": samples})
 
 
-STEP = Step("mixing", MixSettings, draft, (Pass("mix", None, merge),))
+def _report(mixture: Mixture, summary: str) -> bytes:
+    from tensormill.reports.page import Page, Section, Table
 
-
-def mix(
-    inputs: Location | Sequence[Location],
-    out: Location,
-    *,
-    weights: Sequence[float] | str | None = None,
-    seed: int = 0,
-    workers: int | None = None,
-    unit_size: int = 1,
-    no_report: bool = False,
-) -> str:
-    """Record packed sources, their weights and a seed, for `open_mixture`. Returns the output's URI."""
-    return call(STEP, locals())
+    total = sum(source.weight for source in mixture.sources)
+    rows = [[source.uri, source.samples, f"{source.weight / total:.1%}"] for source in mixture.sources]
+    table = Section("Sources", table=Table(["source", "samples", "share of draws"], rows, rest=packed.MIXTURE))
+    return Page("Mixture", f"Seed {mixture.seed}", summary, "good", {}, [table]).render()

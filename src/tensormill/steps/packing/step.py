@@ -7,17 +7,16 @@ import numpy as np
 from tensormill import storage
 from tensormill.datasets import classes, listing, packed
 from tensormill.datasets.survey import commonest, survey
-from tensormill.engine.job import Draft, Job
+from tensormill.engine.draft import Draft
+from tensormill.engine.job import Job
 from tensormill.engine.place import Place
 from tensormill.engine.publish import Outputs
-from tensormill.engine.settings import Location
-from tensormill.engine.step import Pass, Step, Task
+from tensormill.engine.step import Task
 from tensormill.engine.units import Unit, runs
-from tensormill.engine.workers import call
 from tensormill.errors import BadFileError, DataError, counted, raise_all
 from tensormill.files import dtypes, npy, opening
 from tensormill.files.container import TensorFile
-from tensormill.steps.packing.settings import UNIT_SIZE, PackSettings
+from tensormill.steps.packing.settings import PackSettings
 from tensormill.storage import Digest
 
 STAGE = "pack"
@@ -40,7 +39,7 @@ def draft(settings: PackSettings) -> list[Draft]:
 
 
 def work(task: Task) -> None:
-    settings, facts = PackSettings(**task.job.plan["settings"]), task.job.facts
+    settings, facts = task.job.settings, task.job.facts
     dtype, shape = dtypes.named(facts["dtype"]), tuple(facts["shape"])
     staging, problems = Outputs(task.job), []
     with staging.writing("shard.npy") as path, npy.appending(path, dtype, shape) as shard:
@@ -61,7 +60,7 @@ def work(task: Task) -> None:
 
 
 def merge(job: Job) -> None:
-    settings, facts, outputs = PackSettings(**job.plan["settings"]), job.facts, Outputs(job)
+    settings, facts, outputs = job.settings, job.facts, Outputs(job)
     shards = [(job.work + found["name"], Digest(*found["digest"])) for found in job.results(STAGE, lambda r: r.facts)]
     job.discard(STAGE, [index for index, (uri, digest) in enumerate(shards) if job.store.digest(uri) != digest])
     numbers, start = (
@@ -92,20 +91,3 @@ def merge(job: Job) -> None:
     held = f"{counted(sum(rows), 'sample')} of {counted(len(numbers), 'class', 'classes')}"
     text = f"{settings.input}/{settings.split}: {held} in {counted(len(rows), 'shard')}."
     outputs.publish(text, metrics, warnings, rows=rows, **{name: facts[name] for name in ("classes", "dtype", "shape")})
-
-
-STEP = Step(packed.STEP_NAME, PackSettings, draft, (Pass(STAGE, work, merge),))
-
-
-def pack(
-    input: Location,
-    out: Location,
-    *,
-    split: str = "train",
-    key: str | None = None,
-    workers: int | None = None,
-    unit_size: int = UNIT_SIZE,
-    no_report: bool = False,
-) -> str:
-    """Pack one split of class folders for `PackedDataset`. Returns the output's URI."""
-    return call(STEP, locals())

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tensormill.datasets import fairseq
-from tensormill.engine.job import Draft
+from tensormill.engine.draft import Draft
 from tensormill.engine.place import Place
 from tensormill.engine.units import Unit
 from tensormill.errors import BadFileError, raise_all
@@ -52,8 +52,8 @@ def _draft(split: fairseq.Split, settings: PoolSettings) -> Draft:
         "shape": [int(pooled.sum()), features.shape[1]],
         "padding_only": segments.padding_only(merged, settings),
     }
-    overrides = {"split": [split.name], "device": chosen, "subsample_rate": settings.rate}
-    return Draft(Place(settings.out, f"{split.name}.manifest.json"), units, outputs, shared, overrides)
+    own = settings.model_copy(update={"split": (split.name,), "device": chosen, "subsample_rate": settings.rate})
+    return Draft(Place(settings.out, f"{split.name}.manifest.json"), units, outputs, shared, own)
 
 
 def _clusters(split: fairseq.Split, settings: PoolSettings) -> tuple[list[Entry], Array, list[int]]:

@@ -1,7 +1,6 @@
 """The pooling step."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
 
 import numpy as np
 
@@ -9,16 +8,14 @@ from tensormill import storage
 from tensormill.datasets import fairseq
 from tensormill.engine.job import Job
 from tensormill.engine.publish import Outputs
-from tensormill.engine.settings import Location
-from tensormill.engine.step import Pass, Step, Task
-from tensormill.engine.workers import call
+from tensormill.engine.step import Task
 from tensormill.errors import counted
 from tensormill.files import dtypes, opening
 from tensormill.files.dtypes import Array
 from tensormill.files.tensor import Tensor
-from tensormill.steps.pooling import device, kernels, pieces, plan, segments
+from tensormill.steps.pooling import device, kernels, pieces, segments
 from tensormill.steps.pooling.segments import Segments
-from tensormill.steps.pooling.settings import UNIT_SIZE, PoolSettings
+from tensormill.steps.pooling.settings import PoolSettings
 from tensormill.storage import Entry
 
 STAGE = "pool"
@@ -27,7 +24,7 @@ SHORTEST_TRAINED = 3
 
 
 def work(task: Task) -> None:
-    settings, facts = PoolSettings(**task.job.plan["settings"]), task.unit.facts
+    settings, facts = task.job.settings, task.unit.facts
     before = lengths = np.array(facts["lengths"], np.int64)
     stages = []
     if settings.cluster_dir:
@@ -65,7 +62,7 @@ def _on_cpu(features: Tensor, row: int, stages: Sequence[Segments], reduce: str)
 
 
 def merge(job: Job) -> None:
-    settings = PoolSettings(**job.plan["settings"])
+    settings = job.settings
     split, outputs = settings.split[0], Outputs(job)
     found = list(job.results(STAGE, lambda result: (result.facts["piece"], result.get("lengths").copy())))
     before, after = np.hstack([np.zeros((2, 0), np.int64), *(lengths for _, lengths in found)])
@@ -105,30 +102,8 @@ def _warnings(settings: PoolSettings, metrics: dict[str, int], padding_only: int
         )
 
 
-def _most_workers(settings: PoolSettings) -> int | None:
+def most_workers(settings: PoolSettings) -> int | None:
     if device.resolve(settings.device) == "cpu":
         return None
     device.require_gpu()
     return 1
-
-
-STEP = Step("pooling", PoolSettings, plan.draft, (Pass(STAGE, work, merge),), most_workers=_most_workers)
-
-
-def pool(
-    input: Location,
-    out: Location,
-    *,
-    split: Sequence[str] | str = "train",
-    subsample_rate: float | None = None,
-    remove_extra: bool = False,
-    windows: Literal["uniform", "adaptive"] = "uniform",
-    cluster_dir: Location | None = None,
-    reduce: Literal["mean", "max"] = "mean",
-    device: Literal["auto", "cpu", "cuda"] = "auto",
-    workers: int | None = None,
-    unit_size: int = UNIT_SIZE,
-    no_report: bool = False,
-) -> str:
-    """Shorten speech features in fairseq's layout. Returns the output's URI."""
-    return call(STEP, locals())

@@ -48,7 +48,7 @@ def open_splits(task: Task) -> list[coil.Split]:
 
 def work(task: Task) -> None:
     settings, splits, outputs = (
-        ShardSettings(**task.job.plan["settings"]),
+        task.job.settings,
         open_splits(task),
         Outputs(task.job),
     )

@@ -4,7 +4,7 @@ import hashlib
 import json
 
 from tensormill.datasets import coil
-from tensormill.engine.job import Draft
+from tensormill.engine.draft import Draft
 from tensormill.engine.place import Place
 from tensormill.engine.units import Unit
 from tensormill.errors import DataError, UsageError, raise_all
@@ -47,7 +47,7 @@ def draft(settings: ShardSettings) -> list[Draft]:
             [units[shard]],
             layout.TORCH_FILES if settings.use_torch else layout.FLAT_FILES,
             shared,
-            {"shard_id": shard, "no_report": True},
+            settings.model_copy(update={"shard_id": shard, "no_report": True}),
             role="shard",
             part_of=whole,
         )

@@ -18,7 +18,6 @@ from tensormill.errors import DataError, counted
 from tensormill.files.dtypes import Array
 from tensormill.files.tensor import Tensor
 from tensormill.steps.sharding import build, kernels, layout, plan
-from tensormill.steps.sharding.settings import ShardSettings
 
 STAGE = "verify"
 _Sums = dict[str, tuple[int, int]]
@@ -100,7 +99,7 @@ def _sum_shard(shard: layout.Shard) -> _Sums:
 
 
 def merge(job: Job) -> None:
-    settings, outputs = ShardSettings(**job.plan["settings"]), Outputs(job)
+    settings, outputs = job.settings, Outputs(job)
     shards, tokens = [], np.zeros(0, np.int64)
     lengths: Array = np.zeros(0)
     for facts, lists in job.results(STAGE, lambda result: (result.facts, result.get("lists").copy())):

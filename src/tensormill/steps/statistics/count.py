@@ -26,7 +26,7 @@ _SUMMARY = "summary"
 
 
 def work(task: Task) -> None:
-    settings = StatsSettings(**task.job.plan["settings"])
+    settings = task.job.settings
     dims, span = task.job.facts["dims"], task.unit.facts.get("span")
     facts: Json = {"rounded": False, "span": span}
     good, moments, layouts = task.unit.files, [], reading.Layouts()
@@ -108,7 +108,7 @@ class Summary:
 def merge(job: Job) -> None:
     if job.finished(_SUMMARY):
         return
-    settings = StatsSettings(**job.plan["settings"])
+    settings = job.settings
     facts = _merge_facts(job)
     moments = Moments.empty(job.facts["dims"])
     for table in job.results(STAGE, lambda result: result.get("moments"), facts["units"]):

@@ -61,7 +61,7 @@ class _Collector:
 
 
 def work(task: Task) -> None:
-    settings, summary = StatsSettings(**task.job.plan["settings"]), Summary.load(task.job)
+    settings, summary = task.job.settings, Summary.load(task.job)
     left_out = {*summary.facts["skipped"], *summary.facts["empty"]}
     entries = [entry for entry in task.unit.files if entry.uri not in left_out]
     layouts = reading.Layouts(task.job.result(count.STAGE, task.index, lambda result: result.get_json("layouts")))
@@ -84,7 +84,7 @@ def work(task: Task) -> None:
 
 
 def merge(job: Job) -> None:
-    settings, summary = StatsSettings(**job.plan["settings"]), Summary.load(job)
+    settings, summary = job.settings, Summary.load(job)
     moments, facts = summary.moments, summary.facts
     levels = _quantiles(job, settings, summary)
     found = findings.examine(moments, levels)
@@ -171,6 +171,6 @@ def _histograms(job: Job, bins: int, moments: Moments) -> Iterator[tuple[int, Ar
 def _disagreement(job: Job) -> DataError:
     job.store.delete_tree(job.work)
     return DataError(
-        f"{', '.join(job.plan['settings']['inputs'])}: the two passes saw different values, so a file changed "
+        f"{', '.join(job.settings.inputs)}: the two passes saw different values, so a file changed "
         "without a change of size or time. Run again once the input is at rest."
     )

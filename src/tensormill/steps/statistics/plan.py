@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from tensormill import storage
 from tensormill.datasets.listing import Listing, not_read
 from tensormill.datasets.survey import commonest, survey
-from tensormill.engine.job import Draft
+from tensormill.engine.draft import Draft
 from tensormill.engine.place import Place
 from tensormill.engine.units import Unit, runs
 from tensormill.errors import BadFileError, DataError, UsageError

@@ -7,7 +7,7 @@ from tensormill import storage
 from tensormill.datasets import classes, coil, fairseq
 from tensormill.datasets.listing import Listing, Stray, subfolders
 from tensormill.datasets.survey import commonest
-from tensormill.engine.job import Draft
+from tensormill.engine.draft import Draft
 from tensormill.engine.place import Place
 from tensormill.engine.units import Unit, runs
 from tensormill.errors import BadFileError, DataError, UsageError

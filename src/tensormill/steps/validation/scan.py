@@ -66,7 +66,7 @@ def _scan_postings(task: Task) -> None:
 
 def _scan_samples(task: Task, result: ResultWriter, problems: _Problems) -> None:
     """Each file also leaves its signature and a hash of its values, which the merge compares with the others'."""
-    settings, entries = ValidateSettings(**task.job.plan["settings"]), task.unit.files
+    settings, entries = task.job.settings, task.unit.files
     check_place = _place_check(task, settings)
     signatures: dict[Signature, int] = {}
     which, hashes = [UNREAD] * len(entries), [(0, 0)] * len(entries)

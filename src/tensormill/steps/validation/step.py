@@ -9,22 +9,19 @@ from tensormill import storage
 from tensormill.engine.job import Job
 from tensormill.engine.manifest import Manifest
 from tensormill.engine.publish import Outputs
-from tensormill.engine.settings import Location
-from tensormill.engine.step import Pass, Step
-from tensormill.engine.workers import call
 from tensormill.errors import DataError, counted
 from tensormill.files import documents
 from tensormill.files.documents import Json
-from tensormill.steps.validation import plan, scan
+from tensormill.steps.validation import scan
 from tensormill.steps.validation.compare import Comparison
 from tensormill.steps.validation.problems import KINDS, Problem
-from tensormill.steps.validation.settings import UNIT_SIZE, Layout, ValidateSettings
+from tensormill.steps.validation.settings import ValidateSettings
 
 _EXAMPLES = 20
 
 
 def merge(job: Job) -> None:
-    settings, facts, outputs = ValidateSettings(**job.plan["settings"]), job.facts, Outputs(job)
+    settings, facts, outputs = job.settings, job.facts, Outputs(job)
     schema, problems = _findings(job, settings)
     counts, examples = Counter[str](), defaultdict[str, list[Problem]](list)
 
@@ -83,24 +80,3 @@ def gate(manifest: Manifest) -> None:
     if not manifest["ok"]:
         where = " and ".join(f"{manifest.folder}/{name}" for name in reversed(manifest.outputs))
         raise DataError("\n".join([manifest["summary"], *manifest["warnings"], f"See {where}."]))
-
-
-STEP = Step("validation", ValidateSettings, plan.draft, (Pass(scan.STAGE, scan.work, merge),), gate)
-
-
-def validate(
-    inputs: Location | Sequence[Location],
-    out: Location,
-    *,
-    layout: Layout = "auto",
-    split: Sequence[str] | str | None = None,
-    key: str | None = None,
-    pattern: str | None = None,
-    shape: Sequence[int] | str | None = None,
-    strict: bool = False,
-    workers: int | None = None,
-    unit_size: int = UNIT_SIZE,
-    no_report: bool = False,
-) -> str:
-    """Check a dataset, and return the output's URI. If it fails, the outputs are written and DataError is raised."""
-    return call(STEP, locals())

@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from tensormill.engine.job import Types
 from tensormill.engine.settings import Location
 from tensormill.engine.step import Pass, Step
+from tensormill.engine.units import Unit
 from tensormill.engine.workers import call
+from tensormill.files.documents import Json
 from tensormill.steps.statistics import count, histogram, plan
 from tensormill.steps.statistics.settings import QUANTILES, UNIT_SIZE, StatsSettings
 
 STEP = Step(
     "statistics",
-    StatsSettings,
+    Types(StatsSettings, Json, Unit),
     plan.draft,
     (Pass(count.STAGE, count.work, count.merge), Pass(histogram.STAGE, histogram.work, histogram.merge)),
 )

@@ -1,9 +1,11 @@
 """The sharding step."""
 
-from tensormill.engine.job import Job
+from tensormill.engine.job import Job, Types
 from tensormill.engine.settings import Location
 from tensormill.engine.step import Pass, Step
+from tensormill.engine.units import Unit
 from tensormill.engine.workers import call
+from tensormill.files.documents import Json
 from tensormill.steps.sharding import build, layout, plan, verify
 from tensormill.steps.sharding.settings import UNIT_SIZE, ShardSettings
 
@@ -18,7 +20,7 @@ def _is_index(job: Job) -> bool:
 
 STEP = Step(
     layout.STEP_NAME,
-    ShardSettings,
+    Types(ShardSettings, Json, Unit),
     plan.draft,
     (
         Pass(build.STAGE, build.work, takes=_is_shard),

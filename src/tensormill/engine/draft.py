@@ -1,0 +1,84 @@
+"""What a step decides when it plans, and how that becomes a job."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Generic
+
+from tensormill._version import VERSION
+from tensormill.engine.job import PLAN_FORMAT, STORED_PLAN, AnyJob, Job, P, S, StoredPlan, Types, U
+from tensormill.engine.place import Place
+from tensormill.engine.records import Record
+from tensormill.engine.units import UnitList
+from tensormill.errors import UsageError
+from tensormill.storage import Digest
+
+
+@dataclass(frozen=True)
+class Draft(Generic[S, P, U]):
+    place: Place
+    units: Iterable[U]
+    outputs: Sequence[str]
+    """The names known so far, so that a clash with the user's files shows before the work."""
+    plan: P
+    """What all units and the merge need."""
+    settings: S | None = None
+    """The settings of this job alone, such as its one split out of several. By default, the run's."""
+    role: str = ""
+    """Tells a step's kinds of job apart."""
+    part_of: Place | None = None
+    """A place whose manifest vouches for this job's outputs too, and so goes when they are redone."""
+
+
+def start(step: str, types: Types[S, P, U], settings: S, draft: Draft[S, P, U]) -> Job[S, P, U]:
+    """Freeze a draft into a job, and prepare its work folder unless its outputs are already there."""
+    if isinstance(draft.units, UnitList):
+        units = draft.units
+    else:
+        units = UnitList(types.unit)
+        units.extend(draft.units)
+    options = (draft.settings or settings).plain()
+    del options["out"]
+    plan = Record("plan", types.plan).encode(draft.plan).decode()
+    identity = json.dumps([VERSION, PLAN_FORMAT, step, options, plan, units.content_hash()], sort_keys=True)
+    fingerprint = hashlib.sha256(identity.encode()).hexdigest()[:24]
+    job = Job(draft.place.folder, draft.place.manifest_name, step, fingerprint, len(units), draft.role, types)
+    if _needs_work(job, draft.outputs):
+        if draft.part_of and draft.part_of.is_finished(step):
+            draft.part_of.withdraw()
+        draft.place.claim(job.work_name)
+        _save(job, StoredPlan(PLAN_FORMAT, options, plan, units.offsets), units)
+    return job
+
+
+def _save(job: AnyJob, plan: StoredPlan, units: UnitList[U]) -> None:
+    """A resumed run finds both files there. It relies on neither, and replaces one that differs from its own."""
+    units_uri, plan_uri = job.in_work("units.jsonl"), job.in_work("plan.json")
+    found = job.store.digest(units_uri)
+    if found is None or found != Digest.of(units.lines()):
+        with job.store.writing(units_uri, only_if_absent=found is None) as path, path.open("wb") as file:
+            file.writelines(units.lines())
+    encoded = STORED_PLAN.encode(plan)
+    if job.store.read(plan_uri) != encoded:
+        job.store.write(plan_uri, encoded)
+
+
+def _needs_work(job: AnyJob, outputs: Sequence[str]) -> bool:
+    place = job.place
+    if not job.store.remote and job.store.stat(job.folder):
+        raise UsageError(f"{job.folder}: this is a file, but the output must be a folder.")
+    manifest = place.manifest()
+    if manifest and manifest.step != job.step:
+        raise UsageError(f"{job.folder}: it holds the output of the {manifest.step} step. Choose another folder.")
+    if manifest and manifest.fingerprint == job.fingerprint:
+        if manifest.intact():
+            if place.claimant() in (None, job.work_name):
+                place.release(job.work_name)
+            return False
+        place.withdraw()
+    place.check_room(outputs)
+    # A full set may be an earlier run's whose manifest was lost. The merge accepts it if it is identical.
+    if (foreign := place.foreign(outputs)) and len(foreign) < len(outputs):
+        raise place.refusal(foreign[0])
+    return True
