@@ -1,7 +1,8 @@
-"""tensormill's own JSON files: strict JSON, each with its kind and version."""
+"""tensormill's own JSON files, and the version of each format that it stores."""
 
 import json
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,19 +11,44 @@ from tensormill.errors import BadFileError
 
 Json = dict[str, Any]
 
+VERSIONS = {
+    # JSON documents, which give theirs under "format".
+    "manifest": 1,
+    "stats": 1,
+    "validation": 1,
+    "mixture": 1,
+    "sampler": 1,
+    "results": 1,
+    # Folders of arrays, whose manifest gives theirs under "outputs_format". Without that entry, it is 1.
+    "pooled": 1,
+    "flat-shard": 1,
+    "torch-shard": 1,
+    "pack": 1,
+    # What the tasks of one run tell each other.
+    "plan-reference": 1,
+    "failure": 1,
+}
+"""The version that is written, and the newest that is read. docs/compatibility.md says when to raise one."""
+
+_TAG = re.compile(r"tensormill\.(?P<kind>[\w-]+)/(?P<version>[1-9][0-9]{0,8})")
+
+
+def tag(kind: str) -> str:
+    """The name and version of a format, as files record it."""
+    return f"tensormill.{kind}/{VERSIONS[kind]}"
+
 
 def encode(document: Mapping[str, Any]) -> bytes:
-    """One top-level key a line. NaN and Inf become null."""
-    lines = [f" {json.dumps(key)}: {json.dumps(_plain(value), allow_nan=False)}" for key, value in document.items()]
-    return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
+    """Strict JSON, in which NaN and Inf become null."""
+    return f"{json.dumps(_plain(document), indent=1, allow_nan=False)}\n".encode()
 
 
 def dump(kind: str, content: Mapping[str, Any]) -> bytes:
-    return encode({"format": f"tensormill.{kind}/1", **content})
+    return encode({"format": tag(kind), **content})
 
 
 def load(uri: str, kind: str) -> Json | None:
-    """The document at `uri`, or None if there is no file."""
+    """The document at `uri`, or None if there is no file. It may be of any version up to this tensormill's."""
     data = storage.at(uri).read(uri)
     if data is None:
         return None
@@ -30,19 +56,29 @@ def load(uri: str, kind: str) -> Json | None:
         document = json.loads(data)
     except (ValueError, RecursionError):
         document = None
-    found = document.get("format") if isinstance(document, dict) else None
-    if found == f"tensormill.{kind}/1":
-        return dict(document)
-    if isinstance(found, str) and found.startswith(f"tensormill.{kind}/"):
-        raise BadFileError(uri, f"its format, {found}, is newer than this tensormill. Upgrade tensormill.", "newer")
-    raise BadFileError(uri, f"it is damaged, or is not a tensormill {kind} file.")
+    found = _TAG.fullmatch(str(document.get("format"))) if isinstance(document, dict) else None
+    if found is None or found["kind"] != kind:
+        raise BadFileError(uri, f"it is damaged, or is not a tensormill {kind} file.")
+    for entry in ("format", "outputs_format"):
+        if _is_newer(document.get(entry)):
+            reason = f"its format, {document[entry]}, is newer than this tensormill. Upgrade tensormill."
+            raise BadFileError(uri, reason, "newer")
+    return dict(document)
+
+
+def _is_newer(recorded: object) -> bool:
+    found = _TAG.fullmatch(str(recorded))
+    return found is not None and int(found["version"]) > VERSIONS.get(found["kind"], 0)
 
 
 def _plain(value: Any) -> Any:
+    """The same value, made of Python's own types."""
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value
