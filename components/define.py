@@ -25,6 +25,8 @@ WORKER = Size("2", "3Gi")
 GPU = Size("4", "8Gi", GPU_IMAGE)
 GPU_TOLERATION = {"key": "nvidia.com/gpu", "operator": "Exists", "effect": "NoSchedule"}
 BACKOFF = "10s"
+RETRY_DEADLINE = f"{365 * 24 * 3600}s"
+"""KFP's backoff_max_duration counts from the first attempt's start, and also ends a retry that is still running."""
 PROCESSES = "How many processes share the work, up to the pod's CPU limit. It changes no result."
 
 
@@ -40,7 +42,9 @@ class TensormillComponent(python_component.PythonComponent):  # type: ignore[mis
         # KFP's cache key ignores the data, and a hit would write nothing. The fingerprint does that job.
         task.set_caching_options(False)
         if self.retries:
-            task.set_retry(self.retries, backoff_duration=BACKOFF, backoff_factor=2, backoff_max_duration="600s")
+            task.set_retry(
+                self.retries, backoff_duration=BACKOFF, backoff_factor=2, backoff_max_duration=RETRY_DEADLINE
+            )
         if self.component_spec.implementation.container.image != GPU_IMAGE:
             return task
         if kwargs.get("use_gpu") is False:

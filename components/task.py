@@ -1,25 +1,23 @@
-"""What surrounds every task: signals, and telling the outside how it ended, since KFP keeps only pass or fail."""
+"""What surrounds every task: signals, retries, and the record of its failure."""
 
-import json
 import os
+import re
 import sys
 import time
 import traceback
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 from tensormill import storage
+from tensormill.components import supervisor
+from tensormill.components.endings import EVENTS, Ending, Note
 from tensormill.engine.place import PRIVATE
 from tensormill.engine.signals import stop_on_sigterm
-from tensormill.errors import TensormillError, explain
+from tensormill.errors import TensormillError, TransientError, explain
 from tensormill.files import documents
 from tensormill.files.documents import Json
 
-EVENTS = "TENSORMILL_EVENTS"
-"""Set by `tensormill run`: a folder in which each task notes its end."""
 _QUOTED = "tensormill-hex:"
 _EXPECTED = f"{PRIVATE}/expected"
 
@@ -44,10 +42,25 @@ def passed_on(value: str) -> str:
 
 @contextmanager
 def running(name: str, out: str) -> Iterator[list[str]]:
-    """Gives a list for the lines that sum up the task's result."""
+    """Gives a list for the lines that sum up the task's result.
+
+    In a pod, the block runs again after a fault that a retry may cure. So it must hold all of the task's work.
+    """
     stop_on_sigterm()
-    start, lines = time.monotonic(), list[str]()
+    start = time.monotonic()
+    note = Note(name)
+    lines: list[str] = []
+
+    def report(failure: TensormillError) -> None:
+        ending = Ending(name, failure.exit_code, str(failure), time.monotonic() - start)
+        ending.tell_kubernetes()
+        _record_failure(out, ending)
+        note.end(ending)
+
+    is_last_attempt = True
     try:
+        if _rides_out_faults():
+            is_last_attempt = supervisor.fork_attempts(supervisor.allowed_retries(), on_killed=report)
         yield lines
         _forget_failure(out, name)
     except Exception as error:
@@ -55,14 +68,24 @@ def running(name: str, out: str) -> Iterator[list[str]]:
         if type(error) is not type(failure) or os.environ.get("TENSORMILL_DEBUG"):
             traceback.print_exc()
         print(f"error: {failure}", file=sys.stderr)
-        ending = {"task": name, "exit_code": failure.exit_code, "message": str(failure)}
-        with suppress(TensormillError, OSError):  # The output folder may be the very problem.
-            folder = _failures_folder(out)
-            storage.at(folder).write(f"{folder}/{_file_name(name)}", documents.dump("failure", ending))
-        _note({**ending, "seconds": time.monotonic() - start})
+        if is_last_attempt or not isinstance(failure, TransientError):
+            report(failure)
         sys.exit(failure.exit_code)
-    print("\n".join(lines).encode(errors="backslashreplace").decode())
-    _note({"task": name, "exit_code": 0, "message": "\n".join(lines), "seconds": time.monotonic() - start})
+    summary = "\n".join(lines)
+    print(summary.encode(errors="backslashreplace").decode())
+    note.end(Ending(name, 0, summary, time.monotonic() - start))
+
+
+def _rides_out_faults() -> bool:
+    """Only in a process of KFP's own making. Under `tensormill run`, a person is waiting to hear of the fault."""
+    return os.environ.get("_KFP_RUNTIME") == "true" and EVENTS not in os.environ
+
+
+def _record_failure(out: str, ending: Ending) -> None:
+    record = {"task": ending.task, "exit_code": ending.exit_code, "message": ending.message}
+    with suppress(TensormillError, OSError):  # The output folder may be the very problem.
+        folder = _failures_folder(out)
+        storage.at(folder).write(f"{folder}/{_file_name(ending.task)}", documents.dump("failure", record))
 
 
 def failures(out: str) -> list[Json]:
@@ -103,11 +126,4 @@ def _failures_folder(out: str) -> str:
 
 
 def _file_name(task: str) -> str:
-    return "-".join("".join(letter if letter.isalnum() else " " for letter in task).split()) + ".json"
-
-
-def _note(event: Json) -> None:
-    if folder := os.environ.get(EVENTS):
-        path = Path(folder, f"{time.time_ns()}-{uuid.uuid4().hex}.tmp")
-        path.write_text(json.dumps(event))
-        path.rename(path.with_suffix(".json"))
+    return "-".join(re.findall(r"[^\W_]+", task)) + ".json"

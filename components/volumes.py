@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from tensormill import storage
-from tensormill.components.task import EVENTS
+from tensormill.components.endings import EVENTS
 from tensormill.engine.settings import Settings
 from tensormill.errors import UsageError
 

@@ -80,6 +80,7 @@ root:
         retryPolicy:
           backoffDuration: 10s
           backoffFactor: 2.0
+          backoffMaxDuration: 31536000s
           maxRetryCount: 3
         taskInfo:
           name: pool-on-gpu

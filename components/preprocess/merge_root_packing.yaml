@@ -104,6 +104,7 @@ root:
         retryPolicy:
           backoffDuration: 10s
           backoffFactor: 2.0
+          backoffMaxDuration: 31536000s
           maxRetryCount: 3
         taskInfo:
           name: merge-root-packing

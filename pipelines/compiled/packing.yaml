@@ -29,7 +29,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: pack-shards
@@ -277,7 +277,7 @@ root:
         retryPolicy:
           backoffDuration: 10s
           backoffFactor: 2.0
-          backoffMaxDuration: 600s
+          backoffMaxDuration: 31536000s
           maxRetryCount: 3
         taskInfo:
           name: merge-packing
@@ -304,7 +304,7 @@ root:
         retryPolicy:
           backoffDuration: 10s
           backoffFactor: 2.0
-          backoffMaxDuration: 600s
+          backoffMaxDuration: 31536000s
           maxRetryCount: 3
         taskInfo:
           name: plan-packing

@@ -40,7 +40,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: pool-on-gpu
@@ -74,7 +74,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: pool-on-cpu
@@ -467,7 +467,7 @@ root:
         retryPolicy:
           backoffDuration: 10s
           backoffFactor: 2.0
-          backoffMaxDuration: 600s
+          backoffMaxDuration: 31536000s
           maxRetryCount: 3
         taskInfo:
           name: merge-pooling
@@ -506,7 +506,7 @@ root:
         retryPolicy:
           backoffDuration: 10s
           backoffFactor: 2.0
-          backoffMaxDuration: 600s
+          backoffMaxDuration: 31536000s
           maxRetryCount: 3
         taskInfo:
           name: plan-pooling

@@ -155,7 +155,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: choose-features
@@ -202,7 +202,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: has-classes
@@ -298,7 +298,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: pool-on-gpu
@@ -360,7 +360,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: merge-root-packing
@@ -387,7 +387,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: mix-roots
@@ -406,7 +406,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: plan-root-packing
@@ -445,7 +445,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: pool-on-cpu
@@ -480,7 +480,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: choose-splits
@@ -824,7 +824,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: has-index
@@ -841,7 +841,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: has-latents
@@ -858,7 +858,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: has-speech
@@ -937,7 +937,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: validate-files
@@ -969,7 +969,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: count-values
@@ -1001,7 +1001,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: validate-files
@@ -1085,7 +1085,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: count-values
@@ -1117,7 +1117,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: validate-files
@@ -1149,7 +1149,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: build-shard
@@ -1181,7 +1181,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: fill-histogram
@@ -1213,7 +1213,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: fill-histogram
@@ -1245,7 +1245,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: pack-roots
@@ -2177,7 +2177,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: merge-pooling
@@ -2216,7 +2216,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: plan-pooling
@@ -2350,7 +2350,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: plan-sharding
@@ -2370,7 +2370,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: verify-shards
@@ -2487,7 +2487,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: merge-histogram
@@ -2507,7 +2507,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: merge-statistics
@@ -2548,7 +2548,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: plan-statistics
@@ -2698,7 +2698,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: merge-histogram
@@ -2718,7 +2718,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: merge-statistics
@@ -2759,7 +2759,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: plan-statistics
@@ -2984,7 +2984,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: merge-validation
@@ -3019,7 +3019,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: plan-validation
@@ -3148,7 +3148,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: merge-validation
@@ -3183,7 +3183,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: plan-validation
@@ -3312,7 +3312,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: merge-validation
@@ -3347,7 +3347,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: plan-validation
@@ -4896,7 +4896,7 @@ root:
         retryPolicy:
           backoffDuration: 10s
           backoffFactor: 2.0
-          backoffMaxDuration: 600s
+          backoffMaxDuration: 31536000s
           maxRetryCount: 3
         taskInfo:
           name: summarize

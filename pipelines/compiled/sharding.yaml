@@ -43,7 +43,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: build-shard
@@ -293,7 +293,7 @@ root:
         retryPolicy:
           backoffDuration: 10s
           backoffFactor: 2.0
-          backoffMaxDuration: 600s
+          backoffMaxDuration: 31536000s
           maxRetryCount: 3
         taskInfo:
           name: plan-sharding
@@ -313,7 +313,7 @@ root:
         retryPolicy:
           backoffDuration: 10s
           backoffFactor: 2.0
-          backoffMaxDuration: 600s
+          backoffMaxDuration: 31536000s
           maxRetryCount: 3
         taskInfo:
           name: verify-shards

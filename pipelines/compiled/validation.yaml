@@ -33,7 +33,7 @@ components:
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
-            backoffMaxDuration: 600s
+            backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
             name: validate-files
@@ -351,7 +351,7 @@ root:
         retryPolicy:
           backoffDuration: 10s
           backoffFactor: 2.0
-          backoffMaxDuration: 600s
+          backoffMaxDuration: 31536000s
           maxRetryCount: 3
         taskInfo:
           name: merge-validation
@@ -386,7 +386,7 @@ root:
         retryPolicy:
           backoffDuration: 10s
           backoffFactor: 2.0
-          backoffMaxDuration: 600s
+          backoffMaxDuration: 31536000s
           maxRetryCount: 3
         taskInfo:
           name: plan-validation

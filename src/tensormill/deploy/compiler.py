@@ -65,7 +65,12 @@ def for_cluster(pipeline: Any, cluster: Cluster) -> Spec:
 def _complete(spec: Spec, task: Json, retries: int) -> None:
     """Give a component that is compiled alone the retries and the GPU that its tasks get in a pipeline."""
     if retries:
-        task["retryPolicy"] = {"maxRetryCount": retries, "backoffDuration": define.BACKOFF, "backoffFactor": 2.0}
+        task["retryPolicy"] = {
+            "maxRetryCount": retries,
+            "backoffDuration": define.BACKOFF,
+            "backoffFactor": 2.0,
+            "backoffMaxDuration": define.RETRY_DEADLINE,
+        }
     component = spec.component(task)
     container = spec.executor(component)["container"]
     if container["image"] == GPU_IMAGE:

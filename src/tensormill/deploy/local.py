@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, redi
 from pathlib import Path
 from typing import Any, TextIO
 
-from tensormill.components import task
+from tensormill.components import endings, task
 from tensormill.deploy import containers, parameters
 from tensormill.deploy.cluster import Cluster
 from tensormill.deploy.compiler import for_cluster
@@ -37,7 +37,7 @@ def run(name: str, given: Json, runner: str = "subprocess", cluster: Cluster | N
     with tempfile.TemporaryDirectory(prefix="tensormill-run-", ignore_cleanup_errors=True) as folder:
         root = Path(folder)
         (events := root / "events").mkdir()
-        environment = {task.EVENTS: str(events)}
+        environment = {endings.EVENTS: str(events)}
         runner_in_use: AbstractContextManager[Any]
         if runner == "docker":
             runner_in_use = containers.runner(spec, values, root, cluster)
@@ -94,7 +94,7 @@ def _following(events: Path, stream: TextIO) -> Iterator[list[Json]]:
     finished = threading.Event()
 
     def catch_up() -> None:
-        for path in sorted(set(events.glob("*.json")) - ended.keys()):
+        for path in sorted(set(events.glob("*.end")) - ended.keys()):
             event = ended[path] = json.loads(path.read_text())
             ordered.append(event)
             stream.write(f"{'failed' if event['exit_code'] else 'ok':7}{event['task']:36}{event['seconds']:6.1f} s\n")

@@ -57,6 +57,7 @@ class Workers(ExitStack):
         self._count = count or allowed_cores()
         self._most, self._one_machine = most or self._count, one_machine
         self._pool: Any = None
+        self._pool_size = 0
 
     def work(self, step: Step, stage: str, units: Sequence[tuple[Job, int]]) -> None:
         units = step.unfinished(stage, units)
@@ -70,7 +71,9 @@ class Workers(ExitStack):
                     step.work(stage, job, index, threads, self._one_machine)
                     advance()
                 return
-            self._pool = self._pool or self.enter_context(_processes(processes))
+            if processes > self._pool_size:  # A resumed pass may have had fewer units left than this one has.
+                self.close()
+                self._pool, self._pool_size = self.enter_context(_processes(processes)), processes
             futures = [
                 self._pool.submit(_work, step, stage, job, index, threads, self._one_machine) for job, index in units
             ]
