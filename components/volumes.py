@@ -20,7 +20,7 @@ def check_shared(settings: Settings) -> None:
     inputs = [*options.get("inputs", ()), *filter(None, (options.get("input"), options.get("cluster_dir")))]
     # An input that exists at the start is on a volume or in the image, and either way in every pod.
     for uri in [settings.out, *(uri for uri in inputs if not os.path.exists(uri))]:
-        if not storage.is_remote(uri) and not _is_on_volume(uri):
+        if storage.is_path(uri) and not _is_on_volume(uri):
             raise UsageError(
                 f"{uri}: this path is on the pod's own disk, which other pods cannot see and which vanishes with "
                 "it. Use a gs:// URI, or compile with --pvc NAME:/data and use a path under /data."

@@ -4,7 +4,22 @@ import errno
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-_CURABLE = {errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.ESTALE, errno.ETIMEDOUT, errno.ENOMEM, errno.EFBIG}
+_NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.ENOMEM}
+_OUTAGES = {
+    errno.EIO,
+    errno.ESTALE,
+    errno.ETIMEDOUT,
+    errno.EAGAIN,
+    errno.ENOTCONN,
+    errno.ECONNABORTED,
+    errno.ECONNRESET,
+    errno.ECONNREFUSED,
+    errno.EHOSTDOWN,
+    errno.EHOSTUNREACH,
+    errno.ENETDOWN,
+    errno.ENETUNREACH,
+}
+"""What disks, network mounts and FUSE mounts answer while they are down."""
 _LISTED = 20
 
 
@@ -46,7 +61,9 @@ class BadFileError(DataError):
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     """A number with its noun, for messages."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {plural or noun + 's'}"
 
 
 def changed(uri: str) -> DataError:
@@ -70,7 +87,7 @@ def explain(error: BaseException) -> TensormillError:
         return error
     if isinstance(error, OSError):
         message = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
-        if error.errno in _CURABLE:
+        if error.errno in _NO_ROOM | _OUTAGES:
             return TransientError(f"{message}. Finished work is kept: fix that and run again.")
         return TensormillError(f"{message}.")
     if isinstance(error, MemoryError):

@@ -39,6 +39,8 @@ def test_listing_order_prefixes_and_clutter(root):
         store.write(f"{root}/{name}", b"x")
     assert [entry.uri for entry in store.walk(f"{root}/in")] == [f"{root}/{name}" for name in wanted]
     assert store.children(root) == ([], ["in", "in-old"])
+    also = {entry.uri for entry in store.walk(f"{root}/in", also=".ipynb_checkpoints")}
+    assert also == {f"{root}/{name}" for name in [*wanted, "in/.ipynb_checkpoints/a.pt"]}
     store.delete_tree(f"{root}/in")
     assert [entry.uri for entry in store.walk(root)] == [f"{root}/in-old/x.pt"]
 
@@ -104,3 +106,21 @@ def test_digests_join(cut):
 def test_other_schemes_point_to_volumes(uri):
     with pytest.raises(UsageError, match="volume"):
         storage.normalize(uri)
+
+
+@pytest.mark.parametrize(
+    ("start", "target", "way"),
+    [
+        ("/a/mix", "/a/packed/x", "../packed/x"),
+        ("gs://b/a/mix", "gs://b/packed", "../../packed"),
+        ("gs://b", "gs://b/packed", "packed"),
+        ("gs://b/mix", "gs://b", ".."),
+    ],
+)
+def test_the_way_between_two_folders(start, target, way):
+    assert (storage.relative(target, start), storage.follow(start, way)) == (way, target)
+
+
+def test_no_way_leads_out_of_a_bucket():
+    assert storage.relative("gs://b/x", "gs://c/x") is storage.relative("gs://b/x", "/b/x") is None
+    assert storage.follow("gs://b/mix", "../../c/x") is None

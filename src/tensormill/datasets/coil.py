@@ -53,7 +53,7 @@ def find_splits(root: str) -> tuple[list[str], list[BadFileError]]:
 def _numbered(uri: str) -> list[tuple[int, str]]:
     """A broken link counts as a split, so that its files are reported as missing."""
     entries, names = storage.at(uri).children(uri)
-    names += [storage.basename(entry.uri) for entry in entries if entry.version == storage.BROKEN_LINK]
+    names += [storage.basename(entry.uri) for entry in entries if entry.fault == "broken-link"]
     return sorted((int(match[1]), f"{uri}/{name}") for name in names if (match := SPLIT_NAME.fullmatch(name)))
 
 

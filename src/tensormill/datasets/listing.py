@@ -34,10 +34,12 @@ def walk(folder: str, strays: list[Stray]) -> Iterator[Entry]:
     entries = itertools.chain(storage.at(folder).walk(folder), [Entry("", 0, 0)])
     for entry, following in itertools.pairwise(entries):
         uri = entry.uri
+        if entry.fault == "denied-folder":
+            raise entry.error()
         # aria2 fills the file under its final name, and keeps a control file beside it until that is whole.
         if following.uri == f"{uri}.aria2" or _UNFINISHED.search(uri, max(0, len(uri) - 26)):
             strays.append(Stray(uri, "an unfinished download."))
-        elif entry.version == storage.BROKEN_LINK and not is_tensor_file(uri):
+        elif entry.fault == "broken-link" and not is_tensor_file(uri):
             strays.append(Stray(uri, "a symbolic link that leads nowhere. Is its volume mounted?"))
         else:
             yield entry
@@ -89,11 +91,11 @@ class Listing:
         real_roots = tuple(f"{os.path.realpath(root)}/" for root in self._roots)
         for entry in itertools.chain.from_iterable(map(self._under, self._roots)):
             folder, _, name = entry.uri.rpartition("/")
-            local = not storage.is_remote(entry.uri)
+            local = storage.is_path(entry.uri)
             if (own := _identity(f"{real_folder(folder)}/{name}" if local else entry.uri)) in listed:
                 continue
             listed.add(own)
-            is_link = local and entry.version != storage.BROKEN_LINK and os.path.islink(entry.uri)
+            is_link = local and not entry.fault and os.path.islink(entry.uri)
             if is_link and f"{(target := os.path.realpath(entry.uri))}/".startswith(real_roots):
                 inward.append((entry, _identity(target)))  # Its target may be listed later.
             else:
@@ -115,7 +117,7 @@ class Listing:
                 yield entry
         self.strays += strays
         if not seen and not strays:
-            kind = "no objects under this prefix" if store.remote else "the folder is empty"
+            kind = "the folder is empty" if store.is_filesystem else "no objects under this prefix"
             raise DataError(f"{root}: {kind}. Check the path.")
         if not matched:
             wanted = f"matches {self._pattern!r}" if self._pattern else f"ends in {', '.join(EXTENSIONS)}"

@@ -49,4 +49,4 @@ def commonest(values: Iterable[T]) -> T:
 
 def _share(entry: Entry) -> float:
     """Local files gain nothing from threads, and a compressed one is inflated when it is opened."""
-    return entry.size / BLOCK_BYTES if storage.is_remote(entry.uri) else 2
+    return entry.size / BLOCK_BYTES if storage.at(entry.uri).high_latency else 2

@@ -80,7 +80,7 @@ def _local_name(client: Any, image: str) -> str:
 def _user(out: str, root: Path) -> str:
     """The caller. For root, the output folder's owner, and a new folder goes to the image's own user."""
     user, group = (os.getuid(), os.getgid()) if os.getuid() else (_IMAGE_USER, _IMAGE_USER)
-    if not storage.is_remote(out):
+    if storage.is_path(out):
         os.makedirs(out, exist_ok=True)
         if not os.getuid():
             if not os.stat(out).st_uid and not os.listdir(out):
@@ -100,7 +100,7 @@ def _access(spec: Spec, values: Json) -> tuple[dict[str, bool], bool, dict[str, 
         return uri
 
     parameters.map_uris(spec, values, note)
-    mounts = {uri: writable for uri, writable in uris.items() if not storage.is_remote(uri)}
+    mounts = {uri: writable for uri, writable in uris.items() if storage.is_path(uri)}
     remote = len(mounts) < len(uris)
     for path, writable in mounts.items():
         if writable:

@@ -83,7 +83,7 @@ def submit(name: str, given: Json, cluster: Cluster, server: Server, *, wait: bo
 
 def _check_shared(parameter: str, uri: str, cluster: Cluster) -> str:
     mount = cluster.mount_path
-    if storage.is_remote(normal := storage.normalize(uri)) or (
+    if not storage.is_path(normal := storage.normalize(uri)) or (
         mount and uri.startswith(("/", "file:")) and PurePosixPath(normal).is_relative_to(mount)
     ):
         return uri

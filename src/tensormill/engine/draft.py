@@ -66,7 +66,7 @@ def _save(job: AnyJob, plan: StoredPlan, units: UnitList[U]) -> None:
 
 def _needs_work(job: AnyJob, outputs: Sequence[str]) -> bool:
     place = job.place
-    if not job.store.remote and job.store.stat(job.folder):
+    if job.store.is_filesystem and job.store.stat(job.folder):
         raise UsageError(f"{job.folder}: this is a file, but the output must be a folder.")
     manifest = place.manifest()
     if manifest and manifest.step != job.step:

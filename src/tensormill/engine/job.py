@@ -149,7 +149,7 @@ class Job(Generic[S, P, U]):
         def read(index: int) -> T:
             return self._load(pass_name, index, finished[index], load)
 
-        if not self.store.remote:
+        if not self.store.high_latency:
             return map(read, indices)
         reading = storage.ahead(read, indices, lambda index: max(1 / 16, finished[index].size / (128 << 20)))
         return (get() for _, get in reading)

@@ -12,7 +12,7 @@ from tensormill.storage import Digest
 
 def check_replaceable(uri: str) -> None:
     store = storage.at(uri)
-    if not store.remote and Path(uri).is_dir():
+    if store.is_filesystem and Path(uri).is_dir():
         raise UsageError(f"{uri}: this is a folder, but the output must be a file.")
     found = store.digest(uri)
     if found and found.size and _line(found) not in (store.read(_record(uri)) or b"").splitlines(keepends=True):

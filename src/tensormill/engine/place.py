@@ -147,7 +147,7 @@ class Place:
 
     def check_room(self, names: Collection[str]) -> None:
         """Refuse a folder where an output must go, or a file where its folder must."""
-        if self.store.remote:
+        if not self.store.is_filesystem:
             return
         for path in (Path(self.folder, name) for name in (*names, self.manifest_name)):
             if path.is_dir() or path.parent.is_file():

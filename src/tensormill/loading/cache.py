@@ -5,7 +5,7 @@ import hashlib
 import os
 
 from tensormill import storage
-from tensormill.errors import BadFileError
+from tensormill.errors import BadFileError, changed
 from tensormill.storage import Digest, Entry
 
 
@@ -21,7 +21,7 @@ def checked_copy(entry: Entry, digest: Digest, path: str) -> Entry:
         fcntl.flock(lock, fcntl.LOCK_EX)
         lock.seek(0)
         copy = local.stat(path)
-        if copy and lock.read() == str(copy[1:]):
+        if copy and lock.read() == _note(copy):
             return copy
         if copy is None or local.digest(path) != digest:
             with local.writing(path) as partial:
@@ -31,16 +31,22 @@ def checked_copy(entry: Entry, digest: Digest, path: str) -> Entry:
                     raise BadFileError(
                         entry.uri, "its checksum is not the one in the manifest. Pack it again.", "bad-crc"
                     )
-        status = os.stat(path)
-        copy = Entry(path, status.st_size, status.st_mtime_ns)
+        copy = local.stat(path)
+        if copy is None:
+            raise changed(path)
         lock.truncate(0)
-        lock.write(str(copy[1:]))
+        lock.write(_note(copy))
         return copy
 
 
+def _note(copy: Entry) -> str:
+    return str((copy.size, copy.version))
+
+
 def small_copy(entry: Entry, folder: str) -> bytes:
-    """A small object's bytes, kept under its name and generation."""
-    name = hashlib.sha256(repr(entry).encode()).hexdigest()
+    """A small object's bytes, kept under its name and version."""
+    key = f"Entry(uri={entry.uri!r}, size={entry.size}, version={entry.version!r})"  # Existing caches use this text.
+    name = hashlib.sha256(key.encode()).hexdigest()
     path = f"{folder}/objects/{name[:2]}/{name}"
     data = storage.at(path).read(path)
     if data is None or len(data) != entry.size:

@@ -91,7 +91,7 @@ def usual_shape(dataset: LatentDataset) -> tuple[int, ...]:
 
 
 def keep_local_copies(dataset: LatentDataset, folder: Location) -> None:
-    if storage.is_remote(dataset.root):
+    if storage.at(dataset.root).high_latency:
         entries = storage.at(dataset.root).walk(f"{dataset.root}/{dataset.split}")
         dataset._cache = storage.normalize(folder), {entry.uri: entry for entry in entries}
 

@@ -1,7 +1,6 @@
 """The output of `tensormill mix`."""
 
 import bisect
-import posixpath
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -68,11 +67,9 @@ def open_mixture(
 def _locate(folder: str, source: Json) -> str:
     """Beside the mixture if they were copied together, or else where it was recorded."""
     places = [source["uri"]]
-    if source["relative"]:
-        scheme = "gs://" * storage.is_remote(folder)
-        beside = posixpath.normpath(f"{folder.removeprefix(scheme)}/{source['relative']}")
-        if not scheme or beside.partition("/")[0] == folder.split("/")[2]:  # It stays within the bucket.
-            places.insert(0, scheme + beside)
+    beside = storage.follow(folder, source["relative"]) if source["relative"] else None
+    if beside:
+        places.insert(0, beside)
     changed = []
     for manifest in filter(None, map(Manifest.load, places)):
         if manifest.content_hash() == source["content"]:

@@ -77,7 +77,7 @@ class PackedDataset(Dataset[tuple[Any, int]]):
     def _shard(self, number: int) -> Array:
         if number not in self._shards:
             entry, name = self._entries[number], packed.shard_name(number)
-            if storage.is_remote(entry.uri):
+            if not storage.is_path(entry.uri):
                 entry = cache.checked_copy(entry, self._manifest.outputs[name], f"{self._cache}/{name}")
             source = LocalStore().open(entry)
             tensor = opening.open_file(source).tensor()

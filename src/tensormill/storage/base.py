@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import google_crc32c
 
@@ -17,17 +17,40 @@ IN_FLIGHT = 64
 """Requests at once. Small objects are bound by latency, not by bandwidth."""
 
 CHUNK_BYTES = 1 << 20
+_POLYNOMIAL = 0x82F63B78
 
-BROKEN_LINK = -1
-"""The version of a symbolic link that leads nowhere."""
+Version = int | str
+"""Tells one content of a file from the next: a modification time, a generation or an ETag.
+
+Only the store that gave it may interpret it. All other code compares it, and keeps it as JSON.
+"""
+
+Fault = Literal["broken-link", "denied-file", "denied-folder"]
+_FAULTS: dict[Fault, str] = {
+    "broken-link": "a symbolic link to a file that does not exist. Repair or remove it.",
+    "denied-file": "permission denied. Make it readable for this user.",
+    "denied-folder": "permission denied. Make this folder, or the one that it links into, readable for this user.",
+}
 
 
 class Entry(NamedTuple):
-    """A file as it was listed. `version` is its generation, or its mtime in nanoseconds."""
+    """A file as it was listed."""
 
     uri: str
     size: int
-    version: int
+    version: Version
+    fault: Fault | None = None
+    """Why it cannot be opened. A plan holds its entries, so curing the fault makes a new plan, with new results."""
+
+    @property
+    def identity(self) -> tuple[str, int, Version]:
+        """What stands for the file's content."""
+        return self.uri, self.size, self.version
+
+    def error(self) -> BadFileError:
+        """The fault in words."""
+        assert self.fault
+        return BadFileError(self.uri, _FAULTS[self.fault])
 
 
 class Digest(NamedTuple):
@@ -55,8 +78,9 @@ def _multiply(a: int, b: int) -> int:
     """The product of two polynomials modulo Castagnoli's."""
     product = 0
     for bit in range(31, -1, -1):
-        product ^= b * (a >> bit & 1)
-        b = b >> 1 ^ 0x82F63B78 * (b & 1)
+        if a >> bit & 1:
+            product ^= b
+        b = (b >> 1) ^ _POLYNOMIAL if b & 1 else b >> 1
     return product
 
 
@@ -103,7 +127,12 @@ class MemorySource(Source):
 class Store(ABC):
     """Files under URIs. A file appears under its name only when it is whole."""
 
-    remote: bool
+    is_filesystem: bool
+    """Whether its URIs are paths: folders exist, and files can be mapped, linked and written in place."""
+    high_latency: bool
+    """Whether a request waits on a network, so that many in flight, and local copies, pay off."""
+    composes_in_place: bool
+    """Whether `compose` joins files without moving their bytes through this machine."""
 
     @abstractmethod
     def stat(self, uri: str) -> Entry | None:
@@ -114,8 +143,11 @@ class Store(ABC):
         """A folder's own files, and the names of its subfolders, both sorted. A missing folder has none."""
 
     @abstractmethod
-    def walk(self, uri: str) -> Iterator[Entry]:
-        """Every file below a folder, sorted by path, without clutter."""
+    def walk(self, uri: str, also: str | None = None) -> Iterator[Entry]:
+        """Every file below a folder, sorted by path, without clutter. Hidden folders named `also` are not clutter.
+
+        A folder that may not be listed comes as an entry with a fault.
+        """
 
     @abstractmethod
     def open(self, entry: Entry) -> Source:
@@ -170,4 +202,6 @@ _CLUTTER_FOLDERS = {
 
 def is_clutter(name: str, *, folder: bool) -> bool:
     """Whether an operating system, a notebook or tensormill left this beside the data."""
-    return name.startswith(".") or name in _CLUTTER_FOLDERS if folder else name.startswith("._")
+    if folder:
+        return name.startswith(".") or name in _CLUTTER_FOLDERS
+    return name.startswith("._")

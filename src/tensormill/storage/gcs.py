@@ -12,9 +12,10 @@ from typing import Any
 from google.api_core.exceptions import NotFound, PreconditionFailed
 
 from tensormill.errors import TransientError, changed
-from tensormill.storage.base import IN_FLIGHT, Digest, Entry, Source, Store, is_clutter
+from tensormill.storage.base import IN_FLIGHT, Digest, Entry, Source, Store, Version, is_clutter
 from tensormill.storage.gcs_client import RETRY, connect, explained, split
 from tensormill.storage.gcs_small import SmallObjects
+from tensormill.storage.scratch import using_scratch
 
 _COMPOSE_SOURCES = 32
 _SMALL_OBJECT = 4 << 20
@@ -43,13 +44,15 @@ class _ObjectSource(Source):
 
 
 class GcsStore(Store):
-    remote = True
+    is_filesystem = False
+    high_latency = True
+    composes_in_place = True
 
     def __init__(self) -> None:
         self._client = connect()
         self._small = SmallObjects(self._client)
 
-    def _blob(self, uri: str, generation: int | None = None) -> Any:
+    def _blob(self, uri: str, generation: Version | None = None) -> Any:
         bucket, name = split(uri)
         return self._client.bucket(bucket).blob(name, generation=generation)
 
@@ -74,12 +77,12 @@ class GcsStore(Store):
             files = sorted(_entry(blob) for blob in listing if not blob.name.endswith("/"))
         return files, sorted(prefix[:-1].rpartition("/")[2] for prefix in listing.prefixes)
 
-    def walk(self, uri: str) -> Iterator[Entry]:
+    def walk(self, uri: str, also: str | None = None) -> Iterator[Entry]:
         found = []
         with explained(uri):
             for entry in map(_entry, self._list(uri)):
                 *folders, name = entry.uri[len(uri) + 1 :].split("/")
-                hidden = any(is_clutter(folder, folder=True) for folder in folders)
+                hidden = any(is_clutter(folder, folder=True) for folder in folders if folder != also)
                 if name and not hidden and not is_clutter(name, folder=False):
                     found.append(entry)
         found.sort(reverse=True)  # Emulators list in another order.
@@ -126,7 +129,7 @@ class GcsStore(Store):
 
     @contextmanager
     def writing(self, uri: str, *, only_if_absent: bool = False, flush: bool = True) -> Iterator[Path]:
-        with tempfile.TemporaryDirectory(prefix="tensormill-") as scratch:
+        with using_scratch(), tempfile.TemporaryDirectory(prefix="tensormill-") as scratch:
             path = Path(scratch, "upload")
             path.touch()
             yield path

@@ -52,6 +52,8 @@ def explained(uri: str) -> Iterator[None]:
         auth_exceptions.RefreshError,
         exceptions.Unauthorized,
     ) as error:
+        if getattr(error, "retryable", False) or isinstance(error.__cause__, auth_exceptions.TransportError):
+            raise TransientError(f"{uri}: Google's credentials could not be renewed ({error}). Run again.") from error
         raise TensormillError(f"{uri}: {_NO_CREDENTIALS}") from error
     except exceptions.Forbidden as error:
         raise TensormillError(

@@ -13,10 +13,13 @@ from pathlib import Path
 
 import numpy as np
 
-from tensormill.errors import BadFileError, changed
-from tensormill.storage.base import BROKEN_LINK, Digest, Entry, Source, Store, is_clutter
+from tensormill.errors import changed
+from tensormill.storage.base import Digest, Entry, Source, Store, is_clutter
 
+ABSENT = {errno.ENOENT, errno.ENOTDIR, errno.ELOOP}
+"""The errors that mean "no such file". os.path.isfile and its like also take an outage for that."""
 _NO_HARD_LINKS = {errno.EPERM, errno.EXDEV, errno.ENOTSUP, errno.ENOSYS, errno.EMLINK, errno.EACCES}
+_READABLE_BY_ALL = stat.S_IRUSR | stat.S_IRGRP | stat.S_IROTH
 
 
 class FileSource(Source):
@@ -43,35 +46,54 @@ class FileSource(Source):
 
 
 class LocalStore(Store):
-    remote = False
+    is_filesystem = True
+    high_latency = False
+    composes_in_place = False
 
     def stat(self, uri: str) -> Entry | None:
         try:
             status = os.stat(uri)
         except OSError as error:
-            if error.errno not in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+            if error.errno not in ABSENT:
                 raise
-            return Entry(uri, 0, BROKEN_LINK) if os.path.islink(uri) else None
-        return Entry(uri, status.st_size, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else None
+            return Entry(uri, 0, 0, "broken-link") if os.path.islink(uri) else None
+        if not stat.S_ISREG(status.st_mode):
+            return None
+        if status.st_mode & _READABLE_BY_ALL == _READABLE_BY_ALL or _may_read(uri, status):
+            return Entry(uri, status.st_size, status.st_mtime_ns)
+        return Entry(uri, status.st_size, status.st_mtime_ns, "denied-file")
 
     def children(self, uri: str) -> tuple[list[Entry], list[str]]:
         names = _names(uri)
-        files = (self.stat(os.path.join(uri, name)) for name in names if not name.endswith("/"))
+        files = (self._listed(os.path.join(uri, name)) for name in names if not name.endswith("/"))
         return [entry for entry in files if entry], sorted(name[:-1] for name in names if name.endswith("/"))
 
-    def walk(self, uri: str) -> Iterator[Entry]:
-        return self._walk(uri.rstrip("/") + "/", frozenset())
+    def walk(self, uri: str, also: str | None = None) -> Iterator[Entry]:
+        return self._walk(uri.rstrip("/") + "/", also, frozenset())
 
-    def _walk(self, folder: str, above: frozenset[str]) -> Iterator[Entry]:
+    def _walk(self, folder: str, also: str | None, above: frozenset[str]) -> Iterator[Entry]:
         real = os.path.realpath(folder)
         if real in above:  # A link back to a parent.
             return
-        for name in _names(folder):
+        try:
+            names = _names(folder)
+        except PermissionError:
+            yield Entry(folder[:-1], 0, 0, "denied-folder")
+            return
+        for name in names:
             if name.endswith("/"):
-                if not is_clutter(name[:-1], folder=True):
-                    yield from self._walk(folder + name, above | {real})
-            elif not is_clutter(name, folder=False) and (entry := self.stat(folder + name)):
-                yield entry
+                if name[:-1] == also or not is_clutter(name[:-1], folder=True):
+                    yield from self._walk(folder + name, also, above | {real})
+            elif not is_clutter(name, folder=False):
+                entry = self._listed(folder + name)
+                if entry:
+                    yield entry
+
+    def _listed(self, path: str) -> Entry | None:
+        try:
+            return self.stat(path)
+        except PermissionError:  # A link into a folder that may not be entered.
+            return Entry(path, 0, 0, "denied-folder")
 
     def open(self, entry: Entry) -> FileSource:
         source = FileSource(entry.uri, _open(entry), entry)
@@ -96,7 +118,8 @@ class LocalStore(Store):
             return None
 
     def digest(self, uri: str) -> Digest | None:
-        if not os.path.isfile(uri):
+        entry = self.stat(uri)
+        if entry is None or entry.fault == "broken-link":
             return None
         return Digest.of(FileSource(uri, os.open(uri, os.O_RDONLY)).chunks())
 
@@ -119,7 +142,7 @@ class LocalStore(Store):
                 os.replace(path, uri)
             else:
                 with suppress(FileExistsError):
-                    if not _link(path, uri) and not os.path.exists(uri):
+                    if not _link(path, uri) and not self.stat(uri):
                         os.replace(path, uri)
             if flush:
                 _flush(os.path.dirname(uri))
@@ -163,25 +186,40 @@ class LocalStore(Store):
 def _names(folder: str) -> list[str]:
     """A folder's names in a bucket's order, with a slash after each subfolder."""
     try:
-        with os.scandir(folder) as found:
+        # Through ".", a folder that may be listed but not entered is refused too.
+        with os.scandir(os.path.join(folder, ".")) as found:
             return sorted(item.name + "/" if _is_folder(item) else item.name for item in found)
     except (FileNotFoundError, NotADirectoryError):
         return []
+    except OSError as error:
+        error.filename = folder
+        raise
 
 
 def _is_folder(item: os.DirEntry[str]) -> bool:
     return os.path.isdir(item.path) if item.is_symlink() else item.is_dir()
 
 
+def _may_read(path: str, status: os.stat_result) -> bool:
+    if status.st_mode & stat.S_IRUSR and status.st_uid == os.geteuid():
+        return True
+    try:
+        os.close(os.open(path, os.O_RDONLY))
+    except PermissionError:
+        return False
+    except FileNotFoundError:
+        pass  # Reading it will say that it vanished.
+    return True
+
+
 def _open(entry: Entry) -> int:
-    if entry.version == BROKEN_LINK:
-        raise BadFileError(entry.uri, "a symbolic link to a file that does not exist. Repair or remove it.")
+    """A denial that the listing did not show stays an OSError. As a bad file, it would be kept as a result."""
+    if entry.fault:
+        raise entry.error()
     try:
         return os.open(entry.uri, os.O_RDONLY)
     except FileNotFoundError:
         raise changed(entry.uri) from None
-    except PermissionError:
-        raise BadFileError(entry.uri, "permission denied. Make it readable for this user.") from None
 
 
 def _check(descriptor: int, entry: Entry) -> None:

@@ -1,6 +1,5 @@
 """The mixing step. It has no units: the plan reads the sources' manifests, and the merge records them."""
 
-import posixpath
 from dataclasses import asdict, dataclass
 
 from tensormill import storage
@@ -45,7 +44,7 @@ def draft(settings: MixSettings) -> list[Draft[MixSettings, Mixture, NoUnit]]:
     sources = [
         Source(
             uri=manifest.folder,
-            relative=_relative(manifest.folder, settings.out),
+            relative=storage.relative(manifest.folder, settings.out),
             fingerprint=manifest.fingerprint,
             content=manifest.content_hash(),
             samples=sum(manifest["rows"]),
@@ -70,12 +69,6 @@ def _check(manifest: Manifest, first: Manifest) -> None:
         raise DataError(
             f"{manifest.folder}: it holds {found}, but {first.folder} holds {usual}. They cannot share a batch."
         )
-
-
-def _relative(source: str, out: str) -> str | None:
-    """The way from the mixture to a source, which still holds after both are copied elsewhere together."""
-    volumes = {uri.split("/")[2] if storage.is_remote(uri) else "" for uri in (source, out)}
-    return posixpath.relpath(f"/{source}", f"/{out}") if len(volumes) == 1 else None
 
 
 def merge(job: MixJob) -> None:

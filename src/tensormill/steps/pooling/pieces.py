@@ -40,7 +40,7 @@ class Piece(NamedTuple):
 
 def write(task: Task, blocks: Iterable[Array]) -> Piece:
     job = task.job
-    if task.one_machine and not job.store.remote:
+    if task.one_machine and job.store.is_filesystem:
         descriptor = os.open(f"{job.work}/{_SHARED}", os.O_WRONLY | os.O_CREAT, 0o666)
         with open(descriptor, "wb") as file, storage.flushing(descriptor):
             file.seek(task.unit.facts["at"])
@@ -66,7 +66,7 @@ def join(job: Job, stage: str, pieces: Sequence[Piece], dtype: DType, outputs: O
     shape = tuple(job.facts["shape"])
     header = npy.header(dtype, shape)
     expected = reduce(Digest.then, (piece.digest for piece in pieces), Digest.of([header]))
-    with ThreadPoolExecutor(16 if job.store.remote else 4) as pool:
+    with ThreadPoolExecutor(16 if job.store.high_latency else 4) as pool:
         found = list(pool.map(lambda piece: _digest(job, piece), pieces))
     job.discard(stage, [index for index, piece in enumerate(pieces) if found[index] != piece.digest])
     if {piece.name for piece in pieces} == {_SHARED}:
@@ -74,7 +74,7 @@ def join(job: Job, stage: str, pieces: Sequence[Piece], dtype: DType, outputs: O
             file.write(header)  # Last, so that an unfinished file never looks valid.
             file.truncate(expected.size)
         outputs.adopt(name, uri, expected)
-    elif job.store.remote:
+    elif job.store.composes_in_place:
         head, uri = outputs.staging_uri("header.bin"), outputs.staging_uri(name)
         job.store.write(head, header)
         job.store.compose([head, *(f"{job.work}/{piece.name}" for piece in pieces)], uri)
@@ -96,7 +96,7 @@ def _open(job: Job, piece: Piece) -> storage.Source:
 
 
 def _digest(job: Job, piece: Piece) -> Digest | None:
-    if job.store.remote:
+    if not job.store.is_filesystem:
         return job.store.digest(f"{job.work}/{piece.name}")
     try:
         return Digest.of(_open(job, piece).chunks(piece.offset, piece.size))

@@ -56,7 +56,7 @@ def _on_cpu(features: Tensor, row: int, stages: Sequence[Segments], reduce: str)
     # Locally a batch fits the cache. Column-major features are read a column at a time, which needs longer ones.
     size = features.source.chunk_bytes * (1 if features.strides[1] <= 1 else 4)
     spans = segments.cut(stages, max(1, size // (features.shape[1] * features.dtype.itemsize)))
-    if storage.is_remote(features.source.uri):
+    if storage.at(features.source.uri).high_latency:
         return (get() for _, get in storage.ahead(run, spans, lambda _: size / (96 << 20)))
     return map(run, spans)
 

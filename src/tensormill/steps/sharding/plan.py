@@ -31,7 +31,7 @@ def draft(settings: ShardSettings) -> list[Draft]:
         raise DataError(f"{settings.input}: there are no folders named split00, split01 and so on. Check the path.")
     outlines, problems = coil.outline_all(folders)
     raise_all(gaps + problems)
-    listed = json.dumps([outline.entries for outline in outlines])
+    listed = json.dumps([[entry.identity for entry in outline.entries] for outline in outlines])
     shared = {
         "input_fingerprint": hashlib.sha256(listed.encode()).hexdigest()[:24],
         "kinds": outlines[0].kinds,

@@ -60,7 +60,7 @@ def uncovered(folder: str, covered: set[str]) -> Iterator[Entry]:
         else:
             files += (entry for entry in store.walk(below) if not _is_fairseq_model(entry))
     for entry in files:
-        matters = is_tensor_file(entry.uri) or entry.version == storage.BROKEN_LINK
+        matters = is_tensor_file(entry.uri) or entry.fault == "broken-link"
         if matters and entry.uri not in covered and not storage.is_clutter(storage.basename(entry.uri), folder=False):
             yield entry
 
