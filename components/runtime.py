@@ -12,10 +12,10 @@ from tensormill.components import task, volumes
 from tensormill.components.options import settings_from, step_named
 from tensormill.engine import workers
 from tensormill.engine.job import Job
-from tensormill.engine.manifest import Manifest
 from tensormill.engine.settings import Settings
 from tensormill.engine.step import Step, manifests
 from tensormill.files import documents
+from tensormill.files.manifest import Manifest
 
 Parameters = Mapping[str, Any]
 _MAIN_FILES = ("stats.json", "mixture.json")

@@ -12,11 +12,11 @@ from typing import Any
 from tensormill import storage
 from tensormill.components import supervisor
 from tensormill.components.endings import EVENTS, Ending, Note
-from tensormill.engine.place import PRIVATE
 from tensormill.engine.signals import stop_on_sigterm
 from tensormill.errors import TensormillError, TransientError, explain
 from tensormill.files import documents
 from tensormill.files.documents import Json
+from tensormill.files.manifest import PRIVATE
 
 _QUOTED = "tensormill-hex:"
 _EXPECTED = f"{PRIVATE}/expected"

@@ -8,9 +8,9 @@ from tensormill.components import runtime, task, volumes
 from tensormill.components.options import join_uris, split_uris, step_named
 from tensormill.components.preprocess.settings import FOLDERS, PreprocessSettings
 from tensormill.datasets import classes, fairseq
-from tensormill.engine.manifest import Manifest
 from tensormill.engine.place import Place
 from tensormill.errors import DataError, UsageError
+from tensormill.files.manifest import Manifest
 from tensormill.steps.mixing.settings import MixSettings
 from tensormill.steps.packing.settings import PackSettings
 

@@ -11,11 +11,11 @@ from tensormill.components.preprocess.settings import FOLDERS, PreprocessSetting
 from tensormill.engine import workers
 from tensormill.engine.draft import Draft
 from tensormill.engine.job import Job, Types
-from tensormill.engine.manifest import Manifest
-from tensormill.engine.place import PRIVATE, Place
+from tensormill.engine.place import Place
 from tensormill.engine.publish import Outputs
 from tensormill.engine.step import Pass, Step
 from tensormill.errors import counted
+from tensormill.files.manifest import PRIVATE, Manifest
 from tensormill.reports.page import Page, Section, Table, warning_verdict
 
 

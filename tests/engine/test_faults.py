@@ -18,8 +18,8 @@ import tensormill
 from tensormill import DataError, TensormillError, TransientError, UsageError
 from tensormill.components.options import step_named
 from tensormill.engine import workers
-from tensormill.engine.manifest import Manifest
 from tensormill.engine.step import Step
+from tensormill.files.manifest import Manifest
 from tensormill.storage import LocalStore
 from tests.support import data
 

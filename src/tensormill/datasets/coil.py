@@ -22,6 +22,7 @@ _ALLOWED = re.compile(
     r"collections\.(defaultdict|OrderedDict)|(builtins|__builtin__)\.(list|tuple|int|long|dict)|_codecs\.encode"
     r"|numpy\.dtype|numpy\._?core\.multiarray\.scalar"
 )
+_LARGEST_ID = 2**63 - 1
 _AGAIN = "Encode this split again."
 
 
@@ -66,6 +67,18 @@ def list_split(folder: str) -> list[Entry]:
     return [present[name] for name in FILES]
 
 
+def checked_ids(uri: str, ids: Array) -> Array:
+    """Ids as int64, which is what an index, COIL's retrievers and torch hold. A larger one would turn negative."""
+    if ids.dtype.kind == "u" and ids.dtype.itemsize == 8 and ids.size and ids.max() > _LARGEST_ID:
+        raise _too_large(uri, int(ids.max()))
+    return ids.astype(np.int64, copy=False)
+
+
+def _too_large(uri: str, found: int) -> BadFileError:
+    reason = f"it holds {found}, but an index stores int64, whose largest value is {_LARGEST_ID}. Use smaller ids."
+    return BadFileError(uri, reason, "id-too-large")
+
+
 class Split:
     """A split or a query folder whose headers agree. Its methods check the rest."""
 
@@ -76,7 +89,7 @@ class Split:
 
     @cached_property
     def ids(self) -> Array:
-        return self.cls_pids.read().astype(np.int64)
+        return checked_ids(self.entries[1].uri, self.cls_pids.read())
 
     def offsets(self) -> Offsets:
         uri, rows = self.entries[4].uri, self.tok_reps.shape[0]
@@ -84,12 +97,15 @@ class Split:
         tokens, starts, counts = table[np.lexsort((table[:, 2], table[:, 1]))].T
         if len(np.unique(tokens)) < len(tokens):
             raise BadFileError(uri, f"it lists a token twice. {_AGAIN}", "bad-offsets")
-        for at in np.flatnonzero((starts < 0) | (counts < 0) | (starts > rows) | (counts > rows - starts))[:1]:
+        outside = (starts < 0) | (counts < 0) | (starts > rows) | (counts > rows - starts)
+        if outside.any():
+            at = outside.argmax()
             reason = f"token {tokens[at]} has {counts[at]:,} postings from row {starts[at]:,}"
             raise BadFileError(uri, f"{reason}, but tok_reps.npy has {rows:,} rows. {_AGAIN}", "bad-offsets")
         used = Offsets(tokens[counts > 0], starts[counts > 0], counts[counts > 0])
         expected, found = np.append(0, used.starts + used.counts), np.append(used.starts, rows)
-        for at in np.flatnonzero(expected != found)[:1]:
+        if (expected != found).any():
+            at = (expected != found).argmax()
             owner = "no token" if found[at] > expected[at] else "two tokens"
             reason = f"row {min(found[at], expected[at]):,} of tok_reps.npy belongs to {owner}. {_AGAIN}"
             raise BadFileError(uri, reason, "bad-offsets")
@@ -103,7 +119,7 @@ class Split:
         """Each posting's document as a row of `cls_reps`, in blocks."""
         lookup = Documents(self.ids)
         for block in self.tok_pids.blocks():
-            rows = lookup.rows(block)
+            rows = lookup.rows(checked_ids(self.entries[3].uri, block))
             if rows.min() < 0:
                 raise self.unknown_document(block[rows.argmin()])
             yield rows
@@ -115,17 +131,19 @@ class Documents:
     def __init__(self, ids: Array) -> None:
         self._order = np.argsort(ids, kind="stable").astype(np.int32)
         self._sorted = ids[self._order]
+        self._lowest = int(self._sorted[0]) if len(ids) else 0
         self._table: Array | None = None
-        span = int(self._sorted[-1]) - int(self._sorted[0]) + 1 if len(ids) else 0
+        span = int(self._sorted[-1]) - self._lowest + 1 if len(ids) else 0
         if span <= 4 * len(ids) + (1 << 22):  # Ten times faster than a search, where the ids are dense.
             self._table = np.full(span + 1, -1, np.int32)
-            self._table[self._sorted - self._sorted[:1]] = self._order
+            self._table[self._sorted - self._lowest] = self._order
 
     def rows(self, ids: Array) -> Array:
-        """-1 for an id that is not there."""
+        """-1 for an id that is not there. The ids must fit in int64: see `checked_ids`."""
         ids = ids.astype(np.int64, copy=False)
         if self._table is not None:
-            places = (ids - self._sorted[:1].sum()).view(np.uint64)
+            # Taken as unsigned, an id below the lowest lies past the end too, where the table's last cell holds -1.
+            places = (ids - self._lowest).view(np.uint64)
             rows: Array = self._table.take(np.minimum(places, len(self._table) - 1, out=places).view(np.int64))
             return rows
         places = np.minimum(np.searchsorted(self._sorted, ids), len(self._sorted) - 1)
@@ -208,16 +226,19 @@ def _read_offsets(entry: Entry) -> Array:
     data = storage.at(entry.uri).fetch(entry)
     opening.check_placeholder(entry.uri, data[:64])
     parsed = pickles.parse_whole(entry.uri, data)
-    for name in sorted(parsed.names):
-        if not _ALLOWED.fullmatch(name):
-            reason = f"refused: it asks for {name!r}, but may hold only a dict of integers. Nothing was run."
-            raise BadFileError(entry.uri, reason, "unsafe-pickle")
+    refused = sorted(name for name in parsed.names if not _ALLOWED.fullmatch(name))
+    if refused:
+        reason = f"refused: it asks for {refused[0]!r}, but may hold only a dict of integers. Nothing was run."
+        raise BadFileError(entry.uri, reason, "unsafe-pickle")
     try:
         items = pickles.as_dict(parsed.value).items()  # type: ignore[union-attr]
-        numbers = [number for token, (start, count) in items for number in (token, start, count)]
-        return np.array([n if type(n) is int else pickled_numpy.integer_of(n) for n in numbers], np.int64).reshape(
-            -1, 3
-        )
+        stored = [number for token, (start, count) in items for number in (token, start, count)]
+        numbers = [number if type(number) is int else pickled_numpy.integer_of(number) for number in stored]
+        if _LARGEST_ID < max(numbers, default=0) < 2**64:
+            raise _too_large(entry.uri, max(numbers))
+        return np.array(numbers, np.int64).reshape(-1, 3)
+    except BadFileError:
+        raise
     except (AttributeError, TypeError, ValueError, OverflowError):
         reason = f"it is not a dict from token id to (start, count), all integers. {_AGAIN}"
         raise BadFileError(entry.uri, reason, "bad-offsets") from None

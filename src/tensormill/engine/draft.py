@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Generic
@@ -29,6 +30,8 @@ class Draft(Generic[S, P, U]):
     """Tells a step's kinds of job apart."""
     part_of: Place | None = None
     """A place whose manifest vouches for this job's outputs too, and so goes when they are redone."""
+    notes: Sequence[str] = ()
+    """Warnings that change no output, such as what was passed over. Finished work stays finished when they change."""
 
 
 def start(step: str, types: Types[S, P, U], settings: S, draft: Draft[S, P, U]) -> Job[S, P, U]:
@@ -48,8 +51,18 @@ def start(step: str, types: Types[S, P, U], settings: S, draft: Draft[S, P, U]) 
         if draft.part_of and draft.part_of.is_finished(step):
             draft.part_of.withdraw()
         draft.place.claim(job.work_name)
-        _save(job, StoredPlan(PLAN_FORMAT, options, plan, units.offsets), units)
+        _save(job, StoredPlan(PLAN_FORMAT, options, plan, units.offsets, list(draft.notes)), units)
+    elif draft.notes:
+        _say_new_notes(job, draft.notes)
     return job
+
+
+def _say_new_notes(job: AnyJob, notes: Sequence[str]) -> None:
+    """A finished run's manifest has only the notes of its own time."""
+    manifest = job.place.manifest()
+    for note in notes:
+        if manifest and note not in manifest["warnings"]:
+            print(f"warning: {note}", file=sys.stderr)
 
 
 def _save(job: AnyJob, plan: StoredPlan, units: UnitList[U]) -> None:

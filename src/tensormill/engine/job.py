@@ -10,12 +10,12 @@ from typing_extensions import TypeVar
 
 from tensormill import storage
 from tensormill.engine import results
-from tensormill.engine.manifest import checked_name
 from tensormill.engine.place import Place
 from tensormill.engine.records import Record
 from tensormill.engine.results import Result, ResultWriter
 from tensormill.engine.settings import Settings
 from tensormill.errors import BadFileError, TransientError
+from tensormill.files.manifest import checked_name
 from tensormill.storage import Entry
 
 S = TypeVar("S", bound=Settings, default=Any)
@@ -46,6 +46,7 @@ class StoredPlan:
     """The step's own plan, encoded."""
     offsets: list[int]
     """Where each unit starts in units.jsonl."""
+    notes: list[str]
 
 
 STORED_PLAN = Record("plan", StoredPlan)
@@ -105,6 +106,11 @@ class Job(Generic[S, P, U]):
     @property
     def facts(self) -> dict[str, Any]:
         return self.plan  # type: ignore[return-value]
+
+    @property
+    def notes(self) -> list[str]:
+        """The draft's notes, for the merge to add to its warnings."""
+        return self._stored.notes
 
     @cached_property
     def _stored(self) -> StoredPlan:

@@ -11,11 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tensormill import storage
-from tensormill.engine import manifest
-from tensormill.engine.manifest import Manifest
 from tensormill.errors import BadFileError, UsageError
+from tensormill.files import manifest
+from tensormill.files.manifest import LEDGER, PRIVATE, Manifest
 
-PRIVATE = ".tensormill"
 _WORK_NAME = re.compile(r"[\w-]+")
 
 
@@ -40,7 +39,7 @@ class Place:
 
     @property
     def _ledger(self) -> str:
-        return f"{self.private}/{self.manifest_name}.ledger"
+        return f"{self.private}/{self.manifest_name}{LEDGER}"
 
     def manifest(self) -> Manifest | None:
         try:
@@ -94,8 +93,7 @@ class Place:
     def owned(self) -> set[str]:
         """The outputs that tensormill wrote here."""
         current = self.manifest()
-        recorded = json.loads(self.store.read(self._ledger) or "[]")
-        return {*map(manifest.checked_name, recorded), *(current.outputs if current else ())}
+        return {*manifest.read_ledger(self._ledger), *(current.outputs if current else ())}
 
     def record(self, names: Iterable[str]) -> None:
         self.store.write(self._ledger, json.dumps(sorted(names)).encode())
@@ -124,7 +122,7 @@ class Place:
         if self.manifest_name == manifest.NAME:
             return []
         files = self.store.children(self.folder)[0] + self.store.children(self.private)[0]
-        names = {storage.basename(entry.uri).removesuffix(".ledger") for entry in files} - {self.manifest_name}
+        names = {storage.basename(entry.uri).removesuffix(LEDGER) for entry in files} - {self.manifest_name}
         places = [Place(self.folder, name) for name in sorted(names) if name.endswith(f".{manifest.NAME}")]
         return [place for place in places if place._is_ours()]
 

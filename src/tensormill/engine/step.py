@@ -7,10 +7,10 @@ from typing import Any, Generic
 
 from tensormill.engine.draft import Draft, start
 from tensormill.engine.job import AnyJob, Job, P, S, Types, U
-from tensormill.engine.manifest import Manifest
 from tensormill.engine.publish import overtaken
 from tensormill.engine.results import ResultWriter
 from tensormill.errors import TensormillError, explained
+from tensormill.files.manifest import Manifest
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 from tensormill.engine import progress
 from tensormill.engine.job import Job
-from tensormill.engine.manifest import Manifest
 from tensormill.engine.settings import Settings
 from tensormill.engine.step import Step, manifests
 from tensormill.errors import TransientError, UsageError
+from tensormill.files.manifest import Manifest
 
 
 class Outcome(NamedTuple):

@@ -9,11 +9,11 @@ from torch.utils.data import ConcatDataset
 
 from tensormill import storage
 from tensormill.datasets import packed
-from tensormill.engine.manifest import Manifest
 from tensormill.engine.settings import Location
 from tensormill.errors import DataError
 from tensormill.files import documents
 from tensormill.files.documents import Json
+from tensormill.files.manifest import Manifest
 from tensormill.loading.arguments import checked_index
 from tensormill.loading.latents import Transform
 from tensormill.loading.packed import PackedDataset

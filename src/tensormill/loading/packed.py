@@ -11,11 +11,11 @@ from torch.utils.data import Dataset
 
 from tensormill import storage
 from tensormill.datasets import packed
-from tensormill.engine.manifest import Manifest
 from tensormill.engine.settings import Location
 from tensormill.errors import BadFileError
 from tensormill.files import dtypes, opening
 from tensormill.files.dtypes import Array
+from tensormill.files.manifest import Manifest
 from tensormill.loading import cache
 from tensormill.loading.arguments import checked_index
 from tensormill.loading.latents import Transform

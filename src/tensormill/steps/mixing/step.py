@@ -6,12 +6,12 @@ from tensormill import storage
 from tensormill.datasets import classes, packed
 from tensormill.engine.draft import Draft
 from tensormill.engine.job import Job
-from tensormill.engine.manifest import Manifest
 from tensormill.engine.place import Place
 from tensormill.engine.publish import Outputs
 from tensormill.engine.units import NoUnit
 from tensormill.errors import DataError, counted
 from tensormill.files import documents
+from tensormill.files.manifest import Manifest
 from tensormill.steps.mixing.settings import MixSettings
 
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from tensormill.datasets import listing
-from tensormill.engine.manifest import Manifest
 from tensormill.engine.publish import Outputs
 from tensormill.errors import BadFileError, DataError
 from tensormill.files import npy, opening, pt_writer
 from tensormill.files.dtypes import Array, DType
+from tensormill.files.manifest import Manifest
 from tensormill.files.tensor import Tensor
 from tensormill.storage import Entry, at
 

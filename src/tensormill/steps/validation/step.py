@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 
 from tensormill import storage
 from tensormill.engine.job import Job
-from tensormill.engine.manifest import Manifest
 from tensormill.engine.publish import Outputs
 from tensormill.errors import DataError, counted
 from tensormill.files import documents
 from tensormill.files.documents import Json
+from tensormill.files.manifest import Manifest
 from tensormill.steps.validation import scan
 from tensormill.steps.validation.compare import Comparison
 from tensormill.steps.validation.problems import KINDS, Problem

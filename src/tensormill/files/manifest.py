@@ -12,6 +12,10 @@ from tensormill.files.documents import Json
 from tensormill.storage import Digest
 
 NAME = "manifest.json"
+PRIVATE = ".tensormill"
+"""The folder, beside a manifest, that holds unfinished work."""
+LEDGER = ".ledger"
+"""`PRIVATE/MANIFEST.ledger` lists the outputs that the manifest does not cover at the moment."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,13 @@ class Manifest:
         if entry is None or name not in self.outputs or entry.size != self.outputs[name].size:
             raise BadFileError(uri, "it is missing, or is not the file that its manifest lists. Run the step again.")
         return entry
+
+
+def read_ledger(uri: str) -> set[str]:
+    try:
+        return set(map(checked_name, json.loads(storage.at(uri).read(uri) or "[]")))
+    except (ValueError, TypeError, AttributeError):
+        raise BadFileError(uri, "it is damaged. Remove the folder and run the step again.") from None
 
 
 def checked_name(name: str) -> str:
