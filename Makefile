@@ -10,7 +10,7 @@ BUILD_FLAGS ?=
 BUILD = $(ENGINE) build $(BUILD_FLAGS) --build-arg BASE=$(BASE) --file docker/Dockerfile
 LOCK = uv pip compile pyproject.toml --quiet --python-version 3.11 --no-header --no-annotate
 
-.PHONY: demo install test lint format yaml bench image image-cuda lock
+.PHONY: demo install test lint format generate bench image image-cuda lock
 
 demo: $(READY)
 	$(BIN)/tensormill demo
@@ -41,7 +41,8 @@ format: $(READY)
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 
-yaml: $(READY)
+generate: $(READY)
+	$(BIN)/python -m tensormill.codegen
 	$(BIN)/python -m tensormill.deploy.generate
 
 bench: $(READY)

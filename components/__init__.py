@@ -1,11 +1,13 @@
 """Single-pod KFP components for your own pipelines. Each leaves what its command leaves, and returns its URI."""
 
-import os
+# `make generate` writes this file. To change it, edit the declarations, or the templates in codegen/.
+# fmt: off
+
+from tensormill.components import kfp_private
 
 __all__ = ["mixing", "packing", "pooling", "sharding", "statistics", "validation"]
 
-# Inside a running task, KFP imports only a part of itself, in which components cannot be defined.
-if os.environ.get("_KFP_RUNTIME") != "true":
+if not kfp_private.is_inside_task():
     from tensormill.components.mixing.component import mixing
     from tensormill.components.packing.component import packing
     from tensormill.components.pooling.component import pooling

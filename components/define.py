@@ -2,27 +2,17 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from kfp import dsl, kubernetes
-from kfp.dsl import pipeline_context, python_component, structures
 
-from tensormill.components.options import CPU_IMAGE, GPU_IMAGE, description_of
+from tensormill.components import kfp_private
+from tensormill.components.options import CPU_IMAGE, GPU_IMAGE, descriptions_of
+from tensormill.engine.pods import Size
 from tensormill.engine.settings import Settings
 
 Component = Callable[..., Any]
 
-
-class Size(NamedTuple):
-    cpu: str
-    memory: str
-    image: str = CPU_IMAGE
-
-
-SMALL = Size("1", "1536Mi")
-WORKER = Size("2", "3Gi")
-"""A pod runs one process for each CPU of its limit, each within 1 GiB."""
-GPU = Size("4", "8Gi", GPU_IMAGE)
 GPU_TOLERATION = {"key": "nvidia.com/gpu", "operator": "Exists", "effect": "NoSchedule"}
 BACKOFF = "10s"
 RETRY_DEADLINE = f"{365 * 24 * 3600}s"
@@ -30,14 +20,15 @@ RETRY_DEADLINE = f"{365 * 24 * 3600}s"
 PROCESSES = "How many processes share the work, up to the pod's CPU limit. It changes no result."
 
 
-class TensormillComponent(python_component.PythonComponent):  # type: ignore[misc]
+class TensormillComponent(kfp_private.component_class()):  # type: ignore[misc]
     """A component whose tasks start out with the right retries, cache setting and GPU, in any pipeline."""
 
     retries: int
+    size: Size
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         task = super().__call__(*args, **kwargs)
-        if pipeline_context.Pipeline.get_default_pipeline() is None:
+        if not kfp_private.is_building_pipeline():
             return task  # It has already run, locally.
         # KFP's cache key ignores the data, and a hit would write nothing. The fingerprint does that job.
         task.set_caching_options(False)
@@ -45,7 +36,7 @@ class TensormillComponent(python_component.PythonComponent):  # type: ignore[mis
             task.set_retry(
                 self.retries, backoff_duration=BACKOFF, backoff_factor=2, backoff_max_duration=RETRY_DEADLINE
             )
-        if self.component_spec.implementation.container.image != GPU_IMAGE:
+        if not self.size.gpu:
             return task
         if kwargs.get("use_gpu") is False:
             return task.set_container_image(CPU_IMAGE)
@@ -59,11 +50,11 @@ def component(
 ) -> Callable[[Callable[..., Any]], Component]:
     def define(function: Callable[..., Any]) -> Component:
         _describe(function, settings, descriptions)
-        spec = dsl.component(function, base_image=size.image, install_kfp_package=False).component_spec
-        resources = structures.ResourceSpec(cpu_request=size.cpu, cpu_limit=size.cpu, memory_request=size.memory)
-        spec.implementation.container.resources = resources
-        defined = TensormillComponent(spec, function)
-        defined.retries = retries
+        image = GPU_IMAGE if size.gpu else CPU_IMAGE
+        plain = dsl.component(function, base_image=image, install_kfp_package=False)
+        kfp_private.set_resources(plain, size.cpu, size.memory)
+        defined: TensormillComponent = kfp_private.recast(plain, TensormillComponent)
+        defined.retries, defined.size = retries, size
         return defined
 
     return define
@@ -80,9 +71,6 @@ def pipeline(settings: type[Settings], **descriptions: str) -> Callable[[Callabl
 
 def _describe(function: Callable[..., Any], settings: type[Settings] | None, descriptions: dict[str, str]) -> None:
     """KFP reads each parameter's description from the docstring, so the settings' own are added there."""
-    described = {
-        name: descriptions.get(name) or description_of(name, settings)
-        for name in inspect.signature(function).parameters
-    }
-    lines = [f"    {name}: {text}" for name, text in described.items()]
+    described = descriptions_of(settings) | descriptions
+    lines = [f"    {name}: {described[name]}" for name in inspect.signature(function).parameters]
     function.__doc__ = "\n".join([inspect.getdoc(function) or "", "", "Args:", *lines])

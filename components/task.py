@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from tensormill import storage
-from tensormill.components import supervisor
+from tensormill.components import kfp_private, supervisor
 from tensormill.components.endings import EVENTS, Ending, Note
 from tensormill.engine.signals import stop_on_sigterm
 from tensormill.errors import TensormillError, TransientError, explain
@@ -78,7 +78,7 @@ def running(name: str, out: str) -> Iterator[list[str]]:
 
 def _rides_out_faults() -> bool:
     """Only in a process of KFP's own making. Under `tensormill run`, a person is waiting to hear of the fault."""
-    return os.environ.get("_KFP_RUNTIME") == "true" and EVENTS not in os.environ
+    return kfp_private.is_inside_task() and EVENTS not in os.environ
 
 
 def _record_failure(out: str, ending: Ending) -> None:

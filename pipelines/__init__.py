@@ -1,5 +1,8 @@
 """KFP pipelines that spread a step over many pods, and `preprocess`, which joins the steps."""
 
+# `make generate` writes this file. To change it, edit the declarations, or the templates in codegen/.
+# fmt: off
+
 from tensormill.pipelines.packing import packing
 from tensormill.pipelines.pooling import pooling
 from tensormill.pipelines.preprocess import preprocess

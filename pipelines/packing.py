@@ -1,5 +1,8 @@
 """The `packing` pipeline."""
 
+# `make generate` writes this file. To change it, edit the declarations, or the templates in codegen/.
+# fmt: off
+
 from kfp import dsl
 
 from tensormill.components.define import pipeline
@@ -13,14 +16,23 @@ def packing(
     output_uri: str,
     split: str = "train",
     key: str = "",
-    workers: int = 4,
-    unit_size: int = 1 << 30,
+    unit_size: int = 1073741824,
     no_report: bool = False,
+    workers: int = 4,
 ) -> str:
     """Pack class folders of latents into a few memory-mappable shards."""
-    planned = plan_packing(**locals())
-    plan, parts = planned.outputs["plan"], planned.outputs["Output"]
-    with dsl.ParallelFor(parts, name="pack") as part:
-        packed = pack_shards(plan=plan, part=part)
-    uri: str = merge_packing(plan=plan).after(packed).outputs["Output"]
-    return uri
+    planning_task = plan_packing(
+        input_uri=input_uri,
+        output_uri=output_uri,
+        split=split,
+        key=key,
+        unit_size=unit_size,
+        no_report=no_report,
+        workers=workers,
+    )
+    plan, plan_parts = planning_task.outputs["plan"], planning_task.outputs["Output"]
+    with dsl.ParallelFor(plan_parts, name="pack") as part:
+        pack_shards_task = pack_shards(plan=plan, part=part)
+    merge_packing_task = merge_packing(plan=plan).after(pack_shards_task)
+    finished_uri: str = merge_packing_task.outputs["Output"]
+    return finished_uri

@@ -6,7 +6,6 @@ from kfp import dsl
 
 from tensormill.components.define import pipeline
 from tensormill.components.preprocess.component import (
-    check_parameters,
     choose_features,
     choose_splits,
     has_classes,
@@ -17,8 +16,8 @@ from tensormill.components.preprocess.component import (
     mix_roots,
     pack_roots,
     plan_root_packing,
-    summarize,
 )
+from tensormill.components.preprocess.first_and_last import check_parameters, summarize
 from tensormill.components.preprocess.settings import PreprocessSettings
 from tensormill.pipelines.pooling import pooling
 from tensormill.pipelines.sharding import sharding
@@ -57,7 +56,6 @@ def _latents(uri: str, layout: str, folders: dict[str, Any], key: str, weights: 
 
 @pipeline(
     PreprocessSettings,
-    subsample_rate="Speech: the share of the frames to keep.",
     use_gpu="Speech: pool on one GPU. If false, pooling runs on a CPU node.",
     accelerator_type="Speech: the Kubernetes resource name of the GPU.",
     workers="How many pods share each step other than pooling. It changes no result.",
@@ -80,9 +78,22 @@ def preprocess(
     workers: int = 4,
 ) -> None:
     """Validate and prepare latents, speech features and a COIL index. Each branch runs if its URI is given."""
-    settings = {name: value for name, value in locals().items() if name in PreprocessSettings.model_fields}
-    with dsl.ExitHandler(summarize(output_uri=output_uri, **settings), name="branches"):
-        checked = check_parameters(output_uri=output_uri, workers=workers, **settings)
+    settings = {
+        "output_uri": output_uri,
+        "latents_uri": latents_uri,
+        "speech_uri": speech_uri,
+        "index_uri": index_uri,
+        "latents_layout": latents_layout,
+        "key": key,
+        "weights": weights,
+        "seed": seed,
+        "speech_splits": speech_splits,
+        "subsample_rate": subsample_rate,
+        "shards": shards,
+        "use_torch": use_torch,
+    }
+    with dsl.ExitHandler(summarize(**settings), name="branches"):
+        checked = check_parameters(workers=workers, **settings)
         folders = checked.outputs
         with _when(has_latents(latents_uri=latents_uri).after(checked), "latents"):
             _latents(latents_uri, latents_layout, folders, key, weights, seed, workers)

@@ -1,15 +1,13 @@
 """The `statistics` pipeline."""
 
+# `make generate` writes this file. To change it, edit the declarations, or the templates in codegen/.
+# ruff: noqa: E501, I001
+# fmt: off
+
 from kfp import dsl
 
 from tensormill.components.define import pipeline
-from tensormill.components.statistics.component import (
-    count_values,
-    fill_histogram,
-    merge_histogram,
-    merge_statistics,
-    plan_statistics,
-)
+from tensormill.components.statistics.component import count_values, fill_histogram, merge_histogram, merge_statistics, plan_statistics
 from tensormill.steps.statistics.settings import StatsSettings
 
 
@@ -26,17 +24,33 @@ def statistics(
     on_bad: str = "fail",
     export: str = "",
     name: str = "",
-    workers: int = 4,
-    unit_size: int = 2 << 30,
+    unit_size: int = 2147483648,
     no_report: bool = False,
+    workers: int = 4,
 ) -> str:
     """Compute exact per-dimension statistics, quantiles and histograms of tensor files."""
-    planned = plan_statistics(**locals())
-    plan, parts = planned.outputs["plan"], planned.outputs["Output"]
-    with dsl.ParallelFor(parts, name="pass one") as part:
-        counted = count_values(plan=plan, part=part)
-    located = merge_statistics(plan=plan).after(counted)
-    with dsl.ParallelFor(parts, name="pass two") as part:
-        filled = fill_histogram(plan=plan, part=part).after(located)
-    uri: str = merge_histogram(plan=plan).after(filled).outputs["Output"]
-    return uri
+    planning_task = plan_statistics(
+        input_uri=input_uri,
+        output_uri=output_uri,
+        key=key,
+        pattern=pattern,
+        axis=axis,
+        quantiles=quantiles,
+        bins=bins,
+        legacy_bins=legacy_bins,
+        on_bad=on_bad,
+        export=export,
+        name=name,
+        unit_size=unit_size,
+        no_report=no_report,
+        workers=workers,
+    )
+    plan, plan_parts = planning_task.outputs["plan"], planning_task.outputs["Output"]
+    with dsl.ParallelFor(plan_parts, name="pass one") as part:
+        count_values_task = count_values(plan=plan, part=part)
+    merge_statistics_task = merge_statistics(plan=plan).after(count_values_task)
+    with dsl.ParallelFor(plan_parts, name="pass two") as part:
+        fill_histogram_task = fill_histogram(plan=plan, part=part).after(merge_statistics_task)
+    merge_histogram_task = merge_histogram(plan=plan).after(fill_histogram_task)
+    finished_uri: str = merge_histogram_task.outputs["Output"]
+    return finished_uri

@@ -1,12 +1,17 @@
 """The single-pod `mixing` component."""
 
+# `make generate` writes this file. To change it, edit the declarations, or the templates in codegen/.
+# ruff: noqa: E501
+# fmt: off
+
 from kfp.dsl import HTML, Artifact, Metrics, Output
 
-from tensormill.components.define import SMALL, component
+from tensormill.components.define import PROCESSES, component
+from tensormill.engine.pods import Size
 from tensormill.steps.mixing.settings import MixSettings
 
 
-@component(SMALL, MixSettings)
+@component(Size("1", "1536Mi"), MixSettings, workers=PROCESSES)
 def mixing(
     input_uri: str,
     output_uri: str,
@@ -18,7 +23,6 @@ def mixing(
     no_report: bool = False,
 ) -> str:
     """Record a weighted mixture of packed datasets, for a trainer to open by one URI."""
-    parameters = dict(locals())
     from tensormill.components import runtime
 
-    return runtime.whole("mixing", parameters)
+    return runtime.whole("mixing", {"input_uri": input_uri, "output_uri": output_uri, "weights": weights, "seed": seed, "no_report": no_report, "result": result, "metrics": metrics, "report": report})

@@ -82,9 +82,11 @@ deploymentSpec:
           \ Output[Artifact],\n    metrics: Output[Metrics],\n    report: Output[HTML],\n\
           \    weights: str = \"\",\n    seed: int = 0,\n    no_report: bool = False,\n\
           ) -> str:\n    \"\"\"Record a weighted mixture of packed datasets, for a\
-          \ trainer to open by one URI.\"\"\"\n    parameters = dict(locals())\n \
-          \   from tensormill.components import runtime\n\n    return runtime.whole(\"\
-          mixing\", parameters)\n\n"
+          \ trainer to open by one URI.\"\"\"\n    from tensormill.components import\
+          \ runtime\n\n    return runtime.whole(\"mixing\", {\"input_uri\": input_uri,\
+          \ \"output_uri\": output_uri, \"weights\": weights, \"seed\": seed, \"no_report\"\
+          : no_report, \"result\": result, \"metrics\": metrics, \"report\": report})\n\
+          \n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0

@@ -93,11 +93,14 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef packing(\n    input_uri: str,\n    output_uri: str,\n    result:\
           \ Output[Artifact],\n    metrics: Output[Metrics],\n    report: Output[HTML],\n\
-          \    split: str = \"train\",\n    key: str = \"\",\n    workers: int = 4,\n\
-          \    unit_size: int = 1 << 30,\n    no_report: bool = False,\n) -> str:\n\
-          \    \"\"\"Pack class folders of latents into a few memory-mappable shards.\"\
-          \"\"\n    parameters = dict(locals())\n    from tensormill.components import\
-          \ runtime\n\n    return runtime.whole(\"packing\", parameters)\n\n"
+          \    split: str = \"train\",\n    key: str = \"\",\n    unit_size: int =\
+          \ 1073741824,\n    no_report: bool = False,\n    workers: int = 4,\n) ->\
+          \ str:\n    \"\"\"Pack class folders of latents into a few memory-mappable\
+          \ shards.\"\"\"\n    from tensormill.components import runtime\n\n    return\
+          \ runtime.whole(\"packing\", {\"input_uri\": input_uri, \"output_uri\":\
+          \ output_uri, \"split\": split, \"key\": key, \"unit_size\": unit_size,\
+          \ \"no_report\": no_report, \"workers\": workers, \"result\": result, \"\
+          metrics\": metrics, \"report\": report})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 2.0

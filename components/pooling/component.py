@@ -1,12 +1,17 @@
 """The single-pod `pooling` component, and the tasks of the pipeline of that name."""
 
+# `make generate` writes this file. To change it, edit the declarations, or the templates in codegen/.
+# ruff: noqa: E501
+# fmt: off
+
 from kfp.dsl import HTML, Artifact, Input, Metrics, Output
 
-from tensormill.components.define import GPU, PROCESSES, SMALL, WORKER, component
+from tensormill.components.define import PROCESSES, component
+from tensormill.engine.pods import Size
 from tensormill.steps.pooling.settings import PoolSettings
 
 
-@component(GPU, PoolSettings, workers=PROCESSES)
+@component(Size("4", "8Gi", gpu=True), PoolSettings, workers=PROCESSES)
 def pooling(
     input_uri: str,
     output_uri: str,
@@ -21,18 +26,17 @@ def pooling(
     reduce: str = "mean",
     use_gpu: bool = True,
     accelerator_type: str = "nvidia.com/gpu",
-    workers: int = 1,
-    unit_size: int = 1 << 30,
+    unit_size: int = 1073741824,
     no_report: bool = False,
+    workers: int = 1,
 ) -> str:
     """Shorten speech features in fairseq's layout, as its mean_pool.py does."""
-    parameters = dict(locals())
     from tensormill.components import runtime
 
-    return runtime.whole("pooling", parameters)
+    return runtime.whole("pooling", {"input_uri": input_uri, "output_uri": output_uri, "split": split, "subsample_rate": subsample_rate, "remove_extra": remove_extra, "windows": windows, "cluster_dir": cluster_dir, "reduce": reduce, "use_gpu": use_gpu, "accelerator_type": accelerator_type, "unit_size": unit_size, "no_report": no_report, "workers": workers, "result": result, "metrics": metrics, "report": report})
 
 
-@component(SMALL, PoolSettings)
+@component(Size("1", "1536Mi"), PoolSettings)
 def plan_pooling(
     input_uri: str,
     output_uri: str,
@@ -45,18 +49,17 @@ def plan_pooling(
     reduce: str = "mean",
     use_gpu: bool = True,
     accelerator_type: str = "nvidia.com/gpu",
-    workers: int = 1,
-    unit_size: int = 1 << 30,
+    unit_size: int = 1073741824,
     no_report: bool = False,
+    workers: int = 1,
 ) -> list[str]:
     """Check the lengths and sidecars, and divide the utterances among the workers."""
-    parameters = dict(locals())
     from tensormill.components import runtime
 
-    return runtime.plan("pooling", parameters)
+    return runtime.plan("pooling", {"input_uri": input_uri, "output_uri": output_uri, "split": split, "subsample_rate": subsample_rate, "remove_extra": remove_extra, "windows": windows, "cluster_dir": cluster_dir, "reduce": reduce, "use_gpu": use_gpu, "accelerator_type": accelerator_type, "unit_size": unit_size, "no_report": no_report, "workers": workers, "plan": plan})
 
 
-@component(GPU)
+@component(Size("4", "8Gi", gpu=True))
 def pool_on_gpu(plan: Input[Artifact], part: str, accelerator_type: str) -> None:
     """Pool one part of the utterances on a GPU."""
     from tensormill.components import runtime
@@ -64,7 +67,7 @@ def pool_on_gpu(plan: Input[Artifact], part: str, accelerator_type: str) -> None
     runtime.work("pool", plan, part, most_workers=1)
 
 
-@component(WORKER)
+@component(Size("2", "3Gi"))
 def pool_on_cpu(plan: Input[Artifact], part: str) -> None:
     """Pool one part of the utterances on the CPU."""
     from tensormill.components import runtime
@@ -72,12 +75,9 @@ def pool_on_cpu(plan: Input[Artifact], part: str) -> None:
     runtime.work("pool", plan, part)
 
 
-@component(SMALL)
-def merge_pooling(
-    plan: Input[Artifact], result: Output[Artifact], metrics: Output[Metrics], report: Output[HTML]
-) -> str:
+@component(Size("1", "1536Mi"))
+def merge_pooling(plan: Input[Artifact], result: Output[Artifact], metrics: Output[Metrics], report: Output[HTML]) -> str:
     """Join the pooled parts, copy the sidecars, and publish them with a report."""
-    parameters = dict(locals())
     from tensormill.components import runtime
 
-    return runtime.merge("pool", plan, parameters)
+    return runtime.merge("pool", plan, {"result": result, "metrics": metrics, "report": report})

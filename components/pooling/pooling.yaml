@@ -78,7 +78,7 @@ components:
           parameterType: NUMBER_INTEGER
         use_gpu:
           defaultValue: true
-          description: Pool on a GPU, one for each pod. If false, pooling runs on
+          description: Work on a GPU, one for each pod. If false, the work runs on
             CPU nodes.
           isOptional: true
           parameterType: BOOLEAN
@@ -137,11 +137,16 @@ deploymentSpec:
           \    split: str = \"train\",\n    subsample_rate: float = 0.0,\n    remove_extra:\
           \ bool = False,\n    windows: str = \"uniform\",\n    cluster_dir: str =\
           \ \"\",\n    reduce: str = \"mean\",\n    use_gpu: bool = True,\n    accelerator_type:\
-          \ str = \"nvidia.com/gpu\",\n    workers: int = 1,\n    unit_size: int =\
-          \ 1 << 30,\n    no_report: bool = False,\n) -> str:\n    \"\"\"Shorten speech\
-          \ features in fairseq's layout, as its mean_pool.py does.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components import runtime\n\n  \
-          \  return runtime.whole(\"pooling\", parameters)\n\n"
+          \ str = \"nvidia.com/gpu\",\n    unit_size: int = 1073741824,\n    no_report:\
+          \ bool = False,\n    workers: int = 1,\n) -> str:\n    \"\"\"Shorten speech\
+          \ features in fairseq's layout, as its mean_pool.py does.\"\"\"\n    from\
+          \ tensormill.components import runtime\n\n    return runtime.whole(\"pooling\"\
+          , {\"input_uri\": input_uri, \"output_uri\": output_uri, \"split\": split,\
+          \ \"subsample_rate\": subsample_rate, \"remove_extra\": remove_extra, \"\
+          windows\": windows, \"cluster_dir\": cluster_dir, \"reduce\": reduce, \"\
+          use_gpu\": use_gpu, \"accelerator_type\": accelerator_type, \"unit_size\"\
+          : unit_size, \"no_report\": no_report, \"workers\": workers, \"result\"\
+          : result, \"metrics\": metrics, \"report\": report})\n\n"
         image: tensormill:0.1.0-cuda
         resources:
           accelerator:
@@ -270,7 +275,7 @@ root:
         parameterType: NUMBER_INTEGER
       use_gpu:
         defaultValue: true
-        description: Pool on a GPU, one for each pod. If false, pooling runs on CPU
+        description: Work on a GPU, one for each pod. If false, the work runs on CPU
           nodes.
         isOptional: true
         parameterType: BOOLEAN

@@ -7,45 +7,12 @@ from typing import NamedTuple
 
 from kfp.dsl import HTML, Artifact, Input, Metrics, Output
 
-from tensormill.components.define import SMALL, WORKER, component
+from tensormill.components.define import component
 from tensormill.components.preprocess.settings import PreprocessSettings
+from tensormill.engine.pods import SMALL, WORKER
 
 _VALIDATED = "The validation's output folder."
 _PACKED = "The folder for the packed roots."
-
-
-@component(SMALL, PreprocessSettings, retries=0)
-def check_parameters(
-    output_uri: str,
-    latents_uri: str,
-    speech_uri: str,
-    index_uri: str,
-    latents_layout: str,
-    key: str,
-    weights: str,
-    seed: int,
-    speech_splits: str,
-    subsample_rate: float,
-    shards: int,
-    use_torch: bool,
-    workers: int,
-) -> NamedTuple(
-    "Folders",
-    latents_validation=str,
-    latents_statistics=str,
-    latents_packed=str,
-    latents_mixture=str,
-    speech_validation=str,
-    speech_pooled=str,
-    speech_statistics=str,
-    index_validation=str,
-    index_shards=str,
-):
-    """Check the parameters, and name each step's output folder."""
-    parameters = dict(locals())
-    from tensormill.components.preprocess import routes
-
-    return tuple(routes.folders(parameters))
 
 
 @component(SMALL, PreprocessSettings)
@@ -103,10 +70,9 @@ def merge_root_packing(
     plan: Input[Artifact], result: Output[Artifact], metrics: Output[Metrics], report: Output[HTML]
 ) -> str:
     """Publish each root's shards with their targets and names."""
-    parameters = dict(locals())
     from tensormill.components import runtime
 
-    return runtime.merge("pack", plan, parameters)
+    return runtime.merge("pack", plan, {"result": result, "metrics": metrics, "report": report})
 
 
 @component(SMALL, PreprocessSettings, validation_uri=_VALIDATED, packed_uri=_PACKED)
@@ -121,10 +87,11 @@ def mix_roots(
     report: Output[HTML],
 ) -> str:
     """Record the mixture of the packed roots."""
-    parameters = dict(locals())
     from tensormill.components.preprocess import routes
 
-    return routes.mix(parameters)
+    artifacts = {"result": result, "metrics": metrics, "report": report}
+    uris = {"validation_uri": validation_uri, "packed_uri": packed_uri, "output_uri": output_uri}
+    return routes.mix({**uris, "weights": weights, "seed": seed, **artifacts})
 
 
 @component(SMALL, PreprocessSettings, pooled_uri="The folder for the pooled features.")
@@ -135,28 +102,3 @@ def choose_splits(speech_uri: str, pooled_uri: str, speech_splits: str) -> Named
     from tensormill.components.preprocess import routes
 
     return routes.speech_splits(speech_uri, pooled_uri, speech_splits)
-
-
-@component(SMALL, PreprocessSettings)
-def summarize(
-    output_uri: str,
-    latents_uri: str,
-    speech_uri: str,
-    index_uri: str,
-    latents_layout: str,
-    key: str,
-    weights: str,
-    seed: int,
-    speech_splits: str,
-    subsample_rate: float,
-    shards: int,
-    use_torch: bool,
-    result: Output[Artifact],
-    metrics: Output[Metrics],
-    report: Output[HTML],
-) -> None:
-    """Sum up every branch on one page, after failures too."""
-    parameters = dict(locals())
-    from tensormill.components.preprocess import summary
-
-    summary.summarize(parameters)

@@ -1,16 +1,17 @@
-"""The decisions between the steps of `preprocess`."""
+"""The decisions between the steps of `preprocess`. Compiled YAML calls these, so keep their names and arguments."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from tensormill import storage
 from tensormill.components import runtime, task, volumes
-from tensormill.components.options import join_uris, split_uris, step_named
+from tensormill.components.options import join_uris, settings_from, split_uris
 from tensormill.components.preprocess.settings import FOLDERS, PreprocessSettings
 from tensormill.datasets import classes, fairseq
 from tensormill.engine.place import Place
 from tensormill.errors import DataError, UsageError
 from tensormill.files.manifest import Manifest
+from tensormill.steps import step_named
 from tensormill.steps.mixing.settings import MixSettings
 from tensormill.steps.packing.settings import PackSettings
 
@@ -21,15 +22,18 @@ def folders(parameters: Mapping[str, Any]) -> list[str]:
     """Check the parameters, and return each step's output folder in the order of `FOLDERS`."""
     parameters = runtime.plain(parameters)
     with task.running("preprocess: check parameters", parameters["output_uri"]):
-        settings = PreprocessSettings.of(parameters)
+        settings = settings_from(PreprocessSettings, parameters)
         volumes.check_shared(settings)
         uris = [f"{settings.out}/{branch}/{name}" for branch, names in FOLDERS.items() for name in names]
         for uri in (settings.out, *uris):
             task.forget_failures(uri)
-        for uri in (f"{settings.out}/{branch}/{name}" for branch in settings.branches for name in FOLDERS[branch]):
-            if any(storage.at(uri).children(uri)):
-                task.expect(uri)
-        if (summary := Place(settings.out)).is_finished("preprocess"):
+        for branch in settings.branches:
+            for name in FOLDERS[branch]:
+                uri = f"{settings.out}/{branch}/{name}"
+                if any(storage.at(uri).children(uri)):
+                    task.expect(uri)
+        summary = Place(settings.out)
+        if summary.is_finished("preprocess"):
             summary.withdraw()
         return list(map(task.passed_on, uris))
 
@@ -82,8 +86,11 @@ def plan_packing(validation_uri: str, packed_uri: str, workers: int, plan: Any) 
 
 def mix(parameters: Mapping[str, Any]) -> str:
     parameters = runtime.plain(parameters)
-    sources = packed_folders(_validated(parameters["validation_uri"]), parameters["packed_uri"])
-    return runtime.whole("mixing", parameters | {"input_uri": join_uris(list(sources.values()))})
+    with task.running("mixing", parameters["output_uri"]) as lines:
+        sources = packed_folders(_validated(parameters["validation_uri"]), parameters["packed_uri"])
+        input_uri = join_uris(list(sources.values()))
+        out = runtime.run_here(step_named("mixing"), parameters | {"input_uri": input_uri}, lines)
+    return task.passed_on(out)
 
 
 def speech_splits(speech_uri: str, pooled_uri: str, splits: str) -> tuple[str, str]:

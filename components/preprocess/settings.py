@@ -1,13 +1,12 @@
 """The parameters of the `preprocess` pipeline, and where each branch writes."""
 
-from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainValidator, model_validator
 
 from tensormill import storage
-from tensormill.components.options import settings_from, split_uris
-from tensormill.engine.settings import Commas, Name, OptionalText, OptionalUri, Settings
+from tensormill.components.options import split_uris
+from tensormill.engine.settings import Commas, Name, OptionalText, OptionalUri, Settings, Unset
 from tensormill.steps.mixing.settings import Weights
 
 FOLDERS = {
@@ -41,15 +40,11 @@ class PreprocessSettings(Settings):
     speech_splits: Annotated[tuple[Name, ...], Commas] = Field(
         (), description="Speech: splits to pool. By default, all."
     )
-    subsample_rate: float = Field(0.5, gt=0, le=1)
+    subsample_rate: Annotated[float, Unset(0.0)] = Field(
+        0.5, gt=0, le=1, description="Speech: the share of the frames to keep."
+    )
     shards: int = Field(1, ge=1, description="Index: how many shards to build, at most one for each split.")
     use_torch: bool = Field(False, description="Index: write COIL's .pt files, which its own retrievers need.")
-
-    @classmethod
-    def of(cls, parameters: Mapping[str, Any]) -> Self:
-        settings = settings_from(cls, parameters)
-        assert isinstance(settings, cls)
-        return settings
 
     @property
     def branches(self) -> list[str]:

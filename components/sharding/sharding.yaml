@@ -99,11 +99,14 @@ deploymentSpec:
           \ *\n\ndef sharding(\n    input_uri: str,\n    output_uri: str,\n    shards:\
           \ int,\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n \
           \   report: Output[HTML],\n    shard_id: int = -1,\n    use_torch: bool\
-          \ = False,\n    workers: int = 4,\n    unit_size: int = 32 << 20,\n    no_report:\
-          \ bool = False,\n) -> str:\n    \"\"\"Build the shards of a COIL index,\
-          \ and verify that they hold every posting once.\"\"\"\n    parameters =\
-          \ dict(locals())\n    from tensormill.components import runtime\n\n    return\
-          \ runtime.whole(\"sharding\", parameters)\n\n"
+          \ = False,\n    unit_size: int = 33554432,\n    no_report: bool = False,\n\
+          \    workers: int = 4,\n) -> str:\n    \"\"\"Build the shards of a COIL\
+          \ index, and verify that they hold every posting once.\"\"\"\n    from tensormill.components\
+          \ import runtime\n\n    return runtime.whole(\"sharding\", {\"input_uri\"\
+          : input_uri, \"output_uri\": output_uri, \"shards\": shards, \"shard_id\"\
+          : shard_id, \"use_torch\": use_torch, \"unit_size\": unit_size, \"no_report\"\
+          : no_report, \"workers\": workers, \"result\": result, \"metrics\": metrics,\
+          \ \"report\": report})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 2.0

@@ -1,12 +1,17 @@
 """The single-pod `statistics` component, and the tasks of the pipeline of that name."""
 
+# `make generate` writes this file. To change it, edit the declarations, or the templates in codegen/.
+# ruff: noqa: E501
+# fmt: off
+
 from kfp.dsl import HTML, Artifact, Input, Metrics, Output
 
-from tensormill.components.define import PROCESSES, SMALL, WORKER, component
+from tensormill.components.define import PROCESSES, component
+from tensormill.engine.pods import Size
 from tensormill.steps.statistics.settings import StatsSettings
 
 
-@component(WORKER, StatsSettings, workers=PROCESSES)
+@component(Size("2", "3Gi"), StatsSettings, workers=PROCESSES)
 def statistics(
     input_uri: str,
     output_uri: str,
@@ -22,18 +27,17 @@ def statistics(
     on_bad: str = "fail",
     export: str = "",
     name: str = "",
-    workers: int = 4,
-    unit_size: int = 2 << 30,
+    unit_size: int = 2147483648,
     no_report: bool = False,
+    workers: int = 4,
 ) -> str:
     """Compute exact per-dimension statistics, quantiles and histograms of tensor files."""
-    parameters = dict(locals())
     from tensormill.components import runtime
 
-    return runtime.whole("statistics", parameters)
+    return runtime.whole("statistics", {"input_uri": input_uri, "output_uri": output_uri, "key": key, "pattern": pattern, "axis": axis, "quantiles": quantiles, "bins": bins, "legacy_bins": legacy_bins, "on_bad": on_bad, "export": export, "name": name, "unit_size": unit_size, "no_report": no_report, "workers": workers, "result": result, "metrics": metrics, "report": report})
 
 
-@component(SMALL, StatsSettings)
+@component(Size("1", "1536Mi"), StatsSettings)
 def plan_statistics(
     input_uri: str,
     output_uri: str,
@@ -47,18 +51,17 @@ def plan_statistics(
     on_bad: str = "fail",
     export: str = "",
     name: str = "",
-    workers: int = 4,
-    unit_size: int = 2 << 30,
+    unit_size: int = 2147483648,
     no_report: bool = False,
+    workers: int = 4,
 ) -> list[str]:
     """List the tensor files, and divide them among the workers."""
-    parameters = dict(locals())
     from tensormill.components import runtime
 
-    return runtime.plan("statistics", parameters)
+    return runtime.plan("statistics", {"input_uri": input_uri, "output_uri": output_uri, "key": key, "pattern": pattern, "axis": axis, "quantiles": quantiles, "bins": bins, "legacy_bins": legacy_bins, "on_bad": on_bad, "export": export, "name": name, "unit_size": unit_size, "no_report": no_report, "workers": workers, "plan": plan})
 
 
-@component(WORKER)
+@component(Size("2", "3Gi"))
 def count_values(plan: Input[Artifact], part: str) -> None:
     """Pass one: take the counts, extremes and moments of one part of the input."""
     from tensormill.components import runtime
@@ -66,7 +69,7 @@ def count_values(plan: Input[Artifact], part: str) -> None:
     runtime.work("count", plan, part)
 
 
-@component(SMALL)
+@component(Size("1", "1536Mi"))
 def merge_statistics(plan: Input[Artifact]) -> str:
     """Merge pass one, and find out where each quantile lies."""
     from tensormill.components import runtime
@@ -74,7 +77,7 @@ def merge_statistics(plan: Input[Artifact]) -> str:
     return runtime.merge("count", plan)
 
 
-@component(WORKER)
+@component(Size("2", "3Gi"))
 def fill_histogram(plan: Input[Artifact], part: str) -> None:
     """Pass two: fill the histograms, and collect the values around each quantile."""
     from tensormill.components import runtime
@@ -82,12 +85,9 @@ def fill_histogram(plan: Input[Artifact], part: str) -> None:
     runtime.work("histogram", plan, part)
 
 
-@component(SMALL)
-def merge_histogram(
-    plan: Input[Artifact], result: Output[Artifact], metrics: Output[Metrics], report: Output[HTML]
-) -> str:
+@component(Size("1", "1536Mi"))
+def merge_histogram(plan: Input[Artifact], result: Output[Artifact], metrics: Output[Metrics], report: Output[HTML]) -> str:
     """Merge pass two into the exact quantiles, and publish the statistics and their report."""
-    parameters = dict(locals())
     from tensormill.components import runtime
 
-    return runtime.merge("histogram", plan, parameters)
+    return runtime.merge("histogram", plan, {"result": result, "metrics": metrics, "report": report})

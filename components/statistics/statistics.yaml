@@ -140,11 +140,16 @@ deploymentSpec:
           \    key: str = \"\",\n    pattern: str = \"\",\n    axis: int = -1,\n \
           \   quantiles: str = \"0.01,0.5,0.99\",\n    bins: int = 4096,\n    legacy_bins:\
           \ bool = False,\n    on_bad: str = \"fail\",\n    export: str = \"\",\n\
-          \    name: str = \"\",\n    workers: int = 4,\n    unit_size: int = 2 <<\
-          \ 30,\n    no_report: bool = False,\n) -> str:\n    \"\"\"Compute exact\
+          \    name: str = \"\",\n    unit_size: int = 2147483648,\n    no_report:\
+          \ bool = False,\n    workers: int = 4,\n) -> str:\n    \"\"\"Compute exact\
           \ per-dimension statistics, quantiles and histograms of tensor files.\"\"\
-          \"\n    parameters = dict(locals())\n    from tensormill.components import\
-          \ runtime\n\n    return runtime.whole(\"statistics\", parameters)\n\n"
+          \"\n    from tensormill.components import runtime\n\n    return runtime.whole(\"\
+          statistics\", {\"input_uri\": input_uri, \"output_uri\": output_uri, \"\
+          key\": key, \"pattern\": pattern, \"axis\": axis, \"quantiles\": quantiles,\
+          \ \"bins\": bins, \"legacy_bins\": legacy_bins, \"on_bad\": on_bad, \"export\"\
+          : export, \"name\": name, \"unit_size\": unit_size, \"no_report\": no_report,\
+          \ \"workers\": workers, \"result\": result, \"metrics\": metrics, \"report\"\
+          : report})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 2.0

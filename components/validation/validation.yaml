@@ -123,11 +123,15 @@ deploymentSpec:
           \ Output[Artifact],\n    metrics: Output[Metrics],\n    report: Output[HTML],\n\
           \    layout: str = \"auto\",\n    split: str = \"\",\n    key: str = \"\"\
           ,\n    pattern: str = \"\",\n    shape: str = \"\",\n    strict: bool =\
-          \ False,\n    workers: int = 4,\n    unit_size: int = 256 << 20,\n    no_report:\
-          \ bool = False,\n) -> str:\n    \"\"\"Read every byte of a dataset, report\
-          \ all that is wrong, and fail if it has errors.\"\"\"\n    parameters =\
-          \ dict(locals())\n    from tensormill.components import runtime\n\n    return\
-          \ runtime.whole(\"validation\", parameters)\n\n"
+          \ False,\n    unit_size: int = 268435456,\n    no_report: bool = False,\n\
+          \    workers: int = 4,\n) -> str:\n    \"\"\"Read every byte of a dataset,\
+          \ report all that is wrong, and fail if it has errors.\"\"\"\n    from tensormill.components\
+          \ import runtime\n\n    return runtime.whole(\"validation\", {\"input_uri\"\
+          : input_uri, \"output_uri\": output_uri, \"layout\": layout, \"split\":\
+          \ split, \"key\": key, \"pattern\": pattern, \"shape\": shape, \"strict\"\
+          : strict, \"unit_size\": unit_size, \"no_report\": no_report, \"workers\"\
+          : workers, \"result\": result, \"metrics\": metrics, \"report\": report})\n\
+          \n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 2.0

@@ -150,11 +150,11 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef merge_packing(\n    plan: Input[Artifact], result: Output[Artifact],\
-          \ metrics: Output[Metrics], report: Output[HTML]\n) -> str:\n    \"\"\"\
-          Publish the shards with their targets and names.\"\"\"\n    parameters =\
-          \ dict(locals())\n    from tensormill.components import runtime\n\n    return\
-          \ runtime.merge(\"pack\", plan, parameters)\n\n"
+          \ *\n\ndef merge_packing(plan: Input[Artifact], result: Output[Artifact],\
+          \ metrics: Output[Metrics], report: Output[HTML]) -> str:\n    \"\"\"Publish\
+          \ the shards with their targets and names.\"\"\"\n    from tensormill.components\
+          \ import runtime\n\n    return runtime.merge(\"pack\", plan, {\"result\"\
+          : result, \"metrics\": metrics, \"report\": report})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -214,11 +214,13 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef plan_packing(\n    input_uri: str,\n    output_uri: str,\n  \
           \  plan: Output[Artifact],\n    split: str = \"train\",\n    key: str =\
-          \ \"\",\n    workers: int = 4,\n    unit_size: int = 1 << 30,\n    no_report:\
-          \ bool = False,\n) -> list[str]:\n    \"\"\"List the classes and samples,\
-          \ and divide them into shards.\"\"\"\n    parameters = dict(locals())\n\
-          \    from tensormill.components import runtime\n\n    return runtime.plan(\"\
-          packing\", parameters)\n\n"
+          \ \"\",\n    unit_size: int = 1073741824,\n    no_report: bool = False,\n\
+          \    workers: int = 4,\n) -> list[str]:\n    \"\"\"List the classes and\
+          \ samples, and divide them into shards.\"\"\"\n    from tensormill.components\
+          \ import runtime\n\n    return runtime.plan(\"packing\", {\"input_uri\"\
+          : input_uri, \"output_uri\": output_uri, \"split\": split, \"key\": key,\
+          \ \"unit_size\": unit_size, \"no_report\": no_report, \"workers\": workers,\
+          \ \"plan\": plan})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0

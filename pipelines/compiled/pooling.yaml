@@ -224,7 +224,7 @@ components:
           parameterType: NUMBER_INTEGER
         use_gpu:
           defaultValue: true
-          description: Pool on a GPU, one for each pod. If false, pooling runs on
+          description: Work on a GPU, one for each pod. If false, the work runs on
             CPU nodes.
           isOptional: true
           parameterType: BOOLEAN
@@ -298,11 +298,12 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef merge_pooling(\n    plan: Input[Artifact], result: Output[Artifact],\
-          \ metrics: Output[Metrics], report: Output[HTML]\n) -> str:\n    \"\"\"\
-          Join the pooled parts, copy the sidecars, and publish them with a report.\"\
-          \"\"\n    parameters = dict(locals())\n    from tensormill.components import\
-          \ runtime\n\n    return runtime.merge(\"pool\", plan, parameters)\n\n"
+          \ *\n\ndef merge_pooling(plan: Input[Artifact], result: Output[Artifact],\
+          \ metrics: Output[Metrics], report: Output[HTML]) -> str:\n    \"\"\"Join\
+          \ the pooled parts, copy the sidecars, and publish them with a report.\"\
+          \"\"\n    from tensormill.components import runtime\n\n    return runtime.merge(\"\
+          pool\", plan, {\"result\": result, \"metrics\": metrics, \"report\": report})\n\
+          \n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -334,12 +335,16 @@ deploymentSpec:
           \  plan: Output[Artifact],\n    split: str = \"train\",\n    subsample_rate:\
           \ float = 0.0,\n    remove_extra: bool = False,\n    windows: str = \"uniform\"\
           ,\n    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    use_gpu:\
-          \ bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\",\n    workers:\
-          \ int = 1,\n    unit_size: int = 1 << 30,\n    no_report: bool = False,\n\
+          \ bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\",\n    unit_size:\
+          \ int = 1073741824,\n    no_report: bool = False,\n    workers: int = 1,\n\
           ) -> list[str]:\n    \"\"\"Check the lengths and sidecars, and divide the\
-          \ utterances among the workers.\"\"\"\n    parameters = dict(locals())\n\
-          \    from tensormill.components import runtime\n\n    return runtime.plan(\"\
-          pooling\", parameters)\n\n"
+          \ utterances among the workers.\"\"\"\n    from tensormill.components import\
+          \ runtime\n\n    return runtime.plan(\"pooling\", {\"input_uri\": input_uri,\
+          \ \"output_uri\": output_uri, \"split\": split, \"subsample_rate\": subsample_rate,\
+          \ \"remove_extra\": remove_extra, \"windows\": windows, \"cluster_dir\"\
+          : cluster_dir, \"reduce\": reduce, \"use_gpu\": use_gpu, \"accelerator_type\"\
+          : accelerator_type, \"unit_size\": unit_size, \"no_report\": no_report,\
+          \ \"workers\": workers, \"plan\": plan})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -563,7 +568,7 @@ root:
         parameterType: NUMBER_INTEGER
       use_gpu:
         defaultValue: true
-        description: Pool on a GPU, one for each pod. If false, pooling runs on CPU
+        description: Work on a GPU, one for each pod. If false, the work runs on CPU
           nodes.
         isOptional: true
         parameterType: BOOLEAN

@@ -66,8 +66,7 @@ components:
           description: Speech features in fairseq's layout. Empty skips this branch.
           parameterType: STRING
         subsample_rate:
-          description: Share of the frames to keep. 0 means 0.5, or all with a cluster
-            folder.
+          description: 'Speech: the share of the frames to keep.'
           parameterType: NUMBER_DOUBLE
         use_torch:
           description: 'Index: write COIL''s .pt files, which its own retrievers need.'
@@ -1625,7 +1624,7 @@ components:
           parameterType: NUMBER_INTEGER
         use_gpu:
           defaultValue: true
-          description: Pool on a GPU, one for each pod. If false, pooling runs on
+          description: Work on a GPU, one for each pod. If false, the work runs on
             CPU nodes.
           isOptional: true
           parameterType: BOOLEAN
@@ -2275,7 +2274,7 @@ components:
           parameterType: NUMBER_INTEGER
         use_gpu:
           defaultValue: true
-          description: Pool on a GPU, one for each pod. If false, pooling runs on
+          description: Work on a GPU, one for each pod. If false, the work runs on
             CPU nodes.
           isOptional: true
           parameterType: BOOLEAN
@@ -2874,8 +2873,7 @@ components:
           description: Speech features in fairseq's layout. Empty skips this branch.
           parameterType: STRING
         subsample_rate:
-          description: Share of the frames to keep. 0 means 0.5, or all with a cluster
-            folder.
+          description: 'Speech: the share of the frames to keep.'
           parameterType: NUMBER_DOUBLE
         use_torch:
           description: 'Index: write COIL''s .pt files, which its own retrievers need.'
@@ -3553,9 +3551,13 @@ deploymentSpec:
           \    latents_statistics=str,\n    latents_packed=str,\n    latents_mixture=str,\n\
           \    speech_validation=str,\n    speech_pooled=str,\n    speech_statistics=str,\n\
           \    index_validation=str,\n    index_shards=str,\n):\n    \"\"\"Check the\
-          \ parameters, and name each step's output folder.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.preprocess import routes\n\
-          \n    return tuple(routes.folders(parameters))\n\n"
+          \ parameters, and name each step's output folder.\"\"\"\n    from tensormill.components.preprocess\
+          \ import routes\n\n    return tuple(routes.folders({\"output_uri\": output_uri,\
+          \ \"latents_uri\": latents_uri, \"speech_uri\": speech_uri, \"index_uri\"\
+          : index_uri, \"latents_layout\": latents_layout, \"key\": key, \"weights\"\
+          : weights, \"seed\": seed, \"speech_splits\": speech_splits, \"subsample_rate\"\
+          : subsample_rate, \"shards\": shards, \"use_torch\": use_torch, \"workers\"\
+          : workers}))\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -3891,12 +3893,12 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef merge_histogram(\n    plan: Input[Artifact], result: Output[Artifact],\
-          \ metrics: Output[Metrics], report: Output[HTML]\n) -> str:\n    \"\"\"\
-          Merge pass two into the exact quantiles, and publish the statistics and\
-          \ their report.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components\
-          \ import runtime\n\n    return runtime.merge(\"histogram\", plan, parameters)\n\
-          \n"
+          \ *\n\ndef merge_histogram(plan: Input[Artifact], result: Output[Artifact],\
+          \ metrics: Output[Metrics], report: Output[HTML]) -> str:\n    \"\"\"Merge\
+          \ pass two into the exact quantiles, and publish the statistics and their\
+          \ report.\"\"\"\n    from tensormill.components import runtime\n\n    return\
+          \ runtime.merge(\"histogram\", plan, {\"result\": result, \"metrics\": metrics,\
+          \ \"report\": report})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -3924,12 +3926,12 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef merge_histogram(\n    plan: Input[Artifact], result: Output[Artifact],\
-          \ metrics: Output[Metrics], report: Output[HTML]\n) -> str:\n    \"\"\"\
-          Merge pass two into the exact quantiles, and publish the statistics and\
-          \ their report.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components\
-          \ import runtime\n\n    return runtime.merge(\"histogram\", plan, parameters)\n\
-          \n"
+          \ *\n\ndef merge_histogram(plan: Input[Artifact], result: Output[Artifact],\
+          \ metrics: Output[Metrics], report: Output[HTML]) -> str:\n    \"\"\"Merge\
+          \ pass two into the exact quantiles, and publish the statistics and their\
+          \ report.\"\"\"\n    from tensormill.components import runtime\n\n    return\
+          \ runtime.merge(\"histogram\", plan, {\"result\": result, \"metrics\": metrics,\
+          \ \"report\": report})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -3957,11 +3959,12 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef merge_pooling(\n    plan: Input[Artifact], result: Output[Artifact],\
-          \ metrics: Output[Metrics], report: Output[HTML]\n) -> str:\n    \"\"\"\
-          Join the pooled parts, copy the sidecars, and publish them with a report.\"\
-          \"\"\n    parameters = dict(locals())\n    from tensormill.components import\
-          \ runtime\n\n    return runtime.merge(\"pool\", plan, parameters)\n\n"
+          \ *\n\ndef merge_pooling(plan: Input[Artifact], result: Output[Artifact],\
+          \ metrics: Output[Metrics], report: Output[HTML]) -> str:\n    \"\"\"Join\
+          \ the pooled parts, copy the sidecars, and publish them with a report.\"\
+          \"\"\n    from tensormill.components import runtime\n\n    return runtime.merge(\"\
+          pool\", plan, {\"result\": result, \"metrics\": metrics, \"report\": report})\n\
+          \n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -3991,9 +3994,10 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef merge_root_packing(\n    plan: Input[Artifact], result: Output[Artifact],\
           \ metrics: Output[Metrics], report: Output[HTML]\n) -> str:\n    \"\"\"\
-          Publish each root's shards with their targets and names.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components import runtime\n\n  \
-          \  return runtime.merge(\"pack\", plan, parameters)\n\n"
+          Publish each root's shards with their targets and names.\"\"\"\n    from\
+          \ tensormill.components import runtime\n\n    return runtime.merge(\"pack\"\
+          , plan, {\"result\": result, \"metrics\": metrics, \"report\": report})\n\
+          \n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -4081,11 +4085,12 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef merge_validation(\n    plan: Input[Artifact], result: Output[Artifact],\
-          \ metrics: Output[Metrics], report: Output[HTML]\n) -> str:\n    \"\"\"\
-          Compare the files with each other, and publish the verdict and its report.\"\
-          \"\"\n    parameters = dict(locals())\n    from tensormill.components import\
-          \ runtime\n\n    return runtime.merge(\"validate\", plan, parameters)\n\n"
+          \ *\n\ndef merge_validation(plan: Input[Artifact], result: Output[Artifact],\
+          \ metrics: Output[Metrics], report: Output[HTML]) -> str:\n    \"\"\"Compare\
+          \ the files with each other, and publish the verdict and its report.\"\"\
+          \"\n    from tensormill.components import runtime\n\n    return runtime.merge(\"\
+          validate\", plan, {\"result\": result, \"metrics\": metrics, \"report\"\
+          : report})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -4113,11 +4118,12 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef merge_validation(\n    plan: Input[Artifact], result: Output[Artifact],\
-          \ metrics: Output[Metrics], report: Output[HTML]\n) -> str:\n    \"\"\"\
-          Compare the files with each other, and publish the verdict and its report.\"\
-          \"\"\n    parameters = dict(locals())\n    from tensormill.components import\
-          \ runtime\n\n    return runtime.merge(\"validate\", plan, parameters)\n\n"
+          \ *\n\ndef merge_validation(plan: Input[Artifact], result: Output[Artifact],\
+          \ metrics: Output[Metrics], report: Output[HTML]) -> str:\n    \"\"\"Compare\
+          \ the files with each other, and publish the verdict and its report.\"\"\
+          \"\n    from tensormill.components import runtime\n\n    return runtime.merge(\"\
+          validate\", plan, {\"result\": result, \"metrics\": metrics, \"report\"\
+          : report})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -4145,11 +4151,12 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef merge_validation(\n    plan: Input[Artifact], result: Output[Artifact],\
-          \ metrics: Output[Metrics], report: Output[HTML]\n) -> str:\n    \"\"\"\
-          Compare the files with each other, and publish the verdict and its report.\"\
-          \"\"\n    parameters = dict(locals())\n    from tensormill.components import\
-          \ runtime\n\n    return runtime.merge(\"validate\", plan, parameters)\n\n"
+          \ *\n\ndef merge_validation(plan: Input[Artifact], result: Output[Artifact],\
+          \ metrics: Output[Metrics], report: Output[HTML]) -> str:\n    \"\"\"Compare\
+          \ the files with each other, and publish the verdict and its report.\"\"\
+          \"\n    from tensormill.components import runtime\n\n    return runtime.merge(\"\
+          validate\", plan, {\"result\": result, \"metrics\": metrics, \"report\"\
+          : report})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -4180,9 +4187,11 @@ deploymentSpec:
           \ *\n\ndef mix_roots(\n    validation_uri: str,\n    packed_uri: str,\n\
           \    output_uri: str,\n    weights: str,\n    seed: int,\n    result: Output[Artifact],\n\
           \    metrics: Output[Metrics],\n    report: Output[HTML],\n) -> str:\n \
-          \   \"\"\"Record the mixture of the packed roots.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.preprocess import routes\n\
-          \n    return routes.mix(parameters)\n\n"
+          \   \"\"\"Record the mixture of the packed roots.\"\"\"\n    from tensormill.components.preprocess\
+          \ import routes\n\n    artifacts = {\"result\": result, \"metrics\": metrics,\
+          \ \"report\": report}\n    uris = {\"validation_uri\": validation_uri, \"\
+          packed_uri\": packed_uri, \"output_uri\": output_uri}\n    return routes.mix({**uris,\
+          \ \"weights\": weights, \"seed\": seed, **artifacts})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -4244,12 +4253,16 @@ deploymentSpec:
           \  plan: Output[Artifact],\n    split: str = \"train\",\n    subsample_rate:\
           \ float = 0.0,\n    remove_extra: bool = False,\n    windows: str = \"uniform\"\
           ,\n    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    use_gpu:\
-          \ bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\",\n    workers:\
-          \ int = 1,\n    unit_size: int = 1 << 30,\n    no_report: bool = False,\n\
+          \ bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\",\n    unit_size:\
+          \ int = 1073741824,\n    no_report: bool = False,\n    workers: int = 1,\n\
           ) -> list[str]:\n    \"\"\"Check the lengths and sidecars, and divide the\
-          \ utterances among the workers.\"\"\"\n    parameters = dict(locals())\n\
-          \    from tensormill.components import runtime\n\n    return runtime.plan(\"\
-          pooling\", parameters)\n\n"
+          \ utterances among the workers.\"\"\"\n    from tensormill.components import\
+          \ runtime\n\n    return runtime.plan(\"pooling\", {\"input_uri\": input_uri,\
+          \ \"output_uri\": output_uri, \"split\": split, \"subsample_rate\": subsample_rate,\
+          \ \"remove_extra\": remove_extra, \"windows\": windows, \"cluster_dir\"\
+          : cluster_dir, \"reduce\": reduce, \"use_gpu\": use_gpu, \"accelerator_type\"\
+          : accelerator_type, \"unit_size\": unit_size, \"no_report\": no_report,\
+          \ \"workers\": workers, \"plan\": plan})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -4311,11 +4324,13 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef plan_sharding(\n    input_uri: str,\n    output_uri: str,\n \
           \   shards: int,\n    plan: Output[Artifact],\n    shard_id: int = -1,\n\
-          \    use_torch: bool = False,\n    workers: int = 4,\n    unit_size: int\
-          \ = 32 << 20,\n    no_report: bool = False,\n) -> list[str]:\n    \"\"\"\
-          Check the splits, and assign them to shards.\"\"\"\n    parameters = dict(locals())\n\
-          \    from tensormill.components import runtime\n\n    return runtime.plan(\"\
-          sharding\", parameters)\n\n"
+          \    use_torch: bool = False,\n    unit_size: int = 33554432,\n    no_report:\
+          \ bool = False,\n    workers: int = 4,\n) -> list[str]:\n    \"\"\"Check\
+          \ the splits, and assign them to shards.\"\"\"\n    from tensormill.components\
+          \ import runtime\n\n    return runtime.plan(\"sharding\", {\"input_uri\"\
+          : input_uri, \"output_uri\": output_uri, \"shards\": shards, \"shard_id\"\
+          : shard_id, \"use_torch\": use_torch, \"unit_size\": unit_size, \"no_report\"\
+          : no_report, \"workers\": workers, \"plan\": plan})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -4347,11 +4362,15 @@ deploymentSpec:
           \    plan: Output[Artifact],\n    key: str = \"\",\n    pattern: str = \"\
           \",\n    axis: int = -1,\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins:\
           \ int = 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\"\
-          ,\n    export: str = \"\",\n    name: str = \"\",\n    workers: int = 4,\n\
-          \    unit_size: int = 2 << 30,\n    no_report: bool = False,\n) -> list[str]:\n\
-          \    \"\"\"List the tensor files, and divide them among the workers.\"\"\
-          \"\n    parameters = dict(locals())\n    from tensormill.components import\
-          \ runtime\n\n    return runtime.plan(\"statistics\", parameters)\n\n"
+          ,\n    export: str = \"\",\n    name: str = \"\",\n    unit_size: int =\
+          \ 2147483648,\n    no_report: bool = False,\n    workers: int = 4,\n) ->\
+          \ list[str]:\n    \"\"\"List the tensor files, and divide them among the\
+          \ workers.\"\"\"\n    from tensormill.components import runtime\n\n    return\
+          \ runtime.plan(\"statistics\", {\"input_uri\": input_uri, \"output_uri\"\
+          : output_uri, \"key\": key, \"pattern\": pattern, \"axis\": axis, \"quantiles\"\
+          : quantiles, \"bins\": bins, \"legacy_bins\": legacy_bins, \"on_bad\": on_bad,\
+          \ \"export\": export, \"name\": name, \"unit_size\": unit_size, \"no_report\"\
+          : no_report, \"workers\": workers, \"plan\": plan})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -4383,11 +4402,15 @@ deploymentSpec:
           \    plan: Output[Artifact],\n    key: str = \"\",\n    pattern: str = \"\
           \",\n    axis: int = -1,\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins:\
           \ int = 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\"\
-          ,\n    export: str = \"\",\n    name: str = \"\",\n    workers: int = 4,\n\
-          \    unit_size: int = 2 << 30,\n    no_report: bool = False,\n) -> list[str]:\n\
-          \    \"\"\"List the tensor files, and divide them among the workers.\"\"\
-          \"\n    parameters = dict(locals())\n    from tensormill.components import\
-          \ runtime\n\n    return runtime.plan(\"statistics\", parameters)\n\n"
+          ,\n    export: str = \"\",\n    name: str = \"\",\n    unit_size: int =\
+          \ 2147483648,\n    no_report: bool = False,\n    workers: int = 4,\n) ->\
+          \ list[str]:\n    \"\"\"List the tensor files, and divide them among the\
+          \ workers.\"\"\"\n    from tensormill.components import runtime\n\n    return\
+          \ runtime.plan(\"statistics\", {\"input_uri\": input_uri, \"output_uri\"\
+          : output_uri, \"key\": key, \"pattern\": pattern, \"axis\": axis, \"quantiles\"\
+          : quantiles, \"bins\": bins, \"legacy_bins\": legacy_bins, \"on_bad\": on_bad,\
+          \ \"export\": export, \"name\": name, \"unit_size\": unit_size, \"no_report\"\
+          : no_report, \"workers\": workers, \"plan\": plan})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -4418,11 +4441,14 @@ deploymentSpec:
           \ *\n\ndef plan_validation(\n    input_uri: str,\n    output_uri: str,\n\
           \    plan: Output[Artifact],\n    layout: str = \"auto\",\n    split: str\
           \ = \"\",\n    key: str = \"\",\n    pattern: str = \"\",\n    shape: str\
-          \ = \"\",\n    strict: bool = False,\n    workers: int = 4,\n    unit_size:\
-          \ int = 256 << 20,\n    no_report: bool = False,\n) -> list[str]:\n    \"\
-          \"\"Detect the layout, list the files, and divide them among the workers.\"\
-          \"\"\n    parameters = dict(locals())\n    from tensormill.components import\
-          \ runtime\n\n    return runtime.plan(\"validation\", parameters)\n\n"
+          \ = \"\",\n    strict: bool = False,\n    unit_size: int = 268435456,\n\
+          \    no_report: bool = False,\n    workers: int = 4,\n) -> list[str]:\n\
+          \    \"\"\"Detect the layout, list the files, and divide them among the\
+          \ workers.\"\"\"\n    from tensormill.components import runtime\n\n    return\
+          \ runtime.plan(\"validation\", {\"input_uri\": input_uri, \"output_uri\"\
+          : output_uri, \"layout\": layout, \"split\": split, \"key\": key, \"pattern\"\
+          : pattern, \"shape\": shape, \"strict\": strict, \"unit_size\": unit_size,\
+          \ \"no_report\": no_report, \"workers\": workers, \"plan\": plan})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -4453,11 +4479,14 @@ deploymentSpec:
           \ *\n\ndef plan_validation(\n    input_uri: str,\n    output_uri: str,\n\
           \    plan: Output[Artifact],\n    layout: str = \"auto\",\n    split: str\
           \ = \"\",\n    key: str = \"\",\n    pattern: str = \"\",\n    shape: str\
-          \ = \"\",\n    strict: bool = False,\n    workers: int = 4,\n    unit_size:\
-          \ int = 256 << 20,\n    no_report: bool = False,\n) -> list[str]:\n    \"\
-          \"\"Detect the layout, list the files, and divide them among the workers.\"\
-          \"\"\n    parameters = dict(locals())\n    from tensormill.components import\
-          \ runtime\n\n    return runtime.plan(\"validation\", parameters)\n\n"
+          \ = \"\",\n    strict: bool = False,\n    unit_size: int = 268435456,\n\
+          \    no_report: bool = False,\n    workers: int = 4,\n) -> list[str]:\n\
+          \    \"\"\"Detect the layout, list the files, and divide them among the\
+          \ workers.\"\"\"\n    from tensormill.components import runtime\n\n    return\
+          \ runtime.plan(\"validation\", {\"input_uri\": input_uri, \"output_uri\"\
+          : output_uri, \"layout\": layout, \"split\": split, \"key\": key, \"pattern\"\
+          : pattern, \"shape\": shape, \"strict\": strict, \"unit_size\": unit_size,\
+          \ \"no_report\": no_report, \"workers\": workers, \"plan\": plan})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -4488,11 +4517,14 @@ deploymentSpec:
           \ *\n\ndef plan_validation(\n    input_uri: str,\n    output_uri: str,\n\
           \    plan: Output[Artifact],\n    layout: str = \"auto\",\n    split: str\
           \ = \"\",\n    key: str = \"\",\n    pattern: str = \"\",\n    shape: str\
-          \ = \"\",\n    strict: bool = False,\n    workers: int = 4,\n    unit_size:\
-          \ int = 256 << 20,\n    no_report: bool = False,\n) -> list[str]:\n    \"\
-          \"\"Detect the layout, list the files, and divide them among the workers.\"\
-          \"\"\n    parameters = dict(locals())\n    from tensormill.components import\
-          \ runtime\n\n    return runtime.plan(\"validation\", parameters)\n\n"
+          \ = \"\",\n    strict: bool = False,\n    unit_size: int = 268435456,\n\
+          \    no_report: bool = False,\n    workers: int = 4,\n) -> list[str]:\n\
+          \    \"\"\"Detect the layout, list the files, and divide them among the\
+          \ workers.\"\"\"\n    from tensormill.components import runtime\n\n    return\
+          \ runtime.plan(\"validation\", {\"input_uri\": input_uri, \"output_uri\"\
+          : output_uri, \"layout\": layout, \"split\": split, \"key\": key, \"pattern\"\
+          : pattern, \"shape\": shape, \"strict\": strict, \"unit_size\": unit_size,\
+          \ \"no_report\": no_report, \"workers\": workers, \"plan\": plan})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -4591,8 +4623,13 @@ deploymentSpec:
           \ subsample_rate: float,\n    shards: int,\n    use_torch: bool,\n    result:\
           \ Output[Artifact],\n    metrics: Output[Metrics],\n    report: Output[HTML],\n\
           ) -> None:\n    \"\"\"Sum up every branch on one page, after failures too.\"\
-          \"\"\n    parameters = dict(locals())\n    from tensormill.components.preprocess\
-          \ import summary\n\n    summary.summarize(parameters)\n\n"
+          \"\"\n    from tensormill.components.preprocess import summary\n\n    summary.summarize({\"\
+          output_uri\": output_uri, \"latents_uri\": latents_uri, \"speech_uri\":\
+          \ speech_uri, \"index_uri\": index_uri, \"latents_layout\": latents_layout,\
+          \ \"key\": key, \"weights\": weights, \"seed\": seed, \"speech_splits\"\
+          : speech_splits, \"subsample_rate\": subsample_rate, \"shards\": shards,\
+          \ \"use_torch\": use_torch, \"result\": result, \"metrics\": metrics, \"\
+          report\": report})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -4803,12 +4840,12 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef verify_shards(\n    plan: Input[Artifact], result: Output[Artifact],\
-          \ metrics: Output[Metrics], report: Output[HTML]\n) -> str:\n    \"\"\"\
-          Prove that every document and posting is in the shards exactly once, and\
-          \ report their balance.\"\"\"\n    parameters = dict(locals())\n    from\
-          \ tensormill.components import runtime\n\n    return runtime.merge(\"verify\"\
-          , plan, parameters, work_first=True)\n\n"
+          \ *\n\ndef verify_shards(plan: Input[Artifact], result: Output[Artifact],\
+          \ metrics: Output[Metrics], report: Output[HTML]) -> str:\n    \"\"\"Prove\
+          \ that every document and posting is in the shards exactly once, and report\
+          \ their balance.\"\"\"\n    from tensormill.components import runtime\n\n\
+          \    return runtime.merge(\"verify\", plan, {\"result\": result, \"metrics\"\
+          : metrics, \"report\": report}, work_first=True)\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 2.0

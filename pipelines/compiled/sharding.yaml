@@ -187,11 +187,13 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef plan_sharding(\n    input_uri: str,\n    output_uri: str,\n \
           \   shards: int,\n    plan: Output[Artifact],\n    shard_id: int = -1,\n\
-          \    use_torch: bool = False,\n    workers: int = 4,\n    unit_size: int\
-          \ = 32 << 20,\n    no_report: bool = False,\n) -> list[str]:\n    \"\"\"\
-          Check the splits, and assign them to shards.\"\"\"\n    parameters = dict(locals())\n\
-          \    from tensormill.components import runtime\n\n    return runtime.plan(\"\
-          sharding\", parameters)\n\n"
+          \    use_torch: bool = False,\n    unit_size: int = 33554432,\n    no_report:\
+          \ bool = False,\n    workers: int = 4,\n) -> list[str]:\n    \"\"\"Check\
+          \ the splits, and assign them to shards.\"\"\"\n    from tensormill.components\
+          \ import runtime\n\n    return runtime.plan(\"sharding\", {\"input_uri\"\
+          : input_uri, \"output_uri\": output_uri, \"shards\": shards, \"shard_id\"\
+          : shard_id, \"use_torch\": use_torch, \"unit_size\": unit_size, \"no_report\"\
+          : no_report, \"workers\": workers, \"plan\": plan})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -219,12 +221,12 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef verify_shards(\n    plan: Input[Artifact], result: Output[Artifact],\
-          \ metrics: Output[Metrics], report: Output[HTML]\n) -> str:\n    \"\"\"\
-          Prove that every document and posting is in the shards exactly once, and\
-          \ report their balance.\"\"\"\n    parameters = dict(locals())\n    from\
-          \ tensormill.components import runtime\n\n    return runtime.merge(\"verify\"\
-          , plan, parameters, work_first=True)\n\n"
+          \ *\n\ndef verify_shards(plan: Input[Artifact], result: Output[Artifact],\
+          \ metrics: Output[Metrics], report: Output[HTML]) -> str:\n    \"\"\"Prove\
+          \ that every document and posting is in the shards exactly once, and report\
+          \ their balance.\"\"\"\n    from tensormill.components import runtime\n\n\
+          \    return runtime.merge(\"verify\", plan, {\"result\": result, \"metrics\"\
+          : metrics, \"report\": report}, work_first=True)\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 2.0

@@ -314,12 +314,12 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef merge_histogram(\n    plan: Input[Artifact], result: Output[Artifact],\
-          \ metrics: Output[Metrics], report: Output[HTML]\n) -> str:\n    \"\"\"\
-          Merge pass two into the exact quantiles, and publish the statistics and\
-          \ their report.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components\
-          \ import runtime\n\n    return runtime.merge(\"histogram\", plan, parameters)\n\
-          \n"
+          \ *\n\ndef merge_histogram(plan: Input[Artifact], result: Output[Artifact],\
+          \ metrics: Output[Metrics], report: Output[HTML]) -> str:\n    \"\"\"Merge\
+          \ pass two into the exact quantiles, and publish the statistics and their\
+          \ report.\"\"\"\n    from tensormill.components import runtime\n\n    return\
+          \ runtime.merge(\"histogram\", plan, {\"result\": result, \"metrics\": metrics,\
+          \ \"report\": report})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -381,11 +381,15 @@ deploymentSpec:
           \    plan: Output[Artifact],\n    key: str = \"\",\n    pattern: str = \"\
           \",\n    axis: int = -1,\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins:\
           \ int = 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\"\
-          ,\n    export: str = \"\",\n    name: str = \"\",\n    workers: int = 4,\n\
-          \    unit_size: int = 2 << 30,\n    no_report: bool = False,\n) -> list[str]:\n\
-          \    \"\"\"List the tensor files, and divide them among the workers.\"\"\
-          \"\n    parameters = dict(locals())\n    from tensormill.components import\
-          \ runtime\n\n    return runtime.plan(\"statistics\", parameters)\n\n"
+          ,\n    export: str = \"\",\n    name: str = \"\",\n    unit_size: int =\
+          \ 2147483648,\n    no_report: bool = False,\n    workers: int = 4,\n) ->\
+          \ list[str]:\n    \"\"\"List the tensor files, and divide them among the\
+          \ workers.\"\"\"\n    from tensormill.components import runtime\n\n    return\
+          \ runtime.plan(\"statistics\", {\"input_uri\": input_uri, \"output_uri\"\
+          : output_uri, \"key\": key, \"pattern\": pattern, \"axis\": axis, \"quantiles\"\
+          : quantiles, \"bins\": bins, \"legacy_bins\": legacy_bins, \"on_bad\": on_bad,\
+          \ \"export\": export, \"name\": name, \"unit_size\": unit_size, \"no_report\"\
+          : no_report, \"workers\": workers, \"plan\": plan})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0

@@ -191,11 +191,12 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef merge_validation(\n    plan: Input[Artifact], result: Output[Artifact],\
-          \ metrics: Output[Metrics], report: Output[HTML]\n) -> str:\n    \"\"\"\
-          Compare the files with each other, and publish the verdict and its report.\"\
-          \"\"\n    parameters = dict(locals())\n    from tensormill.components import\
-          \ runtime\n\n    return runtime.merge(\"validate\", plan, parameters)\n\n"
+          \ *\n\ndef merge_validation(plan: Input[Artifact], result: Output[Artifact],\
+          \ metrics: Output[Metrics], report: Output[HTML]) -> str:\n    \"\"\"Compare\
+          \ the files with each other, and publish the verdict and its report.\"\"\
+          \"\n    from tensormill.components import runtime\n\n    return runtime.merge(\"\
+          validate\", plan, {\"result\": result, \"metrics\": metrics, \"report\"\
+          : report})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -226,11 +227,14 @@ deploymentSpec:
           \ *\n\ndef plan_validation(\n    input_uri: str,\n    output_uri: str,\n\
           \    plan: Output[Artifact],\n    layout: str = \"auto\",\n    split: str\
           \ = \"\",\n    key: str = \"\",\n    pattern: str = \"\",\n    shape: str\
-          \ = \"\",\n    strict: bool = False,\n    workers: int = 4,\n    unit_size:\
-          \ int = 256 << 20,\n    no_report: bool = False,\n) -> list[str]:\n    \"\
-          \"\"Detect the layout, list the files, and divide them among the workers.\"\
-          \"\"\n    parameters = dict(locals())\n    from tensormill.components import\
-          \ runtime\n\n    return runtime.plan(\"validation\", parameters)\n\n"
+          \ = \"\",\n    strict: bool = False,\n    unit_size: int = 268435456,\n\
+          \    no_report: bool = False,\n    workers: int = 4,\n) -> list[str]:\n\
+          \    \"\"\"Detect the layout, list the files, and divide them among the\
+          \ workers.\"\"\"\n    from tensormill.components import runtime\n\n    return\
+          \ runtime.plan(\"validation\", {\"input_uri\": input_uri, \"output_uri\"\
+          : output_uri, \"layout\": layout, \"split\": split, \"key\": key, \"pattern\"\
+          : pattern, \"shape\": shape, \"strict\": strict, \"unit_size\": unit_size,\
+          \ \"no_report\": no_report, \"workers\": workers, \"plan\": plan})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0

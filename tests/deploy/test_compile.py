@@ -11,9 +11,10 @@ from kfp.kubernetes import kubernetes_executor_config_pb2
 
 import tensormill
 from tensormill import UsageError, components, pipelines
-from tensormill.components.options import CPU_IMAGE, GPU_IMAGE, settings_from, step_named
+from tensormill.components.options import CPU_IMAGE, GPU_IMAGE, settings_from
 from tensormill.deploy import Cluster, compile_pipeline, generate, references
 from tensormill.deploy.spec import Spec, inputs_of
+from tensormill.steps import step_named
 from tests.support.data import REPOSITORY
 
 CLUSTER = """
@@ -59,7 +60,7 @@ def test_the_committed_yaml_is_fresh_and_whole():
     found = {path.relative_to(REPOSITORY): path.read_text() for path in generate.committed(REPOSITORY)}
     expected = dict(generate.generated())
     assert [str(path) for path in found.keys() | expected.keys() if found.get(path) != expected.get(path)] == [], (
-        "run `make yaml`"
+        "run `make generate`"
     )
     for text in found.values():
         assert references.dangling(Spec.parse(text)) == []
@@ -93,8 +94,9 @@ def test_every_form_of_a_step_has_the_same_options_and_defaults(name):
     ).plain()
     for key, field in kind.model_fields.items():
         if not field.is_required():
-            assert from_function[key] == field.default
-            assert key == "device" or from_pipeline[key] == field.default
+            default = field.get_default(call_default_factory=True)
+            assert from_function[key] == default
+            assert key == "device" or from_pipeline[key] == default
 
 
 def test_every_task_is_sized_uncached_and_retried_unless_it_is_a_gate():

@@ -16,10 +16,10 @@ import pytest
 
 import tensormill
 from tensormill import DataError, TensormillError, TransientError, UsageError
-from tensormill.components.options import step_named
 from tensormill.engine import workers
 from tensormill.engine.step import Step
 from tensormill.files.manifest import Manifest
+from tensormill.steps import step_named
 from tensormill.storage import LocalStore
 from tests.support import data
 

@@ -11,11 +11,13 @@ from typing import Annotated
 import typer
 
 from tensormill._version import VERSION
-from tensormill.cli import pipelines, steps
+from tensormill.cli import pipelines
+from tensormill.cli.group import Commands
 from tensormill.errors import explain
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-steps.register(app)
+app = typer.Typer(
+    cls=Commands, add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+)
 pipelines.register(app)
 
 

@@ -1,47 +1,40 @@
 """Derives a command's arguments and flags from its settings, so that each is declared once."""
 
 import inspect
-import re
-import typing
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import typer
-from pydantic.fields import FieldInfo
 
+from tensormill.engine.options import Option, options_of
 from tensormill.engine.settings import Settings
 from tensormill.errors import UsageError
 
-_ARGUMENTS = {"inputs": "INPUT", "input": "INPUT", "index": "INDEX"}
-_AS_FLAG = "input_as_flag"
-_REPEATED = {"inputs", "export"}
-_METAVARS = {"out": "DIR", "cluster_dir": "DIR", "queries": "DIR", "unit_size": "BYTES", "pattern": "GLOB"}
+_ARGUMENT_AS_FLAG = "argument_as_flag"
 _WORKERS = typer.Option(None, "--workers", metavar="N", help="Processes to use. By default, the CPU quota.")
 
 
 def command(
-    settings: type[Settings],
-    action: Callable[[Any, int | None], None],
-    *,
-    aliases: dict[str, tuple[str, ...]] | None = None,
-    workers: bool = True,
+    settings: type[Settings], action: Callable[[Any, int | None], None], *, workers: bool
 ) -> Callable[..., None]:
-    """A function for typer that checks the options and passes the settings to `action`."""
+    """A function for typer that checks the options, and passes the settings and the worker count to `action`."""
+    options = options_of(settings)
 
-    def run(**options: Any) -> None:
-        count = options.pop("workers", None)
-        if flagged := options.pop(_AS_FLAG, None):
-            if options["input"]:
-                raise UsageError("Give the input once: as INPUT or with --dir.")
-            options["input"] = flagged
+    def run(**values: Any) -> None:
+        count = values.pop("workers", None)
+        if flagged := values.pop(_ARGUMENT_AS_FLAG, None):
+            argument = next(option for option in options if option.positional)
+            if values[argument.name]:
+                raise UsageError(f"Give the input once: as {_label(argument)} or with {argument.flag.aliases[0]}.")
+            values[argument.name] = flagged
+        given = {name: value for name, value in values.items() if value is not None}
         try:
-            checked = settings.checked(**{name: value for name, value in options.items() if value is not None})
+            checked = settings.checked(**given)
         except UsageError as error:
-            flags = re.sub(r"(?m)^(\w+): ", lambda match: _as_flag(match[1], settings), str(error))
-            raise UsageError(flags) from None
+            raise UsageError(_with_labels(str(error), options)) from None
         action(checked, count)
 
-    parameters = list(_parameters(settings, aliases or {}))
+    parameters = [parameter for option in options for parameter in _parameters(option)]
     if workers:
         parameters.append(_parameter("workers", int | None, _WORKERS))
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -49,50 +42,63 @@ def command(
     return run
 
 
-def _as_flag(name: str, settings: type[Settings]) -> str:
-    if name in _ARGUMENTS:
-        return f"{_ARGUMENTS[name]}: "
-    return f"--{name.replace('_', '-')}: " if name in settings.model_fields else f"{name}: "
+def _label(option: Option) -> str:
+    """What the option is called on the command line."""
+    if option.name == "inputs":
+        return "INPUT"
+    return option.name.upper() if option.positional else f"--{option.name.replace('_', '-')}"
 
 
-def _parameters(settings: type[Settings], aliases: dict[str, tuple[str, ...]]) -> Iterator[inspect.Parameter]:
-    """Values arrive as text and are left to the settings, which check them the same way for every caller."""
-    for name, field in settings.model_fields.items():
-        kind: Any = list[str] if name in _REPEATED else str
-        flags = (f"--{name.replace('_', '-')}", *aliases.get(name, ()))
-        if name in _ARGUMENTS:
-            needed = None if name in aliases else ...
-            yield _parameter(
-                name, kind | None, typer.Argument(needed, metavar=_ARGUMENTS[name], help=field.description)
-            )
-            if name in aliases:
-                option = typer.Option(None, *aliases[name], metavar="DIR", help=f"The same as {_ARGUMENTS[name]}.")
-                yield _parameter(_AS_FLAG, str | None, option)
-        elif field.annotation is bool:
-            yield _parameter(name, bool, typer.Option(False, *flags, help=field.description))
-        else:
-            default = ... if field.is_required() else None
-            metavar = _metavar(name, field)
-            option = typer.Option(default, *flags, metavar=metavar, help=_help(field), show_default=False)
-            yield _parameter(name, kind | None, option)
+def _with_labels(message: str, options: Sequence[Option]) -> str:
+    """Each line of the settings' complaint may start with a field's name, which the user never typed."""
+    labels = {option.name: _label(option) for option in options}
+    lines = []
+    for line in message.splitlines():
+        name, colon, rest = line.partition(": ")
+        lines.append(labels.get(name, name) + colon + rest)
+    return "\n".join(lines)
+
+
+def _parameters(option: Option) -> Iterator[inspect.Parameter]:
+    """Values arrive as text, or as None if left out. The settings check them, the same way for every caller."""
+    label, aliases = _label(option), option.flag.aliases
+    kind: Any = list[str] | None if option.is_list and option.flag.accumulates else str | None
+    default = ... if option.required else None
+    if option.positional:
+        argument = typer.Argument(None if aliases else default, metavar=label, help=option.description)
+        yield _parameter(option.name, kind, argument)
+        if aliases:
+            flag = typer.Option(None, *aliases, metavar=_metavar(option), help=f"The same as {label}.")
+            yield _parameter(_ARGUMENT_AS_FLAG, kind, flag)
+    elif option.kind is bool and not option.is_list:
+        switch = label if option.default is False else f"{label}/--no-{label.removeprefix('--')}"
+        flag = typer.Option(default, switch, *aliases, help=_help(option), show_default=False)
+        yield _parameter(option.name, bool | None, flag)
+    else:
+        flag = typer.Option(default, label, *aliases, metavar=_metavar(option), help=_help(option), show_default=False)
+        yield _parameter(option.name, kind, flag)
 
 
 def _parameter(name: str, annotation: Any, default: Any) -> inspect.Parameter:
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
 
 
-def _metavar(name: str, field: FieldInfo) -> str:
-    if typing.get_origin(field.annotation) is typing.Literal:
-        return "|".join(typing.get_args(field.annotation))
-    return (
-        "FILE"
-        if "File" in (field.description or "")
-        else _METAVARS.get(name, "N" if field.annotation is int else name.rpartition("_")[2].upper())
-    )
+def _metavar(option: Option) -> str:
+    if option.flag.metavar:
+        return option.flag.metavar
+    if option.choices:
+        return "|".join(option.choices)
+    if option.is_path:
+        return "DIR"
+    if option.kind is int and not option.is_list:
+        return "N"
+    return option.name.split("_")[-1].upper()
 
 
-def _help(field: FieldInfo) -> str:
-    if field.is_required() or field.default in (None, ()):
-        return field.description or ""
-    default = ",".join(map(str, field.default)) if isinstance(field.default, tuple) else field.default
-    return f"{field.description} Default: {default}."
+def _help(option: Option) -> str:
+    if option.default is None or option.default is False or option.default == ():
+        return option.description
+    if option.default is True:
+        return f"{option.description} On by default."
+    default = ",".join(map(str, option.default)) if option.is_list else option.default
+    return f"{option.description} Default: {default}."

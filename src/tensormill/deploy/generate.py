@@ -1,8 +1,7 @@
-"""The committed YAML. Run from the repository's root, this module rewrites it."""
+"""The committed YAML, which is what users load. Run from the repository's root, this module rewrites it."""
 
 import sys
 from collections.abc import Iterator
-from importlib import import_module
 from pathlib import Path
 
 from tensormill import components, pipelines
@@ -13,10 +12,8 @@ from tensormill.deploy.compiler import render
 def generated() -> Iterator[tuple[Path, str]]:
     for name in pipelines.__all__:
         yield Path("pipelines", "compiled", f"{name}.yaml"), render(getattr(pipelines, name), Cluster())
-    for step in (*components.__all__, "preprocess"):
-        for name, value in vars(import_module(f"tensormill.components.{step}.component")).items():
-            if hasattr(value, "python_func"):
-                yield Path("components", step, f"{name}.yaml"), render(value, Cluster())
+    for name in components.__all__:
+        yield Path("components", name, f"{name}.yaml"), render(getattr(components, name), Cluster())
 
 
 def committed(root: Path) -> list[Path]:

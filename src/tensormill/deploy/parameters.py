@@ -8,13 +8,14 @@ from typing import Any
 from pydantic import ByteSize, TypeAdapter, ValidationError
 
 from tensormill import storage
-from tensormill.components.options import join_uris, settings_from, split_uris, step_named
+from tensormill.components.options import join_uris, settings_from, split_uris
 from tensormill.components.preprocess.settings import PreprocessSettings
 from tensormill.deploy import yaml_files
 from tensormill.deploy.spec import Spec
 from tensormill.engine.settings import Settings
 from tensormill.errors import UsageError
 from tensormill.files.documents import Json
+from tensormill.steps import step_named
 
 _TYPES = {
     "NUMBER_INTEGER": (int, "a whole number"),

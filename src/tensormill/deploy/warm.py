@@ -5,8 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tensormill.steps.pooling.declaration import pool
-from tensormill.steps.statistics.declaration import stats
+from tensormill.functions import pool, stats
 
 
 def warm() -> None:

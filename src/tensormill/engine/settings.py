@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -21,6 +22,30 @@ from tensormill.errors import UsageError
 Location = str | os.PathLike[str]
 
 
+@dataclass(frozen=True)
+class Flag:
+    """In an option's `Annotated` type, this says how the command takes it, where that is not the usual way."""
+
+    aliases: tuple[str, ...] = ()
+    metavar: str | None = None
+    positional: bool = False
+    accumulates: bool = True
+    """Whether a list's flag may be repeated. A shape is a list too, but two shapes do not make a longer one."""
+
+
+@dataclass(frozen=True)
+class Unset:
+    """In an option's `Annotated` type, the number that means "not given" to a component, since KFP has no None."""
+
+    value: float
+    description: str | None = None
+    """Of the component's parameter, if the option's own does not fit it."""
+
+
+class IsPath:
+    """In an option's `Annotated` type, this says that its values are paths or URIs."""
+
+
 def _uri(value: Any) -> str:
     if not isinstance(value, str | os.PathLike):
         raise ValueError("give a local path or a gs:// URI")
@@ -34,16 +59,23 @@ def _uris(value: Any) -> tuple[str, ...]:
     return tuple(map(_uri, values))
 
 
-def _commas(value: Any) -> Any:
-    if isinstance(value, str):
-        return [item.strip() for item in value.split(",") if item.strip()]
-    if isinstance(value, Iterable):
-        return [part for item in value for part in (_commas(item) if isinstance(item, str) else [item])]
-    return [] if value is None else [value]
+def _commas(value: Any) -> list[Any]:
+    """One flat list, from a value, a comma-separated text, or a list of either."""
+    if value is None:
+        return []
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        value = [value]
+    items = []
+    for item in value:
+        if isinstance(item, str):
+            items += [part.strip() for part in item.split(",") if part.strip()]
+        else:
+            items.append(item)
+    return items
 
 
-def _folder_name(value: str) -> str:
-    if value in ("", ".", "..") or "/" in value or "\0" in value:
+def _folder_name(value: Any) -> Any:
+    if isinstance(value, str) and (value in ("", ".", "..") or "/" in value or "\0" in value):
         raise ValueError(f"{value!r} is not a plain name")
     return value
 
@@ -54,22 +86,25 @@ def _byte_size(value: Any) -> int:
 
 Commas = BeforeValidator(_commas)
 """Lets a list be written as `a,b,c`."""
-Uri = Annotated[str, PlainValidator(_uri)]
-Uris = Annotated[tuple[str, ...], PlainValidator(_uris)]
-OptionalUri = Annotated[str | None, PlainValidator(lambda value: _uri(value) if value else None)]
+Uri = Annotated[str, PlainValidator(_uri), IsPath()]
+Uris = Annotated[tuple[str, ...], PlainValidator(_uris), IsPath()]
+OptionalUri = Annotated[str | None, PlainValidator(lambda value: _uri(value) if value else None), IsPath()]
 OptionalText = Annotated[str | None, BeforeValidator(lambda value: None if value == "" else value)]
-Name = Annotated[str, BeforeValidator(lambda value: _folder_name(value) if isinstance(value, str) else value)]
+Name = Annotated[str, BeforeValidator(_folder_name)]
+Out = Annotated[Uri, Field(description="Folder for the outputs: a path or a gs:// URI.")]
 Key = Annotated[
     OptionalText,
     Field(description="Which entry to read from files that hold a dict. By default, the only array."),
 ]
 Pattern = Annotated[
     OptionalText,
+    Flag(metavar="GLOB"),
     Field(description="Glob that picks the files: by relative path if it has a slash, otherwise by name."),
 ]
 UnitSize = Annotated[
     int,
     BeforeValidator(_byte_size),
+    Flag(metavar="BYTES"),
     Field(gt=0, description="Input bytes in one unit of work, which is the most that a killed worker loses."),
 ]
 NoReport = Annotated[bool, Field(description="Leave out the HTML report.")]
@@ -78,12 +113,15 @@ NoReport = Annotated[bool, Field(description="Leave out the HTML report.")]
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
-    out: Uri = Field(description="Folder for the outputs: a path or a gs:// URI.")
+    out: Out
 
     @classmethod
     def checked(cls, **options: Any) -> Self:
+        """None stands for a default that a `default_factory` makes, as it does in a Python signature."""
+        made = {name for name, field in cls.model_fields.items() if field.default_factory}
+        given = {name: value for name, value in options.items() if value is not None or name not in made}
         try:
-            return cls(**options)
+            return cls(**given)
         except ValidationError as error:
             raise UsageError(describe(error)) from None
 

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Generic
 
 from tensormill.engine.draft import Draft, start
 from tensormill.engine.job import AnyJob, Job, P, S, Types, U
+from tensormill.engine.pods import SMALL, Pod, Size
 from tensormill.engine.publish import overtaken
 from tensormill.engine.results import ResultWriter
+from tensormill.engine.tool import Tool
 from tensormill.errors import TensormillError, explained
 from tensormill.files.manifest import Manifest
 
@@ -35,22 +37,49 @@ class Pass(Generic[S, P, U]):
     """`work` saves a unit's result under the pass's name. The last pass's `merge` publishes."""
 
     name: str
-    work: Callable[[Task[S, P, U]], None] | None
+    work: Callable[[Task[S, P, U]], None] | None = None
     merge: Callable[[Job[S, P, U]], None] | None = None
     takes: Callable[[Job[S, P, U]], bool] | None = None
     """Which of the step's jobs have this pass. By default, all."""
+    _: KW_ONLY
+    work_pod: Pod | None = None
+    """A pipeline spreads the units over pods like this. Without one, the merge's pod does them all."""
+    gpu_pod: Pod | None = None
+    """Takes the place of `work_pod` when the pipeline's `use_gpu` is true."""
+    merge_pod: Pod | None = None
+    title: str = ""
+    """The name of the loop over the work pods. By default, the pass's."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Step(Generic[S, P, U]):
+    """A step's declaration. Its command, function, components and pipeline are all derived from it."""
+
     name: str
+    """Of its package, its single-pod component and its pipeline."""
+    command: str = ""
+    """The name of its command and of its Python function. Every step in `steps.NAMES` has one."""
+    description: str = ""
     types: Types[S, P, U]
     draft: Callable[[S], Sequence[Draft[S, P, U]]]
     passes: tuple[Pass[S, P, U], ...]
+    result_file: str | None = None
+    """The output that components give as their `result` artifact. By default, the manifest."""
+    size: Size = SMALL
+    """Of the single-pod component."""
+    plan_pod: Pod | None = None
+    """A step without one has no pipeline."""
     gate: Callable[[Manifest], None] | None = None
     """Raises if a finished run must count as failed, as a validation that found errors does."""
+    gate_pod: Pod | None = None
+    """The gate has a pod of its own, because KFP does not keep the report of a task that failed."""
     most_workers: Callable[[S], int | None] = lambda settings: None
     """How many processes this machine can use with these settings. It raises if the machine cannot run them."""
+    tools: tuple[Tool[Any], ...] = ()
+    """Further commands, which use this step's output."""
+
+    def tool(self, command: str) -> Tool[Any]:
+        return next(tool for tool in self.tools if tool.command == command)
 
     @property
     def settings(self) -> type[S]:
@@ -58,10 +87,11 @@ class Step(Generic[S, P, U]):
 
     def plan(self, settings: S) -> list[Job[S, P, U]]:
         with explained():
-            drafts = list(enumerate(self.draft(settings)))
-            parts_first = sorted(drafts, key=lambda item: item[1].part_of is None)
-            started = {position: start(self.name, self.types, settings, draft) for position, draft in parts_first}
-            return [started[position] for position, _ in drafts]
+            drafts = self.draft(settings)
+            # Starting a part may withdraw the manifest of its whole, which must then be found unfinished.
+            parts_first = sorted(range(len(drafts)), key=lambda position: drafts[position].part_of is None)
+            started = {position: start(self.name, self.types, settings, drafts[position]) for position in parts_first}
+            return [started[position] for position in range(len(drafts))]
 
     def job(self, reference: Sequence[Any]) -> Job[S, P, U]:
         folder, manifest_name, step, fingerprint, unit_count, role = reference
@@ -72,7 +102,8 @@ class Step(Generic[S, P, U]):
 
     def unfinished(self, pass_name: str, units: Sequence[tuple[AnyJob, int]]) -> list[tuple[AnyJob, int]]:
         with explained():
-            finished = {job: job.finished(pass_name) for job in {job for job, _ in units} if not job.is_done()}
+            jobs = {job for job, _ in units}
+            finished = {job: job.finished(pass_name) for job in jobs if not job.is_done()}
         return [(job, index) for job, index in units if job in finished and index not in finished[job]]
 
     def work(self, pass_name: str, job: AnyJob, index: int, threads: int = 1, one_machine: bool = False) -> None:
@@ -90,8 +121,8 @@ class Step(Generic[S, P, U]):
                     merge(job)
 
     def judge(self, found: Sequence[Manifest]) -> None:
-        for manifest in found:
-            if self.gate:
+        if self.gate:
+            for manifest in found:
                 self.gate(manifest)
 
     def _pass(self, pass_name: str) -> Pass[S, P, U]:
@@ -102,6 +133,9 @@ class Step(Generic[S, P, U]):
         return [job for job in planned if takes is None or takes(job)]
 
 
+AnyStep = Step[Any, Any, Any]
+
+
 def manifests(planned: Sequence[AnyJob]) -> list[Manifest]:
     found = []
     for job in planned:
@@ -110,6 +144,11 @@ def manifests(planned: Sequence[AnyJob]) -> list[Manifest]:
             raise overtaken(job)
         found.append(manifest)
     return found
+
+
+def summing_up(found: Sequence[Manifest], out: str) -> list[Manifest]:
+    """The manifests to show. A step that fills subfolders sums them up in its own folder."""
+    return [manifest for manifest in found if manifest.folder == out] or list(found)
 
 
 @contextmanager

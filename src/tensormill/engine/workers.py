@@ -10,9 +10,9 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
 from tensormill.engine import progress
-from tensormill.engine.job import Job
+from tensormill.engine.job import AnyJob
 from tensormill.engine.settings import Settings
-from tensormill.engine.step import Step, manifests
+from tensormill.engine.step import AnyStep, manifests
 from tensormill.errors import TransientError, UsageError
 from tensormill.files.manifest import Manifest
 
@@ -22,22 +22,22 @@ class Outcome(NamedTuple):
     up_to_date: bool
 
 
-def run(step: Step, settings: Settings, workers: int | None) -> Outcome:
+def run(step: AnyStep, settings: Settings, workers: int | None) -> Outcome:
     """Plan, then work and merge each pass."""
     with Workers(workers, step.most_workers(settings), one_machine=True) as pool:
         planned = step.plan(settings)
         open_jobs = [job for job in planned if not job.is_done()]
-        for stage in step.passes:
-            pool.work(step, stage.name, step.units(stage.name, open_jobs))
-            step.merge(stage.name, open_jobs)
+        for each in step.passes:
+            pool.work(step, each.name, step.units(each.name, open_jobs))
+            step.merge(each.name, open_jobs)
     return Outcome(manifests(planned), not open_jobs)
 
 
-def call(step: Step, options: Mapping[str, Any]) -> str:
+def call(step: AnyStep, options: Mapping[str, Any], workers: int | None) -> str:
     """Run a step from its Python function's arguments, and return the output's URI."""
-    settings = step.settings.checked(**{name: value for name, value in options.items() if name != "workers"})
-    step.judge(run(step, settings, options.get("workers")).manifests)
-    return str(settings.out)
+    settings: Settings = step.settings.checked(**options)
+    step.judge(run(step, settings, workers).manifests)
+    return settings.out
 
 
 def allowed_cores() -> int:
@@ -59,23 +59,24 @@ class Workers(ExitStack):
         self._pool: Any = None
         self._pool_size = 0
 
-    def work(self, step: Step, stage: str, units: Sequence[tuple[Job, int]]) -> None:
-        units = step.unfinished(stage, units)
+    def work(self, step: AnyStep, pass_name: str, units: Sequence[tuple[AnyJob, int]]) -> None:
+        units = step.unfinished(pass_name, units)
         if not units:
             return
         processes = min(self._count, self._most, len(units))
         threads = self._count // processes
-        with progress.bar(f"{step.name}: {stage}", len(units)) as advance:
+        with progress.bar(f"{step.name}: {pass_name}", len(units)) as advance:
             if processes == 1:
                 for job, index in units:
-                    step.work(stage, job, index, threads, self._one_machine)
+                    step.work(pass_name, job, index, threads, self._one_machine)
                     advance()
                 return
             if processes > self._pool_size:  # A resumed pass may have had fewer units left than this one has.
                 self.close()
                 self._pool, self._pool_size = self.enter_context(_processes(processes)), processes
             futures = [
-                self._pool.submit(_work, step, stage, job, index, threads, self._one_machine) for job, index in units
+                self._pool.submit(_work, step, pass_name, job, index, threads, self._one_machine)
+                for job, index in units
             ]
             try:
                 for future in as_completed(futures):
@@ -88,11 +89,11 @@ class Workers(ExitStack):
                 raise
 
 
-_jobs: dict[Job, Job] = {}
+_jobs: dict[AnyJob, AnyJob] = {}
 
 
-def _work(step: Step, stage: str, job: Job, index: int, threads: int, one_machine: bool) -> None:
-    step.work(stage, _jobs.setdefault(job, job), index, threads, one_machine)  # The kept copy has the plan loaded.
+def _work(step: AnyStep, pass_name: str, job: AnyJob, index: int, threads: int, one_machine: bool) -> None:
+    step.work(pass_name, _jobs.setdefault(job, job), index, threads, one_machine)  # The kept copy has the plan loaded.
 
 
 @contextmanager

@@ -1,27 +1,18 @@
-"""The mixing step: its types, its passes and its Python function."""
+"""The mixing step."""
 
-from collections.abc import Sequence
-
+from tensormill.datasets import packed
 from tensormill.engine.job import Types
-from tensormill.engine.settings import Location
 from tensormill.engine.step import Pass, Step
 from tensormill.engine.units import NoUnit
-from tensormill.engine.workers import call
 from tensormill.steps.mixing import step
 from tensormill.steps.mixing.settings import MixSettings
 
-STEP = Step("mixing", Types(MixSettings, step.Mixture, NoUnit), step.draft, (Pass("mix", None, step.merge),))
-
-
-def mix(
-    inputs: Location | Sequence[Location],
-    out: Location,
-    *,
-    weights: Sequence[float] | str | None = None,
-    seed: int = 0,
-    workers: int | None = None,
-    unit_size: int = 1,
-    no_report: bool = False,
-) -> str:
-    """Record packed sources, their weights and a seed, for `open_mixture`. Returns the output's URI."""
-    return call(STEP, locals())
+STEP = Step(
+    name="mixing",
+    command="mix",
+    description="Record a weighted mixture of packed datasets, for a trainer to open by one URI.",
+    types=Types(MixSettings, step.Mixture, NoUnit),
+    draft=step.draft,
+    passes=(Pass("mix", merge=step.merge),),
+    result_file=packed.MIXTURE,
+)

@@ -11,9 +11,13 @@ Weights = Annotated[tuple[Annotated[float, Field(ge=0)], ...], Commas]
 
 class MixSettings(Settings):
     inputs: Uris = Field(description="Output folders of `tensormill pack`.")
-    weights: Weights = Field((), description="Each source's share of the samples, such as 3,1. By default, equal.")
+    weights: Weights = Field(
+        default_factory=tuple, description="Each source's share of the samples, such as 3,1. By default, equal."
+    )
     seed: int = Field(0, description="Seeds the order in which samples are drawn.")
-    unit_size: UnitSize = Field(1, description="Has no effect: mixing reads only manifests.")
+    unit_size: UnitSize = Field(
+        1, description="The most input bytes in a unit. Mixing reads only manifests, and meets any limit."
+    )
     no_report: NoReport = False
 
     @model_validator(mode="after")

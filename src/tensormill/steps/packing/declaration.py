@@ -1,27 +1,29 @@
-"""The packing step: its types, its passes and its Python function."""
+"""The packing step."""
 
 from tensormill.datasets import packed
 from tensormill.engine.job import Types
-from tensormill.engine.settings import Location
+from tensormill.engine.pods import SMALL, WORKER, Pod
 from tensormill.engine.step import Pass, Step
 from tensormill.engine.units import Unit
-from tensormill.engine.workers import call
 from tensormill.files.documents import Json
 from tensormill.steps.packing import step
-from tensormill.steps.packing.settings import UNIT_SIZE, PackSettings
+from tensormill.steps.packing.settings import PackSettings
 
-STEP = Step(packed.STEP_NAME, Types(PackSettings, Json, Unit), step.draft, (Pass(step.STAGE, step.work, step.merge),))
-
-
-def pack(
-    input: Location,
-    out: Location,
-    *,
-    split: str = "train",
-    key: str | None = None,
-    workers: int | None = None,
-    unit_size: int = UNIT_SIZE,
-    no_report: bool = False,
-) -> str:
-    """Pack one split of class folders for `PackedDataset`. Returns the output's URI."""
-    return call(STEP, locals())
+STEP = Step(
+    name=packed.STEP_NAME,
+    command="pack",
+    description="Pack class folders of latents into a few memory-mappable shards.",
+    types=Types(PackSettings, Json, Unit),
+    draft=step.draft,
+    size=WORKER,
+    plan_pod=Pod("plan_packing", SMALL, "List the classes and samples, and divide them into shards."),
+    passes=(
+        Pass(
+            step.STAGE,
+            step.work,
+            step.merge,
+            work_pod=Pod("pack_shards", WORKER, "Pack this pod's shards."),
+            merge_pod=Pod("merge_packing", SMALL, "Publish the shards with their targets and names."),
+        ),
+    ),
+)

@@ -9,7 +9,7 @@ UNIT_SIZE = 1 << 30
 
 class PackSettings(Settings):
     input: Uri = Field(description="Root with SPLIT/CLASS/NAME.npz below it.")
-    split: Name = Field(description="The split to pack.")
+    split: Name = Field("train", description="The split to pack.")
     key: OptionalText = Field(
         None, description="The entry that holds the latent. By default, vae_output or the only array."
     )

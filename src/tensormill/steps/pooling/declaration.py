@@ -1,40 +1,32 @@
-"""The pooling step: its types, its passes and its Python function."""
-
-from collections.abc import Sequence
-from typing import Literal
+"""The pooling step."""
 
 from tensormill.engine.job import Types
-from tensormill.engine.settings import Location
+from tensormill.engine.pods import GPU, SMALL, WORKER, Pod
 from tensormill.engine.step import Pass, Step
 from tensormill.engine.units import Unit
-from tensormill.engine.workers import call
 from tensormill.files.documents import Json
 from tensormill.steps.pooling import plan, step
-from tensormill.steps.pooling.settings import UNIT_SIZE, PoolSettings
+from tensormill.steps.pooling.settings import PoolSettings
 
 STEP = Step(
-    "pooling",
-    Types(PoolSettings, Json, Unit),
-    plan.draft,
-    (Pass(step.STAGE, step.work, step.merge),),
+    name="pooling",
+    command="pool",
+    description="Shorten speech features in fairseq's layout, as its mean_pool.py does.",
+    types=Types(PoolSettings, Json, Unit),
+    draft=plan.draft,
+    size=GPU,
     most_workers=step.most_workers,
+    plan_pod=Pod("plan_pooling", SMALL, "Check the lengths and sidecars, and divide the utterances among the workers."),
+    passes=(
+        Pass(
+            step.STAGE,
+            step.work,
+            step.merge,
+            work_pod=Pod("pool_on_cpu", WORKER, "Pool one part of the utterances on the CPU."),
+            gpu_pod=Pod("pool_on_gpu", GPU, "Pool one part of the utterances on a GPU."),
+            merge_pod=Pod(
+                "merge_pooling", SMALL, "Join the pooled parts, copy the sidecars, and publish them with a report."
+            ),
+        ),
+    ),
 )
-
-
-def pool(
-    input: Location,
-    out: Location,
-    *,
-    split: Sequence[str] | str = "train",
-    subsample_rate: float | None = None,
-    remove_extra: bool = False,
-    windows: Literal["uniform", "adaptive"] = "uniform",
-    cluster_dir: Location | None = None,
-    reduce: Literal["mean", "max"] = "mean",
-    device: Literal["auto", "cpu", "cuda"] = "auto",
-    workers: int | None = None,
-    unit_size: int = UNIT_SIZE,
-    no_report: bool = False,
-) -> str:
-    """Shorten speech features in fairseq's layout. Returns the output's URI."""
-    return call(STEP, locals())

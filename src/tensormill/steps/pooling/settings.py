@@ -5,15 +5,19 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from tensormill.engine.settings import Commas, Name, NoReport, OptionalUri, Settings, UnitSize, Uri
+from tensormill.engine.settings import Commas, Flag, Name, NoReport, OptionalUri, Out, Settings, UnitSize, Unset, Uri
 
 UNIT_SIZE = 1 << 30
+_RATE_UNSET = Unset(0.0, "Share of the frames to keep. 0 means 0.5, or all with a cluster folder.")
 
 
 class PoolSettings(Settings):
+    out: Annotated[Out, Flag(aliases=("--save-dir",))]
     input: Uri = Field(description="Folder with each split's features and lengths, in fairseq's layout.")
-    split: Annotated[tuple[Name, ...], Commas] = Field(min_length=1, description="Splits to pool, comma-separated.")
-    subsample_rate: float | None = Field(
+    split: Annotated[tuple[Name, ...], Commas] = Field(
+        ("train",), min_length=1, description="Splits to pool, comma-separated."
+    )
+    subsample_rate: Annotated[float | None, _RATE_UNSET] = Field(
         None,
         gt=0,
         le=1,
@@ -32,12 +36,19 @@ class PoolSettings(Settings):
     @property
     def rate(self) -> float | None:
         """None when runs are only merged."""
-        return self.subsample_rate or (None if self.cluster_dir else 0.5)
+        if self.subsample_rate is None and not self.cluster_dir:
+            return 0.5
+        return self.subsample_rate
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.remove_extra and self.windows == "adaptive":
             raise ValueError("Adaptive windows leave nothing extra: drop --remove-extra or --windows adaptive")
+        if self.rate is None and (self.remove_extra or self.windows == "adaptive"):
+            raise ValueError(
+                "--remove-extra and --windows do not apply, because --cluster-dir alone only merges runs. "
+                "Leave them out, or give --subsample-rate"
+            )
         if os.path.realpath(self.out) == os.path.realpath(self.input):
             raise ValueError("The output folder is the input folder, whose features would be overwritten")
         return self

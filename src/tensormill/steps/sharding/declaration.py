@@ -1,13 +1,13 @@
 """The sharding step."""
 
 from tensormill.engine.job import Job, Types
-from tensormill.engine.settings import Location
+from tensormill.engine.pods import SMALL, WORKER, Pod
 from tensormill.engine.step import Pass, Step
+from tensormill.engine.tool import Tool
 from tensormill.engine.units import Unit
-from tensormill.engine.workers import call
 from tensormill.files.documents import Json
-from tensormill.steps.sharding import build, layout, plan, verify
-from tensormill.steps.sharding.settings import UNIT_SIZE, ShardSettings
+from tensormill.steps.sharding import build, layout, plan, search, verify
+from tensormill.steps.sharding.settings import SearchSettings, ShardSettings
 
 
 def _is_shard(job: Job) -> bool:
@@ -18,27 +18,39 @@ def _is_index(job: Job) -> bool:
     return not _is_shard(job)
 
 
-STEP = Step(
-    layout.STEP_NAME,
-    Types(ShardSettings, Json, Unit),
-    plan.draft,
-    (
-        Pass(build.STAGE, build.work, takes=_is_shard),
-        Pass(verify.STAGE, verify.work, verify.merge, _is_index),
-    ),
+SEARCH = Tool(
+    command="search",
+    description="Rank an index's documents for each query, exactly. Ties go to the lower id.",
+    settings=SearchSettings,
+    run=search.rank,
 )
 
-
-def shard(
-    input: Location,
-    out: Location,
-    *,
-    shards: int,
-    shard_id: int | None = None,
-    use_torch: bool = False,
-    workers: int | None = None,
-    unit_size: int = UNIT_SIZE,
-    no_report: bool = False,
-) -> str:
-    """Build the shards of a COIL index, and verify them unless only one is built. Returns the output's URI."""
-    return call(STEP, locals())
+STEP = Step(
+    name=layout.STEP_NAME,
+    command="shard",
+    description="Build the shards of a COIL index, and verify that they hold every posting once.",
+    types=Types(ShardSettings, Json, Unit),
+    draft=plan.draft,
+    size=WORKER,
+    plan_pod=Pod("plan_sharding", SMALL, "Check the splits, and assign them to shards."),
+    passes=(
+        Pass(
+            build.STAGE,
+            build.work,
+            takes=_is_shard,
+            work_pod=Pod("build_shard", WORKER, "Build and publish this pod's shards."),
+        ),
+        Pass(
+            verify.STAGE,
+            verify.work,
+            verify.merge,
+            takes=_is_index,
+            merge_pod=Pod(
+                "verify_shards",
+                WORKER,
+                "Prove that every document and posting is in the shards exactly once, and report their balance.",
+            ),
+        ),
+    ),
+    tools=(SEARCH,),
+)

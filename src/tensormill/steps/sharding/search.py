@@ -1,14 +1,13 @@
 """Exact COIL scoring over all shards."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from tensormill import storage
 from tensormill.datasets import coil
 from tensormill.engine import lone_file, progress
-from tensormill.engine.settings import Location
 from tensormill.errors import DataError, counted, explained, raise_all
 from tensormill.files import dtypes, values
 from tensormill.files.dtypes import Array
@@ -31,15 +30,6 @@ class Queries(NamedTuple):
         kept = (self.owners >= first) & (self.owners < stop)
         occurrences = self.tokens[kept], self.owners[kept] - first, self.token_vectors[kept]
         return Queries(self.ids[first:stop], self.vectors[first:stop], *occurrences)
-
-
-def search(
-    index: Location, out: Location, *, queries: Location, top: int, format: Literal["coil", "trec"] = "coil"
-) -> str:
-    """Write each query's best documents to the file `out`. Ties go to the lower id. Returns the file's URI."""
-    settings = SearchSettings.checked(**locals())
-    rank(settings)
-    return settings.out
 
 
 def rank(settings: SearchSettings) -> str:

@@ -1,41 +1,46 @@
 """The statistics step."""
 
-from collections.abc import Sequence
-from typing import Literal
-
 from tensormill.engine.job import Types
-from tensormill.engine.settings import Location
+from tensormill.engine.pods import SMALL, WORKER, Pod
 from tensormill.engine.step import Pass, Step
 from tensormill.engine.units import Unit
-from tensormill.engine.workers import call
 from tensormill.files.documents import Json
 from tensormill.steps.statistics import count, histogram, plan
-from tensormill.steps.statistics.settings import QUANTILES, UNIT_SIZE, StatsSettings
+from tensormill.steps.statistics.settings import StatsSettings
 
 STEP = Step(
-    "statistics",
-    Types(StatsSettings, Json, Unit),
-    plan.draft,
-    (Pass(count.STAGE, count.work, count.merge), Pass(histogram.STAGE, histogram.work, histogram.merge)),
+    name="statistics",
+    command="stats",
+    description="Compute exact per-dimension statistics, quantiles and histograms of tensor files.",
+    types=Types(StatsSettings, Json, Unit),
+    draft=plan.draft,
+    result_file="stats.json",
+    size=WORKER,
+    plan_pod=Pod("plan_statistics", SMALL, "List the tensor files, and divide them among the workers."),
+    passes=(
+        Pass(
+            count.STAGE,
+            count.work,
+            count.merge,
+            title="pass one",
+            work_pod=Pod(
+                "count_values", WORKER, "Pass one: take the counts, extremes and moments of one part of the input."
+            ),
+            merge_pod=Pod("merge_statistics", SMALL, "Merge pass one, and find out where each quantile lies."),
+        ),
+        Pass(
+            histogram.STAGE,
+            histogram.work,
+            histogram.merge,
+            title="pass two",
+            work_pod=Pod(
+                "fill_histogram", WORKER, "Pass two: fill the histograms, and collect the values around each quantile."
+            ),
+            merge_pod=Pod(
+                "merge_histogram",
+                SMALL,
+                "Merge pass two into the exact quantiles, and publish the statistics and their report.",
+            ),
+        ),
+    ),
 )
-
-
-def stats(
-    inputs: Location | Sequence[Location],
-    out: Location,
-    *,
-    key: str | None = None,
-    pattern: str | None = None,
-    axis: int = -1,
-    quantiles: Sequence[float] | str = QUANTILES,
-    bins: int = 4096,
-    legacy_bins: bool = False,
-    on_bad: Literal["fail", "skip"] = "fail",
-    export: Sequence[str] | str = (),
-    name: str | None = None,
-    workers: int | None = None,
-    unit_size: int = UNIT_SIZE,
-    no_report: bool = False,
-) -> str:
-    """Write exact per-dimension statistics and histograms of tensor files. Returns the output's URI."""
-    return call(STEP, locals())

@@ -35,7 +35,9 @@ class StatsSettings(Settings):
     no_report: NoReport = False
 
     @model_validator(mode="after")
-    def _name_fits_a_file(self) -> Self:
+    def _name_fits_the_exports(self) -> Self:
+        if self.name and not self.export:
+            raise ValueError("--name does not apply, because only exports use it. Leave it out, or give --export")
         if "q01-q99" in self.export and {"/", "\0"} & set(self.name or self.key or ""):
             raise ValueError("The q01-q99 export puts the name in a file name. Give a --name without a slash")
         return self

@@ -1,34 +1,32 @@
-"""The validation step: its types, its passes and its Python function."""
-
-from collections.abc import Sequence
+"""The validation step."""
 
 from tensormill.engine.job import Types
-from tensormill.engine.settings import Location
+from tensormill.engine.pods import SMALL, WORKER, Pod
 from tensormill.engine.step import Pass, Step
 from tensormill.engine.units import Unit
-from tensormill.engine.workers import call
 from tensormill.files.documents import Json
 from tensormill.steps.validation import plan, scan, step
-from tensormill.steps.validation.settings import UNIT_SIZE, Layout, ValidateSettings
+from tensormill.steps.validation.settings import ValidateSettings
 
 STEP = Step(
-    "validation", Types(ValidateSettings, Json, Unit), plan.draft, (Pass(scan.STAGE, scan.work, step.merge),), step.gate
+    name="validation",
+    command="validate",
+    description="Read every byte of a dataset, report all that is wrong, and fail if it has errors.",
+    types=Types(ValidateSettings, Json, Unit),
+    draft=plan.draft,
+    size=WORKER,
+    plan_pod=Pod("plan_validation", SMALL, "Detect the layout, list the files, and divide them among the workers."),
+    passes=(
+        Pass(
+            scan.STAGE,
+            scan.work,
+            step.merge,
+            work_pod=Pod("validate_files", WORKER, "Read every byte of one part of the dataset."),
+            merge_pod=Pod(
+                "merge_validation", SMALL, "Compare the files with each other, and publish the verdict and its report."
+            ),
+        ),
+    ),
+    gate=step.gate,
+    gate_pod=Pod("validation_gate", SMALL, "Fail if the validation failed. The report is on the task before this one."),
 )
-
-
-def validate(
-    inputs: Location | Sequence[Location],
-    out: Location,
-    *,
-    layout: Layout = "auto",
-    split: Sequence[str] | str | None = None,
-    key: str | None = None,
-    pattern: str | None = None,
-    shape: Sequence[int] | str | None = None,
-    strict: bool = False,
-    workers: int | None = None,
-    unit_size: int = UNIT_SIZE,
-    no_report: bool = False,
-) -> str:
-    """Check a dataset, and return the output's URI. If it fails, the outputs are written and DataError is raised."""
-    return call(STEP, locals())

@@ -1,0 +1,14 @@
+"""Which step declares each command, so that the others need not be imported."""
+
+# `make generate` writes this file. To change it, edit the declarations, or the templates in codegen/.
+# fmt: off
+
+STEP_OF_COMMAND = {
+    "stats": "statistics",
+    "pool": "pooling",
+    "shard": "sharding",
+    "search": "sharding",
+    "validate": "validation",
+    "pack": "packing",
+    "mix": "mixing",
+}

@@ -1,0 +1,302 @@
+"""The Python function of each command. A step is imported when its function is called."""
+
+# `make generate` writes this file. To change it, edit the declarations, or the templates in codegen/.
+# fmt: off
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from tensormill.steps import step_named
+
+Location = str | os.PathLike[str]
+
+
+def _call(step_name: str, options: Mapping[str, Any], workers: int | None) -> str:
+    from tensormill.engine.workers import call
+
+    return call(step_named(step_name), options, workers)
+
+
+def stats(
+    inputs: Location | Sequence[Location],
+    out: Location,
+    *,
+    key: str | None = None,
+    pattern: str | None = None,
+    axis: int = -1,
+    quantiles: Sequence[float] | str = (0.01, 0.5, 0.99),
+    bins: int = 4096,
+    legacy_bins: bool = False,
+    on_bad: Literal["fail", "skip"] = "fail",
+    export: Sequence[str] | str = (),
+    name: str | None = None,
+    unit_size: int = 2147483648,
+    no_report: bool = False,
+    workers: int | None = None,
+) -> str:
+    """Compute exact per-dimension statistics, quantiles and histograms of tensor files.
+
+    Returns the output's URI.
+
+    Args:
+        inputs: Tensor files, or folders that are searched for them.
+        out: Folder for the outputs: a path or a gs:// URI.
+        key: Which entry to read from files that hold a dict. By default, the only array.
+        pattern: Glob that picks the files: by relative path if it has a slash, otherwise by name.
+        axis: The feature axis. 0 gives per-channel figures for [C, H, W].
+        quantiles: Quantiles to compute, comma-separated.
+        bins: Histogram bins in each dimension.
+        legacy_bins: Bin as the original script did. Quantiles stay exact.
+        on_bad: At a bad file: fail, or skip it and list it.
+        export: Other tools' files to write as well: q01-q99, openpi or lerobot.
+        name: The feature's name in exports. By default, the key.
+        unit_size: Input bytes in one unit of work, which is the most that a killed worker loses.
+        no_report: Leave out the HTML report.
+        workers: Processes to use. By default, the CPU quota.
+    """
+    _options = {
+        "inputs": inputs,
+        "out": out,
+        "key": key,
+        "pattern": pattern,
+        "axis": axis,
+        "quantiles": quantiles,
+        "bins": bins,
+        "legacy_bins": legacy_bins,
+        "on_bad": on_bad,
+        "export": export,
+        "name": name,
+        "unit_size": unit_size,
+        "no_report": no_report,
+    }
+    return _call("statistics", _options, workers)
+
+
+def pool(
+    input: Location,
+    out: Location,
+    *,
+    split: Sequence[str] | str = "train",
+    subsample_rate: float | None = None,
+    remove_extra: bool = False,
+    windows: Literal["uniform", "adaptive"] = "uniform",
+    cluster_dir: Location | None = None,
+    reduce: Literal["mean", "max"] = "mean",
+    device: Literal["auto", "cpu", "cuda"] = "auto",
+    unit_size: int = 1073741824,
+    no_report: bool = False,
+    workers: int | None = None,
+) -> str:
+    """Shorten speech features in fairseq's layout, as its mean_pool.py does.
+
+    Returns the output's URI.
+
+    Args:
+        input: Folder with each split's features and lengths, in fairseq's layout.
+        out: Folder for the outputs: a path or a gs:// URI.
+        split: Splits to pool, comma-separated.
+        subsample_rate: Share of the frames to keep. By default 0.5, or all with a cluster folder.
+        remove_extra: Drop an utterance's last, partial window instead of padding it.
+        windows: uniform, as fairseq does, or adaptive, which keeps time true at any rate.
+        cluster_dir: Folder with SPLIT.src. Each run of equal ids is merged first.
+        reduce: How a window becomes one frame: mean or max.
+        device: auto takes a GPU if there is one.
+        unit_size: Input bytes in one unit of work, which is the most that a killed worker loses.
+        no_report: Leave out the HTML report.
+        workers: Processes to use. By default, the CPU quota.
+    """
+    _options = {
+        "input": input,
+        "out": out,
+        "split": split,
+        "subsample_rate": subsample_rate,
+        "remove_extra": remove_extra,
+        "windows": windows,
+        "cluster_dir": cluster_dir,
+        "reduce": reduce,
+        "device": device,
+        "unit_size": unit_size,
+        "no_report": no_report,
+    }
+    return _call("pooling", _options, workers)
+
+
+def shard(
+    input: Location,
+    out: Location,
+    *,
+    shards: int,
+    shard_id: int | None = None,
+    use_torch: bool = False,
+    unit_size: int = 33554432,
+    no_report: bool = False,
+    workers: int | None = None,
+) -> str:
+    """Build the shards of a COIL index, and verify that they hold every posting once.
+
+    Returns the output's URI.
+
+    Args:
+        input: Folder with COIL's split00, split01 and so on.
+        out: Folder for the outputs: a path or a gs:// URI.
+        shards: How many shards the index has.
+        shard_id: Build only this shard, counted from 0. By default, all.
+        use_torch: Write COIL's five .pt files, which its own retrievers need.
+        unit_size: Bytes of postings gathered at a time. The unit of work is a shard.
+        no_report: Leave out the HTML report.
+        workers: Processes to use. By default, the CPU quota.
+    """
+    _options = {
+        "input": input,
+        "out": out,
+        "shards": shards,
+        "shard_id": shard_id,
+        "use_torch": use_torch,
+        "unit_size": unit_size,
+        "no_report": no_report,
+    }
+    return _call("sharding", _options, workers)
+
+
+def search(
+    index: Location,
+    out: Location,
+    *,
+    queries: Location,
+    top: int,
+    format: Literal["coil", "trec"] = "coil",
+) -> str:
+    """Rank an index's documents for each query, exactly. Ties go to the lower id.
+
+    Returns the output's URI.
+
+    Args:
+        index: The output folder of `tensormill shard`.
+        out: File for the ranking.
+        queries: Folder with the encoded queries, in the layout of a split.
+        top: Documents to list for each query.
+        format: The ranking's layout.
+    """
+    _options = {
+        "index": index,
+        "out": out,
+        "queries": queries,
+        "top": top,
+        "format": format,
+    }
+    return step_named("sharding").tool("search").call(_options)
+
+
+def validate(
+    inputs: Location | Sequence[Location],
+    out: Location,
+    *,
+    layout: Literal["auto", "tensors", "classes", "fairseq", "coil"] = "auto",
+    split: Sequence[str] | str | None = None,
+    key: str | None = None,
+    pattern: str | None = None,
+    shape: Sequence[int] | str | None = None,
+    strict: bool = False,
+    unit_size: int = 268435456,
+    no_report: bool = False,
+    workers: int | None = None,
+) -> str:
+    """Read every byte of a dataset, report all that is wrong, and fail if it has errors.
+
+    Returns the output's URI. If the check fails, the outputs are written and DataError is raised.
+
+    Args:
+        inputs: The dataset's root, or several roots with the same layout.
+        out: Folder for the outputs: a path or a gs:// URI.
+        layout: auto, tensors, classes, fairseq or coil.
+        split: Splits to check. By default, all.
+        key: The entry that holds the sample. By default, every array is checked.
+        pattern: Glob that picks the files: by relative path if it has a slash, otherwise by name.
+        shape: The sample's shape, such as 8,32,32, with -1 for any length. By default, the majority's.
+        strict: Also check each stored dest_path, and fail on warnings.
+        unit_size: Input bytes in one unit of work, which is the most that a killed worker loses.
+        no_report: Leave out the HTML report.
+        workers: Processes to use. By default, the CPU quota.
+    """
+    _options = {
+        "inputs": inputs,
+        "out": out,
+        "layout": layout,
+        "split": split,
+        "key": key,
+        "pattern": pattern,
+        "shape": shape,
+        "strict": strict,
+        "unit_size": unit_size,
+        "no_report": no_report,
+    }
+    return _call("validation", _options, workers)
+
+
+def pack(
+    input: Location,
+    out: Location,
+    *,
+    split: str = "train",
+    key: str | None = None,
+    unit_size: int = 1073741824,
+    no_report: bool = False,
+    workers: int | None = None,
+) -> str:
+    """Pack class folders of latents into a few memory-mappable shards.
+
+    Returns the output's URI.
+
+    Args:
+        input: Root with SPLIT/CLASS/NAME.npz below it.
+        out: Folder for the outputs: a path or a gs:// URI.
+        split: The split to pack.
+        key: The entry that holds the latent. By default, vae_output or the only array.
+        unit_size: Input bytes in one shard, which is also the unit of work.
+        no_report: Leave out the HTML report.
+        workers: Processes to use. By default, the CPU quota.
+    """
+    _options = {
+        "input": input,
+        "out": out,
+        "split": split,
+        "key": key,
+        "unit_size": unit_size,
+        "no_report": no_report,
+    }
+    return _call("packing", _options, workers)
+
+
+def mix(
+    inputs: Location | Sequence[Location],
+    out: Location,
+    *,
+    weights: Sequence[float] | str | None = None,
+    seed: int = 0,
+    unit_size: int = 1,
+    no_report: bool = False,
+    workers: int | None = None,
+) -> str:
+    """Record a weighted mixture of packed datasets, for a trainer to open by one URI.
+
+    Returns the output's URI.
+
+    Args:
+        inputs: Output folders of `tensormill pack`.
+        out: Folder for the outputs: a path or a gs:// URI.
+        weights: Each source's share of the samples, such as 3,1. By default, equal.
+        seed: Seeds the order in which samples are drawn.
+        unit_size: The most input bytes in a unit. Mixing reads only manifests, and meets any limit.
+        no_report: Leave out the HTML report.
+        workers: Processes to use. By default, the CPU quota.
+    """
+    _options = {
+        "inputs": inputs,
+        "out": out,
+        "weights": weights,
+        "seed": seed,
+        "unit_size": unit_size,
+        "no_report": no_report,
+    }
+    return _call("mixing", _options, workers)
