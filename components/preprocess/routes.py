@@ -69,8 +69,9 @@ def latent_statistics(validation_uri: str, weights: str) -> tuple[str, str, int]
 def packed_folders(validation: Manifest, packed_uri: str) -> dict[str, str]:
     """Each root's output folder, named after the root."""
     names = [storage.basename(root) for root in validation["roots"]]
-    unique = names if len(set(names)) == len(names) else [f"{n}-{name}" for n, name in enumerate(names)]
-    return {root: f"{packed_uri}/{name}" for root, name in zip(validation["roots"], unique, strict=True)}
+    if len(set(names)) < len(names):
+        names = [f"{number}-{name}" for number, name in enumerate(names)]
+    return {root: f"{packed_uri}/{name}" for root, name in zip(validation["roots"], names, strict=True)}
 
 
 def plan_packing(validation_uri: str, packed_uri: str, workers: int, plan: Any) -> list[str]:
@@ -100,5 +101,6 @@ def speech_splits(speech_uri: str, pooled_uri: str, splits: str) -> tuple[str, s
         names = split_uris(splits) or fairseq.Folder(storage.normalize(speech_uri.strip())).split_names()
         if not names:
             raise UsageError(f"{speech_uri}: there is no split to pool.")
-        features = [f"{pooled_uri}/{name}.npy" for name in ([TRAIN] if TRAIN in names else names)]
+        measured = [TRAIN] if TRAIN in names else names
+        features = [f"{pooled_uri}/{name}.npy" for name in measured]
         return task.passed_on(",".join(names)), task.passed_on(join_uris(features))

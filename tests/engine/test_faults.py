@@ -2,6 +2,7 @@
 
 import errno
 import itertools
+import json
 import os
 import shutil
 import signal
@@ -19,7 +20,7 @@ from tensormill import DataError, TensormillError, TransientError, UsageError
 from tensormill.engine import workers
 from tensormill.engine.step import Step
 from tensormill.files.manifest import Manifest
-from tensormill.steps import step_named
+from tensormill.steps import NAMES, step_named
 from tensormill.storage import LocalStore
 from tests.support import data
 
@@ -65,6 +66,10 @@ CASES = [
 ]
 
 
+def test_every_step_has_a_case():
+    assert {case.step for case in CASES} == set(NAMES)
+
+
 class Killed(BaseException):
     pass
 
@@ -92,10 +97,10 @@ class Scene:
 
     def run_tasks(self, jobs):
         """As pods do."""
-        for stage in self.step.passes:
-            for job, index in self.step.unfinished(stage.name, self.step.units(stage.name, jobs)):
-                self.step.work(stage.name, job, index)
-            self.step.merge(stage.name, jobs)
+        for each in self.step.passes:
+            for job, index in self.step.unfinished(each.name, self.step.units(each.name, jobs)):
+                self.step.work(each.name, job, index)
+            self.step.merge(each.name, jobs)
 
     def check_nothing_is_wrong(self):
         for name, content in data.contents(self.out).items():
@@ -113,9 +118,9 @@ class Scene:
         saved, redone = set(self.out.rglob(".tensormill/*/*/0*.npz")), set()
         work = Step.work
 
-        def noting(step, stage, job, index, *rest):
-            redone.add(Path(job.work, stage, f"{index:06d}.npz"))
-            work(step, stage, job, index, *rest)
+        def noting(step, pass_name, job, index, *rest):
+            redone.add(Path(job.work, pass_name, f"{index:06d}.npz"))
+            work(step, pass_name, job, index, *rest)
 
         with monkeypatch.context() as patch:
             patch.setattr(Step, "work", noting)
@@ -197,6 +202,88 @@ def test_another_run_overtakes_at_each_write(scene, monkeypatch):
     assert noticed > 3
 
 
+def everything_in(folder):
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.rglob("*") if path.is_file()}
+
+
+def run_until_killed(scene, monkeypatch, allowed_writes):
+    """Returns whether the run was killed before its end."""
+    writes = itertools.count()
+
+    def kill():
+        if next(writes) >= allowed_writes:
+            raise Killed
+
+    with monkeypatch.context() as patch:
+        before_each_write(patch, kill)
+        try:
+            scene.run()
+        except Killed:
+            return True
+    return False
+
+
+def test_a_folder_that_is_renamed_and_resumed_leaves_its_old_name_alone(scene, monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
+    old, new = scene.out, scene.out.with_name("renamed")
+    for moment in itertools.count():
+        shutil.rmtree(old, ignore_errors=True)
+        shutil.rmtree(new, ignore_errors=True)
+        old.mkdir()
+        scene.out = old
+        if not run_until_killed(scene, monkeypatch, moment):
+            break
+        old.rename(new)
+        shutil.copytree(old.with_name("other"), old)
+        before = everything_in(old)
+        scene.out = new
+        scene.check_rerun(monkeypatch)
+        assert everything_in(old) == before
+    assert moment > 8
+
+
+def test_a_stored_plan_cannot_choose_the_output_folder(scene):
+    other = scene.out.with_name("other")
+    before = everything_in(other)
+    jobs = scene.step.plan(scene.settings())
+    for job in jobs:
+        plan = data.read_json(Path(job.work, "plan.json"))
+        plan["settings"]["out"] = str(other)
+        Path(job.work, "plan.json").write_text(json.dumps(plan))
+    scene.run_tasks(jobs)
+    assert [job.settings.out for job in jobs] == [job.folder for job in jobs]
+    assert everything_in(other) == before
+    scene.check_finished()
+
+
+@pytest.mark.parametrize("name", ["plan.json", "units.jsonl"])
+def test_a_damaged_plan_is_made_again(scene, name):
+    for job in scene.step.plan(scene.settings()):
+        Path(job.work, name).write_text("[")
+    scene.run()
+    scene.check_finished()
+
+
+@pytest.mark.parametrize("ledger", ['["../mine/keep.txt"]', '["a/../../mine/keep.txt"]', "[1]", '["cut'])
+def test_a_damaged_ledger_deletes_nothing(tmp_path, ledger):
+    tensors(tmp_path / "in")
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/keep.txt").write_text("mine")
+    (tmp_path / "out/.tensormill").mkdir(parents=True)
+    (tmp_path / "out/.tensormill/manifest.json.claim").write_text("../../mine")
+    (tmp_path / "out/.tensormill/manifest.json.ledger").write_text(ledger)
+    with pytest.raises(DataError, match="ledger: it is damaged"):
+        tensormill.validate(tmp_path / "in", tmp_path / "out", no_report=True, workers=1)
+    assert (tmp_path / "mine/keep.txt").read_text() == "mine"
+
+
+def test_a_name_in_a_result_cannot_lead_out_of_the_work_folder(scene):
+    job = scene.step.plan(scene.settings())[0]
+    for name in ("../../stats.json", "/elsewhere", "staged/../.."):
+        with pytest.raises(DataError, match="lies outside"):
+            job.in_work(name)
+
+
 SCRIPT = """
 import resource, sys, time
 from tensormill.cli.main import main
@@ -216,15 +303,8 @@ main()
 
 
 def launch(scene, mode):
-    command = {
-        "statistics": "stats",
-        "pooling": "pool",
-        "sharding": "shard",
-        "validation": "validate",
-        "packing": "pack",
-    }
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in scene.case.options.items()]
-    arguments = [command[scene.case.step], scene.input, "--out", scene.out, "--no-report", "--workers=1", *flags]
+    arguments = [scene.step.command, scene.input, "--out", scene.out, "--no-report", "--workers=1", *flags]
     return subprocess.Popen(
         [sys.executable, "-c", SCRIPT, mode, *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     )
@@ -255,11 +335,11 @@ def test_duplicated_and_late_tasks_change_nothing(scene):
     jobs = scene.step.plan(scene.settings())
     assert scene.step.plan(scene.settings()) == jobs
     for _ in ("on time", "late"):
-        for stage in scene.step.passes:
-            for job, index in scene.step.units(stage.name, jobs) * 2:
-                scene.step.work(stage.name, job, index)
-            scene.step.merge(stage.name, jobs)
-            scene.step.merge(stage.name, jobs)
+        for each in scene.step.passes:
+            for job, index in scene.step.units(each.name, jobs) * 2:
+                scene.step.work(each.name, job, index)
+            scene.step.merge(each.name, jobs)
+            scene.step.merge(each.name, jobs)
         scene.check_finished()
 
 
@@ -285,10 +365,10 @@ def test_an_input_that_changes_after_the_plan(scene):
 def test_damaged_results_are_redone(scene):
     if scene.case.step in ("sharding", "mixing"):
         pytest.skip("this step's first pass leaves no results")
-    stage, jobs = scene.step.passes[0].name, scene.step.plan(scene.settings())
-    for job, index in scene.step.units(stage, jobs):
-        scene.step.work(stage, job, index)
-    payloads = list(Path(jobs[0].work).glob("staged/*")) or [Path(jobs[0].work, stage, "000000.npz")]
+    pass_name, jobs = scene.step.passes[0].name, scene.step.plan(scene.settings())
+    for job, index in scene.step.units(pass_name, jobs):
+        scene.step.work(pass_name, job, index)
+    payloads = list(Path(jobs[0].work).glob("staged/*")) or [Path(jobs[0].work, pass_name, "000000.npz")]
     data.flip_byte(payloads[0], 200)
     with pytest.raises(TransientError, match="damaged"):
         scene.run()

@@ -24,7 +24,8 @@ def _use_precompiled() -> None:
     os.environ.setdefault("NUMBA_CPU_FEATURES", "")
     if "NUMBA_CACHE_DIR" in os.environ:
         return
-    folder = os.environ["NUMBA_CACHE_DIR"] = os.path.join(tempfile.gettempdir(), f"tensormill-kernels-{os.getuid()}")
+    folder = os.path.join(tempfile.gettempdir(), f"tensormill-kernels-{os.getuid()}")
+    os.environ["NUMBA_CACHE_DIR"] = folder
     if not os.path.isdir(folder):
         with tempfile.TemporaryDirectory() as scratch:
             shutil.copytree(shipped, f"{scratch}/copy", copy_function=shutil.copyfile)

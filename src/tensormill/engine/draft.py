@@ -92,6 +92,7 @@ def _needs_work(job: AnyJob, outputs: Sequence[str]) -> bool:
         place.withdraw()
     place.check_room(outputs)
     # A full set may be an earlier run's whose manifest was lost. The merge accepts it if it is identical.
-    if (foreign := place.foreign(outputs)) and len(foreign) < len(outputs):
+    foreign = place.foreign(outputs)
+    if 0 < len(foreign) < len(outputs):
         raise place.refusal(foreign[0])
     return True

@@ -139,8 +139,9 @@ class Job(Generic[S, P, U]):
 
     def finished(self, pass_name: str) -> dict[int, Entry]:
         """The units that have a result in one pass."""
-        named = {storage.basename(entry.uri): entry for entry in self.store.children(f"{self.work}/{pass_name}")[0]}
-        return {int(name[:-4]): entry for name, entry in named.items() if name.endswith(".npz")}
+        entries, _ = self.store.children(f"{self.work}/{pass_name}")
+        named = {storage.basename(entry.uri): entry for entry in entries}
+        return {int(name.removesuffix(".npz")): entry for name, entry in named.items() if name.endswith(".npz")}
 
     def saving(self, pass_name: str, index: int) -> AbstractContextManager[ResultWriter]:
         return results.saving(self._result_uri(pass_name, index))

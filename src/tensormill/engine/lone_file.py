@@ -15,7 +15,10 @@ def check_replaceable(uri: str) -> None:
     if store.is_filesystem and Path(uri).is_dir():
         raise UsageError(f"{uri}: this is a folder, but the output must be a file.")
     found = store.digest(uri)
-    if found and found.size and _line(found) not in (store.read(_record(uri)) or b"").splitlines(keepends=True):
+    if found is None or found.size == 0:
+        return
+    recorded = store.read(_record(uri)) or b""
+    if _line(found) not in recorded.splitlines(keepends=True):
         raise UsageError(f"{uri}: this file exists and is not as tensormill wrote it, so it will not be overwritten.")
 
 
@@ -25,8 +28,10 @@ def writing(uri: str) -> Iterator[Path]:
     with store.writing(uri) as path:
         yield path
         check_replaceable(uri)
-        either = filter(None, (store.digest(uri), digest_of(path)))  # A kill may leave the old file or the new.
-        store.write(_record(uri), b"".join(map(_line, either)))
+        lines = [_line(digest_of(path))]
+        if old := store.digest(uri):  # A kill may leave the old file or the new.
+            lines.append(_line(old))
+        store.write(_record(uri), b"".join(lines))
 
 
 def _record(uri: str) -> str:

@@ -60,10 +60,13 @@ class Place:
         if not self._is_ours():
             return False
         found = self.manifest()
-        if found is None:
-            started = PRIVATE in self.store.children(self.folder)[1]
-            return started and (self.claimant() or step).rsplit("-", 1)[0] == step
-        return found.step == step
+        if found is not None:
+            return found.step == step
+        claimant = self.claimant()
+        if claimant is not None:
+            return claimant.rpartition("-")[0] == step
+        _, folders = self.store.children(self.folder)
+        return PRIVATE in folders  # A run was killed before it made its claim.
 
     def claimant(self) -> str | None:
         """The name of the latest plan's work folder."""
@@ -92,8 +95,10 @@ class Place:
 
     def owned(self) -> set[str]:
         """The outputs that tensormill wrote here."""
-        current = self.manifest()
-        return {*manifest.read_ledger(self._ledger), *(current.outputs if current else ())}
+        names = manifest.read_ledger(self._ledger)
+        if current := self.manifest():
+            names.update(current.outputs)
+        return names
 
     def record(self, names: Iterable[str]) -> None:
         self.store.write(self._ledger, json.dumps(sorted(names)).encode())
@@ -147,7 +152,8 @@ class Place:
         """Refuse a folder where an output must go, or a file where its folder must."""
         if not self.store.is_filesystem:
             return
-        for path in (Path(self.folder, name) for name in (*names, self.manifest_name)):
+        for name in (*names, self.manifest_name):
+            path = Path(self.folder, name)
             if path.is_dir() or path.parent.is_file():
                 blocker = path if path.is_dir() else path.parent
                 raise UsageError(f"{blocker}: this is in the way of an output. Move it, or choose another folder.")

@@ -57,8 +57,11 @@ class Outputs:
 
     def publish(self, summary: str, metrics: Mapping[str, float], warnings: Sequence[str] = (), **details: Any) -> None:
         job, place = self._job, self._job.place
-        outputs = {name: {"size": size, "crc32c": f"{crc:08x}"} for name, (_, (size, crc)) in self.staged.items()}
-        displaced = [neighbour for neighbour in place.neighbours() if self._displaces(neighbour)]
+        outputs = {
+            name: {"size": digest.size, "crc32c": f"{digest.crc32c:08x}"} for name, (_, digest) in self.staged.items()
+        }
+        # A neighbour with a claim is being redone anyway, and needs no warning.
+        displaced = [other for other in place.neighbours() if self._displaces(other) and not other.claimant()]
         content = {
             "step": job.step,
             "version": VERSION,
@@ -66,14 +69,15 @@ class Outputs:
             "settings": job.settings.plain(),
             "summary": summary,
             "metrics": metrics,
-            "warnings": [*warnings, *filter(None, map(_displacing, displaced))],
+            "warnings": [*warnings, *map(_displaced_warning, displaced)],
             **details,
             "outputs": outputs,
         }
         manifest = self.staging_uri(job.manifest_name)
         job.store.write(manifest, documents.dump("manifest", content))
         for name in place.foreign(self.staged):
-            if job.store.digest(f"{job.folder}/{name}") != self.staged[name][1]:
+            _, digest = self.staged[name]
+            if job.store.digest(f"{job.folder}/{name}") != digest:
                 raise place.refusal(name)
         stale = self._make_way()
         # A later plan deletes this work folder before it publishes, so none of these can land on its outputs.
@@ -102,13 +106,16 @@ class Outputs:
         return owned - set(self.staged)
 
     def _displaces(self, neighbour: Place) -> bool:
-        shared = manifest.outputs if (manifest := neighbour.manifest()) else {}
-        return any(shared.get(name, digest) != digest for name, (_, digest) in self.staged.items())
+        """Whether a staged file will replace another that the neighbour's manifest lists."""
+        manifest = neighbour.manifest()
+        if manifest is None:
+            return False
+        return any(
+            name in manifest.outputs and manifest.outputs[name] != digest for name, (_, digest) in self.staged.items()
+        )
 
 
-def _displacing(neighbour: Place) -> str | None:
-    if neighbour.claimant():  # It is being redone anyway.
-        return None
+def _displaced_warning(neighbour: Place) -> str:
     name = f"{neighbour.folder}/{neighbour.manifest_name}"
     return f"{name} was removed, because a file that it lists was replaced by another. Run that part again."
 

@@ -107,7 +107,8 @@ class Step(Generic[S, P, U]):
         return [(job, index) for job, index in units if job in finished and index not in finished[job]]
 
     def work(self, pass_name: str, job: AnyJob, index: int, threads: int = 1, one_machine: bool = False) -> None:
-        if work := self._pass(pass_name).work:
+        work = self._pass(pass_name).work
+        if work is not None:
             with _attempt(job):
                 work(Task(job, pass_name, index, job.unit(index), threads, one_machine))
 

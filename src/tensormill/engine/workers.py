@@ -85,15 +85,20 @@ class Workers(ExitStack):
             except BrokenExecutor:
                 raise TransientError("A worker was killed, perhaps for memory. Run again to resume.") from None
             except Exception:
-                wait([future for future in futures if not future.cancel()])  # Keep what is under way.
+                for future in futures:
+                    future.cancel()
+                wait([future for future in futures if not future.cancelled()])  # Keep what is under way.
                 raise
 
 
 _jobs: dict[AnyJob, AnyJob] = {}
+"""Each unit brings a new copy of its job. A worker keeps the first, which has the plan loaded."""
 
 
 def _work(step: AnyStep, pass_name: str, job: AnyJob, index: int, threads: int, one_machine: bool) -> None:
-    step.work(pass_name, _jobs.setdefault(job, job), index, threads, one_machine)  # The kept copy has the plan loaded.
+    if job not in _jobs:
+        _jobs[job] = job
+    step.work(pass_name, _jobs[job], index, threads, one_machine)
 
 
 @contextmanager
