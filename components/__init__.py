@@ -1,6 +1,7 @@
 """Single-pod KFP components for your own pipelines. Each leaves what its command leaves, and returns its URI."""
 
 # `make generate` writes this file. To change it, edit the declarations, or the templates in codegen/.
+# ruff: noqa: E501, I001, RUF100
 # fmt: off
 
 from tensormill.components import kfp_private

@@ -1,6 +1,7 @@
 """KFP pipelines that spread a step over many pods, and `preprocess`, which joins the steps."""
 
 # `make generate` writes this file. To change it, edit the declarations, or the templates in codegen/.
+# ruff: noqa: E501, I001, RUF100
 # fmt: off
 
 from tensormill.pipelines.packing import packing

@@ -1,7 +1,7 @@
 """The `statistics` pipeline."""
 
 # `make generate` writes this file. To change it, edit the declarations, or the templates in codegen/.
-# ruff: noqa: E501, I001
+# ruff: noqa: E501, I001, RUF100
 # fmt: off
 
 from kfp import dsl

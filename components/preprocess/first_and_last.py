@@ -1,7 +1,7 @@
 """The first and the last task of `preprocess`, which take all of its settings."""
 
 # `make generate` writes this file. To change it, edit the declarations, or the templates in codegen/.
-# ruff: noqa: E501
+# ruff: noqa: E501, I001, RUF100
 # fmt: off
 
 # KFP wants several outputs declared as a NamedTuple call within the annotation.

@@ -1,7 +1,7 @@
 """The single-pod `sharding` component, and the tasks of the pipeline of that name."""
 
 # `make generate` writes this file. To change it, edit the declarations, or the templates in codegen/.
-# ruff: noqa: E501
+# ruff: noqa: E501, I001, RUF100
 # fmt: off
 
 from kfp.dsl import HTML, Artifact, Input, Metrics, Output

@@ -1,6 +1,7 @@
 """The Python function of each command. A step is imported when its function is called."""
 
 # `make generate` writes this file. To change it, edit the declarations, or the templates in codegen/.
+# ruff: noqa: E501, I001, RUF100
 # fmt: off
 
 import os

@@ -1,6 +1,7 @@
 """Which step declares each command, so that the others need not be imported."""
 
 # `make generate` writes this file. To change it, edit the declarations, or the templates in codegen/.
+# ruff: noqa: E501, I001, RUF100
 # fmt: off
 
 STEP_OF_COMMAND = {
