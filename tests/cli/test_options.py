@@ -1,5 +1,8 @@
 """Repeated options, and options that do not apply."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -72,6 +75,16 @@ def test_a_value_that_looks_like_a_flag_is_no_repeat(tmp_path, cli):
 def test_an_option_that_could_have_no_effect_is_refused(function, options, cause):
     with pytest.raises(tensormill.UsageError, match=cause):
         getattr(tensormill, function)("in", "out", **options)
+
+
+def test_a_command_imports_no_step_but_its_own():
+    script = (
+        "import sys; from tensormill.cli.main import execute; execute(['--help']); execute(['mix', '--help'])\n"
+        "print([name for name in sys.modules if name.endswith('.declaration')])"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert "Compute exact per-dimension statistics" in printed
+    assert printed.endswith("['tensormill.steps.mixing.declaration']\n")
 
 
 def test_a_misspelt_command_is_named(cli):

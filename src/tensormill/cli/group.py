@@ -3,27 +3,26 @@
 from collections import Counter
 from typing import Any
 
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
 
 from tensormill.cli import steps
-from tensormill.cli.step_commands import STEP_OF_COMMAND
+from tensormill.cli.step_commands import STEP_COMMANDS
 from tensormill.errors import UsageError
 
 
 # Contexts and commands are typed as Any: they are click's classes in some versions of typer, and its own in others.
 class Commands(TyperGroup):
-    def list_commands(self, ctx: Any) -> list[str]:
-        return list(dict.fromkeys([*STEP_OF_COMMAND, *self.commands]))
+    """A step is imported only when its command runs. Until then, a stand-in with its description is listed."""
 
-    def get_command(self, ctx: Any, cmd_name: str) -> Any:
-        """A step is imported only for its own command, so that no command starts slower for a new step."""
-        if cmd_name not in self.commands:
-            # For an unknown name all are loaded, so that typer can suggest one.
-            for name in [cmd_name] if cmd_name in STEP_OF_COMMAND else STEP_OF_COMMAND:
-                self.add_command(steps.build(STEP_OF_COMMAND[name], name))
-        return self.commands.get(cmd_name)
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        stand_ins = {name: TyperCommand(name, short_help=text) for name, (_, text) in STEP_COMMANDS.items()}
+        self.commands = {**stand_ins, **self.commands}
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if args[0] in STEP_COMMANDS:
+            step_name, _ = STEP_COMMANDS[args[0]]
+            self.add_command(steps.build(step_name, args[0]))
         name, command, arguments = super().resolve_command(ctx, args)
         if command is not None:
             _refuse_repeats(command, command.context_class(command, info_name=name, parent=ctx), arguments)

@@ -1,15 +1,15 @@
-"""Which step declares each command, so that the others need not be imported."""
+"""Each command's step and description, so that no step is imported to find or list a command."""
 
 # `make generate` writes this file. To change it, edit the declarations, or the templates in codegen/.
 # ruff: noqa: E501, I001, RUF100
 # fmt: off
 
-STEP_OF_COMMAND = {
-    "stats": "statistics",
-    "pool": "pooling",
-    "shard": "sharding",
-    "search": "sharding",
-    "validate": "validation",
-    "pack": "packing",
-    "mix": "mixing",
+STEP_COMMANDS = {
+    "stats": ("statistics", "Compute exact per-dimension statistics, quantiles and histograms of tensor files."),
+    "pool": ("pooling", "Shorten speech features in fairseq's layout, as its mean_pool.py does."),
+    "shard": ("sharding", "Build the shards of a COIL index, and verify that they hold every posting once."),
+    "search": ("sharding", "Rank an index's documents for each query, exactly. Ties go to the lower id."),
+    "validate": ("validation", "Read every byte of a dataset, report all that is wrong, and fail if it has errors."),
+    "pack": ("packing", "Pack class folders of latents into a few memory-mappable shards."),
+    "mix": ("mixing", "Record a weighted mixture of packed datasets, for a trainer to open by one URI."),
 }

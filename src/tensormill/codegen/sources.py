@@ -19,12 +19,12 @@ def of_steps() -> dict[Path, str]:
     """This imports no component or pipeline, so it works however stale those are."""
     steps = [step_named(name) for name in NAMES]
     _check(steps)
-    commands = {command: step.name for step in steps for command in _commands(step)}
+    functions = sorted(command.replace("-", "_") for step in steps for command in _commands(step))
     pipelines = [step.name for step in steps if step.plan_pod]
     files = {
-        _PACKAGE / "__init__.py": _render("package", functions=sorted(name.replace("-", "_") for name in commands)),
+        _PACKAGE / "__init__.py": _render("package", functions=functions),
         _PACKAGE / "functions.py": _render("functions", steps=steps),
-        _PACKAGE / "cli/step_commands.py": _render("step_commands", commands=commands),
+        _PACKAGE / "cli/step_commands.py": _render("step_commands", steps=steps),
         Path("components/__init__.py"): _render("components_package", names=sorted(NAMES)),
         Path("pipelines/__init__.py"): _render("pipelines_package", names=sorted([*pipelines, "preprocess"])),
     }
