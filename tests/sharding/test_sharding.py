@@ -2,6 +2,7 @@ import collections
 import os
 import pickle
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -12,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tensormill
-from tensormill.steps.sharding import layout, plan
+from tensormill.steps.sharding import layout, plan, writing
 from tensormill.steps.sharding import search as searching
 from tests.support import data, twins
 
@@ -229,8 +230,8 @@ def test_the_index_manifest_vouches_only_for_verified_shards(tmp_path, monkeypat
     assert not (tmp_path / "manifest.json").exists()
     tensormill.shard(GOLDEN / "splits", tmp_path, shards=2, **QUICK)
     shutil.rmtree(tmp_path / "shard_01")
-    add = layout.Writer.add_postings
-    monkeypatch.setattr(layout.Writer, "add_postings", lambda writer, vectors, rows: add(writer, -vectors, rows))
+    add = writing.FlatWriter.add
+    monkeypatch.setattr(writing.FlatWriter, "add", lambda writer, vectors, rows: add(writer, -vectors, rows))
     with pytest.raises(tensormill.DataError, match="postings are not the"):
         tensormill.shard(GOLDEN / "splits", tmp_path, shards=2, **QUICK)
 
@@ -238,11 +239,42 @@ def test_the_index_manifest_vouches_only_for_verified_shards(tmp_path, monkeypat
 @pytest.mark.parametrize("use_torch", [False, True])
 @pytest.mark.parametrize(
     "spoil",
-    [lambda v, rows: (v, rows[::-1].copy()), lambda v, rows: (v[::-1].copy(), rows), lambda v, rows: (-v, rows)],
+    [
+        lambda v, rows: (v, rows[::-1].copy()),
+        lambda v, rows: (v[::-1].copy(), rows),
+        lambda v, rows: (-v, rows),
+        lambda v, rows: (v, rows + (rows == rows.max())),
+    ],
 )
 def test_verification_catches_a_wrong_build(tmp_path, monkeypatch, spoil, use_torch):
-    add = layout.Writer.add_postings
-    monkeypatch.setattr(layout.Writer, "add_postings", lambda writer, *postings: add(writer, *spoil(*postings)))
+    writer_class = writing.TorchWriter if use_torch else writing.FlatWriter
+    add = writer_class.add
+    monkeypatch.setattr(writer_class, "add", lambda writer, *postings: add(writer, *spoil(*postings)))
     with pytest.raises(tensormill.DataError, match="postings are not the"):
         tensormill.shard(GOLDEN / "splits", tmp_path, shards=1, use_torch=use_torch, **QUICK)
     assert not list(tmp_path.rglob("manifest.json"))
+
+
+KILLED_WHILE_VERIFYING = """
+import os, signal, sys, tensormill
+from tensormill.steps.sharding import reading
+reading.Shard = lambda manifest: os.kill(os.getpid(), signal.SIGKILL)
+tensormill.shard(sys.argv[1], sys.argv[2], shards=2, workers=1, no_report=True)
+"""
+
+
+def test_resuming_in_a_renamed_folder_leaves_the_old_name_alone(tmp_path):
+    a, b = tmp_path / "a", tmp_path / "b"
+    killed = subprocess.run([sys.executable, "-c", KILLED_WHILE_VERIFYING, GOLDEN / "splits", a], check=False)
+    assert killed.returncode == -signal.SIGKILL
+    a.rename(b)
+    built = (b / "shard_00/manifest.json").stat().st_mtime_ns
+    tensormill.shard(GOLDEN / "splits", a, shards=4, **QUICK)
+    four_shards = data.contents(a)
+    tensormill.shard(GOLDEN / "splits", b, shards=2, **QUICK)
+    assert data.contents(a) == four_shards
+    assert (b / "shard_00/manifest.json").stat().st_mtime_ns == built
+    assert data.read_json(b / "manifest.json")["settings"]["out"] == str(b)
+    for index in (a, b):
+        tensormill.search(index, tmp_path / "top.tsv", queries=GOLDEN / "queries", top=5)
+        twins.check_ranking(tmp_path / "top.tsv", GOLDEN / "top5.tsv")

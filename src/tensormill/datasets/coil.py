@@ -1,5 +1,6 @@
 """COIL's encoder output: numbered splits, each with document vectors and token vectors grouped by token."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -8,11 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tensormill import storage
+from tensormill.datasets import document_ids
 from tensormill.datasets.listing import subfolders
 from tensormill.datasets.survey import commonest
 from tensormill.errors import BadFileError
-from tensormill.files import limits, opening, pickled_numpy, pickles
-from tensormill.files.dtypes import Array, is_float, name_of
+from tensormill.files import integer_pickles, limits, opening, pickled_numpy, pickles
+from tensormill.files.dtypes import Array, DType, is_float, name_of
 from tensormill.files.tensor import Tensor
 from tensormill.storage import Entry
 
@@ -22,7 +24,6 @@ _ALLOWED = re.compile(
     r"collections\.(defaultdict|OrderedDict)|(builtins|__builtin__)\.(list|tuple|int|long|dict)|_codecs\.encode"
     r"|numpy\.dtype|numpy\._?core\.multiarray\.scalar"
 )
-_LARGEST_ID = 2**63 - 1
 _AGAIN = "Encode this split again."
 
 
@@ -67,18 +68,6 @@ def list_split(folder: str) -> list[Entry]:
     return [present[name] for name in FILES]
 
 
-def checked_ids(uri: str, ids: Array) -> Array:
-    """Ids as int64, which is what an index, COIL's retrievers and torch hold. A larger one would turn negative."""
-    if ids.dtype.kind == "u" and ids.dtype.itemsize == 8 and ids.size and ids.max() > _LARGEST_ID:
-        raise _too_large(uri, int(ids.max()))
-    return ids.astype(np.int64, copy=False)
-
-
-def _too_large(uri: str, found: int) -> BadFileError:
-    reason = f"it holds {found}, but an index stores int64, whose largest value is {_LARGEST_ID}. Use smaller ids."
-    return BadFileError(uri, reason, "id-too-large")
-
-
 class Split:
     """A split or a query folder whose headers agree. Its methods check the rest."""
 
@@ -89,13 +78,14 @@ class Split:
 
     @cached_property
     def ids(self) -> Array:
-        return checked_ids(self.entries[1].uri, self.cls_pids.read())
+        """As int64, or as uint64 if one needs it."""
+        return document_ids.widened(self.cls_pids.read())
 
     def offsets(self) -> Offsets:
         uri, rows = self.entries[4].uri, self.tok_reps.shape[0]
         table = _read_offsets(self.entries[4])
         tokens, starts, counts = table[np.lexsort((table[:, 2], table[:, 1]))].T
-        if len(np.unique(tokens)) < len(tokens):
+        if (np.diff(np.sort(tokens)) == 0).any():
             raise BadFileError(uri, f"it lists a token twice. {_AGAIN}", "bad-offsets")
         outside = (starts < 0) | (counts < 0) | (starts > rows) | (counts > rows - starts)
         if outside.any():
@@ -115,39 +105,22 @@ class Split:
         reason = f"a posting belongs to document {document}, which is not in this split's cls_pids.npy. {_AGAIN}"
         return BadFileError(self.entries[3].uri, reason, "unknown-document")
 
+    def posting_ids(self, dtype: DType) -> Iterator[Array]:
+        """Each posting's document id, in blocks. `dtype` is int64 or uint64, and must hold this split's `ids`."""
+        for block in self.tok_pids.blocks():
+            misfit = document_ids.first_misfit(block, dtype)
+            if misfit is not None:
+                raise self.unknown_document(misfit)
+            yield block.astype(dtype, copy=False)
+
     def posting_rows(self) -> Iterator[Array]:
         """Each posting's document as a row of `cls_reps`, in blocks."""
-        lookup = Documents(self.ids)
-        for block in self.tok_pids.blocks():
-            rows = lookup.rows(checked_ids(self.entries[3].uri, block))
+        lookup = document_ids.Documents(self.ids)
+        for block in self.posting_ids(self.ids.dtype):
+            rows = lookup.rows(block)
             if rows.min() < 0:
                 raise self.unknown_document(block[rows.argmin()])
             yield rows
-
-
-class Documents:
-    """Finds documents' rows by their ids."""
-
-    def __init__(self, ids: Array) -> None:
-        self._order = np.argsort(ids, kind="stable").astype(np.int32)
-        self._sorted = ids[self._order]
-        self._lowest = int(self._sorted[0]) if len(ids) else 0
-        self._table: Array | None = None
-        span = int(self._sorted[-1]) - self._lowest + 1 if len(ids) else 0
-        if span <= 4 * len(ids) + (1 << 22):  # Ten times faster than a search, where the ids are dense.
-            self._table = np.full(span + 1, -1, np.int32)
-            self._table[self._sorted - self._lowest] = self._order
-
-    def rows(self, ids: Array) -> Array:
-        """-1 for an id that is not there. The ids must fit in int64: see `checked_ids`."""
-        ids = ids.astype(np.int64, copy=False)
-        if self._table is not None:
-            # Taken as unsigned, an id below the lowest lies past the end too, where the table's last cell holds -1.
-            places = (ids - self._lowest).view(np.uint64)
-            rows: Array = self._table.take(np.minimum(places, len(self._table) - 1, out=places).view(np.int64))
-            return rows
-        places = np.minimum(np.searchsorted(self._sorted, ids), len(self._sorted) - 1)
-        return np.where(self._sorted[places] == ids, self._order[places], -1)
 
 
 class Outline(NamedTuple):
@@ -177,7 +150,7 @@ def outline_all(folders: Sequence[str]) -> tuple[list[Outline], list[BadFileErro
     if outlines:
         usual = tuple(commonest(outline.kinds[side] for outline in outlines) for side in (0, 1))
         problems += [problem for outline in outlines for problem in unlike(outline, usual, "the other splits'")]
-        problems += _repeated_ids(outlines)
+        problems += list(_ids_of_no_one_type(outlines)) or _repeated_ids(outlines)
     return outlines, problems
 
 
@@ -191,8 +164,20 @@ def unlike(outline: Outline, usual: Sequence[Sequence[Any]], whose: str) -> Iter
             yield BadFileError(entry.uri, f"{reason} Use one model and one precision.", code)
 
 
+def _ids_of_no_one_type(outlines: Sequence[Outline]) -> Iterator[BadFileError]:
+    negative = next((outline for outline in outlines if outline.ids.min(initial=0) < 0), None)
+    for outline in outlines:
+        if negative and outline.ids.dtype == document_ids.UINT64:
+            reason = (
+                f"it holds the id {outline.ids.max()}, and {negative.entries[1].uri} holds {negative.ids.min()}. "
+                "No integer type holds both. Give every split's ids the same type."
+            )
+            yield BadFileError(outline.entries[1].uri, reason, "id-too-large")
+
+
 def _repeated_ids(outlines: Sequence[Outline]) -> Iterator[BadFileError]:
-    ids = np.concatenate([outline.ids for outline in outlines])
+    dtype = document_ids.common_type(outline.ids for outline in outlines)
+    ids = np.concatenate([outline.ids.astype(dtype, copy=False) for outline in outlines])
     order = np.argsort(ids, kind="stable")
     repeats = np.flatnonzero(np.diff(ids[order]) == 0)
     ends = np.cumsum([len(outline.ids) for outline in outlines])
@@ -225,6 +210,14 @@ def _read_offsets(entry: Entry) -> Array:
         raise limits.exceeded(entry.uri, f"it has {entry.size:,} bytes", limits.HEADER_BYTES)
     data = storage.at(entry.uri).fetch(entry)
     opening.check_placeholder(entry.uri, data[:64])
+    plain = integer_pickles.pairs_by_integer(data)
+    if plain is None:
+        return _parse_offsets(entry, data)
+    spans = np.fromiter(itertools.chain.from_iterable(plain.values()), np.int64).reshape(-1, 2)
+    return np.column_stack([np.fromiter(plain, np.int64), spans])
+
+
+def _parse_offsets(entry: Entry, data: bytes) -> Array:
     parsed = pickles.parse_whole(entry.uri, data)
     refused = sorted(name for name in parsed.names if not _ALLOWED.fullmatch(name))
     if refused:
@@ -234,8 +227,9 @@ def _read_offsets(entry: Entry) -> Array:
         items = pickles.as_dict(parsed.value).items()  # type: ignore[union-attr]
         stored = [number for token, (start, count) in items for number in (token, start, count)]
         numbers = [number if type(number) is int else pickled_numpy.integer_of(number) for number in stored]
-        if _LARGEST_ID < max(numbers, default=0) < 2**64:
-            raise _too_large(entry.uri, max(numbers))
+        if 2**63 <= max(numbers, default=0) < 2**64:
+            reason = f"it holds {max(numbers)}, but an index stores token ids as int64. Use ids below 2^63."
+            raise BadFileError(entry.uri, reason, "id-too-large")
         return np.array(numbers, np.int64).reshape(-1, 3)
     except BadFileError:
         raise

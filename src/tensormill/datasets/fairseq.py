@@ -127,7 +127,7 @@ class Folder:
         split.files += filter(None, (entry, listed))
         if entry is None:
             raise BadFileError(f"{self.uri}/{stem}.npy", "this part is missing. Did its job finish?", "missing-file")
-        tensor = opening.open_tensor(entry)
+        tensor = open_features(entry)
         if len(tensor.shape) != 2 or not tensor.shape[1]:
             raise BadFileError(entry.uri, f"its shape is {list(tensor.shape)}, not [frames, width].", "wrong-shape")
         if tensor.shape[1] > limits.WIDTH:
@@ -144,6 +144,16 @@ class Folder:
         if split.parts:
             check_alike(part, split.parts[0])
         split.parts.append(part)
+
+
+def open_features(entry: Entry) -> Tensor:
+    """A part's frames, of which only the header is read so far."""
+    return opening.open_tensor(entry)
+
+
+def read_sidecar(entry: Entry) -> Iterator[memoryview]:
+    """A sidecar's bytes, unchanged."""
+    return storage.open_entry(entry).chunks()
 
 
 def check_alike(part: Part, first: Part) -> None:

@@ -1,20 +1,18 @@
 """The sharding step."""
 
-from tensormill.engine.job import Job, Types
+from tensormill.engine.job import Types
 from tensormill.engine.pods import SMALL, WORKER, Pod
 from tensormill.engine.step import Pass, Step
 from tensormill.engine.tool import Tool
-from tensormill.engine.units import Unit
-from tensormill.files.documents import Json
 from tensormill.steps.sharding import build, layout, plan, search, verify
 from tensormill.steps.sharding.settings import SearchSettings, ShardSettings
 
 
-def _is_shard(job: Job) -> bool:
+def _is_shard(job: plan.ShardJob) -> bool:
     return job.role == "shard"
 
 
-def _is_index(job: Job) -> bool:
+def _is_index(job: plan.ShardJob) -> bool:
     return not _is_shard(job)
 
 
@@ -29,19 +27,19 @@ STEP = Step(
     name=layout.STEP_NAME,
     command="shard",
     description="Build the shards of a COIL index, and verify that they hold every posting once.",
-    types=Types(ShardSettings, Json, Unit),
+    types=Types(ShardSettings, plan.ShardPlan, plan.ShardUnit),
     draft=plan.draft,
     size=WORKER,
     plan_pod=Pod("plan_sharding", SMALL, "Check the splits, and assign them to shards."),
     passes=(
         Pass(
-            build.STAGE,
+            build.PASS,
             build.work,
             takes=_is_shard,
             work_pod=Pod("build_shard", WORKER, "Build and publish this pod's shards."),
         ),
         Pass(
-            verify.STAGE,
+            verify.PASS,
             verify.work,
             verify.merge,
             takes=_is_index,

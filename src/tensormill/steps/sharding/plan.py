@@ -1,66 +1,115 @@
 """Checks the splits, and assigns them to shards. Each shard is a job, and verifying them all is one more."""
 
 import hashlib
+import itertools
 import json
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from tensormill.datasets import coil
+from tensormill.datasets import coil, document_ids
 from tensormill.engine.draft import Draft
+from tensormill.engine.job import Job
 from tensormill.engine.place import Place
-from tensormill.engine.units import Unit
-from tensormill.errors import DataError, UsageError, raise_all
+from tensormill.engine.step import Task
+from tensormill.errors import BadFileError, DataError, UsageError, raise_all
 from tensormill.steps.sharding import layout
 from tensormill.steps.sharding.settings import ShardSettings
+from tensormill.storage import Entry
+
+
+@dataclass(frozen=True)
+class ShardPlan:
+    """What all shards of one index have in common. Their manifests record it."""
+
+    input_fingerprint: str
+    kinds: tuple[tuple[str, int], ...]
+    """The dtype and width of the document vectors, then of the token vectors."""
+    id_type: str
+
+
+@dataclass(frozen=True)
+class ShardUnit:
+    splits: list[list[Entry]]
+    """The files of each split in one shard."""
+
+
+@dataclass(frozen=True)
+class VerifiedShard:
+    splits: list[str]
+    documents: int
+    postings: int
+    size: int
+    """In bytes."""
+
+
+ShardJob = Job[ShardSettings, ShardPlan, ShardUnit]
+ShardTask = Task[ShardSettings, ShardPlan, ShardUnit]
+ShardDraft = Draft[ShardSettings, ShardPlan, ShardUnit]
 
 
 def assign(splits: int, shards: int) -> list[range]:
     """COIL's assignment, unless that leaves a shard empty. Then the splits are spread evenly."""
     if shards > splits:
         raise UsageError(f"There are only {splits:,} splits for {shards:,} shards. Lower --shards.")
-    each = -(-splits // shards)
+    each = math.ceil(splits / shards)
     if each * (shards - 1) < splits:
-        return [range(shard * each, min((shard + 1) * each, splits)) for shard in range(shards)]
-    each, more = divmod(splits, shards)
-    return [
-        range(shard * each + min(shard, more), (shard + 1) * each + min(shard + 1, more)) for shard in range(shards)
-    ]
+        firsts = [shard * each for shard in range(shards)]
+    else:
+        each, larger_shards = divmod(splits, shards)
+        firsts = [shard * each + min(shard, larger_shards) for shard in range(shards)]
+    return [range(first, stop) for first, stop in itertools.pairwise([*firsts, splits])]
 
 
-def draft(settings: ShardSettings) -> list[Draft]:
+def draft(settings: ShardSettings) -> list[ShardDraft]:
     folders, gaps = coil.find_splits(settings.input)
     if not folders:
         raise DataError(f"{settings.input}: there are no folders named split00, split01 and so on. Check the path.")
     outlines, problems = coil.outline_all(folders)
     raise_all(gaps + problems)
+    if settings.use_torch:
+        _check_ids_fit_coil(outlines)
     listed = json.dumps([[entry.identity for entry in outline.entries] for outline in outlines])
-    shared = {
-        "input_fingerprint": hashlib.sha256(listed.encode()).hexdigest()[:24],
-        "kinds": outlines[0].kinds,
-    }
-    units = [
-        Unit([entry for split in splits for entry in outlines[split].entries])
-        for splits in assign(len(folders), settings.shards)
-    ]
-    whole = Place(settings.out)
-    drafts = [
-        Draft(
-            Place(layout.folder(settings.out, shard)),
-            [units[shard]],
-            layout.TORCH_FILES if settings.use_torch else layout.FLAT_FILES,
-            shared,
-            settings.model_copy(update={"shard_id": shard, "no_report": True}),
-            role="shard",
-            part_of=whole,
-        )
-        for shard in (range(settings.shards) if settings.shard_id is None else [settings.shard_id])
-    ]
+    plan = ShardPlan(
+        input_fingerprint=hashlib.sha256(listed.encode()).hexdigest()[:24],
+        kinds=outlines[0].kinds,
+        id_type=document_ids.common_type(outline.ids for outline in outlines).name,
+    )
+    assigned = assign(len(folders), settings.shards)
+    units = [ShardUnit([outlines[split].entries for split in splits]) for splits in assigned]
     if settings.shard_id is not None:
-        return drafts
-    if surplus(settings) and whole.is_finished(layout.STEP_NAME):
-        whole.withdraw()  # So that the merge runs, and removes them.
-    return [Draft(whole, units, [] if settings.no_report else ["report.html"], shared), *drafts]
+        return [_draft_shard(settings, plan, settings.shard_id, units[settings.shard_id])]
+    index = Place(settings.out)
+    if surplus(settings.out, settings.shards) and index.is_finished(layout.STEP_NAME):
+        index.withdraw()  # So that the merge runs, and removes them.
+    verification: ShardDraft = Draft(index, units, [] if settings.no_report else ["report.html"], plan)
+    return [verification, *(_draft_shard(settings, plan, shard, unit) for shard, unit in enumerate(units))]
 
 
-def surplus(settings: ShardSettings) -> list[Place]:
+def _draft_shard(settings: ShardSettings, plan: ShardPlan, shard: int, unit: ShardUnit) -> ShardDraft:
+    return Draft(
+        Place(layout.folder(settings.out, shard)),
+        [unit],
+        layout.TORCH_FILES if settings.use_torch else layout.FLAT_FILES,
+        plan,
+        settings.model_copy(update={"shard_id": shard, "no_report": True}),
+        role="shard",
+        part_of=Place(settings.out),
+    )
+
+
+def _check_ids_fit_coil(outlines: Sequence[coil.Outline]) -> None:
+    for outline in outlines:
+        misfit = document_ids.first_misfit(outline.ids, document_ids.INT64)
+        if misfit is not None:
+            reason = (
+                f"it holds the id {misfit}, but COIL's .pt layout stores ids as int64. "
+                "Leave out --use-torch, or use ids below 2^63."
+            )
+            raise BadFileError(outline.entries[1].uri, reason, "id-too-large")
+
+
+def surplus(index: str, shards: int) -> list[Place]:
     """The shards that an earlier run with more of them left behind."""
-    places = [Place(layout.folder(settings.out, n)) for n in layout.numbers(settings.out) if n >= settings.shards]
+    places = [Place(layout.folder(index, number)) for number in layout.numbers(index) if number >= shards]
     return [place for place in places if place.is_of(layout.STEP_NAME)]

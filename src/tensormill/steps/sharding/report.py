@@ -4,26 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tensormill.files.documents import Json
 from tensormill.files.dtypes import Array
 from tensormill.reports import charts
 from tensormill.reports.page import Page, Section, Table
+from tensormill.steps.sharding.plan import VerifiedShard
 from tensormill.steps.sharding.settings import ShardSettings
 
 
 def page(
-    settings: ShardSettings, metrics: dict[str, int], shards: Sequence[Json], tokens: Array, lengths: Array
+    settings: ShardSettings, metrics: dict[str, int], shards: Sequence[VerifiedShard], tokens: Array, lengths: Array
 ) -> Page:
-    postings = np.array([shard["postings"] for shard in shards])
+    postings = np.array([shard.postings for shard in shards])
+    numbers = [f"{number:02d}" for number in range(len(shards))]
     rows = [
-        [
-            f"shard_{n:02d}",
-            " to ".join(dict.fromkeys([shard["splits"][0], shard["splits"][-1]])),
-            shard["documents"],
-            shard["postings"],
-            round(shard["bytes"] / 2**20, 1),
-        ]
-        for n, shard in enumerate(shards)
+        [f"shard_{number}", _span(shard.splits), shard.documents, shard.postings, round(shard.size / 2**20, 1)]
+        for number, shard in zip(numbers, shards, strict=True)
     ]
     by_size = np.bincount(np.log2(lengths).astype(np.int64), minlength=1)
     sizes = [f"{1 << power:,}+" for power in range(len(by_size))]
@@ -39,14 +34,7 @@ def page(
             Section(
                 "Shard balance",
                 f"The largest shard has {postings.max() / (postings.mean() or 1):.2f} times the mean postings.",
-                [
-                    charts.bars(
-                        "Postings in each shard",
-                        [row[0][6:] for row in rows],
-                        {"postings": postings},
-                        "postings",
-                    )
-                ],
+                [charts.bars("Postings in each shard", numbers, {"postings": postings}, "postings")],
                 Table(["shard", "splits", "documents", "postings", "MiB"], rows),
             ),
             Section(
@@ -57,3 +45,7 @@ def page(
             ),
         ],
     )
+
+
+def _span(names: Sequence[str]) -> str:
+    return names[0] if len(names) == 1 else f"{names[0]} to {names[-1]}"

@@ -11,7 +11,7 @@ from tensormill.engine import lone_file, progress
 from tensormill.errors import DataError, counted, explained, raise_all
 from tensormill.files import dtypes, values
 from tensormill.files.dtypes import Array
-from tensormill.steps.sharding import layout
+from tensormill.steps.sharding import layout, reading
 from tensormill.steps.sharding.settings import SearchSettings
 
 _SCORES = 1 << 24
@@ -32,27 +32,53 @@ class Queries(NamedTuple):
         return Queries(self.ids[first:stop], self.vectors[first:stop], *occurrences)
 
 
+class Ranking(NamedTuple):
+    ids: Array
+    scores: Array
+
+    def joined(self, other: "Ranking") -> "Ranking":
+        return Ranking(np.append(self.ids, other.ids), np.append(self.scores, other.scores))
+
+    def top(self, count: int) -> "Ranking":
+        """The best documents, in order. Ties go to the lower id."""
+        ids, scores = self
+        if len(scores) > count:
+            kept = scores >= np.partition(scores, -count)[-count]
+            ids, scores = ids[kept], scores[kept]
+        order = np.lexsort((ids, -scores))[:count]
+        return Ranking(ids[order], scores[order])
+
+
 def rank(settings: SearchSettings) -> str:
     with explained():
         lone_file.check_replaceable(settings.out)
         storage.require_folder(settings.index)
-        manifests = list(layout.finished_shards(settings.index))
-        for damaged in (manifest for manifest in manifests if not manifest.intact()):
-            raise DataError(f"{damaged.folder}: its files do not match its manifest. Run `tensormill shard` again.")
+        manifests = layout.finished_shards(settings.index)
+        for manifest in manifests:
+            if not manifest.intact():
+                raise DataError(
+                    f"{manifest.folder}: its files do not match its manifest. Run `tensormill shard` again."
+                )
         queries = _read_queries(settings.queries, manifests[0]["kinds"])
-        best = [(np.zeros(0, np.int64), np.zeros(0))] * len(queries.ids)
+        best: dict[int, Ranking] = {}
         with progress.bar("search", len(manifests)) as advance:
-            for shard in map(layout.Shard, manifests):
-                ids = shard.ids.read()
-                step = max(1, _SCORES // max(1, len(ids)))
-                for first in range(0, len(best), step):
-                    for row, scores in enumerate(_score(shard, queries.part(first, first + step)), first):
-                        best[row] = _top(np.append(best[row][0], ids), np.append(best[row][1], scores), settings.top)
+            for manifest in manifests:
+                for row, ranking in enumerate(_rank_shard(reading.Shard(manifest), queries, settings.top)):
+                    best[row] = best[row].joined(ranking).top(settings.top) if row in best else ranking
                 advance()
         with lone_file.writing(settings.out) as path, path.open("w") as file:
-            for query, (ids, scores) in zip(queries.ids.tolist(), best, strict=True):
-                file.writelines(_lines(query, ids, scores, settings.format))
+            for row, query in enumerate(queries.ids.tolist()):
+                file.writelines(_lines(query, best[row], settings.format))
     return f"Ranked {counted(len(best), 'query', 'queries')} over {counted(len(manifests), 'shard')}: {settings.out}"
+
+
+def _rank_shard(shard: reading.Shard, queries: Queries, count: int) -> Iterator[Ranking]:
+    """Each query's best documents in one shard."""
+    ids = shard.ids.read()
+    step = max(1, _SCORES // max(1, len(ids)))
+    for first in range(0, len(queries.ids), step):
+        for scores in _score(shard, queries.part(first, first + step)):
+            yield Ranking(ids, scores).top(count)
 
 
 def _read_queries(folder: str, kinds: list[list[int | str]]) -> Queries:
@@ -69,7 +95,7 @@ def _read_queries(folder: str, kinds: list[list[int | str]]) -> Queries:
     return Queries(split.ids, vectors, np.repeat(tokens, counts), owners, token_vectors)
 
 
-def _score(shard: layout.Shard, queries: Queries) -> Array:
+def _score(shard: reading.Shard, queries: Queries) -> Array:
     """Summed in float64 and then rounded, since BLAS gives equal documents last bits that depend on their rows."""
     scores, at = np.empty((len(queries.ids), shard.cls_reps.shape[0])), 0
     with np.errstate(all="ignore"):
@@ -85,39 +111,31 @@ def _score(shard: layout.Shard, queries: Queries) -> Array:
     return rounded
 
 
-def _add_token(scores: Array, shard: layout.Shard, position: int, queries: Queries, occurrences: Array) -> None:
+def _add_token(scores: Array, shard: reading.Shard, position: int, queries: Queries, occurrences: Array) -> None:
     """For each occurrence, add each document's best match with the same token, if that is positive."""
     start, end = shard.offsets[position : position + 2].tolist()
     step = max(1, _SCORES // 4 // (len(occurrences) + queries.token_vectors.shape[1]))
     while start < end:
-        vectors, rows = shard.postings(start, min(start + step, end))
+        rows = shard.document_rows(start, min(start + step, end))
         runs = np.flatnonzero(np.diff(rows, prepend=-1))
         taken = len(rows) if start + step >= end else int(runs[-1])  # The last run may go on in the next block.
         if not taken:
             step *= 2
             continue
         runs = runs[runs < taken]
-        matches = np.maximum.reduceat(queries.token_vectors[occurrences] @ _wide(vectors[:taken]).T, runs, axis=1)
+        vectors = _wide(shard.tok_reps.rows(start, start + taken))
+        matches = np.maximum.reduceat(queries.token_vectors[occurrences] @ vectors.T, runs, axis=1)
         for owner, best in zip(queries.owners[occurrences], np.maximum(matches, 0), strict=True):
             scores[owner, rows[runs]] += best
         start += taken
 
 
-def _top(ids: Array, scores: Array, count: int) -> tuple[Array, Array]:
-    if len(scores) > count:
-        kept = scores >= np.partition(scores, -count)[-count]
-        ids, scores = ids[kept], scores[kept]
-    order = np.lexsort((ids, -scores))[:count]
-    return ids[order], scores[order]
-
-
-def _lines(query: int, ids: Array, scores: Array, format: str) -> Iterator[str]:
-    for place, (document, score) in enumerate(zip(ids.tolist(), scores.tolist(), strict=True), 1):
-        yield (
-            f"{query}\t{document}\t{score:.5f}\n"
-            if format == "coil"
-            else f"{query} Q0 {document} {place} {score:.5f} tensormill\n"
-        )
+def _lines(query: int, ranking: Ranking, format: str) -> Iterator[str]:
+    for place, (document, score) in enumerate(zip(ranking.ids.tolist(), ranking.scores.tolist(), strict=True), 1):
+        if format == "coil":
+            yield f"{query}\t{document}\t{score:.5f}\n"
+        else:
+            yield f"{query} Q0 {document} {place} {score:.5f} tensormill\n"
 
 
 def _wide(array: Array) -> Array:

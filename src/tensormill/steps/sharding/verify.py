@@ -6,113 +6,108 @@ shard as read back must equal the sum over its splits. The plan has shown that n
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 
 import numpy as np
 
-from tensormill.datasets import coil
-from tensormill.engine.job import Job
+from tensormill.datasets import coil, postings
 from tensormill.engine.place import Place
 from tensormill.engine.publish import Outputs
-from tensormill.engine.step import Task
+from tensormill.engine.records import Record
+from tensormill.engine.results import Result
 from tensormill.errors import DataError, counted
 from tensormill.files.dtypes import Array
 from tensormill.files.tensor import Tensor
-from tensormill.steps.sharding import build, kernels, layout, plan
+from tensormill.steps.sharding import build, layout, plan, reading
+from tensormill.steps.sharding.checksum import Checksum
+from tensormill.steps.sharding.plan import ShardJob, ShardTask, VerifiedShard
 
-STAGE = "verify"
-_Sums = dict[str, tuple[int, int]]
+PASS = "verify"
+_VERIFIED = Record("verified", VerifiedShard)
 
 
-def work(task: Task) -> None:
+def work(task: ShardTask) -> None:
     manifest = layout.shard_manifest(task.job.folder, task.index)
-    shard = layout.Shard(manifest)
+    shard = reading.Shard(manifest)
     with ThreadPoolExecutor(1) as helper:
-        found = helper.submit(_sum_shard, shard)
-        expected = _sum_splits(build.open_splits(task))
-        for kind, (count, _) in expected.items():
-            if found.result()[kind] != expected[kind]:
-                Place(manifest.folder).withdraw()
-                raise DataError(
-                    f"{manifest.folder}: its {found.result()[kind][0]:,} {kind} are not the {count:,} of its splits. "
-                    "Its manifest was removed: run again to rebuild it."
-                )
-    with task.job.saving(STAGE, task.index) as result:
+        reading_back = helper.submit(_sum_shard, shard)
+        expected = _sum_splits(postings.open_splits(task.unit.splits))
+        found = reading_back.result()
+    for kind, checksum in expected.items():
+        if found[kind] != checksum:
+            Place(manifest.folder).withdraw()
+            raise DataError(
+                f"{manifest.folder}: its {found[kind].count:,} {kind} are not the {checksum.count:,} of its splits. "
+                "Its manifest was removed: run again to rebuild it."
+            )
+    size = sum(digest.size for digest in manifest.outputs.values())
+    with task.saving() as result:
         result.put("lists", np.stack([shard.tokens, np.diff(shard.offsets)]))
-        result.facts = {
-            "splits": manifest["splits"],
-            "bytes": sum(size for size, _ in manifest.outputs.values()),
-        }
-        result.facts |= manifest["metrics"]
+        result.save(
+            _VERIFIED, VerifiedShard(manifest["splits"], found["documents"].count, found["postings"].count, size)
+        )
 
 
-def _ranges(rows: int, row_bytes: int, near: Tensor) -> Iterator[tuple[int, int]]:
-    step = max(1, 2 * near.source.chunk_bytes // row_bytes)
-    return ((start, min(start + step, rows)) for start in range(0, rows, step))
-
-
-def _row_bytes(vectors: Tensor) -> int:
-    return vectors.shape[1] * vectors.dtype.itemsize
-
-
-def _total(parts: Iterator[tuple[Array, Array, Array]]) -> tuple[int, int]:
-    count = total = 0
-    for tokens, documents, vectors in parts:
-        count, total = count + len(documents), total + kernels.hash_sum(tokens, documents, vectors)
-    return count, total % (1 << 64)
-
-
-def _documents(ids: Array, vectors: Tensor) -> Iterator[tuple[Array, Array, Array]]:
-    for start, stop in _ranges(len(ids), _row_bytes(vectors), vectors):
-        yield np.zeros(stop - start, np.int64), ids[start:stop], vectors.rows(start, stop)
-
-
-def _sum_splits(splits: Sequence[coil.Split]) -> _Sums:
-    def postings(split: coil.Split) -> Iterator[tuple[Array, Array, Array]]:
+def _sum_splits(splits: Sequence[coil.Split]) -> dict[str, Checksum]:
+    sums = {"documents": Checksum(), "postings": Checksum()}
+    for split in splits:
+        _add_documents(sums["documents"], split.cls_pids.read(), split.cls_reps)
         tokens, starts, _ = split.offsets()
         offsets = np.append(starts, split.tok_reps.shape[0])
-        for span in _ranges(offsets[-1], _row_bytes(split.tok_reps), split.tok_reps):
-            yield (
-                tokens[layout.token_positions(offsets, *span)],
-                split.tok_pids.rows(*span),
-                split.tok_reps.rows(*span),
-            )
-
-    return {
-        "documents": _total(part for split in splits for part in _documents(split.ids, split.cls_reps)),
-        "postings": _total(part for split in splits for part in postings(split)),
-    }
+        for start, stop, vectors in _blocks(split.tok_reps):
+            posted = layout.for_each_posting(tokens, offsets, start, stop)
+            sums["postings"].add(posted, split.tok_pids.rows(start, stop), vectors)
+    return sums
 
 
-def _sum_shard(shard: layout.Shard) -> _Sums:
+def _sum_shard(shard: reading.Shard) -> dict[str, Checksum]:
+    sums = {"documents": Checksum(), "postings": Checksum()}
     ids = shard.ids.read()
-
-    def postings() -> Iterator[tuple[Array, Array, Array]]:
-        for span in _ranges(int(shard.offsets[-1]), shard.posting_bytes, shard.cls_reps):
-            vectors, rows = shard.postings(*span)
-            yield (
-                shard.tokens[layout.token_positions(shard.offsets, *span)],
-                ids.take(rows, mode="clip"),
-                vectors,
-            )
-
-    return {"documents": _total(_documents(ids, shard.cls_reps)), "postings": _total(postings())}
+    _add_documents(sums["documents"], ids, shard.cls_reps)
+    for start, stop, vectors in _blocks(shard.tok_reps):
+        rows = shard.document_rows(start, stop)
+        if rows.min() >= 0 and rows.max() < len(ids):  # Otherwise the count falls short.
+            posted = layout.for_each_posting(shard.tokens, shard.offsets, start, stop)
+            sums["postings"].add(posted, ids.take(rows), vectors)
+    return sums
 
 
-def merge(job: Job) -> None:
+def _add_documents(checksum: Checksum, ids: Array, all_vectors: Tensor) -> None:
+    for start, stop, vectors in _blocks(all_vectors):
+        checksum.add(np.zeros(stop - start, np.int64), ids[start:stop], vectors)
+
+
+def _blocks(vectors: Tensor) -> Iterator[tuple[int, int, Array]]:
+    start = 0
+    for block in vectors.blocks(2 * vectors.source.chunk_bytes):
+        yield start, start + len(block), block
+        start += len(block)
+
+
+def merge(job: ShardJob) -> None:
     settings, outputs = job.settings, Outputs(job)
-    shards, tokens = [], np.zeros(0, np.int64)
-    lengths: Array = np.zeros(0)
-    for facts, lists in job.results(STAGE, lambda result: (result.facts, result.get("lists").copy())):
-        shards.append(facts)
-        tokens, positions = np.unique(np.append(tokens, lists[0]), return_inverse=True)
-        lengths = np.bincount(positions, np.append(lengths, lists[1]))
-    metrics = {name: sum(shard[name] for shard in shards) for name in ("documents", "postings")}
-    metrics |= {"shards": len(shards), "tokens": len(tokens)}
+    shards: list[VerifiedShard] = []
+    tokens: Array = np.zeros(0, np.int64)
+    lengths: Array = np.zeros(0, np.int64)
+    for shard, (shard_tokens, shard_lengths) in job.results(PASS, _load):
+        shards.append(shard)
+        tokens, positions = np.unique(np.append(tokens, shard_tokens), return_inverse=True)
+        lengths = np.bincount(positions, weights=np.append(lengths, shard_lengths)).astype(np.int64)
+    metrics = {
+        "documents": sum(shard.documents for shard in shards),
+        "postings": sum(shard.postings for shard in shards),
+        "shards": len(shards),
+        "tokens": len(tokens),
+    }
     if not settings.no_report:
         from tensormill.steps.sharding import report
 
-        outputs.write("report.html", report.page(settings, metrics, shards, tokens, lengths.astype(np.int64)).render())
-    for place in plan.surplus(settings):
+        outputs.write("report.html", report.page(settings, metrics, shards, tokens, lengths).render())
+    for place in plan.surplus(job.folder, settings.shards):
         place.clear()
     text = f"Verified {counted(len(shards), 'shard')}: {build.describe(metrics, settings)}"
-    outputs.publish(text, metrics, shards=settings.shards, **job.facts)
+    outputs.publish(text, metrics, shards=settings.shards, **asdict(job.plan))
+
+
+def _load(result: Result) -> tuple[VerifiedShard, Array]:
+    return result.load(_VERIFIED), result.get("lists").copy()

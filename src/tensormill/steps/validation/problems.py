@@ -46,7 +46,7 @@ KINDS = {
     "unsafe-pickle": Kind("error", "Pickles that ask for code", "Save the offsets as a plain dict of integers."),
     "unknown-document": Kind("error", "Postings without a document", _SPLIT),
     "repeated-id": Kind("error", "Repeated document ids", "Encode each document in one split only."),
-    "id-too-large": Kind("error", "Ids beyond int64", "Number the documents and tokens below 2^63."),
+    "id-too-large": Kind("error", "Ids that no index can hold", "Number the documents and tokens below 2^63."),
     "duplicate-across-splits": Kind(
         "warning", "Identical samples in two splits", "Remove one copy: it leaks into evaluation."
     ),
