@@ -12,13 +12,12 @@ import tensormill
 from tensormill import storage
 from tensormill.files import dtypes
 from tensormill.files.tensor import Tensor
-from tensormill.steps.pooling import device, kernels, segments, torch_path
+from tensormill.steps.pooling import kernels, segments, torch_path
 from tensormill.steps.pooling.settings import PoolSettings
+from tests.pooling.devices import DEVICES
 from tests.support import data
 
 GOLDEN = data.GOLDEN / "pooling"
-NEEDS_GPU = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")]
-DEVICES = ["cpu", pytest.param("cuda", marks=NEEDS_GPU)]
 
 
 def utterances(folder, split="train"):
@@ -50,14 +49,24 @@ def test_golden(tmp_path, cli, name, where):
     options = (
         ["--cluster-dir", GOLDEN / "input/clusters"] if name == "clusters" else ["--subsample-rate", name.split("-")[1]]
     )
-    options += ["--remove-extra"] * name.endswith("extra") + ["--unit-size", 900, "--workers", 1, "--no-report"]
+    options += ["--unit-size", 900, "--workers", 1, "--no-report"]
+    if name.endswith("extra"):
+        options.append("--remove-extra")
     cli("pool", GOLDEN / "input", "--split", "train", "--save-dir", tmp_path, "--device", where, *options)
     assert (tmp_path / "train.lengths").read_text() == (GOLDEN / name / "train.lengths").read_text()
     assert (tmp_path / "train.tsv").read_bytes() == (GOLDEN / "input/train.tsv").read_bytes()
     np.testing.assert_allclose(
         np.load(tmp_path / "train.npy"), np.load(GOLDEN / name / "train.npy"), rtol=0, atol=1e-6, strict=True
     )
-    assert data.read_json(tmp_path / "train.manifest.json")["device"] == where
+    manifest = data.read_json(tmp_path / "train.manifest.json")
+    assert manifest["device"] == where
+    assert manifest["device_names"] == ["cpu" if where == "cpu" else torch.cuda.get_device_name()]
+
+
+@pytest.mark.parametrize("rate", [0.25, 0.3, 0.5])
+def test_short_windows_give_fairseqs_very_bits(tmp_path, rate):
+    pooled(GOLDEN / "input", tmp_path, subsample_rate=rate)
+    assert np.load(tmp_path / "train.npy").tobytes() == np.load(GOLDEN / f"rate-{rate}/train.npy").tobytes()
 
 
 @settings(max_examples=80)
@@ -114,22 +123,24 @@ def torch_case(dtype=torch.float32, **options):
 
 
 @pytest.mark.parametrize("where", DEVICES)
-@pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16, torch.float64, torch.int16])
+@pytest.mark.parametrize(
+    "dtype", [torch.float32, torch.float16, torch.bfloat16, torch.float64, torch.int16, torch.bool]
+)
 def test_the_torch_path_equals_the_cpu_path(monkeypatch, where, dtype):
     monkeypatch.setattr(torch_path, "BATCH_BYTES", 400)
     for windows, reduce in itertools.product(("uniform", "adaptive"), ("mean", "max")):
-        frames, stages = torch_case(dtype, windows=windows)
-        expected = kernels.reduce_batch(frames, segments.batch(stages, 0, len(stages[-1].starts)), reduce)
-        blocks = list(torch_path.TorchPooler(Tensor.of("x", frames), 0, reduce, where).pool(stages))
+        frames, reductions = torch_case(dtype, windows=windows)
+        expected = kernels.reduce_batch(frames, segments.batch(reductions, 0, len(reductions[-1].starts)), reduce)
+        blocks = list(torch_path.TorchPooler(Tensor.of("x", frames), 0, reduce, where).pool(reductions))
         assert len(blocks) > 3
         assert np.concatenate(blocks).tobytes() == expected.tobytes()
 
 
 @pytest.mark.parametrize("room", [40, 0])
 def test_running_out_of_gpu_memory_shrinks_the_batch(monkeypatch, room):
-    frames, stages = torch_case()
+    frames, reductions = torch_case()
     expected, reduce = (
-        list(torch_path.TorchPooler(Tensor.of("x", frames), 0, "mean", "cpu").pool(stages)),
+        list(torch_path.TorchPooler(Tensor.of("x", frames), 0, "mean", "cpu").pool(reductions)),
         torch_path.reduce_segments,
     )
 
@@ -139,24 +150,12 @@ def test_running_out_of_gpu_memory_shrinks_the_batch(monkeypatch, room):
         return reduce(batch, *rest)
 
     monkeypatch.setattr(torch_path, "reduce_segments", cramped)
-    blocks = torch_path.TorchPooler(Tensor.of("x", frames), 0, "mean", "cpu").pool(stages)
+    blocks = torch_path.TorchPooler(Tensor.of("x", frames), 0, "mean", "cpu").pool(reductions)
     if room:
         assert np.array_equal(np.concatenate(list(blocks)), np.concatenate(expected))
     else:
         with pytest.raises(tensormill.TransientError, match="no room"):
             list(blocks)
-
-
-def test_a_missing_gpu_is_an_error(tmp_path, cli, pipeline, monkeypatch):
-    monkeypatch.setattr(device, "_DRIVER_FILES", ())
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    ran = cli("pool", GOLDEN / "input", "--split", "train", "--out", tmp_path / "a", "--device", "cuda", expect=2)
-    assert "no CUDA device" in ran.err
-    assert not (tmp_path / "a").exists()
-    assert (
-        "no CUDA device"
-        in pipeline("pooling", input_uri=GOLDEN / "input", output_uri=tmp_path / "b", use_gpu=True, expect=2).err
-    )
 
 
 def test_hubert_parts(tmp_path):

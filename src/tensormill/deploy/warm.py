@@ -9,18 +9,25 @@ from tensormill.functions import pool, stats
 
 
 def warm() -> None:
+    dtype: type[np.generic]
     for dtype in (np.float32, np.float64):
         with tempfile.TemporaryDirectory() as scratch:
             (data := Path(scratch, "data")).mkdir()
             values = np.arange(40, dtype=dtype).reshape(10, 4)
             values[3, 0] = np.nan
             np.save(data / "train.npy", values)
-            (data / "train.lengths").write_text("10\n")
             for bins in (4096, 100_000):
                 for legacy in (False, True):
                     stats(data, f"{scratch}/stats", bins=bins, legacy_bins=legacy, workers=1, no_report=True)
-            pool(data, f"{scratch}/pool", reduce="mean", device="cpu", workers=1, no_report=True)
-            pool(data, f"{scratch}/pool", reduce="max", device="cpu", workers=1, no_report=True)
+    for dtype in (np.float32, np.float64, np.int64):
+        with tempfile.TemporaryDirectory() as scratch:
+            (data := Path(scratch, "data")).mkdir()
+            np.save(data / "train.npy", np.ones((100, 4), dtype))
+            (data / "train.lengths").write_text("100\n")
+            for reduce in ("mean", "max"):  # One long window, whose sum has a kernel of its own.
+                pool(
+                    data, f"{scratch}/pool", subsample_rate=0.01, reduce=reduce, device="cpu", workers=1, no_report=True
+                )
 
 
 if __name__ == "__main__":

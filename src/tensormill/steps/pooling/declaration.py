@@ -3,8 +3,6 @@
 from tensormill.engine.job import Types
 from tensormill.engine.pods import GPU, SMALL, WORKER, Pod
 from tensormill.engine.step import Pass, Step
-from tensormill.engine.units import Unit
-from tensormill.files.documents import Json
 from tensormill.steps.pooling import plan, step
 from tensormill.steps.pooling.settings import PoolSettings
 
@@ -12,14 +10,14 @@ STEP = Step(
     name="pooling",
     command="pool",
     description="Shorten speech features in fairseq's layout, as its mean_pool.py does.",
-    types=Types(PoolSettings, Json, Unit),
+    types=Types(PoolSettings, plan.PoolPlan, plan.PoolUnit),
     draft=plan.draft,
     size=GPU,
     most_workers=step.most_workers,
     plan_pod=Pod("plan_pooling", SMALL, "Check the lengths and sidecars, and divide the utterances among the workers."),
     passes=(
         Pass(
-            step.STAGE,
+            step.PASS,
             step.work,
             step.merge,
             work_pod=Pod("pool_on_cpu", WORKER, "Pool one part of the utterances on the CPU."),

@@ -1,25 +1,66 @@
 """The CPU path."""
 
+from functools import partial
+
 import numpy as np
 
 from tensormill.engine.compiled import kernel
 from tensormill.files import dtypes
 from tensormill.files.dtypes import Array
-from tensormill.steps.pooling.segments import Batch
+from tensormill.steps.pooling import integers
+from tensormill.steps.pooling.segments import LONGEST_IN_FLOAT32, Batch, Segments
 
 
 def reduce_batch(frames: Array, batch: Batch, reduce: str) -> Array:
-    """Each stage rounds to the input's type, as fairseq's chain of scripts does."""
-    for segments in batch.stages:
-        wide = dtypes.widen(frames)
-        wide.setflags(write=False)
-        out = np.empty((len(segments.starts), wide.shape[1]), wide.dtype)
-        if reduce == "max":
-            segment_max(wide, segments.starts, segments.stops, out)
+    """Each reduction rounds to the input's type, as fairseq's chain of scripts does."""
+    dtype = frames.dtype
+    for segments in batch.reductions:
+        if dtypes.is_float(dtype):
+            wide = dtypes.widen(frames)
+            wide.setflags(write=False)  # numba would compile each kernel again for writable frames.
+            frames = dtypes.narrow(_max(wide, segments) if reduce == "max" else _float_mean(wide, segments), dtype)
         else:
-            segment_mean(wide, *segments, segments.sizes.astype(wide.dtype), out)
-        frames = dtypes.narrow(out, frames.dtype)
+            wide = integers.to_int64(frames)
+            pooled = _max(wide, segments) if reduce == "max" else _integer_mean(wide, segments)
+            frames = integers.from_int64(pooled, dtype)
     return frames
+
+
+def _max(frames: Array, segments: Segments) -> Array:
+    out = np.empty((len(segments.starts), frames.shape[1]), frames.dtype)
+    segment_max(frames, segments.starts, segments.stops, out)
+    return out
+
+
+def _sum(frames: Array, segments: Segments, dtype: type[np.generic]) -> Array:
+    out = np.zeros((len(segments.starts), frames.shape[1]), dtype)
+    segment_sum(frames, *segments, out)
+    return out
+
+
+def _integer_mean(frames: Array, segments: Segments) -> Array:
+    return integers.mean(frames, segments.sizes[:, None], partial(_sum, segments=segments, dtype=np.int64))
+
+
+def _float_mean(frames: Array, segments: Segments) -> Array:
+    out = np.empty((len(segments.starts), frames.shape[1]), frames.dtype)
+    segment_mean(frames, *segments, segments.sizes.astype(frames.dtype), out)
+    if frames.dtype == np.float32:
+        needs_float64 = (segments.sizes > LONGEST_IN_FLOAT32) | ~np.isfinite(out).all(axis=1)
+        if needs_float64.any():
+            again = Segments(*(column[needs_float64] for column in segments))
+            out[needs_float64] = _sum(frames, again, np.float64) / again.sizes[:, None]
+    return out
+
+
+@kernel
+def segment_sum(frames: Array, starts: Array, stops: Array, sizes: Array, out: Array) -> None:
+    for i in range(len(starts)):
+        target = out[i]
+        for k in range(sizes[i]):
+            frame = frames[min(starts[i] + k, stops[i] - 1)]
+            for j in range(frames.shape[1]):
+                target[j] += frame[j]
 
 
 @kernel
@@ -50,4 +91,5 @@ def segment_max(frames: Array, starts: Array, stops: Array, out: Array) -> None:
         for row in range(starts[i] + 1, stops[i]):
             frame = frames[row]
             for j in range(frames.shape[1]):
-                target[j] = frame[j] if frame[j] > target[j] or frame[j] != frame[j] else target[j]
+                is_nan = frame[j] != frame[j]
+                target[j] = frame[j] if frame[j] > target[j] or is_nan else target[j]

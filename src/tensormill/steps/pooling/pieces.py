@@ -11,16 +11,16 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 from typing import BinaryIO, NamedTuple
 
+import google_crc32c
 import numpy as np
 
 from tensormill import storage
-from tensormill.engine.job import Job
 from tensormill.engine.publish import Outputs
-from tensormill.engine.step import Task
 from tensormill.errors import BadFileError, TransientError
-from tensormill.files import npy
-from tensormill.files.dtypes import Array, DType
+from tensormill.files import dtypes, npy
+from tensormill.files.dtypes import Array
 from tensormill.files.tensor import Tensor
+from tensormill.steps.pooling.plan import PoolJob, PoolTask
 from tensormill.storage import Digest
 
 _SHARED = "pooled.npy"
@@ -38,46 +38,46 @@ class Piece(NamedTuple):
         return Digest(self.size, self.crc32c)
 
 
-def write(task: Task, blocks: Iterable[Array]) -> Piece:
+def write(task: PoolTask, blocks: Iterable[Array]) -> Piece:
     job = task.job
     if task.one_machine and job.store.is_filesystem:
-        descriptor = os.open(f"{job.work}/{_SHARED}", os.O_WRONLY | os.O_CREAT, 0o666)
+        descriptor = os.open(job.in_work(_SHARED), os.O_WRONLY | os.O_CREAT, 0o666)
         with open(descriptor, "wb") as file, storage.flushing(descriptor):
-            file.seek(task.unit.facts["at"])
-            return Piece(_SHARED, task.unit.facts["at"], *_copy(blocks, file))
+            file.seek(task.unit.output_offset)
+            return Piece(_SHARED, task.unit.output_offset, *_copy(blocks, file))
     uri = Outputs(job).staging_uri("piece.bin")
     with job.store.writing(uri) as path, path.open("wb") as file:
-        return Piece(uri[len(job.work) + 1 :], 0, *_copy(blocks, file))
+        return Piece(uri.removeprefix(f"{job.work}/"), 0, *_copy(blocks, file))
 
 
 def _copy(blocks: Iterable[Array], file: BinaryIO) -> Digest:
-    def written(block: Array) -> memoryview:
+    size = crc = 0
+    for block in blocks:
         data = block.reshape(-1).view(np.uint8).data
         file.write(data)
-        return data
-
-    digest = Digest.of(map(written, blocks))
+        size, crc = size + len(data), google_crc32c.extend(crc, data)
     file.flush()
-    return digest
+    return Digest(size, crc)
 
 
-def join(job: Job, stage: str, pieces: Sequence[Piece], dtype: DType, outputs: Outputs, name: str) -> None:
+def join(job: PoolJob, pass_name: str, pieces: Sequence[Piece], outputs: Outputs, name: str) -> None:
     """Stage the whole array under `name`."""
-    shape = tuple(job.facts["shape"])
+    dtype, shape = dtypes.named(job.plan.dtype), job.plan.shape
     header = npy.header(dtype, shape)
     expected = reduce(Digest.then, (piece.digest for piece in pieces), Digest.of([header]))
     with ThreadPoolExecutor(16 if job.store.high_latency else 4) as pool:
         found = list(pool.map(lambda piece: _digest(job, piece), pieces))
-    job.discard(stage, [index for index, piece in enumerate(pieces) if found[index] != piece.digest])
+    job.discard(pass_name, [index for index, piece in enumerate(pieces) if found[index] != piece.digest])
     if {piece.name for piece in pieces} == {_SHARED}:
-        with open(uri := f"{job.work}/{_SHARED}", "r+b") as file:
+        uri = job.in_work(_SHARED)
+        with open(uri, "r+b") as file:
             file.write(header)  # Last, so that an unfinished file never looks valid.
             file.truncate(expected.size)
         outputs.adopt(name, uri, expected)
     elif job.store.composes_in_place:
         head, uri = outputs.staging_uri("header.bin"), outputs.staging_uri(name)
         job.store.write(head, header)
-        job.store.compose([head, *(f"{job.work}/{piece.name}" for piece in pieces)], uri)
+        job.store.compose([head, *(job.in_work(piece.name) for piece in pieces)], uri)
         if job.store.digest(uri) != expected:
             raise TransientError(f"{uri}: the composed object has the wrong checksum. Run again.")
         outputs.adopt(name, uri, expected)
@@ -90,14 +90,14 @@ def join(job: Job, stage: str, pieces: Sequence[Piece], dtype: DType, outputs: O
                     array.append(block)
 
 
-def _open(job: Job, piece: Piece) -> storage.Source:
-    uri = f"{job.work}/{piece.name}"
+def _open(job: PoolJob, piece: Piece) -> storage.Source:
+    uri = job.in_work(piece.name)
     return storage.FileSource(uri, os.open(uri, os.O_RDONLY))
 
 
-def _digest(job: Job, piece: Piece) -> Digest | None:
+def _digest(job: PoolJob, piece: Piece) -> Digest | None:
     if not job.store.is_filesystem:
-        return job.store.digest(f"{job.work}/{piece.name}")
+        return job.store.digest(job.in_work(piece.name))
     try:
         return Digest.of(_open(job, piece).chunks(piece.offset, piece.size))
     except (FileNotFoundError, BadFileError):

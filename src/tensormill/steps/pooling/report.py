@@ -10,15 +10,29 @@ from tensormill.reports.page import MAX_ROWS, Page, Section, Table, warning_verd
 from tensormill.steps.pooling.settings import PoolSettings
 
 
-def page(settings: PoolSettings, before: Array, after: Array, metrics: dict[str, int], warnings: Sequence[str]) -> Page:
-    method = ["runs of equal cluster ids"] if settings.cluster_dir else []
-    method += [f"{settings.windows} windows at rate {settings.rate:g}"] if settings.rate else []
+def page(
+    settings: PoolSettings,
+    device_name: str,
+    before: Array,
+    after: Array,
+    metrics: dict[str, int],
+    warnings: Sequence[str],
+) -> Page:
+    method = []
+    if settings.cluster_dir:
+        method.append("runs of equal cluster ids")
+    if settings.rate:
+        method.append(f"{settings.windows} windows at rate {settings.rate:g}")
     lengths = {"before": before, "after": after}
-    spread = [[name, *np.quantile(v, [0, 0.5, 1], method="lower"), v.mean()] for name, v in lengths.items() if len(v)]
+    spread = [
+        [name, *np.quantile(frames, [0, 0.5, 1], method="lower"), frames.mean()]
+        for name, frames in lengths.items()
+        if len(frames)
+    ]
     shortest = np.argsort(after, kind="stable")[: min(MAX_ROWS, metrics["short_utterances"])]
     return Page(
         f"Pooling: {settings.split[0]}",
-        f"{settings.input}: the {settings.reduce} of {', then of '.join(method)}, on {settings.device}",
+        f"{settings.input}: the {settings.reduce} of {', then of '.join(method)}, on {device_name}",
         *warning_verdict(warnings, "Every utterance was pooled."),
         {name.replace("_", " ").capitalize(): value for name, value in metrics.items()},
         [

@@ -1,12 +1,19 @@
 """Which frames make up each output frame."""
 
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from tensormill.files.dtypes import Array
 from tensormill.steps.pooling.settings import PoolSettings
+
+LONGEST_IN_FLOAT32 = 32
+"""Up to this many frames are summed in float32, as fairseq does. Longer sums would drift, so they take float64.
+
+So does a sum that overflows in float32.
+"""
 
 
 class Segments(NamedTuple):
@@ -16,13 +23,19 @@ class Segments(NamedTuple):
     stops: Array
     sizes: Array
 
+    def rows(self) -> Array:
+        """The frames of all segments end to end, with the repeated ones."""
+        unclipped = np.repeat(self.starts, self.sizes) + _count_within(self.sizes)
+        rows: Array = np.minimum(unclipped, np.repeat(self.stops - 1, self.sizes))
+        return rows
+
 
 class Batch(NamedTuple):
     """Input rows, and the reductions to apply to them in turn, each counted from its own first row."""
 
     first: int
     stop: int
-    stages: list[Segments]
+    reductions: list[Segments]
 
 
 def pooled_lengths(lengths: Array, settings: PoolSettings) -> Array:
@@ -37,19 +50,21 @@ def padding_only(lengths: Array, settings: PoolSettings) -> int:
     if settings.rate is None or settings.remove_extra or settings.windows == "adaptive":
         return 0
     targets, widths = _targets(lengths, settings.rate)
-    return int((targets + lengths // -widths).sum())
+    return int((targets - _divide_up(lengths, widths)).sum())
 
 
 def windows(lengths: Array, settings: PoolSettings) -> Segments:
     counts = pooled_lengths(lengths, settings)
+    # For each window: its utterance's first row and length, and its own number within the utterance.
     base, length = np.repeat(np.cumsum(lengths) - lengths, counts), np.repeat(lengths, counts)
-    index = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+    index = _count_within(counts)
     if settings.windows == "adaptive":
         count = np.repeat(counts, counts)
-        starts, stops = index * length // count, -((index + 1) * length // -count)
+        starts, stops = index * length // count, _divide_up((index + 1) * length, count)
         return Segments(base + starts, base + stops, stops - starts)
     width = np.repeat(_targets(lengths, settings.rate or 1)[1], counts)
-    return Segments(base + np.minimum(index * width, length - 1), base + np.minimum((index + 1) * width, length), width)
+    starts, stops = np.minimum(index * width, length - 1), np.minimum((index + 1) * width, length)
+    return Segments(base + starts, base + stops, width)
 
 
 def runs(lengths: Array, run_starts: Sequence[Array]) -> Segments:
@@ -59,26 +74,38 @@ def runs(lengths: Array, run_starts: Sequence[Array]) -> Segments:
     return Segments(edges[:-1], edges[1:], np.diff(edges))
 
 
-def batch(stages: Sequence[Segments], first: int, stop: int) -> Batch:
+def batch(reductions: Sequence[Segments], first: int, stop: int) -> Batch:
     """What output frames `first` to `stop` need."""
     parts = []
-    for segments in reversed(stages):
+    for segments in reversed(reductions):
         starts, stops, sizes = (column[first:stop] for column in segments)
         first, stop = int(starts[0]), int(stops[-1])
         parts.append(Segments(starts - first, stops - first, sizes))
     return Batch(first, stop, parts[::-1])
 
 
-def cut(stages: Sequence[Segments], rows: int) -> Iterator[tuple[int, int]]:
+def cut(reductions: Sequence[Segments], rows: int) -> list[tuple[int, int]]:
     """Ranges of output frames that each need about `rows` input rows. A long utterance spans several."""
-    reach = stages[-1].stops
-    for earlier in reversed(stages[:-1]):
+    reach = reductions[-1].stops
+    for earlier in reversed(reductions[:-1]):
         reach = earlier.stops[reach - 1]
-    edges = [0, *(np.flatnonzero(np.diff((reach - 1) // rows)) + 1).tolist(), len(reach)]
-    return ((first, stop) for first, stop in zip(edges, edges[1:], strict=False) if stop > first)  # noqa: RUF007
+    batch_of_output = (reach - 1) // rows
+    firsts = np.flatnonzero(np.diff(batch_of_output, prepend=-1)).tolist()
+    return list(itertools.pairwise([*firsts, len(reach)]))
 
 
 def _targets(lengths: Array, rate: float) -> tuple[Array, Array]:
     """fairseq's output lengths and window widths, in its float arithmetic."""
     targets = np.ceil(lengths * rate).astype(np.int64)
-    return targets, np.maximum(-(lengths // -np.maximum(targets, 1)), 1)
+    return targets, np.maximum(_divide_up(lengths, np.maximum(targets, 1)), 1)
+
+
+def _divide_up(dividends: Array, divisors: Array) -> Array:
+    quotients: Array = (dividends + divisors - 1) // divisors
+    return quotients
+
+
+def _count_within(sizes: Array) -> Array:
+    """From 0 up to each size in turn: sizes 2 and 3 give 0, 1, 0, 1, 2."""
+    counted: Array = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    return counted
