@@ -1,32 +1,49 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+RUNTIME := $(VENV)/.runtime
 READY := $(VENV)/.ready
 VERSION := $(shell cut -d'"' -f2 src/tensormill/_version.py)
 
 ENGINE ?= $(shell docker info >/dev/null 2>&1 && echo docker || echo podman)
 BASE ?= python:3.11-slim-bookworm
 BUILD_FLAGS ?=
+CUDA ?= 13
 BUILD = $(ENGINE) build $(BUILD_FLAGS) --build-arg BASE=$(BASE) --file docker/Dockerfile
-LOCK = uv pip compile pyproject.toml --quiet --python-version 3.11 --no-header --no-annotate
+LOCK = uv pip compile pyproject.toml --quiet --python-version 3.11 --python-platform x86_64-manylinux_2_34 --no-header --no-annotate
 
-.PHONY: demo install test lint format generate bench image image-cuda lock
+.PHONY: demo install test test-cluster test-gpu lint format generate bench image image-cuda lock
 
-demo: $(READY)
+demo: $(RUNTIME)
 	$(BIN)/tensormill demo
 
 install: $(READY)
 
-$(READY): pyproject.toml requirements/dev.txt
+# What the commands need on a CPU, as in the image: no torch, no CUDA and no development tools.
+$(RUNTIME): pyproject.toml requirements/cpu.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: set PYTHON.")'
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --requirement requirements/dev.txt
-	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	$(BIN)/pip install --quiet --no-deps --requirement requirements/cpu.txt
+	$(BIN)/pip install --quiet --no-deps --editable .
 	$(BIN)/python -m compileall -q src components pipelines
+	touch $@
+
+$(READY): $(RUNTIME) requirements/dev.txt
+	$(BIN)/pip install --quiet --requirement requirements/dev.txt
 	touch $@
 
 test: $(READY)
 	$(BIN)/pytest --quiet --numprocesses auto --dist worksteal $(TEST_FLAGS)
+
+# docs/cluster-tests.md says how to get a cluster for this, and how to run it through Kubeflow Pipelines.
+test-cluster: $(READY)
+	TENSORMILL_CLUSTER_TESTS=yes $(BIN)/pytest --verbose --numprocesses 4 --dist worksteal -m cluster tests/cluster $(TEST_FLAGS)
+
+# Without a usable GPU the tests would only skip, so the first line stops with the cause.
+test-gpu: $(READY)
+	rm -rf build/gpu && $(BIN)/tensormill pool tests/data/pooling/input --split train --device cuda --out build/gpu
+	$(BIN)/pytest --quiet -m gpu $(TEST_FLAGS)
+	$(BIN)/python -m benchmarks pool:cuda $(BENCH_FLAGS)
 
 # mypy and import-linter follow folders, not setuptools' mapping, so they get the tree as it is installed.
 lint: $(READY)
@@ -52,9 +69,11 @@ image:
 	$(BUILD) --build-arg FLAVOR=cpu --tag tensormill:$(VERSION) .
 
 image-cuda:
-	$(BUILD) --build-arg FLAVOR=cuda --tag tensormill:$(VERSION)-cuda .
+	$(BUILD) --build-arg FLAVOR=cuda$(CUDA) --tag tensormill:$(VERSION)-cuda .
 
 # After editing requirements/dev.txt, this pins the images to the same versions. It needs uv.
+# torch 2.10 is the last release whose usual wheel is built for CUDA 12.
 lock:
-	$(LOCK) --python-platform x86_64-manylinux_2_34 --constraint requirements/dev.txt > requirements/cuda.txt
-	echo torch | $(LOCK) --python-platform x86_64-manylinux_2_34 --constraint requirements/dev.txt --excludes /dev/stdin > requirements/cpu.txt
+	echo torch | $(LOCK) --constraint requirements/dev.txt --excludes /dev/stdin > requirements/cpu.txt
+	$(LOCK) --constraint requirements/dev.txt > requirements/cuda13.txt
+	echo torch==2.10.0 | $(LOCK) --constraint requirements/cpu.txt --constraint /dev/stdin > requirements/cuda12.txt

@@ -1,4 +1,4 @@
-# Both images come from this recipe. FLAVOR picks the lock file: cuda adds torch, whose wheels bring CUDA along.
+# Both images come from this recipe. FLAVOR picks the lock file: cuda12 and cuda13 add torch, whose wheels bring CUDA.
 # BASE may be any Debian or Ubuntu image with Python 3.11 or later and its venv module.
 ARG BASE=python:3.11-slim-bookworm
 

@@ -24,18 +24,19 @@ jobs:
     env:
       REPOSITORY: ${{ vars.IMAGE_REPOSITORY }}
       PIPELINE: ${{ inputs.pipeline }}
+      CUDA: ${{ vars.CUDA || '13' }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - name: Install and build
         run: |
           sudo rm -rf /usr/share/dotnet /usr/local/lib/android  # The CUDA image needs the room.
           pip install --no-deps --requirement requirements/cpu.txt .
-          make image image-cuda ENGINE=docker
+          make image image-cuda ENGINE=docker CUDA="$CUDA"
       - id: registry
-        uses: google-github-actions/auth@v2
+        uses: google-github-actions/auth@v3
         with:
           workload_identity_provider: ${{ vars.WORKLOAD_IDENTITY_PROVIDER }}
           service_account: ${{ vars.SERVICE_ACCOUNT }}
@@ -49,7 +50,10 @@ jobs:
           push() {
             docker tag "tensormill:$version$2" "$REPOSITORY:$GITHUB_SHA$2"
             docker push "$REPOSITORY:$GITHUB_SHA$2"
-            echo "$1=$(docker inspect --format '{{index .RepoDigests 0}}' "$REPOSITORY:$GITHUB_SHA$2")" >> "$GITHUB_ENV"
+            # The registry is asked, because the engine's own list of digests can start with the local name.
+            manifest=$(docker buildx imagetools inspect --format '{{json .Manifest}}' "$REPOSITORY:$GITHUB_SHA$2")
+            digest=$(jq --exit-status --raw-output .digest <<< "$manifest")
+            echo "$1=$REPOSITORY@$digest" >> "$GITHUB_ENV"
           }
           push IMAGE ""
           push GPU_IMAGE -cuda
@@ -59,12 +63,12 @@ jobs:
         run: |
           printf '%s\n' "$CLUSTER" > cluster.yaml
           tensormill compile "$PIPELINE" --out pipeline.yaml --cluster cluster.yaml --image "$IMAGE" --gpu-image "$GPU_IMAGE"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: pipeline
           path: pipeline.yaml
       - id: kubeflow
-        uses: google-github-actions/auth@v2
+        uses: google-github-actions/auth@v3
         with:
           workload_identity_provider: ${{ vars.WORKLOAD_IDENTITY_PROVIDER }}
           service_account: ${{ vars.SERVICE_ACCOUNT }}
