@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tensormill import storage
 from tensormill.components.endings import EVENTS
+from tensormill.engine.options import options_of
 from tensormill.engine.settings import Settings
 from tensormill.errors import UsageError
 
@@ -16,8 +17,7 @@ _PRIVATE_TYPES = {"overlay", "tmpfs", "rootfs"}
 def check_shared(settings: Settings) -> None:
     if "KUBERNETES_SERVICE_HOST" not in os.environ or EVENTS in os.environ:  # A notebook pod may run locally.
         return
-    options = settings.plain()
-    inputs = [*options.get("inputs", ()), *filter(None, (options.get("input"), options.get("cluster_dir")))]
+    inputs = _input_paths(settings)
     # An input that exists at the start is on a volume or in the image, and either way in every pod.
     for uri in [settings.out, *(uri for uri in inputs if not os.path.exists(uri))]:
         if storage.is_path(uri) and not _is_on_volume(uri):
@@ -27,8 +27,19 @@ def check_shared(settings: Settings) -> None:
             )
 
 
+def _input_paths(settings: Settings) -> list[str]:
+    paths: list[str] = []
+    for option in options_of(type(settings)):
+        value = getattr(settings, option.name)
+        if option.is_path and option.name != "out" and value:
+            paths += value if option.is_list else [value]
+    return paths
+
+
 def _is_on_volume(path: str) -> bool:
-    real, shared, longest = Path(os.path.realpath(path)), False, -1
+    """The innermost mount that holds the path decides."""
+    real = Path(os.path.realpath(path))
+    shared, longest = False, -1
     for line in _MOUNTS.read_text(errors="replace").splitlines():
         fields = line.split()
         point = re.sub(r"\\([0-7]{3})", lambda match: chr(int(match[1], 8)), fields[4])

@@ -35,6 +35,6 @@ def test_links(page):
 
 
 def test_the_cluster_file_and_the_problem_codes_are_complete(tmp_path):
-    (tmp_path / "cluster.yaml").write_text(*blocks(REPOSITORY / "docs/deployment.md", "yaml"))
+    (tmp_path / "cluster.yaml").write_text(*blocks(REPOSITORY / "docs/cluster-file.md", "yaml"))
     assert Cluster.load(str(tmp_path / "cluster.yaml")).model_fields_set == set(Cluster.model_fields)
     assert [code for code in KINDS if f"`{code}`" not in (REPOSITORY / "docs/validation.md").read_text()] == []

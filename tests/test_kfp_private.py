@@ -1,14 +1,22 @@
-"""A test for each use of KFP's private parts. Run these before raising the cap on kfp in pyproject.toml."""
+"""A test for each use of KFP's private parts. Run these before raising the cap on kfp in pyproject.toml.
+
+`is_under_launcher` needs the real back end: the cluster tests depend on it to retry `preprocess`.
+"""
 
 import os
 import subprocess
 import sys
+import threading
+import types
 
 import pytest
 import yaml
-from kfp import compiler, dsl
+from kfp import compiler, dsl, local
+from kfp_server_api import ApiException
+from urllib3.exceptions import ReadTimeoutError
 
 from tensormill.components import kfp_private
+from tests.support.kfp_server import FakeKfp
 
 
 @pytest.fixture
@@ -82,3 +90,58 @@ def test_set_resources(echo, compiled):
     expected = resources(in_public)
     kfp_private.set_resources(echo, "2", "3Gi")
     assert resources(echo) == expected
+
+
+@pytest.fixture
+def server(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with FakeKfp() as running:
+        running.token = "secret"
+        yield running
+
+
+@pytest.mark.filterwarnings("ignore:This client only works")
+def test_connect(server):
+    with pytest.raises(ApiException, match="401"):
+        kfp_private.connect(f"{server.url}/pipeline", "wrong", None, None, 60)
+    assert len(server.requests) == 1
+    client = kfp_private.connect(f"{server.url}/pipeline", "secret", None, None, 2)
+    over = threading.Event()
+    server.answer = lambda request: over.wait(600)
+    with pytest.raises(ReadTimeoutError):
+        client.run_pipeline("e0", "a run", pipeline_id="p0", version_id="p0")
+    over.set()
+
+
+@pytest.mark.filterwarnings("ignore:This client only works")
+def test_retry_run_and_get_json(server):
+    client = kfp_private.connect(f"{server.url}/pipeline", "secret", None, None, 60)
+    kfp_private.retry_run(client, "r0")
+    assert server.retried == 1
+    assert kfp_private.get_json(client, "/apis/v2beta1/healthz") == {"multi_user": False}
+
+
+@pytest.mark.parametrize("kind", ["processes", "containers"])
+def test_running_local_tasks_another_way(echo, kind, tmp_path, monkeypatch):
+    from kfp.local import config, docker_task_handler, subprocess_task_handler
+
+    # Set to themselves, so that they are put back afterwards. Each fails if KFP no longer has it.
+    for owner, name in [
+        (subprocess_task_handler, "run_local_subprocess"),
+        (docker_task_handler, "run_docker_container"),
+        (config.LocalExecutionConfig, "instance"),
+    ]:
+        monkeypatch.setattr(owner, name, getattr(owner, name))
+    monkeypatch.setattr("docker.from_env", lambda: types.SimpleNamespace(close=lambda: None, info=dict))
+    commands = []
+
+    def fail(command, *_, **options):
+        commands.append(command)
+        return 65
+
+    getattr(kfp_private, f"run_local_{kind}_with")(fail)
+    runner = local.DockerRunner() if kind == "containers" else local.SubprocessRunner(use_venv=False)
+    local.init(runner, pipeline_root=str(tmp_path))
+    with pytest.raises(RuntimeError, match="FAILURE"):
+        echo(text="a")
+    assert [command[-2:] for command in commands] == [["--function_to_execute", "echo"]]

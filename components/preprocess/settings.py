@@ -6,7 +6,7 @@ from pydantic import Field, PlainValidator, model_validator
 
 from tensormill import storage
 from tensormill.components.options import split_uris
-from tensormill.engine.settings import Commas, Name, OptionalText, OptionalUri, Settings, Unset
+from tensormill.engine.settings import Commas, IsPath, Name, OptionalText, OptionalUri, Settings, Unset
 from tensormill.steps.mixing.settings import Weights
 
 FOLDERS = {
@@ -21,7 +21,7 @@ def _roots(value: Any) -> tuple[str, ...]:
 
 
 class PreprocessSettings(Settings):
-    latents_uri: Annotated[tuple[str, ...], PlainValidator(_roots)] = Field(
+    latents_uri: Annotated[tuple[str, ...], PlainValidator(_roots), IsPath()] = Field(
         (),
         description="Roots of class folders or tensor files, comma-separated. Empty skips this branch.",
     )

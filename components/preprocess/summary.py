@@ -1,12 +1,14 @@
 """The page that ends a `preprocess` run, whether or not its branches succeeded."""
 
 import json
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from tensormill import storage
-from tensormill.components import runtime, task
+from tensormill.components import kfp_private, runtime, task
+from tensormill.components.endings import Ending
 from tensormill.components.options import settings_from
 from tensormill.components.preprocess import routes
 from tensormill.components.preprocess.settings import FOLDERS, PreprocessSettings
@@ -20,6 +22,8 @@ from tensormill.engine.units import NoUnit
 from tensormill.errors import DataError, counted
 from tensormill.files.manifest import PRIVATE, Manifest
 from tensormill.reports.page import Page, Section, Table, warning_verdict
+
+_TASK = "preprocess: summary"
 
 
 @dataclass(frozen=True)
@@ -41,18 +45,22 @@ class Summary:
 
 def summarize(parameters: Mapping[str, Any]) -> None:
     parameters = runtime.plain(parameters)
-    with task.running("preprocess: summary", parameters["output_uri"]) as lines:
+    with task.running(_TASK, parameters["output_uri"]) as lines:
         settings = settings_from(PreprocessSettings, parameters)
         found = workers.run(_STEP, settings, 1).manifests
         runtime.show(_STEP, found, settings.out, parameters)
         lines.append(f"{found[0]['summary']} Open {settings.out}/report.html")
+    if kfp_private.is_under_launcher() and not found[0]["ok"] and not found[0]["bad_data"]:
+        # KFP's retry of a run keeps every task that succeeded, and would leave this page on the finished run.
+        Ending(_TASK, 1, lines[0]).tell_kubernetes()
+        sys.exit(1)
 
 
 def _draft(settings: PreprocessSettings) -> list[Draft[PreprocessSettings, Summary, NoUnit]]:
     # The first task withdraws the last summary. If one with other settings is still here, that task was killed.
     earlier = Place(settings.out).manifest()
     never_started = earlier is not None and earlier["settings"] != json.loads(json.dumps(settings.plain()))
-    stopped = never_started or bool(task.failures(settings.out))
+    stopped = never_started or any(failure["task"] != _TASK for failure in task.failures(settings.out))
     branches = {branch: _rows(settings.out, branch, stopped) for branch in settings.branches}
     return [Draft(Place(settings.out), [], ["report.html"], Summary(branches))]
 

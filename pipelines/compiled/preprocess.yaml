@@ -993,10 +993,10 @@ components:
           inputs:
             artifacts:
               plan:
-                componentInputArtifact: pipelinechannel--plan-validation-plan
+                componentInputArtifact: pipelinechannel--plan-validation-2-plan
             parameters:
               part:
-                componentInputParameter: pipelinechannel--plan-validation-Output-loop-item
+                componentInputParameter: pipelinechannel--plan-validation-2-Output-loop-item
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
@@ -1006,14 +1006,14 @@ components:
             name: validate-files
     inputDefinitions:
       artifacts:
-        pipelinechannel--plan-validation-plan:
+        pipelinechannel--plan-validation-2-plan:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
       parameters:
-        pipelinechannel--plan-validation-Output:
+        pipelinechannel--plan-validation-2-Output:
           parameterType: LIST
-        pipelinechannel--plan-validation-Output-loop-item:
+        pipelinechannel--plan-validation-2-Output-loop-item:
           parameterType: STRING
   comp-for-loop-1-4:
     dag:
@@ -1077,10 +1077,10 @@ components:
           inputs:
             artifacts:
               plan:
-                componentInputArtifact: pipelinechannel--plan-statistics-plan
+                componentInputArtifact: pipelinechannel--plan-statistics-2-plan
             parameters:
               part:
-                componentInputParameter: pipelinechannel--plan-statistics-Output-loop-item
+                componentInputParameter: pipelinechannel--plan-statistics-2-Output-loop-item
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
@@ -1090,14 +1090,14 @@ components:
             name: count-values
     inputDefinitions:
       artifacts:
-        pipelinechannel--plan-statistics-plan:
+        pipelinechannel--plan-statistics-2-plan:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
       parameters:
-        pipelinechannel--plan-statistics-Output:
+        pipelinechannel--plan-statistics-2-Output:
           parameterType: LIST
-        pipelinechannel--plan-statistics-Output-loop-item:
+        pipelinechannel--plan-statistics-2-Output-loop-item:
           parameterType: STRING
   comp-for-loop-1-6:
     dag:
@@ -1109,10 +1109,10 @@ components:
           inputs:
             artifacts:
               plan:
-                componentInputArtifact: pipelinechannel--plan-validation-plan
+                componentInputArtifact: pipelinechannel--plan-validation-3-plan
             parameters:
               part:
-                componentInputParameter: pipelinechannel--plan-validation-Output-loop-item
+                componentInputParameter: pipelinechannel--plan-validation-3-Output-loop-item
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
@@ -1122,14 +1122,14 @@ components:
             name: validate-files
     inputDefinitions:
       artifacts:
-        pipelinechannel--plan-validation-plan:
+        pipelinechannel--plan-validation-3-plan:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
       parameters:
-        pipelinechannel--plan-validation-Output:
+        pipelinechannel--plan-validation-3-Output:
           parameterType: LIST
-        pipelinechannel--plan-validation-Output-loop-item:
+        pipelinechannel--plan-validation-3-Output-loop-item:
           parameterType: STRING
   comp-for-loop-1-7:
     dag:
@@ -1205,10 +1205,10 @@ components:
           inputs:
             artifacts:
               plan:
-                componentInputArtifact: pipelinechannel--plan-statistics-plan
+                componentInputArtifact: pipelinechannel--plan-statistics-2-plan
             parameters:
               part:
-                componentInputParameter: pipelinechannel--plan-statistics-Output-loop-item
+                componentInputParameter: pipelinechannel--plan-statistics-2-Output-loop-item
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
@@ -1218,14 +1218,14 @@ components:
             name: fill-histogram
     inputDefinitions:
       artifacts:
-        pipelinechannel--plan-statistics-plan:
+        pipelinechannel--plan-statistics-2-plan:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
       parameters:
-        pipelinechannel--plan-statistics-Output:
+        pipelinechannel--plan-statistics-2-Output:
           parameterType: LIST
-        pipelinechannel--plan-statistics-Output-loop-item:
+        pipelinechannel--plan-statistics-2-Output-loop-item:
           parameterType: STRING
   comp-for-loop-4:
     dag:
@@ -2634,28 +2634,28 @@ components:
           Output:
             valueFromParameter:
               outputParameterKey: Output
-              producerSubtask: merge-histogram
+              producerSubtask: merge-histogram-2
       tasks:
         for-loop-1:
           componentRef:
             name: comp-for-loop-1-5
           dependentTasks:
-          - plan-statistics
+          - plan-statistics-2
           inputs:
             artifacts:
-              pipelinechannel--plan-statistics-plan:
+              pipelinechannel--plan-statistics-2-plan:
                 taskOutputArtifact:
                   outputArtifactKey: plan
-                  producerTask: plan-statistics
+                  producerTask: plan-statistics-2
             parameters:
-              pipelinechannel--plan-statistics-Output:
+              pipelinechannel--plan-statistics-2-Output:
                 taskOutputParameter:
                   outputParameterKey: Output
-                  producerTask: plan-statistics
+                  producerTask: plan-statistics-2
           parameterIterator:
-            itemInput: pipelinechannel--plan-statistics-Output-loop-item
+            itemInput: pipelinechannel--plan-statistics-2-Output-loop-item
             items:
-              inputParameter: pipelinechannel--plan-statistics-Output
+              inputParameter: pipelinechannel--plan-statistics-2-Output
           taskInfo:
             name: pass one
         for-loop-2:
@@ -2663,57 +2663,57 @@ components:
             name: comp-for-loop-2-2
           dependentTasks:
           - merge-statistics
-          - plan-statistics
+          - plan-statistics-2
           inputs:
             artifacts:
-              pipelinechannel--plan-statistics-plan:
+              pipelinechannel--plan-statistics-2-plan:
                 taskOutputArtifact:
                   outputArtifactKey: plan
-                  producerTask: plan-statistics
+                  producerTask: plan-statistics-2
             parameters:
-              pipelinechannel--plan-statistics-Output:
+              pipelinechannel--plan-statistics-2-Output:
                 taskOutputParameter:
                   outputParameterKey: Output
-                  producerTask: plan-statistics
+                  producerTask: plan-statistics-2
           parameterIterator:
-            itemInput: pipelinechannel--plan-statistics-Output-loop-item
+            itemInput: pipelinechannel--plan-statistics-2-Output-loop-item
             items:
-              inputParameter: pipelinechannel--plan-statistics-Output
+              inputParameter: pipelinechannel--plan-statistics-2-Output
           taskInfo:
             name: pass two
-        merge-histogram:
+        merge-histogram-2:
           cachingOptions: {}
           componentRef:
             name: comp-merge-histogram-2
           dependentTasks:
           - for-loop-2
-          - plan-statistics
+          - plan-statistics-2
           inputs:
             artifacts:
               plan:
                 taskOutputArtifact:
                   outputArtifactKey: plan
-                  producerTask: plan-statistics
+                  producerTask: plan-statistics-2
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
             backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
-            name: merge-histogram
+            name: merge-histogram-2
         merge-statistics:
           cachingOptions: {}
           componentRef:
             name: comp-merge-statistics-2
           dependentTasks:
           - for-loop-1
-          - plan-statistics
+          - plan-statistics-2
           inputs:
             artifacts:
               plan:
                 taskOutputArtifact:
                   outputArtifactKey: plan
-                  producerTask: plan-statistics
+                  producerTask: plan-statistics-2
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
@@ -2721,7 +2721,7 @@ components:
             maxRetryCount: 3
           taskInfo:
             name: merge-statistics
-        plan-statistics:
+        plan-statistics-2:
           cachingOptions: {}
           componentRef:
             name: comp-plan-statistics-2
@@ -2761,7 +2761,7 @@ components:
             backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
-            name: plan-statistics
+            name: plan-statistics-2
     inputDefinitions:
       parameters:
         axis:
@@ -3112,45 +3112,45 @@ components:
           componentRef:
             name: comp-for-loop-1-3
           dependentTasks:
-          - plan-validation
+          - plan-validation-2
           inputs:
             artifacts:
-              pipelinechannel--plan-validation-plan:
+              pipelinechannel--plan-validation-2-plan:
                 taskOutputArtifact:
                   outputArtifactKey: plan
-                  producerTask: plan-validation
+                  producerTask: plan-validation-2
             parameters:
-              pipelinechannel--plan-validation-Output:
+              pipelinechannel--plan-validation-2-Output:
                 taskOutputParameter:
                   outputParameterKey: Output
-                  producerTask: plan-validation
+                  producerTask: plan-validation-2
           parameterIterator:
-            itemInput: pipelinechannel--plan-validation-Output-loop-item
+            itemInput: pipelinechannel--plan-validation-2-Output-loop-item
             items:
-              inputParameter: pipelinechannel--plan-validation-Output
+              inputParameter: pipelinechannel--plan-validation-2-Output
           taskInfo:
             name: validate
-        merge-validation:
+        merge-validation-2:
           cachingOptions: {}
           componentRef:
             name: comp-merge-validation-2
           dependentTasks:
           - for-loop-1
-          - plan-validation
+          - plan-validation-2
           inputs:
             artifacts:
               plan:
                 taskOutputArtifact:
                   outputArtifactKey: plan
-                  producerTask: plan-validation
+                  producerTask: plan-validation-2
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
             backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
-            name: merge-validation
-        plan-validation:
+            name: merge-validation-2
+        plan-validation-2:
           cachingOptions: {}
           componentRef:
             name: comp-plan-validation-2
@@ -3184,20 +3184,20 @@ components:
             backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
-            name: plan-validation
+            name: plan-validation-2
         validation-gate:
           cachingOptions: {}
           componentRef:
             name: comp-validation-gate-2
           dependentTasks:
-          - merge-validation
-          - plan-validation
+          - merge-validation-2
+          - plan-validation-2
           inputs:
             artifacts:
               plan:
                 taskOutputArtifact:
                   outputArtifactKey: plan
-                  producerTask: plan-validation
+                  producerTask: plan-validation-2
           taskInfo:
             name: validation-gate
     inputDefinitions:
@@ -3276,45 +3276,45 @@ components:
           componentRef:
             name: comp-for-loop-1-6
           dependentTasks:
-          - plan-validation
+          - plan-validation-3
           inputs:
             artifacts:
-              pipelinechannel--plan-validation-plan:
+              pipelinechannel--plan-validation-3-plan:
                 taskOutputArtifact:
                   outputArtifactKey: plan
-                  producerTask: plan-validation
+                  producerTask: plan-validation-3
             parameters:
-              pipelinechannel--plan-validation-Output:
+              pipelinechannel--plan-validation-3-Output:
                 taskOutputParameter:
                   outputParameterKey: Output
-                  producerTask: plan-validation
+                  producerTask: plan-validation-3
           parameterIterator:
-            itemInput: pipelinechannel--plan-validation-Output-loop-item
+            itemInput: pipelinechannel--plan-validation-3-Output-loop-item
             items:
-              inputParameter: pipelinechannel--plan-validation-Output
+              inputParameter: pipelinechannel--plan-validation-3-Output
           taskInfo:
             name: validate
-        merge-validation:
+        merge-validation-3:
           cachingOptions: {}
           componentRef:
             name: comp-merge-validation-3
           dependentTasks:
           - for-loop-1
-          - plan-validation
+          - plan-validation-3
           inputs:
             artifacts:
               plan:
                 taskOutputArtifact:
                   outputArtifactKey: plan
-                  producerTask: plan-validation
+                  producerTask: plan-validation-3
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
             backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
-            name: merge-validation
-        plan-validation:
+            name: merge-validation-3
+        plan-validation-3:
           cachingOptions: {}
           componentRef:
             name: comp-plan-validation-3
@@ -3348,20 +3348,20 @@ components:
             backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
-            name: plan-validation
+            name: plan-validation-3
         validation-gate:
           cachingOptions: {}
           componentRef:
             name: comp-validation-gate-3
           dependentTasks:
-          - merge-validation
-          - plan-validation
+          - merge-validation-3
+          - plan-validation-3
           inputs:
             artifacts:
               plan:
                 taskOutputArtifact:
                   outputArtifactKey: plan
-                  producerTask: plan-validation
+                  producerTask: plan-validation-3
           taskInfo:
             name: validation-gate
     inputDefinitions:
@@ -5026,8 +5026,21 @@ platforms:
   kubernetes:
     deploymentSpec:
       executors:
+        exec-count-values-2: {}
+        exec-fill-histogram-2: {}
+        exec-merge-histogram-2: {}
+        exec-merge-statistics-2: {}
+        exec-merge-validation-2: {}
+        exec-merge-validation-3: {}
+        exec-plan-statistics-2: {}
+        exec-plan-validation-2: {}
+        exec-plan-validation-3: {}
         exec-pool-on-gpu:
           tolerations:
           - effect: NoSchedule
             key: nvidia.com/gpu
             operator: Exists
+        exec-validate-files-2: {}
+        exec-validate-files-3: {}
+        exec-validation-gate-2: {}
+        exec-validation-gate-3: {}

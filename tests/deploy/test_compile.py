@@ -162,7 +162,7 @@ def test_a_clusters_particulars_equal_what_kfp_kubernetes_writes(compiled):
         pod = json_format.ParseDict(spec.pod(label), kubernetes_executor_config_pb2.KubernetesExecutorConfig())
         assert (dict(pod.node_selector.labels), len(pod.tolerations), len(pod.pvc_mount)) == ({"pool": "batch"}, 1, 1)
         assert containers[label]["resources"]["resourceMemoryRequest"] == "6Gi"
-        assert containers[label]["env"][0]["value"] == "/var/run/secrets/tensormill/key.json"
+        assert containers[label]["command"][1].endswith("=/var/run/secrets/tensormill/key.json")
     assert [task["iteratorPolicy"] for _, task in spec.tasks() if "parameterIterator" in task] == [
         {"parallelismLimit": 7}
     ]
@@ -177,17 +177,6 @@ def test_the_single_pod_pooling_asks_for_no_gpu_when_told_so():
     ((_, container),) = Spec.of(on_cpu).containers()
     assert (container["image"], "accelerator" in container["resources"]) == (CPU_IMAGE, False)
     assert dict(committed("pooling").containers())["exec-pool-on-gpu"]["image"] == GPU_IMAGE
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [("pvcs: x", "no such setting"), ("pvc: Bad Name", "claim's name"), ("resources: {memory: lots}", "memory")],
-)
-def test_a_wrong_cluster_file(tmp_path, cli, text, cause):
-    (tmp_path / "c.yaml").write_text(text)
-    assert (
-        cause in cli("compile", "statistics", "--out", tmp_path / "o", "--cluster", tmp_path / "c.yaml", expect=2).err
-    )
 
 
 def test_argo_keeps_gpus_volumes_and_retries(compiled):

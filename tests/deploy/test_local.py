@@ -98,10 +98,19 @@ def test_parameter_files_as_people_save_them(tmp_path, content):
     assert parameters.check(SPEC, parameters.gather(["bins=5"], str(tmp_path / "p")))["bins"] == 5
 
 
+@pytest.mark.parametrize("escaped", [True, False])
+def test_json_keeps_every_character(tmp_path, escaped):
+    given = {"input_uri": "/in 🤖", "name": "a\tb\x7f\u2028/"}
+    (tmp_path / "p").write_text(json.dumps(given, ensure_ascii=escaped, indent="\t"))
+    assert parameters.gather([], str(tmp_path / "p")) == given
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
         (PLAIN + "bins: 11\n", "line 7: this name is given twice"),
+        (PLAIN + "legacy-bins: false\n", "legacy_bins is given twice"),
+        ('{"bins": 1, "bins": 2}', "'bins' is given twice"),
         (PLAIN + "worker: 2\n", "Did you mean workers?"),
         (PLAIN + "workers: 2.5\n", "workers: it must be a whole number"),
         (PLAIN + "workers: 0\n", "workers: it must be at least 1"),

@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from tensormill.deploy import kfp_server
 from tensormill.deploy import submit as submitting
 from tensormill.deploy.spec import Spec
 from tests.support.kfp_server import FakeKfp
@@ -20,9 +21,11 @@ def server(monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def submit(server, cli):
+def submit(server, cli, tmp_path):
+    (tmp_path / "uris.yaml").write_text("input_uri: gs://b/in\noutput_uri: gs://b/out")
+
     def run(*options, expect=0):
-        uris = ("--param", "input_uri=gs://b/in", "--param", "output_uri=gs://b/out")
+        uris = ("--params", tmp_path / "uris.yaml")
         ran = cli("submit", "statistics", "--host", f"{server.url}/pipeline", *uris, *options, expect=expect)
         assert TOKEN not in ran.out + ran.err
         return ran
@@ -52,6 +55,8 @@ def test_a_version_is_named_by_its_content(server, submit):
     [
         ("--param", "bins=0"),
         ("--param", "bin=4"),
+        ("--param", "on_bad=skip", "--param", "on-bad=fail"),
+        ("--retries", "1"),
         ("--param", "output_uri=/data/out"),
         ("--param", "output_uri=/database", "--pvc", "d"),
     ],
@@ -69,6 +74,33 @@ def test_wait_exits_by_the_outcome(server, submit, monkeypatch, last, code):
     assert server.states == []
 
 
+KILLED = "main: OOMKilled (exit code 137)"
+AWAY = "main: Error (exit code 1): [statistics: count 1/2] exit 75: Storage is away."
+BAD = "main: Error (exit code 1): [statistics: count 2/2] exit 65: a.npy: the file is empty."
+
+
+@pytest.mark.parametrize(
+    ("messages", "states", "retried", "code", "said"),
+    [
+        ([AWAY], ["FAILED", "RUNNING", "SUCCEEDED"], 1, 0, "count 1/2 failed with exit code 75: Storage is away."),
+        ([KILLED], ["FAILED"] * 3, 2, 1, "Retry 2 of 2"),
+        (None, ["FAILED", "SUCCEEDED"], 1, 0, "does not say why"),
+        ([AWAY, BAD], ["FAILED"], 0, 1, "a.npy: the file is empty.\nThe run is not retried"),
+        ([AWAY], ["CANCELED"], 0, 1, "ended as CANCELED"),
+    ],
+)
+def test_retries(server, submit, messages, states, retried, code, said):
+    server.pod_messages, server.states = messages, list(states)
+    assert said in submit("--wait", "--retries", 2, expect=code).err
+    assert (server.retried, server.states, len(server.runs)) == (retried, [], 1)
+
+
+def test_the_service_account_and_further_volumes(server, submit, tmp_path):
+    (tmp_path / "c.yaml").write_text("service_account: runner\nvolumes: [{claim: raw, path: /raw}]")
+    submit("--cluster", tmp_path / "c.yaml", "--param", "input_uri=/raw/latents")
+    assert server.runs[0]["service_account"] == "runner"
+
+
 def test_tokens(server, submit, tmp_path):
     (tmp_path / "token").write_text(f"{TOKEN}\n")
     server.token = TOKEN
@@ -84,7 +116,7 @@ def test_a_server_that_is_down(server, submit):
 
 
 def test_a_stalled_or_lost_reply(server, submit, monkeypatch):
-    monkeypatch.setattr(submitting, "REQUEST_SECONDS", 1)
+    monkeypatch.setattr(kfp_server, "REQUEST_SECONDS", 1)
     answer, over = server.answer, threading.Event()
 
     def stalling(request):

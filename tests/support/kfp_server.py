@@ -1,6 +1,8 @@
-"""The part of Kubeflow Pipelines' v2beta1 API that `submit` uses."""
+"""The part of Kubeflow Pipelines' API that `submit` uses."""
 
+import base64
 import email
+import gzip
 import json
 import re
 
@@ -11,6 +13,8 @@ class FakeKfp(Loopback):
     def __init__(self):
         super().__init__()
         self.token, self.states = None, ["SUCCEEDED"]
+        self.pod_messages, self.retried = [], 0
+        """With None for the messages, there is no v1beta1 API."""
         self.pipelines, self.versions, self.experiments, self.runs, self.uploads = [], [], [], [], []
 
     def answer(self, request):
@@ -40,6 +44,14 @@ class FakeKfp(Loopback):
             return _added(self.experiments, "experiment_id", **body | {"namespace": body.get("namespace") or None})
         if route == "POST runs":
             return _added(self.runs, "run_id", **json.loads(request.body))
+        if route == "POST runs/r0:retry":
+            self.retried += 1
+            return Reply(200, {})
+        if route == "GET /pipeline/apis/v1beta1/runs/r0" and self.pod_messages is not None:
+            nodes = {text: {"type": "Pod", "phase": "Failed", "message": text} for text in self.pod_messages}
+            packed = base64.b64encode(gzip.compress(json.dumps(nodes).encode())).decode()
+            workflow = json.dumps({"status": {"compressedNodes": packed}})
+            return Reply(200, {"pipeline_runtime": {"workflow_manifest": workflow}})
         if route.startswith("GET runs/"):
             state = self.states.pop(0)
             return (

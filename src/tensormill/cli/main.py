@@ -3,45 +3,29 @@
 import gc
 import io
 import os
+import signal
 import sys
 import traceback
 from collections.abc import Sequence
-from typing import Annotated
 
-import typer
-
-from tensormill._version import VERSION
-from tensormill.cli import pipelines
-from tensormill.cli.group import Commands
 from tensormill.errors import explain
 
-app = typer.Typer(
-    cls=Commands, add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
-)
-pipelines.register(app)
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"tensormill {VERSION}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
-    debug: Annotated[bool, typer.Option("--debug", help="Show tracebacks. It may stand anywhere.")] = False,
-) -> None:
-    """Prepare precomputed tensors for training and retrieval. Paths may be local or gs://."""
+_INTERRUPTED = 128 + signal.SIGINT
 
 
 def execute(arguments: Sequence[str]) -> int:
     if "--debug" in arguments:
         os.environ["TENSORMILL_DEBUG"] = "1"  # For the tasks of a pipeline.
     try:
+        from tensormill.cli.app import app  # Here, so that Ctrl-C during the imports is caught too.
+
         app([argument for argument in arguments if argument != "--debug"], prog_name="tensormill")
     except SystemExit as stop:
-        return stop.code if isinstance(stop.code, int) else int(stop.code is not None)
+        if stop.code is None:
+            return 0
+        return stop.code if isinstance(stop.code, int) else 1
+    except KeyboardInterrupt:
+        return _INTERRUPTED
     except Exception as error:
         if "--debug" in arguments:
             traceback.print_exc()

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tensormill.errors import UsageError
+
 if TYPE_CHECKING:
     from tensormill.deploy import Cluster
 
-_NAMES = "preprocess, statistics, pooling, sharding, validation or packing."
+_NAMES = "preprocess, or a step's pipeline, such as statistics. A wrong name lists them all."
 
 Pipeline = Annotated[str, typer.Argument(metavar="PIPELINE", help=_NAMES)]
 Param = Annotated[
@@ -46,9 +48,10 @@ def run(
     """Run a pipeline on this machine, with no cluster."""
     from tensormill.deploy import local, parameters
 
-    print(
-        "\n".join(local.run(pipeline, parameters.gather(param or [], params), runner, _cluster(None, image, gpu_image)))
-    )
+    if runner == "subprocess" and (image or gpu_image):
+        raise UsageError("--image and --gpu-image apply only with --runner docker.")
+    given = parameters.gather(param or [], params)
+    print("\n".join(local.run(pipeline, given, runner, _cluster(None, image, gpu_image))))
 
 
 def compile_(
@@ -66,10 +69,15 @@ def compile_(
     cluster: ClusterFile = None,
 ) -> None:
     """Write a pipeline's YAML for your cluster."""
-    from tensormill.deploy import compile_pipeline
+    from tensormill.deploy import compile_pipeline, kfp_target
 
     particulars = _cluster(cluster, image, gpu_image, pvc)
     print(f"Wrote {compile_pipeline(pipeline, out, cluster=particulars, target=target)}")  # type: ignore[arg-type]
+    if target == "kfp":
+        if note := kfp_target.driver_note(particulars):
+            print(f"note: {note}", file=sys.stderr)
+        if account := particulars.service_account:
+            print(f"note: A pipeline cannot name its service account. Enter {account} for each run.", file=sys.stderr)
 
 
 def submit(
@@ -86,18 +94,21 @@ def submit(
         str | None, typer.Option(metavar="FILE", help="The CA that signed the server's certificate.")
     ] = None,
     wait: Annotated[bool, typer.Option("--wait", help="Wait for the run, and exit by its outcome.")] = False,
+    retries: Annotated[
+        int, typer.Option(min=0, metavar="N", help="With --wait, retry a failed run this often. Finished tasks stay.")
+    ] = 0,
     image: Image = None,
     gpu_image: GpuImage = None,
     pvc: Pvc = None,
     cluster: ClusterFile = None,
 ) -> None:
     """Start a run on a Kubeflow Pipelines server, and print its URL."""
-    from tensormill.deploy import parameters
+    from tensormill.deploy import kfp_server, parameters
     from tensormill.deploy import submit as submitting
 
-    server = submitting.Server(host, experiment, namespace, token_file, ca_cert)
+    server = kfp_server.Server(host, experiment, namespace, token_file, ca_cert)
     given = parameters.gather(param or [], params)
-    submitting.submit(pipeline, given, _cluster(cluster, image, gpu_image, pvc), server, wait=wait)
+    submitting.submit(pipeline, given, _cluster(cluster, image, gpu_image, pvc), server, wait=wait, retries=retries)
 
 
 def demo(
@@ -113,11 +124,5 @@ def demo(
     print(f"The sample in {root}/input is synthetic: random numbers in real layouts.", file=sys.stderr)
     given = {f"{branch}_uri": f"{root}/input/{branch}" for branch in ("speech", "index")}
     given |= {"latents_uri": join_uris([f"{root}/input/latents/{name}" for name in ("plain", "flipped")])}
-    print(
-        "\n".join(
-            local.run(
-                "preprocess",
-                given | {"output_uri": f"{root}/output", "shards": "2", "workers": "2", "use_gpu": "false"},
-            )
-        )
-    )
+    given |= {"output_uri": f"{root}/output", "shards": "2", "workers": "2", "use_gpu": "false"}
+    print("\n".join(local.run("preprocess", given)))

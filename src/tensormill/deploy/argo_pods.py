@@ -4,14 +4,15 @@ import inspect
 import json
 from collections.abc import Collection
 
+from tensormill.components.endings import FINAL_EXIT_CODES
 from tensormill.deploy import adapter
 from tensormill.deploy.spec import PARAMETER_PLACEHOLDER, Spec, given_to, inputs_of, origin, outputs_of
-from tensormill.errors import DataError, UsageError
+from tensormill.errors import UsageError
 from tensormill.files.documents import Json
 
 _OUTPUTS = "/tmp/tensormill-outputs"
 _RESOURCES = {"cpuRequest", "cpuLimit", "memoryRequest", "memoryLimit"}
-_RESOURCES |= {f"resource{name[0].upper()}{name[1:]}" for name in _RESOURCES} | {"accelerator"}
+_RESOURCES |= {f"resource{name[0].upper()}{name[1:]}" for name in _RESOURCES} | {"accelerator", "ephemeralStorage"}
 
 
 def untranslatable(what: str) -> UsageError:
@@ -19,9 +20,8 @@ def untranslatable(what: str) -> UsageError:
 
 
 def only(given: Collection[str], known: Collection[str], what: str) -> None:
-    for name in given:
-        if name not in known:
-            raise untranslatable(f"{what} {name}")
+    if unknown := [name for name in given if name not in known]:
+        raise untranslatable(f"{what} {unknown[0]}")
 
 
 def input_names(component: Json) -> list[str]:
@@ -56,6 +56,10 @@ def template(spec: Spec, name: str, task: Json, used_artifacts: Collection[str],
     environment = [
         {"name": f"INPUT_{key}", "value": f"{{{{inputs.parameters.{key}}}}}"} for key in input_names(component)
     ]
+    environment.append({"name": "OUTPUTS", "value": _OUTPUTS})
+    taken = {variable["name"] for variable in environment}
+    if clashes := [variable["name"] for variable in container.get("env", []) if variable["name"] in taken]:
+        raise untranslatable(f"the variable {clashes[0]}, whose name {name} needs for its inputs or outputs")
     result: Json = {
         "name": name,
         "inputs": {"parameters": [{"name": key} for key in input_names(component)]},
@@ -63,23 +67,25 @@ def template(spec: Spec, name: str, task: Json, used_artifacts: Collection[str],
         "container": {
             "image": container["image"],
             "command": ["python3", "-c", inspect.getsource(adapter), json.dumps(interface), *command],
-            "env": [*container.get("env", []), *environment, {"name": "OUTPUTS", "value": _OUTPUTS}],
+            "env": [*container.get("env", []), *environment],
         },
     }
     _add_resources(result, container.get("resources", {}), task)
     _add_pod_settings(result, spec.pod(component["executorLabel"]))
     if retry := task.get("retryPolicy"):
-        final = " && ".join(f'lastRetry.exitCode != "{error.exit_code}"' for error in (UsageError, DataError))
-        result["retryStrategy"] = {
-            "limit": str(retry.get("maxRetryCount", 0)),
-            "retryPolicy": "Always",  # The default would not retry a deleted pod, which is how pre-emption looks.
-            "expression": final,
-            "backoff": {
-                "duration": retry.get("backoffDuration", "0s"),
-                "factor": round(retry.get("backoffFactor", 2)),
-            },
-        }
+        result["retryStrategy"] = _retry_strategy(retry)
+    elif container["image"] in our_images:  # Argo can tell a gate's verdict from its pod being deleted.
+        result["retryStrategy"] = _retry_strategy({"maxRetryCount": 3, "backoffDuration": "10s"})
     return result
+
+
+def _retry_strategy(retry: Json) -> Json:
+    return {
+        "limit": str(retry.get("maxRetryCount", 0)),
+        "retryPolicy": "Always",  # The default would not retry a deleted pod, which is how pre-emption looks.
+        "expression": " && ".join(f'lastRetry.exitCode != "{code}"' for code in FINAL_EXIT_CODES),
+        "backoff": {"duration": retry.get("backoffDuration", "0s"), "factor": round(retry.get("backoffFactor", 2))},
+    }
 
 
 def _add_resources(result: Json, resources: Json, task: Json) -> None:
@@ -99,6 +105,8 @@ def _add_resources(result: Json, resources: Json, task: Json) -> None:
         for bound in ("Request", "Limit"):
             if amount := resources.get(f"resource{kind}{bound}"):
                 wanted[f"{bound.lower()}s"][kind.lower()] = resolved(amount)
+    if amount := resources.get("ephemeralStorage"):
+        wanted["requests"]["ephemeral-storage"] = wanted["limits"]["ephemeral-storage"] = amount
     if accelerator := resources.get("accelerator"):
         wanted["limits"][resolved(accelerator["resourceType"])] = resolved(accelerator["resourceCount"])
     if "{{" in json.dumps(wanted):  # Argo parses `resources` before it fills in parameters.
@@ -110,7 +118,7 @@ def _add_resources(result: Json, resources: Json, task: Json) -> None:
 def _add_pod_settings(result: Json, pod: Json) -> None:
     only(
         pod,
-        {"pvcMount", "secretAsVolume", "imagePullSecret", "nodeSelector", "tolerations"},
+        {"pvcMount", "secretAsVolume", "imagePullSecret", "nodeSelector", "tolerations", "podMetadata"},
         "the Kubernetes setting",
     )
     only(pod.get("nodeSelector", {}), {"labels"}, "the node selector")
@@ -118,21 +126,24 @@ def _add_pod_settings(result: Json, pod: Json) -> None:
         only(toleration, {"key", "operator", "value", "effect"}, "the toleration field")
     if "nodeSelector" in pod:
         result["nodeSelector"] = pod["nodeSelector"]["labels"]
+    if "podMetadata" in pod:
+        result["metadata"] = pod["podMetadata"]
     if "tolerations" in pod:
         result["tolerations"] = pod["tolerations"]
     for mount in [*pod.get("pvcMount", []), *pod.get("secretAsVolume", [])]:
         only(
             mount,
-            {"constant", "pvcNameParameter", "secretName", "secretNameParameter", "mountPath", "optional"},
+            {"constant", "pvcNameParameter", "secretName", "secretNameParameter", "mountPath", "optional", "readOnly"},
             "the mount field",
         )
         if "pvcNameParameter" in mount:
             source = {"persistentVolumeClaim": {"claimName": _constant(mount["pvcNameParameter"])}}
         else:
             source = {"secret": {"secretName": _constant(mount["secretNameParameter"])}}
-        name = f"volume-{len(result.setdefault('volumes', []))}"
+        name = f"volume-{len(result.setdefault('volumes', []))}"  # A claim's or secret's name may not do as one.
         result["volumes"].append({"name": name, **source})
-        result["container"].setdefault("volumeMounts", []).append({"name": name, "mountPath": mount["mountPath"]})
+        mounted = {"name": name, "mountPath": mount["mountPath"], "readOnly": mount.get("readOnly", False)}
+        result["container"].setdefault("volumeMounts", []).append(mounted)
 
 
 def pull_secrets(spec: Spec) -> list[Json]:

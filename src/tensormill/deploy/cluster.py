@@ -1,22 +1,30 @@
-"""A cluster's particulars, and how they enter a compiled pipeline."""
+"""The cluster file: what differs from cluster to cluster."""
 
 import posixpath
-import re
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from tensormill.components.options import CPU_IMAGE, GPU_IMAGE
 from tensormill.deploy import yaml_files
-from tensormill.deploy.spec import Spec
+from tensormill.deploy.kubernetes_values import (
+    Bytes,
+    Cpu,
+    Image,
+    LabelKey,
+    LabelValue,
+    ObjectName,
+    SecretKey,
+    Text,
+    VariableName,
+    byte_count,
+    cores,
+    is_object_name,
+)
 from tensormill.engine.settings import describe
 from tensormill.errors import UsageError
-from tensormill.files.documents import Json
 
-_SECRET_FOLDER = "/var/run/secrets/tensormill"
-_OBJECT_NAME = r"[a-z0-9]([-a-z0-9.]*[a-z0-9])?"
-_ObjectName = Annotated[str, Field(pattern=f"^{_OBJECT_NAME}$")]
-_Image = Annotated[str, Field(pattern=r"^[\w][\w.:/@+-]*$")]
+CREDENTIALS_VARIABLE = "GOOGLE_APPLICATION_CREDENTIALS"
 
 
 class _Strict(BaseModel):
@@ -24,8 +32,19 @@ class _Strict(BaseModel):
 
 
 class Resources(_Strict):
-    cpu: Annotated[str, Field(pattern=r"^\d+(\.\d+)?m?$")] | None = None
-    memory: Annotated[str, Field(pattern=r"^\d+(\.\d+)?([KMGT]i|[kMGT])$")] | None = None
+    cpu: Cpu | None = None
+    cpu_limit: Cpu | None = None
+    memory: Bytes | None = None
+    memory_limit: Bytes | None = None
+    ephemeral_storage: Bytes | None = None
+
+    @model_validator(mode="after")
+    def _within_the_limits(self) -> Self:
+        if self.cpu and self.cpu_limit and cores(self.cpu) > cores(self.cpu_limit):
+            raise ValueError("cpu is more than cpu_limit")
+        if self.memory and self.memory_limit and byte_count(self.memory) > byte_count(self.memory_limit):
+            raise ValueError("memory is more than memory_limit")
+        return self
 
 
 class Toleration(_Strict):
@@ -36,26 +55,46 @@ class Toleration(_Strict):
 
     @model_validator(mode="after")
     def _is_one_that_kubernetes_takes(self) -> Self:
-        if self.value if self.operator == "Exists" else not self.key:
+        if (self.operator == "Exists" and self.value) or (self.operator == "Equal" and not self.key):
             raise ValueError("the operator Exists takes no value, and Equal needs a key")
         return self
 
 
-class Cluster(_Strict):
-    """What differs from cluster to cluster. docs/deployment.md describes each field."""
+class Volume(_Strict):
+    claim: ObjectName
+    path: Text
+    read_only: bool = False
 
-    image: _Image = CPU_IMAGE
-    gpu_image: _Image = GPU_IMAGE
-    pvc: str | None = None
-    credentials_secret: _ObjectName | None = None
-    credentials_key: str = "key.json"
-    pull_secret: _ObjectName | None = None
-    node_selector: dict[str, str] = {}
-    gpu_node_selector: dict[str, str] = {}
+    @field_validator("path")
+    @classmethod
+    def _absolute(cls, path: str) -> str:
+        if not _is_mount_path(path):
+            raise ValueError("give an absolute path below /, such as /data")
+        return posixpath.normpath("/" + path.lstrip("/"))
+
+
+class Cluster(_Strict):
+    """What differs from cluster to cluster. docs/cluster-file.md describes each field."""
+
+    image: Image = CPU_IMAGE
+    gpu_image: Image = GPU_IMAGE
+    service_account: ObjectName | None = None
+    pvc: Text | None = None
+    volumes: list[Volume] = []
+    credentials_secret: ObjectName | None = None
+    credentials_key: SecretKey = "key.json"
+    pull_secret: ObjectName | None = None
+    env: dict[VariableName, Text] = {}
+    labels: dict[LabelKey, LabelValue] = {}
+    annotations: dict[LabelKey, Text] = {}
+    node_selector: dict[LabelKey, LabelValue] = {}
+    gpu_node_selector: dict[LabelKey, LabelValue] = {}
     tolerations: list[Toleration] = []
+    priority_class: ObjectName | None = None
     resources: Resources = Resources()
     gpu_resources: Resources = Resources()
     parallelism: int | None = Field(None, ge=1)
+    retry_policy: Literal["Always"] | None = None
 
     @classmethod
     def load(cls, path: str | None = None, **overrides: Any) -> Self:
@@ -69,71 +108,34 @@ class Cluster(_Strict):
     @field_validator("pvc")
     @classmethod
     def _name_and_path(cls, value: str | None) -> str | None:
-        if value is not None and not re.fullmatch(f"{_OBJECT_NAME}(:/.*[^/].*)?", value):
-            raise ValueError("give the claim's name, and if you like an absolute mount path, as in datasets:/data")
+        if value is not None:
+            claim, colon, path = value.partition(":")
+            if not is_object_name(claim) or (colon and not _is_mount_path(path)):
+                raise ValueError("give the claim's name, and if you like an absolute mount path, as in datasets:/data")
         return value
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        paths = [volume.path for volume in self.all_volumes]
+        if repeated := [path for path in paths if paths.count(path) > 1]:
+            raise ValueError(f"Two volumes are mounted at {repeated[0]}")
+        if self.credentials_secret and CREDENTIALS_VARIABLE in self.env:
+            raise ValueError(f"credentials_secret sets {CREDENTIALS_VARIABLE}, so env may not")
+        return self
+
+    @property
+    def all_volumes(self) -> list[Volume]:
+        """`pvc` is short for one writable volume."""
+        if not self.pvc:
+            return self.volumes
+        claim, _, path = self.pvc.partition(":")
+        return [Volume(claim=claim, path=path or "/data"), *self.volumes]
 
     @property
     def mount_path(self) -> str | None:
-        return posixpath.normpath(self.pvc.partition(":")[2] or "/data") if self.pvc else None
-
-    def apply(self, spec: Spec) -> None:
-        """Images and resources go to tensormill's tasks, and the rest to every task."""
-        for label, container in spec.containers():
-            ours, on_gpu = (
-                container["image"] in (CPU_IMAGE, GPU_IMAGE),
-                "accelerator" in container.get("resources", {}),
-            )
-            if ours:
-                container["image"] = self.gpu_image if container["image"] == GPU_IMAGE else self.image
-                _resize(container.setdefault("resources", {}), self.gpu_resources if on_gpu else self.resources)
-            if self.credentials_secret:
-                path = f"{_SECRET_FOLDER}/{self.credentials_key}"
-                container.setdefault("env", []).append({"name": "GOOGLE_APPLICATION_CREDENTIALS", "value": path})
-            for name, items in self._pod_lists().items():
-                listed = spec.pod(label).setdefault(name, [])
-                listed += [item for item in items if item not in listed]
-            if labels := self.node_selector | (self.gpu_node_selector if on_gpu else {}):
-                spec.pod(label).setdefault("nodeSelector", {}).setdefault("labels", {}).update(labels)
-        for _, task in spec.tasks():
-            if self.parallelism and "parameterIterator" in task:
-                task.setdefault("iteratorPolicy", {"parallelismLimit": self.parallelism})
-
-    def _pod_lists(self) -> dict[str, list[Json]]:
-        """Each name is given in both of kfp-kubernetes's spellings, as it does itself for older back ends."""
-
-        def constant(value: str) -> Json:
-            return {"runtimeValue": {"constant": value}}
-
-        def secret(name: str) -> Json:
-            return {"secretName": name, "secretNameParameter": constant(name)}
-
-        lists: dict[str, list[Json]] = {}
-        if self.pvc:
-            name = self.pvc.partition(":")[0]
-            lists["pvcMount"] = [{"constant": name, "pvcNameParameter": constant(name), "mountPath": self.mount_path}]
-        if self.credentials_secret:
-            lists["secretAsVolume"] = [
-                secret(self.credentials_secret) | {"mountPath": _SECRET_FOLDER, "optional": False}
-            ]
-        if self.pull_secret:
-            lists["imagePullSecret"] = [secret(self.pull_secret)]
-        if self.tolerations:
-            lists["tolerations"] = [toleration.model_dump(exclude_none=True) for toleration in self.tolerations]
-        return lists
+        """Where `pvc` is mounted."""
+        return self.all_volumes[0].path if self.pvc else None
 
 
-def _resize(resources: Json, wanted: Resources) -> None:
-    """Older back ends read only the numeric fields, in cores and gigabytes."""
-    if wanted.cpu:
-        cores = float(wanted.cpu.removesuffix("m")) / (1000 if wanted.cpu.endswith("m") else 1)
-        resources |= {
-            "resourceCpuRequest": wanted.cpu,
-            "resourceCpuLimit": wanted.cpu,
-            "cpuRequest": cores,
-            "cpuLimit": cores,
-        }
-    if wanted.memory:
-        number, unit = re.findall(r"[\d.]+|\D+", wanted.memory)
-        size = float(number) * (1024 if unit.endswith("i") else 1000) ** ("KMGT".index(unit[0].upper()) + 1)
-        resources |= {"resourceMemoryRequest": wanted.memory, "memoryRequest": size / 1e9}
+def _is_mount_path(path: str) -> bool:
+    return path.startswith("/") and bool(posixpath.normpath(path).strip("/"))

@@ -8,7 +8,7 @@ import yaml
 from tensormill import storage
 from tensormill.components import define
 from tensormill.components.options import CPU_IMAGE, GPU_IMAGE
-from tensormill.deploy import argo, references
+from tensormill.deploy import argo_target, compiled_file, kfp_target, references, task_names
 from tensormill.deploy.cluster import Cluster
 from tensormill.deploy.spec import Spec, find
 from tensormill.errors import UsageError, explained
@@ -35,20 +35,26 @@ def compile_pipeline(
         target,
     )
     with explained():
-        storage.at(uri).write(uri, text.encode())
+        compiled_file.write(uri, text)
     return uri
 
 
 def render(pipeline: Any, cluster: Cluster, target: str = "kfp") -> str:
     if target not in ("kfp", "argo"):
         raise UsageError(f"There is no target {target!r}. Choose kfp or argo.")
-    spec = for_cluster(pipeline, cluster)
     if target == "kfp":
-        return spec.dump()
-    return yaml.safe_dump(argo.workflow_template(spec, {cluster.image, cluster.gpu_image}), sort_keys=False)
+        return for_kfp(pipeline, cluster).dump()
+    return yaml.safe_dump(argo_target.workflow_template(cluster, _compiled(pipeline)), sort_keys=False)
 
 
-def for_cluster(pipeline: Any, cluster: Cluster) -> Spec:
+def for_kfp(pipeline: Any, cluster: Cluster) -> Spec:
+    spec = _compiled(pipeline)
+    task_names.make_unique(spec)
+    kfp_target.apply(cluster, spec)
+    return spec
+
+
+def _compiled(pipeline: Any) -> Spec:
     spec = Spec.of(pipeline)
     if problems := references.dangling(spec):
         raise UsageError("\n".join(["KFP compiled this pipeline with references that dangle:", *problems]))
@@ -58,7 +64,6 @@ def for_cluster(pipeline: Any, cluster: Cluster) -> Spec:
             task["cachingOptions"] = {}  # A component that was compiled alone, or loaded from YAML, has the cache on.
             if isinstance(pipeline, define.TensormillComponent):
                 _complete(spec, task, pipeline.retries)
-    cluster.apply(spec)
     return spec
 
 

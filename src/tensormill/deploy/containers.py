@@ -2,10 +2,9 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 from tensormill import storage
 from tensormill.deploy import parameters
@@ -15,24 +14,28 @@ from tensormill.errors import TensormillError, UsageError
 from tensormill.files.documents import Json
 
 _IMAGE_USER = 65532
+_RUN_LABEL = "tensormill.run"
 
 
 @contextmanager
-def runner(spec: Spec, values: Json, root: Path, cluster: Cluster) -> Iterator[Any]:
-    """Also points the spec at the images under the names that the engine knows them by."""
+def prepared(spec: Spec, values: Json, root: Path, cluster: Cluster) -> Iterator[Json]:
+    """Gives the runner's options, and removes the containers that a stopped run leaves.
+
+    It also points the spec at the images under the names that the engine knows them by.
+    """
     try:
         import docker
     except ImportError:
         raise UsageError(
             '--runner docker needs the docker package. In the clone, run: pip install ".[docker]"'
         ) from None
-    from kfp import local
-    from kfp.local import docker_task_handler
-
+    images = [cluster.image]
     on_gpu = values.get("use_gpu") and (spec.name != "preprocess" or values.get("speech_uri"))
+    if on_gpu:
+        images.append(cluster.gpu_image)
     try:
         client = docker.from_env()
-        names = {image: _local_name(client, image) for image in {cluster.image, *[cluster.gpu_image] * bool(on_gpu)}}
+        names = {image: _local_name(client, image) for image in images}
         rootless = "rootless" in str(client.info().get("SecurityOptions"))
     except docker.errors.DockerException as error:
         raise TensormillError(
@@ -42,30 +45,25 @@ def runner(spec: Spec, values: Json, root: Path, cluster: Cluster) -> Iterator[A
     mounts, remote, environment = _access(spec, values)
     for _, container in spec.containers():
         container["image"] = names.get(container["image"], container["image"])
-    configured = local.DockerRunner(
-        user=user,
-        read_only=True,
-        tmpfs={"/tmp": "mode=1777"},
-        mounts=[
-            docker.types.Mount(path, path, "bind", read_only=not writable) for path, writable in sorted(mounts.items())
-        ],
-        network_mode="host" if remote else "none",
-        environment=environment,
-        device_requests=[docker.types.DeviceRequest(count=1, capabilities=[["gpu"]])] if on_gpu else None,
-    )
-    with mock.patch.object(docker_task_handler, "run_docker_container", _run_to_the_end):
-        yield configured
-
-
-def _run_to_the_end(client: Any, image: str, command: list[str], **options: Any) -> int:
-    """KFP's own version lets the engine remove a container at once, and so loses the exit code of a quick one."""
-    container = client.containers.run(image, command, detach=True, **options)
     try:
-        code: int = container.wait()["StatusCode"]
-        print(container.logs().decode(errors="replace"))
-        return code
+        yield {
+            "user": user,
+            "labels": {_RUN_LABEL: root.name},
+            "read_only": True,
+            "tmpfs": {"/tmp": "mode=1777"},
+            "mounts": [
+                docker.types.Mount(path, path, "bind", read_only=not writable)
+                for path, writable in sorted(mounts.items())
+            ],
+            "network_mode": "host" if remote else "none",
+            "environment": environment,
+            "device_requests": [docker.types.DeviceRequest(count=1, capabilities=[["gpu"]])] if on_gpu else None,
+        }
     finally:
-        container.remove(force=True)
+        with suppress(docker.errors.DockerException):
+            for left in client.containers.list(all=True, filters={"label": f"{_RUN_LABEL}={root.name}"}):
+                left.remove(force=True)
+        client.close()
 
 
 def _local_name(client: Any, image: str) -> str:

@@ -1,21 +1,20 @@
 """Runs a pipeline on this machine with kfp.local, and prints a line for each task."""
 
-import builtins
-import json
 import os
+import re
+import signal
+import subprocess
 import sys
 import tempfile
-import threading
-import warnings
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stderr, redirect_stdout
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, TextIO
 
 from tensormill.components import endings, task
-from tensormill.deploy import containers, parameters
+from tensormill.components.endings import Ending
+from tensormill.deploy import containers, local_engine, parameters
 from tensormill.deploy.cluster import Cluster
-from tensormill.deploy.compiler import for_cluster
+from tensormill.deploy.compiler import for_kfp
 from tensormill.deploy.spec import Spec, find
 from tensormill.engine.workers import allowed_cores
 from tensormill.errors import DataError, TensormillError, TransientError, UsageError
@@ -23,108 +22,142 @@ from tensormill.files.documents import Json
 from tensormill.steps.pooling.device import has_gpu
 
 _ERRORS = {error.exit_code: error for error in (UsageError, DataError, TransientError)}
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_LOG_LINES = 12
+_LEAST_ROOM = 1 << 20
 
 
 def run(name: str, given: Json, runner: str = "subprocess", cluster: Cluster | None = None) -> list[str]:
     """Returns the lines that sum up the run. A failed task's error is raised as its own kind."""
     if runner not in ("subprocess", "docker"):
         raise UsageError(f"There is no runner {runner!r}. Choose subprocess or docker.")
-    cluster = cluster or Cluster()
-    spec = for_cluster(find(name, components=False), cluster)
-    if "use_gpu" in spec.parameters and "use_gpu" not in given:
-        given = given | {"use_gpu": has_gpu()}
-    values = parameters.absolute(spec, parameters.check(spec, given))
-    with tempfile.TemporaryDirectory(prefix="tensormill-run-", ignore_cleanup_errors=True) as folder:
-        root = Path(folder)
-        (events := root / "events").mkdir()
-        environment = {endings.EVENTS: str(events)}
-        runner_in_use: AbstractContextManager[Any]
-        if runner == "docker":
-            runner_in_use = containers.runner(spec, values, root, cluster)
-        else:
-            from kfp import local
-
-            runner_in_use = nullcontext(local.SubprocessRunner(use_venv=False))
-            # kfp.local runs two iterations of a loop at a time.
-            environment |= {
-                "TENSORMILL_PYTHON": sys.executable,
-                "TENSORMILL_WORKERS": str(max(1, allowed_cores() // 2)),
-            }
-        _localize(spec, environment, serial=runner == "docker")
-        with runner_in_use as kfp_runner, _following(events, sys.stderr) as ended:
-            problem = _execute(spec, values, kfp_runner, root)
-        return _judge(ended, problem, root / "kfp.log")
-
-
-def _localize(spec: Spec, environment: dict[str, str], *, serial: bool) -> None:
-    for _, container in spec.containers():
-        container.setdefault("env", []).extend({"name": name, "value": value} for name, value in environment.items())
-        if "TENSORMILL_PYTHON" in environment:  # KFP would paste the interpreter's path into the script unquoted.
-            container["command"][2] = container["command"][2].replace("python3 -m", '"$TENSORMILL_PYTHON" -m')
-    for _, kfp_task in spec.tasks():
-        kfp_task.pop("retryPolicy", None)  # Nothing is pre-empted here, and KFP would retry bad data too.
-        if serial and "parameterIterator" in kfp_task:  # podman's API fails when containers start together.
-            kfp_task["iteratorPolicy"] = {"parallelismLimit": 1}
-
-
-def _execute(spec: Spec, values: Json, kfp_runner: Any, root: Path) -> Exception | None:
-    from kfp import components, local
-
-    plain_print = builtins.print
-    with (
-        open(root / "kfp.log", "w", errors="replace") as log,
-        redirect_stdout(log),
-        redirect_stderr(log),
-        warnings.catch_warnings(action="ignore"),
-    ):
-        try:
-            local.init(kfp_runner, pipeline_root=str(root), workspace_root=str(root / "workspace"))
-            components.load_component_from_text(spec.dump())(**{name: task.quote(v) for name, v in values.items()})
-        except Exception as error:
-            return error
-        finally:
-            builtins.print = plain_print  # kfp.local replaces it, and its threads can fail to put it back.
-    return None
+    with _scratch_folder() as root:
+        return _run_in(root, find(name, components=False), given, runner == "docker", cluster or Cluster())
 
 
 @contextmanager
-def _following(events: Path, stream: TextIO) -> Iterator[list[Json]]:
-    ended: dict[Path, Json] = {}
-    ordered: list[Json] = []
-    finished = threading.Event()
+def _scratch_folder() -> Iterator[Path]:
+    """For KFP's artifacts and every task's temporary files. When it is full, that is what the error says."""
+    with tempfile.TemporaryDirectory(prefix="tensormill-run-", ignore_cleanup_errors=True) as folder:
+        root = Path(folder)
+        try:
+            (root / "events").mkdir()
+            (root / "tmp").mkdir()
+            _require_room(root)
+            yield root
+        except (TensormillError, OSError):
+            _require_room(root)
+            raise
 
-    def catch_up() -> None:
-        for path in sorted(set(events.glob("*.end")) - ended.keys()):
-            event = ended[path] = json.loads(path.read_text())
-            ordered.append(event)
-            stream.write(f"{'failed' if event['exit_code'] else 'ok':7}{event['task']:36}{event['seconds']:6.1f} s\n")
-            stream.flush()
 
-    def follow() -> None:
-        while not finished.wait(0.1):
-            catch_up()
-
-    thread = threading.Thread(target=follow, daemon=True)
-    thread.start()
+def _require_room(root: Path) -> None:
     try:
-        yield ordered
-    finally:
-        finished.set()
-        thread.join()
-        catch_up()
+        with tempfile.TemporaryFile(dir=root) as probe:
+            probe.write(bytes(_LEAST_ROOM))
+    except OSError as error:
+        raise TransientError(
+            f"{root.parent}: the temporary folder cannot be written ({error.strerror}). Make room there, or set "
+            "TMPDIR to another folder, and run again. Finished work is kept."
+        ) from None
 
 
-def _judge(ended: list[Json], problem: Exception | None, log: Path) -> list[str]:
+def _run_in(root: Path, pipeline: object, given: Json, in_containers: bool, cluster: Cluster) -> list[str]:
+    spec = for_kfp(pipeline, cluster)
+    if "use_gpu" in spec.parameters and "use_gpu" not in given:
+        given = given | {"use_gpu": has_gpu()}
+    values = parameters.absolute(spec, parameters.check(spec, given))
+    _localize(spec, root, in_containers)
+    with ExitStack() as stack:
+        options = stack.enter_context(containers.prepared(spec, values, root, cluster)) if in_containers else None
+        quoted = {name: task.quote(value) for name, value in values.items()}
+        local_engine.Request(spec.dump(), quoted, options).save(root)
+        engine = stack.enter_context(_engine(root))
+        ended = _follow(engine, root / "events")
+    return _judge(ended, engine.returncode, root)
+
+
+def _localize(spec: Spec, root: Path, in_containers: bool) -> None:
+    variables = {endings.EVENTS: str(root / "events")}
+    if not in_containers:
+        variables["TENSORMILL_PYTHON"] = sys.executable
+        variables["TENSORMILL_WORKERS"] = str(max(1, allowed_cores() // 2))  # kfp.local runs two tasks at a time.
+    for _, container in spec.containers():
+        container.setdefault("env", []).extend({"name": name, "value": value} for name, value in variables.items())
+        if not in_containers:  # KFP would paste the interpreter's path into the script unquoted.
+            container["command"][2] = container["command"][2].replace("python3 -m", '"$TENSORMILL_PYTHON" -m')
+    for _, kfp_task in spec.tasks():
+        kfp_task.pop("retryPolicy", None)  # Nothing is pre-empted here, and KFP would retry bad data too.
+        if in_containers and "parameterIterator" in kfp_task:  # podman's API fails when containers start together.
+            kfp_task["iteratorPolicy"] = {"parallelismLimit": 1}
+
+
+@contextmanager
+def _engine(root: Path) -> Iterator[subprocess.Popen[bytes]]:
+    """However the block ends, no task outlives it."""
+    with (
+        open(root / "kfp.log", "wb") as log,
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", local_engine.__name__, str(root)],
+            env=os.environ | {"TMPDIR": str(root / "tmp")},
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        ) as engine,
+    ):
+        try:
+            yield engine
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(engine.pid, signal.SIGKILL)  # Finished units are saved, and nothing else is worth a wait.
+
+
+def _follow(engine: subprocess.Popen[bytes], events: Path) -> list[Ending]:
+    shown: dict[Path, Ending] = {}
+    while engine.returncode is None:
+        with suppress(subprocess.TimeoutExpired):
+            engine.wait(0.1)
+        for path, ending in endings.noted_endings(events).items():
+            if path not in shown:
+                shown[path] = ending
+                state = "failed" if ending.exit_code else "ok"
+                print(f"{state:7}{ending.task:36}{ending.seconds:6.1f} s", file=sys.stderr, flush=True)
+    return list(shown.values())
+
+
+def _judge(ended: list[Ending], engine_code: int, root: Path) -> list[str]:
     """KFP says only pass or fail, so the tasks' own records decide."""
-    if os.environ.get("TENSORMILL_DEBUG") and (problem or any(event["exit_code"] for event in ended)):
-        sys.stderr.write(log.read_text())
-    lines = [event["message"] for event in ended if not event["exit_code"] and event["message"]]
-    if failures := [event for event in ended if event["exit_code"]]:
+    exits = local_engine.bad_exits(root)
+    kfp_log = _COLOUR.sub("", (root / "kfp.log").read_text(errors="replace"))
+    if os.environ.get("TENSORMILL_DEBUG") and (engine_code or exits):
+        sys.stderr.write(kfp_log)
+    lines = [ending.message for ending in ended if not ending.exit_code and ending.message]
+    failures = [ending for ending in ended if ending.exit_code] + _killed(exits, engine_code, root)
+    if failures:
         sys.stderr.write("".join(f"{line}\n" for line in lines))
-        messages = dict.fromkeys(event["message"] for event in failures)
-        raise _ERRORS.get(failures[0]["exit_code"], TensormillError)("\n".join(messages))
-    if problem or not lines:  # Only a task that has seen its manifest gives a summary.
-        tail = [line.strip() for line in log.read_text().splitlines() if line.strip(" -")][-12:]
-        cause = f" ({problem})" if problem else ""
-        raise TensormillError("\n".join([f"A task stopped without saying why{cause}. KFP's log ends:", *tail]))
+        messages = dict.fromkeys(failure.message for failure in failures)
+        raise _ERRORS.get(failures[0].exit_code, TensormillError)("\n".join(messages))
+    if exits:
+        first = exits[0]
+        raise _with_log(f"The task {first.task} stopped without saying why, with exit code {first.code}.", first.log)
+    if engine_code or not lines:  # Only a task that has seen its manifest gives a summary.
+        raise _with_log("KFP's local runner stopped without saying why.", kfp_log)
     return lines
+
+
+def _killed(exits: list[local_engine.BadExit], engine_code: int, root: Path) -> list[Ending]:
+    names = [bad_exit.task for bad_exit in exits if bad_exit.was_killed]
+    if engine_code < 0:
+        names.append("that drives the pipeline")
+    if not names:
+        return []
+    names = endings.noted_without_ending(root / "events") or names  # A task names itself once it has started.
+    advice = "perhaps for memory. Finished work is kept: run again to resume."
+    return [Ending(name, TransientError.exit_code, f"The task {name} was killed, {advice}") for name in names]
+
+
+def _with_log(message: str, log: str) -> TensormillError:
+    lines = [line.strip() for line in _COLOUR.sub("", log).splitlines() if line.strip(" -")]
+    if not lines:
+        return TensormillError(message)
+    return TensormillError("\n".join([f"{message} Its log ends:", *lines[-_LOG_LINES:]]))

@@ -2,7 +2,7 @@
 
 import difflib
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from pydantic import ByteSize, TypeAdapter, ValidationError
@@ -12,11 +12,13 @@ from tensormill.components.options import join_uris, settings_from, split_uris
 from tensormill.components.preprocess.settings import PreprocessSettings
 from tensormill.deploy import yaml_files
 from tensormill.deploy.spec import Spec
+from tensormill.engine.options import options_of
 from tensormill.engine.settings import Settings
 from tensormill.errors import UsageError
 from tensormill.files.documents import Json
 from tensormill.steps import step_named
 
+_PARAMETER_OF = {"input": "input_uri", "inputs": "input_uri", "out": "output_uri"}
 _TYPES = {
     "NUMBER_INTEGER": (int, "a whole number"),
     "NUMBER_DOUBLE": (float, "a number"),
@@ -26,21 +28,32 @@ _TYPES = {
 
 def gather(flags: Sequence[str], file: str | None) -> Json:
     """Flags win over the file."""
-    given = {
-        name.strip().replace("-", "_"): value for name, value in (yaml_files.read_mapping(file) if file else {}).items()
-    }
+    in_file = _by_name(yaml_files.read_mapping(file).items(), file) if file else {}
+    pairs = []
     for flag in flags:
         name, equals, value = flag.partition("=")
         if not equals:
             raise UsageError(f"--param {flag}: write it as NAME=VALUE.")
-        given[name.strip().replace("-", "_")] = value
+        pairs.append((name, value))
+    given = in_file | _by_name(pairs, "--param")
     return {name: value for name, value in given.items() if value is not None}
+
+
+def _by_name(pairs: Iterable[tuple[str, Any]], source: str) -> Json:
+    named = {}
+    for written, value in pairs:
+        name = written.strip().replace("-", "_")
+        if name in named:
+            raise UsageError(f"{source}: {name} is given twice. Give it once, with commas between a list's items.")
+        named[name] = value
+    return named
 
 
 def check(spec: Spec, given: Json) -> Json:
     """The given parameters in their types, once the step's own settings have accepted them."""
     declared = spec.parameters
-    for name in sorted(given.keys() - declared.keys()):
+    if unknown := given.keys() - declared.keys():
+        name = min(unknown)
         close = difflib.get_close_matches(name, declared, 1)
         hint = f"Did you mean {close[0]}?" if close else f"It has: {', '.join(declared)}."
         raise UsageError(f"{spec.name} has no parameter {name!r}. {hint}")
@@ -54,13 +67,15 @@ def check(spec: Spec, given: Json) -> Json:
 
 def map_uris(spec: Spec, values: Json, change: Callable[[str, str], str]) -> Json:
     """The values with `change(name, uri)` applied to each URI in them."""
-    lists = {"latents_uri", *(["input_uri"] if "inputs" in _settings(spec).model_fields else [])}
     changed = dict(values)
-    for name, value in values.items():
-        if name in lists:
-            changed[name] = join_uris([change(name, uri) for uri in split_uris(value)])
-        elif name.endswith(("_uri", "_dir")) and value.strip():
-            changed[name] = change(name, value.strip())
+    for option in options_of(_settings(spec)):
+        name = _PARAMETER_OF.get(option.name, option.name)
+        if not option.is_path or not values.get(name, "").strip():
+            continue
+        if option.is_list:
+            changed[name] = join_uris([change(name, uri) for uri in split_uris(values[name])])
+        else:
+            changed[name] = change(name, values[name].strip())
     return changed
 
 

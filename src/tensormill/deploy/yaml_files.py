@@ -1,5 +1,6 @@
 """Reading the small YAML or JSON files that people write by hand."""
 
+import json
 from typing import Any
 
 import yaml
@@ -21,21 +22,38 @@ def read_mapping(location: str) -> dict[str, Any]:
         raise UsageError(f"{uri}: it has {entry.size:,} bytes, which is too many for a settings file.")
     data = storage.at(uri).fetch(entry)
     try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-        # JSON may be indented with tabs, which YAML forbids.
-        node = yaml.compose(text.replace("\t", " ") if text.lstrip().startswith("{") else text, yaml.BaseLoader)
-        value = {} if node is None else _plain(uri, node, set(), 0)
-    except UnicodeDecodeError:
-        raise UsageError(f"{uri}: it is not UTF-8 text. Save it as UTF-8.") from None
+        try:
+            value = _from_json(uri, data)
+        except (json.JSONDecodeError, UnicodeDecodeError):  # JSON goes first, as PyYAML misreads its tabs and emoji.
+            value = _from_yaml(uri, data)
     except RecursionError:
         raise UsageError(f"{uri}: it is nested too deeply.") from None
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        where = f"line {mark.line + 1}: " if mark else ""
-        raise UsageError(f"{uri}: {where}not valid YAML or JSON ({getattr(error, 'problem', error)}).") from None
     if not isinstance(value, dict):
         raise UsageError(f"{uri}: it must hold `name: value` lines, or a JSON object.")
     return value
+
+
+def _from_json(uri: str, data: bytes) -> Any:
+    def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        found = {}
+        for name, value in pairs:
+            if name in found:
+                raise UsageError(f"{uri}: the name {name!r} is given twice.")
+            found[name] = json.dumps(value) if isinstance(value, bool) else value
+        return found
+
+    return json.loads(data, parse_int=str, parse_float=str, parse_constant=str, object_pairs_hook=mapping)
+
+
+def _from_yaml(uri: str, data: bytes) -> Any:
+    try:
+        node = yaml.compose(data, yaml.BaseLoader)
+    except yaml.MarkedYAMLError as error:
+        where = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        raise UsageError(f"{uri}: {where}not valid YAML or JSON ({error.problem}).") from None
+    except yaml.YAMLError:
+        raise UsageError(f"{uri}: it is not UTF-8 text. Save it as UTF-8.") from None
+    return {} if node is None else _plain(uri, node, set(), 0)
 
 
 def _plain(uri: str, node: yaml.Node, seen: set[int], depth: int) -> Any:

@@ -1,0 +1,28 @@
+"""The command's own options, and its subcommands."""
+
+from typing import Annotated
+
+import typer
+
+from tensormill._version import VERSION
+from tensormill.cli import pipelines
+from tensormill.cli.group import Commands
+
+app = typer.Typer(
+    cls=Commands, add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+)
+pipelines.register(app)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"tensormill {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+    debug: Annotated[bool, typer.Option("--debug", help="Show tracebacks. It may stand anywhere.")] = False,
+) -> None:
+    """Prepare precomputed tensors for training and retrieval. Paths may be local or gs://."""

@@ -1,0 +1,184 @@
+"""Talking to a Kubeflow Pipelines server, with timeouts and with errors in plain words."""
+
+import base64
+import gzip
+import hashlib
+import io
+import json
+import logging
+import os
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tensormill.deploy.spec import Spec
+from tensormill.errors import TensormillError, TransientError, UsageError
+from tensormill.files.documents import Json
+
+TOKEN_VARIABLE = "TENSORMILL_TOKEN"
+REQUEST_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Server:
+    host: str
+    experiment: str = "tensormill"
+    namespace: str | None = None
+    token_file: str | None = None
+    ca_cert: str | None = None
+
+    def token(self) -> str | None:
+        if not self.token_file:
+            text = os.environ.get(TOKEN_VARIABLE, "")
+        elif os.path.exists(self.token_file):
+            text = Path(self.token_file).read_text("utf-8-sig", "replace")
+        else:
+            raise UsageError("--token-file: no such file. It takes a file's path, not the token itself.")
+        token = text.strip().removeprefix("Bearer ")
+        if (self.token_file and not token) or not (token.isascii() and token.isprintable()):
+            raise UsageError("The token must be one line of ASCII text.")
+        return token or None
+
+
+class Version(NamedTuple):
+    pipeline_id: str
+    version_id: str
+    name: str
+
+
+class Session:
+    def __init__(self, server: Server) -> None:
+        if not server.host.startswith(("http://", "https://")):
+            raise UsageError("--host: give the server's URL, such as https://kubeflow.example.com/pipeline.")
+        if server.ca_cert and not os.path.isfile(server.ca_cert):
+            raise UsageError(f"--ca-cert: {server.ca_cert}: no such file.")
+        self._server = server
+        self._token: str | None = None
+        self._client: Any = None
+
+    def upload(self, spec: Spec) -> Version:
+        """The version with this content. What is missing is uploaded."""
+        text, name, namespace = spec.dump(), f"tensormill-{spec.name}", self._server.namespace
+        version_name = f"{name}-{hashlib.sha256(text.encode()).hexdigest()[:12]}"
+        description = spec.pipeline["pipelineInfo"].get("description")
+        with self._speaking() as client, tempfile.TemporaryDirectory() as folder:
+            path = f"{folder}/{name}.yaml"
+            Path(path).write_text(text)
+            pipeline_id = _found_or_made(
+                lambda: client.list_pipelines(filter=_named(name), namespace=namespace).pipelines,
+                lambda: client.upload_pipeline(path, name, description, namespace),
+            ).pipeline_id
+            version_id = _found_or_made(
+                lambda: client.list_pipeline_versions(pipeline_id, filter=_named(version_name)).pipeline_versions,
+                lambda: client.upload_pipeline_version(path, version_name, pipeline_id),
+            ).pipeline_version_id
+        return Version(pipeline_id, version_id, version_name)
+
+    def start(self, version: Version, title: str, values: Json, service_account: str | None) -> str:
+        """Returns the run's id."""
+        with self._speaking() as client:
+            experiment = client.create_experiment(self._server.experiment, namespace=self._server.namespace)
+        try:
+            with self._speaking() as client:
+                run = client.run_pipeline(
+                    experiment.experiment_id,
+                    title,
+                    params=values,
+                    pipeline_id=version.pipeline_id,
+                    version_id=version.version_id,
+                    service_account=service_account,
+                )
+        except TransientError as error:  # A blind retry could start a second run.
+            advice = f"The run {title!r} may have started. Look before you submit again."
+            raise TensormillError(f"{error}\n{advice}") from None
+        return str(run.run_id)
+
+    def state(self, run_id: str) -> str:
+        with self._speaking() as client:
+            return str(client.get_run(run_id).state)
+
+    def retry(self, run_id: str) -> None:
+        from tensormill.components import kfp_private
+
+        with self._speaking() as client:
+            kfp_private.retry_run(client, run_id)
+
+    def failure_messages(self, run_id: str) -> list[str]:
+        """What Argo says of each failed pod. Only KFP's older API passes that on."""
+        from tensormill.components import kfp_private
+
+        with self._speaking() as client:
+            run = kfp_private.get_json(client, f"/apis/v1beta1/runs/{run_id}")
+            status = json.loads(run["pipeline_runtime"]["workflow_manifest"])["status"]
+            nodes = status.get("nodes") or json.loads(gzip.decompress(base64.b64decode(status["compressedNodes"])))
+        failed = [node for node in nodes.values() if node["type"] == "Pod" and node["phase"] in ("Failed", "Error")]
+        return [node.get("message", "") for node in failed]
+
+    @contextmanager
+    def _speaking(self) -> Iterator[Any]:
+        """Gives the client, silenced, and puts its errors into words that never hold the token."""
+        from tensormill.components import kfp_private
+
+        server = self._server
+        token = server.token()  # A token file may be renewed during a long run.
+        logging.disable(logging.CRITICAL)
+        try:
+            with redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
+                if self._client is None or token != self._token:
+                    self._client = kfp_private.connect(
+                        server.host, token, server.ca_cert, server.namespace, REQUEST_SECONDS
+                    )
+                    self._token = token
+                yield self._client
+        except Exception as error:
+            raise _explained(error, server.host, token) from None
+        finally:
+            logging.disable(logging.NOTSET)
+
+
+def _found_or_made(find: Callable[[], Any], make: Callable[[], Any]) -> Any:
+    from kfp_server_api import ApiException
+
+    if found := find():
+        return found[0]
+    try:
+        return make()
+    except ApiException:
+        if found := find():  # Another submit was first.
+            return found[0]
+        raise
+
+
+def _named(name: str) -> str:
+    return json.dumps({"predicates": [{"operation": "EQUALS", "key": "display_name", "stringValue": name}]})
+
+
+def _explained(error: Exception, host: str, token: str | None) -> TensormillError:
+    from kfp_server_api import ApiException
+    from urllib3.exceptions import HTTPError
+
+    def hidden(text: object) -> str:
+        return (str(text).replace(token, "***") if token else str(text))[:400]
+
+    if isinstance(error, ApiException):
+        if error.status in (401, 403):
+            return TensormillError(
+                f"{host} refused the request ({error.status}). Check the token in {TOKEN_VARIABLE} or "
+                "--token-file, and --namespace."
+            )
+        message = f"{host} answered {error.status}: {hidden(error.body or error.reason)}"
+        if "unknown template format" in message:
+            return TensormillError(
+                f"{host} does not understand this pipeline. A server before 2.18 says so of the cluster file's "
+                "retry_policy: remove that."
+            )
+        return TransientError(message) if error.status in (408, 429, 500, 502, 503, 504) else TensormillError(message)
+    if isinstance(error, HTTPError | OSError):
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            return TensormillError(f"{host}: its certificate is not trusted. Give its CA with --ca-cert.")
+        return TransientError(f"{host} cannot be reached: {hidden(getattr(error, 'reason', error))}")
+    return TensormillError(f"{host} did not answer as Kubeflow Pipelines does: {hidden(error)}")
