@@ -1,0 +1,115 @@
+"""The cluster file, as real pods get it."""
+
+import json
+
+import pytest
+
+from tensormill.deploy import Cluster
+from tests.cluster.kube import IMAGE, until
+
+pytestmark = pytest.mark.cluster
+AWKWARD = """bob's "$(HOME)" $$ ü"""
+KEY = '{"key": "it\'s $HOME"}'
+ON_A_GPU = {"gpu_image", "gpu_node_selector", "gpu_resources"}
+
+
+@pytest.fixture
+def node_label(site):
+    site.kubectl("label", "node", site.node, f"{site.name}=here")
+    yield {site.name: "here"}
+    site.kubectl("label", "node", site.node, f"{site.name}-")
+
+
+@pytest.fixture
+def gpu(site):
+    """A made-up GPU. It has a name of its own, so that a real one is left alone."""
+    name = f"example.com/{site.name}"
+
+    def set_count(count):
+        patch = json.dumps({"status": {"capacity": {name: count}, "allocatable": {name: count}}})
+        site.kubectl("patch", "node", site.node, "--subresource=status", "--type=merge", "--patch", patch)
+
+    set_count("1")
+    until("the node to offer it", lambda: name in site.get("nodes")[0]["status"]["allocatable"])
+    yield name
+    set_count(None)
+
+
+def seen_from_inside(run, pod):
+    (seen,) = run.site.shell(f"cat {run.folder}/{pod.name[:63].rstrip('-.')}.json").splitlines()
+    return json.loads(seen)
+
+
+def test_the_pooling_pod_asks_for_the_gpu(run, sets, spy, gpu, node_label):
+    run.start(
+        "pooling",
+        {"input_uri": f"{sets.there}/speech", "accelerator_type": gpu},
+        gpu_node_selector=node_label,
+        gpu_resources={"cpu": "300m", "memory": "700Mi"},
+        credentials_secret=run.site.create("Secret", f"{run.name}-key", stringData={"key.json": KEY}),
+        env=spy,
+    )
+    run.expect(success=False)
+    (pod,), (planner,) = run.pods("pool_on_gpu"), run.pods("plan_pooling")
+    assert pod.main["resources"] == {
+        "requests": {"cpu": "300m", "memory": "700Mi", gpu: "1"},
+        "limits": {"cpu": "300m", gpu: "1"},
+    }
+    assert {"key": "nvidia.com/gpu", "operator": "Exists", "effect": "NoSchedule"} in pod.spec["tolerations"]
+    assert (pod.spec["nodeSelector"], pod.main["image"]) == (node_label, IMAGE)
+    assert ("nodeSelector" in planner.spec, gpu in planner.main["resources"]["limits"]) == (False, False)
+    assert "no CUDA device" in run.log(pod)  # The GPU is made up, and pooling does not quietly use the CPU.
+    assert seen_from_inside(run, pod)["key"] == KEY
+
+
+def test_every_other_entry_reaches_every_pod(run, sets, spy, node_label, on_kubeflow):
+    site, toleration = run.site, {"key": "spot", "operator": "Equal", "value": "true", "effect": "NoSchedule"}
+    # Neither name would do as a volume's. KFP can take such a secret, but no such claim.
+    secret = site.create("Secret", f"{run.name}.{'long' * 16}", stringData={"account.json": KEY})
+    claim = site.claim(run.name if on_kubeflow else secret)
+    entries = {
+        "volumes": [{"claim": claim, "path": "/reference", "read_only": not on_kubeflow}],
+        "credentials_secret": secret,
+        "credentials_key": "account.json",
+        "pull_secret": "registry-login",
+        "env": spy | {"AWKWARD": AWKWARD},
+        "labels": {"example.com/team": "speech"},
+        "annotations": {"example.com/note": AWKWARD, "sidecar.istio.io/inject": "false"},
+        "node_selector": node_label,
+        "tolerations": [toleration],
+        "resources": {
+            "cpu": "150m",
+            "cpu_limit": 1,
+            "memory": "300Mi",
+            "memory_limit": "2Gi",
+            "ephemeral_storage": "1Gi",
+        },
+        "parallelism": 1,
+    }
+    if not on_kubeflow:
+        entries["priority_class"] = site.create("PriorityClass", run.name, apiVersion="scheduling.k8s.io/v1", value=-7)
+        entries["retry_policy"] = "Always"
+    run.start("sharding", {"input_uri": f"{sets.there}/index", "shards": 2, "workers": 2}, **entries)
+    run.expect(success=True)
+    left_out = Cluster.model_fields.keys() - run.cluster_file.keys() - ON_A_GPU
+    assert left_out == ({"priority_class", "retry_policy"} if on_kubeflow else set())
+    assert len(run.pods()) == 4
+    for pod in run.pods():
+        metadata, inside = pod.document["metadata"], seen_from_inside(run, pod)
+        assert (pod.main["image"], pod.spec["serviceAccountName"]) == (IMAGE, site.name)
+        assert pod.main["resources"] == {
+            "requests": {"cpu": "150m", "memory": "300Mi", "ephemeral-storage": "1Gi"},
+            "limits": {"cpu": "1", "memory": "2Gi", "ephemeral-storage": "1Gi"},
+        }
+        assert entries["labels"].items() <= metadata["labels"].items()
+        assert entries["annotations"].items() <= metadata["annotations"].items()
+        assert (pod.spec["nodeSelector"], pod.spec["imagePullSecrets"]) == (node_label, [{"name": "registry-login"}])
+        assert toleration in pod.spec["tolerations"]
+        assert pod.spec["priority"] == (0 if on_kubeflow else -7)
+        assert {"/data", "/reference"} <= {mount["mountPath"] for mount in pod.main["volumeMounts"]}
+        assert (inside["environment"]["AWKWARD"], inside["key"]) == (AWKWARD, KEY)
+        assert inside["read_only"] == (not on_kubeflow)
+        if on_kubeflow:  # The launcher is the container's own command.
+            assert "GOOGLE_APPLICATION_CREDENTIALS" not in {variable["name"] for variable in pod.main["env"]}
+    first, second = sorted(run.pods("build_shard"), key=lambda pod: pod.ended["startedAt"])
+    assert first.ended["finishedAt"] <= second.document["metadata"]["creationTimestamp"]
