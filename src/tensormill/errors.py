@@ -3,6 +3,34 @@
 import errno
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Literal
+
+Code = Literal[
+    "empty",
+    "truncated",
+    "lfs-pointer",
+    "unreadable",
+    "bad-crc",
+    "limit",
+    "newer",
+    "missing-file",
+    "missing-key",
+    "ambiguous-key",
+    "wrong-shape",
+    "wrong-dtype",
+    "non-finite",
+    "wrong-label",
+    "wrong-path",
+    "bad-lengths",
+    "bad-number",
+    "bad-offsets",
+    "unsafe-pickle",
+    "unknown-document",
+    "repeated-id",
+    "id-too-large",
+    "wrong-shard",
+]
+"""What can be wrong with a file. Validation has a title and a remedy for each."""
 
 _NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.ENOMEM}
 _OUTAGES = {
@@ -48,12 +76,13 @@ class TransientError(TensormillError):
 
 
 class BadFileError(DataError):
-    """One file is wrong. `code` is the kind of problem, as validation reports it."""
+    """One file is wrong."""
 
-    def __init__(self, file: str, reason: str = "", code: str = "unreadable") -> None:
+    def __init__(self, file: str, reason: str = "", code: Code = "unreadable") -> None:
         # `reason` has a default because DataLoader rebuilds a worker's error from its text alone.
         super().__init__(file, reason, code)
-        self.file, self.reason, self.code = file, reason, code
+        self.file, self.reason = file, reason
+        self.code: Code = code
 
     def __str__(self) -> str:
         return f"{self.file}: {self.reason}" if self.reason else self.file

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tensormill import DataError, UsageError
-from tensormill.datasets.listing import Listing
+from tensormill.datasets import inputs
 from tests.support import data
 
 
@@ -15,7 +15,7 @@ def root(tmp_path):
 
 
 def names(*roots, pattern=None):
-    return [entry.uri.rpartition("/")[2] for entry in Listing(list(map(str, roots)), pattern)]
+    return [entry.uri.rpartition("/")[2] for entry in inputs.find(list(map(str, roots)), pattern).files]
 
 
 @pytest.mark.parametrize(

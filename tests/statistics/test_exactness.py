@@ -48,7 +48,7 @@ def test_bands_pieces_runs_and_threads(tmp_path, monkeypatch):
     """Every memory bound, shrunk until small data crosses it."""
     monkeypatch.setattr(tally, "_PIECE_CELLS", 1 << 18)
     monkeypatch.setattr(tally, "_TABLE_CELLS", 20 << 16)
-    monkeypatch.setattr(tally, "_STAGED_ROWS", 1)
+    monkeypatch.setattr(tally, "_WAITING_ROWS", 1)
     monkeypatch.setattr(histogram, "_RUN_VALUES", 100)
     monkeypatch.setattr(quantiles, "_GROUP_VALUES", 20_000)
     rows = (1.5 + np.random.default_rng(0).normal(size=(9000, 43)) / 100).astype(np.float32)

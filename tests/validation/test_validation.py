@@ -1,10 +1,17 @@
 import shutil
+from typing import get_args
 
 import numpy as np
 import pytest
 import torch
 
+import tensormill
+from tensormill.datasets import layouts
+from tensormill.errors import Code
+from tensormill.steps.validation.problems import KINDS
 from tests.support import data
+
+QUICK = {"workers": 1, "no_report": True}
 
 
 @pytest.fixture
@@ -206,8 +213,82 @@ def test_several_models_widths_are_no_varying_axis(tmp_path, validate, shapes):
     assert validate(folder, expect=65)["counts"] == {"wrong-shape": 3 * (len(shapes) - 1)}
 
 
-def test_options_that_a_layout_ignores_are_refused(tmp_path, cli):
-    assert (
-        "do not apply"
-        in cli("validate", data.coil(tmp_path / "in"), "--key", "k", "--out", tmp_path / "o", expect=2).err
-    )
+@pytest.mark.parametrize(
+    ("layout", "options"),
+    [("coil", "key pattern shape"), ("fairseq", "key pattern"), ("packed", "key split"), ("index", "shape split")],
+)
+def test_options_that_a_layout_ignores_are_refused(tmp_path, cli, layout, options):
+    root = {
+        "coil": lambda: data.coil(tmp_path / "in"),
+        "fairseq": lambda: data.speech(tmp_path / "in", [3]),
+        "packed": lambda: tensormill.pack(data.class_folders(tmp_path / "in"), tmp_path / "made", **QUICK),
+        "index": lambda: tensormill.shard(data.coil(tmp_path / "in"), tmp_path / "made", shards=1, **QUICK),
+    }[layout]()
+    for option in options.split():
+        said = cli("validate", root, f"--{option}", 3, "--out", tmp_path / "out", expect=2).err
+        assert f"do not apply to the {layout} layout: --{option}." in said
+
+
+def test_a_coil_split_that_is_not_there_is_refused(tmp_path, cli):
+    splits = ("--split", "split00,split07")
+    assert "'split07'" in cli("validate", data.coil(tmp_path / "in"), *splits, "--out", tmp_path / "o", expect=65).err
+
+
+def test_every_error_has_a_title_and_a_remedy():
+    assert set(get_args(Code)) <= {code for code, kind in KINDS.items() if kind.severity == "error"}
+
+
+def test_features_with_two_arrays_are_a_problem(tmp_path, validate):
+    folder = data.speech(tmp_path / "in", [2])
+    with (folder / "train.npy").open("wb") as file:
+        np.savez(file, a=np.ones((2, 4)), b=np.ones((2, 4)))
+    assert named(validate(folder, expect=65), folder) == [("ambiguous-key", "train.npy")]
+    manifest = data.read_json(tmp_path / "out/manifest.json")
+    assert ("several arrays: 'a', 'b'" in manifest["errors"][0], manifest["warnings"]) == (True, [])
+
+
+@pytest.mark.parametrize(
+    ("array", "beside", "text"),
+    [
+        ("x.npy", "x.tsv", "root\na.wav\t320\n"),
+        ("train.npy", "train.tsv", "id\tlabel\n0\t1\n"),
+        ("x.npy", "y.len", "3"),
+    ],
+)
+def test_text_beside_tensors_is_not_fairseq(tmp_path, validate, array, beside, text):
+    (folder := tmp_path / "in").mkdir()
+    np.save(folder / array, np.eye(3))
+    (folder / beside).write_text(text)
+    found = validate(folder, "--strict")
+    assert (found["layout"], found["files"]) == ("tensors", 1)
+
+
+@pytest.mark.parametrize("lost", ["train.lengths", "train.npy"])
+def test_fairseq_that_lost_a_file_is_still_fairseq(tmp_path, validate, lost):
+    (data.speech(tmp_path / "in", [2, 3]) / lost).unlink()
+    assert named(validate(tmp_path / "in", expect=65), tmp_path / "in") == [("missing-file", lost)]
+
+
+@pytest.mark.parametrize(
+    ("folders", "layout"),
+    [
+        ("device0 DEVICE0 values trainer_0 testbed evaluator", "tensors"),
+        ("dev-clean train2017 testA trainval Validation val_set testset", "classes"),
+    ],
+)
+def test_which_folders_are_splits(tmp_path, folders, layout):
+    for number, name in enumerate(folders.split()):
+        data.save_all(tmp_path / str(number) / name / "a", [np.eye(2)])
+        assert layouts.detect(str(tmp_path / str(number))) == layout, name
+
+
+def test_a_huge_unsigned_label_is_given_exactly(tmp_path, validate):
+    root = data.class_folders(tmp_path / "in")
+    np.savez(root / "train/bee/0.npz", vae_output=np.ones((4, 3, 2), "f4"), label=np.uint64(2**63 + 1))
+    messages = [problem["message"] for problem in validate(root, expect=65)["problems"]]
+    assert messages[0].startswith(f"its label is {2**63 + 1}, but")
+
+
+def test_a_huge_length_is_refused(tmp_path, validate):
+    (data.speech(tmp_path / "in", [2, 3]) / "train.lengths").write_text(f"{2**64 - 1}\n6\n")
+    assert named(validate(tmp_path / "in", expect=65), tmp_path / "in") == [("bad-number", "train.lengths")]

@@ -1,69 +1,162 @@
 """Class folders: <root>/<split>/<class>/<name>, where a class's position among the sorted folders is its target."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from tensormill import storage
-from tensormill.datasets import listing
-from tensormill.errors import BadFileError, DataError
-from tensormill.files import values
+from tensormill.datasets import fields, listing
+from tensormill.datasets.fields import Field, Named
+from tensormill.datasets.listing import Omitted, Stray, Tree
+from tensormill.datasets.survey import commonest, survey
+from tensormill.errors import BadFileError, Code, DataError, changed, raise_all
+from tensormill.files import dtypes, opening, values
 from tensormill.files.container import TensorFile
 from tensormill.files.dtypes import Array
-from tensormill.files.tensor import Tensor
-from tensormill.storage import Entry
+from tensormill.files.lazy import LazyArray
+from tensormill.storage import Entry, MemorySource
 
 KEY = "vae_output"
 
 
+@dataclass(frozen=True)
 class Split:
-    """One split of one root. Listing its samples also fills `strays`, the files outside any class."""
+    """One split of one root."""
 
-    def __init__(self, root: str, name: str) -> None:
-        self.root, self.name, self.uri = root, name, f"{root}/{name}"
-        self.classes = listing.subfolders(self.uri)
-        self.strays: list[listing.Stray] = []
+    uri: str
+    samples: dict[str, list[Entry]]
+    """By class, then by folder, then by name, as torchvision orders them."""
+    omitted: Omitted
 
-    @classmethod
-    def require(cls, root: str, name: str) -> "Split":
-        storage.require_folder(root)
-        split = cls(root, name)
-        if not split.classes:
-            splits = ", ".join(listing.subfolders(root)) or "none"
-            raise DataError(f"{split.uri}: no class folders here. The folders in {root}: {splits}.")
-        return split
+    @property
+    def classes(self) -> list[str]:
+        return list(self.samples)
 
-    def samples(self, pattern: str | None = None) -> Iterator[tuple[Entry, int]]:
-        """Each file and its target: by class, then by folder, then by name, as torchvision orders them."""
-        targets = {name: target for target, name in enumerate(self.classes)}
-        found: list[list[Entry]] = [[] for _ in targets]
-        for entry in listing.walk(self.uri, self.strays):
-            path = entry.uri[len(self.uri) + 1 :]
-            if "/" not in path:
-                if listing.is_tensor_file(path):
-                    self.strays.append(listing.Stray(entry.uri, "it is in no class folder."))
-            elif listing.matches(f"{self.name}/{path}", pattern):
-                if (target := targets.get(path.partition("/")[0])) is None:
-                    raise DataError(f"{entry.uri}: its class folder appeared during the listing. Run again.")
-                found[target].append(entry)
-        for target in range(len(found)):
-            entries, found[target] = found[target], []
-            for entry in sorted(entries, key=lambda entry: entry.uri.rpartition("/")):
-                yield entry, target
+    def files(self) -> list[Entry]:
+        return [entry for entries in self.samples.values() for entry in entries]
+
+    def targets(self) -> list[int]:
+        return [target for target, entries in enumerate(self.samples.values()) for _ in entries]
+
+
+def list_split(root: str, name: str, pattern: str | None = None, out: str | None = None) -> Split:
+    """`out` is this run's output folder. A folder that holds outputs and no samples is no class."""
+    uri = f"{root}/{name}"
+    samples: dict[str, list[Entry]] = {folder: [] for folder in listing.glance(uri)[1]}
+    tree = Tree.walk(uri, out)
+    files, omitted = tree.sift(pattern, base=root)
+    for entry in files:
+        folder, slash, _ = entry.uri[len(uri) + 1 :].partition("/")
+        if not slash:
+            omitted.strays.append(Stray(entry.uri, "it is in no class folder."))
+        elif folder in samples:
+            samples[folder].append(entry)
+        else:
+            raise DataError(f"{entry.uri}: its class folder appeared during the listing. Run again.")
+    for entries in samples.values():
+        entries.sort(key=lambda entry: entry.uri.rpartition("/"))
+    for folder in _folders_of_outputs(tree, samples):
+        del samples[folder]
+    return Split(uri, samples, omitted)
+
+
+def _folders_of_outputs(tree: Tree, samples: dict[str, list[Entry]]) -> list[str]:
+    outputs = set(tree.written.folders)
+    if tree.out and storage.is_within(tree.out, tree.root):
+        outputs.add(tree.out)
+    empty = [name for name, entries in samples.items() if not entries]
+    if not outputs or not empty:
+        return []
+    start = len(tree.root) + 1
+    with_data = {entry.uri[start:].partition("/")[0] for entry in tree.sift()[0]}  # Whatever the pattern.
+    if tree.root in outputs and not with_data:  # The split is itself an output.
+        return empty
+    with_outputs = {folder[start:].partition("/")[0] for folder in outputs}
+    return [name for name in empty if name in with_outputs and name not in with_data]
+
+
+def require_split(root: str, name: str, out: str | None = None) -> Split:
+    """A split that was listed whole, and has samples."""
+    storage.require_folder(root)
+    split = list_split(root, name, out=out)
+    raise_all(split.omitted.blocked)
+    if not split.samples:
+        raise no_classes(root, name)
+    if not any(split.samples.values()):
+        raise DataError(f"{split.uri}: its class folders hold no tensor files.")
+    return split
+
+
+def no_classes(root: str, name: str) -> DataError:
+    message = f"{root}/{name}: no class folders here. The folders in {root}: "
+    message += f"{', '.join(listing.glance(root)[1]) or 'none'}."
+    written = listing.Top(root).written
+    if written.folders:
+        message += f" This is tensormill's own output: {written.describe(root)}."
+    return DataError(message)
 
 
 def default_key(keys: Collection[str] | None) -> str | None:
     return KEY if keys and KEY in keys else None
 
 
-def read_latent(file: TensorFile, key: str | None, shape: Sequence[int] | None) -> Array:
-    """A sample's values, with its checksum, shape and values checked."""
-    tensor = file.tensor(key or default_key(file.keys))
-    tensor.verify()
-    if shape is not None and tensor.shape != tuple(shape):
-        raise BadFileError(file.uri, f"its shape is {list(tensor.shape)}, not {list(shape)}.", "wrong-shape")
-    array = tensor.read()
-    values.check_finite(file.uri, array)
-    return array
+@dataclass(frozen=True)
+class Latent:
+    """What every sample of a split must be like."""
+
+    key: str | None
+    shape: tuple[int, ...]
+    dtype: str = ""
+    """Empty allows any."""
+    named: Named | None = None
+    example: str | None = None
+    """A file that is like this."""
+
+    @classmethod
+    def usual(cls, entries: Sequence[Entry], key: str | None, *, strict: bool) -> "Latent":
+        """From a sample of the files."""
+        field = Field(key, preferred=KEY)
+
+        def describe(file: TensorFile) -> tuple[str | None, tuple[tuple[int, ...], str]]:
+            name = field.name_in(file)
+            array = file.tensor(name)
+            return name, (array.shape, dtypes.name_of(array.dtype))
+
+        found = survey(entries, describe, strict=strict)
+        named = fields.usual_name({uri: name for uri, (name, _) in found.items()})
+        forms = {uri: form for uri, (name, form) in found.items() if not named or name in (None, named.name)}
+        shape = commonest(shape for shape, _ in forms.values())
+        dtype = commonest(dtype for other, dtype in forms.values() if other == shape)
+        return cls(key, shape, dtype, named, next(uri for uri, form in forms.items() if form == (shape, dtype)))
+
+    def field(self) -> Field:
+        return Field(self.key, self.named, preferred=KEY)
+
+    def read(self, file: TensorFile, field: Field) -> Array:
+        """A sample's values, with its name, checksum, shape, dtype and values checked."""
+        name = field.name_in(file)
+        array = file.tensor(name)
+        field.check(name, file.uri)
+        array.verify()
+        if array.shape != self.shape:
+            raise self._unlike(file, f"its shape is {list(array.shape)}, not {list(self.shape)}", "wrong-shape")
+        if self.dtype and dtypes.name_of(array.dtype) != self.dtype:
+            raise self._unlike(file, f"it is {dtypes.name_of(array.dtype)}, not {self.dtype}", "wrong-dtype")
+        latent = array.read()
+        values.check_finite(file.uri, latent)
+        return latent
+
+    def _unlike(self, file: TensorFile, what: str, code: Code) -> BadFileError:
+        return BadFileError(file.uri, f"{what} as in {self.example}." if self.example else f"{what}.", code)
+
+
+def open_sample(uri: str, data: bytes | None = None) -> TensorFile:
+    """Whatever is at `uri` now, unless the caller has a copy of its bytes."""
+    if data is None:
+        data = storage.at(uri).read(uri)
+    if data is None:
+        raise changed(uri)
+    return opening.open_file(MemorySource(uri, data))
 
 
 def check_label(file: TensorFile, targets: Sequence[int]) -> None:
@@ -92,8 +185,10 @@ def difference(classes: Sequence[str], usual: Sequence[str]) -> str:
 
 def _scalar(file: TensorFile, key: str) -> Any:
     value = file.get(key) if file.keys and key in file.keys else None
-    if not isinstance(value, Tensor):
-        return 1 << 64 if isinstance(value, int) and value.bit_length() > 64 else value
+    if isinstance(value, int) and value.bit_length() > 64:
+        return 1 << 64  # It is no target either way, and may have too many digits to print.
+    if not isinstance(value, LazyArray):
+        return value
     if value.nbytes != value.dtype.itemsize or value.dtype.kind not in "iufSU":
         return None
     array = value.read()

@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tensormill import storage
-from tensormill.datasets import document_ids
-from tensormill.datasets.listing import subfolders
+from tensormill.datasets import document_ids, listing
 from tensormill.datasets.survey import commonest
-from tensormill.errors import BadFileError
+from tensormill.errors import BadFileError, Code
 from tensormill.files import integer_pickles, limits, opening, pickled_numpy, pickles
 from tensormill.files.dtypes import Array, DType, is_float, name_of
 from tensormill.files.tensor import Tensor
@@ -24,6 +23,7 @@ _ALLOWED = re.compile(
     r"collections\.(defaultdict|OrderedDict)|(builtins|__builtin__)\.(list|tuple|int|long|dict)|_codecs\.encode"
     r"|numpy\.dtype|numpy\._?core\.multiarray\.scalar"
 )
+_TELLING = ("offsets.pkl", "tok_reps.npy")
 _AGAIN = "Encode this split again."
 
 
@@ -35,12 +35,32 @@ class Offsets(NamedTuple):
     counts: Array
 
 
+def is_split(folder: str) -> bool:
+    """Whether this is a split or a query folder. A flat shard has a tok_reps.npy too, but tensormill wrote that."""
+    try:
+        if not any(storage.at(folder).stat(f"{folder}/{name}") for name in _TELLING):
+            return False
+    except PermissionError:
+        return False
+    tree = listing.Top(folder)
+    theirs = [entry.uri for entry in tree.entries if entry.uri not in tree.written.files]
+    return any(storage.basename(uri) in _TELLING for uri in theirs)
+
+
+def holds_splits(root: str) -> bool:
+    return any(_numbered(folder) for folder in (root, *(f"{root}/{name}" for name in listing.glance(root)[1])))
+
+
 def find_splits(root: str) -> tuple[list[str], list[BadFileError]]:
     """The split folders in numeric order, under `root` or under its one subfolder that has any."""
     storage.require_folder(root)
-    if not (found := _numbered(root)):
-        below = [splits for name in subfolders(root) if (splits := _numbered(f"{root}/{name}"))]
+    folders = [f"{root}/{name}" for name in listing.subfolders(root)]
+    found = _numbered(root)
+    if not found:
+        below = list(filter(None, map(_numbered, folders)))
         found = below[0] if len(below) == 1 else []
+    if not found:
+        return [], list(filter(None, map(listing.denial, folders)))
     problems, expected = [], 0
     for number, uri in found:
         if number < expected:
@@ -54,14 +74,14 @@ def find_splits(root: str) -> tuple[list[str], list[BadFileError]]:
 
 def _numbered(uri: str) -> list[tuple[int, str]]:
     """A broken link counts as a split, so that its files are reported as missing."""
-    entries, names = storage.at(uri).children(uri)
-    names += [storage.basename(entry.uri) for entry in entries if entry.fault == "broken-link"]
+    entries, names = listing.glance(uri)
+    names += [storage.basename(entry.uri) for entry in entries if entry.fault in ("broken-link", "denied-folder")]
     return sorted((int(match[1]), f"{uri}/{name}") for name in names if (match := SPLIT_NAME.fullmatch(name)))
 
 
 def list_split(folder: str) -> list[Entry]:
     """The five files, in the order of `FILES`."""
-    present = {storage.basename(entry.uri).lower(): entry for entry in storage.at(folder).children(folder)[0]}
+    present = {storage.basename(entry.uri).lower(): entry for entry in listing.children(folder)[0]}
     for name in FILES:
         if name not in present:
             raise BadFileError(f"{folder}/{name}", f"this file is missing. {_AGAIN}", "missing-file")
@@ -100,6 +120,12 @@ class Split:
             reason = f"row {min(found[at], expected[at]):,} of tok_reps.npy belongs to {owner}. {_AGAIN}"
             raise BadFileError(uri, reason, "bad-offsets")
         return used
+
+    def check_postings(self) -> None:
+        """Check the offsets, and that every posting belongs to one of the documents."""
+        self.offsets()
+        for _ in self.posting_rows():
+            pass
 
     def unknown_document(self, document: int) -> BadFileError:
         reason = f"a posting belongs to document {document}, which is not in this split's cls_pids.npy. {_AGAIN}"
@@ -160,7 +186,7 @@ def unlike(outline: Outline, usual: Sequence[Sequence[Any]], whose: str) -> Iter
     ):
         if (dtype, width) != (usual_dtype, usual_width):
             reason = f"its vectors are {dtype}, {width:,} wide, but {whose} are {usual_dtype}, {usual_width:,} wide."
-            code = "wrong-dtype" if width == usual_width else "wrong-shape"
+            code: Code = "wrong-dtype" if width == usual_width else "wrong-shape"
             yield BadFileError(entry.uri, f"{reason} Use one model and one precision.", code)
 
 

@@ -1,6 +1,7 @@
 """fairseq's feature layout: utterances end to end in one array, with a line for each in the files beside it."""
 
 import array
+import itertools
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +10,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tensormill import storage
-from tensormill.errors import BadFileError, counted
+from tensormill.datasets import listing, names
+from tensormill.errors import BadFileError, Code, counted
 from tensormill.files import limits, opening, text
 from tensormill.files.dtypes import Array, name_of
 from tensormill.files.tensor import Tensor
@@ -19,6 +21,8 @@ DICTIONARY = "dict.phn.txt"
 SIDECARS = ("tsv", "phn", "wrd", "ltr")
 _LENGTHS = ("lengths", "len")
 _PART = re.compile(r"(.+)_(\d{1,6})_(\d{1,6})", re.ASCII)
+_AUDIO_LIST = re.compile(rb"[^\t]*\n[^\t]+\.\w+\t\d+")
+"""The first two lines of a .tsv: the audio root, then a file and its samples."""
 _SAME_RUN = "Were they written by the same run?"
 
 
@@ -43,7 +47,7 @@ class Split:
     """By the name that their copies get."""
     files: list[Entry] = field(default_factory=list)
     """Every file that was looked at."""
-    arrays: list[Entry] = field(default_factory=list)
+    arrays: list[tuple[Entry, Tensor]] = field(default_factory=list)
     """The feature files that open, whatever is wrong with their lengths."""
     utterances: dict[str, int] = field(default_factory=dict)
     """By part, for those whose lengths could be read."""
@@ -62,34 +66,43 @@ class Split:
 
 
 class Folder:
-    def __init__(self, uri: str) -> None:
-        storage.require_folder(uri)
+    def __init__(self, uri: str, files: list[Entry] | None = None) -> None:
+        """`files` spares a listing, if the caller has one."""
+        if files is None:
+            storage.require_folder(uri)
+            files, _ = listing.children(uri)
         self.uri = uri
         self._files: dict[tuple[str, str], Entry] = {}
-        for entry in storage.at(uri).children(uri)[0]:
+        for entry in files:
             stem, _, extension = storage.basename(entry.uri).rpartition(".")
-            if not storage.is_clutter(stem, folder=False):
-                self._files[stem, extension.lower()] = entry
+            self._files[stem, extension.lower()] = entry
 
     def find(self, stem: str, *extensions: str) -> Entry | None:
         return next((self._files[stem, end] for end in extensions if (stem, end) in self._files), None)
 
-    def has_lengths(self) -> bool:
-        return any(extension in _LENGTHS for _, extension in self._files)
+    def holds_a_split(self) -> bool:
+        """Whether this is the layout. Other programs also write .len and .tsv files beside their tensors."""
+        with_lengths = [stem for stem, extension in self._files if extension in _LENGTHS]
+        return any(self.find(stem, "npy") or names.is_split(stem) for stem in with_lengths) or bool(self._lost())
 
     def split_names(self) -> list[str]:
-        """Every name that has lengths, or features and a .tsv. Numbered parts count as one."""
-        stems = {stem for stem, extension in self._files if extension in _LENGTHS}
-        stems |= {stem for stem, extension in self._files if extension == "npy" and self.find(stem, "tsv")}
-        return sorted({_whole_name(stem) for stem in stems})
+        """Every name that has lengths, or should have. Numbered parts count as one."""
+        with_lengths = [stem for stem, extension in self._files if extension in _LENGTHS]
+        return sorted({_whole_name(stem) for stem in with_lengths + self._lost()})
+
+    def _lost(self) -> list[str]:
+        """The splits that have features and a list of audio files, but no lengths."""
+        stems = [stem for stem, extension in self._files if extension == "npy" and not self.find(stem, *_LENGTHS)]
+        return [stem for stem in stems if names.is_split(stem) and _lists_audio(self.find(stem, "tsv"))]
 
     def open(self, name: str) -> Split:
         """A split, with all that is wrong with it. Its features are not read."""
         split, stems = Split(name), []
         with split.noting():
-            for stem in (stems := self._stems(name)):
-                with split.noting():
-                    self._add_part(split, stem)
+            stems = self._stems(name)
+        for stem in stems:
+            with split.noting():
+                self._add_part(split, stem)
         for extension in SIDECARS:
             if entry := self.find(name, extension):
                 split.sidecars[f"{name}.{extension}"] = entry
@@ -117,9 +130,10 @@ class Folder:
             reason = f"no such file. The splits here: {', '.join(self.split_names()) or 'none'}."
             raise BadFileError(f"{self.uri}/{name}.npy", reason, "missing-file")
         count = counts.pop()
-        for beyond in (match[0] for match in parts if int(match[2]) >= count):
+        beyond = [match[0] for match in parts if int(match[2]) >= count]
+        if beyond:
             reason = f"parts are numbered from 0 to {count - 1}, so this one has no place. Rename or remove it."
-            raise BadFileError(f"{self.uri}/{beyond}.npy", reason, "missing-file")
+            raise BadFileError(f"{self.uri}/{beyond[0]}.npy", reason, "missing-file")
         return [f"{name}_{rank}_{count}" for rank in range(count)]
 
     def _add_part(self, split: Split, stem: str) -> None:
@@ -132,7 +146,7 @@ class Folder:
             raise BadFileError(entry.uri, f"its shape is {list(tensor.shape)}, not [frames, width].", "wrong-shape")
         if tensor.shape[1] > limits.WIDTH:
             raise limits.exceeded(entry.uri, f"its width is {tensor.shape[1]:,}", limits.WIDTH)
-        split.arrays.append(entry)
+        split.arrays.append((entry, tensor))
         if listed is None:
             reason = f"no such file, nor {stem}.len. It must give each utterance's length."
             raise BadFileError(f"{self.uri}/{stem}.lengths", reason, "missing-file")
@@ -157,8 +171,9 @@ def read_sidecar(entry: Entry) -> Iterator[memoryview]:
 
 
 def check_alike(part: Part, first: Part) -> None:
-    if (found := part.kind) != (usual := first.kind):
-        code = "wrong-shape" if part.tensor.dtype == first.tensor.dtype else "wrong-dtype"
+    found, usual = part.kind, first.kind
+    if found != usual:
+        code: Code = "wrong-shape" if part.tensor.dtype == first.tensor.dtype else "wrong-dtype"
         raise BadFileError(part.entry.uri, f"it is {found}, but {first.entry.uri} is {usual}. {_SAME_RUN}", code)
 
 
@@ -180,6 +195,16 @@ def cluster_runs(entry: Entry, lengths: Array, span: tuple[int, int] | None = No
         if line:
             reason = f"line {number} is beyond the last of {counted(len(lengths), 'utterance')}. {_SAME_RUN}"
             raise BadFileError(entry.uri, reason, "bad-lengths")
+
+
+def _lists_audio(entry: Entry | None) -> bool:
+    if entry is None:
+        return False
+    try:
+        first_two = [line for line, _ in itertools.islice(text.lines(storage.at(entry.uri).open(entry)), 2)]
+    except BadFileError:
+        return False
+    return _AUDIO_LIST.fullmatch(b"\n".join(first_two)) is not None
 
 
 def _whole_name(stem: str) -> str:
@@ -205,8 +230,9 @@ def _check_lines(entry: Entry, utterances: int, *, has_root: bool) -> None:
         if line and has_root and total > max(filled, 1) + 1:
             raise BadFileError(entry.uri, f"line {total - 1} is blank, but must name an utterance.", "bad-lengths")
         filled = total if line else filled
-    needed = utterances + has_root
-    if not filled <= needed <= (max(filled, 1) if has_root else total):
+    needed = utterances + 1 if has_root else utterances
+    most = max(filled, 1) if has_root else total  # The root may be blank, but no other line of a .tsv.
+    if not filled <= needed <= most:
         layout = "the audio root and then one for each" if has_root else "one for each"
         reason = f"it has {counted(filled, 'line')}, but needs {needed:,}: {layout} of {utterances:,} utterances."
         raise BadFileError(

@@ -1,21 +1,17 @@
-"""Finds the tensor files under the inputs."""
+"""Lists folders, and sorts what is in them into data and what is passed over."""
 
-import fnmatch
-import itertools
-import os
-import re
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import xxhash
-
 from tensormill import storage
-from tensormill.errors import DataError
+from tensormill.datasets import names, written
+from tensormill.datasets.written import Written
+from tensormill.errors import BadFileError
+from tensormill.files.manifest import PRIVATE, Manifest
 from tensormill.storage import Entry
 
-EXTENSIONS = (".pt", ".pth", ".npy", ".npz", ".safetensors")
-_UNFINISHED = re.compile(r"\.(pt|pth|npy|npz|safetensors)_?\.(part|partial|crdownload|download|gstmp|aria2)$", re.I)
+_NAMED = 5
 
 
 class Stray(NamedTuple):
@@ -25,125 +21,173 @@ class Stray(NamedTuple):
     reason: str
 
 
-def is_tensor_file(name: str) -> bool:
-    return name.lower().endswith(EXTENSIONS)
+@dataclass
+class Omitted:
+    """All that a listing leaves out, other than clutter."""
+
+    strays: list[Stray] = field(default_factory=list)
+    blocked: list[BadFileError] = field(default_factory=list)
+    """What keeps the listing from being complete, such as a folder that may not be read."""
+    outputs: set[str] = field(default_factory=set)
+    """The folders in which tensormill's own files were passed over."""
+
+    def add(self, other: "Omitted") -> None:
+        self.strays += other.strays
+        self.blocked += other.blocked
+        self.outputs |= other.outputs
+
+    def warnings(self) -> list[str]:
+        """A few lines that cover all of the strays."""
+        lines = [f"Not read: {uri}: {reason}" for uri, reason in self.strays[:_NAMED]]
+        if len(self.strays) > _NAMED:
+            lines.append(f"Not read: {len(self.strays) - _NAMED:,} more. `tensormill validate` lists them.")
+        return lines
+
+    def notes(self) -> list[str]:
+        """A few lines that cover the outputs. They change no result, so they belong in no plan."""
+        outermost: list[str] = []
+        for folder in sorted(self.outputs, key=lambda uri: uri.split("/")):
+            if not outermost or not storage.is_within(folder, outermost[-1]):
+                outermost.append(folder)
+        places = outermost[:_NAMED]
+        if len(outermost) > _NAMED:
+            places.append(f"{len(outermost) - _NAMED:,} more folders")
+        return [f"Passed over: tensormill's own output in {place}." for place in places]
 
 
-def walk(folder: str, strays: list[Stray]) -> Iterator[Entry]:
-    """The files below a folder. What looks like data but cannot be read goes to `strays` instead."""
-    entries = itertools.chain(storage.at(folder).walk(folder), [Entry("", 0, 0)])
-    for entry, following in itertools.pairwise(entries):
-        uri = entry.uri
-        if entry.fault == "denied-folder":
-            raise entry.error()
-        # aria2 fills the file under its final name, and keeps a control file beside it until that is whole.
-        if following.uri == f"{uri}.aria2" or _UNFINISHED.search(uri, max(0, len(uri) - 26)):
-            strays.append(Stray(uri, "an unfinished download."))
-        elif entry.fault == "broken-link" and not is_tensor_file(uri):
-            strays.append(Stray(uri, "a symbolic link that leads nowhere. Is its volume mounted?"))
-        else:
-            yield entry
+class Tree:
+    """The files below a folder, and which of them tensormill wrote. `out` is this run's own output folder."""
+
+    def __init__(self, root: str, entries: list[Entry], out: str | None = None) -> None:
+        self.root, self.entries, self.out = root, entries, out
+        self.written: Written = written.find(root, entries, out)
+
+    @classmethod
+    def walk(cls, root: str, out: str | None = None) -> "Tree":
+        return cls(root, list(storage.at(root).walk(root, also=PRIVATE)), out)
+
+    def sift(self, pattern: str | None = None, base: str | None = None) -> tuple[list[Entry], Omitted]:
+        """The user's files whose paths below `base`, by default the root, match the pattern."""
+        start = len((base or self.root).rstrip("/")) + 1
+        outputs, work = self.written.files, self.written.work
+        omitted = Omitted(blocked=list(self.written.problems), outputs=self.written.folders - {self.out})
+        # aria2 fills a file under its final name, and keeps a control file beside it until that is whole.
+        filling = {entry.uri.removesuffix(".aria2") for entry in self.entries if entry.uri.endswith(".aria2")}
+        files = []
+        for entry in self.entries:
+            uri = entry.uri
+            if uri in work:
+                continue
+            if entry.fault == "denied-folder":
+                omitted.blocked.append(entry.error())
+            elif uri in outputs:
+                if self._was_replaced(entry):
+                    omitted.strays.append(Stray(uri, "tensormill wrote a file of this name, but of another size."))
+            elif uri in filling or names.is_unfinished_download(uri):
+                omitted.strays.append(Stray(uri, "an unfinished download."))
+            elif entry.fault == "broken-link" and not names.is_tensor_file(uri):
+                omitted.strays.append(Stray(uri, "a symbolic link that leads nowhere. Is its volume mounted?"))
+            elif names.matches(uri[start:], pattern):
+                files.append(entry)
+        if self.written.doubtful:
+            files = [entry for entry in files if storage.parent(entry.uri) not in self.written.doubtful]
+        return files, omitted
+
+    def _was_replaced(self, entry: Entry) -> bool:
+        """Whether an output may by now be the user's data. This run mends its own outputs."""
+        changed = self.written.files[entry.uri] not in (None, entry.size)
+        return changed and names.is_tensor_file(entry.uri) and storage.parent(entry.uri) != self.out
 
 
-def not_read(strays: Sequence[Stray]) -> list[str]:
-    """A few warnings that cover all of the strays."""
-    lines = [f"Not read: {uri}: {reason}" for uri, reason in strays[:5]]
-    return lines + [f"Not read: {len(strays) - 5:,} more. `tensormill validate` lists them."] * (len(strays) > 5)
+class Top(Tree):
+    """Only a folder's own files, and the names of its subfolders. One that may not be read has neither."""
+
+    def __init__(self, root: str) -> None:
+        self.files, folders = glance(root, also=PRIVATE)
+        self.folders = [name for name in folders if name != PRIVATE]
+        work = glance(f"{root}/{PRIVATE}")[0] if PRIVATE in folders else []
+        super().__init__(root, self.files + work)
 
 
-def matches(path: str, pattern: str | None) -> bool:
-    """A pattern with a slash matches the relative path, and any other the name."""
-    if pattern is None:
-        return is_tensor_file(path)
-    parts, names = pattern.removeprefix("./").split("/"), path.split("/")
-    if "/" not in pattern:
-        names = names[-1:]
-    # A pattern that ends in a wildcard asks for tensor files, not for the README beside them.
-    wanted = is_tensor_file(path) or not pattern.endswith("*")
-    return wanted and (_glob(parts, names) or _glob(parts, [*names[:-1], _lower_extension(names[-1])]))
+def children(uri: str, also: str | None = None) -> tuple[list[Entry], list[str]]:
+    """A folder's own files and the names of its subfolders, without clutter other than the folder `also`."""
+    try:
+        files, folders = storage.at(uri).children(uri)
+    except PermissionError:
+        raise denied(uri) from None
+    return (
+        [entry for entry in files if not storage.is_clutter(storage.basename(entry.uri), folder=False)],
+        [name for name in folders if name == also or not storage.is_clutter(name, folder=True)],
+    )
+
+
+def glance(uri: str, also: str | None = None) -> tuple[list[Entry], list[str]]:
+    """`children` for guessing a layout: a folder that may not be read looks empty. A full listing reports it."""
+    try:
+        return children(uri, also)
+    except BadFileError:
+        return [], []
+
+
+def denial(uri: str) -> BadFileError | None:
+    """The error for a folder that may not be read."""
+    return denied(uri) if storage.at(uri).denies_listing(uri) else None
+
+
+def denied(folder: str) -> BadFileError:
+    return Entry(folder, 0, 0, "denied-folder").error()
 
 
 def subfolders(uri: str) -> list[str]:
-    return [name for name in storage.at(uri).children(uri)[1] if not storage.is_clutter(name, folder=True)]
+    return children(uri)[1]
 
 
-def is_output(folder: str) -> bool:
-    """Whether tensormill wrote this folder, or is writing it."""
-    store = storage.at(folder)
-    manifest = store.read(f"{folder}/manifest.json") or b""
-    return b'"tensormill.manifest/' in manifest[:100] or any(store.children(f"{folder}/.tensormill"))
+def outside(root: str, covered: Collection[str], out: str | None, read: Collection[str] = ()) -> Omitted:
+    """What lies below `root` apart from the files and folders that a layout has `covered`.
 
-
-class Listing:
-    """The matching files, in a fixed order. Iterating also fills `strays`.
-
-    A file that is reached twice, through overlapping roots or a link, is listed once. Two links to one file outside
-    the listing are two files, because that is how Hugging Face's cache and git-annex store equal ones.
+    `read` names the output folders that are being read, and so are not passed over.
     """
+    covered = set(covered)
+    entries = [entry for entry in _uncovered(root, covered) if entry.uri not in covered]
+    files, omitted = Tree(root, entries, out).sift()
+    reason = "the layout has no place for it, so it was not read."
+    omitted.strays += [Stray(entry.uri, reason) for entry in files if not _is_fairseq_model(entry)]
+    omitted.outputs -= set(read)
+    return omitted
 
-    def __init__(self, roots: Sequence[str], pattern: str | None = None, out: str | None = None) -> None:
-        self._roots, self._pattern, self._out = roots, pattern, out
-        self.strays: list[Stray] = []
 
-    def __iter__(self) -> Iterator[Entry]:
-        listed, inward = set[int](), list[tuple[Entry, int]]()
-        real_folder = lru_cache(maxsize=64)(os.path.realpath)
-        real_roots = tuple(f"{os.path.realpath(root)}/" for root in self._roots)
-        for entry in itertools.chain.from_iterable(map(self._under, self._roots)):
-            folder, _, name = entry.uri.rpartition("/")
-            local = storage.is_path(entry.uri)
-            if (own := _identity(f"{real_folder(folder)}/{name}" if local else entry.uri)) in listed:
+def _uncovered(folder: str, covered: set[str]) -> Iterator[Entry]:
+    if folder in covered:
+        return
+    leads_to_covered = any(storage.is_within(uri, folder) for uri in covered)
+    if not leads_to_covered or denial(folder):
+        yield from storage.at(folder).walk(folder, also=PRIVATE)
+        return
+    files, folders = children(folder, also=PRIVATE)
+    yield from files
+    for name in folders:
+        yield from _uncovered(f"{folder}/{name}", covered)
+
+
+def _is_fairseq_model(entry: Entry) -> bool:
+    """wav2vec-U keeps its cluster centres and its PCA beside the features."""
+    return entry.uri.endswith(("/centroids.npy", "_pca_A.npy", "_pca_b.npy"))
+
+
+def outputs_of(manifests: Sequence[Manifest]) -> tuple[list[tuple[Entry, storage.Digest]], list[BadFileError]]:
+    """The files that manifests list, each with the digest that it must have, and those that are missing.
+
+    Reports are left out, since nothing reads them.
+    """
+    found, missing = [], []
+    for manifest in manifests:
+        present = {entry.uri: entry for entry in children(manifest.folder)[0]}
+        for name, digest in manifest.outputs.items():
+            uri = f"{manifest.folder}/{name}"
+            if name.endswith(".html"):
                 continue
-            listed.add(own)
-            is_link = local and not entry.fault and os.path.islink(entry.uri)
-            if is_link and f"{(target := os.path.realpath(entry.uri))}/".startswith(real_roots):
-                inward.append((entry, _identity(target)))  # Its target may be listed later.
+            if uri in present:
+                found.append((present[uri], digest))
             else:
-                yield entry
-        yield from (link for link, identity in inward if identity not in listed)
-
-    def _under(self, root: str) -> Iterator[Entry]:
-        store = storage.at(root)
-        if single := store.stat(root):
-            yield single
-            return
-        storage.require_folder(root)
-        seen = matched = 0
-        strays: list[Stray] = []
-        for entry in walk(root, strays):
-            seen += 1
-            if matches(entry.uri[len(root) :].lstrip("/"), self._pattern) and not self._is_our_histogram(entry.uri):
-                matched += 1
-                yield entry
-        self.strays += strays
-        if not seen and not strays:
-            kind = "the folder is empty" if store.is_filesystem else "no objects under this prefix"
-            raise DataError(f"{root}: {kind}. Check the path.")
-        if not matched:
-            wanted = f"matches {self._pattern!r}" if self._pattern else f"ends in {', '.join(EXTENSIONS)}"
-            problem = f"{root}: none of its {seen + len(strays):,} files {wanted}. Check the path and --pattern."
-            raise DataError("\n".join([problem, *not_read(strays)]))
-
-    def _is_our_histogram(self, uri: str) -> bool:
-        if not uri.endswith("/histogram.npy"):
-            return False
-        folder = storage.parent(uri)
-        return folder == self._out or b"tensormill.stats/" in (storage.at(uri).read(f"{folder}/stats.json") or b"")
-
-
-def _lower_extension(name: str) -> str:
-    stem, dot, extension = name.rpartition(".")
-    return stem + dot + extension.lower() if dot else name
-
-
-def _glob(pattern: list[str], names: list[str]) -> bool:
-    if not pattern or not names:
-        return not pattern and not names
-    if pattern[0] == "**":
-        return len(pattern) == 1 or _glob(pattern[1:], names) or _glob(pattern, names[1:])
-    return fnmatch.fnmatchcase(names[0], pattern[0]) and _glob(pattern[1:], names[1:])
-
-
-def _identity(path: str) -> int:
-    """A number takes less memory than the path."""
-    return xxhash.xxh3_128_intdigest(os.fsencode(path))
+                missing.append(BadFileError(uri, "its manifest lists it, but it is missing.", "missing-file"))
+    return found, missing

@@ -1,5 +1,6 @@
 """A look at a few files, to learn what is usual before any worker starts."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
@@ -8,7 +9,7 @@ from tensormill import storage
 from tensormill.errors import BadFileError, raise_all
 from tensormill.files import opening
 from tensormill.files.container import TensorFile
-from tensormill.files.tensor import BLOCK_BYTES
+from tensormill.files.lazy import BLOCK_BYTES
 from tensormill.storage import Entry
 
 T = TypeVar("T", bound=Hashable)
@@ -22,18 +23,21 @@ def survey(entries: Sequence[Entry], describe: Callable[[TensorFile], T | None],
     """
 
     def peek(entry: Entry) -> T | None:
-        return describe(opening.open_file(storage.at(entry.uri).open(entry)))
+        return describe(opening.open_headers(entry))
 
     problems: list[BadFileError] = []
-    stride = -(-len(entries) // _SAMPLE)
+    stride = math.ceil(len(entries) / _SAMPLE)
     for first in range(stride):
         found = {}
         for entry, get in storage.ahead(peek, entries[first::stride], _share):
             try:
-                if (description := get()) is not None:
-                    found[entry.uri] = description
+                description = get()
             except BadFileError as error:
-                problems += [error] * (len(problems) < _SAMPLE)
+                if len(problems) < _SAMPLE:
+                    problems.append(error)
+                continue
+            if description is not None:
+                found[entry.uri] = description
         if found:
             return found
         if strict:
@@ -42,11 +46,16 @@ def survey(entries: Sequence[Entry], describe: Callable[[TensorFile], T | None],
     return {}
 
 
+def even_sample(entries: Sequence[Entry]) -> Sequence[Entry]:
+    """The files that a survey looks at first."""
+    return entries[:: math.ceil(len(entries) / _SAMPLE)]
+
+
 def commonest(values: Iterable[T]) -> T:
     """A tie goes to the earliest."""
     return Counter(values).most_common(1)[0][0]
 
 
 def _share(entry: Entry) -> float:
-    """Local files gain nothing from threads, and a compressed one is inflated when it is opened."""
+    """Local files gain nothing from threads, so each takes more than all the room. Opening may inflate a file."""
     return entry.size / BLOCK_BYTES if storage.at(entry.uri).high_latency else 2

@@ -10,9 +10,10 @@ import numpy as np
 
 from tensormill import storage
 from tensormill.engine.records import Record
-from tensormill.files import npy, opening, zips
+from tensormill.files import npy, zips
 from tensormill.files.documents import Json
 from tensormill.files.dtypes import Array
+from tensormill.files.npz import Npz
 
 T = TypeVar("T")
 
@@ -50,7 +51,7 @@ class Result:
     def __init__(self, entry: storage.Entry) -> None:
         store = storage.at(entry.uri)
         source = storage.open_entry(entry) if entry.size < 1 << 20 else store.open(entry)
-        self._file = opening.Npz(zips.Archive(source), eager=True)
+        self._file = Npz(zips.Archive(source), eager=True)
         self.names = self._file.keys or ()
         self.facts: Json = self.get_json(_FACTS)
 

@@ -15,6 +15,7 @@ from npy_append_array import NpyAppendArray
 
 from tensormill.errors import BadFileError
 from tensormill.files import limits
+from tensormill.files.container import TensorFile
 from tensormill.files.dtypes import Array, DType
 from tensormill.files.tensor import Tensor, c_strides
 from tensormill.storage import Source
@@ -24,12 +25,26 @@ _seen: dict[bytes, tuple[int, tuple[DType, tuple[int, ...], tuple[int, ...]]]] =
 """Headers that passed every check, with the size and layout that they imply. A dataset has only a few."""
 
 
+class Npy(TensorFile):
+    @staticmethod
+    def recognizes(lead: bytes) -> bool:
+        return lead.startswith(MAGIC)
+
+    def __init__(self, source: Source) -> None:
+        self.uri, self.keys, self._tensor = source.uri, None, read(source)
+
+    def get(self, key: str) -> Tensor | None:
+        return self._tensor
+
+
 def read(source: Source, start: int = 0, end: int | None = None) -> Tensor | None:
     """The array stored from `start` on, or None if it holds pickled objects."""
     lead = bytes(source.read(start, max(12, min(128, source.size - start))))  # Nearly every header fits.
     end = source.size if end is None else end
-    if (seen := _seen.get(lead)) and end - start == seen[0] and end <= source.size:
-        return Tensor(source, start + len(lead), *seen[1])
+    if lead in _seen:
+        size, layout = _seen[lead]
+        if end - start == size and end <= source.size:
+            return Tensor(source, start + len(lead), *layout)
     if not lead.startswith(MAGIC) or lead[6] not in (1, 2, 3):
         raise BadFileError(source.uri, "damaged: an array does not start as .npy data does. Write it again.")
     header_start = 10 if lead[6] == 1 else 12
@@ -72,9 +87,7 @@ def _parse(header: bytes) -> tuple[tuple[int, ...], tuple[int, ...] | None, DTyp
 def header(dtype: DType, shape: tuple[int, ...]) -> bytes:
     """What precedes the values of a C-ordered array."""
     stream = io.BytesIO()
-    np.lib.format.write_array_header_1_0(
-        stream, {"descr": _storable(dtype).str, "fortran_order": False, "shape": shape}
-    )
+    np.lib.format.write_array_header_1_0(stream, {"descr": storable(dtype).str, "fortran_order": False, "shape": shape})
     return stream.getvalue()
 
 
@@ -99,9 +112,9 @@ def appending(path: Path, dtype: DType, row_shape: tuple[int, ...]) -> Iterator[
     """Stream rows into an .npy file."""
     path.write_bytes(header(dtype, (0, *row_shape)))
     with NpyAppendArray(path, rewrite_header_on_append=False) as file:
-        yield Appender(file, _storable(dtype))
+        yield Appender(file, storable(dtype))
 
 
-def _storable(dtype: DType) -> DType:
+def storable(dtype: DType) -> DType:
     """.npy has no name for the 8-bit floats, so they are stored as their bytes."""
     return np.dtype(np.uint8) if dtype.name.startswith("float8") else dtype

@@ -14,7 +14,7 @@ from tensormill.files.tensor import Tensor
 from tensormill.files.zips import Archive, Member
 from tensormill.storage import Source
 
-LEGACY_MAGIC = (0x1950A86A20F9469CFC6C).to_bytes(10, "little")
+_LEGACY_MAGIC = (0x1950A86A20F9469CFC6C).to_bytes(10, "little")
 
 STORAGES = {
     "Float": "float32",
@@ -81,9 +81,11 @@ class _PtFile(TensorFile):
             limits.check_inflation(self.uri, self._source.size, value.numel() * value.element_size())
             dense = value.dequantize() if value.is_quantized else value.detach().to_dense().resolve_neg()
             return Tensor.of(self.uri, dtypes.from_torch(dense))
-        except (TensormillError, OSError):
+        except (TensormillError, OSError, MemoryError):
             raise
         except Exception as error:  # torch raises many kinds.
+            if "can't allocate memory" in str(error):  # That says nothing about the file.
+                raise MemoryError from error
             cause = str(error).strip().partition("\n")[0][:120]
             reason = f"torch cannot load it safely ({cause}). Save a plain, dense tensor."
             raise BadFileError(self.uri, reason) from error
@@ -105,8 +107,8 @@ class ZipPt(_PtFile):
         except BadFileError as error:
             raise BadFileError(uri, error.reason, error.code) from None
         order = archive.members.get(self._folder + "byteorder")
-        if order and order.size == len("big"):
-            values = {key: _NEEDS_TORCH if isinstance(v, _View) else v for key, v in values.items()}
+        if order and order.size == len("big"):  # The alternative is "little".
+            values = _left_to_torch(values)
         super().__init__(archive.source, values)
 
     def verify(self) -> None:
@@ -118,10 +120,15 @@ class ZipPt(_PtFile):
         if member is None:
             raise BadFileError(self.uri, "damaged: a tensor's data is missing from it. Write it again.")
         place = source, start, end = self._archive.locate(member)
-        self.splittable &= source is self._source
+        if source is not self._source:  # It was inflated.
+            self.splittable = False
         tensor = Tensor.declared(source, start + view.offset, end, view.dtype, view.shape, view.strides)
-        tensor.verify = partial(_verify, self._archive, member, place)  # A method would make a reference cycle.
+        tensor.check_crc = partial(_verify, self._archive, member, place)  # A method would make a reference cycle.
         return tensor
+
+
+def _left_to_torch(values: dict[str | None, Any]) -> dict[str | None, Any]:
+    return {key: _NEEDS_TORCH if isinstance(value, _View) else value for key, value in values.items()}
 
 
 def _verify(archive: Archive, member: Member, place: tuple[Source, int, int] | None = None) -> None:
@@ -134,17 +141,23 @@ class LegacyPt(_PtFile):
 
     splittable = False
 
+    @staticmethod
+    def recognizes(lead: bytes) -> bool:
+        return lead.startswith(b"\x80") and _LEGACY_MAGIC in lead[:24]
+
     def __init__(self, source: Source) -> None:
         value, order, at = _legacy_pickles(source)
         super().__init__(source, _values(value.value))
         sizes = {storage[0]: storage[1].itemsize for call in value.persistent if (storage := _storage(call))}
         self._places: dict[str, tuple[int, int]] = {}
         if not isinstance(order, list) or not all(isinstance(key, str) and key in sizes for key in order):
-            self._values = {key: _NEEDS_TORCH if isinstance(v, _View) else v for key, v in self._values.items()}
+            self._values = _left_to_torch(self._values)
             return
         for key in order:
             size = int.from_bytes(source.read(at, 8), "little") * sizes[key]
-            self._places[key] = (at + 8, at := at + 8 + size)
+            start = at + 8
+            at = start + size
+            self._places[key] = (start, at)
         if at > source.size:
             raise source.truncated(at)
 

@@ -41,7 +41,8 @@ def appending(path: Path, dtype: DType, row_shape: tuple[int, ...]) -> Iterator[
         padding = -(30 + len(_DATA) + 4 + 20) % _ALIGNMENT  # The header, the name, and two extra fields.
         info.extra = struct.pack("<2sH", b"FB", padding) + bytes(padding)
         with archive.open(info, "w", force_zip64=True) as member:
-            yield (writer := RowWriter(member))
+            writer = RowWriter(member)
+            yield writer
         records = {
             "data.pkl": b"".join(_pickle(writer, dtype, row_shape)),
             "byteorder": b"little",

@@ -25,6 +25,11 @@ _DTYPES = {
 
 
 class Safetensors(TensorFile):
+    @staticmethod
+    def recognizes(lead: bytes) -> bool:
+        """It has no magic: a header length that is neither 0 nor absurd comes before a JSON object."""
+        return lead[8:9] == b"{" and lead[7] == 0 and any(lead[:7])
+
     def __init__(self, source: Source) -> None:
         self.uri, self._source = source.uri, source
         length = int.from_bytes(source.read(0, 8), "little")

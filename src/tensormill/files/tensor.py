@@ -1,8 +1,7 @@
-"""A tensor that stays in its file until part of it is asked for."""
+"""The lazy array of the formats that store values as they lie in memory: an offset and strides."""
 
-import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,38 +10,30 @@ import numpy as np
 from tensormill.errors import BadFileError
 from tensormill.files import limits
 from tensormill.files.dtypes import Array, DType
+from tensormill.files.lazy import BLOCK_BYTES, Box, LazyArray
 from tensormill.storage import MemorySource, Source
-
-Box = tuple[tuple[int, int], ...]
-"""A start and a stop for each axis."""
-
-BLOCK_BYTES = 16 << 20
 
 
 @dataclass(slots=True)
-class Tensor:
+class Tensor(LazyArray):
     source: Source
     offset: int
     stored_dtype: DType
     shape: tuple[int, ...]
     strides: tuple[int, ...]
     """In elements."""
-    verify: Callable[[], None] = lambda: None
-    """Check the stored checksum, where the format has one. This reads every byte."""
+    check_crc: Callable[[], None] | None = None
 
     @classmethod
     def declared(cls, source: Source, start: int, end: int, dtype: DType, shape: Any, strides: Any = None) -> Self:
         """A tensor as a file describes it, refused unless it lies within bytes `start` to `end`."""
-        known = _known_layouts.get((id(shape), id(strides), dtype))
+        key = id(shape), id(strides), dtype
+        known = _known_layouts.get(key)
         if known is None:
             if len(_known_layouts) > 1024:
                 _known_layouts.clear()
-            known = _known_layouts[id(shape), id(strides), dtype] = (
-                *_layout(source.uri, dtype, shape, strides),
-                shape,
-                strides,
-            )
-        shape, strides, span = known[:3]
+            known = _known_layouts[key] = _layout(source.uri, dtype, shape, strides), (shape, strides)
+        shape, strides, span = known[0]
         if span and start + span > source.size:
             raise source.truncated(start + span)
         if span and start + span > end:
@@ -55,13 +46,20 @@ class Tensor:
         return cls.declared(MemorySource(uri, data), 0, len(data), array.dtype, array.shape)
 
     @property
+    def uri(self) -> str:
+        return self.source.uri
+
+    @property
     def dtype(self) -> DType:
-        """The type of what `read` returns: the stored one, in this machine's byte order."""
         return self.stored_dtype if self.stored_dtype.isnative else self.stored_dtype.newbyteorder("=")
 
     @property
     def nbytes(self) -> int:
         return math.prod(self.shape) * self.stored_dtype.itemsize
+
+    @property
+    def held_bytes(self) -> int:
+        return max(self.source.size, self.nbytes)  # What is read from a file in memory is a view of it.
 
     @property
     def is_plain(self) -> bool:
@@ -70,7 +68,6 @@ class Tensor:
         return self.stored_dtype.isnative and all(length == 1 or stride == plain for length, stride, plain in wanted)
 
     def read(self, box: Box | None = None) -> Array:
-        """The whole tensor or one box of it. The result may be read-only, and in any memory order."""
         if box is None and isinstance(self.source, MemorySource) and self.stored_dtype.itemsize:
             strides = [stride * self.stored_dtype.itemsize for stride in self.strides]
             array: Array = np.ndarray(self.shape, self.stored_dtype, self.source.data, self.offset, strides)
@@ -82,33 +79,12 @@ class Tensor:
             array = self._read(self.offset + first * self.stored_dtype.itemsize, shape)
         return array if self.stored_dtype.isnative else array.astype(self.dtype)
 
-    def rows(self, start: int, stop: int) -> Array:
-        """A range of the first axis."""
-        return self.read(((start, stop), *((0, length) for length in self.shape[1:])))
+    def verify(self) -> None:
+        if self.check_crc:
+            self.check_crc()
 
-    def blocks(self, block_bytes: int = BLOCK_BYTES) -> Iterator[Array]:
-        """Consecutive ranges of the first axis."""
-        step = max(1, block_bytes * self.shape[0] // max(1, self.nbytes))
-        for start in range(0, self.shape[0], step):
-            yield self.rows(start, min(start + step, self.shape[0]))
-
-    def tiles(self, block_bytes: int, whole_axis: int | None = None, *, stored_order: bool = True) -> Iterator[Box]:
-        """Boxes of about `block_bytes` that cover the tensor once, and never cut `whole_axis`.
-
-        Without `stored_order`, the boxes follow each other in C order.
-        """
-        if not self.nbytes:
-            return
-        axes = [axis for axis in reversed(range(len(self.shape))) if axis != whole_axis]
-        if stored_order:
-            axes.sort(key=self.strides.__getitem__)
-        room = block_bytes // self.stored_dtype.itemsize // (1 if whole_axis is None else self.shape[whole_axis])
-        steps = list(self.shape)
-        for axis in axes:
-            steps[axis] = max(1, min(room, self.shape[axis]))
-            room //= self.shape[axis]
-        for corner in _corners(self.shape, steps):
-            yield tuple((at, min(at + step, n)) for at, step, n in zip(corner, steps, self.shape, strict=True))
+    def axes_as_stored(self) -> list[int]:
+        return sorted(range(len(self.shape)), key=lambda axis: (self.strides[axis], -axis))
 
     def _read(self, offset: int, shape: tuple[int, ...], out: Array | None = None) -> Array:
         dtype = self.stored_dtype
@@ -124,15 +100,18 @@ class Tensor:
             return array
         # The box is scattered through the file: halve it along the axis that scatters it most.
         out = np.empty(shape, dtype) if out is None else out
-        axis = max(range(len(shape)), key=lambda axis: self.strides[axis] * (shape[axis] > 1))
+        axis = max(range(len(shape)), key=lambda axis: self.strides[axis] if shape[axis] > 1 else 0)
         for half in np.array_split(out, 2, axis):
             self._read(offset, half.shape, half)
             offset += half.shape[axis] * self.strides[axis] * dtype.itemsize
         return out
 
 
-_known_layouts: dict[tuple[int, int, DType], tuple[Any, ...]] = {}
-"""Parsed headers are cached, so the same objects come back for file after file. Each entry keeps its own alive."""
+_known_layouts: dict[tuple[int, int, DType], tuple[tuple[tuple[int, ...], tuple[int, ...], int], object]] = {}
+"""Checked layouts, by the ids of a shape and strides. Parsed headers are cached, so those recur in file after file.
+
+Each entry holds those objects, so that their ids are not reused.
+"""
 
 
 def _layout(uri: str, dtype: DType, shape: Any, strides: Any) -> tuple[tuple[int, ...], tuple[int, ...], int]:
@@ -153,7 +132,7 @@ def _layout(uri: str, dtype: DType, shape: Any, strides: Any) -> tuple[tuple[int
     limits.check_inflation(uri, span, size)
     return (
         tuple(shape),
-        tuple(stride * (length > 1) for length, stride in zip(shape, strides, strict=True)),
+        tuple(stride if length > 1 else 0 for length, stride in zip(shape, strides, strict=True)),
         span,
     )
 
@@ -163,10 +142,6 @@ def c_strides(shape: Sequence[int]) -> tuple[int, ...]:
     for axis in range(len(shape) - 1, 0, -1):
         strides[axis - 1] = strides[axis] * shape[axis]
     return tuple(strides)
-
-
-def _corners(shape: Sequence[int], steps: Sequence[int]) -> Iterator[tuple[int, ...]]:
-    return itertools.product(*(range(0, length, step) for length, step in zip(shape, steps, strict=True)))
 
 
 def _span(shape: Sequence[int], strides: Sequence[int]) -> int:

@@ -38,7 +38,7 @@ def _skip_mark(source: Source) -> int:
         opening.check_placeholder(source.uri, lead)
     if lead.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in lead:
         raise BadFileError(source.uri, "it is UTF-16 or binary, not UTF-8 text. Save it as UTF-8.")
-    return len(codecs.BOM_UTF8) * lead.startswith(codecs.BOM_UTF8)
+    return len(codecs.BOM_UTF8) if lead.startswith(codecs.BOM_UTF8) else 0
 
 
 def whole_number(uri: str, line_number: int, word: bytes) -> int:
@@ -46,9 +46,13 @@ def whole_number(uri: str, line_number: int, word: bytes) -> int:
     if word.isdigit() and len(word) < 16:
         return int(word)
     text = word.decode(errors="replace").strip()
-    if _NUMBER.fullmatch(text) and (value := Decimal(text)) < 10**15 and value == int(value):
-        return int(value)
-    raise BadFileError(uri, f"line {line_number}: {text[:40]!r} is not a whole number of 0 or more.", "bad-number")
+    if _NUMBER.fullmatch(text):
+        value = Decimal(text)
+        if value < 10**15 and value == int(value):
+            return int(value)
+    raise BadFileError(
+        uri, f"line {line_number}: {text[:40]!r} is not a whole number of 0 or more, below 10^15.", "bad-number"
+    )
 
 
 def whole_numbers(uri: str, line_number: int, line: bytes) -> Array:

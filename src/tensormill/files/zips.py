@@ -14,7 +14,6 @@ from tensormill.errors import BadFileError
 from tensormill.files import limits
 from tensormill.storage import MemorySource, Source
 
-MAGIC = b"PK"
 _END = struct.Struct("<4s8xLL2x")
 _END64 = struct.Struct("<4s36xQQ")
 _CENTRAL = struct.Struct("<4s4xHH4xLLLHHH8xL")

@@ -3,9 +3,11 @@
 import fcntl
 import hashlib
 import os
+from collections.abc import Iterable
 
 from tensormill import storage
-from tensormill.errors import BadFileError, changed
+from tensormill.datasets import written
+from tensormill.errors import changed
 from tensormill.storage import Digest, Entry
 
 
@@ -28,9 +30,7 @@ def checked_copy(entry: Entry, digest: Digest, path: str) -> Entry:
                 with partial.open("wb") as file:
                     file.writelines(storage.at(entry.uri).open(entry).chunks())
                 if local.digest(str(partial)) != digest:
-                    raise BadFileError(
-                        entry.uri, "its checksum is not the one in the manifest. Pack it again.", "bad-crc"
-                    )
+                    raise written.wrong_checksum(entry.uri)
         copy = local.stat(path)
         if copy is None:
             raise changed(path)
@@ -43,14 +43,22 @@ def _note(copy: Entry) -> str:
     return str((copy.size, copy.version))
 
 
-def small_copy(entry: Entry, folder: str) -> bytes:
-    """A small object's bytes, kept under its name and version."""
-    key = f"Entry(uri={entry.uri!r}, size={entry.size}, version={entry.version!r})"  # Existing caches use this text.
-    name = hashlib.sha256(key.encode()).hexdigest()
-    path = f"{folder}/objects/{name[:2]}/{name}"
-    data = storage.at(path).read(path)
-    if data is None or len(data) != entry.size:
-        data = storage.at(entry.uri).fetch(entry)
-        with storage.at(path).writing(path, flush=False) as partial:
-            partial.write_bytes(data)
-    return data
+class SmallCopies:
+    """Small objects, each kept in a folder under its name and version."""
+
+    def __init__(self, entries: Iterable[Entry], folder: str) -> None:
+        self._entries, self._folder = {entry.uri: entry for entry in entries}, folder
+
+    def read(self, uri: str) -> bytes:
+        entry = self._entries.get(uri)
+        if entry is None:
+            raise changed(uri)
+        key = f"Entry(uri={uri!r}, size={entry.size}, version={entry.version!r})"  # Existing caches use this text.
+        name = hashlib.sha256(key.encode()).hexdigest()
+        path = f"{self._folder}/objects/{name[:2]}/{name}"
+        data = storage.at(path).read(path)
+        if data is None or len(data) != entry.size:
+            data = storage.at(uri).fetch(entry)
+            with storage.at(path).writing(path, flush=False) as partial:
+                partial.write_bytes(data)
+        return data

@@ -18,9 +18,10 @@ from tensormill.loading.order import keyed
 
 
 class CategoricalDataset(Dataset[Any]):
-    """Item i is item `i % len(source)` of a source that depends on the seed, the epoch and i alone.
+    """Each index picks one of the sources at random, and reads item `index % len(source)` from it.
 
-    It is as long as the longest source. No seed means 0, so that all ranks agree.
+    The pick depends only on the seed, the epoch and the index. The dataset is as long as the longest source.
+    No seed means 0, so that all ranks agree.
     """
 
     def __init__(self, datasets: Iterable[Any], probs: Iterable[float] | None = None, seed: int | None = None) -> None:
@@ -67,7 +68,7 @@ def open_latents(
     target_transform: Transform = None,
     cache_dir: Location | None = None,
 ) -> CategoricalDataset:
-    """Roots with the same classes, mixed equally. With `cache_dir`, each file in gs:// is downloaded once."""
+    """Roots with the same classes, mixed equally. With `cache_dir`, each file in a bucket is downloaded once."""
     listed = [roots] if isinstance(roots, str | os.PathLike) else roots
     datasets = [LatentDataset(root, split, latent_size, transform, target_transform) for root in listed]
     for dataset in datasets:
@@ -76,7 +77,8 @@ def open_latents(
                 f"{dataset.root}/{split}: compared with {datasets[0].root}/{split}, it {difference}, so one class "
                 "would get different targets. Give every root the same class folders."
             )
-        if (shape := usual_shape(dataset)) != (usual := usual_shape(datasets[0])):
+        shape, usual = usual_shape(dataset), usual_shape(datasets[0])
+        if shape != usual:
             raise DataError(
                 f"{dataset.root}/{split}: its latents are {list(shape)}, but those of {datasets[0].root}/{split} are "
                 f"{list(usual)}. They cannot share a batch."

@@ -6,7 +6,7 @@ import random
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from tensormill.errors import UsageError
 from tensormill.loading.arguments import checked_integer, checked_weights
@@ -62,6 +62,20 @@ class WeightIterator(_Checkpointable[int]):
             raise UsageError("This is not the state of a WeightIterator.") from None
 
 
+class _Protocol(NamedTuple):
+    """The names of the methods by which a source saves and restores itself."""
+
+    save: str
+    load: str
+
+
+def _protocol_of(source: object) -> _Protocol | None:
+    for protocol in (_Protocol("getstate", "setstate"), _Protocol("state_dict", "load_state_dict")):
+        if hasattr(source, protocol.save) and hasattr(source, protocol.load):
+            return protocol
+    return None
+
+
 class NativeCheckpointableIterator(_Checkpointable[T]):
     """Makes any iterable checkpointable.
 
@@ -71,14 +85,7 @@ class NativeCheckpointableIterator(_Checkpointable[T]):
 
     def __init__(self, iterable: Iterable[T]) -> None:
         self._source = iterable
-        self._protocol = next(
-            (
-                names
-                for names in (("getstate", "setstate"), ("state_dict", "load_state_dict"))
-                if all(hasattr(iterable, name) for name in names)
-            ),
-            None,
-        )
+        self._protocol = _protocol_of(iterable)
         self._start = self._source_state()
         self._iterator, self._count = iter(iterable), 0
 
@@ -88,17 +95,20 @@ class NativeCheckpointableIterator(_Checkpointable[T]):
         return item
 
     def getstate(self) -> dict[str, Any]:
-        return {"num_items_yielded": self._count} | ({"source_state": self._source_state()} if self._protocol else {})
+        if self._protocol:
+            return {"num_items_yielded": self._count, "source_state": self._source_state()}
+        return {"num_items_yielded": self._count}
 
     def setstate(self, checkpoint: State | None) -> None:
         if checkpoint and "num_items_yielded" not in checkpoint:
             raise UsageError("This is not the state of a NativeCheckpointableIterator.")
         count = checked_integer("num_items_yielded", checkpoint["num_items_yielded"] if checkpoint else 0)
         if self._protocol:
-            saved = checkpoint and "source_state" in checkpoint
-            state = checkpoint["source_state"] if checkpoint and saved else self._start
-            getattr(self._source, self._protocol[1])(copy.deepcopy(state))
-            self._iterator, self._count = iter(self._source), count if saved else 0
+            state, position = self._start, 0
+            if checkpoint and "source_state" in checkpoint:
+                state, position = checkpoint["source_state"], count
+            getattr(self._source, self._protocol.load)(copy.deepcopy(state))
+            self._iterator, self._count = iter(self._source), position
         elif isinstance(self._source, list | tuple | range) and count <= len(self._source):
             self._iterator, self._count = (
                 map(self._source.__getitem__, range(count, len(self._source))),
@@ -117,4 +127,4 @@ class NativeCheckpointableIterator(_Checkpointable[T]):
             close()
 
     def _source_state(self) -> Any:
-        return getattr(self._source, self._protocol[0])() if self._protocol else None
+        return getattr(self._source, self._protocol.save)() if self._protocol else None

@@ -1,5 +1,6 @@
 """Latents in class folders."""
 
+import dataclasses
 import warnings
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -10,20 +11,19 @@ import torch
 from torch.utils.data import Dataset
 
 from tensormill import storage
-from tensormill.datasets import classes, listing
-from tensormill.datasets.survey import commonest, survey
+from tensormill.datasets import classes, survey
+from tensormill.datasets.fields import Field
 from tensormill.engine.settings import Location
-from tensormill.errors import DataError, UsageError, changed
-from tensormill.files import dtypes, opening
+from tensormill.errors import UsageError
+from tensormill.files import dtypes
 from tensormill.loading import cache
 from tensormill.loading.arguments import checked_index
-from tensormill.storage import Entry, MemorySource
 
 Transform = Callable[[Any], Any] | None
 
 
 class LatentDataset(Dataset[tuple[Any, Any]]):
-    """`(latent, target)` for each file in `<root>/<split>/<class>/`, local or in gs://.
+    """`(latent, target)` for each file in `<root>/<split>/<class>/`, local or in a bucket.
 
     Each read checks the CRC, the shape (by default the usual one) and that every value is finite, and an error names
     the file. `strict_check` also compares the stored label and dest_path with where the file is.
@@ -38,30 +38,28 @@ class LatentDataset(Dataset[tuple[Any, Any]]):
         target_transform: Transform = None,
         strict_check: bool = False,
         *,
-        key: str = classes.KEY,
+        key: str | None = classes.KEY,
     ) -> None:
         self.root, self.split, self.latent_size, self.key = storage.normalize(root), split, latent_size, key
         self.transform, self.target_transform, self.strict_check = transform, target_transform, strict_check
-        folder = classes.Split.require(self.root, split)
-        found = list(folder.samples())
-        if not found:
-            raise DataError(f"{folder.uri}: its class folders hold no tensor files.")
-        if folder.strays:
-            warnings.warn("\n".join(listing.not_read(folder.strays)), stacklevel=2)
-        self.classes = folder.classes
+        found = classes.require_split(self.root, split)
+        unread = found.omitted.warnings() + found.omitted.notes()
+        if unread:
+            warnings.warn("\n".join(unread), stacklevel=2)
+        entries = found.files()
+        self.classes, self.targets = found.classes, found.targets()
         self.class_to_idx = {name: target for target, name in enumerate(self.classes)}
-        self.samples = [(entry.uri, target) for entry, target in found]
-        self.targets = [target for _, target in found]
-        self._survey = [entry for entry, _ in found[:: -(-len(found) // 33)]]
-        self._cache: tuple[str, dict[str, Entry]] | None = None
+        self.samples = [(entry.uri, target) for entry, target in zip(entries, self.targets, strict=True)]
+        self._surveyed = survey.even_sample(entries)
+        self._cache: cache.SmallCopies | None = None
 
     def __len__(self) -> int:
         return len(self.samples)
 
     def __getitem__(self, index: int) -> tuple[Any, Any]:
         uri, target = self.samples[checked_index(index, len(self))]
-        file = opening.open_file(MemorySource(uri, self._read(uri)))
-        latent = dtypes.to_torch(classes.read_latent(file, self.key, self._shape))
+        file = classes.open_sample(uri, self._cache.read(uri) if self._cache else None)
+        latent = dtypes.to_torch(self._latent.read(file, self._field))
         if self.strict_check:
             classes.check_label(file, [target])
             classes.check_destination(file, self.root)
@@ -70,30 +68,33 @@ class LatentDataset(Dataset[tuple[Any, Any]]):
             self.target_transform(target) if self.target_transform is not None else target,
         )
 
-    def _read(self, uri: str) -> bytes:
-        data = cache.small_copy(self._cache[1][uri], self._cache[0]) if self._cache else storage.at(uri).read(uri)
-        if data is None:
-            raise changed(uri)
-        return data
+    @cached_property
+    def _latent(self) -> classes.Latent:
+        if self.latent_size is not None:
+            return classes.Latent(self.key, tuple(map(int, np.atleast_1d(self.latent_size))))
+        return dataclasses.replace(self._usual, dtype="")
 
     @cached_property
-    def _shape(self) -> tuple[int, ...]:
-        if self.latent_size is not None:
-            return tuple(map(int, np.atleast_1d(self.latent_size)))
-        return commonest(survey(self._survey, lambda file: file.tensor(self.key).shape, strict=False).values())
+    def _field(self) -> Field:
+        """Without a key, a survey chooses the name, so that it does not depend on the order of reading."""
+        return (self._latent if self.key else self._usual).field()
+
+    @cached_property
+    def _usual(self) -> classes.Latent:
+        return classes.Latent.usual(self._surveyed, self.key, strict=False)
 
 
 ImageNetLatentDataset = LatentDataset
 
 
 def usual_shape(dataset: LatentDataset) -> tuple[int, ...]:
-    return dataset._shape
+    return dataset._latent.shape
 
 
 def keep_local_copies(dataset: LatentDataset, folder: Location) -> None:
     if storage.at(dataset.root).high_latency:
-        entries = storage.at(dataset.root).walk(f"{dataset.root}/{dataset.split}")
-        dataset._cache = storage.normalize(folder), {entry.uri: entry for entry in entries}
+        entries = classes.list_split(dataset.root, dataset.split).files()
+        dataset._cache = cache.SmallCopies(entries, storage.normalize(folder))
 
 
 def sample_latent(x: torch.Tensor, generator: torch.Generator | None, scale: float = 0.18215) -> torch.Tensor:

@@ -24,7 +24,8 @@ class _Joined(ConcatDataset[tuple[Any, int]]):
     """A ConcatDataset that passes each source its share of a batch at once."""
 
     def __getitems__(self, indices: Sequence[int]) -> list[tuple[Any, int]]:
-        firsts, wanted = [0, *self.cumulative_sizes], defaultdict(dict)  # type: ignore[var-annotated]
+        firsts = [0, *self.cumulative_sizes]
+        wanted: dict[int, dict[int, int]] = defaultdict(dict)
         for place, index in enumerate(checked_index(index, len(self)) for index in indices):
             source = bisect.bisect_right(firsts, index) - 1
             wanted[source][place] = index - firsts[source]

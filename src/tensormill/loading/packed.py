@@ -1,7 +1,5 @@
 """The output of `tensormill pack`."""
 
-import json
-import mmap
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -12,34 +10,30 @@ from torch.utils.data import Dataset
 from tensormill import storage
 from tensormill.datasets import packed
 from tensormill.engine.settings import Location
-from tensormill.errors import BadFileError
-from tensormill.files import dtypes, opening
+from tensormill.files import dtypes
 from tensormill.files.dtypes import Array
-from tensormill.files.manifest import Manifest
 from tensormill.loading import cache
 from tensormill.loading.arguments import checked_index
 from tensormill.loading.latents import Transform
-from tensormill.storage import Digest, LocalStore, MemorySource
 
 
 class PackedDataset(Dataset[tuple[Any, int]]):
     """The items of `LatentDataset` in the same order, from memory-mapped shards.
 
-    From gs://, a shard is downloaded into `cache_dir` when first needed, once on a machine, and checked against the
+    From a bucket, a shard is downloaded into `cache_dir` when first needed, once on a machine, and checked against the
     manifest. The default is ~/.cache/tensormill.
     """
 
     def __init__(self, uri: Location, transform: Transform = None, cache_dir: Location | None = None) -> None:
         self.uri, self.transform = storage.normalize(uri), transform
-        self._manifest = Manifest.require(self.uri, packed.STEP_NAME, "pack")
-        self._cache = f"{storage.normalize(cache_dir or cache.default_folder())}/{self._manifest.content_hash()}"
-        self._firsts = np.cumsum([0, *self._manifest["rows"]])
-        self._dtype, self._shape = dtypes.named(self._manifest["dtype"]), tuple(self._manifest["shape"])
+        self._pack = packed.Pack.require(self.uri)
+        self._cache = f"{storage.normalize(cache_dir or cache.default_folder())}/{self._pack.manifest.content_hash()}"
+        self._firsts = np.cumsum([0, *self._pack.rows])
         # Pinned now, so that packing again during training is an error and never a mix of old and new.
-        self._entries = [self._manifest.entry(packed.shard_name(n)) for n in range(len(self._firsts) - 1)]
+        self._entries, self._listed = self._pack.shard_entries(), self._pack.shards()
         self._shards: dict[int, Array] = {}
-        self._targets = opening.open_file(MemorySource(self.uri, self._checked(packed.TARGETS))).tensor().read().copy()
-        self.classes: list[str] = self._manifest["classes"]
+        self._targets = self._pack.targets()
+        self.classes = self._pack.classes
         self.class_to_idx = {name: target for target, name in enumerate(self.classes)}
 
     @cached_property
@@ -49,7 +43,7 @@ class PackedDataset(Dataset[tuple[Any, int]]):
     @cached_property
     def names(self) -> list[str]:
         """Each item's original path below its split folder."""
-        return list(map(json.loads, self._checked(packed.NAMES).splitlines()))
+        return self._pack.names()
 
     def __len__(self) -> int:
         return len(self._targets)
@@ -76,18 +70,9 @@ class PackedDataset(Dataset[tuple[Any, int]]):
 
     def _shard(self, number: int) -> Array:
         if number not in self._shards:
-            entry, name = self._entries[number], packed.shard_name(number)
+            entry = self._entries[number]
+            shard = self._listed[entry.uri]
             if not storage.is_path(entry.uri):
-                entry = cache.checked_copy(entry, self._manifest.outputs[name], f"{self._cache}/{name}")
-            source = LocalStore().open(entry)
-            tensor = opening.open_file(source).tensor()
-            pages = mmap.mmap(source.descriptor, 0, access=mmap.ACCESS_READ)
-            self._shards[number] = np.ndarray((tensor.shape[0], *self._shape), self._dtype, pages, tensor.offset)
+                entry = cache.checked_copy(entry, shard.digest, f"{self._cache}/{packed.shard_name(number)}")
+            self._shards[number] = shard.mapped(entry)
         return self._shards[number]
-
-    def _checked(self, name: str) -> bytes:
-        entry = self._manifest.entry(name)
-        data = storage.at(entry.uri).fetch(entry)
-        if Digest.of([data]) != self._manifest.outputs[name]:
-            raise BadFileError(entry.uri, "its checksum is not the one in the manifest. Pack it again.", "bad-crc")
-        return data

@@ -7,10 +7,11 @@ import numpy as np
 from torch.utils.data import Sampler
 
 from tensormill.errors import UsageError
+from tensormill.files import documents
 from tensormill.loading.arguments import checked_integer, checked_weights
 from tensormill.loading.order import Order, whole_weights
 
-_FORMAT = "tensormill.sampler/1"
+_FORMAT = documents.tag("sampler")
 _AHEAD = 1 << 13
 """Indices computed at once, which spreads numpy's overhead."""
 _MOST_AHEAD = 1 << 18

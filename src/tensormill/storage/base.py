@@ -142,6 +142,10 @@ class Store(ABC):
     def children(self, uri: str) -> tuple[list[Entry], list[str]]:
         """A folder's own files, and the names of its subfolders, both sorted. A missing folder has none."""
 
+    def denies_listing(self, uri: str) -> bool:
+        """Whether this user may not look into one folder. A bucket denies all or nothing, and raises if it does."""
+        return False
+
     @abstractmethod
     def walk(self, uri: str, also: str | None = None) -> Iterator[Entry]:
         """Every file below a folder, sorted by path, without clutter. Hidden folders named `also` are not clutter.

@@ -68,6 +68,13 @@ class LocalStore(Store):
         files = (self._listed(os.path.join(uri, name)) for name in names if not name.endswith("/"))
         return [entry for entry in files if entry], sorted(name[:-1] for name in names if name.endswith("/"))
 
+    def denies_listing(self, uri: str) -> bool:
+        try:
+            os.scandir(os.path.join(uri, ".")).close()
+        except OSError as error:
+            return isinstance(error, PermissionError)
+        return False
+
     def walk(self, uri: str, also: str | None = None) -> Iterator[Entry]:
         return self._walk(uri.rstrip("/") + "/", also, frozenset())
 

@@ -10,7 +10,8 @@ from tensormill import storage
 from tensormill.errors import TransientError
 from tensormill.files import dtypes
 from tensormill.files.dtypes import Array
-from tensormill.files.tensor import BLOCK_BYTES, Tensor
+from tensormill.files.lazy import BLOCK_BYTES
+from tensormill.files.tensor import Tensor
 from tensormill.steps.pooling import integers, segments
 from tensormill.steps.pooling.segments import LONGEST_IN_FLOAT32, Batch, Segments
 

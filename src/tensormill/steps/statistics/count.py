@@ -1,91 +1,119 @@
 """Pass one: moments and bucket counts for each unit, merged into the targets of pass two."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from tensormill import storage
-from tensormill.engine.job import Job
+from tensormill.datasets import fields
+from tensormill.datasets.fields import Named
+from tensormill.datasets.tensors import Location, Rows
+from tensormill.engine.records import Record
 from tensormill.engine.results import Result, ResultWriter
-from tensormill.engine.step import Task
-from tensormill.errors import BadFileError, DataError, raise_all
-from tensormill.files import opening
-from tensormill.files.documents import Json
+from tensormill.errors import BadFileError, raise_all
 from tensormill.files.dtypes import Array
-from tensormill.files.tensor import Tensor
-from tensormill.steps.statistics import exports, kernels, quantiles, reading, tally
+from tensormill.steps.statistics import exports, kernels, plan, quantiles, tally
+from tensormill.steps.statistics.blocks import Blocks
 from tensormill.steps.statistics.moments import MomentCounter, Moments
+from tensormill.steps.statistics.plan import StatsJob, StatsTask
 from tensormill.steps.statistics.quantiles import BUCKETS, Targets
-from tensormill.steps.statistics.settings import StatsSettings
-from tensormill.storage import Entry
 
-STAGE = "count"
+PASS = "count"
 _SUMMARY = "summary"
 
 
-def work(task: Task) -> None:
-    settings = task.job.settings
-    dims, span = task.job.facts["dims"], task.unit.facts.get("span")
-    facts: Json = {"rounded": False, "span": span}
-    good, moments, layouts = task.unit.files, [], reading.Layouts()
-    with task.job.saving(STAGE, task.index) as result:
-        for band in tally.bands(dims, BUCKETS, sparse=True):
-            tensors = layouts.tensors(good, settings.key) if band.start else _checked(task, settings, facts, layouts)
-            moments.append(_count_band(task, settings, band, tensors, result))
-            left_out = {*facts["skipped"], *facts["empty"]}
-            good = [entry for entry in good if entry.uri not in left_out]
-        result.put("moments", np.hstack([part.table for part in moments]))
-        result.put_json("layouts", layouts.places)
-        result.facts = facts | result.facts
+@dataclass
+class Read:
+    """What became of the files of one unit, or of all units."""
+
+    files: int
+    """Those that gave rows."""
+    skipped: dict[str, str]
+    """Bad files, with the reasons."""
+    empty: list[str]
+    named: Named | None
+    rounded: bool
+    """Whether a value changed when it was rounded to float32 for the quantiles."""
+
+    def left_out(self) -> set[str]:
+        return {*self.skipped, *self.empty}
 
 
-def _checked(task: Task, settings: StatsSettings, facts: Json, layouts: reading.Layouts) -> Iterator[Tensor]:
-    """The unit's good tensors. A file passes every check before any of it is counted."""
-    usual, span = task.job.facts, task.unit.facts.get("span")
-    problems, empty, used = [], [], 0
-    for entry, open_source in storage.open_each(task.unit.files):
-        try:
-            source = open_source()
-            tensor = opening.open_file(source).tensor(settings.key)
-            if not math.prod(tensor.shape):
-                empty.append(entry.uri)
-                continue
-            _check_width(entry, tensor.shape[reading.feature_axis(tensor, settings.axis)], usual)
-            if not span or span[0] == 0:
-                tensor.verify()
-                used += 1
-        except BadFileError as error:
-            problems.append(error)
-            continue
-        if not problems or settings.on_bad == "skip":
-            layouts.note(tensor, source)
-            yield tensor
-    if settings.on_bad == "fail":
-        raise_all(problems, "Repair or remove what is named above, or leave it out with --on-bad skip.")
-    facts.update(skipped={problem.file: problem.reason for problem in problems}, empty=empty, files=used)
+_READ = Record("read", Read)
+_PART_OF = Record("part-of", list[str])
+"""The large file of which a unit read a span, if it did."""
+LOCATIONS = Record("locations", dict[str, Location])
 
 
-def _check_width(entry: Entry, width: int, usual: Json) -> None:
-    if width != usual["dims"]:
-        reason = f"its width is {width:,}, but that of {usual['example']} is {usual['dims']:,}. Check --axis."
-        raise BadFileError(entry.uri, reason, "wrong-shape")
+class _BandCounter:
+    """Moments and bucket counts of one band of dimensions. Add files to its `blocks`."""
 
+    def __init__(self, task: StatsTask, band: range) -> None:
+        self._task, self._band = task, band
+        self._moments = MomentCounter(len(band))
+        self._buckets = tally.Tally(len(band), BUCKETS, task.threads)
+        self.rounded = False
 
-def _count_band(
-    task: Task, settings: StatsSettings, band: range, tensors: Iterator[Tensor], result: ResultWriter
-) -> Moments:
-    counter, buckets = MomentCounter(len(band)), tally.Tally(len(band), BUCKETS, task.threads)
-    for values in reading.blocks(tensors, settings, band, task.unit.facts.get("span")):
-        counter.add(values)
+    def blocks(self) -> Blocks:
+        return Blocks(self._band, self._task.unit.span, self._task.job.settings.unit_size, self._add)
+
+    def _add(self, values: Array) -> None:
+        self._moments.add(values)
         bits, rounded = quantiles.float32_bits(values)
-        if rounded:
-            result.facts["rounded"] = True
-        kernels.top_bits(bits, buckets.codes)
-        buckets.add(len(values))
-    buckets.save(result, band.start, BUCKETS)
-    return counter.total()
+        self.rounded = self.rounded or rounded
+        kernels.top_bits(bits, self._buckets.codes)
+        self._buckets.add(len(values))
+
+    def save(self, result: ResultWriter) -> Moments:
+        self._buckets.save(result, self._band.start, BUCKETS)
+        return self._moments.total()
+
+
+def work(task: StatsTask) -> None:
+    feature = task.job.plan.feature
+    first_band, *other_bands = tally.bands(feature.dims, BUCKETS, sparse=True)
+    with task.saving() as result:
+        counter = _BandCounter(task, first_band)
+        read, locations = _read_and_check(task, counter.blocks())
+        moments, read.rounded = [counter.save(result)], counter.rounded
+        left_out = read.left_out()
+        good = [entry for entry in task.unit.files if entry.uri not in left_out]
+        for band in other_bands:
+            del counter  # Two bands' tables do not fit in memory together.
+            counter = _BandCounter(task, band)
+            counter.blocks().add_all(feature.read_again(good, locations))
+            moments.append(counter.save(result))
+            read.rounded = read.rounded or counter.rounded
+        result.put("moments", np.hstack([part.table for part in moments]))
+        result.save(LOCATIONS, locations)
+        result.save(_READ, read)
+        result.save(_PART_OF, [task.unit.files[0].uri] if task.unit.span else [])
+
+
+def _read_and_check(task: StatsTask, blocks: Blocks) -> tuple[Read, dict[str, Location]]:
+    """The first read of a unit's files. A file passes every check before any of it is counted."""
+    feature, span = task.job.plan.feature, task.unit.span
+    skip = task.job.settings.on_bad == "skip"
+    speaks_for_files = span is None or span.start == 0  # Of a large file's units, the first verifies and counts it.
+    field, files = feature.field(), 0
+    problems: list[BadFileError] = []
+    empty: list[str] = []
+    locations: dict[str, Location] = {}
+    for item in feature.read(task.unit.files, field, verify=speaks_for_files):
+        if isinstance(item, BadFileError):
+            problems.append(item)
+        elif not isinstance(item, Rows):
+            empty.append(item.uri)
+        elif skip or not problems:
+            blocks.add(item)
+            files += 1
+            if item.location:
+                locations[item.array.uri] = item.location
+    if not skip:
+        raise_all(problems, plan.REPAIR_OR_SKIP)
+    blocks.flush()
+    skipped = {problem.file: problem.reason for problem in problems}
+    return Read(files if speaks_for_files else 0, skipped, empty, field.usual, rounded=False), locations
 
 
 @dataclass(frozen=True)
@@ -94,57 +122,59 @@ class Summary:
 
     moments: Moments
     targets: Targets
-    facts: Json
+    read: Read
 
     @classmethod
-    def load(cls, job: Job) -> "Summary":
-        def read(result: Result) -> Summary:
+    def load(cls, job: StatsJob) -> "Summary":
+        def load(result: Result) -> Summary:
             targets = Targets(*map(result.get, ("keys", "sizes", "slots", "within")))
-            return cls(Moments(result.get("moments")), targets, result.facts)
+            return cls(Moments(result.get("moments")), targets, result.load(_READ))
 
-        return job.result(_SUMMARY, 0, read)
+        return job.result(_SUMMARY, 0, load)
 
 
-def merge(job: Job) -> None:
+def merge(job: StatsJob) -> None:
     if job.finished(_SUMMARY):
         return
-    settings = job.settings
-    facts = _merge_facts(job)
-    moments = Moments.empty(job.facts["dims"])
-    for table in job.results(STAGE, lambda result: result.get("moments"), facts["units"]):
+    read, units = _merge_reads(job)
+    moments = Moments.empty(job.plan.feature.dims)
+    for table in job.results(PASS, lambda result: result.get("moments"), units):
         moments.merge(Moments(table))
-    facts["rows"] = int(moments.table[:3, 0].sum())
-    if not facts["rows"]:
-        raise_all([BadFileError(*item) for item in facts["skipped"].items()], "No file could be used.")
-        raise DataError(f"{', '.join(settings.inputs)}: no file has any rows.")
-    wanted, _ = quantiles.ranks(moments.count, exports.needed_quantiles(settings))
-    targets = Targets.choose(*_locate(job, facts["units"], wanted), moments.high > moments.low)
+    if not moments.rows:
+        raise_all([BadFileError(*item) for item in read.skipped.items()], "No file could be used.")
+        raise plan.no_rows(job.settings)
+    wanted, _ = quantiles.ranks(moments.count, exports.needed_quantiles(job.settings))
+    targets = Targets.choose(*_locate(job, units, wanted), moments.high > moments.low)
     with job.saving(_SUMMARY, 0) as result:
         for name, array in {"moments": moments.table, **targets.arrays()}.items():
             result.put(name, array)
-        result.facts = facts
+        result.save(_READ, read)
 
 
-def _merge_facts(job: Job) -> Json:
-    found = list(job.results(STAGE, lambda result: result.facts))
-    skipped = {file: reason for facts in found for file, reason in facts["skipped"].items()}
-    # One bad range of a large file takes the file's other ranges out with it.
-    units = [i for i, facts in enumerate(found) if not (facts["span"] and job.unit(i).files[0].uri in skipped)]
-    return {
-        "units": units,
-        "skipped": skipped,
-        "empty": [file for facts in found for file in facts["empty"]],
-        "files": sum(found[index]["files"] for index in units),
-        "rounded": any(found[index]["rounded"] for index in units),
-    }
+def _merge_reads(job: StatsJob) -> tuple[Read, list[int]]:
+    """Also the units that count. One bad span of a large file takes the file's other spans out with it."""
+    found = list(job.results(PASS, lambda result: (result.load(_READ), result.load(_PART_OF))))
+    skipped = dict(job.plan.skipped)
+    for read, _ in found:
+        skipped |= read.skipped
+    kept = {index: read for index, (read, part_of) in enumerate(found) if skipped.keys().isdisjoint(part_of)}
+    fields.check_one_name(read.named for read in kept.values())
+    merged = Read(
+        files=sum(read.files for read in kept.values()),
+        skipped=skipped,
+        empty=[file for read, _ in found for file in read.empty],
+        named=job.plan.feature.named,
+        rounded=any(read.rounded for read in kept.values()),
+    )
+    return merged, list(kept)
 
 
-def _locate(job: Job, units: Sequence[int], wanted: Array) -> tuple[Array, Array, Array]:
+def _locate(job: StatsJob, units: Sequence[int], wanted: Array) -> tuple[Array, Array, Array]:
     step = tally.piece_dims(BUCKETS)
     table = np.zeros((min(step, len(wanted)), BUCKETS), np.int64)
     found = np.empty((3, *wanted.shape), np.int64)
     for first in range(0, len(wanted), step):
         ranks = wanted[first : first + step]
-        tally.add_saved(job, STAGE, units, first, table)
+        tally.add_saved(job, PASS, units, first, table)
         found[:, first : first + step] = quantiles.locate(table[: len(ranks)], ranks)
     return found[0], found[1], found[2]

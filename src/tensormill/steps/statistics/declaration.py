@@ -3,8 +3,6 @@
 from tensormill.engine.job import Types
 from tensormill.engine.pods import SMALL, WORKER, Pod
 from tensormill.engine.step import Pass, Step
-from tensormill.engine.units import Unit
-from tensormill.files.documents import Json
 from tensormill.steps.statistics import count, histogram, plan
 from tensormill.steps.statistics.settings import StatsSettings
 
@@ -12,14 +10,14 @@ STEP = Step(
     name="statistics",
     command="stats",
     description="Compute exact per-dimension statistics, quantiles and histograms of tensor files.",
-    types=Types(StatsSettings, Json, Unit),
+    types=Types(StatsSettings, plan.StatsPlan, plan.StatsUnit),
     draft=plan.draft,
     result_file="stats.json",
     size=WORKER,
     plan_pod=Pod("plan_statistics", SMALL, "List the tensor files, and divide them among the workers."),
     passes=(
         Pass(
-            count.STAGE,
+            count.PASS,
             count.work,
             count.merge,
             title="pass one",
@@ -29,7 +27,7 @@ STEP = Step(
             merge_pod=Pod("merge_statistics", SMALL, "Merge pass one, and find out where each quantile lies."),
         ),
         Pass(
-            histogram.STAGE,
+            histogram.PASS,
             histogram.work,
             histogram.merge,
             title="pass two",

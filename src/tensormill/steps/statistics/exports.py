@@ -1,7 +1,7 @@
 """The statistics in other tools' layouts."""
 
 from tensormill.files.documents import Json
-from tensormill.files.dtypes import Array
+from tensormill.steps.statistics.figures import Figures
 from tensormill.steps.statistics.settings import QUANTILES, StatsSettings
 
 _LEROBOT = (0.01, 0.1, 0.5, 0.9, 0.99)
@@ -19,30 +19,22 @@ def file_names(settings: StatsSettings, key: str | None) -> list[str]:
     return [names[export] for export in settings.export]
 
 
-def render(settings: StatsSettings, stats: Json, levels: dict[float, Array]) -> dict[str, Json]:
-    name = _name(settings, stats["key"])
+def render(settings: StatsSettings, figures: Figures) -> dict[str, Json]:
+    """Each export's content, by its file name."""
+    name, spread = _name(settings, figures.key), {"mean": figures.mean, "std": figures.std}
 
-    def at(*wanted: float) -> Json:
-        return {f"q{round(level * 100):02d}": levels[level] for level in wanted}
+    def at(*levels: float) -> Json:
+        return {f"q{round(level * 100):02d}": figures.quantiles[level] for level in levels}
 
     def layout(export: str) -> Json:
-        spread = {"mean": stats["mean"], "std": stats["std"]}
         if export == "openpi":
             return {"norm_stats": {name: spread | at(0.01, 0.99)}}
         if export == "lerobot":
-            return {
-                name: {
-                    "min": stats["min"],
-                    "max": stats["max"],
-                    **spread,
-                    "count": [stats["rows"]],
-                    **at(*_LEROBOT),
-                }
-            }
-        sizes = {"num_files_used": stats["files"], "num_samples": stats["rows"], "latent_dim": stats["dims"]}
+            return {name: {"min": figures.low, "max": figures.high, **spread, "count": [figures.rows], **at(*_LEROBOT)}}
+        sizes = {"num_files_used": figures.files, "num_samples": figures.rows, "latent_dim": figures.dims}
         return {name: at(0.01, 0.99) | sizes | {"num_bins": settings.bins}}
 
-    return dict(zip(file_names(settings, stats["key"]), map(layout, settings.export), strict=True))
+    return dict(zip(file_names(settings, figures.key), map(layout, settings.export), strict=True))
 
 
 def _name(settings: StatsSettings, key: str | None) -> str:

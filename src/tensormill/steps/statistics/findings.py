@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tensormill.files.documents import Json
 from tensormill.files.dtypes import Array
+from tensormill.steps.statistics.figures import Figures
 from tensormill.steps.statistics.moments import Moments
 
 NEAR_CONSTANT = 1e-2
@@ -37,7 +37,8 @@ def examine(moments: Moments, levels: dict[float, Array]) -> dict[str, Array]:
     }
 
 
-def warnings(found: dict[str, Array], moments: Moments, facts: Json) -> list[str]:
+def warnings(found: dict[str, Array], figures: Figures) -> list[str]:
+    moments = figures.moments
     lines = [f"{kind.capitalize()}: {_dimensions(dims)}. {_ADVICE[kind]}" for kind, dims in found.items() if len(dims)]
     for name, counts in (("NaN", moments.nan), ("Inf", moments.inf)):
         if counts.any():
@@ -45,13 +46,13 @@ def warnings(found: dict[str, Array], moments: Moments, facts: Json) -> list[str
     if not moments.count.all():
         lines.append(f"No finite value: {_dimensions(np.flatnonzero(moments.count == 0))}. The figures there are null.")
     for title, names in (
-        ("Skipped as bad", list(facts["skipped"])),
-        ("Left out for having no rows", facts["empty"]),
+        ("Skipped as bad", list(figures.skipped)),
+        ("Left out for having no rows", figures.empty),
     ):
         if names:
             more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
             lines.append(f"{title}: {', '.join(names[:3])}{more}.")
-    if facts["rounded"]:
+    if figures.rounded:
         lines.append("Values were rounded to float32 for the quantiles. The other figures use float64.")
     return lines
 
@@ -83,4 +84,4 @@ def _dimensions(dims: Array) -> str:
     listed = ", ".join(map(str, sorted(dims[:10].tolist())))
     if len(dims) > 10:
         return f"{len(dims):,} dimensions, among them {listed}"
-    return f"dimension{'s' * (len(dims) > 1)} {listed}"
+    return f"dimensions {listed}" if len(dims) > 1 else f"dimension {listed}"

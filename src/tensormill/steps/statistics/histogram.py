@@ -1,24 +1,27 @@
 """Pass two: histogram bins and the values in the wanted buckets for each unit, merged into the outputs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 import numpy as np
 
-from tensormill.engine.job import Job
+from tensormill.datasets.tensors import Rows
 from tensormill.engine.publish import Outputs
 from tensormill.engine.results import Result, ResultWriter
-from tensormill.engine.step import Task
 from tensormill.errors import DataError, counted
 from tensormill.files import documents, npy
+from tensormill.files.documents import Json
 from tensormill.files.dtypes import Array
-from tensormill.steps.statistics import count, exports, findings, kernels, quantiles, reading, tally
+from tensormill.steps.statistics import count, exports, findings, kernels, quantiles, tally
+from tensormill.steps.statistics.blocks import Blocks
 from tensormill.steps.statistics.count import Summary
+from tensormill.steps.statistics.figures import Figures
 from tensormill.steps.statistics.moments import Moments
+from tensormill.steps.statistics.plan import StatsJob, StatsTask
 from tensormill.steps.statistics.quantiles import Targets
-from tensormill.steps.statistics.settings import StatsSettings
+from tensormill.steps.statistics.tally import Tally
 
-STAGE = "histogram"
+PASS = "histogram"
 _RUN_VALUES = 1 << 21
 
 
@@ -60,90 +63,108 @@ class _Collector:
         self._plain[:], self._size, self._runs = 0, 0, self._runs + 1
 
 
-def work(task: Task) -> None:
-    settings, summary = task.job.settings, Summary.load(task.job)
-    left_out = {*summary.facts["skipped"], *summary.facts["empty"]}
+def work(task: StatsTask) -> None:
+    summary = Summary.load(task.job)
+    left_out = summary.read.left_out()
     entries = [entry for entry in task.unit.files if entry.uri not in left_out]
-    layouts = reading.Layouts(task.job.result(count.STAGE, task.index, lambda result: result.get_json("layouts")))
-    with task.job.saving(STAGE, task.index) as result:
+    locations = task.job.result(count.PASS, task.index, lambda result: result.load(count.LOCATIONS))
+    feature = task.job.plan.feature
+    with task.saving() as result:
         collector = _Collector(summary.targets, result)
-        for band in tally.bands(task.job.facts["dims"], settings.bins, sparse=False):
-            low, high = (ends[band.start : band.stop] for ends in (summary.moments.low, summary.moments.high))
-            rule = binning(low, high, settings.bins, legacy=settings.legacy_bins)
-            lookup = summary.targets.lookup(band)
-            bins = tally.Tally(len(band), settings.bins + 1, task.threads)  # The spare bin takes NaN and Inf.
-            tensors = layouts.tensors(entries, settings.key)
-            for values in reading.blocks(tensors, settings, band, task.unit.facts.get("span")):
-                bits, _rounded = quantiles.float32_bits(values)
-                kernels.bin_codes(bits.view(np.float32) if settings.legacy_bins else values, *rule, bins.codes)
-                bins.add(len(values))
-                collector.add(bits, *lookup)
-            bins.save(result, band.start, settings.bins)
-            del bins
+        for band in tally.bands(feature.dims, task.job.settings.bins, sparse=False):
+            bins = _count_band(task, summary, band, feature.read_again(entries, locations), collector)
+            bins.save(result, band.start, task.job.settings.bins)
+            del bins  # Two bands' tables do not fit in memory together.
         collector.save()
 
 
-def merge(job: Job) -> None:
-    settings, summary = job.settings, Summary.load(job)
-    moments, facts = summary.moments, summary.facts
-    levels = _quantiles(job, settings, summary)
-    found = findings.examine(moments, levels)
-    warnings = findings.warnings(found, moments, facts) + job.facts["not_read"]
-    known = partial(np.where, moments.count > 0)
-    document = {
-        "files": facts["files"],
-        "rows": facts["rows"],
-        "dims": job.facts["dims"],
-        "key": job.facts["key"],
-        "axis": settings.axis,
-        "ndim": job.facts["ndim"],
-        "bins": settings.bins,
-        "legacy_bins": settings.legacy_bins,
-        **{name: getattr(moments, name).astype(np.int64) for name in ("count", "nan", "inf")},
-        "min": known(moments.low, np.nan),
-        "max": known(moments.high, np.nan),
-        "mean": known(moments.mean, np.nan),
-        "std": moments.std,
-        "quantiles": {repr(level): levels[level] for level in sorted(settings.quantiles)},
-        "quantiles_rounded_to_float32": facts["rounded"],
-        "empty": facts["empty"],
-        "skipped": [{"file": file, "reason": reason} for file, reason in facts["skipped"].items()],
-        "warnings": warnings,
-    }
-    outputs, notable = Outputs(job), findings.notable(found, moments)
-    shown: dict[int, Array] = {}
-    with (
-        outputs.writing("histogram.npy") as path,
-        npy.appending(path, np.dtype(np.int64), (settings.bins,)) as file,
-    ):
-        for first, counts in _histograms(job, settings.bins, moments):
-            file.append(counts)
-            shown |= {dim: counts[dim - first].copy() for dim in notable if 0 <= dim - first < len(counts)}
-    outputs.write("stats.json", documents.dump("stats", document))
-    for name, content in exports.render(settings, document, levels).items():
+def _count_band(task: StatsTask, summary: Summary, band: range, files: Iterator[Rows], collector: _Collector) -> Tally:
+    settings, moments, dims = task.job.settings, summary.moments, slice(band.start, band.stop)
+    rule = binning(moments.low[dims], moments.high[dims], settings.bins, legacy=settings.legacy_bins)
+    lookup = summary.targets.lookup(band)
+    bins = Tally(len(band), settings.bins + 1, task.threads)  # The spare bin takes NaN and Inf.
+
+    def add(values: Array) -> None:
+        bits, _rounded = quantiles.float32_bits(values)
+        kernels.bin_codes(bits.view(np.float32) if settings.legacy_bins else values, *rule, bins.codes)
+        bins.add(len(values))
+        collector.add(bits, *lookup)
+
+    Blocks(band, task.unit.span, settings.unit_size, add).add_all(files)
+    return bins
+
+
+def merge(job: StatsJob) -> None:
+    settings, summary, outputs = job.settings, Summary.load(job), Outputs(job)
+    moments, read = summary.moments, summary.read
+    levels = _quantiles(job, summary)
+    figures = Figures(job.plan.feature.usual_key, read.files, read.skipped, read.empty, moments, levels, read.rounded)
+    troubled = findings.examine(moments, levels)
+    warnings = findings.warnings(troubled, figures) + job.plan.not_read + job.notes
+    notable = findings.notable(troubled, moments)
+    shown = _write_histograms(job, outputs, moments, notable)
+    outputs.write("stats.json", documents.dump("stats", _document(job, figures, warnings)))
+    for name, content in exports.render(settings, figures).items():
         outputs.write(name, documents.encode(content))
     if not settings.no_report:
         from tensormill.steps.statistics import report
 
-        outputs.write("report.html", report.page(settings, document, levels, notable, shown).render())
-    metrics = {name: document[name] for name in ("files", "rows", "dims")}
-    metrics |= {
+        outputs.write("report.html", report.page(settings, figures, warnings, notable, shown).render())
+    metrics = {
+        "files": figures.files,
+        "rows": figures.rows,
+        "dims": figures.dims,
         "nan": int(moments.nan.sum()),
         "inf": int(moments.inf.sum()),
-        "skipped_files": len(facts["skipped"]),
+        "skipped_files": len(figures.skipped),
+        "warnings": len(warnings),
     }
-    text = "{} of {} from {}.".format(
-        *map(counted, (facts["rows"], document["dims"], facts["files"]), ("row", "dimension", "file"))
-    )
-    outputs.publish(text, metrics | {"warnings": len(warnings)}, warnings)
+    size = f"{counted(figures.rows, 'row')} of {counted(figures.dims, 'dimension')}"
+    outputs.publish(f"{size} from {counted(figures.files, 'file')}.", metrics, warnings)
 
 
-def _quantiles(job: Job, settings: StatsSettings, summary: Summary) -> dict[float, Array]:
-    moments, targets, levels = summary.moments, summary.targets, exports.needed_quantiles(settings)
+def _document(job: StatsJob, figures: Figures, warnings: list[str]) -> Json:
+    settings, moments = job.settings, figures.moments
+    return {
+        "files": figures.files,
+        "rows": figures.rows,
+        "dims": figures.dims,
+        "key": figures.key,
+        "axis": settings.axis,
+        "ndim": job.plan.feature.ndim,
+        "bins": settings.bins,
+        "legacy_bins": settings.legacy_bins,
+        "count": moments.count.astype(np.int64),
+        "nan": moments.nan.astype(np.int64),
+        "inf": moments.inf.astype(np.int64),
+        "min": figures.low,
+        "max": figures.high,
+        "mean": figures.mean,
+        "std": figures.std,
+        "quantiles": {repr(level): figures.quantiles[level] for level in sorted(settings.quantiles)},
+        "quantiles_rounded_to_float32": figures.rounded,
+        "empty": figures.empty,
+        "skipped": [{"file": file, "reason": reason} for file, reason in figures.skipped.items()],
+        "warnings": warnings,
+    }
+
+
+def _write_histograms(job: StatsJob, outputs: Outputs, moments: Moments, wanted: Iterable[int]) -> dict[int, Array]:
+    """Returns those of the `wanted` dimensions."""
+    bins, kept = job.settings.bins, {}
+    with outputs.writing("histogram.npy") as path, npy.appending(path, np.dtype(np.int64), (bins,)) as file:
+        for first, counts in _histograms(job, bins, moments):
+            file.append(counts)
+            kept.update({dim: counts[dim - first].copy() for dim in wanted if 0 <= dim - first < len(counts)})
+    return kept
+
+
+def _quantiles(job: StatsJob, summary: Summary) -> dict[float, Array]:
+    moments, targets, levels = summary.moments, summary.targets, exports.needed_quantiles(job.settings)
     pairs = np.repeat(moments.low[:, None], 2 * len(levels), axis=1)
     groups = targets.groups()
     for group in range(len(groups) - 1):
-        runs = job.results(STAGE, partial(_runs, f"values-{group}-"))
+        runs = job.results(PASS, partial(_runs, f"values-{group}-"))
         if not targets.pick(groups[group], groups[group + 1], *quantiles.add_up(runs), pairs):
             raise _disagreement(job)
     low, high = moments.low[:, None], moments.high[:, None]
@@ -157,18 +178,18 @@ def _runs(prefix: str, result: Result) -> tuple[Array, Array]:
     return quantiles.add_up((codes, counts) for codes, counts in runs)
 
 
-def _histograms(job: Job, bins: int, moments: Moments) -> Iterator[tuple[int, Array]]:
+def _histograms(job: StatsJob, bins: int, moments: Moments) -> Iterator[tuple[int, Array]]:
     step = tally.piece_dims(bins)
     for first in range(0, len(moments.count), step):
         expected = moments.count[first : first + step]
         table = np.zeros((len(expected), bins + 1), np.int64)
-        tally.add_saved(job, STAGE, None, first, table)
+        tally.add_saved(job, PASS, None, first, table)
         if not np.array_equal(table[:, :bins].sum(axis=1), expected):
             raise _disagreement(job)
         yield first, table[:, :bins]
 
 
-def _disagreement(job: Job) -> DataError:
+def _disagreement(job: StatsJob) -> DataError:
     job.store.delete_tree(job.work)
     return DataError(
         f"{', '.join(job.settings.inputs)}: the two passes saw different values, so a file changed "

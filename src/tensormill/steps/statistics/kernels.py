@@ -9,7 +9,7 @@ from tensormill.engine.compiled import kernel
 from tensormill.files.dtypes import Array
 
 LANES = 16
-"""Dimensions that are staged side by side."""
+"""Dimensions that lie side by side in a strip."""
 
 _PAGE = 256
 U = np.uint64
@@ -95,7 +95,7 @@ def bin_codes(values: Array, low: Array, scale: Array, limits: Array, codes: Arr
 
 
 @kernel
-def stage(words: Array, strips: Array, at: int) -> None:
+def copy_to_strips(words: Array, strips: Array, at: int) -> None:
     """Copy rows of codes into strips of `LANES` dimensions, so that counting reads memory in order."""
     width = U(strips.shape[2])
     for strip in range(strips.shape[0]):
@@ -113,7 +113,7 @@ def stage(words: Array, strips: Array, at: int) -> None:
 
 @kernel
 def count_strips(strips: Array, rows: int, table: Array) -> None:
-    """Count staged codes four dimensions at a time, whose counters stay in the first-level cache."""
+    """Count the strips' codes four dimensions at a time, whose counters stay in the first-level cache."""
     one = np.uint32(1)
     for first in range(0, len(table), 4):
         codes, lane = strips[first // LANES], U(first % LANES)

@@ -35,6 +35,10 @@ class Moments:
         np.maximum(self.high, other.high, out=self.high)
 
     @property
+    def rows(self) -> int:
+        return int(self.count[0] + self.nan[0] + self.inf[0])
+
+    @property
     def std(self) -> Array:
         with np.errstate(all="ignore"):
             deviation: Array = np.sqrt(np.maximum(self.m2, 0) / self.count)

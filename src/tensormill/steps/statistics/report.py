@@ -1,45 +1,49 @@
 """The statistics report."""
 
+import math
+
 import numpy as np
 
-from tensormill.files.documents import Json
 from tensormill.files.dtypes import Array
 from tensormill.reports import charts
 from tensormill.reports.page import Page, Section, Table, warning_verdict
+from tensormill.steps.statistics.figures import Figures
 from tensormill.steps.statistics.settings import StatsSettings
 
 _DRAWN_BINS = 64
+_CROWDED = "Above 512 dimensions, neighbours are drawn together, keeping their extremes."
 
 
 def page(
-    settings: StatsSettings,
-    stats: Json,
-    levels: dict[float, Array],
-    notable: dict[int, str],
-    counts: dict[int, Array],
+    settings: StatsSettings, figures: Figures, warnings: list[str], notable: dict[int, str], counts: dict[int, Array]
 ) -> Page:
+    low, high, levels = figures.low, figures.high, figures.quantiles
     middle = {"q01 to q99": (levels[0.01], levels[0.99]), "median": (levels[0.5], levels[0.5])}
-    extremes = {"min to max": (stats["min"], stats["max"]), "q01 to q99": middle["q01 to q99"]}
-    panels = {
-        f"dimension {dim}: {reason}": _coarse(counts[dim], stats["min"][dim], stats["max"][dim])
-        for dim, reason in notable.items()
+    extremes = {"min to max": (low, high), "q01 to q99": middle["q01 to q99"]}
+    panels = {f"dimension {dim}: {why}": _coarse(counts[dim], low[dim], high[dim]) for dim, why in notable.items()}
+    columns = {"min": low, "q01": levels[0.01], "median": levels[0.5], "q99": levels[0.99], "max": high}
+    columns |= {"mean": figures.mean, "std": figures.std}
+    rows = [[str(dim), why, *(values[dim] for values in columns.values())] for dim, why in notable.items()]
+    skipped = [[file, reason] for file, reason in figures.skipped.items()]
+    totals = {
+        "Files": figures.files,
+        "Rows": figures.rows,
+        "Dimensions": figures.dims,
+        "NaN": int(figures.moments.nan.sum()),
+        "Inf": int(figures.moments.inf.sum()),
+        "Skipped files": len(skipped),
     }
-    columns = {"min": stats["min"], "q01": levels[0.01], "median": levels[0.5], "q99": levels[0.99]}
-    columns |= {name: stats[name] for name in ("max", "mean", "std")}
-    rows = [[str(dim), reason, *(values[dim] for values in columns.values())] for dim, reason in notable.items()]
-    skipped = [[item["file"], item["reason"]] for item in stats["skipped"]]
-    figures = {"Files": stats["files"], "Rows": stats["rows"], "Dimensions": stats["dims"]}
-    figures |= {"NaN": stats["nan"].sum(), "Inf": stats["inf"].sum(), "Skipped files": len(skipped)}
+    key = [f"key {figures.key}"] if figures.key else []
     return Page(
         "Statistics",
-        ", ".join(settings.inputs) + (f", key {stats['key']}" if stats["key"] else "") + f", axis {settings.axis}",
-        *warning_verdict(stats["warnings"], "No dimension needs attention."),
-        figures,
+        ", ".join([*settings.inputs, *key, f"axis {settings.axis}"]),
+        *warning_verdict(warnings, "No dimension needs attention."),
+        totals,
         [
-            Section("Warnings", notes=stats["warnings"]),
+            Section("Warnings", notes=warnings),
             Section(
                 "Range of each dimension",
-                "Above 512 dimensions, neighbours are drawn together, keeping their extremes." * (stats["dims"] > 512),
+                _CROWDED if figures.dims > 512 else "",
                 [
                     charts.bands("The q01 to q99 band and the median of each dimension", middle, "dimension"),
                     charts.bands("The extremes of each dimension", extremes, "dimension"),
@@ -56,6 +60,6 @@ def page(
 
 
 def _coarse(counts: Array, low: float, high: float) -> tuple[Array, Array]:
-    starts = np.arange(0, len(counts), -(-len(counts) // _DRAWN_BINS))
+    starts = np.arange(0, len(counts), math.ceil(len(counts) / _DRAWN_BINS))
     share = np.append(starts, len(counts)) / len(counts)
     return np.add.reduceat(counts, starts), low * (1 - share) + high * share

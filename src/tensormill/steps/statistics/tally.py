@@ -1,12 +1,13 @@
 """Counts small integer codes in each dimension: buckets in pass one, and bins in pass two."""
 
+import math
 import mmap
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from tensormill.engine.job import Job
+from tensormill.engine.job import AnyJob
 from tensormill.engine.results import Result, ResultWriter
 from tensormill.errors import UsageError
 from tensormill.files.dtypes import Array
@@ -18,8 +19,8 @@ BLOCK_VALUES = 1 << 16
 
 _TABLE_CELLS = 1 << 27
 _PIECE_CELLS = 1 << 22
-_STAGED_ROWS = 1 << 15
-_STAGED_BYTES = 64 << 20
+_WAITING_ROWS = 1 << 15
+_WAITING_BYTES = 64 << 20
 
 
 def piece_dims(width: int) -> int:
@@ -32,8 +33,8 @@ def bands(dims: int, width: int, *, sparse: bool) -> list[range]:
 
     A sparse table may take 512 MiB, and a dense one half of that.
     """
-    piece = piece_dims(width)
-    step = max(1, _TABLE_CELLS // (1 if sparse else 2) // width // piece) * piece
+    piece, cells = piece_dims(width), _TABLE_CELLS if sparse else _TABLE_CELLS // 2
+    step = max(1, cells // width // piece) * piece
     return [range(start, min(start + step, dims)) for start in range(0, dims, step)]
 
 
@@ -44,32 +45,32 @@ def block_rows(dims: int) -> int:
 class Tally:
     """Write a block's codes into `codes`, then call `add`.
 
-    Counting in the order of arrival misses the cache at every value, which is four times slower than staging
+    Counting in the order of arrival misses the cache at every value, which is four times slower than gathering
     thousands of rows and counting them a few dimensions at a time.
     """
 
     def __init__(self, dims: int, width: int, threads: int = 1) -> None:
         self._dims, self._width, self._threads = dims, width, threads
-        strips, block = -(-dims // LANES), block_rows(dims)
+        strips, block = math.ceil(dims / LANES), block_rows(dims)
         dtype = np.dtype(np.uint16 if width <= 1 << 16 else np.uint32)
-        capacity = max(block, min(_STAGED_ROWS, _STAGED_BYTES // (strips * LANES * dtype.itemsize)))
+        capacity = max(block, min(_WAITING_ROWS, _WAITING_BYTES // (strips * LANES * dtype.itemsize)))
         self.codes = np.zeros((block, strips * LANES), dtype)
         # The odd row count keeps strips from sharing cache sets.
         self._strips = np.empty((strips, capacity | 3, LANES), dtype)
         self._words, self._strip_words = self.codes.view(np.uint64), self._strips.view(np.uint64)
-        shape = (-(-dims // 4) * 4, width)
+        shape = (math.ceil(dims / 4) * 4, width)
         if width == 1 << 16:  # Few buckets are used, and an anonymous mapping takes memory only where it is touched.
             pages = mmap.mmap(-1, shape[0] * width * 4, flags=mmap.MAP_PRIVATE)
             self._table = np.frombuffer(pages, np.uint32).reshape(shape)
         else:
             self._table = np.zeros(shape, np.uint32)
-        self._staged = self._rows = 0
+        self._waiting = self._rows = 0
 
     def add(self, rows: int) -> None:
-        if self._staged + rows > self._strips.shape[1]:
+        if self._waiting + rows > self._strips.shape[1]:
             self._count()
-        kernels.stage(self._words[:rows], self._strip_words, self._staged)
-        self._staged += rows
+        kernels.copy_to_strips(self._words[:rows], self._strip_words, self._waiting)
+        self._waiting += rows
 
     def save(self, result: ResultWriter, first_dim: int, nominal_width: int) -> None:
         """Store the cells in use and their counts, a piece at a time."""
@@ -83,11 +84,11 @@ class Tally:
             result.put(f"counts-{first_dim + first}", counts[:used].astype(np.uint16 if small else np.uint32))
 
     def _count(self) -> None:
-        rows, self._staged = self._staged, 0
+        rows, self._waiting = self._waiting, 0
         self._rows += rows
         if self._rows >= 1 << 32:
             raise UsageError("One unit has over four billion rows. Lower --unit-size, or split the file.")
-        step = -(-len(self._strips) // self._threads)
+        step = math.ceil(len(self._strips) / self._threads)
 
         def count(first: int) -> None:
             table = self._table[first * LANES : (first + step) * LANES]
@@ -103,11 +104,11 @@ class Tally:
                 list(pool.map(count, range(0, len(self._strips), step)))
 
 
-def add_saved(job: Job, stage: str, units: Sequence[int] | None, first_dim: int, table: Array) -> None:
+def add_saved(job: AnyJob, pass_name: str, units: Sequence[int] | None, first_dim: int, table: Array) -> None:
     """Add one piece of every unit's tally to `table`."""
 
     def load(result: Result) -> tuple[Array, Array]:
         return result.get(f"cells-{first_dim}").copy(), result.get(f"counts-{first_dim}").astype(np.uint32)
 
-    for cells, counts in job.results(stage, load, units):
+    for cells, counts in job.results(pass_name, load, units):
         kernels.add_cells(table.reshape(-1), cells, counts)

@@ -4,9 +4,11 @@ from typing import Literal, NamedTuple
 
 from tensormill.errors import BadFileError
 
+Severity = Literal["error", "warning"]
+
 
 class Kind(NamedTuple):
-    severity: Literal["error", "warning"]
+    severity: Severity
     title: str
     remedy: str
 
@@ -29,11 +31,15 @@ KINDS = {
     "empty": Kind("error", "Empty files", _WRITE),
     "truncated": Kind("error", "Truncated files", _COPY),
     "lfs-pointer": Kind("error", "Git LFS pointers", "Run `git lfs pull`."),
-    "unreadable": Kind("error", "Unreadable files", _WRITE),
+    "unreadable": Kind(
+        "error", "Unreadable files and folders", "Make them readable, compute them again, or remove them."
+    ),
     "bad-crc": Kind("error", "Failed checksums", f"{_COPY} If it happens again, check the disk."),
     "limit": Kind("error", "Files beyond a limit", _WRITE),
+    "newer": Kind("error", "Files from a newer tensormill", "Upgrade tensormill."),
     "missing-file": Kind("error", "Missing files", "Finish or repeat the job that writes them."),
     "missing-key": Kind("error", "Missing keys", f"Check --key. {_WRITE}"),
+    "ambiguous-key": Kind("error", "Several arrays where one is needed", "Save each array in a file of its own."),
     "wrong-shape": Kind("error", "Wrong shapes", f"{_WRITE} If an axis may vary, say so with --shape."),
     "wrong-dtype": Kind("error", "Wrong dtypes", "Save them in the same precision as the rest."),
     "non-finite": Kind("error", "NaN or Inf", "Compute these again, in higher precision if the model overflowed."),
@@ -47,6 +53,7 @@ KINDS = {
     "unknown-document": Kind("error", "Postings without a document", _SPLIT),
     "repeated-id": Kind("error", "Repeated document ids", "Encode each document in one split only."),
     "id-too-large": Kind("error", "Ids that no index can hold", "Number the documents and tokens below 2^63."),
+    "wrong-shard": Kind("error", "Shards of another index", "Run `tensormill shard` again."),
     "duplicate-across-splits": Kind(
         "warning", "Identical samples in two splits", "Remove one copy: it leaks into evaluation."
     ),

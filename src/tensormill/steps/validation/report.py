@@ -1,27 +1,23 @@
 """The validation report."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from tensormill import storage
-from tensormill.files.documents import Json
 from tensormill.reports import charts
 from tensormill.reports.page import Page, Section, Table, Tone
-from tensormill.steps.validation.problems import KINDS, Problem
-from tensormill.steps.validation.schema import shown
+from tensormill.steps.validation.findings import Findings
+from tensormill.steps.validation.model import ClassFolders, ValidatePlan
+from tensormill.steps.validation.problems import KINDS
+from tensormill.steps.validation.schema import Form, shown
 
 
 def page(
-    facts: Json,
-    head: Json,
-    verdict: str,
-    metrics: Mapping[str, int],
-    counts: Mapping[str, int],
-    examples: Mapping[str, Sequence[Problem]],
+    plan: ValidatePlan, arrays: Mapping[str, Form], findings: Findings, notes: Sequence[str], verdict: str, *, ok: bool
 ) -> Page:
-    tone: Tone = "bad" if not head["ok"] else "warning" if counts else "good"
-    base = storage.parent(facts["roots"][0]) + "/"
+    counts, examples = findings.counts, findings.examples
+    base = storage.parent(plan.roots[0]) + "/"
     sections = [
         Section(
             f"{kind.severity.capitalize()}: {kind.title} ({counts[code]:,})",
@@ -36,25 +32,25 @@ def page(
         for code, kind in KINDS.items()
         if code in counts
     ]
-    sections.append(Section("Schema", table=Table(["array", "dtype", "shape"], list(_arrays(head["schema"])))))
-    if "folders" in facts:
-        sections.append(_balance(facts["folders"]))
-    figures = {name.capitalize(): value for name, value in metrics.items()} | {"Layout": facts["layout"]}
-    return Page("Validation", ", ".join(facts["roots"]), verdict, tone, figures, sections)
+    rows = [[name or "(the tensor)", form.dtype, shown(form.shape)] for name, form in arrays.items()]
+    sections.append(Section("Schema", table=Table(["array", "dtype", "shape"], rows)))
+    sections.append(Section("Passed over", notes=notes))
+    if plan.folders:
+        sections.append(_balance(plan.folders))
+    figures = {"Files": plan.files, "Errors": findings.total("error"), "Warnings": findings.total("warning")}
+    tone: Tone = "warning" if counts else "good"
+    return Page(
+        "Validation", ", ".join(plan.roots), verdict, tone if ok else "bad", figures | {"Layout": plan.layout}, sections
+    )
 
 
-def _arrays(schema: Json) -> Iterator[list[str]]:
-    arrays = {schema.get("key") or "(the tensor)": schema, **schema.get("others", {})} if "dtype" in schema else schema
-    return ([name, array["dtype"], shown(array["shape"])] for name, array in arrays.items() if array["dtype"])
-
-
-def _balance(folders: Sequence[Json]) -> Section:
-    names = sorted({name for folder in folders for name in folder["classes"]})
+def _balance(folders: Sequence[ClassFolders]) -> Section:
+    names = sorted({name for folder in folders for name in folder.classes})
     positions = {name: position for position, name in enumerate(names)}
-    series = {folder["split"]: np.zeros(len(names), np.int64) for folder in folders if folder["classes"]}
+    series = {folder.split: np.zeros(len(names), np.int64) for folder in folders}
     for folder in folders:
-        for name, count in zip(folder["classes"], folder["counts"], strict=True):
-            series[folder["split"]][positions[name]] += count
+        for name, count in zip(folder.classes, folder.counts, strict=True):
+            series[folder.split][positions[name]] += count
     rows = [
         [split, counts.sum(), *(f"{counts[at]:,} ({names[at]})" for at in (counts.argmin(), counts.argmax()))]
         for split, counts in series.items()

@@ -1,158 +1,133 @@
 """Reads one unit, and notes what is wrong with each file by itself."""
 
 import os
-from collections import deque
-from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import xxhash
 
 from tensormill import storage
-from tensormill.datasets import classes, coil
+from tensormill.datasets import classes, coil, tensors, written
+from tensormill.engine.records import Record
 from tensormill.engine.results import ResultWriter
-from tensormill.engine.step import Task
 from tensormill.errors import BadFileError
 from tensormill.files import dtypes, opening, values
 from tensormill.files.container import TensorFile
-from tensormill.files.dtypes import Array
-from tensormill.files.tensor import BLOCK_BYTES, Tensor
+from tensormill.files.lazy import BLOCK_BYTES, LazyArray
+from tensormill.steps.validation import contents
+from tensormill.steps.validation.model import Output, Postings, RowRange, Samples, ValidateTask
 from tensormill.steps.validation.problems import Problem
-from tensormill.steps.validation.schema import BARE, Signature
-from tensormill.steps.validation.settings import ValidateSettings
+from tensormill.steps.validation.schema import Signature
 
-STAGE = "validate"
+PASS = "validate"
 UNREAD = -1
-_Problems = list[Problem]
+"""In place of the number of a file's signature."""
 
 
-def work(task: Task) -> None:
-    problems: _Problems = []
-    with task.job.saving(STAGE, task.index) as result:
-        if task.unit.facts["kind"] == "samples":
-            _scan_samples(task, result, problems)
+@dataclass(frozen=True)
+class Scanned:
+    """A unit of samples also leaves three arrays, with a row for each file.
+
+    `which` is the position of its signature, `hashes` stands for its values, and `paths` for its path below its root.
+    """
+
+    signatures: list[Signature]
+    folder: int | None
+
+
+PROBLEMS = Record("problems", list[Problem])
+SCANNED = Record("scanned", Scanned)
+
+
+def work(task: ValidateTask) -> None:
+    part = task.unit.part
+    with task.saving() as result:
+        result.save(PROBLEMS, _scan_samples(task, part, result) if isinstance(part, Samples) else _scan_part(part))
+
+
+def _scan_part(part: RowRange | Postings | Output) -> list[Problem]:
+    try:
+        if isinstance(part, RowRange):
+            _check_rows(part)
+        elif isinstance(part, Postings):
+            coil.Split(part.files).check_postings()
         else:
-            with _Noting(problems):
-                (_scan_rows if task.unit.facts["kind"] == "rows" else _scan_postings)(task)
-        result.put_json("problems", problems)
+            written.check_digest(part.file, part.digest)
+            if part.shard:
+                part.shard.open(part.file, storage.at(part.file.uri).open(part.file))
+    except BadFileError as error:
+        return [Problem.of(error)]
+    return []
 
 
-class _Noting:
-    """Turns a bad file's error into a problem. A class costs a quarter of what a generator would for each file."""
-
-    def __init__(self, problems: _Problems) -> None:
-        self._problems = problems
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
-        if isinstance(error, BadFileError):
-            self._problems.append(Problem.of(error))
-        return isinstance(error, BadFileError)
+def _check_rows(part: RowRange) -> None:
+    array = opening.open_tensor(part.file)
+    step = max(1, BLOCK_BYTES // (array.shape[1] * array.dtype.itemsize))
+    for start in range(part.start, part.stop, step):
+        values.check_finite(array.uri, array.rows(start, min(start + step, part.stop)), [start])
 
 
-def _scan_rows(task: Task) -> None:
-    tensor, (first, stop) = opening.open_tensor(task.unit.files[0]), task.unit.facts["rows"]
-    step = max(1, BLOCK_BYTES // (tensor.shape[1] * tensor.dtype.itemsize))
-    for start in range(first, stop, step):
-        values.check_finite(tensor.source.uri, tensor.rows(start, min(start + step, stop)), [start])
-
-
-def _scan_postings(task: Task) -> None:
-    split = coil.Split(task.unit.files)
-    split.offsets()
-    deque(split.posting_rows(), maxlen=0)
-
-
-def _scan_samples(task: Task, result: ResultWriter, problems: _Problems) -> None:
+def _scan_samples(task: ValidateTask, part: Samples, result: ResultWriter) -> list[Problem]:
     """Each file also leaves its signature and a hash of its values, which the merge compares with the others'."""
-    settings, entries = task.job.settings, task.unit.files
-    check_place = _place_check(task, settings)
+    key = task.job.settings.key
+    place = None if part.folder is None else _PlaceCheck(task, part.folder)
+    problems: list[Problem] = []
     signatures: dict[Signature, int] = {}
-    which, hashes = [UNREAD] * len(entries), [(0, 0)] * len(entries)
-    for position, (_, source) in enumerate(storage.open_each(entries)):
-        with _Noting(problems):
-            file = opening.open_file(source())
-            tensors = _tensors(file, settings.key)
+    which, hashes = [UNREAD] * len(part.files), [(0, 0)] * len(part.files)
+    for position, file in enumerate(tensors.open_files(part.files)):
+        if isinstance(file, BadFileError):
+            problems.append(Problem.of(file))
+            continue
+        try:
+            arrays = {key: file.tensor(key)} if key and file.keys is not None else dict(sorted(file.fields().items()))
             file.verify()
-            keys = None if file.keys is None else tuple(sorted(file.keys))
-            arrays = tuple((key, dtypes.name_of(tensor.dtype), tensor.shape) for key, tensor in tensors.items())
-            which[position] = signatures.setdefault(Signature(keys, arrays), len(signatures))
-            check_place(file, problems)
-            hashes[position] = divmod(_read_values(file, tensors, problems), 1 << 64)
-    result.put_json("signatures", list(signatures))
+            which[position] = signatures.setdefault(_signature(file, arrays), len(signatures))
+            if place:
+                problems += place.problems(file)
+            found = contents.examine(file.uri, arrays)
+        except BadFileError as error:
+            problems.append(Problem.of(error))
+            continue
+        if isinstance(found, Problem):
+            problems.append(found)
+        else:
+            hashes[position] = divmod(found, 1 << 64)
+    result.save(SCANNED, Scanned(list(signatures), part.folder))
     result.put("which", np.array(which, np.int32))
     result.put("hashes", np.array(hashes, np.uint64))
-    if "folder" in task.unit.facts:
-        root = len(task.job.facts["folders"][task.unit.facts["folder"]]["root"])
-        result.put(
-            "paths",
-            np.array([xxhash.xxh3_64_intdigest(os.fsencode(e.uri[root:])) for e in entries], np.uint64),
-        )
+    paths = [place.path_hash(entry.uri) for entry in part.files] if place else []
+    result.put("paths", np.array(paths, np.uint64))
+    return problems
 
 
-def _tensors(file: TensorFile, key: str | None) -> dict[str, Tensor]:
-    if file.keys is None:
-        return {BARE: file.tensor()}
-    if key:
-        return {key: file.tensor(key)}
-    held = ((name, file.get(name)) for name in sorted(file.keys))
-    return {name: value for name, value in held if isinstance(value, Tensor) and dtypes.is_numeric(value.dtype)}
+def _signature(file: TensorFile, arrays: dict[str, LazyArray]) -> Signature:
+    keys = None if file.keys is None else tuple(sorted(file.keys))
+    return Signature(keys, tuple([(key, dtypes.name_of(array.dtype), array.shape) for key, array in arrays.items()]))
 
 
-def _place_check(task: Task, settings: ValidateSettings) -> Callable[[TensorFile, _Problems], None]:
-    if "folder" not in task.unit.facts:
-        return lambda file, problems: None
-    folder = task.job.facts["folders"][task.unit.facts["folder"]]
-    usual = {name: target for target, name in enumerate(task.job.facts["classes"])}
-    # A label may follow the usual numbering: shifted classes are one problem, not one for each file.
-    targets = {name: (own, usual.get(name, own)) for own, name in enumerate(folder["classes"])}
-    start = len(f"{folder['root']}/{folder['split']}/")
+class _PlaceCheck:
+    """Compares what a sample stores with the class folder that it lies in."""
 
-    def check(file: TensorFile, problems: _Problems) -> None:
-        with _Noting(problems):
-            classes.check_label(file, targets[file.uri[start:].partition("/")[0]])
-        if settings.strict:
-            with _Noting(problems):
-                classes.check_destination(file, folder["root"])
+    def __init__(self, task: ValidateTask, folder: int) -> None:
+        folders = task.job.plan.folders[folder]
+        self._root, self._strict = folders.root, task.job.settings.strict
+        self._class_starts = len(f"{folders.root}/{folders.split}/")
+        usual = {name: target for target, name in enumerate(task.job.plan.usual_classes)}
+        # A label may follow the usual numbering: shifted classes are one problem, not one for each file.
+        self._targets = {name: (own, usual.get(name, own)) for own, name in enumerate(folders.classes)}
 
-    return check
+    def problems(self, file: TensorFile) -> list[Problem]:
+        found = []
+        try:
+            classes.check_label(file, self._targets[file.uri[self._class_starts :].partition("/")[0]])
+        except BadFileError as error:
+            found.append(Problem.of(error))
+        try:
+            if self._strict:
+                classes.check_destination(file, self._root)
+        except BadFileError as error:
+            found.append(Problem.of(error))
+        return found
 
-
-def _read_values(file: TensorFile, tensors: dict[str, Tensor], problems: _Problems) -> int:
-    """Check every value. Returns the sample's hash, or 0 if comparing it with others would say nothing new."""
-    sample = {key for key, tensor in tensors.items() if tensor.shape}
-    sample = {classes.KEY} if classes.KEY in sample else sample
-    digest, seen = xxhash.xxh3_128(), set()
-    for key, tensor in tensors.items():
-        if key not in sample and not dtypes.is_float(tensor.dtype):
-            continue
-        for corner, block in _blocks(tensor):
-            values.check_finite(file.uri, block, corner, key)
-            if key in sample and block.size:
-                flat = np.ascontiguousarray(block).reshape(-1)
-                digest.update(flat.view(np.uint8).data)
-                seen.add(_constant(flat))
-        digest.update(repr(tensor.shape).encode() * (key in sample))
-    if sample and not seen:
-        problems.append(Problem("no-values", file.uri, "its tensor has no values."))
-    elif len(seen) == 1 and (value := seen.pop()) is not None:
-        if sum(tensors[key].nbytes // tensors[key].dtype.itemsize for key in sample) > 1:
-            problems.append(Problem("constant" if value else "all-zero", file.uri, f"every value is {value:g}."))
-    elif sample:
-        return digest.intdigest() or 1
-    return 0
-
-
-def _blocks(tensor: Tensor) -> Iterator[tuple[list[int], Array]]:
-    if tensor.nbytes <= BLOCK_BYTES:
-        yield [], tensor.read()
-        return
-    for box in tensor.tiles(BLOCK_BYTES, stored_order=False):
-        yield [start for start, _ in box], tensor.read(box)
-
-
-def _constant(flat: Array) -> float | None:
-    """The one value of a block, if it has only one."""
-    flat = flat if flat.dtype.kind in "biuf" else dtypes.widen(flat)
-    return float(flat[0]) if flat[0] == flat[-1] == flat[len(flat) // 2] and (flat == flat[0]).all() else None
+    def path_hash(self, uri: str) -> int:
+        return xxhash.xxh3_64_intdigest(os.fsencode(uri[len(self._root) :]))

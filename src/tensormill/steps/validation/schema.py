@@ -3,30 +3,29 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from tensormill.datasets import classes
+from tensormill.files.container import BARE, listed
 from tensormill.files.documents import Json
 
 T = TypeVar("T")
-BARE = ""
-"""Stands for the key of a file that holds a bare tensor."""
 ANY = -1
 Shape = tuple[int, ...]
+
+
+class Form(NamedTuple):
+    dtype: str
+    shape: Shape
+
+    def to_json(self) -> Json:
+        return {"dtype": self.dtype, "shape": [None if length == ANY else length for length in self.shape]}
 
 
 class Signature(NamedTuple):
     keys: tuple[str, ...] | None
     arrays: tuple[tuple[str, str, Shape], ...]
     """Each numeric array's key, dtype and shape."""
-
-    @classmethod
-    def from_json(cls, value: Any) -> "Signature":
-        keys, arrays = value
-        return cls(
-            keys if keys is None else tuple(keys),
-            tuple((key, kind, tuple(shape)) for key, kind, shape in arrays),
-        )
 
     def named(self, main: str) -> Iterator[tuple[str, str, Shape]]:
         """A bare tensor counts as the main array."""
@@ -41,7 +40,7 @@ def fits(shape: Sequence[int], wanted: Sequence[int]) -> bool:
 class Schema:
     main: str
     keys: list[str]
-    arrays: dict[str, tuple[str, Shape]]
+    arrays: dict[str, Form]
 
     @classmethod
     def infer(cls, files: Mapping[Signature, int], key: str | None, shape: Shape, *, may_vary: bool) -> "Schema":
@@ -60,14 +59,12 @@ class Schema:
                 if name in dtypes:
                     dtypes[name][dtype] += count
                     shapes[name][found] += count
-        arrays = {
-            name: (
-                _top(votes),
-                shape if shape and name == main else _usual_shape(shapes[name], may_vary or name != main),
-            )
-            for name, votes in dtypes.items()
-            if votes and (name == main or 2 * votes.total() > keys[name])
-        }
+        arrays = {}
+        for name, votes in dtypes.items():
+            if name == main and votes:
+                arrays[name] = Form(_top(votes), shape or _usual_shape(shapes[name], may_vary))
+            elif 2 * votes.total() > keys[name]:
+                arrays[name] = Form(_top(votes), _usual_shape(shapes[name], may_vary=True))
         return cls(main, usual, arrays)
 
     def departures(self, signature: Signature) -> Iterator[tuple[str, str]]:
@@ -75,7 +72,10 @@ class Schema:
         found = {name: (dtype, shape) for name, dtype, shape in signature.named(self.main)}
         if signature.keys is not None:
             if missing := [key for key in self.keys if key not in signature.keys]:
-                yield "missing-key", f"it lacks {', '.join(map(repr, missing))}, which most files have."
+                yield (
+                    "missing-key",
+                    f"it lacks {listed(missing)}, which most files have. Its keys: {listed(signature.keys)}.",
+                )
             elif self.main not in signature.keys and not found:
                 yield "missing-key", "it holds no numeric array."
         for name, (dtype, shape) in self.arrays.items():
@@ -90,16 +90,13 @@ class Schema:
                 yield "wrong-shape", f"{what} has the shape {list(found[name][1])}, not {shown(shape)}."
 
     def to_json(self) -> Json:
-        arrays = {
-            name: {"dtype": dtype, "shape": [None if length == ANY else length for length in shape]}
-            for name, (dtype, shape) in self.arrays.items()
-        }
+        arrays = {name: form.to_json() for name, form in self.arrays.items()}
         main = arrays.pop(self.main, {"dtype": None, "shape": None})
         return {"key": self.main or None, **main, "keys": self.keys, "others": arrays}
 
 
-def shown(shape: Sequence[int | None]) -> str:
-    return f"[{', '.join('any' if length in (ANY, None) else str(length) for length in shape)}]"
+def shown(shape: Sequence[int]) -> str:
+    return f"[{', '.join('any' if length == ANY else str(length) for length in shape)}]"
 
 
 def _top(votes: Counter[T]) -> T:

@@ -1,0 +1,130 @@
+"""Finds the tensor files that a user's inputs stand for."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import xxhash
+
+from tensormill import storage
+from tensormill.datasets import listing, names, packed, written
+from tensormill.datasets.listing import Omitted, Stray, Tree
+from tensormill.errors import DataError
+from tensormill.files.manifest import NAME
+from tensormill.files.opening import EXTENSIONS
+from tensormill.storage import Entry
+
+_POOLING = "pooling"
+
+
+@dataclass
+class Inputs:
+    files: list[Entry] = field(default_factory=list)
+    """In a fixed order. There are none only if something is blocked."""
+    omitted: Omitted = field(default_factory=Omitted)
+    shards: dict[str, packed.Shard] = field(default_factory=dict)
+    """Those of the files that hold a pack's samples, by URI."""
+
+
+def find(roots: Sequence[str], pattern: str | None = None, out: str | None = None) -> Inputs:
+    """Each root is a file, a folder of files, or a packed or pooled folder. `out` is this run's output folder."""
+    found = Inputs()
+    for root in roots:
+        part = _under(root, pattern, out)
+        found.files += part.files
+        found.omitted.add(part.omitted)
+        found.shards |= part.shards
+    found.files = _distinct(found.files, roots)
+    found.omitted.outputs -= {storage.parent(uri) for uri in found.shards}
+    return found
+
+
+def _under(root: str, pattern: str | None, out: str | None) -> Inputs:
+    denial = listing.denial(root)
+    if denial:
+        return Inputs(omitted=Omitted(blocked=[denial]))
+    single = storage.at(root).stat(root)
+    if single:
+        return Inputs([single])
+    storage.require_folder(root)
+    tree = Tree.walk(root, out)
+    own = [manifest for manifest in tree.written.manifests_in(root) if not written.holds_its_source(manifest)]
+    pooled = [manifest for manifest in own if manifest.step == _POOLING]
+    for manifest in pooled:  # The features are ordinary tensor files.
+        for name in filter(names.is_tensor_file, manifest.outputs):
+            tree.written.files.pop(manifest.entry(name).uri, None)
+    files, omitted = tree.sift(pattern)
+    if pooled:
+        omitted.outputs.discard(root)
+        for uri in sorted(tree.written.awaited):
+            if storage.parent(uri) == root and uri.endswith(f".{NAME}"):
+                omitted.strays.append(Stray(uri.removesuffix(f".{NAME}"), "this split's pooling is unfinished."))
+    packs = [manifest for manifest in own if manifest.step == packed.STEP_NAME]
+    if packs and pattern is None:
+        pack = packed.Pack(packs[0])
+        omitted.strays += [Stray(entry.uri, "it is no part of the pack.") for entry in files]
+        return Inputs(pack.shard_entries(), omitted, pack.shards())
+    if pattern is not None and not files and not omitted.blocked:
+        files = _matching_outputs(tree, pattern)
+        omitted.outputs -= {storage.parent(entry.uri) for entry in files}
+    if not files and not omitted.blocked:
+        raise _nothing_to_read(tree, pattern, omitted)
+    return Inputs(files, omitted)
+
+
+def _matching_outputs(tree: Tree, pattern: str) -> list[Entry]:
+    """A pattern that matches none of the user's files can only mean these."""
+    outputs = (entry for entry in tree.entries if entry.uri in tree.written.files)
+    others = (entry for entry in outputs if storage.parent(entry.uri) != tree.out)
+    return [entry for entry in others if names.matches(entry.uri[len(tree.root) :].lstrip("/"), pattern)]
+
+
+def _nothing_to_read(tree: Tree, pattern: str | None, omitted: Omitted) -> DataError:
+    if not tree.entries:
+        kind = "the folder is empty" if storage.is_path(tree.root) else "no objects under this prefix"
+        return DataError(f"{tree.root}: {kind}. Check the path.")
+    if omitted.outputs and pattern is None:
+        folders = ", ".join(map(tree.written.describe, sorted(omitted.outputs)[:12]))
+        problem = (
+            f"{tree.root}: it holds no data but tensormill's own output: {folders}. "
+            "Give the folder of a finished pack or pooling itself, or choose files with --pattern."
+        )
+    else:
+        wanted = f"matches {pattern!r}" if pattern else f"ends in {', '.join(EXTENSIONS)}"
+        count = len(tree.entries) - len(tree.written.work)
+        problem = f"{tree.root}: none of its {count:,} files {wanted}. Check the path and --pattern."
+    return DataError("\n".join([problem, *omitted.warnings()]))
+
+
+def _distinct(entries: list[Entry], roots: Sequence[str]) -> list[Entry]:
+    """A file that is reached twice, through overlapping roots or a link, is listed once.
+
+    Two links to one file outside the roots are two files: that is how Hugging Face's cache and git-annex store
+    equal ones.
+    """
+    real_folder = lru_cache(maxsize=64)(os.path.realpath)
+    real_roots = tuple(f"{os.path.realpath(root)}/" for root in roots if storage.is_path(root))
+    kept: list[Entry] = []
+    inward_links: list[tuple[Entry, int]] = []
+    seen: set[int] = set()
+    for entry in entries:
+        is_path = storage.is_path(entry.uri)
+        folder, _, name = entry.uri.rpartition("/")
+        identity = _number(f"{real_folder(folder)}/{name}" if is_path else entry.uri)
+        if identity in seen:
+            continue
+        seen.add(identity)
+        is_link = is_path and entry.fault != "broken-link" and os.path.islink(entry.uri)
+        target = os.path.realpath(entry.uri) if is_link else None
+        if target and f"{target}/".startswith(real_roots):
+            inward_links.append((entry, _number(target)))  # Its target may be listed later.
+        else:
+            kept.append(entry)
+    kept += [link for link, target in inward_links if target not in seen]
+    return kept
+
+
+def _number(path: str) -> int:
+    """A number takes less memory than the path."""
+    return xxhash.xxh3_128_intdigest(os.fsencode(path))

@@ -1,0 +1,50 @@
+"""What the name of a file or folder says about it."""
+
+import fnmatch
+import re
+
+from tensormill.files.opening import EXTENSIONS
+
+_DOWNLOADING = (".part", ".partial", ".crdownload", ".download", ".gstmp", ".aria2")
+_SPLIT_WORDS = r"(?i:(?:train(?:ing)?|val(?:id|idation)?|test(?:ing)?|dev(?:el|elopment)?|eval(?:uation)?)+)"
+_WORD_ENDS = r"(?![A-Za-z])|(?<=[a-z])(?=[A-Z])"
+_SPLIT = re.compile(rf"{_SPLIT_WORDS}(?i:s|set|data|split)?(?:{_WORD_ENDS})")
+
+
+def is_tensor_file(name: str) -> bool:
+    return name.lower().endswith(EXTENSIONS)
+
+
+def is_unfinished_download(name: str) -> bool:
+    name = name.lower()
+    return name.endswith(_DOWNLOADING) and is_tensor_file(name.rpartition(".")[0].removesuffix("_"))
+
+
+def is_split(name: str) -> bool:
+    """Whether its first word names a split, as in train2017, dev-clean and testA, but not device0 or values."""
+    return _SPLIT.match(name) is not None
+
+
+def matches(path: str, pattern: str | None) -> bool:
+    """A pattern with a slash matches the relative path, and any other the name."""
+    if pattern is None:
+        return is_tensor_file(path)
+    if pattern.endswith("*") and not is_tensor_file(path):
+        return False  # Such a pattern asks for tensor files, not for the README beside them.
+    parts, names = pattern.removeprefix("./").split("/"), path.split("/")
+    if "/" not in pattern:
+        names = names[-1:]
+    return _glob(parts, names) or _glob(parts, [*names[:-1], _lower_extension(names[-1])])
+
+
+def _lower_extension(name: str) -> str:
+    stem, dot, extension = name.rpartition(".")
+    return stem + dot + extension.lower() if dot else name
+
+
+def _glob(pattern: list[str], names: list[str]) -> bool:
+    if not pattern or not names:
+        return not pattern and not names
+    if pattern[0] == "**":
+        return len(pattern) == 1 or _glob(pattern[1:], names) or _glob(pattern, names[1:])
+    return fnmatch.fnmatchcase(names[0], pattern[0]) and _glob(pattern[1:], names[1:])

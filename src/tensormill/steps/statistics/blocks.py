@@ -1,0 +1,81 @@
+"""Cuts and joins files' rows into blocks that fit the cache, with one column for each dimension."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from tensormill.datasets.tensors import Rows
+from tensormill.files import dtypes
+from tensormill.files.dtypes import Array
+from tensormill.files.lazy import BLOCK_BYTES, Box
+from tensormill.steps.statistics.tally import block_rows
+
+
+class Span(NamedTuple):
+    """A range of one file's tiles."""
+
+    start: int
+    stop: int
+
+
+def tiles(rows: Rows, unit_size: int) -> Iterator[Box]:
+    return rows.array.tiles(min(BLOCK_BYTES, unit_size), rows.axis)
+
+
+class Blocks:
+    """Hands `take` the rows of a band of dimensions, in float32 or float64. `flush` follows the last `add`."""
+
+    def __init__(self, band: range, span: Span | None, unit_size: int, take: Callable[[Array], None]) -> None:
+        self._band, self._span, self._unit_size, self._take = band, span, unit_size, take
+        self._block_rows = block_rows(len(band))
+        # Small files share a block. Until it is full, each keeps its whole file in memory.
+        self._waiting: list[Array] = []
+        self._waiting_rows = self._waiting_bytes = 0
+
+    def add(self, rows: Rows) -> None:
+        for part in self._parts(rows):
+            if self._waiting and not self._has_room_for(part):
+                self.flush()
+            if 2 * len(part) <= self._block_rows:
+                self._waiting.append(part)
+                self._waiting_rows += len(part)
+                self._waiting_bytes += rows.array.held_bytes
+            else:
+                for start in range(0, len(part), self._block_rows):
+                    self._hand_over(part[start : start + self._block_rows])
+
+    def add_all(self, files: Iterable[Rows]) -> None:
+        for rows in files:
+            self.add(rows)
+        self.flush()
+
+    def flush(self) -> None:
+        if self._waiting:
+            self._hand_over(self._waiting[0] if len(self._waiting) == 1 else np.concatenate(self._waiting))
+        self._waiting, self._waiting_rows, self._waiting_bytes = [], 0, 0
+
+    def _has_room_for(self, part: Array) -> bool:
+        fits = self._waiting_rows + len(part) <= self._block_rows and self._waiting_bytes <= BLOCK_BYTES
+        return fits and part.dtype == self._waiting[0].dtype
+
+    def _parts(self, rows: Rows) -> Iterable[Array]:
+        if self._span is None and rows.array.nbytes <= BLOCK_BYTES:
+            return [self._flat(rows.array.read(), rows.axis)]
+        boxes = tiles(rows, self._unit_size)
+        if self._span:
+            boxes = itertools.islice(boxes, *self._span)
+        return (self._flat(rows.array.read(box), rows.axis) for box in boxes)
+
+    def _flat(self, part: Array, axis: int) -> Array:
+        if axis != part.ndim - 1:
+            part = np.moveaxis(part, axis, -1)
+        if len(self._band) != part.shape[-1]:
+            part = part[..., self._band.start : self._band.stop]
+        return part if part.ndim == 2 else part.reshape(-1, len(self._band))
+
+    def _hand_over(self, values: Array) -> None:
+        block = dtypes.widen(values)
+        block.setflags(write=False)  # One type for numba, and so one compilation.
+        self._take(block)

@@ -1,0 +1,86 @@
+"""Validation's plan, and its four kinds of unit."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tensormill.datasets.layouts import Layout
+from tensormill.datasets.packed import Shard
+from tensormill.engine.job import Job
+from tensormill.engine.step import Task
+from tensormill.steps.validation.problems import Problem
+from tensormill.steps.validation.schema import Form
+from tensormill.steps.validation.settings import ValidateSettings
+from tensormill.storage import Digest, Entry
+
+
+@dataclass(frozen=True)
+class ClassFolders:
+    """One split of one root."""
+
+    root: str
+    split: str
+    classes: list[str]
+    counts: list[int]
+
+
+@dataclass
+class ValidatePlan:
+    layout: Layout
+    roots: list[str]
+    splits: list[str] = field(default_factory=list)
+    files: int = 0
+    problems: list[Problem] = field(default_factory=list)
+    """Those that showed while planning."""
+    checked: list[Entry] = field(default_factory=list)
+    """The files that the planner itself read, so that a change to one makes a new plan."""
+    arrays: dict[str, Form] = field(default_factory=dict)
+    """The schema, in the layouts whose headers give it."""
+    folders: list[ClassFolders] = field(default_factory=list)
+    usual_classes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Files that are a sample each."""
+
+    files: list[Entry]
+    folder: int | None = None
+    """Their position in the plan's `folders`, if they lie in class folders."""
+    kind: Literal["samples"] = "samples"
+
+
+@dataclass(frozen=True)
+class RowRange:
+    """A part of one large array."""
+
+    file: Entry
+    start: int
+    stop: int
+    kind: Literal["rows"] = "rows"
+
+
+@dataclass(frozen=True)
+class Postings:
+    """The files of one COIL split."""
+
+    files: list[Entry]
+    kind: Literal["postings"] = "postings"
+
+
+@dataclass(frozen=True)
+class Output:
+    """A file that a manifest vouches for."""
+
+    file: Entry
+    digest: Digest
+    shard: Shard | None = None
+    kind: Literal["output"] = "output"
+
+
+@dataclass(frozen=True)
+class ValidateUnit:
+    part: Samples | RowRange | Postings | Output
+
+
+ValidateJob = Job[ValidateSettings, ValidatePlan, ValidateUnit]
+ValidateTask = Task[ValidateSettings, ValidatePlan, ValidateUnit]

@@ -1,0 +1,61 @@
+"""Planners for packs and indexes, whose files are checked against their manifests."""
+
+from collections.abc import Mapping, Sequence
+
+from tensormill.datasets import index, listing, packed
+from tensormill.errors import BadFileError
+from tensormill.files.container import BARE
+from tensormill.files.manifest import NAME, Manifest
+from tensormill.steps.validation import schema
+from tensormill.steps.validation.model import Output
+from tensormill.steps.validation.planning import Planning
+from tensormill.steps.validation.problems import Problem
+from tensormill.steps.validation.schema import Form
+
+
+def packs(planning: Planning) -> None:
+    plan = planning.plan
+    for root in plan.roots:
+        try:
+            listing.children(root)  # This refuses a folder that may not be read.
+            pack = packed.Pack.require(root)
+            shards = pack.shards()
+        except BadFileError as error:
+            planning.report([error])
+            continue
+        usual = plan.arrays.setdefault(BARE, Form(pack.dtype, planning.settings.shape or pack.shape))
+        if not schema.fits(pack.shape, usual.shape):
+            message = f"its samples have the shape {list(pack.shape)}, not {schema.shown(usual.shape)}."
+            plan.problems.append(Problem("wrong-shape", root, message))
+        if pack.dtype != usual.dtype:
+            plan.problems.append(Problem("wrong-dtype", root, f"its samples are {pack.dtype}, not {usual.dtype}."))
+        _add_outputs(planning, root, [pack.manifest], shards)
+
+
+def indexes(planning: Planning) -> None:
+    for root in planning.plan.roots:
+        try:
+            manifests, problems = index.manifests(root)
+        except BadFileError as error:
+            planning.report([error])
+            continue
+        planning.report(problems)
+        bad_shards = [problem.file.removesuffix(f"/{NAME}") for problem in problems]
+        _add_outputs(planning, root, manifests, {}, reported=bad_shards)
+
+
+def _add_outputs(
+    planning: Planning,
+    root: str,
+    manifests: Sequence[Manifest],
+    shards: Mapping[str, packed.Shard],
+    reported: Sequence[str] = (),
+) -> None:
+    found, missing = listing.outputs_of(manifests)
+    planning.report(missing)
+    for entry, digest in found:
+        planning.add(Output(entry, digest, shards.get(entry.uri)))
+    planning.plan.files += len(found)
+    covered = [*(entry.uri for entry, _ in found), *reported]
+    read = [root, *(manifest.folder for manifest in manifests)]
+    planning.omitted.add(listing.outside(root, covered, planning.settings.out, read))

@@ -1,0 +1,82 @@
+"""Planners for the layouts in which each file is a sample."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from tensormill import storage
+from tensormill.datasets import classes, inputs, layouts, listing
+from tensormill.engine.units import runs
+from tensormill.errors import DataError
+from tensormill.steps.validation.model import ClassFolders, Samples
+from tensormill.steps.validation.planning import Planning
+from tensormill.steps.validation.problems import Problem
+
+
+def tensors(planning: Planning) -> None:
+    settings, roots = planning.settings, planning.plan.roots
+    if settings.split:
+        roots = [f"{root}/{split}" for root in roots for split in settings.split]
+    found = inputs.find(roots, settings.pattern, settings.out)
+    for run in runs(found.files, settings.unit_size):
+        planning.add(Samples(run))
+    planning.plan.files = len(found.files)
+    planning.omitted.add(found.omitted)
+
+
+def class_folders(planning: Planning) -> None:
+    settings, plan = planning.settings, planning.plan
+    roots: list[str] = []
+    for given in plan.roots:
+        if not listing.denial(given):
+            storage.require_folder(given)
+        below = layouts.class_roots(listing.Top(given), settings.split) or [given]
+        splits = [(root, name) for root in below for name in dict.fromkeys(settings.split or listing.glance(root)[1])]
+        for root, name in splits:
+            if root not in roots:
+                _add_split(planning, root, name)
+        if not settings.split:
+            planning.omitted.add(listing.outside(given, [f"{root}/{name}" for root, name in splits], settings.out))
+        roots += [root for root in below if root not in roots]
+    plan.roots = roots
+    if not planning.omitted.blocked:
+        if not plan.folders:
+            raise DataError(f"{', '.join(roots)}: there are no <split>/<class> folders. Check the path and --layout.")
+        if not plan.files:
+            raise DataError(f"{', '.join(roots)}: the class folders hold no matching file. Check --pattern.")
+    votes = Counter(tuple(folders.classes) for folders in plan.folders)
+    plan.usual_classes = list(max(votes, key=lambda names: (votes[names], len(names)), default=()))
+    plan.splits = sorted({folders.split for folders in plan.folders})
+    plan.problems += _class_differences(plan.folders, plan.usual_classes)
+
+
+def _add_split(planning: Planning, root: str, name: str) -> None:
+    settings, plan = planning.settings, planning.plan
+    split = classes.list_split(root, name, settings.pattern, settings.out)
+    planning.omitted.add(split.omitted)
+    blocked = [problem.file for problem in split.omitted.blocked]
+    if not split.samples and settings.split and not blocked:
+        raise classes.no_classes(root, name)
+    if not split.samples:
+        return
+    for run in runs(split.files(), settings.unit_size):
+        planning.add(Samples(run, len(plan.folders)))
+    counts = [len(entries) for entries in split.samples.values()]
+    plan.folders.append(ClassFolders(root, name, split.classes, counts))
+    plan.files += sum(counts)
+    for folder in (f"{split.uri}/{name}" for name, entries in split.samples.items() if not entries):
+        if not any(storage.is_within(uri, folder) for uri in blocked):
+            plan.problems.append(Problem("empty-class", folder, "it has no samples."))
+
+
+def _class_differences(splits: Sequence[ClassFolders], usual: list[str]) -> Iterator[Problem]:
+    for split in splits:
+        if split.classes == usual:
+            continue
+        uri = f"{split.root}/{split.split}"
+        what = f"compared with the other splits and roots, it {classes.difference(split.classes, usual)}"
+        if any(ours != theirs for ours, theirs in zip(split.classes, usual, strict=False)):
+            yield Problem("shifted-classes", uri, f"{what}, so one class gets different targets.")
+        elif any(other.split == split.split and other.classes != split.classes for other in splits):
+            yield Problem("shifted-classes", uri, f"{what}, so the roots cannot be mixed.")
+        else:
+            yield Problem("fewer-classes", uri, f"{what}. No target shifts.")
