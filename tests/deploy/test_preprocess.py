@@ -1,5 +1,3 @@
-import shutil
-
 import numpy as np
 import pytest
 import yaml
@@ -18,22 +16,18 @@ def template(tmp_path_factory):
     return yaml.safe_load(path.read_text())
 
 
-def test_real_data_locally_and_by_argos_commands(real, tmp_path, pipeline, template):
-    given = preprocessed.parameters(real, tmp_path / "out")
-    pipeline("preprocess", **given)
-    preprocessed.check(real, tmp_path / "out", tmp_path)
-    by_kfp = data.contents(tmp_path / "out")
-    shutil.rmtree(tmp_path / "out")
-    (workflow := Workflow(template, **given)).run()
-    assert data.contents(tmp_path / "out") == by_kfp
+def test_all_three_branches(tmp_path, pipeline):
+    source = preprocessed.synthetic(tmp_path / "in")
+    pipeline("preprocess", **preprocessed.parameters(source, tmp_path / "out"))
+    preprocessed.check(source, tmp_path / "out", tmp_path)
+
+
+def test_all_three_branches_by_argos_commands_in_a_bucket(tmp_path, bucket, template):
+    source = preprocessed.synthetic(tmp_path / "in")
+    workflow = Workflow(template, **preprocessed.parameters(data.upload(source, f"{bucket}/in"), f"{bucket}/out"))
+    workflow.run()
+    preprocessed.check(source, f"{bucket}/out", tmp_path)
     assert (workflow.pods.count("build-shard"), workflow.pods[-1]) == (2, "summarize")
-
-
-def test_real_data_in_a_bucket(real, tmp_path, pipeline, bucket):
-    for name in ("image_latents", "speech", "passages"):
-        data.upload(real / name, f"{bucket}/{name}")
-    pipeline("preprocess", **preprocessed.parameters(bucket, f"{bucket}/out"))
-    preprocessed.check(real, f"{bucket}/out", tmp_path)
 
 
 def test_a_failed_gate_stops_its_branch_alone_and_is_summed_up(tmp_path, pipeline):
