@@ -1,5 +1,6 @@
 """A report's parts, and the one page that shows them. All text is escaped."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import resources
@@ -48,10 +49,7 @@ class Page:
     sections: Sequence[Section] = ()
 
     def render(self) -> bytes:
-        environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-        environment.filters["shown"] = shown
-        template = environment.from_string(resources.files(__package__).joinpath("page.html").read_text("utf-8"))
-        return template.render(page=self, max_rows=MAX_ROWS).encode("utf-8", "backslashreplace")
+        return _render("page.html", page=self, max_rows=MAX_ROWS)
 
 
 def warning_verdict(warnings: Sequence[str], otherwise: str) -> tuple[str, Tone]:
@@ -63,11 +61,19 @@ def warning_verdict(warnings: Sequence[str], otherwise: str) -> tuple[str, Tone]
 def shown(value: Any) -> str:
     value = value.item() if hasattr(value, "item") else value
     if isinstance(value, float):
-        return f"{value:.5g}" if value == value else "none"
+        return "none" if math.isnan(value) else f"{value:.5g}"
     return f"{value:,}" if type(value) is int else str(value)
 
 
 def combine(pages: Sequence[bytes]) -> bytes:
-    """Several rendered reports as one page."""
-    bodies = b"".join(page[page.index(b"<main>") : page.index(b"</body>")] for page in pages[1:])
-    return pages[0].replace(b"</body>", bodies + b"</body>")
+    """Several rendered reports as one page, each in a frame of its own."""
+    if len(pages) == 1:
+        return pages[0]
+    return _render("frames.html", pages=[page.decode() for page in pages])
+
+
+def _render(template_name: str, **values: Any) -> bytes:
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters["shown"] = shown
+    template = environment.from_string(resources.files(__package__).joinpath(template_name).read_text("utf-8"))
+    return template.render(values).encode("utf-8", "backslashreplace")
