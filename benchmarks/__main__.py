@@ -16,17 +16,29 @@ parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: {' '.joi
 parser.add_argument("--scale", type=float, default=1.0, help="multiplies each dataset's size")
 parser.add_argument("--repeat", type=int, default=3, help="runs of each command; the median is shown")
 parser.add_argument("--folder", type=Path, help="for the data, and kept; by default a temporary one")
+parser.add_argument("--no-baselines", action="store_true", help="leave out the slow original algorithms")
+parser.add_argument(
+    "--against",
+    metavar="PYTHON",
+    help="also run tensormill's commands from this Python's installation, and fail if ours are over 10%% slower",
+)
 options = parser.parse_args()
+if options.against and not shutil.which(options.against):
+    parser.error(f"--against: {options.against} is not a program")
 if unknown := set(options.names) - {*USUAL, *EXTRA}:
     parser.error(f"unknown benchmark: {', '.join(sorted(unknown))}")
 
 folder = options.folder or Path(tempfile.mkdtemp(prefix="tensormill-bench-"))
+bench = Bench(folder.absolute(), options.scale, options.repeat, not options.no_baselines, options.against)
 try:
-    subprocess.run([sys.executable, "-m", "tensormill.deploy.warm"], check=True)
+    for python in filter(None, (sys.executable, options.against)):
+        subprocess.run([python, "-m", "tensormill.deploy.warm"], check=True)
     for name in options.names or USUAL:
         module, _, case = name.partition(":")
         run = getattr(import_module(f"benchmarks.{module}"), case or "speed")
-        run(Bench(folder.absolute(), options.scale, options.repeat))
+        run(bench)
 finally:
     if not options.folder:
         shutil.rmtree(folder)
+if bench.slower:
+    sys.exit("\n".join([f"\nOver 10% slower than {options.against}:", *bench.slower]))

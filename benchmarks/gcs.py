@@ -36,11 +36,9 @@ def speed(bench: Bench) -> None:
     objects = bench.scaled(2000)
     with subprocess.Popen(function(serve, objects), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
         emulated = ["env", f"STORAGE_EMULATOR_HOST={server.stdout.readline().strip()}"]
-        commands = {
-            "reading each object once, one by one": [*emulated, *function(one_by_one)],
-            "tensormill stats, both passes, 1 worker": [
-                *emulated,
-                *tensormill("stats", SOURCE, "--out", bench.out, "--workers", 1, "--no-report"),
-            ],
-        }
-        bench.compare(f"gcs: {objects:,} objects of 8 KiB, with 20 ms added to each request", commands)
+        stats = tensormill("stats", SOURCE, "--out", bench.out, "--workers", 1, "--no-report")
+        bench.compare(
+            f"gcs: {objects:,} objects of 8 KiB, with 20 ms added to each request",
+            {"tensormill stats, both passes, 1 worker": [*emulated, *stats]},
+            {"reading each object once, one by one": [*emulated, *function(one_by_one)]},
+        )

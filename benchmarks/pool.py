@@ -60,27 +60,29 @@ def _ours(bench: Bench, data: Path, *options: object) -> Command:
 
 def speed(bench: Bench) -> None:
     data = bench.dataset(speech, count := bench.scaled(20_000), 512)
-    commands = {
+    baselines = {
         "original loop on the CPU, not flushed": function(original, data, bench.out, "cpu"),
-        "tensormill, 1 worker": _ours(bench, data, "--device", "cpu", "--workers", 1),
-        "tensormill, 2 workers": _ours(bench, data, "--device", "cpu", "--workers", 2),
         "I/O floor": function(floor, data, bench.out),
     }
-    bench.compare(f"pool: {count:,} utterances of 30 to 160 frames, 512 wide", commands)
+    commands = {
+        "tensormill, 1 worker": _ours(bench, data, "--device", "cpu", "--workers", 1),
+        "tensormill, 2 workers": _ours(bench, data, "--device", "cpu", "--workers", 2),
+    }
+    bench.compare(f"pool: {count:,} utterances of 30 to 160 frames, 512 wide", commands, baselines)
 
 
 def cuda(bench: Bench) -> None:
     data = bench.dataset(speech, count := bench.scaled(20_000), 512)
+    baselines = {"original loop on CUDA, not flushed": function(original, data, bench.out, "cuda")}
     commands = {
-        "original loop on CUDA, not flushed": function(original, data, bench.out, "cuda"),
         "tensormill on CUDA": _ours(bench, data, "--device", "cuda"),
         "tensormill on the CPU": _ours(bench, data, "--device", "cpu"),
     }
-    bench.compare(f"pool: {count:,} utterances of 30 to 160 frames, 512 wide", commands)
+    bench.compare(f"pool: {count:,} utterances of 30 to 160 frames, 512 wide", commands, baselines)
 
 
 def growth(bench: Bench) -> None:
     for count in (bench.scaled(20_000), bench.scaled(200_000)):
         data = bench.dataset(speech, count, 128)
         commands = {"tensormill, 1 worker": _ours(bench, data, "--device", "cpu", "--workers", 1)}
-        bench.compare(f"pool: {count:,} utterances, 128 wide", commands, 1)
+        bench.compare(f"pool: {count:,} utterances, 128 wide", commands, repeat=1)

@@ -68,18 +68,18 @@ def _ours(bench: Bench, data: Path, *options: object) -> Command:
 
 def speed(bench: Bench) -> None:
     data = bench.dataset(splits, 10, documents := bench.scaled(25_000))
+    baselines = {"original algorithm, not flushed": function(original, data, bench.out)}
     commands = {
-        "original algorithm, not flushed": function(original, data, bench.out),
         "flat": _ours(bench, data, "--shard-id", 0),
         "flat, and verified": _ours(bench, data),
         ".pt": _ours(bench, data, "--shard-id", 0, "--use-torch"),
         ".pt, and verified": _ours(bench, data, "--use-torch"),
     }
-    bench.compare(f"shard: 10 splits of {documents:,} documents into one shard", commands)
+    bench.compare(f"shard: 10 splits of {documents:,} documents into one shard", commands, baselines)
 
 
 def growth(bench: Bench) -> None:
     for count in (10, 100):
         data = bench.dataset(splits, count, documents := bench.scaled(25_000))
         title = f"shard: {count} splits of {documents:,} documents into one shard"
-        bench.compare(title, {"flat, and verified": _ours(bench, data)}, 1)
+        bench.compare(title, {"flat, and verified": _ours(bench, data)}, repeat=1)

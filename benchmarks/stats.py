@@ -67,14 +67,14 @@ def speed(bench: Bench) -> None:
         (1600, 512, 1024, "bfloat16"),
     ):
         data = bench.dataset(latents, bench.scaled(files), rows, dims, dtype)
+        baselines = {"original algorithm": function(original, data)}
         commands = {
-            "original algorithm": function(original, data),
             "tensormill, 1 worker": _ours(bench, data),
             "tensormill, 2 workers": _ours(bench, data, 2),
         }
         if dtype == "float32":
-            commands["numpy.quantile in memory"] = function(in_memory, data)
-        bench.compare(f"stats: {bench.scaled(files):,} .pt files of {dtype} [{rows}, {dims}]", commands)
+            baselines["numpy.quantile in memory"] = function(in_memory, data)
+        bench.compare(f"stats: {bench.scaled(files):,} .pt files of {dtype} [{rows}, {dims}]", commands, baselines)
 
 
 def memory(bench: Bench) -> None:
@@ -82,13 +82,15 @@ def memory(bench: Bench) -> None:
     bench.compare(
         f"stats: {bench.scaled(200):,} .pt files of float32 [512, 8192]",
         {"tensormill": _ours(bench, data)},
-        1,
+        repeat=1,
     )
     data = bench.dataset(every_bucket, bench.scaled(32_000), 8192)
-    bench.compare("stats: one file of random bit patterns, 8,192 wide", {"tensormill": _ours(bench, data)}, 1)
+    bench.compare("stats: one file of random bit patterns, 8,192 wide", {"tensormill": _ours(bench, data)}, repeat=1)
 
 
 def growth(bench: Bench) -> None:
     for files in (bench.scaled(800), bench.scaled(8000)):
         data = bench.dataset(latents, files, 512, 1024, "float32")
-        bench.compare(f"stats: {files:,} .pt files of float32 [512, 1024]", {"tensormill": _ours(bench, data)}, 1)
+        bench.compare(
+            f"stats: {files:,} .pt files of float32 [512, 1024]", {"tensormill": _ours(bench, data)}, repeat=1
+        )

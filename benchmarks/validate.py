@@ -33,15 +33,17 @@ def _ours(bench: Bench, data: Path, workers: int = 1) -> Command:
 
 def speed(bench: Bench) -> None:
     data = bench.dataset(class_folders, files := bench.scaled(50_000), 32)
+    baselines = {"numpy.load, shape and finite checks": function(original, data)}
     commands = {
-        "numpy.load, shape and finite checks": function(original, data),
         "tensormill, 1 worker": _ours(bench, data),
         "tensormill, 2 workers": _ours(bench, data, 2),
     }
-    bench.compare(f"validate: {files:,} .npz files of [8, 32, 32]", commands)
+    bench.compare(f"validate: {files:,} .npz files of [8, 32, 32]", commands, baselines)
 
 
 def growth(bench: Bench) -> None:
     for files in (bench.scaled(130_000), bench.scaled(1_300_000)):
         data = bench.dataset(class_folders, files, 2)
-        bench.compare(f"validate: {files:,} .npz files of [8, 2, 2]", {"tensormill, 1 worker": _ours(bench, data)}, 1)
+        bench.compare(
+            f"validate: {files:,} .npz files of [8, 2, 2]", {"tensormill, 1 worker": _ours(bench, data)}, repeat=1
+        )
