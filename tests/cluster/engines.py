@@ -14,7 +14,7 @@ from tests.cluster.kube import IMAGE, until
 TENSORMILL = [sys.executable, "-m", "tensormill"]
 SMALL = {"cpu": "100m", "cpu_limit": "1", "memory": "256Mi"}
 """So that several runs fit on a node with two cores."""
-RUN_SECONDS = 2400
+RUN_SECONDS = 1500
 
 
 @dataclass

@@ -15,6 +15,8 @@ FOLDER = Path(os.environ["SPY_FOLDER"])
 if "kfp.dsl.executor_main" in sys.orig_argv:
     os.environ["SPY_TASK"] = sys.orig_argv[-1]  # A task's worker processes inherit it.
 TASK = os.environ.get("SPY_TASK")
+FAILING = set()
+"""The files that this process can no longer read."""
 
 
 def describe_the_pod():
@@ -33,10 +35,10 @@ def on_open(event, arguments):
     name = os.path.basename(arguments[0])
     with open(FOLDER / "opened", "a") as log:
         print(name, file=log)
-    if (FOLDER / f"away-{name}").exists():
-        raise OSError(errno.EIO, "Input/output error", arguments[0])
     if (FOLDER / f"fail-once-{name}").exists():
         (FOLDER / f"fail-once-{name}").unlink()
+        FAILING.add(name)
+    if (FOLDER / f"away-{name}").exists() or name in FAILING:
         raise OSError(errno.EIO, "Input/output error", arguments[0])
     if (FOLDER / f"hold-once-{name}").exists():
         (FOLDER / f"hold-once-{name}").unlink()
