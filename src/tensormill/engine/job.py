@@ -4,9 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Generic
-
-from typing_extensions import TypeVar
+from typing import Any, Generic, TypeVar
 
 from tensormill import storage
 from tensormill.engine import results
@@ -18,9 +16,9 @@ from tensormill.errors import BadFileError, TransientError
 from tensormill.files.manifest import checked_name
 from tensormill.storage import Entry
 
-S = TypeVar("S", bound=Settings, default=Any)
-P = TypeVar("P", default=Any)
-U = TypeVar("U", default=Any)
+S = TypeVar("S", bound=Settings)
+P = TypeVar("P")
+U = TypeVar("U")
 T = TypeVar("T")
 
 PLAN_FORMAT = "tensormill.plan/2"
@@ -102,10 +100,6 @@ class Job(Generic[S, P, U]):
     @cached_property
     def plan(self) -> P:
         return Record("plan", self.types.plan).decode(self._stored.plan.encode())
-
-    @property
-    def facts(self) -> dict[str, Any]:
-        return self.plan  # type: ignore[return-value]
 
     @property
     def notes(self) -> list[str]:

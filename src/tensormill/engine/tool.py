@@ -2,11 +2,9 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic
 
-from tensormill.engine.settings import Settings
-
-S = TypeVar("S", bound=Settings)
+from tensormill.engine.job import S
 
 
 @dataclass(frozen=True)

@@ -4,24 +4,16 @@ import hashlib
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from tensormill.engine.records import Record
-from tensormill.files.documents import Json
 from tensormill.storage import Entry
 
 U = TypeVar("U")
 
 MAX_FILES = 32_768
 """Files in a unit. Tiny files cost time by their number, not by their bytes."""
-
-
-@dataclass(frozen=True)
-class Unit:
-    files: list[Entry]
-    facts: Json = field(default_factory=dict)
-    """What else the step needs, such as a range of rows."""
 
 
 @dataclass(frozen=True)
