@@ -19,6 +19,7 @@ VERSIONS = {
     "mixture": 1,
     "sampler": 1,
     "results": 1,
+    "reference": 1,
     # Folders of arrays, whose manifest gives theirs under "outputs_format". Without that entry, it is 1.
     "pooled": 1,
     "flat-shard": 1,
