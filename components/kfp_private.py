@@ -72,6 +72,11 @@ def retry_run(client: Any, run_id: str) -> None:
     client._run_api.run_service_retry_run(run_id)
 
 
+def delete_schedule_alone(client: Any, recurring_run_id: str) -> None:
+    """The client's own method also deletes a run of the schedule that is under way."""
+    client._recurring_run_api.recurring_run_service_delete_recurring_run(recurring_run_id, propagation_policy="ORPHAN")
+
+
 def get_json(client: Any, path: str) -> Any:
     """Any route of the server, with the client's credentials."""
     return client._run_api.api_client.call_api(

@@ -114,10 +114,11 @@ def test_connect(server):
 
 
 @pytest.mark.filterwarnings("ignore:This client only works")
-def test_retry_run_and_get_json(server):
+def test_the_calls_that_the_client_lacks(server):
     client = kfp_private.connect(f"{server.url}/pipeline", "secret", None, None, 60)
     kfp_private.retry_run(client, "r0")
-    assert server.retried == 1
+    kfp_private.delete_schedule_alone(client, "r7")
+    assert (server.retried, server.deleted) == (1, ["r7"])
     assert kfp_private.get_json(client, "/apis/v2beta1/healthz") == {"multi_user": False}
 
 

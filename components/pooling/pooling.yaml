@@ -316,6 +316,17 @@ platforms:
     deploymentSpec:
       executors:
         exec-pooling:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
           tolerations:
           - effect: NoSchedule
             key: nvidia.com/gpu

@@ -594,7 +594,54 @@ platforms:
   kubernetes:
     deploymentSpec:
       executors:
+        exec-merge-pooling:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-plan-pooling:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-pool-on-cpu:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
         exec-pool-on-gpu:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
           tolerations:
           - effect: NoSchedule
             key: nvidia.com/gpu

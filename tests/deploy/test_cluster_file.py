@@ -6,12 +6,12 @@ import subprocess
 
 import pytest
 import yaml
-from kfp import dsl
+from kfp import dsl, kubernetes
 
 from tensormill import UsageError
 from tensormill.deploy import Cluster
 from tensormill.deploy.compiler import for_kfp, render
-from tensormill.deploy.spec import find
+from tensormill.deploy.spec import Spec, find
 from tests.cluster import kube
 
 MIXING = find("mixing", components=True)
@@ -44,6 +44,9 @@ def compile_with(tmp_path, cli):
         ("env: {A-B: x}", "a variable's name"),
         ("env: {A: '{{workflow.name}}'}", "for a template"),
         ("credentials_secret: s\nenv: {GOOGLE_APPLICATION_CREDENTIALS: x}", "so env may not"),
+        ("s3_endpoint: minio:9000", "give a URL"),
+        ("s3_secret: s\nenv: {AWS_ACCESS_KEY_ID: x}", "s3_secret sets AWS_ACCESS_KEY_ID"),
+        ("s3_secret_keys: [a, b]", "needs s3_secret"),
         ("retry_policy: Never", "'Always'"),
     ],
 )
@@ -112,6 +115,23 @@ def test_the_key_reaches_the_command_and_not_the_launcher(secret, tmp_path):
     else:
         assert "secretAsVolume" not in spec.pod(label)
         assert (tmp_path / path.strip()).read_text() == "it's $HOME\n"
+
+
+def test_the_s3_entries_equal_what_kfp_kubernetes_writes():
+    @dsl.component(base_image="python:3.11")
+    def train():
+        pass
+
+    @dsl.pipeline
+    def by_hand():
+        task = train().set_env_variable("AWS_ENDPOINT_URL_S3", "http://minio:9000")
+        kubernetes.use_secret_as_env(task, "s", {"id": "AWS_ACCESS_KEY_ID", "key": "AWS_SECRET_ACCESS_KEY"})
+        stock = {"accesskey": "TENSORMILL_KUBEFLOW_ACCESS_KEY", "secretkey": "TENSORMILL_KUBEFLOW_SECRET_KEY"}
+        kubernetes.use_secret_as_env(task, "mlpipeline-minio-artifact", stock, optional=True)
+
+    spec = for_kfp(train, Cluster(s3_endpoint="http://minio:9000", s3_secret="s", s3_secret_keys=("id", "key")))
+    expected = Spec.of(by_hand)
+    assert (spec.platform, dict(spec.containers())) == (expected.platform, dict(expected.containers()))
 
 
 def test_a_container_component_may_have_no_shell():

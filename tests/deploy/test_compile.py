@@ -156,7 +156,7 @@ def test_a_clusters_particulars_equal_what_kfp_kubernetes_writes(compiled):
 
     spec = Spec.parse(compiled("pooling"))
     containers = dict(spec.containers())
-    assert spec.pod("exec-pool-on-gpu") == Spec.of(by_hand).pod("exec-pooling")
+    assert Spec.of(by_hand).pod("exec-pooling").items() <= spec.pod("exec-pool-on-gpu").items()
     assert {container["image"] for container in containers.values()} == {"r/cpu:1", "r/gpu:1"}
     for label in containers.keys() - {"exec-pool-on-gpu"}:
         pod = json_format.ParseDict(spec.pod(label), kubernetes_executor_config_pb2.KubernetesExecutorConfig())
@@ -259,3 +259,10 @@ def test_actionlint():
     workflows = list(REPOSITORY.glob(".github/workflows/*.yml"))
     assert len(workflows) == 2
     assert subprocess.run(["actionlint", *workflows], check=False).returncode == 0
+
+
+@pytest.mark.tools
+@pytest.mark.parametrize("job", ["images", "submit"])
+def test_the_gitlab_scripts(job):
+    script = "\n".join(yaml.safe_load((REPOSITORY / ".gitlab-ci.yml").read_text())[job]["script"])
+    assert subprocess.run(["shellcheck", "--shell=sh", "-"], input=script, text=True, check=False).returncode == 0

@@ -3,7 +3,9 @@
 import threading
 
 import pytest
+from kfp import compiler, dsl
 
+from tensormill import components
 from tensormill.deploy import kfp_server
 from tensormill.deploy import submit as submitting
 from tensormill.deploy.spec import Spec
@@ -57,6 +59,10 @@ def test_a_version_is_named_by_its_content(server, submit):
         ("--param", "bin=4"),
         ("--param", "on_bad=skip", "--param", "on-bad=fail"),
         ("--retries", "1"),
+        ("--cron", "nightly"),
+        ("--cron", ""),
+        ("--cron", "@daily", "--wait"),
+        ("--pipeline-root", "/data/root"),
         ("--param", "output_uri=/data/out"),
         ("--param", "output_uri=/database", "--pvc", "d"),
     ],
@@ -82,8 +88,14 @@ BAD = "main: Error (exit code 1): [statistics: count 2/2] exit 65: a.npy: the fi
 @pytest.mark.parametrize(
     ("messages", "states", "retried", "code", "said"),
     [
-        ([AWAY], ["FAILED", "RUNNING", "SUCCEEDED"], 1, 0, "count 1/2 failed with exit code 75: Storage is away."),
-        ([KILLED], ["FAILED"] * 3, 2, 1, "Retry 2 of 2"),
+        (
+            [AWAY],
+            ["FAILED", "RUNNING", "SUCCEEDED"],
+            1,
+            0,
+            "count-values (statistics: count 1/2) failed with exit code 75",
+        ),
+        ([KILLED], ["FAILED"] * 3, 2, 1, "The task count-values failed: main: OOMKilled (exit code 137)\nRetry 2 of 2"),
         (None, ["FAILED", "SUCCEEDED"], 1, 0, "does not say why"),
         ([AWAY, BAD], ["FAILED"], 0, 1, "a.npy: the file is empty.\nThe run is not retried"),
         ([AWAY], ["CANCELED"], 0, 1, "ended as CANCELED"),
@@ -99,6 +111,71 @@ def test_the_service_account_and_further_volumes(server, submit, tmp_path):
     (tmp_path / "c.yaml").write_text("service_account: runner\nvolumes: [{claim: raw, path: /raw}]")
     submit("--cluster", tmp_path / "c.yaml", "--param", "input_uri=/raw/latents")
     assert server.runs[0]["service_account"] == "runner"
+
+
+def test_one_recurring_run_for_each_name(server, submit):
+    def live():
+        found = [schedule for schedule in server.schedules if schedule["recurring_run_id"] not in server.deleted]
+        return [(schedule["display_name"], schedule["trigger"]["cron_schedule"]["cron"]) for schedule in found]
+
+    ran = submit("--cron", "30 3 * * 1")
+    assert ran.out == f"{server.url}/pipeline/#/recurringrun/details/r0\n"
+    assert ("Created" in ran.err, live()) == (True, [("statistics", "0 30 3 * * 1")])
+    assert "Kept" in submit("--cron", " 30  3 * * 1").err
+    assert "Updated" in submit("--cron", "30 3 * * 1", "--param", "bins=8").err
+    assert "Updated" in submit("--cron", "@hourly", "--param", "bins=8").err
+    assert "not a supported format" in submit("--cron", "99 3 * * *", expect=1).err
+    submit("--cron", "*/10 * * * * *", "--name", "speech", "--pipeline-root", "s3://b/root")
+    assert live() == [("statistics", "@hourly"), ("speech", "*/10 * * * * *")]
+    assert server.schedules[-1]["runtime_config"]["pipeline_root"] == "s3://b/root"
+    assert (server.schedules[-1]["max_concurrency"], server.runs) == (1, [])
+
+
+def test_a_users_compiled_pipeline(server, cli, tmp_path):
+    @dsl.component(base_image="python:3.11")
+    def train(sizes: list, options: dict):
+        print(sizes, options)
+
+    @dsl.pipeline
+    def statistics(sizes: list, options: dict, source: str = "relative", rate: float = 1.0):
+        components.statistics(input_uri=source, output_uri="gs://b/out")
+        train(sizes=sizes, options=options)
+
+    compiler.Compiler().compile(statistics, str(path := tmp_path / "mine.yaml"))
+    (tmp_path / "p.yaml").write_text("sizes: [1, '2', two, true]")
+    options = ("--host", f"{server.url}/pipeline", "--params", tmp_path / "p.yaml", "--image", "r/cpu:1")
+    assert "it must be JSON" in cli("submit", path, *options, "--param", "options=a", expect=2).err
+    cli("submit", path, *options, '--param=options={"a": 1}', "--param=rate=2", "--pipeline-root=minio://b/root")
+    assert server.runs[0]["runtime_config"] == {
+        "parameters": {"sizes": [1, "2", "two", True], "options": {"a": 1}, "rate": 2.0},
+        "pipeline_root": "minio://b/root",
+    }
+    assert server.pipelines[0]["display_name"] == "statistics"
+    assert {container["image"] for _, container in Spec.parse(server.uploads[0]).containers()} == {
+        "r/cpu:1",
+        "python:3.11",
+    }
+
+
+@pytest.mark.parametrize("secret", ["key", "the.key"])
+def test_a_file_that_tensormill_compiled(server, cli, tmp_path, secret):
+    (cluster := tmp_path / "c.yaml").write_text(
+        f"image: r/cpu:1\npvc: d\ncredentials_secret: {secret}\ns3_secret: s\nenv: {{A: $b}}\n"
+        "resources: {ephemeral_storage: 1Gi}\ngpu_node_selector: {gpu: l4}"
+    )
+    cli("compile", "pooling", "--cluster", cluster, "--out", path := tmp_path / "pooling.yaml")
+    options = ("--host", f"{server.url}/pipeline", "--param=input_uri=/data/in", "--param=output_uri=/data/out")
+    for arguments in [("pooling", "--cluster", cluster), (path, "--cluster", cluster), (path,)]:
+        cli("submit", *arguments, *options)
+    assert (len(server.versions), len(server.runs)) == (1, 3)
+    assert "subsample_rate" in cli("submit", path, *options, "--param=subsample_rate=7", expect=2).err
+    assert "compile it again" in cli("submit", path, *options, "--image=r/cpu:2", expect=2).err
+
+
+@pytest.mark.parametrize("content", [b"", b"pvc: d", b"root: 1", b"a: [", b"\xff\x00", b"kind: WorkflowTemplate"])
+def test_a_file_that_is_no_pipeline(server, cli, tmp_path, content):
+    (tmp_path / "x.yaml").write_bytes(content)
+    assert "not a compiled KFP pipeline" in cli("submit", tmp_path / "x.yaml", "--host", server.url, expect=2).err
 
 
 def test_tokens(server, submit, tmp_path):

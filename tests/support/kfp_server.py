@@ -8,11 +8,14 @@ import re
 
 from tests.support.http import Loopback, Reply
 
+NODE = "run-x.root.for-loop-1.for-loop-1-iteration-item(0:a.b).count-values.executor(0)"
+
 
 class FakeKfp(Loopback):
     def __init__(self):
         super().__init__()
         self.token, self.states = None, ["SUCCEEDED"]
+        self.schedules, self.deleted = [], []
         self.pod_messages, self.retried = [], 0
         """With None for the messages, there is no v1beta1 API."""
         self.pipelines, self.versions, self.experiments, self.runs, self.uploads = [], [], [], [], []
@@ -44,11 +47,24 @@ class FakeKfp(Loopback):
             return _added(self.experiments, "experiment_id", **body | {"namespace": body.get("namespace") or None})
         if route == "POST runs":
             return _added(self.runs, "run_id", **json.loads(request.body))
+        if route == "GET recurringruns":
+            live = [schedule for schedule in self.schedules if schedule["recurring_run_id"] not in self.deleted]
+            return _listed("recurringRuns", live, query, experiment_id=query["experiment_id"])
+        if route == "POST recurringruns":
+            body = json.loads(request.body)
+            if "99" in body["trigger"]["cron_schedule"]["cron"]:
+                return Reply(400, {"error": "Schedule cron is not a supported format"})
+            return _added(self.schedules, "recurring_run_id", **body, status="ENABLED")
+        if route.startswith("DELETE recurringruns/") and query == {"propagation_policy": "ORPHAN"}:
+            self.deleted.append(route.rpartition("/")[2])
+            return Reply(200, {})
         if route == "POST runs/r0:retry":
             self.retried += 1
             return Reply(200, {})
         if route == "GET /pipeline/apis/v1beta1/runs/r0" and self.pod_messages is not None:
-            nodes = {text: {"type": "Pod", "phase": "Failed", "message": text} for text in self.pod_messages}
+            nodes = {
+                text: {"type": "Pod", "phase": "Failed", "message": text, "name": NODE} for text in self.pod_messages
+            }
             packed = base64.b64encode(gzip.compress(json.dumps(nodes).encode())).decode()
             workflow = json.dumps({"status": {"compressedNodes": packed}})
             return Reply(200, {"pipeline_runtime": {"workflow_manifest": workflow}})

@@ -81,7 +81,7 @@ def compile_(
 
 
 def submit(
-    pipeline: Pipeline,
+    pipeline: Annotated[str, typer.Argument(metavar="PIPELINE_OR_YAML", help=f"{_NAMES} Or a compiled YAML file.")],
     host: Annotated[str, typer.Option(metavar="URL", help="The Kubeflow Pipelines server.")],
     param: Param = None,
     params: Params = None,
@@ -97,18 +97,28 @@ def submit(
     retries: Annotated[
         int, typer.Option(min=0, metavar="N", help="With --wait, retry a failed run this often. Finished tasks stay.")
     ] = 0,
+    cron: Annotated[
+        str | None, typer.Option(metavar="EXPR", help="Create or update a recurring run, such as '0 3 * * *'.")
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option("--name", metavar="NAME", help="The run's name. It tells recurring runs apart.")
+    ] = None,
+    pipeline_root: Annotated[
+        str | None, typer.Option(metavar="URI", help="Where artifacts go. By default, the server chooses.")
+    ] = None,
     image: Image = None,
     gpu_image: GpuImage = None,
     pvc: Pvc = None,
     cluster: ClusterFile = None,
 ) -> None:
-    """Start a run on a Kubeflow Pipelines server, and print its URL."""
+    """Start or schedule a run on a Kubeflow Pipelines server, and print its URL."""
     from tensormill.deploy import kfp_server, parameters
     from tensormill.deploy import submit as submitting
 
     server = kfp_server.Server(host, experiment, namespace, token_file, ca_cert)
     given = parameters.gather(param or [], params)
-    submitting.submit(pipeline, given, _cluster(cluster, image, gpu_image, pvc), server, wait=wait, retries=retries)
+    request = submitting.Request(pipeline, given, name, pipeline_root, cron, wait, retries)
+    submitting.submit(request, _cluster(cluster, image, gpu_image, pvc), server)
 
 
 def demo(

@@ -16,6 +16,7 @@ from tensormill.deploy.kubernetes_values import (
     ObjectName,
     SecretKey,
     Text,
+    Url,
     VariableName,
     byte_count,
     cores,
@@ -25,6 +26,13 @@ from tensormill.engine.settings import describe
 from tensormill.errors import UsageError
 
 CREDENTIALS_VARIABLE = "GOOGLE_APPLICATION_CREDENTIALS"
+S3_ENDPOINT_VARIABLE = "AWS_ENDPOINT_URL_S3"
+S3_KEY_VARIABLES = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
+_VARIABLES_OF = {
+    "credentials_secret": [CREDENTIALS_VARIABLE],
+    "s3_endpoint": [S3_ENDPOINT_VARIABLE],
+    "s3_secret": list(S3_KEY_VARIABLES),
+}
 
 
 class _Strict(BaseModel):
@@ -83,6 +91,9 @@ class Cluster(_Strict):
     volumes: list[Volume] = []
     credentials_secret: ObjectName | None = None
     credentials_key: SecretKey = "key.json"
+    s3_endpoint: Url | None = None
+    s3_secret: ObjectName | None = None
+    s3_secret_keys: tuple[SecretKey, SecretKey] = ("accesskey", "secretkey")
     pull_secret: ObjectName | None = None
     env: dict[VariableName, Text] = {}
     labels: dict[LabelKey, LabelValue] = {}
@@ -119,8 +130,11 @@ class Cluster(_Strict):
         paths = [volume.path for volume in self.all_volumes]
         if repeated := [path for path in paths if paths.count(path) > 1]:
             raise ValueError(f"Two volumes are mounted at {repeated[0]}")
-        if self.credentials_secret and CREDENTIALS_VARIABLE in self.env:
-            raise ValueError(f"credentials_secret sets {CREDENTIALS_VARIABLE}, so env may not")
+        for entry, variables in _VARIABLES_OF.items():
+            if getattr(self, entry) and (twice := [name for name in variables if name in self.env]):
+                raise ValueError(f"{entry} sets {twice[0]}, so env may not")
+        if "s3_secret_keys" in self.model_fields_set and not self.s3_secret:
+            raise ValueError("s3_secret_keys needs s3_secret")
         return self
 
     @property

@@ -7,6 +7,7 @@ import io
 import json
 import logging
 import os
+import re
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
@@ -15,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tensormill.components import kfp_private
 from tensormill.deploy.spec import Spec
 from tensormill.errors import TensormillError, TransientError, UsageError
 from tensormill.files.documents import Json
@@ -50,6 +52,38 @@ class Version(NamedTuple):
     name: str
 
 
+@dataclass(frozen=True)
+class Launch:
+    """What a run, or each run of a schedule, starts with."""
+
+    name: str
+    version: Version
+    values: Json
+    service_account: str | None
+    pipeline_root: str | None
+
+    def options(self) -> Json:
+        """In the client's words."""
+        return {
+            "job_name": self.name,
+            "params": self.values,
+            "pipeline_id": self.version.pipeline_id,
+            "version_id": self.version.version_id,
+            "service_account": self.service_account,
+            "pipeline_root": self.pipeline_root,
+        }
+
+    def description(self, cron: str) -> str:
+        """A recurring run's description. It changes with any setting, which is how an update is noticed."""
+        digest = hashlib.sha256(json.dumps([self.options(), cron], sort_keys=True).encode()).hexdigest()[:12]
+        return f"Made by tensormill submit, with the settings {digest}."
+
+
+class FailedPod(NamedTuple):
+    task: str
+    message: str
+
+
 class Session:
     def __init__(self, server: Server) -> None:
         if not server.host.startswith(("http://", "https://")):
@@ -60,13 +94,13 @@ class Session:
         self._token: str | None = None
         self._client: Any = None
 
-    def upload(self, spec: Spec) -> Version:
+    def upload(self, spec: Spec, name: str) -> Version:
         """The version with this content. What is missing is uploaded."""
-        text, name, namespace = spec.dump(), f"tensormill-{spec.name}", self._server.namespace
+        text, namespace = spec.dump(), self._server.namespace
         version_name = f"{name}-{hashlib.sha256(text.encode()).hexdigest()[:12]}"
         description = spec.pipeline["pipelineInfo"].get("description")
         with self._speaking() as client, tempfile.TemporaryDirectory() as folder:
-            path = f"{folder}/{name}.yaml"
+            path = f"{folder}/pipeline.yaml"
             Path(path).write_text(text)
             pipeline_id = _found_or_made(
                 lambda: client.list_pipelines(filter=_named(name), namespace=namespace).pipelines,
@@ -78,51 +112,67 @@ class Session:
             ).pipeline_version_id
         return Version(pipeline_id, version_id, version_name)
 
-    def start(self, version: Version, title: str, values: Json, service_account: str | None) -> str:
+    def start(self, launch: Launch) -> str:
         """Returns the run's id."""
-        with self._speaking() as client:
-            experiment = client.create_experiment(self._server.experiment, namespace=self._server.namespace)
+        experiment_id = self._experiment_id()
         try:
             with self._speaking() as client:
-                run = client.run_pipeline(
-                    experiment.experiment_id,
-                    title,
-                    params=values,
-                    pipeline_id=version.pipeline_id,
-                    version_id=version.version_id,
-                    service_account=service_account,
-                )
+                return str(client.run_pipeline(experiment_id, **launch.options()).run_id)
         except TransientError as error:  # A blind retry could start a second run.
-            advice = f"The run {title!r} may have started. Look before you submit again."
+            advice = f"The run {launch.name!r} may have started. Look before you submit again."
             raise TensormillError(f"{error}\n{advice}") from None
-        return str(run.run_id)
+
+    def schedules(self, name: str) -> list[Any]:
+        """The experiment's recurring runs of this name."""
+        experiment_id = self._experiment_id()
+        with self._speaking() as client:
+            found = client.list_recurring_runs(experiment_id=experiment_id, filter=_named(name), page_size=200)
+            return list(found.recurring_runs or [])
+
+    def schedule(self, launch: Launch, cron: str) -> str:
+        """Returns the recurring run's id. Its runs never overlap, since they share an output folder."""
+        experiment_id = self._experiment_id()
+        with self._speaking() as client:
+            made = client.create_recurring_run(
+                experiment_id,
+                description=launch.description(cron),
+                cron_expression=cron,
+                max_concurrency=1,
+                no_catchup=True,
+                **launch.options(),
+            )
+            return str(made.recurring_run_id)
+
+    def unschedule(self, recurring_run_id: str) -> None:
+        with self._speaking() as client:
+            kfp_private.delete_schedule_alone(client, recurring_run_id)
 
     def state(self, run_id: str) -> str:
         with self._speaking() as client:
             return str(client.get_run(run_id).state)
 
     def retry(self, run_id: str) -> None:
-        from tensormill.components import kfp_private
-
         with self._speaking() as client:
             kfp_private.retry_run(client, run_id)
 
-    def failure_messages(self, run_id: str) -> list[str]:
-        """What Argo says of each failed pod. Only KFP's older API passes that on."""
-        from tensormill.components import kfp_private
-
+    def failed_pods(self, run_id: str) -> list[FailedPod]:
+        """What Argo says of each. Only KFP's older API passes that on."""
         with self._speaking() as client:
             run = kfp_private.get_json(client, f"/apis/v1beta1/runs/{run_id}")
             status = json.loads(run["pipeline_runtime"]["workflow_manifest"])["status"]
             nodes = status.get("nodes") or json.loads(gzip.decompress(base64.b64decode(status["compressedNodes"])))
         failed = [node for node in nodes.values() if node["type"] == "Pod" and node["phase"] in ("Failed", "Error")]
-        return [node.get("message", "") for node in failed]
+        return [FailedPod(_task_of(node["name"]), node.get("message", "")) for node in failed]
+
+    def _experiment_id(self) -> str:
+        with self._speaking() as client:
+            return str(
+                client.create_experiment(self._server.experiment, namespace=self._server.namespace).experiment_id
+            )
 
     @contextmanager
     def _speaking(self) -> Iterator[Any]:
         """Gives the client, silenced, and puts its errors into words that never hold the token."""
-        from tensormill.components import kfp_private
-
         server = self._server
         token = server.token()  # A token file may be renewed during a long run.
         logging.disable(logging.CRITICAL)
@@ -138,6 +188,12 @@ class Session:
             raise _explained(error, server.host, token) from None
         finally:
             logging.disable(logging.NOTSET)
+
+
+def _task_of(node: str) -> str:
+    """Argo names a pod's node by its path, as in run.root.loop(0:a).train.executor(1). Brackets count attempts."""
+    path = re.sub(r"\(.*?\)", "", node).split(".")
+    return path[-2] if path[-1] == "executor" else path[-1]
 
 
 def _found_or_made(find: Callable[[], Any], make: Callable[[], Any]) -> Any:

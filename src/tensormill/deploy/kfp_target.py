@@ -11,8 +11,11 @@ from tensormill.files.documents import Json
 
 _SPEC_PATCH = "COMPILED_PIPELINE_SPEC_PATCH"
 """A variable of KFP's API server, which it merges into every workflow."""
+_STOCK_SECRET = "mlpipeline-minio-artifact"
+_STOCK_KEYS = {"TENSORMILL_KUBEFLOW_ACCESS_KEY": "accesskey", "TENSORMILL_KUBEFLOW_SECRET_KEY": "secretkey"}
+"""With these, storage reaches a stock Kubeflow's own store."""
 _BACK_ENDS_VOLUMES = {
-    *("kfp-launcher", "var-run-argo", "tmp-dir-argo", "mlpipeline-minio-artifact"),
+    *("kfp-launcher", "var-run-argo", "tmp-dir-argo", _STOCK_SECRET),
     *(f"{name}-scratch" for name in ("gcs", "s3", "minio", "dot-local", "dot-cache", "dot-config")),
 }
 _KEY_VARIABLE = "TENSORMILL_GOOGLE_KEY"
@@ -29,11 +32,15 @@ def apply(cluster: Cluster, spec: Spec) -> None:
     for label, container in spec.containers():
         for volume in cluster.all_volumes:
             particulars.add_to_pod(spec, label, "pvcMount", particulars.claim_mount(volume.claim, volume.path))
+        particulars.add_secret_variables(spec, label, _STOCK_SECRET, _STOCK_KEYS, optional=True)
         if cluster.credentials_secret:
             _add_credentials(cluster, cluster.credentials_secret, spec, label, container)
         if label in resources and (amount := resources[label].ephemeral_storage):
             # KFP has one field for a limit other than CPU and memory, and takes any resource's name there.
-            container["resources"]["accelerator"] = {"resourceType": "ephemeral-storage", "resourceCount": amount}
+            container["resources"]["accelerator"] = {
+                "resourceType": particulars.EPHEMERAL_STORAGE,
+                "resourceCount": amount,
+            }
     for _, task in spec.tasks():
         if cluster.retry_policy and spec.component(task).get("executorLabel") in resources and "retryPolicy" in task:
             task["retryPolicy"]["policy"] = "POLICY_ALWAYS"
@@ -93,6 +100,8 @@ def _can_name_a_volume(name: str) -> bool:
 def _add_credentials(cluster: Cluster, secret: str, spec: Spec, label: str, container: Json) -> None:
     """The variable is set for the task's command alone. On the pod, KFP's launcher would use the key too."""
     command = container.get("command", [])
+    if CREDENTIALS_VARIABLE in " ".join(command[:3]):  # The file was compiled with a key already.
+        return
     has_shell = command[:1] == ["sh"]  # As every Python component has.
     claims = [mount.get("constant") for mount in spec.pod(label).get("pvcMount", [])]
     if _can_name_a_volume(secret) and secret not in claims:
@@ -104,8 +113,7 @@ def _add_credentials(cluster: Cluster, secret: str, spec: Spec, label: str, cont
             particulars.add_variable(container, CREDENTIALS_VARIABLE, path)
     elif has_shell:
         # KFP would name a volume after this secret, and Kubernetes would reject that. So the key comes as text.
-        key = {"keyToEnv": [{"secretKey": cluster.credentials_key, "envVar": _KEY_VARIABLE}]}
-        particulars.add_to_pod(spec, label, "secretAsEnv", particulars.secret_named(secret) | key)
+        particulars.add_secret_variables(spec, label, secret, {_KEY_VARIABLE: cluster.credentials_key})
         container["command"] = ["sh", "-ec", literal(_WRITE_KEY), "sh", *command]
     else:
         raise UsageError(

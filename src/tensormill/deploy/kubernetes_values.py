@@ -54,5 +54,6 @@ LabelValue = Annotated[
 VariableName = Annotated[str, _matching(r"[A-Za-z_]\w*", "a variable's name has letters, digits and _")]
 Text = Annotated[str, _requiring(lambda text: "{{" not in text, "Argo would take {{ for a template of its own")]
 Image = Annotated[str, _matching(r"\w[\w.:/@+-]*", "an image is like registry.example.com/team/tensormill:1")]
+Url = Annotated[str, _matching(r"https?://[\w.:\[\]-]+(/[\w./-]*)?", "give a URL, such as http://minio.storage:9000")]
 Cpu = Annotated[str, _matching(r"\d+(\.\d+)?m?", "give cores, such as 2 or 500m")]
 Bytes = Annotated[str, _matching(r"\d+(\.\d+)?([KMGT]i|[kMGT])", "give a number with its unit, such as 6Gi or 500M")]

@@ -1,6 +1,7 @@
 """A run's parameters, from flags and a file, checked before anything starts."""
 
 import difflib
+import json
 import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -51,6 +52,14 @@ def _by_name(pairs: Iterable[tuple[str, Any]], source: str) -> Json:
 
 def check(spec: Spec, given: Json) -> Json:
     """The given parameters in their types, once the step's own settings have accepted them."""
+    values = typed(spec, given)
+    defaults = {name: kind["defaultValue"] for name, kind in spec.parameters.items() if "defaultValue" in kind}
+    settings_from(_settings(spec), defaults | values)
+    return values
+
+
+def typed(spec: Spec, given: Json) -> Json:
+    """The given parameters in the types that any pipeline declares."""
     declared = spec.parameters
     if unknown := given.keys() - declared.keys():
         name = min(unknown)
@@ -59,10 +68,7 @@ def check(spec: Spec, given: Json) -> Json:
         raise UsageError(f"{spec.name} has no parameter {name!r}. {hint}")
     if missing := [name for name, kind in declared.items() if not kind.get("isOptional") and name not in given]:
         raise UsageError(f"{spec.name} needs {' and '.join(missing)}. Give --param {missing[0]}=...")
-    values = {name: _typed(name, value, declared[name]["parameterType"]) for name, value in given.items()}
-    defaults = {name: kind["defaultValue"] for name, kind in declared.items() if "defaultValue" in kind}
-    settings_from(_settings(spec), defaults | values)
-    return values
+    return {name: _typed(name, value, declared[name]["parameterType"]) for name, value in given.items()}
 
 
 def map_uris(spec: Spec, values: Json, change: Callable[[str, str], str]) -> Json:
@@ -91,13 +97,27 @@ def _typed(name: str, value: Any, kind: str) -> Any:
     if kind == "STRING" and isinstance(value, list) and all(isinstance(item, str) for item in value):
         return join_uris(value) if name.endswith("_uri") else ",".join(value)
     if kind == "STRING" and isinstance(value, str):
-        return value
+        return str(value)
+    if kind in ("LIST", "STRUCT"):
+        return _collection(name, value, list if kind == "LIST" else dict)
     wanted, words = _TYPES.get(kind, (str, "text, or a list of texts"))
     try:
         adapter: TypeAdapter[Any] = TypeAdapter(ByteSize if name == "unit_size" else wanted)
-        typed = wanted(adapter.validate_python(value.strip() if isinstance(value, str) else value))
+        number = wanted(adapter.validate_python(value.strip() if isinstance(value, str) else value))
     except ValidationError:
-        typed = math.nan
-    if not abs(typed) <= 2**53:  # KFP passes every number as a double.
+        number = math.nan
+    if not abs(number) <= 2**53:  # KFP passes every number as a double.
         raise UsageError(f"{name}: it must be {words} (got {value!r:.80}).")
-    return typed
+    return number
+
+
+def _collection(name: str, value: Any, wanted: type) -> Any:
+    """From a file's list or mapping, or from JSON on the command line."""
+    try:
+        found = json.loads(value) if isinstance(value, str) else yaml_files.with_types(value)
+    except ValueError:
+        found = None
+    if not isinstance(found, wanted):
+        example = '["a", 1]' if wanted is list else '{"a": 1}'
+        raise UsageError(f"{name}: it must be JSON such as {example} (got {value!r:.80}).")
+    return found

@@ -1,12 +1,13 @@
 """Writes a cluster's particulars into a compiled pipeline, as far as both back ends take them in the same way."""
 
 from tensormill.components.options import CPU_IMAGE, GPU_IMAGE
-from tensormill.deploy.cluster import Cluster, Resources
+from tensormill.deploy.cluster import S3_ENDPOINT_VARIABLE, S3_KEY_VARIABLES, Cluster, Resources
 from tensormill.deploy.kubernetes_values import byte_count, cores, literal
 from tensormill.deploy.spec import Spec
 from tensormill.files.documents import Json
 
 SECRET_FOLDER = "/var/run/secrets/tensormill"
+EPHEMERAL_STORAGE = "ephemeral-storage"
 
 
 def apply(cluster: Cluster, spec: Spec) -> dict[str, Resources]:
@@ -16,7 +17,7 @@ def apply(cluster: Cluster, spec: Spec) -> dict[str, Resources]:
     """
     given = {}
     for label, container in spec.containers():
-        on_gpu = "accelerator" in container.get("resources", {})
+        on_gpu = _has_gpu(container)
         if container["image"] in (CPU_IMAGE, GPU_IMAGE):
             container["image"] = cluster.gpu_image if container["image"] == GPU_IMAGE else cluster.image
             given[label] = cluster.gpu_resources if on_gpu else cluster.resources
@@ -24,6 +25,11 @@ def apply(cluster: Cluster, spec: Spec) -> dict[str, Resources]:
             _set_memory(container["resources"], given[label])
         for name, value in cluster.env.items():
             add_variable(container, name, literal(value))
+        if cluster.s3_endpoint:
+            add_variable(container, S3_ENDPOINT_VARIABLE, cluster.s3_endpoint)
+        if cluster.s3_secret:
+            variables = dict(zip(S3_KEY_VARIABLES, cluster.s3_secret_keys, strict=True))
+            add_secret_variables(spec, label, cluster.s3_secret, variables)
         if cluster.pull_secret:
             add_to_pod(spec, label, "imagePullSecret", secret_named(cluster.pull_secret))
         for toleration in cluster.tolerations:
@@ -51,6 +57,13 @@ def add_to_pod(spec: Spec, label: str, setting: str, item: Json) -> None:
         items.append(item)
 
 
+def add_secret_variables(spec: Spec, label: str, secret: str, keys: dict[str, str], *, optional: bool = False) -> None:
+    """`keys` gives the secret's key for each variable. Here too, one that the task sets itself stands."""
+    present = {key["envVar"] for item in spec.pod(label).get("secretAsEnv", []) for key in item["keyToEnv"]}
+    if wanted := [{"secretKey": key, "envVar": variable} for variable, key in keys.items() if variable not in present]:
+        add_to_pod(spec, label, "secretAsEnv", secret_named(secret) | {"keyToEnv": wanted, "optional": optional})
+
+
 def secret_named(name: str) -> Json:
     """In both of kfp-kubernetes's spellings, as it writes them itself for older back ends."""
     return {"secretName": name, "secretNameParameter": _constant(name)}
@@ -62,6 +75,11 @@ def secret_mount(name: str) -> Json:
 
 def claim_mount(claim: str, path: str) -> Json:
     return {"constant": claim, "pvcNameParameter": _constant(claim), "mountPath": path}
+
+
+def _has_gpu(container: Json) -> bool:
+    accelerator = container.get("resources", {}).get("accelerator")
+    return accelerator is not None and accelerator.get("resourceType") != EPHEMERAL_STORAGE
 
 
 def _constant(value: str) -> Json:

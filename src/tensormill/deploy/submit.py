@@ -1,56 +1,103 @@
-"""Starts a run on a Kubeflow Pipelines server, waits for it, and retries it."""
+"""Starts or schedules a run on a Kubeflow Pipelines server, waits for it, and retries it."""
 
 import sys
 import time
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from tensormill import storage
+from tensormill import pipelines, storage
 from tensormill.components.endings import FINAL_EXIT_CODES, Ending
-from tensormill.deploy import kfp_target, parameters
+from tensormill.deploy import kfp_target, parameters, pipeline_file, schedules
 from tensormill.deploy.cluster import Cluster
 from tensormill.deploy.compiler import for_kfp
-from tensormill.deploy.kfp_server import Server, Session
-from tensormill.deploy.spec import find
+from tensormill.deploy.kfp_server import Launch, Server, Session
+from tensormill.deploy.spec import Spec, find
 from tensormill.errors import TensormillError, TransientError, UsageError
 from tensormill.files.documents import Json
 
 POLL_SECONDS = 5.0
 _FAILED_POLLS = 24
 """In a row, before waiting gives up."""
+_ROOT_SCHEMES = ("minio://", "s3://", "gs://")
 _ENDED = {"SUCCEEDED", "FAILED", "CANCELED", "SKIPPED"}
 
 
-def submit(name: str, given: Json, cluster: Cluster, server: Server, *, wait: bool, retries: int = 0) -> None:
-    """Prints the run's URL. With `wait`, a run that does not succeed is an error."""
-    if retries and not wait:
-        raise UsageError("--retries needs --wait, because this command does the retrying.")
-    spec = for_kfp(find(name, components=False), cluster)
-    values = parameters.check(spec, given)
-    parameters.map_uris(spec, values, lambda parameter, uri: _check_shared(parameter, uri, cluster))
+@dataclass(frozen=True)
+class Request:
+    """What `tensormill submit` was asked for, beyond the cluster and the server."""
+
+    pipeline: str
+    """One of tensormill's by name, or a compiled file."""
+    parameters: Json
+    name: str | None = None
+    pipeline_root: str | None = None
+    cron: str | None = None
+    wait: bool = False
+    retries: int = 0
+
+    def __post_init__(self) -> None:
+        if self.retries and not self.wait:
+            raise UsageError("--retries needs --wait, because this command does the retrying.")
+        if self.cron is not None and self.wait:
+            raise UsageError("--wait does not go with --cron, since a schedule has no end to wait for.")
+        if self.pipeline_root is not None and not self.pipeline_root.startswith(_ROOT_SCHEMES):
+            raise UsageError(f"--pipeline-root: KFP needs a URI that starts with one of {', '.join(_ROOT_SCHEMES)}.")
+
+
+def submit(request: Request, cluster: Cluster, server: Server) -> None:
+    """Prints the URL of the run or the schedule. With `wait`, a run that does not succeed is an error."""
+    cron = None if request.cron is None else schedules.kfp_cron(request.cron)
+    if pipeline_file.is_named_by(request.pipeline):
+        spec = pipeline_file.load(request.pipeline, cluster)
+    else:
+        spec = for_kfp(find(request.pipeline, components=False), cluster)
+    if _is_tensormills(spec):
+        values = parameters.check(spec, request.parameters)
+        parameters.map_uris(spec, values, lambda parameter, uri: _check_shared(parameter, uri, spec))
+        listed_as = f"tensormill-{spec.name}"
+    else:
+        values = parameters.typed(spec, request.parameters)
+        listed_as = spec.name
     session = Session(server)
-    version = session.upload(spec)
-    title = f"{spec.name} {time.strftime('%Y-%m-%d %H:%M:%S')}"
-    run_id = session.start(version, title, values, cluster.service_account)
+    version = session.upload(spec, listed_as)
     if note := kfp_target.driver_note(cluster):
         _say(f"note: {note}")
+    default_name = spec.name if cron else f"{spec.name} {time.strftime('%Y-%m-%d %H:%M:%S')}"
+    launch = Launch(request.name or default_name, version, values, cluster.service_account, request.pipeline_root)
+    pages = f"{server.host.rstrip('/')}/#"
+    if cron:
+        schedule_id, done = schedules.ensure(session, launch, cron)
+        _say(f"{done} the recurring run {launch.name!r} of {version.name}.")
+        print(f"{pages}/recurringrun/details/{schedule_id}")
+        return
+    run_id = session.start(launch)
     _say(f"Started a run of {version.name}.")
-    print(f"{server.host.rstrip('/')}/#/runs/details/{run_id}", flush=True)
-    if wait:
-        _see_through(session, run_id, retries)
+    print(f"{pages}/runs/details/{run_id}", flush=True)
+    if request.wait:
+        _see_through(session, run_id, request.retries)
 
 
-def _check_shared(parameter: str, uri: str, cluster: Cluster) -> str:
+def _is_tensormills(spec: Spec) -> bool:
+    """A user's pipeline may have the same name as one of tensormill's, but not the same description too."""
+    if spec.name not in pipelines.__all__:
+        return False
+    return bool(spec.pipeline["pipelineInfo"].get("description") == getattr(pipelines, spec.name).description)
+
+
+def _check_shared(parameter: str, uri: str, spec: Spec) -> str:
     normal = storage.normalize(uri)
     if not storage.is_path(normal):
         return uri
-    holders = [volume for volume in cluster.all_volumes if PurePosixPath(normal).is_relative_to(volume.path)]
-    if holders and uri.startswith(("/", "file:")):
+    paths = sorted(
+        {mount["mountPath"] for label, _ in spec.containers() for mount in spec.pod(label).get("pvcMount", [])}
+    )
+    if uri.startswith(("/", "file:")) and any(PurePosixPath(normal).is_relative_to(path) for path in paths):
         return uri
-    if paths := [volume.path for volume in cluster.all_volumes]:
+    if paths:
         remedy = f"a path under {' or '.join(paths)}, where a volume is mounted"
     else:
         remedy = "give --pvc NAME:/data and a path under /data"
-    raise UsageError(f"{parameter}: the pods of a cluster do not share {uri}. Use a gs:// URI, or {remedy}.")
+    raise UsageError(f"{parameter}: the pods of a cluster do not share {uri}. Use a bucket's URI, or {remedy}.")
 
 
 def _see_through(session: Session, run_id: str, retries: int) -> None:
@@ -63,9 +110,7 @@ def _see_through(session: Session, run_id: str, retries: int) -> None:
             return
         if state != "FAILED":
             break
-        endings = _endings(session, run_id)
-        for ending in endings:
-            _say(f"{ending.task} failed with exit code {ending.exit_code}: {ending.message}")
+        endings = _report_failures(session, run_id)
         if retry < retries and any(ending.exit_code in FINAL_EXIT_CODES for ending in endings):
             _say("The run is not retried, because that cures neither bad data nor wrong parameters.")
             break
@@ -97,15 +142,21 @@ def _retry(session: Session, run_id: str) -> None:
             raise
 
 
-def _endings(session: Session, run_id: str) -> list[Ending]:
-    """How tensormill's failed tasks ended. A pod that was killed whole leaves no such word."""
+def _report_failures(session: Session, run_id: str) -> list[Ending]:
+    """Name each failed task. Returns the endings of tensormill's own, unless their pods were killed whole."""
     try:
-        messages = session.failure_messages(run_id)
+        pods = session.failed_pods(run_id)
     except TensormillError as error:
         _say(f"The server does not say why the run failed: {error}")
         return []
-    endings = map(Ending.in_pod_message, dict.fromkeys(messages))
-    return [ending for ending in endings if ending]
+    endings = []
+    for pod in dict.fromkeys(pods):
+        if ending := Ending.in_pod_message(pod.message):
+            endings.append(ending)
+            _say(f"The task {pod.task} ({ending.task}) failed with exit code {ending.exit_code}: {ending.message}")
+        else:
+            _say(f"The task {pod.task} failed: {pod.message}")
+    return endings
 
 
 def _say(line: str) -> None:

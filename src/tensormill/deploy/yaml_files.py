@@ -1,6 +1,7 @@
 """Reading the small YAML or JSON files that people write by hand."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 import yaml
@@ -10,6 +11,23 @@ from tensormill.errors import UsageError
 from tensormill.files import limits
 
 _MOST_BYTES = 1 << 20
+
+
+class _Unquoted(str):
+    """Text that its writer may have meant as a number or a boolean."""
+
+
+def with_types(value: Any) -> Any:
+    """A value from `read_mapping` with its numbers and booleans, for where no declared type says what is meant."""
+    if isinstance(value, list):
+        return [with_types(item) for item in value]
+    if isinstance(value, dict):
+        return {name: with_types(item) for name, item in value.items()}
+    if isinstance(value, _Unquoted):
+        with suppress(ValueError):
+            return json.loads(value)
+        return str(value)
+    return value
 
 
 def read_mapping(location: str) -> dict[str, Any]:
@@ -39,10 +57,10 @@ def _from_json(uri: str, data: bytes) -> Any:
         for name, value in pairs:
             if name in found:
                 raise UsageError(f"{uri}: the name {name!r} is given twice.")
-            found[name] = json.dumps(value) if isinstance(value, bool) else value
+            found[name] = _Unquoted(json.dumps(value)) if isinstance(value, bool) else value
         return found
 
-    return json.loads(data, parse_int=str, parse_float=str, parse_constant=str, object_pairs_hook=mapping)
+    return json.loads(data, parse_int=_Unquoted, parse_float=_Unquoted, parse_constant=str, object_pairs_hook=mapping)
 
 
 def _from_yaml(uri: str, data: bytes) -> Any:
@@ -58,7 +76,9 @@ def _from_yaml(uri: str, data: bytes) -> Any:
 
 def _plain(uri: str, node: yaml.Node, seen: set[int], depth: int) -> Any:
     if isinstance(node, yaml.ScalarNode):
-        return None if node.style is None and node.value in ("", "~", "null") else node.value
+        if node.style is not None:
+            return node.value
+        return None if node.value in ("", "~", "null") else _Unquoted(node.value)
     where = f"{uri}: line {node.start_mark.line + 1}"
     if id(node) in seen or depth > limits.NESTING:
         raise UsageError(f"{where}: lists and mappings may not be aliased, or nested over {limits.NESTING} deep.")
