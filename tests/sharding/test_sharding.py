@@ -278,3 +278,13 @@ def test_resuming_in_a_renamed_folder_leaves_the_old_name_alone(tmp_path):
     for index in (a, b):
         tensormill.search(index, tmp_path / "top.tsv", queries=GOLDEN / "queries", top=5)
         twins.check_ranking(tmp_path / "top.tsv", GOLDEN / "top5.tsv")
+
+
+@pytest.mark.parametrize(
+    "spoil", [lambda ids, vectors: (ids[::-1].copy(), vectors), lambda ids, vectors: (ids, vectors[::-1])]
+)
+def test_verification_catches_wrong_documents(tmp_path, monkeypatch, spoil):
+    write = writing.write_documents
+    monkeypatch.setattr(writing, "write_documents", lambda outputs, pt, *rest: write(outputs, pt, *spoil(*rest)))
+    with pytest.raises(tensormill.DataError, match="documents are not the"):
+        tensormill.shard(GOLDEN / "splits", tmp_path, shards=1, **QUICK)

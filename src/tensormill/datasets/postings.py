@@ -19,6 +19,7 @@ from tensormill.storage import Entry
 
 _BYTES_BESIDE_A_VECTOR = 32
 """What else is held for each gathered posting: its id, its row and their temporary copies."""
+_MOST_HELD_BYTES = 32 << 20
 
 
 def open_splits(listed: Sequence[Sequence[Entry]]) -> list[coil.Split]:
@@ -73,8 +74,9 @@ class Chunk(NamedTuple):
 
 def gather(splits: Sequence[coil.Split], lists: Lists, ids: Array, chunk_bytes: int) -> Iterator[Chunk]:
     """Read `lists` in their order. `ids` are the documents of all the splits."""
-    vectors = _Column([(split.tok_reps, split.tok_reps.blocks()) for split in splits], splits[0].tok_reps.dtype)
-    owners = _Column([(split.tok_pids, split.posting_ids(ids.dtype)) for split in splits], ids.dtype)
+    held = min(chunk_bytes, _MOST_HELD_BYTES)
+    vectors = _Column([(split.tok_reps, split.tok_reps.blocks()) for split in splits], splits[0].tok_reps.dtype, held)
+    owners = _Column([(split.tok_pids, split.posting_ids(ids.dtype)) for split in splits], ids.dtype, held)
     documents = Documents(ids)
     first_rows = np.cumsum([0, *(len(split.ids) for split in splits)])
     for chunk in lists.chunks(max(1, chunk_bytes // (vectors.row_bytes + _BYTES_BESIDE_A_VECTOR))):
@@ -94,15 +96,21 @@ class _Column:
     """The same array in each split, ready for many small reads.
 
     Each comes with its blocks, which are copied to scratch space unless it is a plain local file of the right type.
+
+    The arrays' ends are held in memory, `held_bytes` in all. COIL stores tokens in the order in which it first saw
+    them, so the ends hold the rare ones: most of the lists, each of which would cost a system call, in few bytes.
     """
 
-    def __init__(self, arrays: Sequence[tuple[Tensor, Iterable[Array]]], dtype: DType) -> None:
+    def __init__(self, arrays: Sequence[tuple[Tensor, Iterable[Array]]], dtype: DType, held_bytes: int) -> None:
         self._dtype, self._row_shape = dtype, arrays[0][0].shape[1:]
         self.row_bytes = dtype.itemsize * int(np.prod(self._row_shape))
         files = [self._local(tensor, blocks) for tensor, blocks in arrays]
         self._sources = [source for source, _ in files]
         self._offsets = np.array([offset for _, offset in files])
-        self._descriptors = np.array([source.descriptor for source in self._sources])
+        file_ends = self._offsets + np.array([tensor.shape[0] for tensor, _ in arrays]) * self.row_bytes
+        self._tail_starts = np.maximum(self._offsets, file_ends - held_bytes // len(arrays))
+        spans = zip(self._sources, self._tail_starts.tolist(), file_ends.tolist(), strict=True)
+        self._tails = [source.read(start, end - start) for source, start, end in spans]
 
     def _local(self, tensor: Tensor, blocks: Iterable[Array]) -> tuple[storage.FileSource, int]:
         if isinstance(tensor.source, storage.FileSource) and tensor.stored_dtype == self._dtype and tensor.is_plain:
@@ -111,18 +119,23 @@ class _Column:
         return storage.spool(tensor.source.uri, plain), 0
 
     def read(self, lists: Lists) -> Array:
-        """One read for each list, straight into its place."""
+        """Each list goes straight into its place."""
         out = np.empty((lists.counts.sum(), *self._row_shape), self._dtype)
         memory = out.reshape(-1).view(np.uint8).data
-        sizes = lists.counts * self.row_bytes
-        ends = np.cumsum(sizes)
-        places = self._offsets[lists.splits] + lists.starts * self.row_bytes
-        columns = (self._descriptors[lists.splits], ends - sizes, ends, places)
-        reads = zip(*(column.tolist() for column in columns), strict=True)
-        got = [os.preadv(descriptor, (memory[start:end],), place) for descriptor, start, end, place in reads]
-        short = np.flatnonzero(got != sizes)
-        if len(short):
-            raise changed(self._sources[lists.splits[short[0]]].uri)
+        starts, sizes = lists.firsts * self.row_bytes, lists.counts * self.row_bytes
+        in_file = self._offsets[lists.splits] + lists.starts * self.row_bytes
+        in_tail = in_file - self._tail_starts[lists.splits]
+        for split, at, start, size in _rows_where(in_tail >= 0, lists.splits, in_tail, starts, sizes):
+            memory[start : start + size] = self._tails[split][at : at + size]
+        for split, at, start, size in _rows_where(in_tail < 0, lists.splits, in_file, starts, sizes):
+            source = self._sources[split]
+            if os.preadv(source.descriptor, (memory[start : start + size],), at) != size:
+                raise changed(source.uri)
         for source in self._sources:
             source.check()
         return out
+
+
+def _rows_where(wanted: Array, *columns: Array) -> Iterator[tuple[int, ...]]:
+    """Some rows of a table, as Python's integers, which are quicker in a loop."""
+    return zip(*(column[wanted].tolist() for column in columns), strict=True)

@@ -1,20 +1,48 @@
-"""A checksum of documents or postings that does not depend on their order."""
+"""Checksums of what a shard must hold."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+import xxhash
 
 from tensormill.files.dtypes import Array
+from tensormill.files.tensor import Tensor
 
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
 
+@dataclass(frozen=True)
+class DocumentChecksum:
+    """Covers the documents' ids and vectors, in their order."""
+
+    count: int
+    negative_ids: int
+    """The hash takes an id's 64 bits, which are the same for -1 and for 2^64 - 1."""
+    hashes: tuple[bytes, bytes]
+
+    @classmethod
+    def of(cls, parts: Iterable[tuple[Tensor, Tensor]]) -> "DocumentChecksum":
+        """Each part has ids and their vectors."""
+        count = negative_ids = 0
+        id_hash, vector_hash = xxhash.xxh3_128(), xxhash.xxh3_128()
+        for stored_ids, vectors in parts:
+            ids = stored_ids.read()
+            count += len(ids)
+            negative_ids += int(np.count_nonzero(ids < 0))
+            id_hash.update(_bits(ids).tobytes())
+            for block in vectors.blocks(vectors.source.chunk_bytes):
+                vector_hash.update(np.ascontiguousarray(block).view(np.uint8).data)
+        return cls(count, negative_ids, (id_hash.digest(), vector_hash.digest()))
+
+
 @dataclass
-class Checksum:
+class PostingChecksum:
+    """Covers the postings in any order."""
+
     count: int = 0
     negative_ids: int = 0
-    """The hash takes an id's 64 bits, which are the same for -1 and for 2^64 - 1."""
     hash_sum: int = 0
 
     def add(self, tokens: Array, ids: Array, vectors: Array) -> None:

@@ -1,7 +1,8 @@
 """Proves that the shards hold every document and every posting exactly once.
 
-Each item is hashed with its ids and its vector, and the hashes are added up, which ignores order. The sum over a
-shard as read back must equal the sum over its splits. The plan has shown that no id is in two splits.
+A shard is read back, and its checksums must equal those of its splits. Documents are hashed in order. Each posting
+is hashed with its token, its document's id and its vector, and those hashes are added up, which ignores order.
+The plan has shown that no id is in two splits.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,11 +20,12 @@ from tensormill.errors import DataError, counted
 from tensormill.files.dtypes import Array
 from tensormill.files.tensor import Tensor
 from tensormill.steps.sharding import build, layout, plan, reading
-from tensormill.steps.sharding.checksum import Checksum
+from tensormill.steps.sharding.checksum import DocumentChecksum, PostingChecksum
 from tensormill.steps.sharding.plan import ShardJob, ShardTask, VerifiedShard
 
 PASS = "verify"
 _VERIFIED = Record("verified", VerifiedShard)
+_Checksums = dict[str, DocumentChecksum | PostingChecksum]
 
 
 def work(task: ShardTask) -> None:
@@ -48,33 +50,27 @@ def work(task: ShardTask) -> None:
         )
 
 
-def _sum_splits(splits: Sequence[coil.Split]) -> dict[str, Checksum]:
-    sums = {"documents": Checksum(), "postings": Checksum()}
+def _sum_splits(splits: Sequence[coil.Split]) -> _Checksums:
+    checksum = PostingChecksum()
     for split in splits:
-        _add_documents(sums["documents"], split.cls_pids.read(), split.cls_reps)
         tokens, starts, _ = split.offsets()
         offsets = np.append(starts, split.tok_reps.shape[0])
         for start, stop, vectors in _blocks(split.tok_reps):
             posted = layout.for_each_posting(tokens, offsets, start, stop)
-            sums["postings"].add(posted, split.tok_pids.rows(start, stop), vectors)
-    return sums
+            checksum.add(posted, split.tok_pids.rows(start, stop), vectors)
+    documents = DocumentChecksum.of((split.cls_pids, split.cls_reps) for split in splits)
+    return {"documents": documents, "postings": checksum}
 
 
-def _sum_shard(shard: reading.Shard) -> dict[str, Checksum]:
-    sums = {"documents": Checksum(), "postings": Checksum()}
+def _sum_shard(shard: reading.Shard) -> _Checksums:
+    checksum = PostingChecksum()
     ids = shard.ids.read()
-    _add_documents(sums["documents"], ids, shard.cls_reps)
     for start, stop, vectors in _blocks(shard.tok_reps):
         rows = shard.document_rows(start, stop)
         if rows.min() >= 0 and rows.max() < len(ids):  # Otherwise the count falls short.
             posted = layout.for_each_posting(shard.tokens, shard.offsets, start, stop)
-            sums["postings"].add(posted, ids.take(rows), vectors)
-    return sums
-
-
-def _add_documents(checksum: Checksum, ids: Array, all_vectors: Tensor) -> None:
-    for start, stop, vectors in _blocks(all_vectors):
-        checksum.add(np.zeros(stop - start, np.int64), ids[start:stop], vectors)
+            checksum.add(posted, ids.take(rows), vectors)
+    return {"documents": DocumentChecksum.of([(shard.ids, shard.cls_reps)]), "postings": checksum}
 
 
 def _blocks(vectors: Tensor) -> Iterator[tuple[int, int, Array]]:
