@@ -75,6 +75,10 @@ class TransientError(TensormillError):
     exit_code = 75
 
 
+class ChangedError(DataError):
+    """A file is no longer the version that was listed."""
+
+
 class BadFileError(DataError):
     """One file is wrong."""
 
@@ -95,9 +99,9 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {plural or noun + 's'}"
 
 
-def changed(uri: str) -> DataError:
+def changed(uri: str) -> ChangedError:
     """The error for an input that is no longer what was listed. It is never skipped as a bad file."""
-    return DataError(f"{uri}: the file changed or vanished after it was listed. Run again once it is at rest.")
+    return ChangedError(f"{uri}: the file changed or vanished after it was listed. Run again once it is at rest.")
 
 
 def raise_all(problems: Sequence[BadFileError], advice: str = "") -> None:

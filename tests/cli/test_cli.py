@@ -37,7 +37,7 @@ def test_help_and_cpu_steps_import_nothing_heavy(tmp_path):
         (("stats", ".", "--workers", "0"), "workers: it must be at least 1"),
         (("stats", ".", "--unit-size", "big"), "--unit-size"),
         (("stats", ".", "--export", "csv"), "'q01-q99', 'openpi' or 'lerobot'"),
-        (("stats", "s3://bucket/x"), "mount the storage as a volume"),
+        (("stats", "az://bucket/x"), "mount the storage as a volume"),
         (("stats", "/no/such/folder"), "no such file or folder"),
         (("shard", "--shards", "2"), "INPUT"),
         (("shard", ".", "--shards", "2", "--shard-id", "2"), "no shard 2"),

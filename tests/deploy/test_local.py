@@ -116,7 +116,7 @@ def test_json_keeps_every_character(tmp_path, escaped):
         (PLAIN + "workers: 0\n", "workers: it must be at least 1"),
         (PLAIN + "on_bad: ignore\n", "on_bad: it must be 'fail' or 'skip'"),
         (PLAIN + "\tname: x\n", "line 7: not valid YAML"),
-        (PLAIN.replace("/out", "s3://b/out"), "volume"),
+        (PLAIN.replace("/out", "az://b/out"), "volume"),
         ("input_uri=/in\n", "`name: value` lines"),
         ("input_uri: /in\n", "needs output_uri"),
         ("a: " + "[" * 5000, "nested too deeply"),

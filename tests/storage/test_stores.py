@@ -102,7 +102,7 @@ def test_digests_join(cut):
     assert Digest.of([data[:cut]]).then(Digest.of([data[cut:]])) == (4096, google_crc32c.value(data))
 
 
-@pytest.mark.parametrize("uri", ["s3://bucket/x", "S3:/bucket/x", "https://example.com/x", "abfss://a@b/c"])
+@pytest.mark.parametrize("uri", ["az://bucket/x", "HDFS:/bucket/x", "https://example.com/x", "abfss://a@b/c"])
 def test_other_schemes_point_to_volumes(uri):
     with pytest.raises(UsageError, match="volume"):
         storage.normalize(uri)

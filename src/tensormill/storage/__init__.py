@@ -5,6 +5,7 @@ from tensormill.storage.local import FileSource, LocalStore, flushing
 from tensormill.storage.reading import ahead, open_each, open_entry, require_folder
 from tensormill.storage.schemes import at, basename, follow, is_path, is_within, normalize, parent, relative
 from tensormill.storage.scratch import spool, using_scratch
+from tensormill.storage.variables import for_container
 
 __all__ = [
     "Digest",
@@ -20,6 +21,7 @@ __all__ = [
     "basename",
     "flushing",
     "follow",
+    "for_container",
     "is_clutter",
     "is_path",
     "is_within",

@@ -157,6 +157,10 @@ class Store(ABC):
     def open(self, entry: Entry) -> Source:
         """Read exactly the listed version, in ranges. Any other version is an error."""
 
+    def open_whole(self, entry: Entry) -> Source:
+        """Read exactly the listed version, in one request."""
+        return MemorySource(entry.uri, self.fetch(entry))
+
     @abstractmethod
     def fetch(self, entry: Entry) -> bytes:
         """Read exactly the listed version, whole."""

@@ -37,7 +37,7 @@ def require_folder(uri: str) -> None:
 def open_entry(entry: Entry) -> Source:
     """A small file in memory, or a large one for ranged reads."""
     store = at(entry.uri)
-    return MemorySource(entry.uri, store.fetch(entry)) if entry.size <= WHOLE_FILE_BYTES else store.open(entry)
+    return store.open_whole(entry) if entry.size <= WHOLE_FILE_BYTES else store.open(entry)
 
 
 def open_each(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Callable[[], Source]]]:

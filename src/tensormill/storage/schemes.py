@@ -8,6 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from tensormill.errors import UsageError
+from tensormill.storage import variables
 from tensormill.storage.base import Store
 from tensormill.storage.local import LocalStore
 
@@ -27,9 +28,21 @@ def _connect_to_gcs() -> Store:
     return GcsStore()
 
 
-SCHEMES = {"gs": Scheme(_connect_to_gcs, r"[a-z0-9]([a-z0-9._-]*[a-z0-9])?", ("STORAGE_EMULATOR_HOST",))}
+def _connect_to_s3() -> Store:
+    from tensormill.storage.s3 import S3Store
+
+    return S3Store()
+
+
+_S3 = Scheme(_connect_to_s3, r"[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?", variables.S3_CONNECTION)
+SCHEMES = {
+    "gs": Scheme(_connect_to_gcs, r"[a-z0-9]([a-z0-9._-]*[a-z0-9])?", variables.GCS_CONNECTION),
+    "s3": _S3,
+    "minio": _S3,
+}
 """Every kind of bucket. A location without a scheme is a path."""
 
+_SUPPORTED = "gs://, s3:// or minio://"
 _LOCAL = LocalStore()
 _PREFIX = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+):/+")  # One slash is enough: pathlib turns gs://b into gs:/b.
 
@@ -57,9 +70,8 @@ def _connected(scheme: Scheme, process: int, environment: tuple[str | None, ...]
 def normalize(location: str | os.PathLike[str]) -> str:
     """An absolute path or a bucket's URI, without a trailing slash."""
     text = os.fspath(location)
-    supported = " or ".join(f"{name}://" for name in SCHEMES)
     if not text or "\0" in text:
-        raise UsageError(f"{text!r} is not a path. Give a local path or a {supported} URI.")
+        raise UsageError(f"{text!r} is not a path. Give a local path or a {_SUPPORTED} URI.")
     prefix = _PREFIX.match(text)
     if not prefix:
         return os.path.abspath(os.path.expanduser(text))
@@ -68,11 +80,11 @@ def normalize(location: str | os.PathLike[str]) -> str:
         return os.path.abspath("/" + rest)
     if name not in SCHEMES:
         raise UsageError(
-            f"{text}: {name}:// is not supported. Use {supported}, or mount the storage as a volume "
+            f"{text}: {name}:// is not supported. Use {_SUPPORTED}, or mount the storage as a volume "
             "(--pvc on a cluster) and give its path."
         )
     if not re.fullmatch(SCHEMES[name].bucket_name, rest.partition("/")[0]):
-        raise UsageError(f"{text}: a {name}:// URI starts with a bucket's name, as in {name}://my-bucket/latents.")
+        raise UsageError(f"{text}: the URI must start with a bucket's name, as in {name}://my-bucket/latents.")
     return f"{name}://{rest.rstrip('/')}"
 
 

@@ -1,0 +1,230 @@
+"""What all buckets share: names in place of folders, downloads in ranges, and uploads from a scratch file."""
+
+import gzip
+import io
+import tempfile
+import zlib
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from tensormill.errors import BadFileError, TransientError, changed
+from tensormill.storage import ranges
+from tensormill.storage.base import (
+    CHUNK_BYTES,
+    IN_FLIGHT,
+    WHOLE_FILE_BYTES,
+    Digest,
+    Entry,
+    MemorySource,
+    Source,
+    Store,
+    is_clutter,
+)
+from tensormill.storage.scratch import spool, using_scratch
+
+_SMALL_READ = 64 << 10
+_MOST_UNZIPPED_BYTES = 512 << 20
+"""In memory. Arrays are not limited, since they go to a scratch file."""
+
+
+class Head(NamedTuple):
+    """What a bucket knows of an object. The size and the checksum are those of the stored bytes."""
+
+    entry: Entry
+    crc32c: int | None
+    gzipped: bool
+
+
+class Download(NamedTuple):
+    data: bytes
+    gzipped: bool
+    """Whether the object is stored with `Content-Encoding: gzip`. The data is still as it is stored."""
+
+
+class BucketStore(Store):
+    is_filesystem = False
+    high_latency = True
+    composes_in_place = True
+
+    @abstractmethod
+    def head(self, uri: str) -> Head | None: ...
+
+    @abstractmethod
+    def download(self, entry: Entry, offset: int, size: int) -> Download:
+        """A range of the listed version. A whole object is checked against the bucket's checksum."""
+
+    @abstractmethod
+    def _download_latest(self, uri: str) -> Download | None: ...
+
+    @abstractmethod
+    def _objects(self, uri: str) -> Iterable[Entry]:
+        """Every object below a folder, in any order."""
+
+    @abstractmethod
+    def _upload(self, path: Path, uri: str, only_if_absent: bool) -> None: ...
+
+    def stat(self, uri: str) -> Entry | None:
+        head = self.head(uri)
+        return head.entry if head else None
+
+    def walk(self, uri: str, also: str | None = None) -> Iterator[Entry]:
+        found = []
+        for entry in self._objects(uri):
+            *folders, name = entry.uri[len(uri) + 1 :].split("/")
+            hidden = any(is_clutter(folder, folder=True) for folder in folders if folder != also)
+            if name and not hidden and not is_clutter(name, folder=False):
+                found.append(entry)
+        found.sort(reverse=True)  # Not every server lists in this order.
+        while found:
+            yield found.pop()
+
+    def open(self, entry: Entry) -> Source:
+        if entry.size <= _SMALL_READ:
+            return self.open_whole(entry)
+        # Only a reply tells whether an object is gzipped, and nearly every reader starts with the header anyway.
+        first = self.download(entry, 0, _SMALL_READ)
+        source = _ObjectSource(self, entry, first.data)
+        return _unzipped(entry.uri, source.chunks()) if first.gzipped else source
+
+    def open_whole(self, entry: Entry) -> Source:
+        data, gzipped = self.download(entry, 0, entry.size)
+        return _unzipped(entry.uri, [data]) if gzipped else MemorySource(entry.uri, data)
+
+    def fetch(self, entry: Entry) -> bytes:
+        return _content(entry.uri, self.download(entry, 0, entry.size))
+
+    def read(self, uri: str) -> bytes | None:
+        download = self._download_latest(uri)
+        return _content(uri, download) if download else None
+
+    def digest(self, uri: str) -> Digest | None:
+        head = self.head(uri)
+        if head is None:
+            return None
+        if head.crc32c is None or head.gzipped:
+            return Digest.of(self.open(head.entry).chunks())
+        return Digest(head.entry.size, head.crc32c)
+
+    def stored_crc32c(self, entry: Entry) -> int | None:
+        """The checksum of the listed version's stored bytes, if the bucket has it or one request can give it."""
+        head = self.head(entry.uri)
+        if head is None or head.entry != entry:
+            raise changed(entry.uri)
+        if head.crc32c is None and entry.size <= WHOLE_FILE_BYTES:
+            return Digest.of([self.download(entry, 0, entry.size).data]).crc32c
+        return head.crc32c
+
+    def write(self, uri: str, data: bytes) -> None:
+        with self.writing(uri) as path:
+            path.write_bytes(data)
+
+    @contextmanager
+    def writing(self, uri: str, *, only_if_absent: bool = False, flush: bool = True) -> Iterator[Path]:
+        with using_scratch(), tempfile.TemporaryDirectory(prefix="tensormill-") as scratch:
+            path = Path(scratch, "upload")
+            path.touch()
+            yield path
+            self._upload(path, uri, only_if_absent)
+
+    def delete_tree(self, uri: str) -> None:
+        doomed = [entry.uri for entry in self._objects(uri)]
+        with ThreadPoolExecutor(IN_FLIGHT) as pool:
+            list(pool.map(self.delete, doomed))
+
+    def prune(self, uri: str) -> None:
+        """A bucket has no folders to remove."""
+
+
+class _ObjectSource(Source):
+    chunk_bytes = 16 << 20
+
+    def __init__(self, store: BucketStore, entry: Entry, lead: bytes) -> None:
+        super().__init__(entry.uri, entry.size)
+        self._store, self._entry = store, entry
+        self._window = (0, memoryview(lead))
+        ranges.note(entry, 0, lead)
+
+    def chunks(self, offset: int = 0, size: int | None = None) -> Iterator[memoryview]:
+        """A reader that goes through the whole object gets an error at the end, if any of it was damaged."""
+        whole = offset == 0 and size in (None, self.size)
+        if not whole or self.size <= self.chunk_bytes:
+            yield from super().chunks(offset, size)
+            return
+        arrived = Digest(0, 0)
+        for chunk in super().chunks():
+            arrived = arrived.then(Digest.of([chunk]))
+            yield chunk
+        if self._store.stored_crc32c(self._entry) not in (None, arrived.crc32c):
+            raise corrupted(self.uri)
+
+    def _read(self, offset: int, size: int) -> memoryview:
+        if size >= _SMALL_READ:
+            return self._download(offset, size)
+        # Parsers ask for headers a few bytes at a time.
+        start, data = self._window
+        if size and not (start <= offset and offset + size <= start + len(data)):
+            start = min(offset, self.size - _SMALL_READ)
+            data = self._download(start, _SMALL_READ)
+            self._window = (start, data)
+        return data[offset - start :][:size]
+
+    def _download(self, offset: int, size: int) -> memoryview:
+        data = self._store.download(self._entry, offset, size).data
+        ranges.note(self._entry, offset, data)
+        return memoryview(data)
+
+
+def _unzipped(uri: str, stored: Iterable[bytes | memoryview]) -> Source:
+    """gzip has no random access, so the content goes to a scratch file."""
+    zipped = spool(uri, stored)
+    with open(zipped.descriptor, "rb", closefd=False) as file, _unzipping(uri):
+        file.seek(0)
+        content = gzip.GzipFile(fileobj=file, mode="rb")
+        return spool(uri, iter(lambda: content.read(CHUNK_BYTES), b""))
+
+
+def _content(uri: str, download: Download) -> bytes:
+    if not download.gzipped:
+        return download.data
+    with _unzipping(uri):
+        data = gzip.GzipFile(fileobj=io.BytesIO(download.data)).read(_MOST_UNZIPPED_BYTES + 1)
+    if len(data) > _MOST_UNZIPPED_BYTES:
+        reason = f"it unzips to over {_MOST_UNZIPPED_BYTES >> 20} MiB. Upload it without `Content-Encoding: gzip`."
+        raise BadFileError(uri, reason, "limit")
+    return data
+
+
+@contextmanager
+def _unzipping(uri: str) -> Iterator[None]:
+    try:
+        yield
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        reason = f"it is stored with `Content-Encoding: gzip`, but cannot be unzipped ({error}). Upload it again."
+        raise BadFileError(uri, reason) from None
+
+
+def split(uri: str) -> tuple[str, str]:
+    """The bucket's name and the object's."""
+    bucket, _, name = uri.partition("://")[2].partition("/")
+    return bucket, name
+
+
+def is_gzip(content_encoding: str | None) -> bool:
+    return "gzip" in (content_encoding or "").lower()
+
+
+def content_type(uri: str) -> str:
+    known = {"html": "text/html; charset=utf-8", "json": "application/json"}
+    return known.get(uri.rpartition(".")[2], "application/octet-stream")
+
+
+def corrupted(uri: str) -> TransientError:
+    return TransientError(f"{uri}: the checksum did not match after the transfer. Run again.")
+
+
+def part_vanished(target: str) -> TransientError:
+    return TransientError(f"{target}: one of its parts has vanished. Run again.")

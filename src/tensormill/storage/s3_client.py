@@ -1,0 +1,178 @@
+"""Choosing an S3 server, calling it with retries, and putting its errors into words."""
+
+import os
+import random
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple, TypeVar
+from urllib.parse import urlsplit
+
+import botocore.parsers
+import botocore.session
+import urllib3
+from botocore import exceptions
+from botocore.config import Config
+
+from tensormill.errors import TensormillError, TransientError, UsageError
+from tensormill.storage import variables
+from tensormill.storage.base import IN_FLIGHT
+from tensormill.storage.bucket import corrupted, split
+
+T = TypeVar("T")
+
+KUBEFLOW_ENDPOINT = "http://seaweedfs.kubeflow:9000"
+KUBEFLOW_BUCKET = "mlpipeline"
+FIRST_DELAY_SECONDS = 0.2
+_LONGEST_DELAY_SECONDS = 20
+_PATIENCE_SECONDS = 120
+
+_PASSING = {"RequestTimeout", "SlowDown", "InternalError", "OperationAborted", "ConditionalRequestConflict"}
+_DAMAGED = {"BadDigest", "XAmzContentSHA256Mismatch", "IncompleteBody"}
+_WRONG_REGION = {"AuthorizationHeaderMalformed", "PermanentRedirect", "IllegalLocationConstraintException", "301"}
+_ADVICE = {
+    "InvalidAccessKeyId": "the server does not know this access key. Check AWS_ACCESS_KEY_ID and AWS_ENDPOINT_URL_S3.",
+    "SignatureDoesNotMatch": "the secret key does not fit the access key. Check AWS_SECRET_ACCESS_KEY.",
+    "ExpiredToken": "the session token has expired. Renew AWS_SESSION_TOKEN, or log in again.",
+    "InvalidToken": "the session token is not valid. Check AWS_SESSION_TOKEN.",
+    "RequestTimeTooSkewed": "this machine's clock is too far from the server's. Set it right.",
+    "InvalidObjectState": "the object is archived. Restore it first.",
+    "AccessDenied": (
+        "access denied. Reading needs s3:GetObject and s3:ListBucket, and writing also needs s3:PutObject and "
+        f"s3:DeleteObject. For a requester-pays bucket, set {variables.BILLING_PROJECT}."
+    ),
+}
+
+
+class Server(NamedTuple):
+    endpoint: str | None
+    """None leaves the choice to the profile, and then to AWS."""
+    keys: tuple[str, str] | None = None
+    """None leaves the choice to AWS's usual chain."""
+    may_be_aws: bool = True
+
+
+class RefusedError(TensormillError):
+    """An answer that asking again will not change."""
+
+    def __init__(self, message: str, code: str = "", status: int = 0) -> None:
+        super().__init__(message)
+        self.code, self.status = code, status
+
+
+def server_for(scheme: str, bucket: str) -> Server:
+    endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
+    if endpoint:
+        return Server(endpoint)
+    access, secret = os.environ.get(variables.KUBEFLOW_ACCESS_KEY), os.environ.get(variables.KUBEFLOW_SECRET_KEY)
+    if access and secret and (scheme == "minio" or bucket == KUBEFLOW_BUCKET):
+        return Server(KUBEFLOW_ENDPOINT, (access, secret))
+    return Server(None, may_be_aws=scheme == "s3")
+
+
+class Client:
+    """botocore's client for one server."""
+
+    def __init__(self, server: Server, uri: str) -> None:
+        """`uri` is the name that errors give."""
+        session = botocore.session.Session()
+        # botocore's parser of dates takes as long as the rest of a listing, and no date is used here.
+        session.get_component("response_parser_factory").set_parser_defaults(timestamp_parser=str)
+        with _explained(uri):
+            endpoint = server.endpoint or session.get_scoped_config().get("endpoint_url")
+            _check_endpoint(endpoint, server, uri)
+            if server.keys:
+                session.set_credentials(*server.keys)
+            self.credentials = session.get_credentials()
+            if self.credentials is None:
+                raise exceptions.NoCredentialsError
+            self.certificates: str | None = session.get_config_variable("ca_bundle")
+            self._attempts: int = session.get_config_variable("max_attempts") or 100
+            config = Config(
+                signature_version="s3v4",
+                max_pool_connections=IN_FLIGHT,
+                connect_timeout=10,
+                read_timeout=120,
+                retries={"total_max_attempts": 1},  # `retrying` also covers a reply that breaks off.
+                # Many servers ignore or refuse botocore's own checksums. All of them check Content-MD5.
+                request_checksum_calculation="when_required",
+                response_checksum_validation="when_required",
+            )
+            region = os.environ.get("AWS_REGION") or session.get_config_variable("region") or "us-east-1"
+            self.boto = session.create_client("s3", region, endpoint_url=server.endpoint, config=config)
+        self.pays = bool(os.environ.get(variables.BILLING_PROJECT))
+
+    def call(self, operation: str, uri: str, **parameters: Any) -> Any:
+        """An operation on the object at `uri`."""
+        return self.retrying(uri, lambda: self.call_once(operation, uri, Key=split(uri)[1], **parameters))
+
+    def call_once(self, operation: str, uri: str, **parameters: Any) -> Any:
+        if self.pays:
+            parameters["RequestPayer"] = "requester"
+        return getattr(self.boto, operation)(Bucket=split(uri)[0], **parameters)
+
+    def retrying(self, uri: str, attempt: Callable[[], T]) -> T:
+        deadline, delay = time.monotonic() + _PATIENCE_SECONDS, FIRST_DELAY_SECONDS
+        for _ in range(self._attempts - 1):
+            try:
+                with _explained(uri):
+                    return attempt()
+            except TransientError:
+                if time.monotonic() > deadline:
+                    raise
+            time.sleep(random.uniform(delay / 2, delay))
+            delay = min(2 * delay, _LONGEST_DELAY_SECONDS)
+        with _explained(uri):
+            return attempt()
+
+
+def _check_endpoint(endpoint: str | None, server: Server, uri: str) -> None:
+    if not endpoint and not server.may_be_aws:
+        raise UsageError(
+            f"{uri}: minio:// needs the address of its server. Set AWS_ENDPOINT_URL_S3, as in http://localhost:9000, "
+            "or give the S3 endpoint in the cluster file."
+        )
+    if endpoint and not (endpoint.startswith(("http://", "https://")) and urlsplit(endpoint).hostname):
+        raise UsageError(f"{uri}: the S3 endpoint {endpoint!r} is not a URL such as http://localhost:9000.")
+
+
+@contextmanager
+def _explained(uri: str) -> Iterator[None]:
+    try:
+        yield
+    except exceptions.ClientError as error:
+        raise _answer_in_words(uri, error.response) from error
+    except (exceptions.NoCredentialsError, exceptions.PartialCredentialsError) as error:
+        raise TensormillError(
+            f"{uri}: no usable S3 credentials. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE; "
+            "on a cluster, give the S3 secret in the cluster file, or a service account with a role."
+        ) from error
+    except (
+        exceptions.ConnectionError,
+        exceptions.HTTPClientError,
+        exceptions.IncompleteReadError,
+        exceptions.CredentialRetrievalError,
+        botocore.parsers.ResponseParserError,
+        urllib3.exceptions.HTTPError,
+        ConnectionError,
+    ) as error:
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            raise TensormillError(f"{uri}: the server's certificate is not trusted. Set AWS_CA_BUNDLE.") from error
+        raise TransientError(f"{uri}: the S3 server kept failing ({error}). Run again.") from error
+    except exceptions.BotoCoreError as error:
+        raise UsageError(f"{uri}: the S3 settings cannot be used: {error}") from error
+
+
+def _answer_in_words(uri: str, response: Any) -> TensormillError:
+    details, status = response.get("Error", {}), response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
+    code = details.get("Code") or str(status)
+    said = f"{code}: {details.get('Message')}"
+    if code in _DAMAGED:
+        return corrupted(uri)
+    if code in _PASSING or status in (408, 429) or (status >= 500 and status != 501):
+        return TransientError(f"{uri}: the S3 server kept failing ({said}). Run again.")
+    if code == "NoSuchBucket":
+        return UsageError(f"{uri}: the bucket {split(uri)[0]!r} does not exist. Check its name.")
+    if code in _WRONG_REGION:
+        return RefusedError(f"{uri}: the bucket is in another region ({said}). Set AWS_REGION.", code, status)
+    return RefusedError(f"{uri}: {_ADVICE.get(code, f'the S3 server refused the request ({said}).')}", code, status)
