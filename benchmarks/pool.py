@@ -59,7 +59,8 @@ def _ours(bench: Bench, data: Path, *options: object) -> Command:
 
 
 def speed(bench: Bench) -> None:
-    data = bench.dataset(speech, count := bench.scaled(20_000), 512)
+    count = bench.scaled(20_000)
+    data = bench.dataset(speech, count, 512)
     baselines = {
         "original loop on the CPU, not flushed": function(original, data, bench.out, "cpu"),
         "I/O floor": function(floor, data, bench.out),
@@ -72,7 +73,8 @@ def speed(bench: Bench) -> None:
 
 
 def cuda(bench: Bench) -> None:
-    data = bench.dataset(speech, count := bench.scaled(20_000), 512)
+    count = bench.scaled(20_000)
+    data = bench.dataset(speech, count, 512)
     baselines = {"original loop on CUDA, not flushed": function(original, data, bench.out, "cuda")}
     commands = {
         "tensormill on CUDA": _ours(bench, data, "--device", "cuda"),

@@ -15,7 +15,8 @@ def splits(folder: str, count: int, documents: int) -> None:
     random = np.random.default_rng(0)
     zipf = 1 / np.arange(1, VOCABULARY + 1)
     for number in range(count):
-        (split := Path(folder, f"split{number:02d}")).mkdir()
+        split = Path(folder, f"split{number:02d}")
+        split.mkdir()
         ids = np.arange(documents) + number * documents
         tokens = random.choice(VOCABULARY, documents * 60, p=zipf / zipf.sum())
         seen, first, inverse, counts = np.unique(tokens, return_index=True, return_inverse=True, return_counts=True)
@@ -67,7 +68,8 @@ def _ours(bench: Bench, data: Path, *options: object) -> Command:
 
 
 def speed(bench: Bench) -> None:
-    data = bench.dataset(splits, 10, documents := bench.scaled(25_000))
+    documents = bench.scaled(25_000)
+    data = bench.dataset(splits, 10, documents)
     baselines = {"original algorithm, not flushed": function(original, data, bench.out)}
     commands = {
         "flat": _ours(bench, data, "--shard-id", 0),
@@ -79,7 +81,8 @@ def speed(bench: Bench) -> None:
 
 
 def growth(bench: Bench) -> None:
+    documents = bench.scaled(25_000)
     for count in (10, 100):
-        data = bench.dataset(splits, count, documents := bench.scaled(25_000))
+        data = bench.dataset(splits, count, documents)
         title = f"shard: {count} splits of {documents:,} documents into one shard"
         bench.compare(title, {"flat, and verified": _ours(bench, data)}, repeat=1)

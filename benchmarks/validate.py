@@ -32,7 +32,8 @@ def _ours(bench: Bench, data: Path, workers: int = 1) -> Command:
 
 
 def speed(bench: Bench) -> None:
-    data = bench.dataset(class_folders, files := bench.scaled(50_000), 32)
+    files = bench.scaled(50_000)
+    data = bench.dataset(class_folders, files, 32)
     baselines = {"numpy.load, shape and finite checks": function(original, data)}
     commands = {
         "tensormill, 1 worker": _ours(bench, data),
