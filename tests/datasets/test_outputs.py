@@ -191,3 +191,13 @@ def test_other_outputs_as_the_input_are_named(tmp_path, run, cli):
     assert "s (statistics)" in run("validate", tmp_path / "all/s", expect=65)[1]
     assert "s (statistics)" in run("stats", tmp_path / "all", expect=65)[1]
     assert "s (statistics)" in cli("pack", tmp_path / "all/s", "--out", tmp_path / "pack", expect=65).err
+
+
+def test_all_that_the_first_release_wrote_is_passed_over(tmp_path, run):
+    folder = data.save_all(tmp_path / "in", [rows := np.eye(3)])
+    shutil.copytree(data.REPOSITORY / "tests/release/0.1.0/stored/preprocess", folder / "prepared")
+    found, _ = run("stats", folder)
+    twins.check_stats(tmp_path / "stats", rows)
+    assert found["warnings"] == [f"Passed over: tensormill's own output in {folder}/prepared."]
+    assert run("validate", folder, "--strict")[0]["files"] == 1
+    assert "speech/pooled (pooling)" in run("validate", folder / "prepared", expect=65)[1]

@@ -54,7 +54,8 @@ def test_small_objects_carry_the_token_and_an_expired_one_is_left_to_the_client(
     small = SmallObjects(Client(project=None, credentials=credentials))
     entry = storage.at("gs://").stat("gs://fake/a b/c?.npy")
     assert small.get(entry) == b"data"
-    assert fake_gcs.requests[-1].headers["Authorization"] == "Bearer token"
+    (download,) = [request for request in fake_gcs.requests if request.query.get("alt") == "media"]
+    assert download.headers["Authorization"] == "Bearer token"
     credentials.expiry = datetime.datetime(2000, 1, 1)
     assert small.get(entry) is None
 

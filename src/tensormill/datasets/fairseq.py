@@ -21,7 +21,7 @@ DICTIONARY = "dict.phn.txt"
 SIDECARS = ("tsv", "phn", "wrd", "ltr")
 _LENGTHS = ("lengths", "len")
 _PART = re.compile(r"(.+)_(\d{1,6})_(\d{1,6})", re.ASCII)
-_AUDIO_LIST = re.compile(rb"[^\t]*\n[^\t]+\.\w+\t\d+")
+_AUDIO_LIST = re.compile(rb"[^\t]*\n[^\t]+\.\w+\t[^\t]+")
 """The first two lines of a .tsv: the audio root, then a file and its samples."""
 _SAME_RUN = "Were they written by the same run?"
 

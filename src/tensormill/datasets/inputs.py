@@ -104,6 +104,7 @@ def _distinct(entries: list[Entry], roots: Sequence[str]) -> list[Entry]:
     equal ones.
     """
     real_folder = lru_cache(maxsize=64)(os.path.realpath)
+    links_in, given = lru_cache(maxsize=64)(_links), set(roots)
     real_roots = tuple(f"{os.path.realpath(root)}/" for root in roots if storage.is_path(root))
     kept: list[Entry] = []
     inward_links: list[tuple[Entry, int]] = []
@@ -115,14 +116,22 @@ def _distinct(entries: list[Entry], roots: Sequence[str]) -> list[Entry]:
         if identity in seen:
             continue
         seen.add(identity)
-        is_link = is_path and entry.fault != "broken-link" and os.path.islink(entry.uri)
-        target = os.path.realpath(entry.uri) if is_link else None
+        target = None
+        if is_path and entry.fault != "broken-link":
+            is_link = os.path.islink(entry.uri) if entry.uri in given else name in links_in(folder)
+            target = os.path.realpath(entry.uri) if is_link else None
         if target and f"{target}/".startswith(real_roots):
             inward_links.append((entry, _number(target)))  # Its target may be listed later.
         else:
             kept.append(entry)
     kept += [link for link, target in inward_links if target not in seen]
     return kept
+
+
+def _links(folder: str) -> set[str]:
+    """One more listing of a folder costs less than asking about each of its files."""
+    with os.scandir(f"{folder}/") as found:
+        return {item.name for item in found if item.is_symlink()}
 
 
 def _number(path: str) -> int:

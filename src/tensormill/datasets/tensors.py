@@ -93,7 +93,7 @@ class Feature:
             try:
                 source = open_source()
                 name, array = self._open(entry, source, field)
-                if not array.nbytes:
+                if 0 in array.shape:
                     yield Empty(entry.uri)
                     continue
                 field.check(name, entry.uri)

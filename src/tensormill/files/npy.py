@@ -3,6 +3,7 @@
 import errno
 import io
 import os
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,6 +24,8 @@ from tensormill.storage import Source
 MAGIC = b"\x93NUMPY"
 _seen: dict[bytes, tuple[int, tuple[DType, tuple[int, ...], tuple[int, ...]]]] = {}
 """Headers that passed every check, with the size and layout that they imply. A dataset has only a few."""
+_parsing = threading.Lock()
+"""numpy parses a header with `ast`, which in Python 3.11 can raise SystemError when two threads use it at once."""
 
 
 class Npy(TensorFile):
@@ -76,7 +79,7 @@ def _parse(header: bytes) -> tuple[tuple[int, ...], tuple[int, ...] | None, DTyp
     """The shape, the strides if they are not C's, and the dtype."""
     stream = io.BytesIO(len(header).to_bytes(4, "little") + header)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _parsing, warnings.catch_warnings(action="ignore"):
             shape, fortran, dtype = np.lib.format.read_array_header_2_0(stream, max_header_size=len(header))
     except Exception:  # numpy evaluates the header as a literal, which can fail in many ways.
         return None
@@ -111,7 +114,9 @@ class Appender:
 def appending(path: Path, dtype: DType, row_shape: tuple[int, ...]) -> Iterator[Appender]:
     """Stream rows into an .npy file."""
     path.write_bytes(header(dtype, (0, *row_shape)))
-    with NpyAppendArray(path, rewrite_header_on_append=False) as file:
+    with _parsing:
+        file = NpyAppendArray(path, rewrite_header_on_append=False)
+    with file:
         yield Appender(file, storable(dtype))
 
 

@@ -59,7 +59,8 @@ class Tensor(LazyArray):
 
     @property
     def held_bytes(self) -> int:
-        return max(self.source.size, self.nbytes)  # What is read from a file in memory is a view of it.
+        # What is read from a file in memory is a view of it.
+        return max(self.source.size, math.prod(self.shape) * self.stored_dtype.itemsize)
 
     @property
     def is_plain(self) -> bool:

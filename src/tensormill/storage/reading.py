@@ -11,7 +11,7 @@ from typing import TypeVar
 from tensormill.errors import TensormillError, UsageError
 from tensormill.storage.base import IN_FLIGHT, WHOLE_FILE_BYTES, Entry, MemorySource, Source, Store
 from tensormill.storage.local import ABSENT
-from tensormill.storage.schemes import at, is_path
+from tensormill.storage.schemes import at, is_path, stores_of
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -42,7 +42,7 @@ def open_entry(entry: Entry) -> Source:
 
 def open_each(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Callable[[], Source]]]:
     """Each entry in order, with a function that opens it. Small objects are downloaded ahead, many at once."""
-    stores = {at(entry.uri) for entry in entries}  # This also connects once, before the threads race to.
+    stores = stores_of(entry.uri for entry in entries)  # This also connects once, before the threads race to.
     if len(stores) == 1 and not any(store.high_latency for store in stores):
         return _in_batches(stores.pop(), entries)
     return ahead(open_entry, entries, lambda entry: min(entry.size, WHOLE_FILE_BYTES) / _READ_AHEAD_BYTES)

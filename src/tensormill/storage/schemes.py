@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import NamedTuple
 
@@ -59,6 +59,12 @@ def at(uri: str) -> Store:
         return _LOCAL
     scheme = SCHEMES[uri.partition("://")[0]]
     return _connected(scheme, os.getpid(), tuple(map(os.environ.get, scheme.variables)))
+
+
+def stores_of(uris: Iterable[str]) -> set[Store]:
+    """The back ends that hold any of many URIs."""
+    schemes = {uri[: uri.find("/")] for uri in uris}  # "gs:", or "" for a path.
+    return {at(f"{scheme}//") for scheme in schemes}
 
 
 @cache

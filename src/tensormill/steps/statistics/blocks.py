@@ -35,16 +35,14 @@ class Blocks:
         self._waiting_rows = self._waiting_bytes = 0
 
     def add(self, rows: Rows) -> None:
-        for part in self._parts(rows):
-            if self._waiting and not self._has_room_for(part):
-                self.flush()
-            if 2 * len(part) <= self._block_rows:
-                self._waiting.append(part)
-                self._waiting_rows += len(part)
-                self._waiting_bytes += rows.array.held_bytes
-            else:
-                for start in range(0, len(part), self._block_rows):
-                    self._hand_over(part[start : start + self._block_rows])
+        array, axis = rows.array, rows.axis
+        held_bytes = array.held_bytes
+        if self._span is None and held_bytes <= BLOCK_BYTES:
+            self._add_part(array.read(), axis, held_bytes)
+            return
+        boxes = tiles(rows, self._unit_size)
+        for box in itertools.islice(boxes, *self._span) if self._span else boxes:
+            self._add_part(array.read(box), axis, held_bytes)
 
     def add_all(self, files: Iterable[Rows]) -> None:
         for rows in files:
@@ -56,17 +54,18 @@ class Blocks:
             self._hand_over(self._waiting[0] if len(self._waiting) == 1 else np.concatenate(self._waiting))
         self._waiting, self._waiting_rows, self._waiting_bytes = [], 0, 0
 
-    def _has_room_for(self, part: Array) -> bool:
-        fits = self._waiting_rows + len(part) <= self._block_rows and self._waiting_bytes <= BLOCK_BYTES
-        return fits and part.dtype == self._waiting[0].dtype
-
-    def _parts(self, rows: Rows) -> Iterable[Array]:
-        if self._span is None and rows.array.nbytes <= BLOCK_BYTES:
-            return [self._flat(rows.array.read(), rows.axis)]
-        boxes = tiles(rows, self._unit_size)
-        if self._span:
-            boxes = itertools.islice(boxes, *self._span)
-        return (self._flat(rows.array.read(box), rows.axis) for box in boxes)
+    def _add_part(self, part: Array, axis: int, held_bytes: int) -> None:
+        part = self._flat(part, axis)
+        is_full = self._waiting_rows + len(part) > self._block_rows or self._waiting_bytes > BLOCK_BYTES
+        if self._waiting and (is_full or part.dtype != self._waiting[0].dtype):
+            self.flush()
+        if 2 * len(part) <= self._block_rows:
+            self._waiting.append(part)
+            self._waiting_rows += len(part)
+            self._waiting_bytes += held_bytes
+        else:
+            for start in range(0, len(part), self._block_rows):
+                self._hand_over(part[start : start + self._block_rows])
 
     def _flat(self, part: Array, axis: int) -> Array:
         if axis != part.ndim - 1:

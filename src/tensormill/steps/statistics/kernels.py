@@ -158,7 +158,7 @@ def sparsify(table: Array, rows: int, cells: Array, counts: Array) -> int:
                     for code in range(U(page * _PAGE), U(min(width, (page + 1) * _PAGE))):
                         count = int(line[code])
                         cells[U(found)], counts[U(found)] = U(dim * width) + code, count
-                        found += count != 0
+                        found += count != 0  # Without a branch: an empty cell is overwritten by the next.
                         left -= count
                     seen[page] |= found > before
     return found
