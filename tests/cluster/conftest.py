@@ -7,6 +7,7 @@ import pytest
 
 from tensormill.deploy import sample
 from tests.cluster import engines, kube
+from tests.cluster.bucket import Bucket
 
 KFP_HOST = os.environ.get("TENSORMILL_TEST_KFP_HOST")
 
@@ -17,7 +18,8 @@ def site():
         pytest.skip("only `make test-cluster` touches a cluster")
     if refusal := kube.refusal(os.environ):
         pytest.fail(refusal, pytrace=False)
-    if missing := [name for name in (["kubectl"] if KFP_HOST else ["kubectl", "argo"]) if not shutil.which(name)]:
+    programs = ["kubectl", "weed"] if KFP_HOST else ["kubectl", "weed", "argo"]
+    if missing := [name for name in programs if not shutil.which(name)]:
         pytest.fail(f"Install {' and '.join(missing)}.", pytrace=False)
     # A standalone Kubeflow Pipelines starts every run in its own namespace.
     place = kube.Site(os.environ.get("TENSORMILL_TEST_NAMESPACE", "kubeflow" if KFP_HOST else ""))
@@ -47,6 +49,11 @@ def on_kubeflow():
 def spy(run):
     """The variables that load spy/sitecustomize.py."""
     return {"PYTHONPATH": "/data/spy", "SPY_FOLDER": run.folder}
+
+
+@pytest.fixture(scope="session")
+def s3(site):
+    return Bucket(site)
 
 
 class Sets(NamedTuple):

@@ -61,11 +61,17 @@ class Run:
             "labels": own_labels | entries.get("labels", {}),
         }
         (self.scratch / "cluster.yaml").write_text(yaml.safe_dump(self.cluster_file))
-        self._start(pipeline, parameters | {"output_uri": self.out}, retries)
+        self._start(pipeline, {"output_uri": self.out} | parameters, retries)
 
     def pods(self, function=None):
         pods = map(Pod, self.site.get("pods", f"--selector=tensormill-run={self.name}"))
         return [pod for pod in pods if function in (None, pod.function)]
+
+    def pod_count(self):
+        """With the pods that the back end adds for itself."""
+        workflow = "workflows.argoproj.io/workflow"
+        name = self.pods()[0].document["metadata"]["labels"][workflow]
+        return len(self.site.get("pods", f"--selector={workflow}={name}"))
 
     def log(self, pod):
         return self.site.kubectl("logs", pod.name, "--container=main", check=False).decode()
@@ -131,8 +137,8 @@ class KubeflowRun(Run):
             self._submit.wait()
         client = kfp.Client(self._host)
         experiment = client.create_experiment(self.name).experiment_id
+        for schedule in client.list_recurring_runs(experiment_id=experiment).recurring_runs or []:
+            client.delete_recurring_run(schedule.recurring_run_id)
         for run in client.list_runs(experiment_id=experiment).runs or []:
             client.delete_run(run.run_id)
-            version = run.pipeline_version_reference
-            client.delete_pipeline_version(version.pipeline_id, version.pipeline_version_id)
         client.delete_experiment(experiment)

@@ -78,7 +78,7 @@ class Site:
         selector = f"--selector=tensormill-test={self.name}"
         self.kubectl("delete", "workflows,workflowtemplates", selector)
         self.kubectl("exec", self.name, "--", "rm", "-rf", f"/node/{self.name}", check=False)
-        kinds = "pods,pvc,secrets,rolebindings,roles,serviceaccounts,pv,priorityclasses,namespaces"
+        kinds = "pods,services,pvc,secrets,rolebindings,roles,serviceaccounts,pv,priorityclasses,namespaces"
         self.kubectl("delete", kinds, selector)
 
     def kubectl(self, *arguments, stdin=b"", check=True):

@@ -20,7 +20,7 @@ def start_statistics(run, fault, env):
     """Two pods count four files each, and the fault waits at the very last."""
     source = run.site.upload(data.save_all(run.scratch / "in", ROWS), f"{run.folder}/in")
     run.site.shell(f"touch {run.folder}/{fault}-{LAST}")
-    run.start("statistics", {"input_uri": source, "unit_size": 2000, "workers": 2}, env=env)
+    run.start("statistics", {"input_uri": source, "unit_size": 2000, "workers": 2, "fan_out": "always"}, env=env)
     saved = f"find {run.folder} -path '*/.tensormill/*' -name '0*.npz'"
     until("seven units to be finished", lambda: len(run.site.shell(saved).split()) == 7)
 
@@ -88,7 +88,12 @@ def test_a_task_that_gives_up_is_retried_from_outside(run, spy, on_kubeflow):
     """By Argo itself, or by `submit --retries`. The summary must then be that of the whole run."""
     source = run.site.upload(data.save_all(run.scratch / "in", ROWS), f"{run.folder}/in")
     run.site.shell(f"touch {run.folder}/fail-once-{LAST}")
-    run.start("preprocess", {"latents_uri": source, "workers": 1}, retries=1, env=spy | {"TENSORMILL_RETRIES": 0})
+    run.start(
+        "preprocess",
+        {"latents_uri": source, "workers": 1, "fan_out": "always"},
+        retries=1,
+        env=spy | {"TENSORMILL_RETRIES": 0},
+    )
     run.expect(success=True)
     assert "exit code 75" in run.said
     assert len(run.pods("plan_statistics")) == 1

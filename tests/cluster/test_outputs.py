@@ -21,7 +21,6 @@ CASES = {
     "packing": {"input_uri": "{sets}/latents/plain", "unit_size": "10000"},
 }
 WORKERS = {
-    "preprocess": "build_shard",
     "statistics": "fill_histogram",
     "pooling": "pool_on_cpu",
     "sharding": "build_shard",
@@ -30,8 +29,8 @@ WORKERS = {
 }
 
 
-def parameters(name, sets, workers):
-    return {key: value.format(sets=sets) for key, value in CASES[name].items()} | {"workers": workers}
+def parameters(name, sets):
+    return {key: value.format(sets=sets) for key, value in CASES[name].items()}
 
 
 def contents(folder, sets, out):
@@ -43,16 +42,34 @@ def contents(folder, sets, out):
     return found
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_equal_to_the_local_run(run, sets, pipeline, tmp_path, name):
-    run.start(name, parameters(name, sets.there, workers=2))
-    local = tmp_path / "local"
-    pipeline(name, **parameters(name, sets.here, workers=1), output_uri=local)
-    run.expect(success=True)
+def check_equal_to_the_local_run(run, name, sets, pipeline, source, out):
+    local = run.scratch / "local"
+    pipeline(name, **parameters(name, sets.here), output_uri=local)
     outputs = run.outputs()
-    assert len(run.pods(WORKERS[name])) == 2
-    assert contents(outputs, sets.there, run.out) == contents(local, sets.here, local)
+    assert contents(outputs, source, out) == contents(local, sets.here, local)
     manifests = [path.relative_to(local) for path in local.rglob("*manifest.json")]
     assert manifests
     for manifest in manifests:
         assert data.read_json(outputs / manifest)["metrics"] == data.read_json(local / manifest)["metrics"]
+
+
+@pytest.mark.parametrize("fan_out", ["always", "auto"])
+def test_preprocess_from_s3_to_s3_with_no_volume(run, sets, s3, pipeline, fan_out, on_kubeflow):
+    source, out = s3.copy(sets.there, f"{s3.uri}/{run.name}/in"), f"{s3.uri}/{run.name}/out"
+    given = parameters("preprocess", source) | {"output_uri": out, "workers": 2, "fan_out": fan_out}
+    run.start("preprocess", given, pvc=None, **s3.entries)
+    run.expect(success=True)
+    s3.copy(out, run.out)
+    check_equal_to_the_local_run(run, "preprocess", sets, pipeline, source, out)
+    if fan_out == "auto":
+        assert run.pod_count() <= (30 if on_kubeflow else 12)
+    else:
+        assert len(run.pods("build_shard")) == 2
+
+
+@pytest.mark.parametrize("name", WORKERS)
+def test_a_step_with_two_workers_on_a_volume(run, sets, pipeline, name):
+    run.start(name, parameters(name, sets.there) | {"workers": 2, "fan_out": "always"})
+    run.expect(success=True)
+    assert len(run.pods(WORKERS[name])) == 2
+    check_equal_to_the_local_run(run, name, sets, pipeline, sets.there, run.out)

@@ -10,7 +10,7 @@ from tests.cluster.kube import IMAGE, until
 pytestmark = pytest.mark.cluster
 AWKWARD = """bob's "$(HOME)" $$ ü"""
 KEY = '{"key": "it\'s $HOME"}'
-ON_A_GPU = {"gpu_image", "gpu_node_selector", "gpu_resources"}
+IN_OTHER_TESTS = {"gpu_image", "gpu_node_selector", "gpu_resources", "s3_endpoint", "s3_secret", "s3_secret_keys"}
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def seen_from_inside(run, pod):
 def test_the_pooling_pod_asks_for_the_gpu(run, sets, spy, gpu, node_label):
     run.start(
         "pooling",
-        {"input_uri": f"{sets.there}/speech", "accelerator_type": gpu},
+        {"input_uri": f"{sets.there}/speech", "accelerator_type": gpu, "fan_out": "always"},
         gpu_node_selector=node_label,
         gpu_resources={"cpu": "300m", "memory": "700Mi"},
         credentials_secret=run.site.create("Secret", f"{run.name}-key", stringData={"key.json": KEY}),
@@ -89,9 +89,11 @@ def test_every_other_entry_reaches_every_pod(run, sets, spy, node_label, on_kube
     if not on_kubeflow:
         entries["priority_class"] = site.create("PriorityClass", run.name, apiVersion="scheduling.k8s.io/v1", value=-7)
         entries["retry_policy"] = "Always"
-    run.start("sharding", {"input_uri": f"{sets.there}/index", "shards": 2, "workers": 2}, **entries)
+    run.start(
+        "sharding", {"input_uri": f"{sets.there}/index", "shards": 2, "workers": 2, "fan_out": "always"}, **entries
+    )
     run.expect(success=True)
-    left_out = Cluster.model_fields.keys() - run.cluster_file.keys() - ON_A_GPU
+    left_out = Cluster.model_fields.keys() - run.cluster_file.keys() - IN_OTHER_TESTS
     assert left_out == ({"priority_class", "retry_policy"} if on_kubeflow else set())
     assert len(run.pods()) == 4
     for pod in run.pods():
