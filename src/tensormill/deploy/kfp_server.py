@@ -149,7 +149,7 @@ class Session:
 
     def state(self, run_id: str) -> str:
         with self._speaking() as client:
-            return str(client.get_run(run_id).state)
+            return str(client.get_run(run_id).state or "PENDING")  # It has none until the controller first looks.
 
     def retry(self, run_id: str) -> None:
         with self._speaking() as client:
