@@ -106,8 +106,7 @@ def test_the_key_reaches_the_command_and_not_the_launcher(secret, tmp_path):
     spec = for_kfp(MIXING, Cluster(pvc="datasets", credentials_secret=secret))
     ((label, container),) = spec.containers()
     assert "env" not in container
-    before_the_component = container["command"][: container["command"].index("-ec", 2) - 1]
-    command = [part.replace("$$", "$") for part in before_the_component]  # As Kubernetes does.
+    command = container["command"][: container["command"].index("-ec", 2) - 1]  # Up to the component's own.
     environment = os.environ | {"TENSORMILL_GOOGLE_KEY": "it's $HOME", "TMPDIR": str(tmp_path)}
     path = subprocess.check_output([*command, "printenv", "GOOGLE_APPLICATION_CREDENTIALS"], env=environment, text=True)
     if secret == "gcs-key":

@@ -25,4 +25,4 @@ def _options(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
     debug: Annotated[bool, typer.Option("--debug", help="Show tracebacks. It may stand anywhere.")] = False,
 ) -> None:
-    """Prepare precomputed tensors for training and retrieval. Paths may be local or gs://."""
+    """Prepare precomputed tensors for training and retrieval. Paths may be local, s3://, minio:// or gs://."""

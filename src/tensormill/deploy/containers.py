@@ -105,11 +105,8 @@ def _access(spec: Spec, values: Json) -> tuple[dict[str, bool], bool, dict[str, 
             os.makedirs(path, exist_ok=True)
         elif not os.path.isfile(path):
             storage.require_folder(path)
-    environment = {
-        name: os.environ[name] for name in ("STORAGE_EMULATOR_HOST", "TENSORMILL_DEBUG") if name in os.environ
-    }
-    default = os.path.expanduser("~/.config/gcloud/application_default_credentials.json")
-    credentials = os.path.abspath(os.environ.get("GOOGLE_APPLICATION_CREDENTIALS", default))
-    if remote and "STORAGE_EMULATOR_HOST" not in environment and os.path.isfile(credentials):
-        mounts[credentials], environment["GOOGLE_APPLICATION_CREDENTIALS"] = False, credentials
+    environment, credentials = storage.for_container(list(uris))
+    mounts |= dict.fromkeys(credentials, False)
+    if "TENSORMILL_DEBUG" in os.environ:
+        environment["TENSORMILL_DEBUG"] = os.environ["TENSORMILL_DEBUG"]
     return mounts, remote, environment

@@ -28,7 +28,9 @@ _WRITE_KEY = (
 def apply(cluster: Cluster, spec: Spec) -> None:
     if problems := _impossible(cluster):
         raise UsageError("\n".join(problems))
-    resources = particulars.apply(cluster, spec)
+    # A value passes through the driver pod's arguments, so Kubernetes expands it once more.
+    escaped = {name: literal(value) for name, value in cluster.env.items()}
+    resources = particulars.apply(cluster.model_copy(update={"env": escaped}), spec)
     for label, container in spec.containers():
         for volume in cluster.all_volumes:
             particulars.add_to_pod(spec, label, "pvcMount", particulars.claim_mount(volume.claim, volume.path))
@@ -114,7 +116,7 @@ def _add_credentials(cluster: Cluster, secret: str, spec: Spec, label: str, cont
     elif has_shell:
         # KFP would name a volume after this secret, and Kubernetes would reject that. So the key comes as text.
         particulars.add_secret_variables(spec, label, secret, {_KEY_VARIABLE: cluster.credentials_key})
-        container["command"] = ["sh", "-ec", literal(_WRITE_KEY), "sh", *command]
+        container["command"] = ["sh", "-ec", _WRITE_KEY, "sh", *command]
     else:
         raise UsageError(
             f"credentials_secret: for the container component {label.removeprefix('exec-')}, KFP names a volume after "
