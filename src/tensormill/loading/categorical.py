@@ -10,6 +10,7 @@ import torch
 from torch.utils.data import Dataset
 
 from tensormill.datasets import classes
+from tensormill.datasets.references import Artifact, Pointer
 from tensormill.engine.settings import Location
 from tensormill.errors import DataError, UsageError
 from tensormill.loading.arguments import checked_index, checked_integer, checked_weights
@@ -59,7 +60,7 @@ class CategoricalDataset(Dataset[Any]):
 
 
 def open_latents(
-    roots: Location | Sequence[Location],
+    roots: Pointer | Sequence[Pointer],
     split: str,
     latent_size: Sequence[int] | None = None,
     *,
@@ -69,7 +70,7 @@ def open_latents(
     cache_dir: Location | None = None,
 ) -> CategoricalDataset:
     """Roots with the same classes, mixed equally. With `cache_dir`, each file in a bucket is downloaded once."""
-    listed = [roots] if isinstance(roots, str | os.PathLike) else roots
+    listed = [roots] if isinstance(roots, str | os.PathLike | Artifact) else roots
     datasets = [LatentDataset(root, split, latent_size, transform, target_transform) for root in listed]
     for dataset in datasets:
         if difference := classes.difference(dataset.classes, datasets[0].classes):

@@ -11,7 +11,7 @@ import torch
 from torch.utils.data import Dataset
 
 from tensormill import storage
-from tensormill.datasets import classes, survey
+from tensormill.datasets import classes, references, survey
 from tensormill.datasets.fields import Field
 from tensormill.engine.settings import Location
 from tensormill.errors import UsageError
@@ -31,7 +31,7 @@ class LatentDataset(Dataset[tuple[Any, Any]]):
 
     def __init__(
         self,
-        root: Location,
+        root: references.Pointer,
         split: str,
         latent_size: Sequence[int] | None = None,
         transform: Transform = None,
@@ -40,7 +40,8 @@ class LatentDataset(Dataset[tuple[Any, Any]]):
         *,
         key: str | None = classes.KEY,
     ) -> None:
-        self.root, self.split, self.latent_size, self.key = storage.normalize(root), split, latent_size, key
+        self.root = references.resolve_here(root)
+        self.split, self.latent_size, self.key = split, latent_size, key
         self.transform, self.target_transform, self.strict_check = transform, target_transform, strict_check
         found = classes.require_split(self.root, split)
         unread = found.omitted.warnings() + found.omitted.notes()

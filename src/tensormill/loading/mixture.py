@@ -8,7 +8,7 @@ from typing import Any
 from torch.utils.data import ConcatDataset
 
 from tensormill import storage
-from tensormill.datasets import packed
+from tensormill.datasets import packed, references
 from tensormill.engine.settings import Location
 from tensormill.errors import DataError
 from tensormill.files import documents
@@ -37,7 +37,7 @@ class _Joined(ConcatDataset[tuple[Any, int]]):
 
 
 def open_mixture(
-    uri: Location,
+    uri: references.Pointer,
     *,
     global_batch_size: int,
     rank: int = 0,
@@ -47,11 +47,7 @@ def open_mixture(
     cache_dir: Location | None = None,
 ) -> tuple[ConcatDataset[tuple[Any, int]], MixtureSampler]:
     """The dataset and batch sampler of a recorded mixture. A source that has changed since is an error."""
-    folder = storage.normalize(uri).removesuffix(f"/{packed.MIXTURE}")
-    Manifest.require(folder, "mixing", "mix")
-    record = documents.load(f"{folder}/{packed.MIXTURE}", "mixture")
-    if record is None:
-        raise DataError(f"{folder}/{packed.MIXTURE}: no such file. Run `tensormill mix` again.")
+    folder, record = _read(references.resolve_here(uri))
     datasets = [PackedDataset(_locate(folder, source), transform, cache_dir) for source in record["sources"]]
     sampler = MixtureSampler(
         map(len, datasets),
@@ -65,10 +61,23 @@ def open_mixture(
     return _Joined(datasets), sampler
 
 
-def _locate(folder: str, source: Json) -> str:
+def _read(uri: str) -> tuple[str | None, Json]:
+    """The mixture's folder and record. A component's `result` is a copy of the record, away from its folder."""
+    folder = uri.removesuffix(f"/{packed.MIXTURE}")
+    copy = documents.load(uri, "mixture") if folder == uri and storage.at(uri).stat(uri) else None
+    if copy:
+        return None, copy
+    Manifest.require(folder, "mixing", "mix")
+    record = documents.load(f"{folder}/{packed.MIXTURE}", "mixture")
+    if record is None:
+        raise DataError(f"{folder}/{packed.MIXTURE}: no such file. Run `tensormill mix` again.")
+    return folder, record
+
+
+def _locate(folder: str | None, source: Json) -> str:
     """Beside the mixture if they were copied together, or else where it was recorded."""
     places = [source["uri"]]
-    beside = storage.follow(folder, source["relative"]) if source["relative"] else None
+    beside = storage.follow(folder, source["relative"]) if folder and source["relative"] else None
     if beside:
         places.insert(0, beside)
     changed = []

@@ -1,18 +1,21 @@
 """Applying and inverting the statistics in stats.json."""
 
-from typing import Any, Literal, Self, TypeVar
+import sys
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 import numpy as np
-import torch
 
 from tensormill import storage
-from tensormill.engine.settings import Location
+from tensormill.datasets import references
 from tensormill.errors import UsageError
 from tensormill.files import documents
 from tensormill.files.documents import Json
 from tensormill.files.dtypes import Array
 
-Values = TypeVar("Values", Array, torch.Tensor)
+if TYPE_CHECKING:
+    import torch
+
+Values = TypeVar("Values", Array, "torch.Tensor")
 Mode = Literal["standard", "minmax", "quantile"]
 
 
@@ -28,20 +31,20 @@ class Normalizer:
     @classmethod
     def load(
         cls,
-        stats_uri: Location,
+        stats_uri: references.Pointer,
         mode: Mode = "standard",
         *,
         quantiles: tuple[float, float] = (0.01, 0.99),
         to: tuple[float, float] = (-1, 1),
         clip: bool = False,
     ) -> Self:
-        """From stats.json or its folder.
+        """From stats.json, its folder, or an artifact of the statistics component.
 
         `standard` gives mean 0 and deviation 1. `minmax` maps the extremes to the range `to`, and `quantile` maps
         the two `quantiles` to it. `clip` then cuts off what lies outside, which cannot be inverted.
         """
-        uri = storage.normalize(stats_uri)
-        stats = documents.load(uri if uri.endswith(".json") else f"{uri}/stats.json", "stats")
+        uri = references.resolve_here(stats_uri)
+        stats = documents.load(uri if storage.at(uri).stat(uri) else f"{uri}/stats.json", "stats")
         if stats is None:
             raise UsageError(f"{uri}: there is no stats.json here. Run `tensormill stats` first.")
         if not to[0] < to[1] or (clip and mode == "standard"):
@@ -57,13 +60,15 @@ class Normalizer:
     def apply(self, values: Values) -> Values:
         wide, centre, scale = self._operands(values)
         scaled = (wide - centre) / scale
-        return _like(scaled.clip(*self._bounds) if self._bounds else scaled, values)
+        result: Values = _like(scaled.clip(*self._bounds) if self._bounds else scaled, values)
+        return result
 
     __call__ = apply
 
     def invert(self, values: Values) -> Values:
         wide, centre, scale = self._operands(values)
-        return _like(wide * scale + centre, values)
+        result: Values = _like(wide * scale + centre, values)
+        return result
 
     def _operands(self, values: Any) -> tuple[Any, Any, Any]:
         """The values in at least float32, and the figures shaped to go with them."""
@@ -74,16 +79,26 @@ class Normalizer:
                 f"{self._ndim} axes, which does not fit the shape {list(values.shape)}."
             )
         figures = np.stack([self._centre, self._scale]).reshape(2, -1, *[1] * (-axis - 1))
-        if isinstance(values, torch.Tensor):
+        if _is_tensor(values):
+            import torch
+
             wide = values.to(torch.promote_types(values.dtype, torch.float32))
             centre, scale = torch.from_numpy(figures).to(wide.dtype).to(wide.device)
             return wide, centre, scale
         return values, figures[0], figures[1]
 
 
-def _like(result: Any, values: Values) -> Values:
+def _is_tensor(values: object) -> bool:
+    """A program that has a tensor has imported torch."""
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(values, torch.Tensor)
+
+
+def _like(result: Any, values: Any) -> Any:
     """A float input keeps its type, and any other gives float32."""
-    if isinstance(values, torch.Tensor):
+    if _is_tensor(values):
+        import torch
+
         return torch.as_tensor(result).to(values.dtype if values.is_floating_point() else torch.float32)
     return np.asarray(result, np.float32 if values.dtype.kind in "biu" else values.dtype)
 

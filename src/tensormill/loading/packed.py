@@ -8,7 +8,7 @@ import numpy as np
 from torch.utils.data import Dataset
 
 from tensormill import storage
-from tensormill.datasets import packed
+from tensormill.datasets import packed, references
 from tensormill.engine.settings import Location
 from tensormill.files import dtypes
 from tensormill.files.dtypes import Array
@@ -24,8 +24,8 @@ class PackedDataset(Dataset[tuple[Any, int]]):
     manifest. The default is ~/.cache/tensormill.
     """
 
-    def __init__(self, uri: Location, transform: Transform = None, cache_dir: Location | None = None) -> None:
-        self.uri, self.transform = storage.normalize(uri), transform
+    def __init__(self, uri: references.Pointer, transform: Transform = None, cache_dir: Location | None = None) -> None:
+        self.uri, self.transform = references.resolve_here(uri), transform
         self._pack = packed.Pack.require(self.uri)
         self._cache = f"{storage.normalize(cache_dir or cache.default_folder())}/{self._pack.manifest.content_hash()}"
         self._firsts = np.cumsum([0, *self._pack.rows])
