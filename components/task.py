@@ -1,25 +1,26 @@
 """What surrounds every task: signals, retries, and the record of its failure."""
 
 import os
-import re
 import sys
 import time
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
-from tensormill import storage
-from tensormill.components import kfp_private, supervisor
+from tensormill.components import engine_run, kfp_private, supervisor
 from tensormill.components.endings import EVENTS, Ending, Note
+from tensormill.engine import marks, progress, run_id
 from tensormill.engine.signals import stop_on_sigterm
 from tensormill.errors import TensormillError, TransientError, explain
-from tensormill.files import documents
-from tensormill.files.documents import Json
-from tensormill.files.manifest import PRIVATE
 
 _QUOTED = "tensormill-hex:"
-_EXPECTED = f"{PRIVATE}/expected"
+
+forget_failures = marks.forget_failures
+arrive = marks.arrive
+
+_failed_steps: list[tuple[str, str]] = []
+"""The name and folder of the `step` block that an error came out of."""
 
 
 def quote(value: Any) -> Any:
@@ -47,6 +48,10 @@ def running(name: str, out: str) -> Iterator[list[str]]:
     In a pod, the block runs again after a fault that a retry may cure. So it must hold all of the task's work.
     """
     stop_on_sigterm()
+    _failed_steps.clear()
+    engines_name = engine_run.name()
+    if engines_name:
+        os.environ.setdefault(run_id.VARIABLE, engines_name)
     start = time.monotonic()
     note = Note(name)
     lines: list[str] = []
@@ -54,15 +59,17 @@ def running(name: str, out: str) -> Iterator[list[str]]:
     def report(failure: TensormillError) -> None:
         ending = Ending(name, failure.exit_code, str(failure), time.monotonic() - start)
         ending.tell_kubernetes()
-        _record_failure(out, ending)
+        failed_name, folder = _failed_steps[0] if _failed_steps else (name, out)
+        marks.record_failure(folder, failed_name, failure)
         note.end(ending)
 
     is_last_attempt = True
     try:
         if _rides_out_faults():
             is_last_attempt = supervisor.fork_attempts(supervisor.allowed_retries(), on_killed=report)
-        yield lines
-        _forget_failure(out, name)
+        with progress.collecting() as kept:
+            yield lines
+        marks.forget_failure(out, name)
     except Exception as error:
         failure = explain(error)
         if type(error) is not type(failure) or os.environ.get("TENSORMILL_DEBUG"):
@@ -73,57 +80,19 @@ def running(name: str, out: str) -> Iterator[list[str]]:
         sys.exit(failure.exit_code)
     summary = "\n".join(lines)
     print(summary.encode(errors="backslashreplace").decode())
-    note.end(Ending(name, 0, summary, time.monotonic() - start))
+    note.end(Ending(name, 0, "\n".join([*kept, *lines]), time.monotonic() - start))
+
+
+@contextmanager
+def step(name: str, folder: str) -> Iterator[None]:
+    """Within a task that runs several steps, this has a failure recorded in the folder of the step that met it."""
+    try:
+        yield
+    except Exception:
+        _failed_steps.append((name, folder))
+        raise
 
 
 def _rides_out_faults() -> bool:
     """Only in a process of KFP's own making. Under `tensormill run`, a person is waiting to hear of the fault."""
     return kfp_private.is_inside_task() and EVENTS not in os.environ
-
-
-def _record_failure(out: str, ending: Ending) -> None:
-    record = {"task": ending.task, "exit_code": ending.exit_code, "message": ending.message}
-    with suppress(TensormillError, OSError):  # The output folder may be the very problem.
-        folder = _failures_folder(out)
-        storage.at(folder).write(f"{folder}/{_file_name(ending.task)}", documents.dump("failure", record))
-
-
-def failures(out: str) -> list[Json]:
-    folder = _failures_folder(out)
-    found = (documents.load(entry.uri, "failure") for entry in storage.at(folder).children(folder)[0])
-    return [failure for failure in found if failure]
-
-
-def forget_failures(out: str) -> None:
-    storage.at(out).delete_tree(_failures_folder(out))
-
-
-def expect(out: str) -> None:
-    """Mark a folder's outputs as an earlier run's, until a step has been planned there."""
-    storage.at(out).write(f"{out}/{_EXPECTED}", b"")
-
-
-def is_expected(out: str) -> bool:
-    return storage.at(out).stat(f"{out}/{_EXPECTED}") is not None
-
-
-def arrive(out: str) -> None:
-    if is_expected(out):
-        storage.at(out).delete(f"{out}/{_EXPECTED}")
-        storage.at(out).prune(f"{out}/{PRIVATE}")
-
-
-def _forget_failure(out: str, name: str) -> None:
-    folder = _failures_folder(out)
-    store = storage.at(folder)
-    store.delete(f"{folder}/{_file_name(name)}")
-    store.prune(folder)
-    store.prune(storage.parent(folder))
-
-
-def _failures_folder(out: str) -> str:
-    return f"{storage.normalize(out)}/{PRIVATE}/failures"
-
-
-def _file_name(task: str) -> str:
-    return "-".join(re.findall(r"[^\W_]+", task)) + ".json"

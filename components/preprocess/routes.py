@@ -6,11 +6,12 @@ from typing import Any
 from tensormill import storage
 from tensormill.components import runtime, task, volumes
 from tensormill.components.options import join_uris, settings_from, split_uris
-from tensormill.components.preprocess.settings import FOLDERS, PreprocessSettings
+from tensormill.components.preprocess import summary
+from tensormill.components.preprocess.settings import PreprocessSettings
 from tensormill.datasets import classes, fairseq
-from tensormill.engine.place import Place
 from tensormill.errors import DataError, UsageError
 from tensormill.files.manifest import Manifest
+from tensormill.runs.branches import FOLDERS, packed_folders
 from tensormill.steps import step_named
 from tensormill.steps.mixing.settings import MixSettings
 from tensormill.steps.packing.settings import PackSettings
@@ -25,16 +26,7 @@ def folders(parameters: Mapping[str, Any]) -> list[str]:
         settings = settings_from(PreprocessSettings, parameters)
         volumes.check_shared(settings)
         uris = [f"{settings.out}/{branch}/{name}" for branch, names in FOLDERS.items() for name in names]
-        for uri in (settings.out, *uris):
-            task.forget_failures(uri)
-        for branch in settings.branches:
-            for name in FOLDERS[branch]:
-                uri = f"{settings.out}/{branch}/{name}"
-                if any(storage.at(uri).children(uri)):
-                    task.expect(uri)
-        summary = Place(settings.out)
-        if summary.is_finished("preprocess"):
-            summary.withdraw()
+        summary.begin(settings)
         return list(map(task.passed_on, uris))
 
 
@@ -64,14 +56,6 @@ def latent_statistics(validation_uri: str, weights: str) -> tuple[str, str, int]
             raise DataError(f"{roots[0]}: there is no {TRAIN} split, only {', '.join(found['splits'])}.")
         MixSettings.checked(inputs=roots, out=found.folder, weights=weights)  # Now, not after hours of packing.
         return task.passed_on(join_uris([f"{root}/{TRAIN}" for root in roots])), task.passed_on(key), 0
-
-
-def packed_folders(validation: Manifest, packed_uri: str) -> dict[str, str]:
-    """Each root's output folder, named after the root."""
-    names = [storage.basename(root) for root in validation["roots"]]
-    if len(set(names)) < len(names):
-        names = [f"{number}-{name}" for number, name in enumerate(names)]
-    return {root: f"{packed_uri}/{name}" for root, name in zip(validation["roots"], names, strict=True)}
 
 
 def plan_packing(validation_uri: str, packed_uri: str, workers: int, plan: Any) -> list[str]:

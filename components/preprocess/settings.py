@@ -7,13 +7,8 @@ from pydantic import Field, PlainValidator, model_validator
 from tensormill import storage
 from tensormill.components.options import split_uris
 from tensormill.engine.settings import Commas, IsPath, Name, OptionalText, OptionalUri, Settings, Unset
+from tensormill.runs.branches import FOLDERS
 from tensormill.steps.mixing.settings import Weights
-
-FOLDERS = {
-    "latents": ("validation", "statistics", "packed", "mixture"),
-    "speech": ("validation", "pooled", "statistics"),
-    "index": ("validation", "shards"),
-}
 
 
 def _roots(value: Any) -> tuple[str, ...]:

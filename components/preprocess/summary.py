@@ -1,139 +1,172 @@
-"""The page that ends a `preprocess` run, whether or not its branches succeeded."""
+"""The start and the end of a `preprocess` run. Its page is written whether or not the branches succeeded."""
 
 import json
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Any
 
 from tensormill import storage
 from tensormill.components import kfp_private, runtime, task
 from tensormill.components.endings import Ending
 from tensormill.components.options import settings_from
-from tensormill.components.preprocess import routes
-from tensormill.components.preprocess.settings import FOLDERS, PreprocessSettings
-from tensormill.engine import workers
+from tensormill.components.preprocess import summary_page
+from tensormill.components.preprocess.settings import PreprocessSettings
+from tensormill.engine import marks, run_id
 from tensormill.engine.draft import Draft
 from tensormill.engine.job import Job, Types
 from tensormill.engine.place import Place
 from tensormill.engine.publish import Outputs
-from tensormill.engine.step import Pass, Step
+from tensormill.engine.step import Pass, Step, manifests
 from tensormill.engine.units import NoUnit
-from tensormill.errors import DataError, counted
-from tensormill.files.manifest import PRIVATE, Manifest
-from tensormill.reports.page import Page, Section, Table, warning_verdict
+from tensormill.errors import DataError, UsageError, counted
+from tensormill.files import documents
+from tensormill.files.documents import Json
+from tensormill.files.manifest import Manifest
+from tensormill.reports.page import Page, Section, warning_verdict
+from tensormill.runs import branches, folders
+from tensormill.runs.branches import FOLDERS, PREPROCESS, OpenRun
+from tensormill.runs.model import worst
+from tensormill.runs.tree import Tree
+from tensormill.storage import Digest
 
 _TASK = "preprocess: summary"
-
-
-@dataclass(frozen=True)
-class Row:
-    """How one step of a branch ended."""
-
-    folder: str
-    state: Literal["done", "failed", "unfinished", "not run"]
-    text: str = ""
-    warnings: list[str] = field(default_factory=list)
-    bad_data: bool = False
-    """Whether it failed for its input, so that running it again will not help."""
+_REPORT = "report.html"
 
 
 @dataclass(frozen=True)
 class Summary:
-    branches: dict[str, list[Row]]
+    verdict: str
+    metrics: dict[str, int]
+    warnings: list[str]
+    ok: bool
+    bad_data: bool
+    """Whether a step failed for its input, so that running it again will not help."""
+    page: str
+
+
+SummaryJob = Job[PreprocessSettings, Summary, NoUnit]
+
+
+def begin(settings: PreprocessSettings) -> None:
+    """Call it once, before any branch starts. From then on, no earlier run's output passes for this one's."""
+    marks.forget_failures(settings.out)
+    _open(settings, Tree(settings.out))
 
 
 def summarize(parameters: Mapping[str, Any]) -> None:
     parameters = runtime.plain(parameters)
     with task.running(_TASK, parameters["output_uri"]) as lines:
-        settings = settings_from(PreprocessSettings, parameters)
-        found = workers.run(_STEP, settings, 1).manifests
+        try:
+            settings = settings_from(PreprocessSettings, parameters)
+        except UsageError:
+            _withdraw(storage.normalize(parameters["output_uri"]))
+            raise
+        (job,) = _STEP.plan(settings)
+        found = [_publish(job)]
         runtime.show(_STEP, found, settings.out, parameters)
-        lines.append(f"{found[0]['summary']} Open {settings.out}/report.html")
+        lines.append(f"{found[0]['summary']} Open {settings.out}/{_REPORT}")
     if kfp_private.is_under_launcher() and not found[0]["ok"] and not found[0]["bad_data"]:
         # KFP's retry of a run keeps every task that succeeded, and would leave this page on the finished run.
         Ending(_TASK, 1, lines[0]).tell_kubernetes()
         sys.exit(1)
 
 
+def _open(settings: PreprocessSettings, tree: Tree) -> None:
+    """The record comes last, so that it proves that all of this was done."""
+    out = settings.out
+    _withdraw(out)
+    for branch in settings.branches:
+        steps = [f"{out}/{branch}/{name}" for name in FOLDERS[branch]]
+        for folder in (f"{out}/{branch}", *steps):
+            if tree.private(folder):
+                marks.forget_failures(folder)
+        for folder in steps:
+            if tree.written_within(folder):
+                marks.expect(folder)
+    OpenRun(run_id.current(), settings.plain()).save(out)
+
+
+def _withdraw(out: str) -> None:
+    place = Place(out)
+    if place.is_finished(PREPROCESS):
+        place.withdraw()
+
+
+def _has_begun(settings: PreprocessSettings, tree: Tree) -> bool:
+    """False if the first task was killed, so that the folders are as an earlier run left them."""
+    as_stored: Json = json.loads(documents.encode(settings.plain()))
+    manifest = Place(settings.out).manifest()
+    if manifest:  # Either an earlier run's, or this task is being retried.
+        return manifest["settings"] == as_stored and run_id.shared() in (None, manifest.document.get("run"))
+    opened = OpenRun.load(settings.out)
+    if opened:
+        return opened.settings == as_stored
+    return not tree.private(settings.out)
+
+
 def _draft(settings: PreprocessSettings) -> list[Draft[PreprocessSettings, Summary, NoUnit]]:
-    # The first task withdraws the last summary. If one with other settings is still here, that task was killed.
-    earlier = Place(settings.out).manifest()
-    never_started = earlier is not None and earlier["settings"] != json.loads(json.dumps(settings.plain()))
-    stopped = never_started or any(failure["task"] != _TASK for failure in task.failures(settings.out))
-    branches = {branch: _rows(settings.out, branch, stopped) for branch in settings.branches}
-    return [Draft(Place(settings.out), [], ["report.html"], Summary(branches))]
-
-
-def _rows(out: str, branch: str, stopped: bool) -> list[Row]:
-    """After a failure, what the later folders hold is an earlier run's, and is not shown."""
-    rows = []
-    validation = None
-    for name in FOLDERS[branch]:
-        folder = f"{out}/{branch}/{name}"
-        if name in ("packed", "mixture") and validation and validation["layout"] != "classes":
-            continue
-        if stopped:
-            row = Row(name, "not run")
-        elif name == "packed" and validation:
-            row = _row(name, folder, list(routes.packed_folders(validation, folder).values()))
-        else:
-            row = _row(name, folder, [folder])
-        rows.append(row)
-        stopped = row.state != "done"
-        if name == "validation" and not stopped:
-            validation = Manifest.load(folder)
-    return rows
-
-
-def _row(name: str, folder: str, places: list[str]) -> Row:
-    if failures := task.failures(folder):
-        bad_data = any(failure["exit_code"] == DataError.exit_code for failure in failures)
-        return Row(name, "failed", failures[0]["message"], bad_data=bad_data)
-    found: list[Manifest] = []
-    for place in places:
-        manifests = _manifests_in(place)
-        unfinished_work, _ = storage.at(place).children(f"{place}/{PRIVATE}")
-        if not manifests or unfinished_work or task.is_expected(folder):
-            return Row(name, "unfinished", "A task was stopped before it could say why. See its pod's events.")
-        found += manifests
-    text = " ".join(manifest["summary"] for manifest in found)
-    if not all(manifest.document.get("ok", True) for manifest in found):
-        return Row(name, "failed", text, bad_data=True)
-    return Row(name, "done", text, [line for manifest in found for line in manifest["warnings"]])
-
-
-def _manifests_in(folder: str) -> list[Manifest]:
-    files, _ = storage.at(folder).children(folder)
-    names = [storage.basename(entry.uri) for entry in files]
-    loaded = [Manifest.load(folder, name) for name in names if name.endswith("manifest.json")]
-    return [manifest for manifest in loaded if manifest]
-
-
-def _merge(job: Job[PreprocessSettings, Summary, NoUnit]) -> None:
-    branches = job.plan.branches
-    all_rows = [row for rows in branches.values() for row in rows]
-    failed = [branch for branch, rows in branches.items() if any(row.state != "done" for row in rows)]
-    warnings = [line for row in all_rows for line in row.warnings]
-    verdict, tone = warning_verdict(warnings, f"Finished {counted(len(branches), 'branch', 'branches')}.")
+    out = settings.out
+    tree = Tree(out)
+    refusals = [failure for failure in tree.failures(out) if failure.task != _TASK]
+    if refusals or not _has_begun(settings, tree):
+        _open(settings, tree)
+        tree = Tree(out)
+    by_branch = {branch: branches.read(tree, out, branch, ended=True) for branch in settings.branches}
+    if refusals:
+        by_branch = {
+            branch: [folders.not_started(step, "Not run.") for step in steps] for branch, steps in by_branch.items()
+        }
+    steps = [step for of_branch in by_branch.values() for step in of_branch]
+    failed = [branch for branch, of_branch in by_branch.items() if worst(of_branch) != "done"]
+    done = [step for step in steps if step.state == "done"]
+    warnings = [line for step in done for manifest in step.manifests for line in manifest["warnings"]]
+    verdict, tone = warning_verdict(warnings, f"Finished {counted(len(by_branch), 'branch', 'branches')}.")
     if failed:
         verdict, tone = f"Not finished: {', '.join(failed)}.", "bad"
-    sections = [_section(branch, rows) for branch, rows in branches.items()]
-    sections.append(Section("Warnings", notes=warnings))
-    page = Page("Preprocessing", f"{job.folder}. Each folder has its own report.", verdict, tone, {}, sections)
-    outputs = Outputs(job)
-    outputs.write("report.html", page.render())
-    metrics = {"branches": len(branches), "failed_branches": len(failed), "warnings": len(warnings)}
-    outputs.publish(verdict, metrics, warnings, ok=not failed, bad_data=any(row.bad_data for row in all_rows))
+    sections = [
+        Section("Why no branch started", notes=[failure.message for failure in refusals]),
+        Section("Warnings", notes=warnings),
+    ]
+    page = Page("Preprocessing", out, verdict, tone, sections=sections)
+    summary = Summary(
+        verdict,
+        {"branches": len(by_branch), "failed_branches": len(failed), "warnings": len(warnings)},
+        warnings,
+        ok=not failed,
+        bad_data=any(step.exit_code == DataError.exit_code for step in steps),
+        page=summary_page.render(page, out, by_branch, branches.leftovers(tree, out, steps)).decode(),
+    )
+    return [Draft(Place(out), [], [_REPORT], summary)]
 
 
-def _section(branch: str, rows: list[Row]) -> Section:
-    cells = [[f"{branch}/{row.folder}", row.state, row.text] for row in rows]
-    return Section(branch.capitalize(), table=Table(["folder", "state", "result"], cells))
+def _merge(job: SummaryJob) -> None:
+    summary, outputs = job.plan, Outputs(job)
+    outputs.write(_REPORT, summary.page.encode())
+    if summary.ok:
+        outputs.publish(summary.verdict, summary.metrics, summary.warnings, ok=True, bad_data=False)
+    else:
+        outputs.publish_without_manifest()
+
+
+def _publish(job: SummaryJob) -> Manifest:
+    """Returns what the task's artifacts show. After a failure, that is a manifest which is stored nowhere else."""
+    out = job.folder
+    _STEP.merge("summary", [job])
+    if job.is_done():
+        job.store.delete(OpenRun.uri(out))
+        job.store.prune(job.place.private)
+        return manifests([job])[0]
+    OpenRun(run_id.current(), job.settings.plain(), ended=True).save(out)
+    summary = job.plan
+    document = Outputs(job).describe(
+        summary.verdict, summary.metrics, summary.warnings, ok=False, bad_data=summary.bad_data
+    )
+    return Manifest(out, PREPROCESS, job.fingerprint, {_REPORT: Digest.of([summary.page.encode()])}, document)
 
 
 _STEP = Step(
-    name="preprocess",
+    name=PREPROCESS,
     types=Types(PreprocessSettings, Summary, NoUnit),
     draft=_draft,
     passes=(Pass("summary", merge=_merge),),

@@ -1,10 +1,7 @@
 import numpy as np
 import pytest
 import yaml
-from kfp.dsl import Metrics
 
-import tensormill
-from tensormill.components.preprocess import routes, summary
 from tensormill.deploy import compile_pipeline
 from tests.support import data, preprocessed, twins
 from tests.support.argo import FailedError, Workflow
@@ -44,6 +41,7 @@ def test_a_failed_gate_stops_its_branch_alone_and_is_summed_up(tmp_path, pipelin
         "speech/validation",
     }
     assert "Not finished: speech." in (out / "report.html").read_text()
+    assert not (out / "manifest.json").exists()
 
 
 def test_no_input_is_an_error(tmp_path, pipeline, template):
@@ -51,26 +49,6 @@ def test_no_input_is_an_error(tmp_path, pipeline, template):
     with pytest.raises(FailedError, match=r", 2, .*at least one of"):
         (workflow := Workflow(template, output_uri=tmp_path)).run()
     assert workflow.pods == ["check-parameters", "summarize"]
-
-
-def test_a_killed_task_leaves_no_earlier_run_passing_for_this_one(tmp_path):
-    given = {"speech_uri": str(data.speech(tmp_path / "in", [3, 4])), "output_uri": str(out := tmp_path / "out")}
-    artifacts = {name: Metrics(uri=str(tmp_path / name)) for name in ("result", "metrics", "report")}
-
-    def summed_up(**changes):
-        summary.summarize(given | artifacts | changes)
-        return data.read_json(out / "manifest.json")
-
-    tensormill.validate(tmp_path / "in", out / "speech/validation", no_report=True)
-    tensormill.pool(tmp_path / "in", out / "speech/pooled", no_report=True)
-    tensormill.stats(out / "speech/pooled", out / "speech/statistics", no_report=True)
-    for _ in ("an attempt", "its retry"):
-        assert summed_up(seed=5)["ok"]
-    assert summed_up(seed=5)["settings"]["seed"] == 5
-    assert not summed_up(seed=6)["ok"]  # The first task was killed.
-    routes.folders(given)
-    assert not (out / "manifest.json").exists()
-    assert not summed_up()["ok"]  # The second was.
 
 
 def test_several_arrays_need_a_key_and_the_layout_can_be_given(tmp_path, pipeline):

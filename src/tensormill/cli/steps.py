@@ -36,8 +36,7 @@ def _run(step: "AnyStep", settings: "Settings", count: int | None) -> None:
     from tensormill.engine import workers
     from tensormill.engine.step import summing_up
 
-    outcome = workers.run(step, settings, count)
-    step.judge(outcome.manifests)
+    outcome = workers.run_command(step, settings, count)
     if outcome.up_to_date:
         print("Up to date: nothing was redone.")
     for manifest in summing_up(outcome.manifests, settings.out):

@@ -40,7 +40,8 @@ def of_steps() -> dict[Path, str]:
 
 def of_preprocess() -> dict[Path, str]:
     """This imports the steps' components, so those are written first."""
-    from tensormill.components.preprocess.settings import FOLDERS, PreprocessSettings
+    from tensormill.components.preprocess.settings import PreprocessSettings
+    from tensormill.runs.branches import FOLDERS
 
     parameters = [signatures.in_component(option) for option in options_of(PreprocessSettings)]
     text = _render("preprocess", parameters=parameters, folders=FOLDERS)

@@ -72,7 +72,7 @@ def find(root: str, entries: Iterable[Entry], out: str | None = None) -> Written
             written.files.update({f"{found.folder}/{name}": size for name, (size, _) in found.outputs.items()})
     for uri in histograms:  # Users copy statistics without their manifest.
         folder = storage.parent(uri)
-        if uri not in written.files and (folder == out or _is_ours(f"{folder}/stats.json", "stats")):
+        if uri not in written.files and (folder == out or is_ours(f"{folder}/stats.json", "stats")):
             written.files[uri] = None
             written.folders.add(folder)
     return written
@@ -98,12 +98,12 @@ def _load(entry: Entry) -> Manifest | None:
     """None for another program's manifest."""
     if entry.fault:
         raise entry.error()
-    if entry.size > limits.HEADER_BYTES or not _is_ours(entry.uri, "manifest"):
+    if entry.size > limits.HEADER_BYTES or not is_ours(entry.uri, "manifest"):
         return None
     return Manifest.load(storage.parent(entry.uri), storage.basename(entry.uri))
 
 
-def _is_ours(uri: str, kind: str) -> bool:
+def is_ours(uri: str, kind: str) -> bool:
     """It does not parse the document, so that a damaged one is still recognized."""
     data = storage.at(uri).read(uri) or b""
     return re.search(rb'"format":\s*"tensormill\.%s/' % kind.encode(), data) is not None

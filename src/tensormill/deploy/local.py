@@ -16,6 +16,7 @@ from tensormill.deploy import containers, local_engine, parameters
 from tensormill.deploy.cluster import Cluster
 from tensormill.deploy.compiler import for_kfp
 from tensormill.deploy.spec import Spec, find
+from tensormill.engine import run_id
 from tensormill.engine.workers import allowed_cores
 from tensormill.errors import DataError, TensormillError, TransientError, UsageError
 from tensormill.files.documents import Json
@@ -77,7 +78,7 @@ def _run_in(root: Path, pipeline: object, given: Json, in_containers: bool, clus
 
 
 def _localize(spec: Spec, root: Path, in_containers: bool) -> None:
-    variables = {endings.EVENTS: str(root / "events")}
+    variables = {endings.EVENTS: str(root / "events"), run_id.VARIABLE: run_id.current()}
     if not in_containers:
         variables["TENSORMILL_PYTHON"] = sys.executable
         variables["TENSORMILL_WORKERS"] = str(max(1, allowed_cores() // 2))  # kfp.local runs two tasks at a time.

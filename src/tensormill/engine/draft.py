@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Generic
 
 from tensormill._version import VERSION
+from tensormill.engine import run_id
 from tensormill.engine.job import PLAN_FORMAT, STORED_PLAN, AnyJob, Job, P, S, StoredPlan, Types, U
 from tensormill.engine.place import Place
 from tensormill.engine.records import Record
@@ -51,7 +52,7 @@ def start(step: str, types: Types[S, P, U], settings: S, draft: Draft[S, P, U]) 
         if draft.part_of and draft.part_of.is_finished(step):
             draft.part_of.withdraw()
         draft.place.claim(job.work_name)
-        _save(job, StoredPlan(PLAN_FORMAT, options, plan, units.offsets, list(draft.notes)), units)
+        _save(job, StoredPlan(PLAN_FORMAT, options, plan, units.offsets, list(draft.notes), run_id.current()), units)
     elif draft.notes:
         _say_new_notes(job, draft.notes)
     return job

@@ -45,6 +45,8 @@ class StoredPlan:
     offsets: list[int]
     """Where each unit starts in units.jsonl."""
     notes: list[str]
+    run: str = ""
+    """The run that last made this plan."""
 
 
 STORED_PLAN = Record("plan", StoredPlan)

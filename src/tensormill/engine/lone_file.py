@@ -17,9 +17,13 @@ def check_replaceable(uri: str) -> None:
     found = store.digest(uri)
     if found is None or found.size == 0:
         return
-    recorded = store.read(_record(uri)) or b""
-    if _line(found) not in recorded.splitlines(keepends=True):
+    if not _is_recorded(uri, found):
         raise UsageError(f"{uri}: this file exists and is not as tensormill wrote it, so it will not be overwritten.")
+
+
+def is_as_written(uri: str) -> bool:
+    found = storage.at(uri).digest(uri) if storage.at(uri).stat(_record(uri)) else None
+    return found is not None and _is_recorded(uri, found)
 
 
 @contextmanager
@@ -32,6 +36,11 @@ def writing(uri: str) -> Iterator[Path]:
         if old := store.digest(uri):  # A kill may leave the old file or the new.
             lines.append(_line(old))
         store.write(_record(uri), b"".join(lines))
+
+
+def _is_recorded(uri: str, digest: Digest) -> bool:
+    recorded = storage.at(uri).read(_record(uri)) or b""
+    return _line(digest) in recorded.splitlines(keepends=True)
 
 
 def _record(uri: str) -> str:

@@ -15,6 +15,7 @@ from tensormill.errors import BadFileError, UsageError
 from tensormill.files import manifest
 from tensormill.files.manifest import LEDGER, PRIVATE, Manifest
 
+CLAIM = ".claim"
 _WORK_NAME = re.compile(r"[\w-]+")
 
 
@@ -35,7 +36,7 @@ class Place:
 
     @property
     def _claim(self) -> str:
-        return f"{self.private}/{self.manifest_name}.claim"
+        return f"{self.private}/{self.manifest_name}{CLAIM}"
 
     @property
     def _ledger(self) -> str:
@@ -126,10 +127,19 @@ class Place:
         """The other places in this folder."""
         if self.manifest_name == manifest.NAME:
             return []
-        files = self.store.children(self.folder)[0] + self.store.children(self.private)[0]
-        names = {storage.basename(entry.uri).removesuffix(LEDGER) for entry in files} - {self.manifest_name}
-        places = [Place(self.folder, name) for name in sorted(names) if name.endswith(f".{manifest.NAME}")]
-        return [place for place in places if place._is_ours()]
+        return [place for place in self._named_in(self.folder) if place != self and place._is_ours()]
+
+    @classmethod
+    def splits_in(cls, folder: str) -> list["Place"]:
+        """The places in a folder that are named after a split."""
+        return [place for place in cls._named_in(folder) if place._is_ours()]
+
+    @classmethod
+    def _named_in(cls, folder: str) -> list["Place"]:
+        store = storage.at(folder)
+        files = store.children(folder)[0] + store.children(f"{folder}/{PRIVATE}")[0]
+        names = {storage.basename(entry.uri).removesuffix(LEDGER) for entry in files}
+        return [cls(folder, name) for name in sorted(names) if name.endswith(f".{manifest.NAME}")]
 
     def _is_ours(self) -> bool:
         try:

@@ -4,8 +4,31 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+
+from tensormill.errors import counted
 
 _SECONDS_BETWEEN_LINES = 15
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
+
+
+def say_kept(title: str, kept: int, total: int) -> None:
+    line = f"{title}: resuming, kept {kept:,} of {counted(total, 'unit')}."
+    print(line, file=sys.stderr, flush=True)
+    collected = _collected.get()
+    if collected is not None:
+        collected.append(line)
+
+
+@contextmanager
+def collecting() -> Iterator[list[str]]:
+    """Gives the lines of `say_kept`, for a task whose stderr nobody sees."""
+    lines: list[str] = []
+    token = _collected.set(lines)
+    try:
+        yield lines
+    finally:
+        _collected.reset(token)
 
 
 @contextmanager

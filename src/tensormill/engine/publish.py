@@ -1,5 +1,6 @@
 """Outputs are staged in the work folder, then take their final names, and the manifest comes last."""
 
+import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -9,10 +10,12 @@ from typing import Any
 
 from tensormill import storage
 from tensormill._version import VERSION
+from tensormill.engine import run_id
 from tensormill.engine.job import AnyJob
 from tensormill.engine.place import Place
 from tensormill.errors import TensormillError, TransientError
 from tensormill.files import documents
+from tensormill.files.documents import Json
 from tensormill.storage import Digest
 
 
@@ -57,24 +60,40 @@ class Outputs:
 
     def publish(self, summary: str, metrics: Mapping[str, float], warnings: Sequence[str] = (), **details: Any) -> None:
         job, place = self._job, self._job.place
+        # A neighbour with a claim is being redone anyway, and needs no warning.
+        displaced = [other for other in place.neighbours() if self._displaces(other) and not other.claimant()]
+        document = self.describe(summary, metrics, [*warnings, *map(_displaced_warning, displaced)], **details)
+        manifest = self.staging_uri(job.manifest_name)
+        job.store.write(manifest, documents.encode(document))
+        self.publish_without_manifest()
+        job.store.copy(manifest, f"{job.folder}/{job.manifest_name}")
+        place.release(job.work_name)
+
+    def describe(self, summary: str, metrics: Mapping[str, float], warnings: Sequence[str], **details: Any) -> Json:
+        """The manifest's content."""
+        job = self._job
         outputs = {
             name: {"size": digest.size, "crc32c": f"{digest.crc32c:08x}"} for name, (_, digest) in self.staged.items()
         }
-        # A neighbour with a claim is being redone anyway, and needs no warning.
-        displaced = [other for other in place.neighbours() if self._displaces(other) and not other.claimant()]
-        content = {
+        return {
+            "format": documents.tag("manifest"),
             "step": job.step,
             "version": VERSION,
             "fingerprint": job.fingerprint,
+            "written": documents.timestamp(time.time()),
+            "run": run_id.current(),
+            "units": job.unit_count,
             "settings": job.settings.plain(),
             "summary": summary,
             "metrics": metrics,
-            "warnings": [*warnings, *map(_displaced_warning, displaced)],
+            "warnings": warnings,
             **details,
             "outputs": outputs,
         }
-        manifest = self.staging_uri(job.manifest_name)
-        job.store.write(manifest, documents.dump("manifest", content))
+
+    def publish_without_manifest(self) -> None:
+        """Give the files their names. The job stays unfinished, and the ledger lets a later run replace them."""
+        job, place = self._job, self._job.place
         for name in place.foreign(self.staged):
             _, digest = self.staged[name]
             if job.store.digest(f"{job.folder}/{name}") != digest:
@@ -84,8 +103,6 @@ class Outputs:
         for name, (uri, _) in self.staged.items():
             job.store.copy(uri, f"{job.folder}/{name}")
         place.remove(stale)
-        job.store.copy(manifest, f"{job.folder}/{job.manifest_name}")
-        place.release(job.work_name)
 
     def _make_way(self) -> set[str]:
         """Withdraw every manifest that the new outputs would make wrong. Returns the names to delete."""
@@ -127,8 +144,12 @@ def digest_of(path: Path) -> Digest:
     return digest
 
 
-def overtaken(job: AnyJob) -> TensormillError:
-    return TensormillError(
+class OvertakenError(TensormillError):
+    """The output folder is now another run's."""
+
+
+def overtaken(job: AnyJob) -> OvertakenError:
+    return OvertakenError(
         f"{job.folder}: another run with different input or settings took over this folder, or its "
         ".tensormill folder was removed. Give each run its own output folder."
     )

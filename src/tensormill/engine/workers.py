@@ -9,11 +9,13 @@ from concurrent.futures import BrokenExecutor, as_completed, wait
 from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
-from tensormill.engine import progress
+from tensormill.engine import marks, progress, run_id
 from tensormill.engine.job import AnyJob
+from tensormill.engine.place import Place
+from tensormill.engine.publish import OvertakenError
 from tensormill.engine.settings import Settings
 from tensormill.engine.step import AnyStep, manifests
-from tensormill.errors import TransientError, UsageError
+from tensormill.errors import TensormillError, TransientError, UsageError, explain, explained
 from tensormill.files.manifest import Manifest
 
 
@@ -25,18 +27,46 @@ class Outcome(NamedTuple):
 def run(step: AnyStep, settings: Settings, workers: int | None) -> Outcome:
     """Plan, then work and merge each pass."""
     with Workers(workers, step.most_workers(settings), one_machine=True) as pool:
-        planned = step.plan(settings)
-        open_jobs = [job for job in planned if not job.is_done()]
-        for each in step.passes:
-            pool.work(step, each.name, step.units(each.name, open_jobs))
-            step.merge(each.name, open_jobs)
-    return Outcome(manifests(planned), not open_jobs)
+        return pool.finish(step, step.plan(settings))
+
+
+def run_command(step: AnyStep, settings: Settings, workers: int | None) -> Outcome:
+    """As `run`, for a command or a function: it applies the gate, and leaves a failure's message for `status`."""
+    with Workers(workers, step.most_workers(settings), one_machine=True) as pool:
+        try:
+            planned = step.plan(settings)
+        except Exception as error:
+            if not isinstance(error, UsageError) and _holds_work_of(step, settings.out):
+                marks.record_failure(settings.out, step.name, explain(error))
+            raise
+        folder = planned[0].folder  # Machines that build one shard each must not erase each other's records.
+        try:
+            with explained():
+                for each in {job.folder for job in planned}:
+                    marks.forget_failures(each)
+                marks.arrive(folder)
+            outcome = pool.finish(step, planned)
+        except OvertakenError:
+            raise
+        except Exception as error:
+            marks.record_failure(folder, step.name, explain(error))
+            raise
+    step.judge(outcome.manifests)
+    return outcome
+
+
+def _holds_work_of(step: AnyStep, out: str) -> bool:
+    """A command that is refused while it plans leaves nothing in any other folder."""
+    try:
+        return any(place.is_of(step.name) for place in Place.splits_in(out) or [Place(out)])
+    except (TensormillError, OSError):
+        return False
 
 
 def call(step: AnyStep, options: Mapping[str, Any], workers: int | None) -> str:
     """Run a step from its Python function's arguments, and return the output's URI."""
     settings: Settings = step.settings.checked(**options)
-    step.judge(run(step, settings, workers).manifests)
+    run_command(step, settings, workers)
     return settings.out
 
 
@@ -59,8 +89,20 @@ class Workers(ExitStack):
         self._pool: Any = None
         self._pool_size = 0
 
+    def finish(self, step: AnyStep, planned: Sequence[AnyJob]) -> Outcome:
+        """Work and merge each pass."""
+        open_jobs = [job for job in planned if not job.is_done()]
+        if open_jobs:
+            for each in step.passes:
+                self.work(step, each.name, step.units(each.name, planned))
+                step.merge(each.name, open_jobs)
+        return Outcome(manifests(planned), not open_jobs)
+
     def work(self, step: AnyStep, pass_name: str, units: Sequence[tuple[AnyJob, int]]) -> None:
+        total = len(units)
         units = step.unfinished(pass_name, units)
+        if len(units) < total:
+            progress.say_kept(f"{step.name}: {pass_name}", total - len(units), total)
         if not units:
             return
         processes = min(self._count, self._most, len(units))
@@ -106,7 +148,7 @@ def _processes(count: int) -> Iterator[Any]:
     # Unlike multiprocessing, loky neither forks nor imports the caller's script again.
     import loky
 
-    pool = loky.ProcessPoolExecutor(count, initializer=_follow_parent, initargs=(os.getpid(),))
+    pool = loky.ProcessPoolExecutor(count, initializer=_follow_parent, initargs=(os.getpid(), run_id.current()))
     try:
         yield pool
     except (KeyboardInterrupt, SystemExit):
@@ -116,11 +158,12 @@ def _processes(count: int) -> Iterator[Any]:
         pool.shutdown()
 
 
-def _follow_parent(parent: int) -> None:
+def _follow_parent(parent: int, run: str) -> None:
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.1)
         os._exit(1)
 
+    os.environ[run_id.VARIABLE] = run
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from typing import Any
 
 from tensormill import storage
@@ -28,6 +29,7 @@ VERSIONS = {
     # What the tasks of one run tell each other.
     "plan-reference": 1,
     "failure": 1,
+    "open-run": 1,
 }
 """The version that is written, and the newest that is read. docs/compatibility.md says when to raise one."""
 
@@ -37,6 +39,11 @@ _TAG = re.compile(r"tensormill\.(?P<kind>[\w-]+)/(?P<version>[1-9][0-9]{0,8})")
 def tag(kind: str) -> str:
     """The name and version of a format, as files record it."""
     return f"tensormill.{kind}/{VERSIONS[kind]}"
+
+
+def timestamp(posix_time: float) -> str:
+    """A time as documents record it: ISO 8601, in UTC."""
+    return datetime.fromtimestamp(posix_time, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def encode(document: Mapping[str, Any]) -> bytes:

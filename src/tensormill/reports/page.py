@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib import resources
 from typing import Any, Literal
 
 import jinja2
@@ -40,6 +39,18 @@ class Section:
 
 
 @dataclass(frozen=True)
+class Item:
+    """One step on a summary."""
+
+    name: str
+    label: str
+    tone: Tone | None
+    lines: Sequence[str]
+    reports: Mapping[str, bytes]
+    """Rendered pages, by name."""
+
+
+@dataclass(frozen=True)
 class Page:
     title: str
     subject: str
@@ -50,6 +61,10 @@ class Page:
 
     def render(self) -> bytes:
         return _render("page.html", page=self, max_rows=MAX_ROWS)
+
+    def render_with(self, groups: Mapping[str, Sequence[Item]]) -> bytes:
+        """This page as a summary that holds other reports, each folded away under its name."""
+        return _render("summary.html", page=self, max_rows=MAX_ROWS, groups=groups)
 
 
 def warning_verdict(warnings: Sequence[str], otherwise: str) -> tuple[str, Tone]:
@@ -72,8 +87,15 @@ def combine(pages: Sequence[bytes]) -> bytes:
     return _render("frames.html", pages=[page.decode() for page in pages])
 
 
+def _content(report: bytes) -> str:
+    """What a rendered page shows. Its text is already escaped, and it has neither ids nor styles of its own."""
+    _, _, rest = report.decode(errors="replace").partition("<main>")
+    return rest.rpartition("</main>")[0]
+
+
 def _render(template_name: str, **values: Any) -> bytes:
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters["shown"] = shown
-    template = environment.from_string(resources.files(__package__).joinpath(template_name).read_text("utf-8"))
+    loader = jinja2.PackageLoader("tensormill.reports", ".")
+    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters.update(shown=shown, content=_content)
+    template = environment.get_template(template_name)
     return template.render(values).encode("utf-8", "backslashreplace")
