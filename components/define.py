@@ -2,14 +2,16 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from kfp import dsl, kubernetes
+from kfp.dsl.graph_component import GraphComponent
 
 from tensormill.components import kfp_private
 from tensormill.components.options import CPU_IMAGE, GPU_IMAGE, descriptions_of
 from tensormill.engine.pods import Size
 from tensormill.engine.settings import Settings
+from tensormill.errors import UsageError
 
 Component = Callable[..., Any]
 
@@ -17,21 +19,30 @@ GPU_TOLERATION = {"key": "nvidia.com/gpu", "operator": "Exists", "effect": "NoSc
 BACKOFF = "10s"
 RETRY_DEADLINE = f"{365 * 24 * 3600}s"
 """KFP's backoff_max_duration counts from the first attempt's start, and also ends a retry that is still running."""
+KUBEFLOW_SECRET = "mlpipeline-minio-artifact"
+KUBEFLOW_KEYS = {"accesskey": "TENSORMILL_KUBEFLOW_ACCESS_KEY", "secretkey": "TENSORMILL_KUBEFLOW_SECRET_KEY"}
+"""The keys of a stock Kubeflow's own store, and the variables in which a task finds them."""
+_ONE_INPUT = "give exactly one of input_uri and input_dataset."
 PROCESSES = "How many processes share the work, up to the pod's CPU limit. It changes no result."
 
 
 class TensormillComponent(kfp_private.component_class()):  # type: ignore[misc]
-    """A component whose tasks start out with the right retries, cache setting and GPU, in any pipeline."""
+    """A component whose tasks start out with the right retries, cache setting, secret and GPU, in any pipeline."""
 
     retries: int
     size: Size
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        takes_dataset = "input_dataset" in inspect.signature(self.python_func).parameters
+        kwargs = _without_absent_dataset(kwargs)
+        if takes_dataset and not args and not kwargs.keys() & {"input_uri", "input_dataset"}:
+            raise UsageError(f"{self.name}: {_ONE_INPUT}")
         task = super().__call__(*args, **kwargs)
         if not kfp_private.is_building_pipeline():
             return task  # It has already run, locally.
         # KFP's cache key ignores the data, and a hit would write nothing. The fingerprint does that job.
         task.set_caching_options(False)
+        kubernetes.use_secret_as_env(task, KUBEFLOW_SECRET, KUBEFLOW_KEYS, optional=True)
         if self.retries:
             task.set_retry(
                 self.retries, backoff_duration=BACKOFF, backoff_factor=2, backoff_max_duration=RETRY_DEADLINE
@@ -45,11 +56,32 @@ class TensormillComponent(kfp_private.component_class()):  # type: ignore[misc]
         return task
 
 
+class StepPipeline(GraphComponent):  # type: ignore[misc]
+    """A step's pipeline. KFP cannot leave out a pipeline's artifact input, so `input_dataset` calls another form."""
+
+    of_dataset: Component
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        kwargs = _without_absent_dataset(kwargs)
+        if "input_dataset" not in kwargs:
+            return super().__call__(*args, **kwargs)
+        if "input_uri" in kwargs:
+            raise UsageError(f"{self.name}: {_ONE_INPUT}")
+        return self.of_dataset(*args, **kwargs)
+
+
+def _without_absent_dataset(arguments: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in arguments.items() if name != "input_dataset" or value is not None}
+
+
 def component(
-    size: Size, settings: type[Settings] | None = None, *, retries: int = 3, **descriptions: str
+    size: Size, settings: type[Settings] | None = None, *, public: bool = False, retries: int = 3, **descriptions: str
 ) -> Callable[[Callable[..., Any]], Component]:
+    """Only a `public` component's parameters are described, since a run holds a copy of that text for each pod."""
+
     def define(function: Callable[..., Any]) -> Component:
-        _describe(function, settings, descriptions)
+        if public:
+            _describe(function, settings, descriptions)
         image = GPU_IMAGE if size.gpu else CPU_IMAGE
         plain = dsl.component(function, base_image=image, install_kfp_package=False)
         kfp_private.set_resources(plain, size.cpu, size.memory)
@@ -67,6 +99,24 @@ def pipeline(settings: type[Settings], **descriptions: str) -> Callable[[Callabl
         return defined
 
     return define
+
+
+def step_pipeline(settings: type[Settings], of_dataset: Component) -> Callable[[Callable[..., Any]], Component]:
+    def define(function: Callable[..., Any]) -> Component:
+        defined: Any = pipeline(settings)(function)
+        defined.__class__, defined.of_dataset = StepPipeline, of_dataset
+        return cast(StepPipeline, defined)
+
+    return define
+
+
+def when(flag: Any, name: str) -> Any:
+    return dsl.If(flag == True, name=name)  # noqa: E712
+
+
+def unless(flag: Any, name: str) -> Any:
+    """In place of `dsl.Else`, which inside a loop compiles to a dangling reference."""
+    return dsl.If(flag == False, name=name)  # noqa: E712
 
 
 def _describe(function: Callable[..., Any], settings: type[Settings] | None, descriptions: dict[str, str]) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from tensormill._version import VERSION
+from tensormill.components import fan_out
 from tensormill.engine.options import INPUT_NAMES, Option, options_of
 from tensormill.engine.settings import Settings
 from tensormill.errors import UsageError
@@ -15,12 +16,16 @@ CPU_IMAGE = f"tensormill:{VERSION}"
 GPU_IMAGE = f"tensormill:{VERSION}-cuda"
 
 _DESCRIPTIONS = {
-    "output_uri": "Folder for the outputs: a gs:// URI, or a path on a volume that all pods share.",
-    "workers": "How many pods share the work. It changes no result.",
+    "output_uri": (
+        "Folder for the outputs: a bucket's URI, or a path on a volume that all pods share. If empty, a new folder "
+        "under the run's pipeline root."
+    ),
+    "input_dataset": "The input as an artifact, in place of input_uri.",
+    "output_dataset": "A small reference to the output folder.",
+    "fan_out": "Whether to spread the work over pods: auto (by its size), always or never. It changes no result.",
+    "workers": "The most pods that share the work. It changes no result.",
     "use_gpu": "Work on a GPU, one for each pod. If false, the work runs on CPU nodes.",
     "accelerator_type": "The Kubernetes resource name of the GPU.",
-    "plan": "Where the plan and its work folder are.",
-    "part": "Which share of the units this pod takes.",
     "result": "The step's main JSON file.",
     "metrics": "The step's headline figures.",
     "report": "The HTML report.",
@@ -52,11 +57,27 @@ def join_uris(uris: list[str]) -> str:
 def settings_from(kind: type[S], parameters: Mapping[str, Any]) -> S:
     for name in ("input_uri", "output_uri"):
         if name in parameters and not parameters[name].strip():
-            raise UsageError(f"{name}: give a gs:// URI or a path.")
+            raise UsageError(f"{name}: give a URI or a path.")
     if parameters.get("workers", 1) < 1:
         raise UsageError(f"workers: it must be at least 1 (got {parameters['workers']}).")
+    fan_out.checked(parameters.get("fan_out", "auto"))
     values = {option.name: _value(option, parameters) for option in options_of(kind)}
     return kind.checked(**{name: value for name, value in values.items() if value is not None})
+
+
+def inputs_of(settings: Settings) -> list[str]:
+    """The folders and files that a step's main input names."""
+    for option in options_of(type(settings)):
+        if option.name in INPUT_NAMES:
+            value = getattr(settings, option.name)
+            return list(value) if option.is_list else [value]
+    return []
+
+
+def as_input_uri(kind: type[Settings], uri: str) -> str:
+    """One URI, spelled as `input_uri` takes it for these settings."""
+    takes_list = any(option.is_list for option in options_of(kind) if option.name in INPUT_NAMES)
+    return join_uris([uri]) if takes_list else uri
 
 
 def _value(option: Option, parameters: Mapping[str, Any]) -> Any:

@@ -1,34 +1,78 @@
-"""A pipeline of your own: validate, take statistics, and hand them to your task.
+"""A pipeline of your own: your encoder, tensormill's steps, and your trainer. No task is given a URI.
 
-python examples/own_pipeline.py prepare.yaml
+python examples/own_pipeline.py encode-and-train.yaml cluster.yaml
+
+The cluster file names tensormill's image. Your two tasks run in that image too, so they make do with numpy.
 """
 
 import sys
 
 from kfp import dsl
+from kfp.dsl import Artifact, Dataset, Input, Model, Output
 
-from tensormill.components import statistics, validation
+import tensormill
+from tensormill import components, pipelines
 from tensormill.deploy import Cluster, compile_pipeline
 
+# compile_pipeline replaces this name with the cluster file's image.
+in_tensormills_image = dsl.component(base_image=f"tensormill:{tensormill.__version__}", install_kfp_package=False)
 
-@dsl.component(base_image="python:3.11-slim")
-def widest_dimension(stats: dsl.Input[dsl.Artifact]) -> int:
-    """Your own task. The statistics' `result` artifact is a copy of stats.json."""
+
+@in_tensormills_image
+def encode(samples: int, latents: Output[Dataset]):
+    """Your encoder. This one makes up latents of 4 channels, in a folder for each class."""
+    from pathlib import Path
+
+    import numpy as np
+
+    generator = np.random.default_rng(0)
+    channel_scales = np.array([0.1, 1, 10, 100])[:, None, None]
+    for label, name in enumerate(["cat", "dog"]):
+        folder = Path(latents.path, "train", name)
+        folder.mkdir(parents=True)
+        for number in range(samples):
+            latent = generator.normal(label, 1, (4, 8, 8)) * channel_scales
+            np.save(folder / f"{number:04d}.npy", latent.astype(np.float32))
+
+
+@in_tensormills_image
+def train(packed: Input[Dataset], stats: Input[Artifact], model: Output[Model]) -> float:
+    """Your trainer. This one fits a linear classifier, and returns its accuracy.
+
+    In an image with torch, `PackedDataset(packed)` and `Normalizer.load(stats)` do the loading and the scaling.
+    """
+    import io
     import json
+    from pathlib import Path
 
-    with open(stats.path) as file:
-        deviations = [deviation or 0 for deviation in json.load(file)["std"]]
-    return deviations.index(max(deviations))
+    import numpy as np
+
+    from tensormill import storage
+    from tensormill.datasets import references
+
+    folder = references.resolve(packed)  # KFP has downloaded only a small reference.
+    store = storage.at(folder)
+    shards = [entry for entry in store.walk(folder) if storage.basename(entry.uri).startswith("shard_")]
+    latents = np.concatenate([np.load(io.BytesIO(store.fetch(shard))) for shard in shards])
+    targets = np.load(io.BytesIO(store.read(f"{folder}/targets.npy")))
+
+    channels = json.loads(Path(stats.path).read_text())  # The `result` artifact is a copy of stats.json.
+    features = (latents.mean(axis=(2, 3)) - channels["mean"]) / channels["std"]
+    weights = np.linalg.lstsq(features, np.where(targets == 1, 1.0, -1.0))[0]
+    Path(model.path).write_text(json.dumps(weights.tolist()))
+    return float(np.mean((features @ weights > 0) == (targets == 1)))
 
 
 @dsl.pipeline
-def prepare(latents_uri: str, validation_uri: str, statistics_uri: str) -> int:
-    """Stop at bad latents, and otherwise find the dimension that varies most."""
-    checked = validation(input_uri=latents_uri, output_uri=validation_uri)
-    measured = statistics(input_uri=latents_uri, output_uri=statistics_uri, bins=1024).after(checked)
-    return widest_dimension(stats=measured.outputs["result"]).output
+def encode_and_train(samples: int = 50) -> float:
+    """Encode, stop at bad latents, and otherwise measure them, pack them and train on them."""
+    latents = encode(samples=samples).output
+    checked = pipelines.validation(input_dataset=latents)  # A step's pipeline spreads large work over pods.
+    packed = components.packing(input_dataset=latents).after(checked).outputs["output_dataset"]
+    measured = components.statistics(input_dataset=packed, axis=0)
+    return train(packed=packed, stats=measured.outputs["result"]).outputs["Output"]
 
 
 if __name__ == "__main__":
-    cluster = Cluster(image="registry.example.com/team/tensormill:0.1.0", pvc="datasets:/data")
-    print(compile_pipeline(prepare, sys.argv[1], cluster=cluster))
+    cluster = Cluster.load(sys.argv[2]) if len(sys.argv) > 2 else Cluster()
+    print(compile_pipeline(encode_and_train, sys.argv[1], cluster=cluster))

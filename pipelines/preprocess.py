@@ -1,67 +1,65 @@
-"""The `preprocess` pipeline. It branches only on tasks' booleans, and joins paths only inside tasks."""
+"""The `preprocess` pipeline. Its first task chooses each branch's route: one pod, or a task for each step."""
 
 from typing import Any
 
 from kfp import dsl
 
-from tensormill.components.define import pipeline
+from tensormill.components.define import pipeline, when
 from tensormill.components.preprocess.component import (
-    choose_features,
-    choose_splits,
-    has_classes,
-    has_index,
-    has_latents,
-    has_speech,
-    merge_root_packing,
     mix_roots,
-    pack_roots,
-    plan_root_packing,
+    plan_packing,
+    plan_pooling,
+    plan_sharding,
+    plan_statistics,
+    plan_validation,
+    prepare_index,
+    prepare_latents,
+    prepare_speech,
+    prepare_speech_on_gpu,
+    validate_speech,
 )
 from tensormill.components.preprocess.first_and_last import check_parameters, summarize
 from tensormill.components.preprocess.settings import PreprocessSettings
-from tensormill.pipelines.pooling import pooling
-from tensormill.pipelines.sharding import sharding
-from tensormill.pipelines.statistics import statistics
-from tensormill.pipelines.validation import validation
+from tensormill.pipelines.packing import spread as spread_packing
+from tensormill.pipelines.pooling import spread as spread_pooling
+from tensormill.pipelines.sharding import spread as spread_sharding
+from tensormill.pipelines.statistics import spread as spread_statistics
+from tensormill.pipelines.validation import spread as spread_validation
 
 
-def _when(task: Any, name: str) -> Any:
-    return dsl.If(task.output == True, name=name)  # noqa: E712
+def _planned(planning_task: Any) -> tuple[Any, Any]:
+    """The plan and its parts."""
+    return planning_task.outputs["plan"], planning_task.outputs["Output"]
 
 
-def _latents(uri: str, layout: str, folders: dict[str, Any], key: str, weights: str, seed: int, workers: int) -> None:
-    validated = folders["latents_validation"]  # Not the nested pipeline's output, which back ends can lose.
-    gate = validation(input_uri=uri, output_uri=validated, layout=layout, key=key, workers=workers)
-    features = choose_features(validation_uri=validated, weights=weights).after(gate)
-    measured = statistics(
-        input_uri=features.outputs["uri"],
-        output_uri=folders["latents_statistics"],
-        key=features.outputs["key"],
-        axis=features.outputs["axis"],
-        workers=workers,
-    )
-    with _when(has_classes(validation_uri=validated).after(measured), "class folders"):
-        planned = plan_root_packing(validation_uri=validated, packed_uri=folders["latents_packed"], workers=workers)
-        with dsl.ParallelFor(planned.outputs["Output"], name="pack") as part:
-            packed = pack_roots(plan=planned.outputs["plan"], part=part)
-        merged = merge_root_packing(plan=planned.outputs["plan"]).after(packed)
-        mix_roots(
-            validation_uri=validated,
-            packed_uri=merged.outputs["Output"],
-            output_uri=folders["latents_mixture"],
-            weights=weights,
-            seed=seed,
-        )
+def _spread_latents(run: Any) -> None:
+    gate = spread_validation(*_planned(plan_validation(run=run, branch="latents")))
+    measured = spread_statistics(*_planned(plan_statistics(run=run, branch="latents").after(gate)))
+    packing = plan_packing(run=run).after(measured).outputs
+    with when(packing["Output"], "class folders"):
+        packed = spread_packing(packing["plan"], packing["parts"])
+        mix_roots(run=run).after(packed)
+
+
+def _spread_speech(run: Any, use_gpu: Any, accelerator_type: Any) -> None:
+    gate = spread_validation(*_planned(plan_validation(run=run, branch="speech")))
+    pooled = spread_pooling(*_planned(plan_pooling(run=run).after(gate)), use_gpu, accelerator_type)
+    spread_statistics(*_planned(plan_statistics(run=run, branch="speech").after(pooled)))
+
+
+def _spread_index(run: Any) -> None:
+    gate = spread_validation(*_planned(plan_validation(run=run, branch="index")))
+    spread_sharding(*_planned(plan_sharding(run=run).after(gate)))
 
 
 @pipeline(
     PreprocessSettings,
     use_gpu="Speech: pool on one GPU. If false, pooling runs on a CPU node.",
     accelerator_type="Speech: the Kubernetes resource name of the GPU.",
-    workers="How many pods share each step other than pooling. It changes no result.",
+    workers="The most pods that share each step other than pooling. It changes no result.",
 )
 def preprocess(
-    output_uri: str,
+    output_uri: str = "",
     latents_uri: str = "",
     speech_uri: str = "",
     index_uri: str = "",
@@ -76,6 +74,7 @@ def preprocess(
     shards: int = 1,
     use_torch: bool = False,
     workers: int = 4,
+    fan_out: str = "auto",
 ) -> None:
     """Validate and prepare latents, speech features and a COIL index. Each branch runs if its URI is given."""
     settings = {
@@ -92,41 +91,22 @@ def preprocess(
         "shards": shards,
         "use_torch": use_torch,
     }
+    # Outside the handler's group, because kfp.local can branch on a named output only within an inner group.
+    routes = check_parameters(use_gpu=use_gpu, workers=workers, fan_out=fan_out, **settings).outputs
+    run = routes["run"]
     with dsl.ExitHandler(summarize(**settings), name="branches"):
-        checked = check_parameters(workers=workers, **settings)
-        folders = checked.outputs
-        with _when(has_latents(latents_uri=latents_uri).after(checked), "latents"):
-            _latents(latents_uri, latents_layout, folders, key, weights, seed, workers)
-        with _when(has_speech(speech_uri=speech_uri).after(checked), "speech"):
-            gate = validation(
-                input_uri=speech_uri,
-                output_uri=folders["speech_validation"],
-                layout="fairseq",
-                split=speech_splits,
-                workers=workers,
-            )
-            splits = choose_splits(
-                speech_uri=speech_uri, pooled_uri=folders["speech_pooled"], speech_splits=speech_splits
-            ).after(gate)
-            pooled = pooling(
-                input_uri=speech_uri,
-                output_uri=folders["speech_pooled"],
-                split=splits.outputs["names"],
-                subsample_rate=subsample_rate,
-                use_gpu=use_gpu,
-                accelerator_type=accelerator_type,
-            )
-            statistics(
-                input_uri=splits.outputs["features"], output_uri=folders["speech_statistics"], workers=workers
-            ).after(pooled)
-        with _when(has_index(index_uri=index_uri).after(checked), "index"):
-            gate = validation(
-                input_uri=index_uri, output_uri=folders["index_validation"], layout="coil", workers=workers
-            )
-            sharding(
-                input_uri=index_uri,
-                output_uri=folders["index_shards"],
-                shards=shards,
-                use_torch=use_torch,
-                workers=workers,
-            ).after(gate)
+        with when(routes["latents_in_one_pod"], "latents"):
+            prepare_latents(run=run)
+        with when(routes["latents_spread"], "latents, spread"):
+            _spread_latents(run)
+        with when(routes["speech_in_one_pod"], "speech"):
+            prepare_speech(run=run)
+        with when(routes["speech_on_one_gpu"], "speech, on a GPU"):
+            validated = validate_speech(run=run)
+            prepare_speech_on_gpu(run=run, accelerator_type=accelerator_type).after(validated)
+        with when(routes["speech_spread"], "speech, spread"):
+            _spread_speech(run, use_gpu, accelerator_type)
+        with when(routes["index_in_one_pod"], "index"):
+            prepare_index(run=run)
+        with when(routes["index_spread"], "index, spread"):
+            _spread_index(run)

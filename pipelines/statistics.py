@@ -4,17 +4,40 @@
 # ruff: noqa: E501, I001, RUF100
 # fmt: off
 
+from typing import Any
+
 from kfp import dsl
 
-from tensormill.components.define import pipeline
-from tensormill.components.statistics.component import count_values, fill_histogram, merge_histogram, merge_statistics, plan_statistics
+from tensormill.components.define import step_pipeline, unless, when
+from tensormill.components.statistics.component import count_values, fill_histogram, merge_histogram, merge_statistics, plan_statistics, statistics_in_one_pod
 from tensormill.steps.statistics.settings import StatsSettings
 
 
-@pipeline(StatsSettings)
-def statistics(
-    input_uri: str,
-    output_uri: str,
+def spread(plan: Any, parts: Any) -> Any:
+    """Add the tasks that spread a plan's passes over pods, and return the last."""
+    with dsl.ParallelFor(parts, name="pass one") as part:
+        count_values_task = count_values(plan=plan, part=part)
+    merge_statistics_task = merge_statistics(plan=plan).after(count_values_task)
+    with dsl.ParallelFor(parts, name="pass two") as part:
+        fill_histogram_task = fill_histogram(plan=plan, part=part).after(merge_statistics_task)
+    return merge_histogram(plan=plan).after(fill_histogram_task)
+
+
+def _follow(route: dict[str, Any]) -> str:
+    """Add the tasks after the planning one. Whatever takes the returned URI waits for the whole pipeline."""
+    plan = route["plan"]
+    with unless(route["Output"], "in one pod"):
+        statistics_in_one_pod(plan=plan)
+    with when(route["Output"], "spread"):
+        spread(plan, route["parts"])
+    uri: str = route["uri"]
+    return uri
+
+
+@dsl.pipeline(name="statistics")  # type: ignore[untyped-decorator]
+def _of_dataset(
+    input_dataset: dsl.Input[dsl.Dataset],
+    output_uri: str = "",
     key: str = "",
     pattern: str = "",
     axis: int = -1,
@@ -27,6 +50,46 @@ def statistics(
     unit_size: int = 2147483648,
     no_report: bool = False,
     workers: int = 4,
+    fan_out: str = "auto",
+) -> str:
+    """Compute exact per-dimension statistics, quantiles and histograms of tensor files."""
+    planning_task = plan_statistics(
+        input_dataset=input_dataset,
+        output_uri=output_uri,
+        key=key,
+        pattern=pattern,
+        axis=axis,
+        quantiles=quantiles,
+        bins=bins,
+        legacy_bins=legacy_bins,
+        on_bad=on_bad,
+        export=export,
+        name=name,
+        unit_size=unit_size,
+        no_report=no_report,
+        workers=workers,
+        fan_out=fan_out,
+    )
+    return _follow(planning_task.outputs)
+
+
+@step_pipeline(StatsSettings, _of_dataset)
+def statistics(
+    input_uri: str,
+    output_uri: str = "",
+    key: str = "",
+    pattern: str = "",
+    axis: int = -1,
+    quantiles: str = "0.01,0.5,0.99",
+    bins: int = 4096,
+    legacy_bins: bool = False,
+    on_bad: str = "fail",
+    export: str = "",
+    name: str = "",
+    unit_size: int = 2147483648,
+    no_report: bool = False,
+    workers: int = 4,
+    fan_out: str = "auto",
 ) -> str:
     """Compute exact per-dimension statistics, quantiles and histograms of tensor files."""
     planning_task = plan_statistics(
@@ -44,13 +107,6 @@ def statistics(
         unit_size=unit_size,
         no_report=no_report,
         workers=workers,
+        fan_out=fan_out,
     )
-    plan, plan_parts = planning_task.outputs["plan"], planning_task.outputs["Output"]
-    with dsl.ParallelFor(plan_parts, name="pass one") as part:
-        count_values_task = count_values(plan=plan, part=part)
-    merge_statistics_task = merge_statistics(plan=plan).after(count_values_task)
-    with dsl.ParallelFor(plan_parts, name="pass two") as part:
-        fill_histogram_task = fill_histogram(plan=plan, part=part).after(merge_statistics_task)
-    merge_histogram_task = merge_histogram(plan=plan).after(fill_histogram_task)
-    finished_uri: str = merge_histogram_task.outputs["Output"]
-    return finished_uri
+    return _follow(planning_task.outputs)

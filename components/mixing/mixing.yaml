@@ -2,23 +2,34 @@
 # Name: mixing
 # Description: Record a weighted mixture of packed datasets, for a trainer to open by one URI.
 # Inputs:
-#    input_uri: str
+#    input_dataset: system.Dataset
+#    input_uri: str [Default: '']
 #    no_report: bool [Default: False]
-#    output_uri: str
+#    output_uri: str [Default: '']
 #    seed: int [Default: 0.0]
 #    weights: str [Default: '']
 # Outputs:
 #    Output: str
 #    metrics: system.Metrics
+#    output_dataset: system.Dataset
 #    report: system.HTML
 #    result: system.Artifact
 components:
   comp-mixing:
     executorLabel: exec-mixing
     inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
       parameters:
         input_uri:
+          defaultValue: ''
           description: Output folders of `tensormill pack`. Comma-separated.
+          isOptional: true
           parameterType: STRING
         no_report:
           defaultValue: false
@@ -26,8 +37,11 @@ components:
           isOptional: true
           parameterType: BOOLEAN
         output_uri:
-          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
-            that all pods share.'
+          defaultValue: ''
+          description: 'Folder for the outputs: a bucket''s URI, or a path on a volume
+            that all pods share. If empty, a new folder under the run''s pipeline
+            root.'
+          isOptional: true
           parameterType: STRING
         seed:
           defaultValue: 0.0
@@ -45,6 +59,10 @@ components:
         metrics:
           artifactType:
             schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
             schemaVersion: 0.0.1
         report:
           artifactType:
@@ -78,15 +96,17 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef mixing(\n    input_uri: str,\n    output_uri: str,\n    result:\
-          \ Output[Artifact],\n    metrics: Output[Metrics],\n    report: Output[HTML],\n\
-          \    weights: str = \"\",\n    seed: int = 0,\n    no_report: bool = False,\n\
-          ) -> str:\n    \"\"\"Record a weighted mixture of packed datasets, for a\
-          \ trainer to open by one URI.\"\"\"\n    from tensormill.components import\
-          \ runtime\n\n    return runtime.whole(\"mixing\", {\"input_uri\": input_uri,\
-          \ \"output_uri\": output_uri, \"weights\": weights, \"seed\": seed, \"no_report\"\
-          : no_report, \"result\": result, \"metrics\": metrics, \"report\": report})\n\
-          \n"
+          \ *\n\ndef mixing(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
+          \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
+          \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
+          \ str = \"\",\n    weights: str = \"\",\n    seed: int = 0,\n    no_report:\
+          \ bool = False,\n) -> str:\n    \"\"\"Record a weighted mixture of packed\
+          \ datasets, for a trainer to open by one URI.\"\"\"\n    from tensormill.components\
+          \ import runtime\n\n    return runtime.whole(\"mixing\", {\"input_uri\"\
+          : input_uri, \"input_dataset\": input_dataset, \"output_uri\": output_uri,\
+          \ \"weights\": weights, \"seed\": seed, \"no_report\": no_report, \"result\"\
+          : result, \"metrics\": metrics, \"report\": report, \"output_dataset\":\
+          \ output_dataset})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -104,6 +124,10 @@ root:
         metrics:
           artifactSelectors:
           - outputArtifactKey: metrics
+            producerSubtask: mixing
+        output_dataset:
+          artifactSelectors:
+          - outputArtifactKey: output_dataset
             producerSubtask: mixing
         report:
           artifactSelectors:
@@ -145,7 +169,9 @@ root:
   inputDefinitions:
     parameters:
       input_uri:
+        defaultValue: ''
         description: Output folders of `tensormill pack`. Comma-separated.
+        isOptional: true
         parameterType: STRING
       no_report:
         defaultValue: false
@@ -153,8 +179,10 @@ root:
         isOptional: true
         parameterType: BOOLEAN
       output_uri:
-        description: 'Folder for the outputs: a gs:// URI, or a path on a volume that
-          all pods share.'
+        defaultValue: ''
+        description: 'Folder for the outputs: a bucket''s URI, or a path on a volume
+          that all pods share. If empty, a new folder under the run''s pipeline root.'
+        isOptional: true
         parameterType: STRING
       seed:
         defaultValue: 0.0
@@ -172,6 +200,10 @@ root:
       metrics:
         artifactType:
           schemaTitle: system.Metrics
+          schemaVersion: 0.0.1
+      output_dataset:
+        artifactType:
+          schemaTitle: system.Dataset
           schemaVersion: 0.0.1
       report:
         artifactType:

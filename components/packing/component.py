@@ -4,20 +4,27 @@
 # ruff: noqa: E501, I001, RUF100
 # fmt: off
 
-from kfp.dsl import HTML, Artifact, Input, Metrics, Output
+# KFP wants several outputs declared as a NamedTuple call, and an optional artifact without `| None`.
+# mypy: disable-error-code="valid-type"
+
+from typing import NamedTuple
+
+from kfp.dsl import HTML, Artifact, Dataset, Input, Metrics, Output
 
 from tensormill.components.define import PROCESSES, component
 from tensormill.engine.pods import Size
 from tensormill.steps.packing.settings import PackSettings
 
 
-@component(Size("2", "3Gi"), PackSettings, workers=PROCESSES)
+@component(Size("2", "3Gi"), PackSettings, public=True, workers=PROCESSES)
 def packing(
-    input_uri: str,
-    output_uri: str,
     result: Output[Artifact],
     metrics: Output[Metrics],
     report: Output[HTML],
+    output_dataset: Output[Dataset],
+    input_uri: str = "",
+    input_dataset: Input[Dataset] = None,
+    output_uri: str = "",
     split: str = "train",
     key: str = "",
     unit_size: int = 1073741824,
@@ -27,24 +34,34 @@ def packing(
     """Pack class folders of latents into a few memory-mappable shards."""
     from tensormill.components import runtime
 
-    return runtime.whole("packing", {"input_uri": input_uri, "output_uri": output_uri, "split": split, "key": key, "unit_size": unit_size, "no_report": no_report, "workers": workers, "result": result, "metrics": metrics, "report": report})
+    return runtime.whole("packing", {"input_uri": input_uri, "input_dataset": input_dataset, "output_uri": output_uri, "split": split, "key": key, "unit_size": unit_size, "no_report": no_report, "workers": workers, "result": result, "metrics": metrics, "report": report, "output_dataset": output_dataset})
 
 
-@component(Size("1", "1536Mi"), PackSettings)
+@component(Size("1", "1536Mi"))
 def plan_packing(
-    input_uri: str,
-    output_uri: str,
     plan: Output[Artifact],
+    input_uri: str = "",
+    input_dataset: Input[Dataset] = None,
+    output_uri: str = "",
     split: str = "train",
     key: str = "",
     unit_size: int = 1073741824,
     no_report: bool = False,
     workers: int = 4,
-) -> list[str]:
+    fan_out: str = "auto",
+) -> NamedTuple("Route", Output=bool, parts=list[str], needs_gpu=bool, uri=str):
     """List the classes and samples, and divide them into shards."""
     from tensormill.components import runtime
 
-    return runtime.plan("packing", {"input_uri": input_uri, "output_uri": output_uri, "split": split, "key": key, "unit_size": unit_size, "no_report": no_report, "workers": workers, "plan": plan})
+    return tuple(runtime.plan_route("packing", {"input_uri": input_uri, "input_dataset": input_dataset, "output_uri": output_uri, "split": split, "key": key, "unit_size": unit_size, "no_report": no_report, "workers": workers, "fan_out": fan_out, "plan": plan}))
+
+
+@component(Size("2", "3Gi"))
+def packing_in_one_pod(plan: Input[Artifact], result: Output[Artifact], metrics: Output[Metrics], report: Output[HTML]) -> None:
+    """Do all that is left of the plan."""
+    from tensormill.components import runtime
+
+    runtime.finish(plan, {"result": result, "metrics": metrics, "report": report})
 
 
 @component(Size("2", "3Gi"))

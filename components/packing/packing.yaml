@@ -2,25 +2,36 @@
 # Name: packing
 # Description: Pack class folders of latents into a few memory-mappable shards.
 # Inputs:
-#    input_uri: str
+#    input_dataset: system.Dataset
+#    input_uri: str [Default: '']
 #    key: str [Default: '']
 #    no_report: bool [Default: False]
-#    output_uri: str
+#    output_uri: str [Default: '']
 #    split: str [Default: 'train']
 #    unit_size: int [Default: 1073741824.0]
 #    workers: int [Default: 4.0]
 # Outputs:
 #    Output: str
 #    metrics: system.Metrics
+#    output_dataset: system.Dataset
 #    report: system.HTML
 #    result: system.Artifact
 components:
   comp-packing:
     executorLabel: exec-packing
     inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
       parameters:
         input_uri:
+          defaultValue: ''
           description: Root with SPLIT/CLASS/NAME.npz below it.
+          isOptional: true
           parameterType: STRING
         key:
           defaultValue: ''
@@ -34,8 +45,11 @@ components:
           isOptional: true
           parameterType: BOOLEAN
         output_uri:
-          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
-            that all pods share.'
+          defaultValue: ''
+          description: 'Folder for the outputs: a bucket''s URI, or a path on a volume
+            that all pods share. If empty, a new folder under the run''s pipeline
+            root.'
+          isOptional: true
           parameterType: STRING
         split:
           defaultValue: train
@@ -58,6 +72,10 @@ components:
         metrics:
           artifactType:
             schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
             schemaVersion: 0.0.1
         report:
           artifactType:
@@ -91,16 +109,18 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef packing(\n    input_uri: str,\n    output_uri: str,\n    result:\
-          \ Output[Artifact],\n    metrics: Output[Metrics],\n    report: Output[HTML],\n\
-          \    split: str = \"train\",\n    key: str = \"\",\n    unit_size: int =\
-          \ 1073741824,\n    no_report: bool = False,\n    workers: int = 4,\n) ->\
-          \ str:\n    \"\"\"Pack class folders of latents into a few memory-mappable\
+          \ *\n\ndef packing(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
+          \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
+          \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
+          \ str = \"\",\n    split: str = \"train\",\n    key: str = \"\",\n    unit_size:\
+          \ int = 1073741824,\n    no_report: bool = False,\n    workers: int = 4,\n\
+          ) -> str:\n    \"\"\"Pack class folders of latents into a few memory-mappable\
           \ shards.\"\"\"\n    from tensormill.components import runtime\n\n    return\
-          \ runtime.whole(\"packing\", {\"input_uri\": input_uri, \"output_uri\":\
-          \ output_uri, \"split\": split, \"key\": key, \"unit_size\": unit_size,\
-          \ \"no_report\": no_report, \"workers\": workers, \"result\": result, \"\
-          metrics\": metrics, \"report\": report})\n\n"
+          \ runtime.whole(\"packing\", {\"input_uri\": input_uri, \"input_dataset\"\
+          : input_dataset, \"output_uri\": output_uri, \"split\": split, \"key\":\
+          \ key, \"unit_size\": unit_size, \"no_report\": no_report, \"workers\":\
+          \ workers, \"result\": result, \"metrics\": metrics, \"report\": report,\
+          \ \"output_dataset\": output_dataset})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 2.0
@@ -118,6 +138,10 @@ root:
         metrics:
           artifactSelectors:
           - outputArtifactKey: metrics
+            producerSubtask: packing
+        output_dataset:
+          artifactSelectors:
+          - outputArtifactKey: output_dataset
             producerSubtask: packing
         report:
           artifactSelectors:
@@ -163,7 +187,9 @@ root:
   inputDefinitions:
     parameters:
       input_uri:
+        defaultValue: ''
         description: Root with SPLIT/CLASS/NAME.npz below it.
+        isOptional: true
         parameterType: STRING
       key:
         defaultValue: ''
@@ -177,8 +203,10 @@ root:
         isOptional: true
         parameterType: BOOLEAN
       output_uri:
-        description: 'Folder for the outputs: a gs:// URI, or a path on a volume that
-          all pods share.'
+        defaultValue: ''
+        description: 'Folder for the outputs: a bucket''s URI, or a path on a volume
+          that all pods share. If empty, a new folder under the run''s pipeline root.'
+        isOptional: true
         parameterType: STRING
       split:
         defaultValue: train
@@ -201,6 +229,10 @@ root:
       metrics:
         artifactType:
           schemaTitle: system.Metrics
+          schemaVersion: 0.0.1
+      output_dataset:
+        artifactType:
+          schemaTitle: system.Dataset
           schemaVersion: 0.0.1
       report:
         artifactType:

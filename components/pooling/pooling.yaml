@@ -4,9 +4,10 @@
 # Inputs:
 #    accelerator_type: str [Default: 'nvidia.com/gpu']
 #    cluster_dir: str [Default: '']
-#    input_uri: str
+#    input_dataset: system.Dataset
+#    input_uri: str [Default: '']
 #    no_report: bool [Default: False]
-#    output_uri: str
+#    output_uri: str [Default: '']
 #    reduce: str [Default: 'mean']
 #    remove_extra: bool [Default: False]
 #    split: str [Default: 'train']
@@ -18,12 +19,20 @@
 # Outputs:
 #    Output: str
 #    metrics: system.Metrics
+#    output_dataset: system.Dataset
 #    report: system.HTML
 #    result: system.Artifact
 components:
   comp-pooling:
     executorLabel: exec-pooling
     inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
       parameters:
         accelerator_type:
           defaultValue: nvidia.com/gpu
@@ -36,8 +45,10 @@ components:
           isOptional: true
           parameterType: STRING
         input_uri:
+          defaultValue: ''
           description: Folder with each split's features and lengths, in fairseq's
             layout.
+          isOptional: true
           parameterType: STRING
         no_report:
           defaultValue: false
@@ -45,8 +56,11 @@ components:
           isOptional: true
           parameterType: BOOLEAN
         output_uri:
-          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
-            that all pods share.'
+          defaultValue: ''
+          description: 'Folder for the outputs: a bucket''s URI, or a path on a volume
+            that all pods share. If empty, a new folder under the run''s pipeline
+            root.'
+          isOptional: true
           parameterType: STRING
         reduce:
           defaultValue: mean
@@ -100,6 +114,10 @@ components:
           artifactType:
             schemaTitle: system.Metrics
             schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
         report:
           artifactType:
             schemaTitle: system.HTML
@@ -132,21 +150,23 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef pooling(\n    input_uri: str,\n    output_uri: str,\n    result:\
-          \ Output[Artifact],\n    metrics: Output[Metrics],\n    report: Output[HTML],\n\
-          \    split: str = \"train\",\n    subsample_rate: float = 0.0,\n    remove_extra:\
-          \ bool = False,\n    windows: str = \"uniform\",\n    cluster_dir: str =\
-          \ \"\",\n    reduce: str = \"mean\",\n    use_gpu: bool = True,\n    accelerator_type:\
-          \ str = \"nvidia.com/gpu\",\n    unit_size: int = 1073741824,\n    no_report:\
-          \ bool = False,\n    workers: int = 1,\n) -> str:\n    \"\"\"Shorten speech\
-          \ features in fairseq's layout, as its mean_pool.py does.\"\"\"\n    from\
-          \ tensormill.components import runtime\n\n    return runtime.whole(\"pooling\"\
-          , {\"input_uri\": input_uri, \"output_uri\": output_uri, \"split\": split,\
-          \ \"subsample_rate\": subsample_rate, \"remove_extra\": remove_extra, \"\
-          windows\": windows, \"cluster_dir\": cluster_dir, \"reduce\": reduce, \"\
-          use_gpu\": use_gpu, \"accelerator_type\": accelerator_type, \"unit_size\"\
-          : unit_size, \"no_report\": no_report, \"workers\": workers, \"result\"\
-          : result, \"metrics\": metrics, \"report\": report})\n\n"
+          \ *\n\ndef pooling(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
+          \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
+          \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
+          \ str = \"\",\n    split: str = \"train\",\n    subsample_rate: float =\
+          \ 0.0,\n    remove_extra: bool = False,\n    windows: str = \"uniform\"\
+          ,\n    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    use_gpu:\
+          \ bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\",\n    unit_size:\
+          \ int = 1073741824,\n    no_report: bool = False,\n    workers: int = 1,\n\
+          ) -> str:\n    \"\"\"Shorten speech features in fairseq's layout, as its\
+          \ mean_pool.py does.\"\"\"\n    from tensormill.components import runtime\n\
+          \n    return runtime.whole(\"pooling\", {\"input_uri\": input_uri, \"input_dataset\"\
+          : input_dataset, \"output_uri\": output_uri, \"split\": split, \"subsample_rate\"\
+          : subsample_rate, \"remove_extra\": remove_extra, \"windows\": windows,\
+          \ \"cluster_dir\": cluster_dir, \"reduce\": reduce, \"use_gpu\": use_gpu,\
+          \ \"accelerator_type\": accelerator_type, \"unit_size\": unit_size, \"no_report\"\
+          : no_report, \"workers\": workers, \"result\": result, \"metrics\": metrics,\
+          \ \"report\": report, \"output_dataset\": output_dataset})\n\n"
         image: tensormill:0.1.0-cuda
         resources:
           accelerator:
@@ -168,6 +188,10 @@ root:
         metrics:
           artifactSelectors:
           - outputArtifactKey: metrics
+            producerSubtask: pooling
+        output_dataset:
+          artifactSelectors:
+          - outputArtifactKey: output_dataset
             producerSubtask: pooling
         report:
           artifactSelectors:
@@ -235,7 +259,9 @@ root:
         isOptional: true
         parameterType: STRING
       input_uri:
+        defaultValue: ''
         description: Folder with each split's features and lengths, in fairseq's layout.
+        isOptional: true
         parameterType: STRING
       no_report:
         defaultValue: false
@@ -243,8 +269,10 @@ root:
         isOptional: true
         parameterType: BOOLEAN
       output_uri:
-        description: 'Folder for the outputs: a gs:// URI, or a path on a volume that
-          all pods share.'
+        defaultValue: ''
+        description: 'Folder for the outputs: a bucket''s URI, or a path on a volume
+          that all pods share. If empty, a new folder under the run''s pipeline root.'
+        isOptional: true
         parameterType: STRING
       reduce:
         defaultValue: mean
@@ -296,6 +324,10 @@ root:
       metrics:
         artifactType:
           schemaTitle: system.Metrics
+          schemaVersion: 0.0.1
+      output_dataset:
+        artifactType:
+          schemaTitle: system.Dataset
           schemaVersion: 0.0.1
       report:
         artifactType:

@@ -1,104 +1,99 @@
-"""The tasks that join the steps in `preprocess`. Each role has its own component, which keeps compilation stable."""
+"""The tasks of `preprocess` that no step's pipeline has. `run` holds all of the pipeline's parameters."""
 
 # KFP wants several outputs declared as a NamedTuple call within the annotation.
 # mypy: disable-error-code="valid-type"
 
 from typing import NamedTuple
 
-from kfp.dsl import HTML, Artifact, Input, Metrics, Output
+from kfp.dsl import HTML, Artifact, Metrics, Output
 
 from tensormill.components.define import component
-from tensormill.components.preprocess.settings import PreprocessSettings
-from tensormill.engine.pods import SMALL, WORKER
-
-_VALIDATED = "The validation's output folder."
-_PACKED = "The folder for the packed roots."
+from tensormill.engine.pods import GPU, SMALL, WORKER
 
 
-@component(SMALL, PreprocessSettings)
-def has_latents(latents_uri: str) -> bool:
-    """Say whether the latents branch runs."""
-    return bool(latents_uri.replace(",", "").strip())
+@component(WORKER, retries=0)
+def prepare_latents(run: str, metrics: Output[Metrics], report: Output[HTML]) -> None:
+    """Validate the latents and take their statistics. Pack and mix them if they are class folders."""
+    from tensormill.components.preprocess import tasks
+
+    tasks.in_one_pod(run, "latents", metrics, report)
 
 
-@component(SMALL, PreprocessSettings)
-def has_speech(speech_uri: str) -> bool:
-    """Say whether the speech branch runs."""
-    return bool(speech_uri.strip())
+@component(WORKER, retries=0)
+def prepare_speech(run: str, metrics: Output[Metrics], report: Output[HTML]) -> None:
+    """Validate and pool the speech features, and take their statistics."""
+    from tensormill.components.preprocess import tasks
+
+    tasks.in_one_pod(run, "speech", metrics, report)
 
 
-@component(SMALL, PreprocessSettings)
-def has_index(index_uri: str) -> bool:
-    """Say whether the index branch runs."""
-    return bool(index_uri.strip())
+@component(WORKER, retries=0)
+def prepare_index(run: str, metrics: Output[Metrics], report: Output[HTML]) -> None:
+    """Validate the splits, and build and verify the shards."""
+    from tensormill.components.preprocess import tasks
+
+    tasks.in_one_pod(run, "index", metrics, report)
 
 
-@component(SMALL, PreprocessSettings, validation_uri=_VALIDATED)
-def choose_features(validation_uri: str, weights: str) -> NamedTuple("Features", uri=str, key=str, axis=int):
-    """Choose what the statistics cover: for class folders, the channels of the train split."""
-    from tensormill.components.preprocess import routes
+@component(WORKER, retries=0)
+def validate_speech(run: str, metrics: Output[Metrics], report: Output[HTML]) -> None:
+    """Validate the speech features, so that bad data waits for no GPU."""
+    from tensormill.components.preprocess import tasks
 
-    return routes.latent_statistics(validation_uri, weights)
-
-
-@component(SMALL, validation_uri=_VALIDATED)
-def has_classes(validation_uri: str) -> bool:
-    """Say whether the latents are class folders, which are also packed and mixed."""
-    from tensormill.components.preprocess import routes
-
-    return routes.has_classes(validation_uri)
+    tasks.in_one_pod(run, "speech", metrics, report, only="validation")
 
 
-@component(SMALL, validation_uri=_VALIDATED, packed_uri=_PACKED)
-def plan_root_packing(validation_uri: str, packed_uri: str, workers: int, plan: Output[Artifact]) -> list[str]:
-    """Divide the train split of every root into shards."""
-    from tensormill.components.preprocess import routes
+@component(GPU)
+def prepare_speech_on_gpu(run: str, accelerator_type: str, metrics: Output[Metrics], report: Output[HTML]) -> None:
+    """Pool the validated speech features on a GPU, and take their statistics."""
+    from tensormill.components.preprocess import tasks
 
-    return routes.plan_packing(validation_uri, packed_uri, workers, plan)
-
-
-@component(WORKER)
-def pack_roots(plan: Input[Artifact], part: str) -> None:
-    """Pack this pod's shards."""
-    from tensormill.components import runtime
-
-    runtime.work("pack", plan, part)
+    tasks.in_one_pod(run, "speech", metrics, report)
 
 
 @component(SMALL)
-def merge_root_packing(
-    plan: Input[Artifact], result: Output[Artifact], metrics: Output[Metrics], report: Output[HTML]
-) -> str:
-    """Publish each root's shards with their targets and names."""
-    from tensormill.components import runtime
+def plan_validation(run: str, branch: str, plan: Output[Artifact]) -> list[str]:
+    """List a branch's files, and divide them among the workers."""
+    from tensormill.components.preprocess import tasks
 
-    return runtime.merge("pack", plan, {"result": result, "metrics": metrics, "report": report})
+    return tasks.plan(run, f"{branch}/validation", plan)
 
 
-@component(SMALL, PreprocessSettings, validation_uri=_VALIDATED, packed_uri=_PACKED)
-def mix_roots(
-    validation_uri: str,
-    packed_uri: str,
-    output_uri: str,
-    weights: str,
-    seed: int,
-    result: Output[Artifact],
-    metrics: Output[Metrics],
-    report: Output[HTML],
-) -> str:
+@component(SMALL)
+def plan_statistics(run: str, branch: str, plan: Output[Artifact]) -> list[str]:
+    """Choose what the statistics cover, and divide it among the workers."""
+    from tensormill.components.preprocess import tasks
+
+    return tasks.plan(run, f"{branch}/statistics", plan)
+
+
+@component(SMALL)
+def plan_pooling(run: str, plan: Output[Artifact]) -> list[str]:
+    """Choose the splits to pool, and cut them into runs of utterances."""
+    from tensormill.components.preprocess import tasks
+
+    return tasks.plan(run, "speech/pooled", plan)
+
+
+@component(SMALL)
+def plan_sharding(run: str, plan: Output[Artifact]) -> list[str]:
+    """Check the splits, and assign them to shards."""
+    from tensormill.components.preprocess import tasks
+
+    return tasks.plan(run, "index/shards", plan)
+
+
+@component(SMALL)
+def plan_packing(run: str, plan: Output[Artifact]) -> NamedTuple("Packing", Output=bool, parts=list[str]):
+    """Divide the train split of every root into shards, if the latents are class folders."""
+    from tensormill.components.preprocess import tasks
+
+    return tasks.plan_if_needed(run, "latents/packed", plan)
+
+
+@component(SMALL)
+def mix_roots(run: str, result: Output[Artifact], metrics: Output[Metrics], report: Output[HTML]) -> None:
     """Record the mixture of the packed roots."""
-    from tensormill.components.preprocess import routes
+    from tensormill.components.preprocess import tasks
 
-    artifacts = {"result": result, "metrics": metrics, "report": report}
-    uris = {"validation_uri": validation_uri, "packed_uri": packed_uri, "output_uri": output_uri}
-    return routes.mix({**uris, "weights": weights, "seed": seed, **artifacts})
-
-
-@component(SMALL, PreprocessSettings, pooled_uri="The folder for the pooled features.")
-def choose_splits(speech_uri: str, pooled_uri: str, speech_splits: str) -> NamedTuple(
-    "Splits", names=str, features=str
-):
-    """Choose the splits to pool, and the pooled features that the statistics cover."""
-    from tensormill.components.preprocess import routes
-
-    return routes.speech_splits(speech_uri, pooled_uri, speech_splits)
+    tasks.mix(run, {"result": result, "metrics": metrics, "report": report})

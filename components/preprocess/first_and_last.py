@@ -9,14 +9,13 @@
 
 from typing import NamedTuple
 
-from kfp.dsl import HTML, Artifact, Metrics, Output
+from kfp.dsl import HTML, Artifact, Dataset, Metrics, Output
 
 from tensormill.components.define import component
-from tensormill.components.preprocess.settings import PreprocessSettings
 from tensormill.engine.pods import SMALL
 
 
-@component(SMALL, PreprocessSettings, retries=0)
+@component(SMALL, retries=0)
 def check_parameters(
     output_uri: str,
     latents_uri: str,
@@ -30,26 +29,28 @@ def check_parameters(
     subsample_rate: float,
     shards: int,
     use_torch: bool,
+    use_gpu: bool,
     workers: int,
+    fan_out: str,
+    output_dataset: Output[Dataset],
 ) -> NamedTuple(
-    "Folders",
-    latents_validation=str,
-    latents_statistics=str,
-    latents_packed=str,
-    latents_mixture=str,
-    speech_validation=str,
-    speech_pooled=str,
-    speech_statistics=str,
-    index_validation=str,
-    index_shards=str,
+    "Routes",
+    run=str,
+    latents_in_one_pod=bool,
+    latents_spread=bool,
+    speech_in_one_pod=bool,
+    speech_on_one_gpu=bool,
+    speech_spread=bool,
+    index_in_one_pod=bool,
+    index_spread=bool,
 ):
-    """Check the parameters, and name each step's output folder."""
-    from tensormill.components.preprocess import routes
+    """Check the parameters, prepare the output folder, and measure each branch's work."""
+    from tensormill.components.preprocess import tasks
 
-    return tuple(routes.folders({"output_uri": output_uri, "latents_uri": latents_uri, "speech_uri": speech_uri, "index_uri": index_uri, "latents_layout": latents_layout, "key": key, "weights": weights, "seed": seed, "speech_splits": speech_splits, "subsample_rate": subsample_rate, "shards": shards, "use_torch": use_torch, "workers": workers}))
+    return tasks.start({"output_uri": output_uri, "latents_uri": latents_uri, "speech_uri": speech_uri, "index_uri": index_uri, "latents_layout": latents_layout, "key": key, "weights": weights, "seed": seed, "speech_splits": speech_splits, "subsample_rate": subsample_rate, "shards": shards, "use_torch": use_torch, "use_gpu": use_gpu, "workers": workers, "fan_out": fan_out}, output_dataset)
 
 
-@component(SMALL, PreprocessSettings)
+@component(SMALL)
 def summarize(
     output_uri: str,
     latents_uri: str,
@@ -68,6 +69,6 @@ def summarize(
     report: Output[HTML],
 ) -> None:
     """Sum up every branch on one page, after failures too."""
-    from tensormill.components.preprocess import summary
+    from tensormill.components.preprocess import tasks
 
-    summary.summarize({"output_uri": output_uri, "latents_uri": latents_uri, "speech_uri": speech_uri, "index_uri": index_uri, "latents_layout": latents_layout, "key": key, "weights": weights, "seed": seed, "speech_splits": speech_splits, "subsample_rate": subsample_rate, "shards": shards, "use_torch": use_torch, "result": result, "metrics": metrics, "report": report})
+    tasks.summarize({"output_uri": output_uri, "latents_uri": latents_uri, "speech_uri": speech_uri, "index_uri": index_uri, "latents_layout": latents_layout, "key": key, "weights": weights, "seed": seed, "speech_splits": speech_splits, "subsample_rate": subsample_rate, "shards": shards, "use_torch": use_torch, "result": result, "metrics": metrics, "report": report})

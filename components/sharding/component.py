@@ -4,21 +4,28 @@
 # ruff: noqa: E501, I001, RUF100
 # fmt: off
 
-from kfp.dsl import HTML, Artifact, Input, Metrics, Output
+# KFP wants several outputs declared as a NamedTuple call, and an optional artifact without `| None`.
+# mypy: disable-error-code="valid-type"
+
+from typing import NamedTuple
+
+from kfp.dsl import HTML, Artifact, Dataset, Input, Metrics, Output
 
 from tensormill.components.define import PROCESSES, component
 from tensormill.engine.pods import Size
 from tensormill.steps.sharding.settings import ShardSettings
 
 
-@component(Size("2", "3Gi"), ShardSettings, workers=PROCESSES)
+@component(Size("2", "3Gi"), ShardSettings, public=True, workers=PROCESSES)
 def sharding(
-    input_uri: str,
-    output_uri: str,
     shards: int,
     result: Output[Artifact],
     metrics: Output[Metrics],
     report: Output[HTML],
+    output_dataset: Output[Dataset],
+    input_uri: str = "",
+    input_dataset: Input[Dataset] = None,
+    output_uri: str = "",
     shard_id: int = -1,
     use_torch: bool = False,
     unit_size: int = 33554432,
@@ -28,25 +35,35 @@ def sharding(
     """Build the shards of a COIL index, and verify that they hold every posting once."""
     from tensormill.components import runtime
 
-    return runtime.whole("sharding", {"input_uri": input_uri, "output_uri": output_uri, "shards": shards, "shard_id": shard_id, "use_torch": use_torch, "unit_size": unit_size, "no_report": no_report, "workers": workers, "result": result, "metrics": metrics, "report": report})
+    return runtime.whole("sharding", {"input_uri": input_uri, "input_dataset": input_dataset, "shards": shards, "output_uri": output_uri, "shard_id": shard_id, "use_torch": use_torch, "unit_size": unit_size, "no_report": no_report, "workers": workers, "result": result, "metrics": metrics, "report": report, "output_dataset": output_dataset})
 
 
-@component(Size("1", "1536Mi"), ShardSettings)
+@component(Size("1", "1536Mi"))
 def plan_sharding(
-    input_uri: str,
-    output_uri: str,
     shards: int,
     plan: Output[Artifact],
+    input_uri: str = "",
+    input_dataset: Input[Dataset] = None,
+    output_uri: str = "",
     shard_id: int = -1,
     use_torch: bool = False,
     unit_size: int = 33554432,
     no_report: bool = False,
     workers: int = 4,
-) -> list[str]:
+    fan_out: str = "auto",
+) -> NamedTuple("Route", Output=bool, parts=list[str], needs_gpu=bool, uri=str):
     """Check the splits, and assign them to shards."""
     from tensormill.components import runtime
 
-    return runtime.plan("sharding", {"input_uri": input_uri, "output_uri": output_uri, "shards": shards, "shard_id": shard_id, "use_torch": use_torch, "unit_size": unit_size, "no_report": no_report, "workers": workers, "plan": plan})
+    return tuple(runtime.plan_route("sharding", {"input_uri": input_uri, "input_dataset": input_dataset, "shards": shards, "output_uri": output_uri, "shard_id": shard_id, "use_torch": use_torch, "unit_size": unit_size, "no_report": no_report, "workers": workers, "fan_out": fan_out, "plan": plan}))
+
+
+@component(Size("2", "3Gi"))
+def sharding_in_one_pod(plan: Input[Artifact], result: Output[Artifact], metrics: Output[Metrics], report: Output[HTML]) -> None:
+    """Do all that is left of the plan."""
+    from tensormill.components import runtime
+
+    runtime.finish(plan, {"result": result, "metrics": metrics, "report": report})
 
 
 @component(Size("2", "3Gi"))

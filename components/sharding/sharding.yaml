@@ -2,9 +2,10 @@
 # Name: sharding
 # Description: Build the shards of a COIL index, and verify that they hold every posting once.
 # Inputs:
-#    input_uri: str
+#    input_dataset: system.Dataset
+#    input_uri: str [Default: '']
 #    no_report: bool [Default: False]
-#    output_uri: str
+#    output_uri: str [Default: '']
 #    shard_id: int [Default: -1.0]
 #    shards: int
 #    unit_size: int [Default: 33554432.0]
@@ -13,15 +14,25 @@
 # Outputs:
 #    Output: str
 #    metrics: system.Metrics
+#    output_dataset: system.Dataset
 #    report: system.HTML
 #    result: system.Artifact
 components:
   comp-sharding:
     executorLabel: exec-sharding
     inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
       parameters:
         input_uri:
+          defaultValue: ''
           description: Folder with COIL's split00, split01 and so on.
+          isOptional: true
           parameterType: STRING
         no_report:
           defaultValue: false
@@ -29,8 +40,11 @@ components:
           isOptional: true
           parameterType: BOOLEAN
         output_uri:
-          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
-            that all pods share.'
+          defaultValue: ''
+          description: 'Folder for the outputs: a bucket''s URI, or a path on a volume
+            that all pods share. If empty, a new folder under the run''s pipeline
+            root.'
+          isOptional: true
           parameterType: STRING
         shard_id:
           defaultValue: -1.0
@@ -64,6 +78,10 @@ components:
           artifactType:
             schemaTitle: system.Metrics
             schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
         report:
           artifactType:
             schemaTitle: system.HTML
@@ -96,17 +114,19 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef sharding(\n    input_uri: str,\n    output_uri: str,\n    shards:\
-          \ int,\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n \
-          \   report: Output[HTML],\n    shard_id: int = -1,\n    use_torch: bool\
-          \ = False,\n    unit_size: int = 33554432,\n    no_report: bool = False,\n\
+          \ *\n\ndef sharding(\n    shards: int,\n    result: Output[Artifact],\n\
+          \    metrics: Output[Metrics],\n    report: Output[HTML],\n    output_dataset:\
+          \ Output[Dataset],\n    input_uri: str = \"\",\n    input_dataset: Input[Dataset]\
+          \ = None,\n    output_uri: str = \"\",\n    shard_id: int = -1,\n    use_torch:\
+          \ bool = False,\n    unit_size: int = 33554432,\n    no_report: bool = False,\n\
           \    workers: int = 4,\n) -> str:\n    \"\"\"Build the shards of a COIL\
           \ index, and verify that they hold every posting once.\"\"\"\n    from tensormill.components\
           \ import runtime\n\n    return runtime.whole(\"sharding\", {\"input_uri\"\
-          : input_uri, \"output_uri\": output_uri, \"shards\": shards, \"shard_id\"\
-          : shard_id, \"use_torch\": use_torch, \"unit_size\": unit_size, \"no_report\"\
-          : no_report, \"workers\": workers, \"result\": result, \"metrics\": metrics,\
-          \ \"report\": report})\n\n"
+          : input_uri, \"input_dataset\": input_dataset, \"shards\": shards, \"output_uri\"\
+          : output_uri, \"shard_id\": shard_id, \"use_torch\": use_torch, \"unit_size\"\
+          : unit_size, \"no_report\": no_report, \"workers\": workers, \"result\"\
+          : result, \"metrics\": metrics, \"report\": report, \"output_dataset\":\
+          \ output_dataset})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 2.0
@@ -124,6 +144,10 @@ root:
         metrics:
           artifactSelectors:
           - outputArtifactKey: metrics
+            producerSubtask: sharding
+        output_dataset:
+          artifactSelectors:
+          - outputArtifactKey: output_dataset
             producerSubtask: sharding
         report:
           artifactSelectors:
@@ -171,7 +195,9 @@ root:
   inputDefinitions:
     parameters:
       input_uri:
+        defaultValue: ''
         description: Folder with COIL's split00, split01 and so on.
+        isOptional: true
         parameterType: STRING
       no_report:
         defaultValue: false
@@ -179,8 +205,10 @@ root:
         isOptional: true
         parameterType: BOOLEAN
       output_uri:
-        description: 'Folder for the outputs: a gs:// URI, or a path on a volume that
-          all pods share.'
+        defaultValue: ''
+        description: 'Folder for the outputs: a bucket''s URI, or a path on a volume
+          that all pods share. If empty, a new folder under the run''s pipeline root.'
+        isOptional: true
         parameterType: STRING
       shard_id:
         defaultValue: -1.0
@@ -212,6 +240,10 @@ root:
       metrics:
         artifactType:
           schemaTitle: system.Metrics
+          schemaVersion: 0.0.1
+      output_dataset:
+        artifactType:
+          schemaTitle: system.Dataset
           schemaVersion: 0.0.1
       report:
         artifactType:

@@ -4,20 +4,27 @@
 # ruff: noqa: E501, I001, RUF100
 # fmt: off
 
-from kfp.dsl import HTML, Artifact, Input, Metrics, Output
+# KFP wants several outputs declared as a NamedTuple call, and an optional artifact without `| None`.
+# mypy: disable-error-code="valid-type"
+
+from typing import NamedTuple
+
+from kfp.dsl import HTML, Artifact, Dataset, Input, Metrics, Output
 
 from tensormill.components.define import PROCESSES, component
 from tensormill.engine.pods import Size
 from tensormill.steps.statistics.settings import StatsSettings
 
 
-@component(Size("2", "3Gi"), StatsSettings, workers=PROCESSES)
+@component(Size("2", "3Gi"), StatsSettings, public=True, workers=PROCESSES)
 def statistics(
-    input_uri: str,
-    output_uri: str,
     result: Output[Artifact],
     metrics: Output[Metrics],
     report: Output[HTML],
+    output_dataset: Output[Dataset],
+    input_uri: str = "",
+    input_dataset: Input[Dataset] = None,
+    output_uri: str = "",
     key: str = "",
     pattern: str = "",
     axis: int = -1,
@@ -34,14 +41,15 @@ def statistics(
     """Compute exact per-dimension statistics, quantiles and histograms of tensor files."""
     from tensormill.components import runtime
 
-    return runtime.whole("statistics", {"input_uri": input_uri, "output_uri": output_uri, "key": key, "pattern": pattern, "axis": axis, "quantiles": quantiles, "bins": bins, "legacy_bins": legacy_bins, "on_bad": on_bad, "export": export, "name": name, "unit_size": unit_size, "no_report": no_report, "workers": workers, "result": result, "metrics": metrics, "report": report})
+    return runtime.whole("statistics", {"input_uri": input_uri, "input_dataset": input_dataset, "output_uri": output_uri, "key": key, "pattern": pattern, "axis": axis, "quantiles": quantiles, "bins": bins, "legacy_bins": legacy_bins, "on_bad": on_bad, "export": export, "name": name, "unit_size": unit_size, "no_report": no_report, "workers": workers, "result": result, "metrics": metrics, "report": report, "output_dataset": output_dataset})
 
 
-@component(Size("1", "1536Mi"), StatsSettings)
+@component(Size("1", "1536Mi"))
 def plan_statistics(
-    input_uri: str,
-    output_uri: str,
     plan: Output[Artifact],
+    input_uri: str = "",
+    input_dataset: Input[Dataset] = None,
+    output_uri: str = "",
     key: str = "",
     pattern: str = "",
     axis: int = -1,
@@ -54,11 +62,20 @@ def plan_statistics(
     unit_size: int = 2147483648,
     no_report: bool = False,
     workers: int = 4,
-) -> list[str]:
+    fan_out: str = "auto",
+) -> NamedTuple("Route", Output=bool, parts=list[str], needs_gpu=bool, uri=str):
     """List the tensor files, and divide them among the workers."""
     from tensormill.components import runtime
 
-    return runtime.plan("statistics", {"input_uri": input_uri, "output_uri": output_uri, "key": key, "pattern": pattern, "axis": axis, "quantiles": quantiles, "bins": bins, "legacy_bins": legacy_bins, "on_bad": on_bad, "export": export, "name": name, "unit_size": unit_size, "no_report": no_report, "workers": workers, "plan": plan})
+    return tuple(runtime.plan_route("statistics", {"input_uri": input_uri, "input_dataset": input_dataset, "output_uri": output_uri, "key": key, "pattern": pattern, "axis": axis, "quantiles": quantiles, "bins": bins, "legacy_bins": legacy_bins, "on_bad": on_bad, "export": export, "name": name, "unit_size": unit_size, "no_report": no_report, "workers": workers, "fan_out": fan_out, "plan": plan}))
+
+
+@component(Size("2", "3Gi"))
+def statistics_in_one_pod(plan: Input[Artifact], result: Output[Artifact], metrics: Output[Metrics], report: Output[HTML]) -> None:
+    """Do all that is left of the plan."""
+    from tensormill.components import runtime
+
+    runtime.finish(plan, {"result": result, "metrics": metrics, "report": report})
 
 
 @component(Size("2", "3Gi"))

@@ -5,13 +5,14 @@
 #    axis: int [Default: -1.0]
 #    bins: int [Default: 4096.0]
 #    export: str [Default: '']
-#    input_uri: str
+#    input_dataset: system.Dataset
+#    input_uri: str [Default: '']
 #    key: str [Default: '']
 #    legacy_bins: bool [Default: False]
 #    name: str [Default: '']
 #    no_report: bool [Default: False]
 #    on_bad: str [Default: 'fail']
-#    output_uri: str
+#    output_uri: str [Default: '']
 #    pattern: str [Default: '']
 #    quantiles: str [Default: '0.01,0.5,0.99']
 #    unit_size: int [Default: 2147483648.0]
@@ -19,12 +20,20 @@
 # Outputs:
 #    Output: str
 #    metrics: system.Metrics
+#    output_dataset: system.Dataset
 #    report: system.HTML
 #    result: system.Artifact
 components:
   comp-statistics:
     executorLabel: exec-statistics
     inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
       parameters:
         axis:
           defaultValue: -1.0
@@ -42,7 +51,9 @@ components:
           isOptional: true
           parameterType: STRING
         input_uri:
+          defaultValue: ''
           description: Tensor files, or folders that are searched for them. Comma-separated.
+          isOptional: true
           parameterType: STRING
         key:
           defaultValue: ''
@@ -71,8 +82,11 @@ components:
           isOptional: true
           parameterType: STRING
         output_uri:
-          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
-            that all pods share.'
+          defaultValue: ''
+          description: 'Folder for the outputs: a bucket''s URI, or a path on a volume
+            that all pods share. If empty, a new folder under the run''s pipeline
+            root.'
+          isOptional: true
           parameterType: STRING
         pattern:
           defaultValue: ''
@@ -102,6 +116,10 @@ components:
         metrics:
           artifactType:
             schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
             schemaVersion: 0.0.1
         report:
           artifactType:
@@ -135,21 +153,23 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef statistics(\n    input_uri: str,\n    output_uri: str,\n    result:\
-          \ Output[Artifact],\n    metrics: Output[Metrics],\n    report: Output[HTML],\n\
-          \    key: str = \"\",\n    pattern: str = \"\",\n    axis: int = -1,\n \
-          \   quantiles: str = \"0.01,0.5,0.99\",\n    bins: int = 4096,\n    legacy_bins:\
-          \ bool = False,\n    on_bad: str = \"fail\",\n    export: str = \"\",\n\
-          \    name: str = \"\",\n    unit_size: int = 2147483648,\n    no_report:\
-          \ bool = False,\n    workers: int = 4,\n) -> str:\n    \"\"\"Compute exact\
-          \ per-dimension statistics, quantiles and histograms of tensor files.\"\"\
-          \"\n    from tensormill.components import runtime\n\n    return runtime.whole(\"\
-          statistics\", {\"input_uri\": input_uri, \"output_uri\": output_uri, \"\
-          key\": key, \"pattern\": pattern, \"axis\": axis, \"quantiles\": quantiles,\
-          \ \"bins\": bins, \"legacy_bins\": legacy_bins, \"on_bad\": on_bad, \"export\"\
-          : export, \"name\": name, \"unit_size\": unit_size, \"no_report\": no_report,\
-          \ \"workers\": workers, \"result\": result, \"metrics\": metrics, \"report\"\
-          : report})\n\n"
+          \ *\n\ndef statistics(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
+          \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
+          \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
+          \ str = \"\",\n    key: str = \"\",\n    pattern: str = \"\",\n    axis:\
+          \ int = -1,\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins: int = 4096,\n\
+          \    legacy_bins: bool = False,\n    on_bad: str = \"fail\",\n    export:\
+          \ str = \"\",\n    name: str = \"\",\n    unit_size: int = 2147483648,\n\
+          \    no_report: bool = False,\n    workers: int = 4,\n) -> str:\n    \"\"\
+          \"Compute exact per-dimension statistics, quantiles and histograms of tensor\
+          \ files.\"\"\"\n    from tensormill.components import runtime\n\n    return\
+          \ runtime.whole(\"statistics\", {\"input_uri\": input_uri, \"input_dataset\"\
+          : input_dataset, \"output_uri\": output_uri, \"key\": key, \"pattern\":\
+          \ pattern, \"axis\": axis, \"quantiles\": quantiles, \"bins\": bins, \"\
+          legacy_bins\": legacy_bins, \"on_bad\": on_bad, \"export\": export, \"name\"\
+          : name, \"unit_size\": unit_size, \"no_report\": no_report, \"workers\"\
+          : workers, \"result\": result, \"metrics\": metrics, \"report\": report,\
+          \ \"output_dataset\": output_dataset})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 2.0
@@ -167,6 +187,10 @@ root:
         metrics:
           artifactSelectors:
           - outputArtifactKey: metrics
+            producerSubtask: statistics
+        output_dataset:
+          artifactSelectors:
+          - outputArtifactKey: output_dataset
             producerSubtask: statistics
         report:
           artifactSelectors:
@@ -241,7 +265,9 @@ root:
         isOptional: true
         parameterType: STRING
       input_uri:
+        defaultValue: ''
         description: Tensor files, or folders that are searched for them. Comma-separated.
+        isOptional: true
         parameterType: STRING
       key:
         defaultValue: ''
@@ -270,8 +296,10 @@ root:
         isOptional: true
         parameterType: STRING
       output_uri:
-        description: 'Folder for the outputs: a gs:// URI, or a path on a volume that
-          all pods share.'
+        defaultValue: ''
+        description: 'Folder for the outputs: a bucket''s URI, or a path on a volume
+          that all pods share. If empty, a new folder under the run''s pipeline root.'
+        isOptional: true
         parameterType: STRING
       pattern:
         defaultValue: ''
@@ -301,6 +329,10 @@ root:
       metrics:
         artifactType:
           schemaTitle: system.Metrics
+          schemaVersion: 0.0.1
+      output_dataset:
+        artifactType:
+          schemaTitle: system.Dataset
           schemaVersion: 0.0.1
       report:
         artifactType:

@@ -2,11 +2,12 @@
 # Name: validation
 # Description: Read every byte of a dataset, report all that is wrong, and fail if it has errors.
 # Inputs:
-#    input_uri: str
+#    input_dataset: system.Dataset
+#    input_uri: str [Default: '']
 #    key: str [Default: '']
 #    layout: str [Default: 'auto']
 #    no_report: bool [Default: False]
-#    output_uri: str
+#    output_uri: str [Default: '']
 #    pattern: str [Default: '']
 #    shape: str [Default: '']
 #    split: str [Default: '']
@@ -16,16 +17,26 @@
 # Outputs:
 #    Output: str
 #    metrics: system.Metrics
+#    output_dataset: system.Dataset
 #    report: system.HTML
 #    result: system.Artifact
 components:
   comp-validation:
     executorLabel: exec-validation
     inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
       parameters:
         input_uri:
+          defaultValue: ''
           description: The dataset's root, or several roots with the same layout.
             Comma-separated.
+          isOptional: true
           parameterType: STRING
         key:
           defaultValue: ''
@@ -44,8 +55,11 @@ components:
           isOptional: true
           parameterType: BOOLEAN
         output_uri:
-          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
-            that all pods share.'
+          defaultValue: ''
+          description: 'Folder for the outputs: a bucket''s URI, or a path on a volume
+            that all pods share. If empty, a new folder under the run''s pipeline
+            root.'
+          isOptional: true
           parameterType: STRING
         pattern:
           defaultValue: ''
@@ -87,6 +101,10 @@ components:
           artifactType:
             schemaTitle: system.Metrics
             schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
         report:
           artifactType:
             schemaTitle: system.HTML
@@ -119,19 +137,21 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef validation(\n    input_uri: str,\n    output_uri: str,\n    result:\
-          \ Output[Artifact],\n    metrics: Output[Metrics],\n    report: Output[HTML],\n\
-          \    layout: str = \"auto\",\n    split: str = \"\",\n    key: str = \"\"\
-          ,\n    pattern: str = \"\",\n    shape: str = \"\",\n    strict: bool =\
-          \ False,\n    unit_size: int = 268435456,\n    no_report: bool = False,\n\
-          \    workers: int = 4,\n) -> str:\n    \"\"\"Read every byte of a dataset,\
-          \ report all that is wrong, and fail if it has errors.\"\"\"\n    from tensormill.components\
-          \ import runtime\n\n    return runtime.whole(\"validation\", {\"input_uri\"\
-          : input_uri, \"output_uri\": output_uri, \"layout\": layout, \"split\":\
-          \ split, \"key\": key, \"pattern\": pattern, \"shape\": shape, \"strict\"\
-          : strict, \"unit_size\": unit_size, \"no_report\": no_report, \"workers\"\
-          : workers, \"result\": result, \"metrics\": metrics, \"report\": report})\n\
-          \n"
+          \ *\n\ndef validation(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
+          \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
+          \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
+          \ str = \"\",\n    layout: str = \"auto\",\n    split: str = \"\",\n   \
+          \ key: str = \"\",\n    pattern: str = \"\",\n    shape: str = \"\",\n \
+          \   strict: bool = False,\n    unit_size: int = 268435456,\n    no_report:\
+          \ bool = False,\n    workers: int = 4,\n) -> str:\n    \"\"\"Read every\
+          \ byte of a dataset, report all that is wrong, and fail if it has errors.\"\
+          \"\"\n    from tensormill.components import runtime\n\n    return runtime.whole(\"\
+          validation\", {\"input_uri\": input_uri, \"input_dataset\": input_dataset,\
+          \ \"output_uri\": output_uri, \"layout\": layout, \"split\": split, \"key\"\
+          : key, \"pattern\": pattern, \"shape\": shape, \"strict\": strict, \"unit_size\"\
+          : unit_size, \"no_report\": no_report, \"workers\": workers, \"result\"\
+          : result, \"metrics\": metrics, \"report\": report, \"output_dataset\":\
+          \ output_dataset})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 2.0
@@ -149,6 +169,10 @@ root:
         metrics:
           artifactSelectors:
           - outputArtifactKey: metrics
+            producerSubtask: validation
+        output_dataset:
+          artifactSelectors:
+          - outputArtifactKey: output_dataset
             producerSubtask: validation
         report:
           artifactSelectors:
@@ -197,7 +221,9 @@ root:
   inputDefinitions:
     parameters:
       input_uri:
+        defaultValue: ''
         description: The dataset's root, or several roots with the same layout. Comma-separated.
+        isOptional: true
         parameterType: STRING
       key:
         defaultValue: ''
@@ -215,8 +241,10 @@ root:
         isOptional: true
         parameterType: BOOLEAN
       output_uri:
-        description: 'Folder for the outputs: a gs:// URI, or a path on a volume that
-          all pods share.'
+        defaultValue: ''
+        description: 'Folder for the outputs: a bucket''s URI, or a path on a volume
+          that all pods share. If empty, a new folder under the run''s pipeline root.'
+        isOptional: true
         parameterType: STRING
       pattern:
         defaultValue: ''
@@ -257,6 +285,10 @@ root:
       metrics:
         artifactType:
           schemaTitle: system.Metrics
+          schemaVersion: 0.0.1
+      output_dataset:
+        artifactType:
+          schemaTitle: system.Dataset
           schemaVersion: 0.0.1
       report:
         artifactType:

@@ -2,17 +2,94 @@
 # Name: packing
 # Description: Pack class folders of latents into a few memory-mappable shards.
 # Inputs:
+#    fan_out: str [Default: 'auto']
 #    input_uri: str
 #    key: str [Default: '']
 #    no_report: bool [Default: False]
-#    output_uri: str
+#    output_uri: str [Default: '']
 #    split: str [Default: 'train']
 #    unit_size: int [Default: 1073741824.0]
 #    workers: int [Default: 4.0]
 # Outputs:
 #    Output: str
 components:
-  comp-for-loop-1:
+  comp-condition-1:
+    dag:
+      tasks:
+        packing-in-one-pod:
+          cachingOptions: {}
+          componentRef:
+            name: comp-packing-in-one-pod
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan-packing-plan
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: packing-in-one-pod
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan-packing-plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--plan-packing-Output:
+          parameterType: BOOLEAN
+  comp-condition-2:
+    dag:
+      tasks:
+        for-loop-3:
+          componentRef:
+            name: comp-for-loop-3
+          inputs:
+            artifacts:
+              pipelinechannel--plan-packing-plan:
+                componentInputArtifact: pipelinechannel--plan-packing-plan
+            parameters:
+              pipelinechannel--plan-packing-Output:
+                componentInputParameter: pipelinechannel--plan-packing-Output
+              pipelinechannel--plan-packing-parts:
+                componentInputParameter: pipelinechannel--plan-packing-parts
+          parameterIterator:
+            itemInput: pipelinechannel--plan-packing-parts-loop-item
+            items:
+              inputParameter: pipelinechannel--plan-packing-parts
+          taskInfo:
+            name: pack
+        merge-packing:
+          cachingOptions: {}
+          componentRef:
+            name: comp-merge-packing
+          dependentTasks:
+          - for-loop-3
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan-packing-plan
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: merge-packing
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan-packing-plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--plan-packing-Output:
+          parameterType: BOOLEAN
+        pipelinechannel--plan-packing-parts:
+          parameterType: LIST
+  comp-for-loop-3:
     dag:
       tasks:
         pack-shards:
@@ -25,7 +102,7 @@ components:
                 componentInputArtifact: pipelinechannel--plan-packing-plan
             parameters:
               part:
-                componentInputParameter: pipelinechannel--plan-packing-Output-loop-item
+                componentInputParameter: pipelinechannel--plan-packing-parts-loop-item
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
@@ -41,8 +118,10 @@ components:
             schemaVersion: 0.0.1
       parameters:
         pipelinechannel--plan-packing-Output:
+          parameterType: BOOLEAN
+        pipelinechannel--plan-packing-parts:
           parameterType: LIST
-        pipelinechannel--plan-packing-Output-loop-item:
+        pipelinechannel--plan-packing-parts-loop-item:
           parameterType: STRING
   comp-merge-packing:
     executorLabel: exec-merge-packing
@@ -52,7 +131,6 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
     outputDefinitions:
       artifacts:
         metrics:
@@ -78,46 +156,71 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
       parameters:
         part:
-          description: Which share of the units this pod takes.
           parameterType: STRING
+  comp-packing-in-one-pod:
+    executorLabel: exec-packing-in-one-pod
+    inputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
   comp-plan-packing:
     executorLabel: exec-plan-packing
     inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          isOptional: true
       parameters:
+        fan_out:
+          defaultValue: auto
+          isOptional: true
+          parameterType: STRING
         input_uri:
-          description: Root with SPLIT/CLASS/NAME.npz below it.
+          defaultValue: ''
+          isOptional: true
           parameterType: STRING
         key:
           defaultValue: ''
-          description: The entry that holds the latent. By default, vae_output or
-            the only array.
           isOptional: true
           parameterType: STRING
         no_report:
           defaultValue: false
-          description: Leave out the HTML report.
           isOptional: true
           parameterType: BOOLEAN
         output_uri:
-          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
-            that all pods share.'
+          defaultValue: ''
+          isOptional: true
           parameterType: STRING
         split:
           defaultValue: train
-          description: The split to pack.
           isOptional: true
           parameterType: STRING
         unit_size:
           defaultValue: 1073741824.0
-          description: Input bytes in one shard, which is also the unit of work.
           isOptional: true
           parameterType: NUMBER_INTEGER
         workers:
           defaultValue: 4.0
-          description: How many pods share the work. It changes no result.
           isOptional: true
           parameterType: NUMBER_INTEGER
     outputDefinitions:
@@ -128,7 +231,13 @@ components:
             schemaVersion: 0.0.1
       parameters:
         Output:
+          parameterType: BOOLEAN
+        needs_gpu:
+          parameterType: BOOLEAN
+        parts:
           parameterType: LIST
+        uri:
+          parameterType: STRING
 deploymentSpec:
   executors:
     exec-merge-packing:
@@ -193,6 +302,38 @@ deploymentSpec:
           resourceCpuLimit: '2'
           resourceCpuRequest: '2'
           resourceMemoryRequest: 3Gi
+    exec-packing-in-one-pod:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - packing_in_one_pod
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef packing_in_one_pod(plan: Input[Artifact], result: Output[Artifact],\
+          \ metrics: Output[Metrics], report: Output[HTML]) -> None:\n    \"\"\"Do\
+          \ all that is left of the plan.\"\"\"\n    from tensormill.components import\
+          \ runtime\n\n    runtime.finish(plan, {\"result\": result, \"metrics\":\
+          \ metrics, \"report\": report})\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
     exec-plan-packing:
       container:
         args:
@@ -212,15 +353,18 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef plan_packing(\n    input_uri: str,\n    output_uri: str,\n  \
-          \  plan: Output[Artifact],\n    split: str = \"train\",\n    key: str =\
-          \ \"\",\n    unit_size: int = 1073741824,\n    no_report: bool = False,\n\
-          \    workers: int = 4,\n) -> list[str]:\n    \"\"\"List the classes and\
-          \ samples, and divide them into shards.\"\"\"\n    from tensormill.components\
-          \ import runtime\n\n    return runtime.plan(\"packing\", {\"input_uri\"\
-          : input_uri, \"output_uri\": output_uri, \"split\": split, \"key\": key,\
-          \ \"unit_size\": unit_size, \"no_report\": no_report, \"workers\": workers,\
-          \ \"plan\": plan})\n\n"
+          \ *\n\ndef plan_packing(\n    plan: Output[Artifact],\n    input_uri: str\
+          \ = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri: str\
+          \ = \"\",\n    split: str = \"train\",\n    key: str = \"\",\n    unit_size:\
+          \ int = 1073741824,\n    no_report: bool = False,\n    workers: int = 4,\n\
+          \    fan_out: str = \"auto\",\n) -> NamedTuple(\"Route\", Output=bool, parts=list[str],\
+          \ needs_gpu=bool, uri=str):\n    \"\"\"List the classes and samples, and\
+          \ divide them into shards.\"\"\"\n    from tensormill.components import\
+          \ runtime\n\n    return tuple(runtime.plan_route(\"packing\", {\"input_uri\"\
+          : input_uri, \"input_dataset\": input_dataset, \"output_uri\": output_uri,\
+          \ \"split\": split, \"key\": key, \"unit_size\": unit_size, \"no_report\"\
+          : no_report, \"workers\": workers, \"fan_out\": fan_out, \"plan\": plan}))\n\
+          \n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -238,12 +382,12 @@ root:
       parameters:
         Output:
           valueFromParameter:
-            outputParameterKey: Output
-            producerSubtask: merge-packing
+            outputParameterKey: uri
+            producerSubtask: plan-packing
     tasks:
-      for-loop-1:
+      condition-1:
         componentRef:
-          name: comp-for-loop-1
+          name: comp-condition-1
         dependentTasks:
         - plan-packing
         inputs:
@@ -257,38 +401,44 @@ root:
               taskOutputParameter:
                 outputParameterKey: Output
                 producerTask: plan-packing
-        parameterIterator:
-          itemInput: pipelinechannel--plan-packing-Output-loop-item
-          items:
-            inputParameter: pipelinechannel--plan-packing-Output
         taskInfo:
-          name: pack
-      merge-packing:
-        cachingOptions: {}
+          name: in one pod
+        triggerPolicy:
+          condition: inputs.parameter_values['pipelinechannel--plan-packing-Output']
+            == false
+      condition-2:
         componentRef:
-          name: comp-merge-packing
+          name: comp-condition-2
         dependentTasks:
-        - for-loop-1
         - plan-packing
         inputs:
           artifacts:
-            plan:
+            pipelinechannel--plan-packing-plan:
               taskOutputArtifact:
                 outputArtifactKey: plan
                 producerTask: plan-packing
-        retryPolicy:
-          backoffDuration: 10s
-          backoffFactor: 2.0
-          backoffMaxDuration: 31536000s
-          maxRetryCount: 3
+          parameters:
+            pipelinechannel--plan-packing-Output:
+              taskOutputParameter:
+                outputParameterKey: Output
+                producerTask: plan-packing
+            pipelinechannel--plan-packing-parts:
+              taskOutputParameter:
+                outputParameterKey: parts
+                producerTask: plan-packing
         taskInfo:
-          name: merge-packing
+          name: spread
+        triggerPolicy:
+          condition: inputs.parameter_values['pipelinechannel--plan-packing-Output']
+            == true
       plan-packing:
         cachingOptions: {}
         componentRef:
           name: comp-plan-packing
         inputs:
           parameters:
+            fan_out:
+              componentInputParameter: fan_out
             input_uri:
               componentInputParameter: input_uri
             key:
@@ -312,6 +462,12 @@ root:
           name: plan-packing
   inputDefinitions:
     parameters:
+      fan_out:
+        defaultValue: auto
+        description: 'Whether to spread the work over pods: auto (by its size), always
+          or never. It changes no result.'
+        isOptional: true
+        parameterType: STRING
       input_uri:
         description: Root with SPLIT/CLASS/NAME.npz below it.
         parameterType: STRING
@@ -327,8 +483,10 @@ root:
         isOptional: true
         parameterType: BOOLEAN
       output_uri:
-        description: 'Folder for the outputs: a gs:// URI, or a path on a volume that
-          all pods share.'
+        defaultValue: ''
+        description: 'Folder for the outputs: a bucket''s URI, or a path on a volume
+          that all pods share. If empty, a new folder under the run''s pipeline root.'
+        isOptional: true
         parameterType: STRING
       split:
         defaultValue: train
@@ -342,7 +500,7 @@ root:
         parameterType: NUMBER_INTEGER
       workers:
         defaultValue: 4.0
-        description: How many pods share the work. It changes no result.
+        description: The most pods that share the work. It changes no result.
         isOptional: true
         parameterType: NUMBER_INTEGER
   outputDefinitions:
@@ -369,6 +527,18 @@ platforms:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
         exec-pack-shards:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-packing-in-one-pod:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY

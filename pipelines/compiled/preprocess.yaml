@@ -3,11 +3,12 @@
 # Description: Validate and prepare latents, speech features and a COIL index. Each branch runs if its URI is given.
 # Inputs:
 #    accelerator_type: str [Default: 'nvidia.com/gpu']
+#    fan_out: str [Default: 'auto']
 #    index_uri: str [Default: '']
 #    key: str [Default: '']
 #    latents_layout: str [Default: 'auto']
 #    latents_uri: str [Default: '']
-#    output_uri: str
+#    output_uri: str [Default: '']
 #    seed: int [Default: 0.0]
 #    shards: int [Default: 1.0]
 #    speech_splits: str [Default: '']
@@ -26,256 +27,374 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
       parameters:
         part:
-          description: Which share of the units this pod takes.
           parameterType: STRING
   comp-check-parameters:
     executorLabel: exec-check-parameters
     inputDefinitions:
       parameters:
+        fan_out:
+          parameterType: STRING
         index_uri:
-          description: COIL's split00, split01 and so on. Empty skips this branch.
           parameterType: STRING
         key:
-          description: 'Latents: which entry to read. By default, vae_output or the
-            only array.'
           parameterType: STRING
         latents_layout:
-          description: 'Latents: auto, tensors, or classes for <split>/<class>/<file>.'
           parameterType: STRING
         latents_uri:
-          description: Roots of class folders or tensor files, comma-separated. Empty
-            skips this branch.
           parameterType: STRING
         output_uri:
-          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
-            that all pods share.'
           parameterType: STRING
         seed:
-          description: 'Latents: seeds the mixture''s order.'
           parameterType: NUMBER_INTEGER
         shards:
-          description: 'Index: how many shards to build, at most one for each split.'
           parameterType: NUMBER_INTEGER
         speech_splits:
-          description: 'Speech: splits to pool. By default, all.'
           parameterType: STRING
         speech_uri:
-          description: Speech features in fairseq's layout. Empty skips this branch.
           parameterType: STRING
         subsample_rate:
-          description: 'Speech: the share of the frames to keep.'
           parameterType: NUMBER_DOUBLE
+        use_gpu:
+          parameterType: BOOLEAN
         use_torch:
-          description: 'Index: write COIL''s .pt files, which its own retrievers need.'
           parameterType: BOOLEAN
         weights:
-          description: 'Latents: each root''s share of the mixture, such as 3,1. By
-            default, equal.'
           parameterType: STRING
         workers:
-          description: How many pods share the work. It changes no result.
           parameterType: NUMBER_INTEGER
     outputDefinitions:
+      artifacts:
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
       parameters:
-        index_shards:
+        index_in_one_pod:
+          parameterType: BOOLEAN
+        index_spread:
+          parameterType: BOOLEAN
+        latents_in_one_pod:
+          parameterType: BOOLEAN
+        latents_spread:
+          parameterType: BOOLEAN
+        run:
           parameterType: STRING
-        index_validation:
-          parameterType: STRING
-        latents_mixture:
-          parameterType: STRING
-        latents_packed:
-          parameterType: STRING
-        latents_statistics:
-          parameterType: STRING
-        latents_validation:
-          parameterType: STRING
-        speech_pooled:
-          parameterType: STRING
-        speech_statistics:
-          parameterType: STRING
-        speech_validation:
-          parameterType: STRING
-  comp-choose-features:
-    executorLabel: exec-choose-features
-    inputDefinitions:
-      parameters:
-        validation_uri:
-          description: The validation's output folder.
-          parameterType: STRING
-        weights:
-          description: 'Latents: each root''s share of the mixture, such as 3,1. By
-            default, equal.'
-          parameterType: STRING
-    outputDefinitions:
-      parameters:
-        axis:
-          parameterType: NUMBER_INTEGER
-        key:
-          parameterType: STRING
-        uri:
-          parameterType: STRING
-  comp-choose-splits:
-    executorLabel: exec-choose-splits
-    inputDefinitions:
-      parameters:
-        pooled_uri:
-          description: The folder for the pooled features.
-          parameterType: STRING
-        speech_splits:
-          description: 'Speech: splits to pool. By default, all.'
-          parameterType: STRING
-        speech_uri:
-          description: Speech features in fairseq's layout. Empty skips this branch.
-          parameterType: STRING
-    outputDefinitions:
-      parameters:
-        features:
-          parameterType: STRING
-        names:
-          parameterType: STRING
-  comp-condition-2:
+        speech_in_one_pod:
+          parameterType: BOOLEAN
+        speech_on_one_gpu:
+          parameterType: BOOLEAN
+        speech_spread:
+          parameterType: BOOLEAN
+  comp-condition-10:
     dag:
       tasks:
-        choose-features:
+        prepare-speech-on-gpu:
           cachingOptions: {}
           componentRef:
-            name: comp-choose-features
+            name: comp-prepare-speech-on-gpu
           dependentTasks:
-          - validation
+          - validate-speech
           inputs:
             parameters:
-              validation_uri:
-                componentInputParameter: pipelinechannel--check-parameters-latents_validation
-              weights:
-                componentInputParameter: pipelinechannel--weights
+              accelerator_type:
+                runtimeValue:
+                  constant: '{{$.inputs.parameters[''pipelinechannel--accelerator_type'']}}'
+              pipelinechannel--accelerator_type:
+                componentInputParameter: pipelinechannel--accelerator_type
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
             backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
-            name: choose-features
-        condition-3:
-          componentRef:
-            name: comp-condition-3
-          dependentTasks:
-          - has-classes
-          inputs:
-            parameters:
-              pipelinechannel--check-parameters-latents_mixture:
-                componentInputParameter: pipelinechannel--check-parameters-latents_mixture
-              pipelinechannel--check-parameters-latents_packed:
-                componentInputParameter: pipelinechannel--check-parameters-latents_packed
-              pipelinechannel--check-parameters-latents_validation:
-                componentInputParameter: pipelinechannel--check-parameters-latents_validation
-              pipelinechannel--has-classes-Output:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: has-classes
-              pipelinechannel--has-latents-Output:
-                componentInputParameter: pipelinechannel--has-latents-Output
-              pipelinechannel--seed:
-                componentInputParameter: pipelinechannel--seed
-              pipelinechannel--weights:
-                componentInputParameter: pipelinechannel--weights
-              pipelinechannel--workers:
-                componentInputParameter: pipelinechannel--workers
-          taskInfo:
-            name: class folders
-          triggerPolicy:
-            condition: inputs.parameter_values['pipelinechannel--has-classes-Output']
-              == true
-        has-classes:
+            name: prepare-speech-on-gpu
+        validate-speech:
           cachingOptions: {}
           componentRef:
-            name: comp-has-classes
-          dependentTasks:
-          - statistics
+            name: comp-validate-speech
           inputs:
             parameters:
-              validation_uri:
-                componentInputParameter: pipelinechannel--check-parameters-latents_validation
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
           taskInfo:
-            name: has-classes
-        statistics:
-          cachingOptions:
-            enableCache: true
-          componentRef:
-            name: comp-statistics
-          dependentTasks:
-          - choose-features
-          inputs:
-            parameters:
-              axis:
-                taskOutputParameter:
-                  outputParameterKey: axis
-                  producerTask: choose-features
-              input_uri:
-                taskOutputParameter:
-                  outputParameterKey: uri
-                  producerTask: choose-features
-              key:
-                taskOutputParameter:
-                  outputParameterKey: key
-                  producerTask: choose-features
-              output_uri:
-                componentInputParameter: pipelinechannel--check-parameters-latents_statistics
-              workers:
-                componentInputParameter: pipelinechannel--workers
-          taskInfo:
-            name: statistics
-        validation:
-          cachingOptions:
-            enableCache: true
-          componentRef:
-            name: comp-validation
-          inputs:
-            parameters:
-              input_uri:
-                componentInputParameter: pipelinechannel--latents_uri
-              key:
-                componentInputParameter: pipelinechannel--key
-              layout:
-                componentInputParameter: pipelinechannel--latents_layout
-              output_uri:
-                componentInputParameter: pipelinechannel--check-parameters-latents_validation
-              workers:
-                componentInputParameter: pipelinechannel--workers
-          taskInfo:
-            name: validation
+            name: validate-speech
     inputDefinitions:
       parameters:
-        pipelinechannel--check-parameters-latents_mixture:
+        pipelinechannel--accelerator_type:
           parameterType: STRING
-        pipelinechannel--check-parameters-latents_packed:
+        pipelinechannel--check-parameters-run:
           parameterType: STRING
-        pipelinechannel--check-parameters-latents_statistics:
-          parameterType: STRING
-        pipelinechannel--check-parameters-latents_validation:
-          parameterType: STRING
-        pipelinechannel--has-latents-Output:
+        pipelinechannel--check-parameters-speech_on_one_gpu:
           parameterType: BOOLEAN
-        pipelinechannel--key:
+  comp-condition-11:
+    dag:
+      tasks:
+        for-loop-12:
+          componentRef:
+            name: comp-for-loop-12
+          dependentTasks:
+          - plan-validation-2
+          inputs:
+            artifacts:
+              pipelinechannel--plan-validation-2-plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: plan-validation-2
+            parameters:
+              pipelinechannel--check-parameters-speech_spread:
+                componentInputParameter: pipelinechannel--check-parameters-speech_spread
+              pipelinechannel--plan-validation-2-Output:
+                taskOutputParameter:
+                  outputParameterKey: Output
+                  producerTask: plan-validation-2
+          parameterIterator:
+            itemInput: pipelinechannel--plan-validation-2-Output-loop-item
+            items:
+              inputParameter: pipelinechannel--plan-validation-2-Output
+          taskInfo:
+            name: validate
+        for-loop-13:
+          componentRef:
+            name: comp-for-loop-13
+          dependentTasks:
+          - plan-pooling
+          inputs:
+            artifacts:
+              pipelinechannel--plan-pooling-plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: plan-pooling
+            parameters:
+              pipelinechannel--accelerator_type:
+                componentInputParameter: pipelinechannel--accelerator_type
+              pipelinechannel--check-parameters-speech_spread:
+                componentInputParameter: pipelinechannel--check-parameters-speech_spread
+              pipelinechannel--plan-pooling-Output:
+                taskOutputParameter:
+                  outputParameterKey: Output
+                  producerTask: plan-pooling
+              pipelinechannel--use_gpu:
+                componentInputParameter: pipelinechannel--use_gpu
+          parameterIterator:
+            itemInput: pipelinechannel--plan-pooling-Output-loop-item
+            items:
+              inputParameter: pipelinechannel--plan-pooling-Output
+          taskInfo:
+            name: pool
+        for-loop-16:
+          componentRef:
+            name: comp-for-loop-16
+          dependentTasks:
+          - plan-statistics-2
+          inputs:
+            artifacts:
+              pipelinechannel--plan-statistics-2-plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: plan-statistics-2
+            parameters:
+              pipelinechannel--check-parameters-speech_spread:
+                componentInputParameter: pipelinechannel--check-parameters-speech_spread
+              pipelinechannel--plan-statistics-2-Output:
+                taskOutputParameter:
+                  outputParameterKey: Output
+                  producerTask: plan-statistics-2
+          parameterIterator:
+            itemInput: pipelinechannel--plan-statistics-2-Output-loop-item
+            items:
+              inputParameter: pipelinechannel--plan-statistics-2-Output
+          taskInfo:
+            name: pass one
+        for-loop-17:
+          componentRef:
+            name: comp-for-loop-17
+          dependentTasks:
+          - merge-statistics-2
+          - plan-statistics-2
+          inputs:
+            artifacts:
+              pipelinechannel--plan-statistics-2-plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: plan-statistics-2
+            parameters:
+              pipelinechannel--check-parameters-speech_spread:
+                componentInputParameter: pipelinechannel--check-parameters-speech_spread
+              pipelinechannel--plan-statistics-2-Output:
+                taskOutputParameter:
+                  outputParameterKey: Output
+                  producerTask: plan-statistics-2
+          parameterIterator:
+            itemInput: pipelinechannel--plan-statistics-2-Output-loop-item
+            items:
+              inputParameter: pipelinechannel--plan-statistics-2-Output
+          taskInfo:
+            name: pass two
+        merge-histogram-2:
+          cachingOptions: {}
+          componentRef:
+            name: comp-merge-histogram-2
+          dependentTasks:
+          - for-loop-17
+          - plan-statistics-2
+          inputs:
+            artifacts:
+              plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: plan-statistics-2
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: merge-histogram-2
+        merge-pooling:
+          cachingOptions: {}
+          componentRef:
+            name: comp-merge-pooling
+          dependentTasks:
+          - for-loop-13
+          - plan-pooling
+          inputs:
+            artifacts:
+              plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: plan-pooling
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: merge-pooling
+        merge-statistics-2:
+          cachingOptions: {}
+          componentRef:
+            name: comp-merge-statistics-2
+          dependentTasks:
+          - for-loop-16
+          - plan-statistics-2
+          inputs:
+            artifacts:
+              plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: plan-statistics-2
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: merge-statistics-2
+        merge-validation-2:
+          cachingOptions: {}
+          componentRef:
+            name: comp-merge-validation-2
+          dependentTasks:
+          - for-loop-12
+          - plan-validation-2
+          inputs:
+            artifacts:
+              plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: plan-validation-2
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: merge-validation-2
+        plan-pooling:
+          cachingOptions: {}
+          componentRef:
+            name: comp-plan-pooling
+          dependentTasks:
+          - validation-gate-2
+          inputs:
+            parameters:
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: plan-pooling
+        plan-statistics-2:
+          cachingOptions: {}
+          componentRef:
+            name: comp-plan-statistics-2
+          dependentTasks:
+          - merge-pooling
+          inputs:
+            parameters:
+              branch:
+                runtimeValue:
+                  constant: speech
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: plan-statistics-2
+        plan-validation-2:
+          cachingOptions: {}
+          componentRef:
+            name: comp-plan-validation-2
+          inputs:
+            parameters:
+              branch:
+                runtimeValue:
+                  constant: speech
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: plan-validation-2
+        validation-gate-2:
+          cachingOptions: {}
+          componentRef:
+            name: comp-validation-gate-2
+          dependentTasks:
+          - merge-validation-2
+          - plan-validation-2
+          inputs:
+            artifacts:
+              plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: plan-validation-2
+          taskInfo:
+            name: validation-gate-2
+    inputDefinitions:
+      parameters:
+        pipelinechannel--accelerator_type:
           parameterType: STRING
-        pipelinechannel--latents_layout:
+        pipelinechannel--check-parameters-run:
           parameterType: STRING
-        pipelinechannel--latents_uri:
-          parameterType: STRING
-        pipelinechannel--seed:
-          parameterType: NUMBER_INTEGER
-        pipelinechannel--weights:
-          parameterType: STRING
-        pipelinechannel--workers:
-          parameterType: NUMBER_INTEGER
-  comp-condition-2-2:
+        pipelinechannel--check-parameters-speech_spread:
+          parameterType: BOOLEAN
+        pipelinechannel--use_gpu:
+          parameterType: BOOLEAN
+  comp-condition-14:
     dag:
       tasks:
         pool-on-gpu:
@@ -310,124 +429,13 @@ components:
       parameters:
         pipelinechannel--accelerator_type:
           parameterType: STRING
+        pipelinechannel--check-parameters-speech_spread:
+          parameterType: BOOLEAN
         pipelinechannel--plan-pooling-Output-loop-item:
           parameterType: STRING
         pipelinechannel--use_gpu:
           parameterType: BOOLEAN
-  comp-condition-3:
-    dag:
-      tasks:
-        for-loop-4:
-          componentRef:
-            name: comp-for-loop-4
-          dependentTasks:
-          - plan-root-packing
-          inputs:
-            artifacts:
-              pipelinechannel--plan-root-packing-plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-root-packing
-            parameters:
-              pipelinechannel--has-classes-Output:
-                componentInputParameter: pipelinechannel--has-classes-Output
-              pipelinechannel--has-latents-Output:
-                componentInputParameter: pipelinechannel--has-latents-Output
-              pipelinechannel--plan-root-packing-Output:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: plan-root-packing
-          parameterIterator:
-            itemInput: pipelinechannel--plan-root-packing-Output-loop-item
-            items:
-              inputParameter: pipelinechannel--plan-root-packing-Output
-          taskInfo:
-            name: pack
-        merge-root-packing:
-          cachingOptions: {}
-          componentRef:
-            name: comp-merge-root-packing
-          dependentTasks:
-          - for-loop-4
-          - plan-root-packing
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-root-packing
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: merge-root-packing
-        mix-roots:
-          cachingOptions: {}
-          componentRef:
-            name: comp-mix-roots
-          dependentTasks:
-          - merge-root-packing
-          inputs:
-            parameters:
-              output_uri:
-                componentInputParameter: pipelinechannel--check-parameters-latents_mixture
-              packed_uri:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: merge-root-packing
-              seed:
-                componentInputParameter: pipelinechannel--seed
-              validation_uri:
-                componentInputParameter: pipelinechannel--check-parameters-latents_validation
-              weights:
-                componentInputParameter: pipelinechannel--weights
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: mix-roots
-        plan-root-packing:
-          cachingOptions: {}
-          componentRef:
-            name: comp-plan-root-packing
-          inputs:
-            parameters:
-              packed_uri:
-                componentInputParameter: pipelinechannel--check-parameters-latents_packed
-              validation_uri:
-                componentInputParameter: pipelinechannel--check-parameters-latents_validation
-              workers:
-                componentInputParameter: pipelinechannel--workers
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: plan-root-packing
-    inputDefinitions:
-      parameters:
-        pipelinechannel--check-parameters-latents_mixture:
-          parameterType: STRING
-        pipelinechannel--check-parameters-latents_packed:
-          parameterType: STRING
-        pipelinechannel--check-parameters-latents_validation:
-          parameterType: STRING
-        pipelinechannel--has-classes-Output:
-          parameterType: BOOLEAN
-        pipelinechannel--has-latents-Output:
-          parameterType: BOOLEAN
-        pipelinechannel--seed:
-          parameterType: NUMBER_INTEGER
-        pipelinechannel--weights:
-          parameterType: STRING
-        pipelinechannel--workers:
-          parameterType: NUMBER_INTEGER
-  comp-condition-3-2:
+  comp-condition-15:
     dag:
       tasks:
         pool-on-cpu:
@@ -455,179 +463,529 @@ components:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
       parameters:
+        pipelinechannel--check-parameters-speech_spread:
+          parameterType: BOOLEAN
         pipelinechannel--plan-pooling-Output-loop-item:
           parameterType: STRING
         pipelinechannel--use_gpu:
           parameterType: BOOLEAN
-  comp-condition-5:
+  comp-condition-18:
     dag:
       tasks:
-        choose-splits:
+        prepare-index:
           cachingOptions: {}
           componentRef:
-            name: comp-choose-splits
-          dependentTasks:
-          - validation-2
+            name: comp-prepare-index
           inputs:
             parameters:
-              pooled_uri:
-                componentInputParameter: pipelinechannel--check-parameters-speech_pooled
-              speech_splits:
-                componentInputParameter: pipelinechannel--speech_splits
-              speech_uri:
-                componentInputParameter: pipelinechannel--speech_uri
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          taskInfo:
+            name: prepare-index
+    inputDefinitions:
+      parameters:
+        pipelinechannel--check-parameters-index_in_one_pod:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-run:
+          parameterType: STRING
+  comp-condition-19:
+    dag:
+      tasks:
+        for-loop-20:
+          componentRef:
+            name: comp-for-loop-20
+          dependentTasks:
+          - plan-validation-3
+          inputs:
+            artifacts:
+              pipelinechannel--plan-validation-3-plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: plan-validation-3
+            parameters:
+              pipelinechannel--check-parameters-index_spread:
+                componentInputParameter: pipelinechannel--check-parameters-index_spread
+              pipelinechannel--plan-validation-3-Output:
+                taskOutputParameter:
+                  outputParameterKey: Output
+                  producerTask: plan-validation-3
+          parameterIterator:
+            itemInput: pipelinechannel--plan-validation-3-Output-loop-item
+            items:
+              inputParameter: pipelinechannel--plan-validation-3-Output
+          taskInfo:
+            name: validate
+        for-loop-21:
+          componentRef:
+            name: comp-for-loop-21
+          dependentTasks:
+          - plan-sharding
+          inputs:
+            artifacts:
+              pipelinechannel--plan-sharding-plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: plan-sharding
+            parameters:
+              pipelinechannel--check-parameters-index_spread:
+                componentInputParameter: pipelinechannel--check-parameters-index_spread
+              pipelinechannel--plan-sharding-Output:
+                taskOutputParameter:
+                  outputParameterKey: Output
+                  producerTask: plan-sharding
+          parameterIterator:
+            itemInput: pipelinechannel--plan-sharding-Output-loop-item
+            items:
+              inputParameter: pipelinechannel--plan-sharding-Output
+          taskInfo:
+            name: build
+        merge-validation-3:
+          cachingOptions: {}
+          componentRef:
+            name: comp-merge-validation-3
+          dependentTasks:
+          - for-loop-20
+          - plan-validation-3
+          inputs:
+            artifacts:
+              plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: plan-validation-3
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
             backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
-            name: choose-splits
-        pooling:
-          cachingOptions:
-            enableCache: true
+            name: merge-validation-3
+        plan-sharding:
+          cachingOptions: {}
           componentRef:
-            name: comp-pooling
+            name: comp-plan-sharding
           dependentTasks:
-          - choose-splits
+          - validation-gate-3
           inputs:
             parameters:
-              accelerator_type:
-                componentInputParameter: pipelinechannel--accelerator_type
-              input_uri:
-                componentInputParameter: pipelinechannel--speech_uri
-              output_uri:
-                componentInputParameter: pipelinechannel--check-parameters-speech_pooled
-              split:
-                taskOutputParameter:
-                  outputParameterKey: names
-                  producerTask: choose-splits
-              subsample_rate:
-                componentInputParameter: pipelinechannel--subsample_rate
-              use_gpu:
-                componentInputParameter: pipelinechannel--use_gpu
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
           taskInfo:
-            name: pooling
-        statistics-2:
-          cachingOptions:
-            enableCache: true
+            name: plan-sharding
+        plan-validation-3:
+          cachingOptions: {}
           componentRef:
-            name: comp-statistics-2
-          dependentTasks:
-          - choose-splits
-          - pooling
+            name: comp-plan-validation-3
           inputs:
             parameters:
-              input_uri:
-                taskOutputParameter:
-                  outputParameterKey: features
-                  producerTask: choose-splits
-              output_uri:
-                componentInputParameter: pipelinechannel--check-parameters-speech_statistics
-              workers:
-                componentInputParameter: pipelinechannel--workers
-          taskInfo:
-            name: statistics-2
-        validation-2:
-          cachingOptions:
-            enableCache: true
-          componentRef:
-            name: comp-validation-2
-          inputs:
-            parameters:
-              input_uri:
-                componentInputParameter: pipelinechannel--speech_uri
-              layout:
+              branch:
                 runtimeValue:
-                  constant: fairseq
-              output_uri:
-                componentInputParameter: pipelinechannel--check-parameters-speech_validation
-              split:
-                componentInputParameter: pipelinechannel--speech_splits
-              workers:
-                componentInputParameter: pipelinechannel--workers
+                  constant: index
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
           taskInfo:
-            name: validation-2
+            name: plan-validation-3
+        validation-gate-3:
+          cachingOptions: {}
+          componentRef:
+            name: comp-validation-gate-3
+          dependentTasks:
+          - merge-validation-3
+          - plan-validation-3
+          inputs:
+            artifacts:
+              plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: plan-validation-3
+          taskInfo:
+            name: validation-gate-3
+        verify-shards:
+          cachingOptions: {}
+          componentRef:
+            name: comp-verify-shards
+          dependentTasks:
+          - for-loop-21
+          - plan-sharding
+          inputs:
+            artifacts:
+              plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: plan-sharding
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: verify-shards
     inputDefinitions:
       parameters:
-        pipelinechannel--accelerator_type:
-          parameterType: STRING
-        pipelinechannel--check-parameters-speech_pooled:
-          parameterType: STRING
-        pipelinechannel--check-parameters-speech_statistics:
-          parameterType: STRING
-        pipelinechannel--check-parameters-speech_validation:
-          parameterType: STRING
-        pipelinechannel--has-speech-Output:
+        pipelinechannel--check-parameters-index_spread:
           parameterType: BOOLEAN
-        pipelinechannel--speech_splits:
+        pipelinechannel--check-parameters-run:
           parameterType: STRING
-        pipelinechannel--speech_uri:
-          parameterType: STRING
-        pipelinechannel--subsample_rate:
-          parameterType: NUMBER_DOUBLE
-        pipelinechannel--use_gpu:
-          parameterType: BOOLEAN
-        pipelinechannel--workers:
-          parameterType: NUMBER_INTEGER
-  comp-condition-6:
+  comp-condition-2:
     dag:
       tasks:
-        sharding:
-          cachingOptions:
-            enableCache: true
+        prepare-latents:
+          cachingOptions: {}
           componentRef:
-            name: comp-sharding
-          dependentTasks:
-          - validation-3
+            name: comp-prepare-latents
           inputs:
             parameters:
-              input_uri:
-                componentInputParameter: pipelinechannel--index_uri
-              output_uri:
-                componentInputParameter: pipelinechannel--check-parameters-index_shards
-              shards:
-                componentInputParameter: pipelinechannel--shards
-              use_torch:
-                componentInputParameter: pipelinechannel--use_torch
-              workers:
-                componentInputParameter: pipelinechannel--workers
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
           taskInfo:
-            name: sharding
-        validation-3:
-          cachingOptions:
-            enableCache: true
-          componentRef:
-            name: comp-validation-3
-          inputs:
-            parameters:
-              input_uri:
-                componentInputParameter: pipelinechannel--index_uri
-              layout:
-                runtimeValue:
-                  constant: coil
-              output_uri:
-                componentInputParameter: pipelinechannel--check-parameters-index_validation
-              workers:
-                componentInputParameter: pipelinechannel--workers
-          taskInfo:
-            name: validation-3
+            name: prepare-latents
     inputDefinitions:
       parameters:
-        pipelinechannel--check-parameters-index_shards:
-          parameterType: STRING
-        pipelinechannel--check-parameters-index_validation:
-          parameterType: STRING
-        pipelinechannel--has-index-Output:
+        pipelinechannel--check-parameters-latents_in_one_pod:
           parameterType: BOOLEAN
-        pipelinechannel--index_uri:
+        pipelinechannel--check-parameters-run:
           parameterType: STRING
-        pipelinechannel--shards:
-          parameterType: NUMBER_INTEGER
-        pipelinechannel--use_torch:
+  comp-condition-3:
+    dag:
+      tasks:
+        condition-7:
+          componentRef:
+            name: comp-condition-7
+          dependentTasks:
+          - plan-packing
+          inputs:
+            artifacts:
+              pipelinechannel--plan-packing-plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: plan-packing
+            parameters:
+              pipelinechannel--check-parameters-latents_spread:
+                componentInputParameter: pipelinechannel--check-parameters-latents_spread
+              pipelinechannel--check-parameters-run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+              pipelinechannel--plan-packing-Output:
+                taskOutputParameter:
+                  outputParameterKey: Output
+                  producerTask: plan-packing
+              pipelinechannel--plan-packing-parts:
+                taskOutputParameter:
+                  outputParameterKey: parts
+                  producerTask: plan-packing
+          taskInfo:
+            name: class folders
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--plan-packing-Output']
+              == true
+        for-loop-4:
+          componentRef:
+            name: comp-for-loop-4
+          dependentTasks:
+          - plan-validation
+          inputs:
+            artifacts:
+              pipelinechannel--plan-validation-plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: plan-validation
+            parameters:
+              pipelinechannel--check-parameters-latents_spread:
+                componentInputParameter: pipelinechannel--check-parameters-latents_spread
+              pipelinechannel--plan-validation-Output:
+                taskOutputParameter:
+                  outputParameterKey: Output
+                  producerTask: plan-validation
+          parameterIterator:
+            itemInput: pipelinechannel--plan-validation-Output-loop-item
+            items:
+              inputParameter: pipelinechannel--plan-validation-Output
+          taskInfo:
+            name: validate
+        for-loop-5:
+          componentRef:
+            name: comp-for-loop-5
+          dependentTasks:
+          - plan-statistics
+          inputs:
+            artifacts:
+              pipelinechannel--plan-statistics-plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: plan-statistics
+            parameters:
+              pipelinechannel--check-parameters-latents_spread:
+                componentInputParameter: pipelinechannel--check-parameters-latents_spread
+              pipelinechannel--plan-statistics-Output:
+                taskOutputParameter:
+                  outputParameterKey: Output
+                  producerTask: plan-statistics
+          parameterIterator:
+            itemInput: pipelinechannel--plan-statistics-Output-loop-item
+            items:
+              inputParameter: pipelinechannel--plan-statistics-Output
+          taskInfo:
+            name: pass one
+        for-loop-6:
+          componentRef:
+            name: comp-for-loop-6
+          dependentTasks:
+          - merge-statistics
+          - plan-statistics
+          inputs:
+            artifacts:
+              pipelinechannel--plan-statistics-plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: plan-statistics
+            parameters:
+              pipelinechannel--check-parameters-latents_spread:
+                componentInputParameter: pipelinechannel--check-parameters-latents_spread
+              pipelinechannel--plan-statistics-Output:
+                taskOutputParameter:
+                  outputParameterKey: Output
+                  producerTask: plan-statistics
+          parameterIterator:
+            itemInput: pipelinechannel--plan-statistics-Output-loop-item
+            items:
+              inputParameter: pipelinechannel--plan-statistics-Output
+          taskInfo:
+            name: pass two
+        merge-histogram:
+          cachingOptions: {}
+          componentRef:
+            name: comp-merge-histogram
+          dependentTasks:
+          - for-loop-6
+          - plan-statistics
+          inputs:
+            artifacts:
+              plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: plan-statistics
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: merge-histogram
+        merge-statistics:
+          cachingOptions: {}
+          componentRef:
+            name: comp-merge-statistics
+          dependentTasks:
+          - for-loop-5
+          - plan-statistics
+          inputs:
+            artifacts:
+              plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: plan-statistics
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: merge-statistics
+        merge-validation:
+          cachingOptions: {}
+          componentRef:
+            name: comp-merge-validation
+          dependentTasks:
+          - for-loop-4
+          - plan-validation
+          inputs:
+            artifacts:
+              plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: plan-validation
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: merge-validation
+        plan-packing:
+          cachingOptions: {}
+          componentRef:
+            name: comp-plan-packing
+          dependentTasks:
+          - merge-histogram
+          inputs:
+            parameters:
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: plan-packing
+        plan-statistics:
+          cachingOptions: {}
+          componentRef:
+            name: comp-plan-statistics
+          dependentTasks:
+          - validation-gate
+          inputs:
+            parameters:
+              branch:
+                runtimeValue:
+                  constant: latents
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: plan-statistics
+        plan-validation:
+          cachingOptions: {}
+          componentRef:
+            name: comp-plan-validation
+          inputs:
+            parameters:
+              branch:
+                runtimeValue:
+                  constant: latents
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: plan-validation
+        validation-gate:
+          cachingOptions: {}
+          componentRef:
+            name: comp-validation-gate
+          dependentTasks:
+          - merge-validation
+          - plan-validation
+          inputs:
+            artifacts:
+              plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: plan-validation
+          taskInfo:
+            name: validation-gate
+    inputDefinitions:
+      parameters:
+        pipelinechannel--check-parameters-latents_spread:
           parameterType: BOOLEAN
-        pipelinechannel--workers:
-          parameterType: NUMBER_INTEGER
+        pipelinechannel--check-parameters-run:
+          parameterType: STRING
+  comp-condition-7:
+    dag:
+      tasks:
+        for-loop-8:
+          componentRef:
+            name: comp-for-loop-8
+          inputs:
+            artifacts:
+              pipelinechannel--plan-packing-plan:
+                componentInputArtifact: pipelinechannel--plan-packing-plan
+            parameters:
+              pipelinechannel--check-parameters-latents_spread:
+                componentInputParameter: pipelinechannel--check-parameters-latents_spread
+              pipelinechannel--plan-packing-Output:
+                componentInputParameter: pipelinechannel--plan-packing-Output
+              pipelinechannel--plan-packing-parts:
+                componentInputParameter: pipelinechannel--plan-packing-parts
+          parameterIterator:
+            itemInput: pipelinechannel--plan-packing-parts-loop-item
+            items:
+              inputParameter: pipelinechannel--plan-packing-parts
+          taskInfo:
+            name: pack
+        merge-packing:
+          cachingOptions: {}
+          componentRef:
+            name: comp-merge-packing
+          dependentTasks:
+          - for-loop-8
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan-packing-plan
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: merge-packing
+        mix-roots:
+          cachingOptions: {}
+          componentRef:
+            name: comp-mix-roots
+          dependentTasks:
+          - merge-packing
+          inputs:
+            parameters:
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: mix-roots
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan-packing-plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--check-parameters-latents_spread:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-run:
+          parameterType: STRING
+        pipelinechannel--plan-packing-Output:
+          parameterType: BOOLEAN
+        pipelinechannel--plan-packing-parts:
+          parameterType: LIST
+  comp-condition-9:
+    dag:
+      tasks:
+        prepare-speech:
+          cachingOptions: {}
+          componentRef:
+            name: comp-prepare-speech
+          inputs:
+            parameters:
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          taskInfo:
+            name: prepare-speech
+    inputDefinitions:
+      parameters:
+        pipelinechannel--check-parameters-run:
+          parameterType: STRING
+        pipelinechannel--check-parameters-speech_in_one_pod:
+          parameterType: BOOLEAN
   comp-count-values:
     executorLabel: exec-count-values
     inputDefinitions:
@@ -636,10 +994,8 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
       parameters:
         part:
-          description: Which share of the units this pod takes.
           parameterType: STRING
   comp-count-values-2:
     executorLabel: exec-count-values-2
@@ -649,250 +1005,138 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
       parameters:
         part:
-          description: Which share of the units this pod takes.
           parameterType: STRING
   comp-exit-handler-1:
     dag:
       tasks:
-        check-parameters:
-          cachingOptions: {}
+        condition-10:
           componentRef:
-            name: comp-check-parameters
-          inputs:
-            parameters:
-              index_uri:
-                componentInputParameter: pipelinechannel--index_uri
-              key:
-                componentInputParameter: pipelinechannel--key
-              latents_layout:
-                componentInputParameter: pipelinechannel--latents_layout
-              latents_uri:
-                componentInputParameter: pipelinechannel--latents_uri
-              output_uri:
-                componentInputParameter: pipelinechannel--output_uri
-              seed:
-                componentInputParameter: pipelinechannel--seed
-              shards:
-                componentInputParameter: pipelinechannel--shards
-              speech_splits:
-                componentInputParameter: pipelinechannel--speech_splits
-              speech_uri:
-                componentInputParameter: pipelinechannel--speech_uri
-              subsample_rate:
-                componentInputParameter: pipelinechannel--subsample_rate
-              use_torch:
-                componentInputParameter: pipelinechannel--use_torch
-              weights:
-                componentInputParameter: pipelinechannel--weights
-              workers:
-                componentInputParameter: pipelinechannel--workers
-          taskInfo:
-            name: check-parameters
-        condition-2:
-          componentRef:
-            name: comp-condition-2
-          dependentTasks:
-          - check-parameters
-          - has-latents
-          inputs:
-            parameters:
-              pipelinechannel--check-parameters-latents_mixture:
-                taskOutputParameter:
-                  outputParameterKey: latents_mixture
-                  producerTask: check-parameters
-              pipelinechannel--check-parameters-latents_packed:
-                taskOutputParameter:
-                  outputParameterKey: latents_packed
-                  producerTask: check-parameters
-              pipelinechannel--check-parameters-latents_statistics:
-                taskOutputParameter:
-                  outputParameterKey: latents_statistics
-                  producerTask: check-parameters
-              pipelinechannel--check-parameters-latents_validation:
-                taskOutputParameter:
-                  outputParameterKey: latents_validation
-                  producerTask: check-parameters
-              pipelinechannel--has-latents-Output:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: has-latents
-              pipelinechannel--key:
-                componentInputParameter: pipelinechannel--key
-              pipelinechannel--latents_layout:
-                componentInputParameter: pipelinechannel--latents_layout
-              pipelinechannel--latents_uri:
-                componentInputParameter: pipelinechannel--latents_uri
-              pipelinechannel--seed:
-                componentInputParameter: pipelinechannel--seed
-              pipelinechannel--weights:
-                componentInputParameter: pipelinechannel--weights
-              pipelinechannel--workers:
-                componentInputParameter: pipelinechannel--workers
-          taskInfo:
-            name: latents
-          triggerPolicy:
-            condition: inputs.parameter_values['pipelinechannel--has-latents-Output']
-              == true
-        condition-5:
-          componentRef:
-            name: comp-condition-5
-          dependentTasks:
-          - check-parameters
-          - has-speech
+            name: comp-condition-10
           inputs:
             parameters:
               pipelinechannel--accelerator_type:
                 componentInputParameter: pipelinechannel--accelerator_type
-              pipelinechannel--check-parameters-speech_pooled:
-                taskOutputParameter:
-                  outputParameterKey: speech_pooled
-                  producerTask: check-parameters
-              pipelinechannel--check-parameters-speech_statistics:
-                taskOutputParameter:
-                  outputParameterKey: speech_statistics
-                  producerTask: check-parameters
-              pipelinechannel--check-parameters-speech_validation:
-                taskOutputParameter:
-                  outputParameterKey: speech_validation
-                  producerTask: check-parameters
-              pipelinechannel--has-speech-Output:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: has-speech
-              pipelinechannel--speech_splits:
-                componentInputParameter: pipelinechannel--speech_splits
-              pipelinechannel--speech_uri:
-                componentInputParameter: pipelinechannel--speech_uri
-              pipelinechannel--subsample_rate:
-                componentInputParameter: pipelinechannel--subsample_rate
-              pipelinechannel--use_gpu:
-                componentInputParameter: pipelinechannel--use_gpu
-              pipelinechannel--workers:
-                componentInputParameter: pipelinechannel--workers
+              pipelinechannel--check-parameters-run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+              pipelinechannel--check-parameters-speech_on_one_gpu:
+                componentInputParameter: pipelinechannel--check-parameters-speech_on_one_gpu
           taskInfo:
-            name: speech
+            name: speech, on a GPU
           triggerPolicy:
-            condition: inputs.parameter_values['pipelinechannel--has-speech-Output']
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_on_one_gpu']
               == true
-        condition-6:
+        condition-11:
           componentRef:
-            name: comp-condition-6
-          dependentTasks:
-          - check-parameters
-          - has-index
+            name: comp-condition-11
           inputs:
             parameters:
-              pipelinechannel--check-parameters-index_shards:
-                taskOutputParameter:
-                  outputParameterKey: index_shards
-                  producerTask: check-parameters
-              pipelinechannel--check-parameters-index_validation:
-                taskOutputParameter:
-                  outputParameterKey: index_validation
-                  producerTask: check-parameters
-              pipelinechannel--has-index-Output:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: has-index
-              pipelinechannel--index_uri:
-                componentInputParameter: pipelinechannel--index_uri
-              pipelinechannel--shards:
-                componentInputParameter: pipelinechannel--shards
-              pipelinechannel--use_torch:
-                componentInputParameter: pipelinechannel--use_torch
-              pipelinechannel--workers:
-                componentInputParameter: pipelinechannel--workers
+              pipelinechannel--accelerator_type:
+                componentInputParameter: pipelinechannel--accelerator_type
+              pipelinechannel--check-parameters-run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+              pipelinechannel--check-parameters-speech_spread:
+                componentInputParameter: pipelinechannel--check-parameters-speech_spread
+              pipelinechannel--use_gpu:
+                componentInputParameter: pipelinechannel--use_gpu
+          taskInfo:
+            name: speech, spread
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_spread']
+              == true
+        condition-18:
+          componentRef:
+            name: comp-condition-18
+          inputs:
+            parameters:
+              pipelinechannel--check-parameters-index_in_one_pod:
+                componentInputParameter: pipelinechannel--check-parameters-index_in_one_pod
+              pipelinechannel--check-parameters-run:
+                componentInputParameter: pipelinechannel--check-parameters-run
           taskInfo:
             name: index
           triggerPolicy:
-            condition: inputs.parameter_values['pipelinechannel--has-index-Output']
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-index_in_one_pod']
               == true
-        has-index:
-          cachingOptions: {}
+        condition-19:
           componentRef:
-            name: comp-has-index
-          dependentTasks:
-          - check-parameters
+            name: comp-condition-19
           inputs:
             parameters:
-              index_uri:
-                componentInputParameter: pipelinechannel--index_uri
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
+              pipelinechannel--check-parameters-index_spread:
+                componentInputParameter: pipelinechannel--check-parameters-index_spread
+              pipelinechannel--check-parameters-run:
+                componentInputParameter: pipelinechannel--check-parameters-run
           taskInfo:
-            name: has-index
-        has-latents:
-          cachingOptions: {}
+            name: index, spread
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-index_spread']
+              == true
+        condition-2:
           componentRef:
-            name: comp-has-latents
-          dependentTasks:
-          - check-parameters
+            name: comp-condition-2
           inputs:
             parameters:
-              latents_uri:
-                componentInputParameter: pipelinechannel--latents_uri
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
+              pipelinechannel--check-parameters-latents_in_one_pod:
+                componentInputParameter: pipelinechannel--check-parameters-latents_in_one_pod
+              pipelinechannel--check-parameters-run:
+                componentInputParameter: pipelinechannel--check-parameters-run
           taskInfo:
-            name: has-latents
-        has-speech:
-          cachingOptions: {}
+            name: latents
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-latents_in_one_pod']
+              == true
+        condition-3:
           componentRef:
-            name: comp-has-speech
-          dependentTasks:
-          - check-parameters
+            name: comp-condition-3
           inputs:
             parameters:
-              speech_uri:
-                componentInputParameter: pipelinechannel--speech_uri
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
+              pipelinechannel--check-parameters-latents_spread:
+                componentInputParameter: pipelinechannel--check-parameters-latents_spread
+              pipelinechannel--check-parameters-run:
+                componentInputParameter: pipelinechannel--check-parameters-run
           taskInfo:
-            name: has-speech
+            name: latents, spread
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-latents_spread']
+              == true
+        condition-9:
+          componentRef:
+            name: comp-condition-9
+          inputs:
+            parameters:
+              pipelinechannel--check-parameters-run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+              pipelinechannel--check-parameters-speech_in_one_pod:
+                componentInputParameter: pipelinechannel--check-parameters-speech_in_one_pod
+          taskInfo:
+            name: speech
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_in_one_pod']
+              == true
     inputDefinitions:
       parameters:
         pipelinechannel--accelerator_type:
           parameterType: STRING
-        pipelinechannel--index_uri:
+        pipelinechannel--check-parameters-index_in_one_pod:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-index_spread:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-latents_in_one_pod:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-latents_spread:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-run:
           parameterType: STRING
-        pipelinechannel--key:
-          parameterType: STRING
-        pipelinechannel--latents_layout:
-          parameterType: STRING
-        pipelinechannel--latents_uri:
-          parameterType: STRING
-        pipelinechannel--output_uri:
-          parameterType: STRING
-        pipelinechannel--seed:
-          parameterType: NUMBER_INTEGER
-        pipelinechannel--shards:
-          parameterType: NUMBER_INTEGER
-        pipelinechannel--speech_splits:
-          parameterType: STRING
-        pipelinechannel--speech_uri:
-          parameterType: STRING
-        pipelinechannel--subsample_rate:
-          parameterType: NUMBER_DOUBLE
+        pipelinechannel--check-parameters-speech_in_one_pod:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-speech_on_one_gpu:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-speech_spread:
+          parameterType: BOOLEAN
         pipelinechannel--use_gpu:
           parameterType: BOOLEAN
-        pipelinechannel--use_torch:
-          parameterType: BOOLEAN
-        pipelinechannel--weights:
-          parameterType: STRING
-        pipelinechannel--workers:
-          parameterType: NUMBER_INTEGER
   comp-fill-histogram:
     executorLabel: exec-fill-histogram
     inputDefinitions:
@@ -901,10 +1145,8 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
       parameters:
         part:
-          description: Which share of the units this pod takes.
           parameterType: STRING
   comp-fill-histogram-2:
     executorLabel: exec-fill-histogram-2
@@ -914,79 +1156,13 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
       parameters:
         part:
-          description: Which share of the units this pod takes.
           parameterType: STRING
-  comp-for-loop-1:
+  comp-for-loop-12:
     dag:
       tasks:
-        validate-files:
-          cachingOptions: {}
-          componentRef:
-            name: comp-validate-files
-          inputs:
-            artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan-validation-plan
-            parameters:
-              part:
-                componentInputParameter: pipelinechannel--plan-validation-Output-loop-item
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: validate-files
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan-validation-plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--plan-validation-Output:
-          parameterType: LIST
-        pipelinechannel--plan-validation-Output-loop-item:
-          parameterType: STRING
-  comp-for-loop-1-2:
-    dag:
-      tasks:
-        count-values:
-          cachingOptions: {}
-          componentRef:
-            name: comp-count-values
-          inputs:
-            artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan-statistics-plan
-            parameters:
-              part:
-                componentInputParameter: pipelinechannel--plan-statistics-Output-loop-item
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: count-values
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan-statistics-plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--plan-statistics-Output:
-          parameterType: LIST
-        pipelinechannel--plan-statistics-Output-loop-item:
-          parameterType: STRING
-  comp-for-loop-1-3:
-    dag:
-      tasks:
-        validate-files:
+        validate-files-2:
           cachingOptions: {}
           componentRef:
             name: comp-validate-files-2
@@ -1003,7 +1179,7 @@ components:
             backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
-            name: validate-files
+            name: validate-files-2
     inputDefinitions:
       artifacts:
         pipelinechannel--plan-validation-2-plan:
@@ -1011,16 +1187,18 @@ components:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
       parameters:
+        pipelinechannel--check-parameters-speech_spread:
+          parameterType: BOOLEAN
         pipelinechannel--plan-validation-2-Output:
           parameterType: LIST
         pipelinechannel--plan-validation-2-Output-loop-item:
           parameterType: STRING
-  comp-for-loop-1-4:
+  comp-for-loop-13:
     dag:
       tasks:
-        condition-2:
+        condition-14:
           componentRef:
-            name: comp-condition-2-2
+            name: comp-condition-14
           inputs:
             artifacts:
               pipelinechannel--plan-pooling-plan:
@@ -1028,6 +1206,8 @@ components:
             parameters:
               pipelinechannel--accelerator_type:
                 componentInputParameter: pipelinechannel--accelerator_type
+              pipelinechannel--check-parameters-speech_spread:
+                componentInputParameter: pipelinechannel--check-parameters-speech_spread
               pipelinechannel--plan-pooling-Output-loop-item:
                 componentInputParameter: pipelinechannel--plan-pooling-Output-loop-item
               pipelinechannel--use_gpu:
@@ -1036,14 +1216,16 @@ components:
             name: on a GPU
           triggerPolicy:
             condition: inputs.parameter_values['pipelinechannel--use_gpu'] == true
-        condition-3:
+        condition-15:
           componentRef:
-            name: comp-condition-3-2
+            name: comp-condition-15
           inputs:
             artifacts:
               pipelinechannel--plan-pooling-plan:
                 componentInputArtifact: pipelinechannel--plan-pooling-plan
             parameters:
+              pipelinechannel--check-parameters-speech_spread:
+                componentInputParameter: pipelinechannel--check-parameters-speech_spread
               pipelinechannel--plan-pooling-Output-loop-item:
                 componentInputParameter: pipelinechannel--plan-pooling-Output-loop-item
               pipelinechannel--use_gpu:
@@ -1061,16 +1243,18 @@ components:
       parameters:
         pipelinechannel--accelerator_type:
           parameterType: STRING
+        pipelinechannel--check-parameters-speech_spread:
+          parameterType: BOOLEAN
         pipelinechannel--plan-pooling-Output:
           parameterType: LIST
         pipelinechannel--plan-pooling-Output-loop-item:
           parameterType: STRING
         pipelinechannel--use_gpu:
           parameterType: BOOLEAN
-  comp-for-loop-1-5:
+  comp-for-loop-16:
     dag:
       tasks:
-        count-values:
+        count-values-2:
           cachingOptions: {}
           componentRef:
             name: comp-count-values-2
@@ -1087,7 +1271,7 @@ components:
             backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
-            name: count-values
+            name: count-values-2
     inputDefinitions:
       artifacts:
         pipelinechannel--plan-statistics-2-plan:
@@ -1095,14 +1279,50 @@ components:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
       parameters:
+        pipelinechannel--check-parameters-speech_spread:
+          parameterType: BOOLEAN
         pipelinechannel--plan-statistics-2-Output:
           parameterType: LIST
         pipelinechannel--plan-statistics-2-Output-loop-item:
           parameterType: STRING
-  comp-for-loop-1-6:
+  comp-for-loop-17:
     dag:
       tasks:
-        validate-files:
+        fill-histogram-2:
+          cachingOptions: {}
+          componentRef:
+            name: comp-fill-histogram-2
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan-statistics-2-plan
+            parameters:
+              part:
+                componentInputParameter: pipelinechannel--plan-statistics-2-Output-loop-item
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: fill-histogram-2
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan-statistics-2-plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--check-parameters-speech_spread:
+          parameterType: BOOLEAN
+        pipelinechannel--plan-statistics-2-Output:
+          parameterType: LIST
+        pipelinechannel--plan-statistics-2-Output-loop-item:
+          parameterType: STRING
+  comp-for-loop-20:
+    dag:
+      tasks:
+        validate-files-3:
           cachingOptions: {}
           componentRef:
             name: comp-validate-files-3
@@ -1119,7 +1339,7 @@ components:
             backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
-            name: validate-files
+            name: validate-files-3
     inputDefinitions:
       artifacts:
         pipelinechannel--plan-validation-3-plan:
@@ -1127,11 +1347,13 @@ components:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
       parameters:
+        pipelinechannel--check-parameters-index_spread:
+          parameterType: BOOLEAN
         pipelinechannel--plan-validation-3-Output:
           parameterType: LIST
         pipelinechannel--plan-validation-3-Output-loop-item:
           parameterType: STRING
-  comp-for-loop-1-7:
+  comp-for-loop-21:
     dag:
       tasks:
         build-shard:
@@ -1159,11 +1381,81 @@ components:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
       parameters:
+        pipelinechannel--check-parameters-index_spread:
+          parameterType: BOOLEAN
         pipelinechannel--plan-sharding-Output:
           parameterType: LIST
         pipelinechannel--plan-sharding-Output-loop-item:
           parameterType: STRING
-  comp-for-loop-2:
+  comp-for-loop-4:
+    dag:
+      tasks:
+        validate-files:
+          cachingOptions: {}
+          componentRef:
+            name: comp-validate-files
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan-validation-plan
+            parameters:
+              part:
+                componentInputParameter: pipelinechannel--plan-validation-Output-loop-item
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: validate-files
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan-validation-plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--check-parameters-latents_spread:
+          parameterType: BOOLEAN
+        pipelinechannel--plan-validation-Output:
+          parameterType: LIST
+        pipelinechannel--plan-validation-Output-loop-item:
+          parameterType: STRING
+  comp-for-loop-5:
+    dag:
+      tasks:
+        count-values:
+          cachingOptions: {}
+          componentRef:
+            name: comp-count-values
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan-statistics-plan
+            parameters:
+              part:
+                componentInputParameter: pipelinechannel--plan-statistics-Output-loop-item
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: count-values
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan-statistics-plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--check-parameters-latents_spread:
+          parameterType: BOOLEAN
+        pipelinechannel--plan-statistics-Output:
+          parameterType: LIST
+        pipelinechannel--plan-statistics-Output-loop-item:
+          parameterType: STRING
+  comp-for-loop-6:
     dag:
       tasks:
         fill-histogram:
@@ -1191,123 +1483,48 @@ components:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
       parameters:
+        pipelinechannel--check-parameters-latents_spread:
+          parameterType: BOOLEAN
         pipelinechannel--plan-statistics-Output:
           parameterType: LIST
         pipelinechannel--plan-statistics-Output-loop-item:
           parameterType: STRING
-  comp-for-loop-2-2:
+  comp-for-loop-8:
     dag:
       tasks:
-        fill-histogram:
+        pack-shards:
           cachingOptions: {}
           componentRef:
-            name: comp-fill-histogram-2
+            name: comp-pack-shards
           inputs:
             artifacts:
               plan:
-                componentInputArtifact: pipelinechannel--plan-statistics-2-plan
+                componentInputArtifact: pipelinechannel--plan-packing-plan
             parameters:
               part:
-                componentInputParameter: pipelinechannel--plan-statistics-2-Output-loop-item
+                componentInputParameter: pipelinechannel--plan-packing-parts-loop-item
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
             backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
-            name: fill-histogram
+            name: pack-shards
     inputDefinitions:
       artifacts:
-        pipelinechannel--plan-statistics-2-plan:
+        pipelinechannel--plan-packing-plan:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
       parameters:
-        pipelinechannel--plan-statistics-2-Output:
+        pipelinechannel--check-parameters-latents_spread:
+          parameterType: BOOLEAN
+        pipelinechannel--plan-packing-Output:
+          parameterType: BOOLEAN
+        pipelinechannel--plan-packing-parts:
           parameterType: LIST
-        pipelinechannel--plan-statistics-2-Output-loop-item:
+        pipelinechannel--plan-packing-parts-loop-item:
           parameterType: STRING
-  comp-for-loop-4:
-    dag:
-      tasks:
-        pack-roots:
-          cachingOptions: {}
-          componentRef:
-            name: comp-pack-roots
-          inputs:
-            artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan-root-packing-plan
-            parameters:
-              part:
-                componentInputParameter: pipelinechannel--plan-root-packing-Output-loop-item
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: pack-roots
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan-root-packing-plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--has-classes-Output:
-          parameterType: BOOLEAN
-        pipelinechannel--has-latents-Output:
-          parameterType: BOOLEAN
-        pipelinechannel--plan-root-packing-Output:
-          parameterType: LIST
-        pipelinechannel--plan-root-packing-Output-loop-item:
-          parameterType: STRING
-  comp-has-classes:
-    executorLabel: exec-has-classes
-    inputDefinitions:
-      parameters:
-        validation_uri:
-          description: The validation's output folder.
-          parameterType: STRING
-    outputDefinitions:
-      parameters:
-        Output:
-          parameterType: BOOLEAN
-  comp-has-index:
-    executorLabel: exec-has-index
-    inputDefinitions:
-      parameters:
-        index_uri:
-          description: COIL's split00, split01 and so on. Empty skips this branch.
-          parameterType: STRING
-    outputDefinitions:
-      parameters:
-        Output:
-          parameterType: BOOLEAN
-  comp-has-latents:
-    executorLabel: exec-has-latents
-    inputDefinitions:
-      parameters:
-        latents_uri:
-          description: Roots of class folders or tensor files, comma-separated. Empty
-            skips this branch.
-          parameterType: STRING
-    outputDefinitions:
-      parameters:
-        Output:
-          parameterType: BOOLEAN
-  comp-has-speech:
-    executorLabel: exec-has-speech
-    inputDefinitions:
-      parameters:
-        speech_uri:
-          description: Speech features in fairseq's layout. Empty skips this branch.
-          parameterType: STRING
-    outputDefinitions:
-      parameters:
-        Output:
-          parameterType: BOOLEAN
   comp-merge-histogram:
     executorLabel: exec-merge-histogram
     inputDefinitions:
@@ -1316,7 +1533,6 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
     outputDefinitions:
       artifacts:
         metrics:
@@ -1342,7 +1558,31 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+  comp-merge-packing:
+    executorLabel: exec-merge-packing
+    inputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
     outputDefinitions:
       artifacts:
         metrics:
@@ -1368,33 +1608,6 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
-    outputDefinitions:
-      artifacts:
-        metrics:
-          artifactType:
-            schemaTitle: system.Metrics
-            schemaVersion: 0.0.1
-        report:
-          artifactType:
-            schemaTitle: system.HTML
-            schemaVersion: 0.0.1
-        result:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        Output:
-          parameterType: STRING
-  comp-merge-root-packing:
-    executorLabel: exec-merge-root-packing
-    inputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
     outputDefinitions:
       artifacts:
         metrics:
@@ -1420,7 +1633,6 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
     outputDefinitions:
       parameters:
         Output:
@@ -1433,7 +1645,6 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
     outputDefinitions:
       parameters:
         Output:
@@ -1446,7 +1657,6 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
     outputDefinitions:
       artifacts:
         metrics:
@@ -1472,7 +1682,6 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
     outputDefinitions:
       artifacts:
         metrics:
@@ -1498,7 +1707,6 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
     outputDefinitions:
       artifacts:
         metrics:
@@ -1520,22 +1728,7 @@ components:
     executorLabel: exec-mix-roots
     inputDefinitions:
       parameters:
-        output_uri:
-          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
-            that all pods share.'
-          parameterType: STRING
-        packed_uri:
-          description: The folder for the packed roots.
-          parameterType: STRING
-        seed:
-          description: 'Latents: seeds the mixture''s order.'
-          parameterType: NUMBER_INTEGER
-        validation_uri:
-          description: The validation's output folder.
-          parameterType: STRING
-        weights:
-          description: 'Latents: each root''s share of the mixture, such as 3,1. By
-            default, equal.'
+        run:
           parameterType: STRING
     outputDefinitions:
       artifacts:
@@ -1551,94 +1744,23 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-      parameters:
-        Output:
-          parameterType: STRING
-  comp-pack-roots:
-    executorLabel: exec-pack-roots
+  comp-pack-shards:
+    executorLabel: exec-pack-shards
     inputDefinitions:
       artifacts:
         plan:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
       parameters:
         part:
-          description: Which share of the units this pod takes.
           parameterType: STRING
-  comp-plan-pooling:
-    executorLabel: exec-plan-pooling
+  comp-plan-packing:
+    executorLabel: exec-plan-packing
     inputDefinitions:
       parameters:
-        accelerator_type:
-          defaultValue: nvidia.com/gpu
-          description: The Kubernetes resource name of the GPU.
-          isOptional: true
+        run:
           parameterType: STRING
-        cluster_dir:
-          defaultValue: ''
-          description: Folder with SPLIT.src. Each run of equal ids is merged first.
-          isOptional: true
-          parameterType: STRING
-        input_uri:
-          description: Folder with each split's features and lengths, in fairseq's
-            layout.
-          parameterType: STRING
-        no_report:
-          defaultValue: false
-          description: Leave out the HTML report.
-          isOptional: true
-          parameterType: BOOLEAN
-        output_uri:
-          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
-            that all pods share.'
-          parameterType: STRING
-        reduce:
-          defaultValue: mean
-          description: 'How a window becomes one frame: mean or max.'
-          isOptional: true
-          parameterType: STRING
-        remove_extra:
-          defaultValue: false
-          description: Drop an utterance's last, partial window instead of padding
-            it.
-          isOptional: true
-          parameterType: BOOLEAN
-        split:
-          defaultValue: train
-          description: Splits to pool, comma-separated.
-          isOptional: true
-          parameterType: STRING
-        subsample_rate:
-          defaultValue: 0.0
-          description: Share of the frames to keep. 0 means 0.5, or all with a cluster
-            folder.
-          isOptional: true
-          parameterType: NUMBER_DOUBLE
-        unit_size:
-          defaultValue: 1073741824.0
-          description: Input bytes in one unit of work, which is the most that a killed
-            worker loses.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-        use_gpu:
-          defaultValue: true
-          description: Work on a GPU, one for each pod. If false, the work runs on
-            CPU nodes.
-          isOptional: true
-          parameterType: BOOLEAN
-        windows:
-          defaultValue: uniform
-          description: uniform, as fairseq does, or adaptive, which keeps time true
-            at any rate.
-          isOptional: true
-          parameterType: STRING
-        workers:
-          defaultValue: 1.0
-          description: How many pods share the work. It changes no result.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
     outputDefinitions:
       artifacts:
         plan:
@@ -1647,20 +1769,15 @@ components:
             schemaVersion: 0.0.1
       parameters:
         Output:
+          parameterType: BOOLEAN
+        parts:
           parameterType: LIST
-  comp-plan-root-packing:
-    executorLabel: exec-plan-root-packing
+  comp-plan-pooling:
+    executorLabel: exec-plan-pooling
     inputDefinitions:
       parameters:
-        packed_uri:
-          description: The folder for the packed roots.
+        run:
           parameterType: STRING
-        validation_uri:
-          description: The validation's output folder.
-          parameterType: STRING
-        workers:
-          description: How many pods share the work. It changes no result.
-          parameterType: NUMBER_INTEGER
     outputDefinitions:
       artifacts:
         plan:
@@ -1674,43 +1791,8 @@ components:
     executorLabel: exec-plan-sharding
     inputDefinitions:
       parameters:
-        input_uri:
-          description: Folder with COIL's split00, split01 and so on.
+        run:
           parameterType: STRING
-        no_report:
-          defaultValue: false
-          description: Leave out the HTML report.
-          isOptional: true
-          parameterType: BOOLEAN
-        output_uri:
-          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
-            that all pods share.'
-          parameterType: STRING
-        shard_id:
-          defaultValue: -1.0
-          description: Build only this shard, counted from 0. -1 builds and verifies
-            all.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-        shards:
-          description: How many shards the index has.
-          parameterType: NUMBER_INTEGER
-        unit_size:
-          defaultValue: 33554432.0
-          description: Bytes of postings gathered at a time. The unit of work is a
-            shard.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-        use_torch:
-          defaultValue: false
-          description: Write COIL's five .pt files, which its own retrievers need.
-          isOptional: true
-          parameterType: BOOLEAN
-        workers:
-          defaultValue: 4.0
-          description: How many pods share the work. It changes no result.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
     outputDefinitions:
       artifacts:
         plan:
@@ -1724,76 +1806,10 @@ components:
     executorLabel: exec-plan-statistics
     inputDefinitions:
       parameters:
-        axis:
-          defaultValue: -1.0
-          description: The feature axis. 0 gives per-channel figures for [C, H, W].
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-        bins:
-          defaultValue: 4096.0
-          description: Histogram bins in each dimension.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-        export:
-          defaultValue: ''
-          description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
-          isOptional: true
+        branch:
           parameterType: STRING
-        input_uri:
-          description: Tensor files, or folders that are searched for them. Comma-separated.
+        run:
           parameterType: STRING
-        key:
-          defaultValue: ''
-          description: Which entry to read from files that hold a dict. By default,
-            the only array.
-          isOptional: true
-          parameterType: STRING
-        legacy_bins:
-          defaultValue: false
-          description: Bin as the original script did. Quantiles stay exact.
-          isOptional: true
-          parameterType: BOOLEAN
-        name:
-          defaultValue: ''
-          description: The feature's name in exports. By default, the key.
-          isOptional: true
-          parameterType: STRING
-        no_report:
-          defaultValue: false
-          description: Leave out the HTML report.
-          isOptional: true
-          parameterType: BOOLEAN
-        on_bad:
-          defaultValue: fail
-          description: 'At a bad file: fail, or skip it and list it.'
-          isOptional: true
-          parameterType: STRING
-        output_uri:
-          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
-            that all pods share.'
-          parameterType: STRING
-        pattern:
-          defaultValue: ''
-          description: 'Glob that picks the files: by relative path if it has a slash,
-            otherwise by name.'
-          isOptional: true
-          parameterType: STRING
-        quantiles:
-          defaultValue: 0.01,0.5,0.99
-          description: Quantiles to compute, comma-separated.
-          isOptional: true
-          parameterType: STRING
-        unit_size:
-          defaultValue: 2147483648.0
-          description: Input bytes in one unit of work, which is the most that a killed
-            worker loses.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-        workers:
-          defaultValue: 4.0
-          description: How many pods share the work. It changes no result.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
     outputDefinitions:
       artifacts:
         plan:
@@ -1807,76 +1823,10 @@ components:
     executorLabel: exec-plan-statistics-2
     inputDefinitions:
       parameters:
-        axis:
-          defaultValue: -1.0
-          description: The feature axis. 0 gives per-channel figures for [C, H, W].
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-        bins:
-          defaultValue: 4096.0
-          description: Histogram bins in each dimension.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-        export:
-          defaultValue: ''
-          description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
-          isOptional: true
+        branch:
           parameterType: STRING
-        input_uri:
-          description: Tensor files, or folders that are searched for them. Comma-separated.
+        run:
           parameterType: STRING
-        key:
-          defaultValue: ''
-          description: Which entry to read from files that hold a dict. By default,
-            the only array.
-          isOptional: true
-          parameterType: STRING
-        legacy_bins:
-          defaultValue: false
-          description: Bin as the original script did. Quantiles stay exact.
-          isOptional: true
-          parameterType: BOOLEAN
-        name:
-          defaultValue: ''
-          description: The feature's name in exports. By default, the key.
-          isOptional: true
-          parameterType: STRING
-        no_report:
-          defaultValue: false
-          description: Leave out the HTML report.
-          isOptional: true
-          parameterType: BOOLEAN
-        on_bad:
-          defaultValue: fail
-          description: 'At a bad file: fail, or skip it and list it.'
-          isOptional: true
-          parameterType: STRING
-        output_uri:
-          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
-            that all pods share.'
-          parameterType: STRING
-        pattern:
-          defaultValue: ''
-          description: 'Glob that picks the files: by relative path if it has a slash,
-            otherwise by name.'
-          isOptional: true
-          parameterType: STRING
-        quantiles:
-          defaultValue: 0.01,0.5,0.99
-          description: Quantiles to compute, comma-separated.
-          isOptional: true
-          parameterType: STRING
-        unit_size:
-          defaultValue: 2147483648.0
-          description: Input bytes in one unit of work, which is the most that a killed
-            worker loses.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-        workers:
-          defaultValue: 4.0
-          description: How many pods share the work. It changes no result.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
     outputDefinitions:
       artifacts:
         plan:
@@ -1890,63 +1840,10 @@ components:
     executorLabel: exec-plan-validation
     inputDefinitions:
       parameters:
-        input_uri:
-          description: The dataset's root, or several roots with the same layout.
-            Comma-separated.
+        branch:
           parameterType: STRING
-        key:
-          defaultValue: ''
-          description: The entry that holds the sample. By default, every array is
-            checked.
-          isOptional: true
+        run:
           parameterType: STRING
-        layout:
-          defaultValue: auto
-          description: auto, tensors, classes, fairseq or coil.
-          isOptional: true
-          parameterType: STRING
-        no_report:
-          defaultValue: false
-          description: Leave out the HTML report.
-          isOptional: true
-          parameterType: BOOLEAN
-        output_uri:
-          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
-            that all pods share.'
-          parameterType: STRING
-        pattern:
-          defaultValue: ''
-          description: 'Glob that picks the files: by relative path if it has a slash,
-            otherwise by name.'
-          isOptional: true
-          parameterType: STRING
-        shape:
-          defaultValue: ''
-          description: The sample's shape, such as 8,32,32, with -1 for any length.
-            By default, the majority's.
-          isOptional: true
-          parameterType: STRING
-        split:
-          defaultValue: ''
-          description: Splits to check. By default, all.
-          isOptional: true
-          parameterType: STRING
-        strict:
-          defaultValue: false
-          description: Also check each stored dest_path, and fail on warnings.
-          isOptional: true
-          parameterType: BOOLEAN
-        unit_size:
-          defaultValue: 268435456.0
-          description: Input bytes in one unit of work, which is the most that a killed
-            worker loses.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-        workers:
-          defaultValue: 4.0
-          description: How many pods share the work. It changes no result.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
     outputDefinitions:
       artifacts:
         plan:
@@ -1960,63 +1857,10 @@ components:
     executorLabel: exec-plan-validation-2
     inputDefinitions:
       parameters:
-        input_uri:
-          description: The dataset's root, or several roots with the same layout.
-            Comma-separated.
+        branch:
           parameterType: STRING
-        key:
-          defaultValue: ''
-          description: The entry that holds the sample. By default, every array is
-            checked.
-          isOptional: true
+        run:
           parameterType: STRING
-        layout:
-          defaultValue: auto
-          description: auto, tensors, classes, fairseq or coil.
-          isOptional: true
-          parameterType: STRING
-        no_report:
-          defaultValue: false
-          description: Leave out the HTML report.
-          isOptional: true
-          parameterType: BOOLEAN
-        output_uri:
-          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
-            that all pods share.'
-          parameterType: STRING
-        pattern:
-          defaultValue: ''
-          description: 'Glob that picks the files: by relative path if it has a slash,
-            otherwise by name.'
-          isOptional: true
-          parameterType: STRING
-        shape:
-          defaultValue: ''
-          description: The sample's shape, such as 8,32,32, with -1 for any length.
-            By default, the majority's.
-          isOptional: true
-          parameterType: STRING
-        split:
-          defaultValue: ''
-          description: Splits to check. By default, all.
-          isOptional: true
-          parameterType: STRING
-        strict:
-          defaultValue: false
-          description: Also check each stored dest_path, and fail on warnings.
-          isOptional: true
-          parameterType: BOOLEAN
-        unit_size:
-          defaultValue: 268435456.0
-          description: Input bytes in one unit of work, which is the most that a killed
-            worker loses.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-        workers:
-          defaultValue: 4.0
-          description: How many pods share the work. It changes no result.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
     outputDefinitions:
       artifacts:
         plan:
@@ -2030,63 +1874,10 @@ components:
     executorLabel: exec-plan-validation-3
     inputDefinitions:
       parameters:
-        input_uri:
-          description: The dataset's root, or several roots with the same layout.
-            Comma-separated.
+        branch:
           parameterType: STRING
-        key:
-          defaultValue: ''
-          description: The entry that holds the sample. By default, every array is
-            checked.
-          isOptional: true
+        run:
           parameterType: STRING
-        layout:
-          defaultValue: auto
-          description: auto, tensors, classes, fairseq or coil.
-          isOptional: true
-          parameterType: STRING
-        no_report:
-          defaultValue: false
-          description: Leave out the HTML report.
-          isOptional: true
-          parameterType: BOOLEAN
-        output_uri:
-          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
-            that all pods share.'
-          parameterType: STRING
-        pattern:
-          defaultValue: ''
-          description: 'Glob that picks the files: by relative path if it has a slash,
-            otherwise by name.'
-          isOptional: true
-          parameterType: STRING
-        shape:
-          defaultValue: ''
-          description: The sample's shape, such as 8,32,32, with -1 for any length.
-            By default, the majority's.
-          isOptional: true
-          parameterType: STRING
-        split:
-          defaultValue: ''
-          description: Splits to check. By default, all.
-          isOptional: true
-          parameterType: STRING
-        strict:
-          defaultValue: false
-          description: Also check each stored dest_path, and fail on warnings.
-          isOptional: true
-          parameterType: BOOLEAN
-        unit_size:
-          defaultValue: 268435456.0
-          description: Input bytes in one unit of work, which is the most that a killed
-            worker loses.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-        workers:
-          defaultValue: 4.0
-          description: How many pods share the work. It changes no result.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
     outputDefinitions:
       artifacts:
         plan:
@@ -2104,10 +1895,8 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
       parameters:
         part:
-          description: Which share of the units this pod takes.
           parameterType: STRING
   comp-pool-on-gpu:
     executorLabel: exec-pool-on-gpu
@@ -2117,770 +1906,104 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
       parameters:
         accelerator_type:
-          description: The Kubernetes resource name of the GPU.
           parameterType: STRING
         part:
-          description: Which share of the units this pod takes.
           parameterType: STRING
-  comp-pooling:
-    dag:
-      outputs:
-        parameters:
-          Output:
-            valueFromParameter:
-              outputParameterKey: Output
-              producerSubtask: merge-pooling
-      tasks:
-        for-loop-1:
-          componentRef:
-            name: comp-for-loop-1-4
-          dependentTasks:
-          - plan-pooling
-          inputs:
-            artifacts:
-              pipelinechannel--plan-pooling-plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-pooling
-            parameters:
-              pipelinechannel--accelerator_type:
-                componentInputParameter: accelerator_type
-              pipelinechannel--plan-pooling-Output:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: plan-pooling
-              pipelinechannel--use_gpu:
-                componentInputParameter: use_gpu
-          parameterIterator:
-            itemInput: pipelinechannel--plan-pooling-Output-loop-item
-            items:
-              inputParameter: pipelinechannel--plan-pooling-Output
-          taskInfo:
-            name: pool
-        merge-pooling:
-          cachingOptions: {}
-          componentRef:
-            name: comp-merge-pooling
-          dependentTasks:
-          - for-loop-1
-          - plan-pooling
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-pooling
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: merge-pooling
-        plan-pooling:
-          cachingOptions: {}
-          componentRef:
-            name: comp-plan-pooling
-          inputs:
-            parameters:
-              accelerator_type:
-                componentInputParameter: accelerator_type
-              cluster_dir:
-                componentInputParameter: cluster_dir
-              input_uri:
-                componentInputParameter: input_uri
-              no_report:
-                componentInputParameter: no_report
-              output_uri:
-                componentInputParameter: output_uri
-              reduce:
-                componentInputParameter: reduce
-              remove_extra:
-                componentInputParameter: remove_extra
-              split:
-                componentInputParameter: split
-              subsample_rate:
-                componentInputParameter: subsample_rate
-              unit_size:
-                componentInputParameter: unit_size
-              use_gpu:
-                componentInputParameter: use_gpu
-              windows:
-                componentInputParameter: windows
-              workers:
-                componentInputParameter: workers
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: plan-pooling
+  comp-prepare-index:
+    executorLabel: exec-prepare-index
+    inputDefinitions:
+      parameters:
+        run:
+          parameterType: STRING
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+  comp-prepare-latents:
+    executorLabel: exec-prepare-latents
+    inputDefinitions:
+      parameters:
+        run:
+          parameterType: STRING
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+  comp-prepare-speech:
+    executorLabel: exec-prepare-speech
+    inputDefinitions:
+      parameters:
+        run:
+          parameterType: STRING
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+  comp-prepare-speech-on-gpu:
+    executorLabel: exec-prepare-speech-on-gpu
     inputDefinitions:
       parameters:
         accelerator_type:
-          defaultValue: nvidia.com/gpu
-          description: The Kubernetes resource name of the GPU.
-          isOptional: true
           parameterType: STRING
-        cluster_dir:
-          defaultValue: ''
-          description: Folder with SPLIT.src. Each run of equal ids is merged first.
-          isOptional: true
+        run:
           parameterType: STRING
-        input_uri:
-          description: Folder with each split's features and lengths, in fairseq's
-            layout.
-          parameterType: STRING
-        no_report:
-          defaultValue: false
-          description: Leave out the HTML report.
-          isOptional: true
-          parameterType: BOOLEAN
-        output_uri:
-          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
-            that all pods share.'
-          parameterType: STRING
-        reduce:
-          defaultValue: mean
-          description: 'How a window becomes one frame: mean or max.'
-          isOptional: true
-          parameterType: STRING
-        remove_extra:
-          defaultValue: false
-          description: Drop an utterance's last, partial window instead of padding
-            it.
-          isOptional: true
-          parameterType: BOOLEAN
-        split:
-          defaultValue: train
-          description: Splits to pool, comma-separated.
-          isOptional: true
-          parameterType: STRING
-        subsample_rate:
-          defaultValue: 0.0
-          description: Share of the frames to keep. 0 means 0.5, or all with a cluster
-            folder.
-          isOptional: true
-          parameterType: NUMBER_DOUBLE
-        unit_size:
-          defaultValue: 1073741824.0
-          description: Input bytes in one unit of work, which is the most that a killed
-            worker loses.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-        use_gpu:
-          defaultValue: true
-          description: Work on a GPU, one for each pod. If false, the work runs on
-            CPU nodes.
-          isOptional: true
-          parameterType: BOOLEAN
-        windows:
-          defaultValue: uniform
-          description: uniform, as fairseq does, or adaptive, which keeps time true
-            at any rate.
-          isOptional: true
-          parameterType: STRING
-        workers:
-          defaultValue: 1.0
-          description: How many pods share the work. It changes no result.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
     outputDefinitions:
-      parameters:
-        Output:
-          parameterType: STRING
-  comp-sharding:
-    dag:
-      outputs:
-        parameters:
-          Output:
-            valueFromParameter:
-              outputParameterKey: Output
-              producerSubtask: verify-shards
-      tasks:
-        for-loop-1:
-          componentRef:
-            name: comp-for-loop-1-7
-          dependentTasks:
-          - plan-sharding
-          inputs:
-            artifacts:
-              pipelinechannel--plan-sharding-plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-sharding
-            parameters:
-              pipelinechannel--plan-sharding-Output:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: plan-sharding
-          parameterIterator:
-            itemInput: pipelinechannel--plan-sharding-Output-loop-item
-            items:
-              inputParameter: pipelinechannel--plan-sharding-Output
-          taskInfo:
-            name: build
-        plan-sharding:
-          cachingOptions: {}
-          componentRef:
-            name: comp-plan-sharding
-          inputs:
-            parameters:
-              input_uri:
-                componentInputParameter: input_uri
-              no_report:
-                componentInputParameter: no_report
-              output_uri:
-                componentInputParameter: output_uri
-              shard_id:
-                componentInputParameter: shard_id
-              shards:
-                componentInputParameter: shards
-              unit_size:
-                componentInputParameter: unit_size
-              use_torch:
-                componentInputParameter: use_torch
-              workers:
-                componentInputParameter: workers
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: plan-sharding
-        verify-shards:
-          cachingOptions: {}
-          componentRef:
-            name: comp-verify-shards
-          dependentTasks:
-          - for-loop-1
-          - plan-sharding
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-sharding
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: verify-shards
-    inputDefinitions:
-      parameters:
-        input_uri:
-          description: Folder with COIL's split00, split01 and so on.
-          parameterType: STRING
-        no_report:
-          defaultValue: false
-          description: Leave out the HTML report.
-          isOptional: true
-          parameterType: BOOLEAN
-        output_uri:
-          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
-            that all pods share.'
-          parameterType: STRING
-        shard_id:
-          defaultValue: -1.0
-          description: Build only this shard, counted from 0. -1 builds and verifies
-            all.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-        shards:
-          description: How many shards the index has.
-          parameterType: NUMBER_INTEGER
-        unit_size:
-          defaultValue: 33554432.0
-          description: Bytes of postings gathered at a time. The unit of work is a
-            shard.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-        use_torch:
-          defaultValue: false
-          description: Write COIL's five .pt files, which its own retrievers need.
-          isOptional: true
-          parameterType: BOOLEAN
-        workers:
-          defaultValue: 4.0
-          description: How many pods share the work. It changes no result.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-    outputDefinitions:
-      parameters:
-        Output:
-          parameterType: STRING
-  comp-statistics:
-    dag:
-      outputs:
-        parameters:
-          Output:
-            valueFromParameter:
-              outputParameterKey: Output
-              producerSubtask: merge-histogram
-      tasks:
-        for-loop-1:
-          componentRef:
-            name: comp-for-loop-1-2
-          dependentTasks:
-          - plan-statistics
-          inputs:
-            artifacts:
-              pipelinechannel--plan-statistics-plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-statistics
-            parameters:
-              pipelinechannel--plan-statistics-Output:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: plan-statistics
-          parameterIterator:
-            itemInput: pipelinechannel--plan-statistics-Output-loop-item
-            items:
-              inputParameter: pipelinechannel--plan-statistics-Output
-          taskInfo:
-            name: pass one
-        for-loop-2:
-          componentRef:
-            name: comp-for-loop-2
-          dependentTasks:
-          - merge-statistics
-          - plan-statistics
-          inputs:
-            artifacts:
-              pipelinechannel--plan-statistics-plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-statistics
-            parameters:
-              pipelinechannel--plan-statistics-Output:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: plan-statistics
-          parameterIterator:
-            itemInput: pipelinechannel--plan-statistics-Output-loop-item
-            items:
-              inputParameter: pipelinechannel--plan-statistics-Output
-          taskInfo:
-            name: pass two
-        merge-histogram:
-          cachingOptions: {}
-          componentRef:
-            name: comp-merge-histogram
-          dependentTasks:
-          - for-loop-2
-          - plan-statistics
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-statistics
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: merge-histogram
-        merge-statistics:
-          cachingOptions: {}
-          componentRef:
-            name: comp-merge-statistics
-          dependentTasks:
-          - for-loop-1
-          - plan-statistics
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-statistics
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: merge-statistics
-        plan-statistics:
-          cachingOptions: {}
-          componentRef:
-            name: comp-plan-statistics
-          inputs:
-            parameters:
-              axis:
-                componentInputParameter: axis
-              bins:
-                componentInputParameter: bins
-              export:
-                componentInputParameter: export
-              input_uri:
-                componentInputParameter: input_uri
-              key:
-                componentInputParameter: key
-              legacy_bins:
-                componentInputParameter: legacy_bins
-              name:
-                componentInputParameter: name
-              no_report:
-                componentInputParameter: no_report
-              on_bad:
-                componentInputParameter: on_bad
-              output_uri:
-                componentInputParameter: output_uri
-              pattern:
-                componentInputParameter: pattern
-              quantiles:
-                componentInputParameter: quantiles
-              unit_size:
-                componentInputParameter: unit_size
-              workers:
-                componentInputParameter: workers
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: plan-statistics
-    inputDefinitions:
-      parameters:
-        axis:
-          defaultValue: -1.0
-          description: The feature axis. 0 gives per-channel figures for [C, H, W].
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-        bins:
-          defaultValue: 4096.0
-          description: Histogram bins in each dimension.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-        export:
-          defaultValue: ''
-          description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
-          isOptional: true
-          parameterType: STRING
-        input_uri:
-          description: Tensor files, or folders that are searched for them. Comma-separated.
-          parameterType: STRING
-        key:
-          defaultValue: ''
-          description: Which entry to read from files that hold a dict. By default,
-            the only array.
-          isOptional: true
-          parameterType: STRING
-        legacy_bins:
-          defaultValue: false
-          description: Bin as the original script did. Quantiles stay exact.
-          isOptional: true
-          parameterType: BOOLEAN
-        name:
-          defaultValue: ''
-          description: The feature's name in exports. By default, the key.
-          isOptional: true
-          parameterType: STRING
-        no_report:
-          defaultValue: false
-          description: Leave out the HTML report.
-          isOptional: true
-          parameterType: BOOLEAN
-        on_bad:
-          defaultValue: fail
-          description: 'At a bad file: fail, or skip it and list it.'
-          isOptional: true
-          parameterType: STRING
-        output_uri:
-          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
-            that all pods share.'
-          parameterType: STRING
-        pattern:
-          defaultValue: ''
-          description: 'Glob that picks the files: by relative path if it has a slash,
-            otherwise by name.'
-          isOptional: true
-          parameterType: STRING
-        quantiles:
-          defaultValue: 0.01,0.5,0.99
-          description: Quantiles to compute, comma-separated.
-          isOptional: true
-          parameterType: STRING
-        unit_size:
-          defaultValue: 2147483648.0
-          description: Input bytes in one unit of work, which is the most that a killed
-            worker loses.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-        workers:
-          defaultValue: 4.0
-          description: How many pods share the work. It changes no result.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-    outputDefinitions:
-      parameters:
-        Output:
-          parameterType: STRING
-  comp-statistics-2:
-    dag:
-      outputs:
-        parameters:
-          Output:
-            valueFromParameter:
-              outputParameterKey: Output
-              producerSubtask: merge-histogram-2
-      tasks:
-        for-loop-1:
-          componentRef:
-            name: comp-for-loop-1-5
-          dependentTasks:
-          - plan-statistics-2
-          inputs:
-            artifacts:
-              pipelinechannel--plan-statistics-2-plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-statistics-2
-            parameters:
-              pipelinechannel--plan-statistics-2-Output:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: plan-statistics-2
-          parameterIterator:
-            itemInput: pipelinechannel--plan-statistics-2-Output-loop-item
-            items:
-              inputParameter: pipelinechannel--plan-statistics-2-Output
-          taskInfo:
-            name: pass one
-        for-loop-2:
-          componentRef:
-            name: comp-for-loop-2-2
-          dependentTasks:
-          - merge-statistics
-          - plan-statistics-2
-          inputs:
-            artifacts:
-              pipelinechannel--plan-statistics-2-plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-statistics-2
-            parameters:
-              pipelinechannel--plan-statistics-2-Output:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: plan-statistics-2
-          parameterIterator:
-            itemInput: pipelinechannel--plan-statistics-2-Output-loop-item
-            items:
-              inputParameter: pipelinechannel--plan-statistics-2-Output
-          taskInfo:
-            name: pass two
-        merge-histogram-2:
-          cachingOptions: {}
-          componentRef:
-            name: comp-merge-histogram-2
-          dependentTasks:
-          - for-loop-2
-          - plan-statistics-2
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-statistics-2
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: merge-histogram-2
-        merge-statistics:
-          cachingOptions: {}
-          componentRef:
-            name: comp-merge-statistics-2
-          dependentTasks:
-          - for-loop-1
-          - plan-statistics-2
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-statistics-2
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: merge-statistics
-        plan-statistics-2:
-          cachingOptions: {}
-          componentRef:
-            name: comp-plan-statistics-2
-          inputs:
-            parameters:
-              axis:
-                componentInputParameter: axis
-              bins:
-                componentInputParameter: bins
-              export:
-                componentInputParameter: export
-              input_uri:
-                componentInputParameter: input_uri
-              key:
-                componentInputParameter: key
-              legacy_bins:
-                componentInputParameter: legacy_bins
-              name:
-                componentInputParameter: name
-              no_report:
-                componentInputParameter: no_report
-              on_bad:
-                componentInputParameter: on_bad
-              output_uri:
-                componentInputParameter: output_uri
-              pattern:
-                componentInputParameter: pattern
-              quantiles:
-                componentInputParameter: quantiles
-              unit_size:
-                componentInputParameter: unit_size
-              workers:
-                componentInputParameter: workers
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: plan-statistics-2
-    inputDefinitions:
-      parameters:
-        axis:
-          defaultValue: -1.0
-          description: The feature axis. 0 gives per-channel figures for [C, H, W].
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-        bins:
-          defaultValue: 4096.0
-          description: Histogram bins in each dimension.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-        export:
-          defaultValue: ''
-          description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
-          isOptional: true
-          parameterType: STRING
-        input_uri:
-          description: Tensor files, or folders that are searched for them. Comma-separated.
-          parameterType: STRING
-        key:
-          defaultValue: ''
-          description: Which entry to read from files that hold a dict. By default,
-            the only array.
-          isOptional: true
-          parameterType: STRING
-        legacy_bins:
-          defaultValue: false
-          description: Bin as the original script did. Quantiles stay exact.
-          isOptional: true
-          parameterType: BOOLEAN
-        name:
-          defaultValue: ''
-          description: The feature's name in exports. By default, the key.
-          isOptional: true
-          parameterType: STRING
-        no_report:
-          defaultValue: false
-          description: Leave out the HTML report.
-          isOptional: true
-          parameterType: BOOLEAN
-        on_bad:
-          defaultValue: fail
-          description: 'At a bad file: fail, or skip it and list it.'
-          isOptional: true
-          parameterType: STRING
-        output_uri:
-          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
-            that all pods share.'
-          parameterType: STRING
-        pattern:
-          defaultValue: ''
-          description: 'Glob that picks the files: by relative path if it has a slash,
-            otherwise by name.'
-          isOptional: true
-          parameterType: STRING
-        quantiles:
-          defaultValue: 0.01,0.5,0.99
-          description: Quantiles to compute, comma-separated.
-          isOptional: true
-          parameterType: STRING
-        unit_size:
-          defaultValue: 2147483648.0
-          description: Input bytes in one unit of work, which is the most that a killed
-            worker loses.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-        workers:
-          defaultValue: 4.0
-          description: How many pods share the work. It changes no result.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-    outputDefinitions:
-      parameters:
-        Output:
-          parameterType: STRING
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
   comp-summarize:
     executorLabel: exec-summarize
     inputDefinitions:
       parameters:
         index_uri:
-          description: COIL's split00, split01 and so on. Empty skips this branch.
           parameterType: STRING
         key:
-          description: 'Latents: which entry to read. By default, vae_output or the
-            only array.'
           parameterType: STRING
         latents_layout:
-          description: 'Latents: auto, tensors, or classes for <split>/<class>/<file>.'
           parameterType: STRING
         latents_uri:
-          description: Roots of class folders or tensor files, comma-separated. Empty
-            skips this branch.
           parameterType: STRING
         output_uri:
-          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
-            that all pods share.'
           parameterType: STRING
         seed:
-          description: 'Latents: seeds the mixture''s order.'
           parameterType: NUMBER_INTEGER
         shards:
-          description: 'Index: how many shards to build, at most one for each split.'
           parameterType: NUMBER_INTEGER
         speech_splits:
-          description: 'Speech: splits to pool. By default, all.'
           parameterType: STRING
         speech_uri:
-          description: Speech features in fairseq's layout. Empty skips this branch.
           parameterType: STRING
         subsample_rate:
-          description: 'Speech: the share of the frames to keep.'
           parameterType: NUMBER_DOUBLE
         use_torch:
-          description: 'Index: write COIL''s .pt files, which its own retrievers need.'
           parameterType: BOOLEAN
         weights:
-          description: 'Latents: each root''s share of the mixture, such as 3,1. By
-            default, equal.'
           parameterType: STRING
     outputDefinitions:
       artifacts:
@@ -2904,10 +2027,8 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
       parameters:
         part:
-          description: Which share of the units this pod takes.
           parameterType: STRING
   comp-validate-files-2:
     executorLabel: exec-validate-files-2
@@ -2917,10 +2038,8 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
       parameters:
         part:
-          description: Which share of the units this pod takes.
           parameterType: STRING
   comp-validate-files-3:
     executorLabel: exec-validate-files-3
@@ -2930,503 +2049,25 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
       parameters:
         part:
-          description: Which share of the units this pod takes.
           parameterType: STRING
-  comp-validation:
-    dag:
-      outputs:
-        parameters:
-          Output:
-            valueFromParameter:
-              outputParameterKey: Output
-              producerSubtask: validation-gate
-      tasks:
-        for-loop-1:
-          componentRef:
-            name: comp-for-loop-1
-          dependentTasks:
-          - plan-validation
-          inputs:
-            artifacts:
-              pipelinechannel--plan-validation-plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-validation
-            parameters:
-              pipelinechannel--plan-validation-Output:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: plan-validation
-          parameterIterator:
-            itemInput: pipelinechannel--plan-validation-Output-loop-item
-            items:
-              inputParameter: pipelinechannel--plan-validation-Output
-          taskInfo:
-            name: validate
-        merge-validation:
-          cachingOptions: {}
-          componentRef:
-            name: comp-merge-validation
-          dependentTasks:
-          - for-loop-1
-          - plan-validation
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-validation
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: merge-validation
-        plan-validation:
-          cachingOptions: {}
-          componentRef:
-            name: comp-plan-validation
-          inputs:
-            parameters:
-              input_uri:
-                componentInputParameter: input_uri
-              key:
-                componentInputParameter: key
-              layout:
-                componentInputParameter: layout
-              no_report:
-                componentInputParameter: no_report
-              output_uri:
-                componentInputParameter: output_uri
-              pattern:
-                componentInputParameter: pattern
-              shape:
-                componentInputParameter: shape
-              split:
-                componentInputParameter: split
-              strict:
-                componentInputParameter: strict
-              unit_size:
-                componentInputParameter: unit_size
-              workers:
-                componentInputParameter: workers
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: plan-validation
-        validation-gate:
-          cachingOptions: {}
-          componentRef:
-            name: comp-validation-gate
-          dependentTasks:
-          - merge-validation
-          - plan-validation
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-validation
-          taskInfo:
-            name: validation-gate
+  comp-validate-speech:
+    executorLabel: exec-validate-speech
     inputDefinitions:
       parameters:
-        input_uri:
-          description: The dataset's root, or several roots with the same layout.
-            Comma-separated.
+        run:
           parameterType: STRING
-        key:
-          defaultValue: ''
-          description: The entry that holds the sample. By default, every array is
-            checked.
-          isOptional: true
-          parameterType: STRING
-        layout:
-          defaultValue: auto
-          description: auto, tensors, classes, fairseq or coil.
-          isOptional: true
-          parameterType: STRING
-        no_report:
-          defaultValue: false
-          description: Leave out the HTML report.
-          isOptional: true
-          parameterType: BOOLEAN
-        output_uri:
-          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
-            that all pods share.'
-          parameterType: STRING
-        pattern:
-          defaultValue: ''
-          description: 'Glob that picks the files: by relative path if it has a slash,
-            otherwise by name.'
-          isOptional: true
-          parameterType: STRING
-        shape:
-          defaultValue: ''
-          description: The sample's shape, such as 8,32,32, with -1 for any length.
-            By default, the majority's.
-          isOptional: true
-          parameterType: STRING
-        split:
-          defaultValue: ''
-          description: Splits to check. By default, all.
-          isOptional: true
-          parameterType: STRING
-        strict:
-          defaultValue: false
-          description: Also check each stored dest_path, and fail on warnings.
-          isOptional: true
-          parameterType: BOOLEAN
-        unit_size:
-          defaultValue: 268435456.0
-          description: Input bytes in one unit of work, which is the most that a killed
-            worker loses.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-        workers:
-          defaultValue: 4.0
-          description: How many pods share the work. It changes no result.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
     outputDefinitions:
-      parameters:
-        Output:
-          parameterType: STRING
-  comp-validation-2:
-    dag:
-      outputs:
-        parameters:
-          Output:
-            valueFromParameter:
-              outputParameterKey: Output
-              producerSubtask: validation-gate
-      tasks:
-        for-loop-1:
-          componentRef:
-            name: comp-for-loop-1-3
-          dependentTasks:
-          - plan-validation-2
-          inputs:
-            artifacts:
-              pipelinechannel--plan-validation-2-plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-validation-2
-            parameters:
-              pipelinechannel--plan-validation-2-Output:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: plan-validation-2
-          parameterIterator:
-            itemInput: pipelinechannel--plan-validation-2-Output-loop-item
-            items:
-              inputParameter: pipelinechannel--plan-validation-2-Output
-          taskInfo:
-            name: validate
-        merge-validation-2:
-          cachingOptions: {}
-          componentRef:
-            name: comp-merge-validation-2
-          dependentTasks:
-          - for-loop-1
-          - plan-validation-2
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-validation-2
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: merge-validation-2
-        plan-validation-2:
-          cachingOptions: {}
-          componentRef:
-            name: comp-plan-validation-2
-          inputs:
-            parameters:
-              input_uri:
-                componentInputParameter: input_uri
-              key:
-                componentInputParameter: key
-              layout:
-                componentInputParameter: layout
-              no_report:
-                componentInputParameter: no_report
-              output_uri:
-                componentInputParameter: output_uri
-              pattern:
-                componentInputParameter: pattern
-              shape:
-                componentInputParameter: shape
-              split:
-                componentInputParameter: split
-              strict:
-                componentInputParameter: strict
-              unit_size:
-                componentInputParameter: unit_size
-              workers:
-                componentInputParameter: workers
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: plan-validation-2
-        validation-gate:
-          cachingOptions: {}
-          componentRef:
-            name: comp-validation-gate-2
-          dependentTasks:
-          - merge-validation-2
-          - plan-validation-2
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-validation-2
-          taskInfo:
-            name: validation-gate
-    inputDefinitions:
-      parameters:
-        input_uri:
-          description: The dataset's root, or several roots with the same layout.
-            Comma-separated.
-          parameterType: STRING
-        key:
-          defaultValue: ''
-          description: The entry that holds the sample. By default, every array is
-            checked.
-          isOptional: true
-          parameterType: STRING
-        layout:
-          defaultValue: auto
-          description: auto, tensors, classes, fairseq or coil.
-          isOptional: true
-          parameterType: STRING
-        no_report:
-          defaultValue: false
-          description: Leave out the HTML report.
-          isOptional: true
-          parameterType: BOOLEAN
-        output_uri:
-          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
-            that all pods share.'
-          parameterType: STRING
-        pattern:
-          defaultValue: ''
-          description: 'Glob that picks the files: by relative path if it has a slash,
-            otherwise by name.'
-          isOptional: true
-          parameterType: STRING
-        shape:
-          defaultValue: ''
-          description: The sample's shape, such as 8,32,32, with -1 for any length.
-            By default, the majority's.
-          isOptional: true
-          parameterType: STRING
-        split:
-          defaultValue: ''
-          description: Splits to check. By default, all.
-          isOptional: true
-          parameterType: STRING
-        strict:
-          defaultValue: false
-          description: Also check each stored dest_path, and fail on warnings.
-          isOptional: true
-          parameterType: BOOLEAN
-        unit_size:
-          defaultValue: 268435456.0
-          description: Input bytes in one unit of work, which is the most that a killed
-            worker loses.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-        workers:
-          defaultValue: 4.0
-          description: How many pods share the work. It changes no result.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-    outputDefinitions:
-      parameters:
-        Output:
-          parameterType: STRING
-  comp-validation-3:
-    dag:
-      outputs:
-        parameters:
-          Output:
-            valueFromParameter:
-              outputParameterKey: Output
-              producerSubtask: validation-gate
-      tasks:
-        for-loop-1:
-          componentRef:
-            name: comp-for-loop-1-6
-          dependentTasks:
-          - plan-validation-3
-          inputs:
-            artifacts:
-              pipelinechannel--plan-validation-3-plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-validation-3
-            parameters:
-              pipelinechannel--plan-validation-3-Output:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: plan-validation-3
-          parameterIterator:
-            itemInput: pipelinechannel--plan-validation-3-Output-loop-item
-            items:
-              inputParameter: pipelinechannel--plan-validation-3-Output
-          taskInfo:
-            name: validate
-        merge-validation-3:
-          cachingOptions: {}
-          componentRef:
-            name: comp-merge-validation-3
-          dependentTasks:
-          - for-loop-1
-          - plan-validation-3
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-validation-3
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: merge-validation-3
-        plan-validation-3:
-          cachingOptions: {}
-          componentRef:
-            name: comp-plan-validation-3
-          inputs:
-            parameters:
-              input_uri:
-                componentInputParameter: input_uri
-              key:
-                componentInputParameter: key
-              layout:
-                componentInputParameter: layout
-              no_report:
-                componentInputParameter: no_report
-              output_uri:
-                componentInputParameter: output_uri
-              pattern:
-                componentInputParameter: pattern
-              shape:
-                componentInputParameter: shape
-              split:
-                componentInputParameter: split
-              strict:
-                componentInputParameter: strict
-              unit_size:
-                componentInputParameter: unit_size
-              workers:
-                componentInputParameter: workers
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: plan-validation-3
-        validation-gate:
-          cachingOptions: {}
-          componentRef:
-            name: comp-validation-gate-3
-          dependentTasks:
-          - merge-validation-3
-          - plan-validation-3
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-validation-3
-          taskInfo:
-            name: validation-gate
-    inputDefinitions:
-      parameters:
-        input_uri:
-          description: The dataset's root, or several roots with the same layout.
-            Comma-separated.
-          parameterType: STRING
-        key:
-          defaultValue: ''
-          description: The entry that holds the sample. By default, every array is
-            checked.
-          isOptional: true
-          parameterType: STRING
-        layout:
-          defaultValue: auto
-          description: auto, tensors, classes, fairseq or coil.
-          isOptional: true
-          parameterType: STRING
-        no_report:
-          defaultValue: false
-          description: Leave out the HTML report.
-          isOptional: true
-          parameterType: BOOLEAN
-        output_uri:
-          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
-            that all pods share.'
-          parameterType: STRING
-        pattern:
-          defaultValue: ''
-          description: 'Glob that picks the files: by relative path if it has a slash,
-            otherwise by name.'
-          isOptional: true
-          parameterType: STRING
-        shape:
-          defaultValue: ''
-          description: The sample's shape, such as 8,32,32, with -1 for any length.
-            By default, the majority's.
-          isOptional: true
-          parameterType: STRING
-        split:
-          defaultValue: ''
-          description: Splits to check. By default, all.
-          isOptional: true
-          parameterType: STRING
-        strict:
-          defaultValue: false
-          description: Also check each stored dest_path, and fail on warnings.
-          isOptional: true
-          parameterType: BOOLEAN
-        unit_size:
-          defaultValue: 268435456.0
-          description: Input bytes in one unit of work, which is the most that a killed
-            worker loses.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-        workers:
-          defaultValue: 4.0
-          description: How many pods share the work. It changes no result.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-    outputDefinitions:
-      parameters:
-        Output:
-          parameterType: STRING
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
   comp-validation-gate:
     executorLabel: exec-validation-gate
     inputDefinitions:
@@ -3435,7 +2076,6 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
     outputDefinitions:
       parameters:
         Output:
@@ -3448,7 +2088,6 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
     outputDefinitions:
       parameters:
         Output:
@@ -3461,7 +2100,6 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
     outputDefinitions:
       parameters:
         Output:
@@ -3474,7 +2112,6 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
     outputDefinitions:
       artifacts:
         metrics:
@@ -3547,81 +2184,18 @@ deploymentSpec:
           \    speech_uri: str,\n    index_uri: str,\n    latents_layout: str,\n \
           \   key: str,\n    weights: str,\n    seed: int,\n    speech_splits: str,\n\
           \    subsample_rate: float,\n    shards: int,\n    use_torch: bool,\n  \
-          \  workers: int,\n) -> NamedTuple(\n    \"Folders\",\n    latents_validation=str,\n\
-          \    latents_statistics=str,\n    latents_packed=str,\n    latents_mixture=str,\n\
-          \    speech_validation=str,\n    speech_pooled=str,\n    speech_statistics=str,\n\
-          \    index_validation=str,\n    index_shards=str,\n):\n    \"\"\"Check the\
-          \ parameters, and name each step's output folder.\"\"\"\n    from tensormill.components.preprocess\
-          \ import routes\n\n    return tuple(routes.folders({\"output_uri\": output_uri,\
-          \ \"latents_uri\": latents_uri, \"speech_uri\": speech_uri, \"index_uri\"\
-          : index_uri, \"latents_layout\": latents_layout, \"key\": key, \"weights\"\
-          : weights, \"seed\": seed, \"speech_splits\": speech_splits, \"subsample_rate\"\
-          : subsample_rate, \"shards\": shards, \"use_torch\": use_torch, \"workers\"\
-          : workers}))\n\n"
-        image: tensormill:0.1.0
-        resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-choose-features:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - choose_features
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef choose_features(validation_uri: str, weights: str) -> NamedTuple(\"\
-          Features\", uri=str, key=str, axis=int):\n    \"\"\"Choose what the statistics\
-          \ cover: for class folders, the channels of the train split.\"\"\"\n   \
-          \ from tensormill.components.preprocess import routes\n\n    return routes.latent_statistics(validation_uri,\
-          \ weights)\n\n"
-        image: tensormill:0.1.0
-        resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-choose-splits:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - choose_splits
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef choose_splits(speech_uri: str, pooled_uri: str, speech_splits:\
-          \ str) -> NamedTuple(\n    \"Splits\", names=str, features=str\n):\n   \
-          \ \"\"\"Choose the splits to pool, and the pooled features that the statistics\
-          \ cover.\"\"\"\n    from tensormill.components.preprocess import routes\n\
-          \n    return routes.speech_splits(speech_uri, pooled_uri, speech_splits)\n\
+          \  use_gpu: bool,\n    workers: int,\n    fan_out: str,\n    output_dataset:\
+          \ Output[Dataset],\n) -> NamedTuple(\n    \"Routes\",\n    run=str,\n  \
+          \  latents_in_one_pod=bool,\n    latents_spread=bool,\n    speech_in_one_pod=bool,\n\
+          \    speech_on_one_gpu=bool,\n    speech_spread=bool,\n    index_in_one_pod=bool,\n\
+          \    index_spread=bool,\n):\n    \"\"\"Check the parameters, prepare the\
+          \ output folder, and measure each branch's work.\"\"\"\n    from tensormill.components.preprocess\
+          \ import tasks\n\n    return tasks.start({\"output_uri\": output_uri, \"\
+          latents_uri\": latents_uri, \"speech_uri\": speech_uri, \"index_uri\": index_uri,\
+          \ \"latents_layout\": latents_layout, \"key\": key, \"weights\": weights,\
+          \ \"seed\": seed, \"speech_splits\": speech_splits, \"subsample_rate\":\
+          \ subsample_rate, \"shards\": shards, \"use_torch\": use_torch, \"use_gpu\"\
+          : use_gpu, \"workers\": workers, \"fan_out\": fan_out}, output_dataset)\n\
           \n"
         image: tensormill:0.1.0
         resources:
@@ -3755,125 +2329,6 @@ deploymentSpec:
           resourceCpuLimit: '2'
           resourceCpuRequest: '2'
           resourceMemoryRequest: 3Gi
-    exec-has-classes:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - has_classes
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef has_classes(validation_uri: str) -> bool:\n    \"\"\"Say whether\
-          \ the latents are class folders, which are also packed and mixed.\"\"\"\n\
-          \    from tensormill.components.preprocess import routes\n\n    return routes.has_classes(validation_uri)\n\
-          \n"
-        image: tensormill:0.1.0
-        resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-has-index:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - has_index
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef has_index(index_uri: str) -> bool:\n    \"\"\"Say whether the\
-          \ index branch runs.\"\"\"\n    return bool(index_uri.strip())\n\n"
-        image: tensormill:0.1.0
-        resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-has-latents:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - has_latents
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef has_latents(latents_uri: str) -> bool:\n    \"\"\"Say whether\
-          \ the latents branch runs.\"\"\"\n    return bool(latents_uri.replace(\"\
-          ,\", \"\").strip())\n\n"
-        image: tensormill:0.1.0
-        resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-has-speech:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - has_speech
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef has_speech(speech_uri: str) -> bool:\n    \"\"\"Say whether the\
-          \ speech branch runs.\"\"\"\n    return bool(speech_uri.strip())\n\n"
-        image: tensormill:0.1.0
-        resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
     exec-merge-histogram:
       container:
         args:
@@ -3940,6 +2395,38 @@ deploymentSpec:
           resourceCpuLimit: '1'
           resourceCpuRequest: '1'
           resourceMemoryRequest: 1536Mi
+    exec-merge-packing:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - merge_packing
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef merge_packing(plan: Input[Artifact], result: Output[Artifact],\
+          \ metrics: Output[Metrics], report: Output[HTML]) -> str:\n    \"\"\"Publish\
+          \ the shards with their targets and names.\"\"\"\n    from tensormill.components\
+          \ import runtime\n\n    return runtime.merge(\"pack\", plan, {\"result\"\
+          : result, \"metrics\": metrics, \"report\": report})\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 1.0
+          cpuRequest: 1.0
+          memoryRequest: 1.610612736
+          resourceCpuLimit: '1'
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 1536Mi
     exec-merge-pooling:
       container:
         args:
@@ -3964,39 +2451,6 @@ deploymentSpec:
           \ the pooled parts, copy the sidecars, and publish them with a report.\"\
           \"\"\n    from tensormill.components import runtime\n\n    return runtime.merge(\"\
           pool\", plan, {\"result\": result, \"metrics\": metrics, \"report\": report})\n\
-          \n"
-        image: tensormill:0.1.0
-        resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-merge-root-packing:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - merge_root_packing
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef merge_root_packing(\n    plan: Input[Artifact], result: Output[Artifact],\
-          \ metrics: Output[Metrics], report: Output[HTML]\n) -> str:\n    \"\"\"\
-          Publish each root's shards with their targets and names.\"\"\"\n    from\
-          \ tensormill.components import runtime\n\n    return runtime.merge(\"pack\"\
-          , plan, {\"result\": result, \"metrics\": metrics, \"report\": report})\n\
           \n"
         image: tensormill:0.1.0
         resources:
@@ -4184,14 +2638,11 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef mix_roots(\n    validation_uri: str,\n    packed_uri: str,\n\
-          \    output_uri: str,\n    weights: str,\n    seed: int,\n    result: Output[Artifact],\n\
-          \    metrics: Output[Metrics],\n    report: Output[HTML],\n) -> str:\n \
-          \   \"\"\"Record the mixture of the packed roots.\"\"\"\n    from tensormill.components.preprocess\
-          \ import routes\n\n    artifacts = {\"result\": result, \"metrics\": metrics,\
-          \ \"report\": report}\n    uris = {\"validation_uri\": validation_uri, \"\
-          packed_uri\": packed_uri, \"output_uri\": output_uri}\n    return routes.mix({**uris,\
-          \ \"weights\": weights, \"seed\": seed, **artifacts})\n\n"
+          \ *\n\ndef mix_roots(run: str, result: Output[Artifact], metrics: Output[Metrics],\
+          \ report: Output[HTML]) -> None:\n    \"\"\"Record the mixture of the packed\
+          \ roots.\"\"\"\n    from tensormill.components.preprocess import tasks\n\
+          \n    tasks.mix(run, {\"result\": result, \"metrics\": metrics, \"report\"\
+          : report})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -4200,13 +2651,13 @@ deploymentSpec:
           resourceCpuLimit: '1'
           resourceCpuRequest: '1'
           resourceMemoryRequest: 1536Mi
-    exec-pack-roots:
+    exec-pack-shards:
       container:
         args:
         - --executor_input
         - '{{$}}'
         - --function_to_execute
-        - pack_roots
+        - pack_shards
         command:
         - sh
         - -ec
@@ -4219,7 +2670,7 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef pack_roots(plan: Input[Artifact], part: str) -> None:\n    \"\
+          \ *\n\ndef pack_shards(plan: Input[Artifact], part: str) -> None:\n    \"\
           \"\"Pack this pod's shards.\"\"\"\n    from tensormill.components import\
           \ runtime\n\n    runtime.work(\"pack\", plan, part)\n\n"
         image: tensormill:0.1.0
@@ -4230,6 +2681,38 @@ deploymentSpec:
           resourceCpuLimit: '2'
           resourceCpuRequest: '2'
           resourceMemoryRequest: 3Gi
+    exec-plan-packing:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - plan_packing
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef plan_packing(run: str, plan: Output[Artifact]) -> NamedTuple(\"\
+          Packing\", Output=bool, parts=list[str]):\n    \"\"\"Divide the train split\
+          \ of every root into shards, if the latents are class folders.\"\"\"\n \
+          \   from tensormill.components.preprocess import tasks\n\n    return tasks.plan_if_needed(run,\
+          \ \"latents/packed\", plan)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 1.0
+          cpuRequest: 1.0
+          memoryRequest: 1.610612736
+          resourceCpuLimit: '1'
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 1536Mi
     exec-plan-pooling:
       container:
         args:
@@ -4249,52 +2732,10 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef plan_pooling(\n    input_uri: str,\n    output_uri: str,\n  \
-          \  plan: Output[Artifact],\n    split: str = \"train\",\n    subsample_rate:\
-          \ float = 0.0,\n    remove_extra: bool = False,\n    windows: str = \"uniform\"\
-          ,\n    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    use_gpu:\
-          \ bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\",\n    unit_size:\
-          \ int = 1073741824,\n    no_report: bool = False,\n    workers: int = 1,\n\
-          ) -> list[str]:\n    \"\"\"Check the lengths and sidecars, and divide the\
-          \ utterances among the workers.\"\"\"\n    from tensormill.components import\
-          \ runtime\n\n    return runtime.plan(\"pooling\", {\"input_uri\": input_uri,\
-          \ \"output_uri\": output_uri, \"split\": split, \"subsample_rate\": subsample_rate,\
-          \ \"remove_extra\": remove_extra, \"windows\": windows, \"cluster_dir\"\
-          : cluster_dir, \"reduce\": reduce, \"use_gpu\": use_gpu, \"accelerator_type\"\
-          : accelerator_type, \"unit_size\": unit_size, \"no_report\": no_report,\
-          \ \"workers\": workers, \"plan\": plan})\n\n"
-        image: tensormill:0.1.0
-        resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-plan-root-packing:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - plan_root_packing
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef plan_root_packing(validation_uri: str, packed_uri: str, workers:\
-          \ int, plan: Output[Artifact]) -> list[str]:\n    \"\"\"Divide the train\
-          \ split of every root into shards.\"\"\"\n    from tensormill.components.preprocess\
-          \ import routes\n\n    return routes.plan_packing(validation_uri, packed_uri,\
-          \ workers, plan)\n\n"
+          \ *\n\ndef plan_pooling(run: str, plan: Output[Artifact]) -> list[str]:\n\
+          \    \"\"\"Choose the splits to pool, and cut them into runs of utterances.\"\
+          \"\"\n    from tensormill.components.preprocess import tasks\n\n    return\
+          \ tasks.plan(run, \"speech/pooled\", plan)\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -4322,15 +2763,10 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef plan_sharding(\n    input_uri: str,\n    output_uri: str,\n \
-          \   shards: int,\n    plan: Output[Artifact],\n    shard_id: int = -1,\n\
-          \    use_torch: bool = False,\n    unit_size: int = 33554432,\n    no_report:\
-          \ bool = False,\n    workers: int = 4,\n) -> list[str]:\n    \"\"\"Check\
-          \ the splits, and assign them to shards.\"\"\"\n    from tensormill.components\
-          \ import runtime\n\n    return runtime.plan(\"sharding\", {\"input_uri\"\
-          : input_uri, \"output_uri\": output_uri, \"shards\": shards, \"shard_id\"\
-          : shard_id, \"use_torch\": use_torch, \"unit_size\": unit_size, \"no_report\"\
-          : no_report, \"workers\": workers, \"plan\": plan})\n\n"
+          \ *\n\ndef plan_sharding(run: str, plan: Output[Artifact]) -> list[str]:\n\
+          \    \"\"\"Check the splits, and assign them to shards.\"\"\"\n    from\
+          \ tensormill.components.preprocess import tasks\n\n    return tasks.plan(run,\
+          \ \"index/shards\", plan)\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -4358,19 +2794,11 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef plan_statistics(\n    input_uri: str,\n    output_uri: str,\n\
-          \    plan: Output[Artifact],\n    key: str = \"\",\n    pattern: str = \"\
-          \",\n    axis: int = -1,\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins:\
-          \ int = 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\"\
-          ,\n    export: str = \"\",\n    name: str = \"\",\n    unit_size: int =\
-          \ 2147483648,\n    no_report: bool = False,\n    workers: int = 4,\n) ->\
-          \ list[str]:\n    \"\"\"List the tensor files, and divide them among the\
-          \ workers.\"\"\"\n    from tensormill.components import runtime\n\n    return\
-          \ runtime.plan(\"statistics\", {\"input_uri\": input_uri, \"output_uri\"\
-          : output_uri, \"key\": key, \"pattern\": pattern, \"axis\": axis, \"quantiles\"\
-          : quantiles, \"bins\": bins, \"legacy_bins\": legacy_bins, \"on_bad\": on_bad,\
-          \ \"export\": export, \"name\": name, \"unit_size\": unit_size, \"no_report\"\
-          : no_report, \"workers\": workers, \"plan\": plan})\n\n"
+          \ *\n\ndef plan_statistics(run: str, branch: str, plan: Output[Artifact])\
+          \ -> list[str]:\n    \"\"\"Choose what the statistics cover, and divide\
+          \ it among the workers.\"\"\"\n    from tensormill.components.preprocess\
+          \ import tasks\n\n    return tasks.plan(run, f\"{branch}/statistics\", plan)\n\
+          \n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -4398,19 +2826,11 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef plan_statistics(\n    input_uri: str,\n    output_uri: str,\n\
-          \    plan: Output[Artifact],\n    key: str = \"\",\n    pattern: str = \"\
-          \",\n    axis: int = -1,\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins:\
-          \ int = 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\"\
-          ,\n    export: str = \"\",\n    name: str = \"\",\n    unit_size: int =\
-          \ 2147483648,\n    no_report: bool = False,\n    workers: int = 4,\n) ->\
-          \ list[str]:\n    \"\"\"List the tensor files, and divide them among the\
-          \ workers.\"\"\"\n    from tensormill.components import runtime\n\n    return\
-          \ runtime.plan(\"statistics\", {\"input_uri\": input_uri, \"output_uri\"\
-          : output_uri, \"key\": key, \"pattern\": pattern, \"axis\": axis, \"quantiles\"\
-          : quantiles, \"bins\": bins, \"legacy_bins\": legacy_bins, \"on_bad\": on_bad,\
-          \ \"export\": export, \"name\": name, \"unit_size\": unit_size, \"no_report\"\
-          : no_report, \"workers\": workers, \"plan\": plan})\n\n"
+          \ *\n\ndef plan_statistics(run: str, branch: str, plan: Output[Artifact])\
+          \ -> list[str]:\n    \"\"\"Choose what the statistics cover, and divide\
+          \ it among the workers.\"\"\"\n    from tensormill.components.preprocess\
+          \ import tasks\n\n    return tasks.plan(run, f\"{branch}/statistics\", plan)\n\
+          \n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -4438,17 +2858,10 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef plan_validation(\n    input_uri: str,\n    output_uri: str,\n\
-          \    plan: Output[Artifact],\n    layout: str = \"auto\",\n    split: str\
-          \ = \"\",\n    key: str = \"\",\n    pattern: str = \"\",\n    shape: str\
-          \ = \"\",\n    strict: bool = False,\n    unit_size: int = 268435456,\n\
-          \    no_report: bool = False,\n    workers: int = 4,\n) -> list[str]:\n\
-          \    \"\"\"Detect the layout, list the files, and divide them among the\
-          \ workers.\"\"\"\n    from tensormill.components import runtime\n\n    return\
-          \ runtime.plan(\"validation\", {\"input_uri\": input_uri, \"output_uri\"\
-          : output_uri, \"layout\": layout, \"split\": split, \"key\": key, \"pattern\"\
-          : pattern, \"shape\": shape, \"strict\": strict, \"unit_size\": unit_size,\
-          \ \"no_report\": no_report, \"workers\": workers, \"plan\": plan})\n\n"
+          \ *\n\ndef plan_validation(run: str, branch: str, plan: Output[Artifact])\
+          \ -> list[str]:\n    \"\"\"List a branch's files, and divide them among\
+          \ the workers.\"\"\"\n    from tensormill.components.preprocess import tasks\n\
+          \n    return tasks.plan(run, f\"{branch}/validation\", plan)\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -4476,17 +2889,10 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef plan_validation(\n    input_uri: str,\n    output_uri: str,\n\
-          \    plan: Output[Artifact],\n    layout: str = \"auto\",\n    split: str\
-          \ = \"\",\n    key: str = \"\",\n    pattern: str = \"\",\n    shape: str\
-          \ = \"\",\n    strict: bool = False,\n    unit_size: int = 268435456,\n\
-          \    no_report: bool = False,\n    workers: int = 4,\n) -> list[str]:\n\
-          \    \"\"\"Detect the layout, list the files, and divide them among the\
-          \ workers.\"\"\"\n    from tensormill.components import runtime\n\n    return\
-          \ runtime.plan(\"validation\", {\"input_uri\": input_uri, \"output_uri\"\
-          : output_uri, \"layout\": layout, \"split\": split, \"key\": key, \"pattern\"\
-          : pattern, \"shape\": shape, \"strict\": strict, \"unit_size\": unit_size,\
-          \ \"no_report\": no_report, \"workers\": workers, \"plan\": plan})\n\n"
+          \ *\n\ndef plan_validation(run: str, branch: str, plan: Output[Artifact])\
+          \ -> list[str]:\n    \"\"\"List a branch's files, and divide them among\
+          \ the workers.\"\"\"\n    from tensormill.components.preprocess import tasks\n\
+          \n    return tasks.plan(run, f\"{branch}/validation\", plan)\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -4514,17 +2920,10 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef plan_validation(\n    input_uri: str,\n    output_uri: str,\n\
-          \    plan: Output[Artifact],\n    layout: str = \"auto\",\n    split: str\
-          \ = \"\",\n    key: str = \"\",\n    pattern: str = \"\",\n    shape: str\
-          \ = \"\",\n    strict: bool = False,\n    unit_size: int = 268435456,\n\
-          \    no_report: bool = False,\n    workers: int = 4,\n) -> list[str]:\n\
-          \    \"\"\"Detect the layout, list the files, and divide them among the\
-          \ workers.\"\"\"\n    from tensormill.components import runtime\n\n    return\
-          \ runtime.plan(\"validation\", {\"input_uri\": input_uri, \"output_uri\"\
-          : output_uri, \"layout\": layout, \"split\": split, \"key\": key, \"pattern\"\
-          : pattern, \"shape\": shape, \"strict\": strict, \"unit_size\": unit_size,\
-          \ \"no_report\": no_report, \"workers\": workers, \"plan\": plan})\n\n"
+          \ *\n\ndef plan_validation(run: str, branch: str, plan: Output[Artifact])\
+          \ -> list[str]:\n    \"\"\"List a branch's files, and divide them among\
+          \ the workers.\"\"\"\n    from tensormill.components.preprocess import tasks\n\
+          \n    return tasks.plan(run, f\"{branch}/validation\", plan)\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -4598,6 +2997,136 @@ deploymentSpec:
           resourceCpuLimit: '4'
           resourceCpuRequest: '4'
           resourceMemoryRequest: 8Gi
+    exec-prepare-index:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - prepare_index
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef prepare_index(run: str, metrics: Output[Metrics], report: Output[HTML])\
+          \ -> None:\n    \"\"\"Validate the splits, and build and verify the shards.\"\
+          \"\"\n    from tensormill.components.preprocess import tasks\n\n    tasks.in_one_pod(run,\
+          \ \"index\", metrics, report)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-prepare-latents:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - prepare_latents
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef prepare_latents(run: str, metrics: Output[Metrics], report: Output[HTML])\
+          \ -> None:\n    \"\"\"Validate the latents and take their statistics. Pack\
+          \ and mix them if they are class folders.\"\"\"\n    from tensormill.components.preprocess\
+          \ import tasks\n\n    tasks.in_one_pod(run, \"latents\", metrics, report)\n\
+          \n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-prepare-speech:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - prepare_speech
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef prepare_speech(run: str, metrics: Output[Metrics], report: Output[HTML])\
+          \ -> None:\n    \"\"\"Validate and pool the speech features, and take their\
+          \ statistics.\"\"\"\n    from tensormill.components.preprocess import tasks\n\
+          \n    tasks.in_one_pod(run, \"speech\", metrics, report)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-prepare-speech-on-gpu:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - prepare_speech_on_gpu
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef prepare_speech_on_gpu(run: str, accelerator_type: str, metrics:\
+          \ Output[Metrics], report: Output[HTML]) -> None:\n    \"\"\"Pool the validated\
+          \ speech features on a GPU, and take their statistics.\"\"\"\n    from tensormill.components.preprocess\
+          \ import tasks\n\n    tasks.in_one_pod(run, \"speech\", metrics, report)\n\
+          \n"
+        image: tensormill:0.1.0-cuda
+        resources:
+          accelerator:
+            count: '1'
+            resourceCount: '1'
+            resourceType: '{{$.inputs.parameters[''pipelinechannel--accelerator_type'']}}'
+          cpuLimit: 4.0
+          cpuRequest: 4.0
+          memoryRequest: 8.589934592
+          resourceCpuLimit: '4'
+          resourceCpuRequest: '4'
+          resourceMemoryRequest: 8Gi
     exec-summarize:
       container:
         args:
@@ -4623,7 +3152,7 @@ deploymentSpec:
           \ subsample_rate: float,\n    shards: int,\n    use_torch: bool,\n    result:\
           \ Output[Artifact],\n    metrics: Output[Metrics],\n    report: Output[HTML],\n\
           ) -> None:\n    \"\"\"Sum up every branch on one page, after failures too.\"\
-          \"\"\n    from tensormill.components.preprocess import summary\n\n    summary.summarize({\"\
+          \"\"\n    from tensormill.components.preprocess import tasks\n\n    tasks.summarize({\"\
           output_uri\": output_uri, \"latents_uri\": latents_uri, \"speech_uri\":\
           \ speech_uri, \"index_uri\": index_uri, \"latents_layout\": latents_layout,\
           \ \"key\": key, \"weights\": weights, \"seed\": seed, \"speech_splits\"\
@@ -4720,6 +3249,38 @@ deploymentSpec:
           \ *\n\ndef validate_files(plan: Input[Artifact], part: str) -> None:\n \
           \   \"\"\"Read every byte of one part of the dataset.\"\"\"\n    from tensormill.components\
           \ import runtime\n\n    runtime.work(\"validate\", plan, part)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-validate-speech:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - validate_speech
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef validate_speech(run: str, metrics: Output[Metrics], report: Output[HTML])\
+          \ -> None:\n    \"\"\"Validate the speech features, so that bad data waits\
+          \ for no GPU.\"\"\"\n    from tensormill.components.preprocess import tasks\n\
+          \n    tasks.in_one_pod(run, \"speech\", metrics, report, only=\"validation\"\
+          )\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 2.0
@@ -4861,41 +3422,87 @@ pipelineInfo:
 root:
   dag:
     tasks:
+      check-parameters:
+        cachingOptions: {}
+        componentRef:
+          name: comp-check-parameters
+        inputs:
+          parameters:
+            fan_out:
+              componentInputParameter: fan_out
+            index_uri:
+              componentInputParameter: index_uri
+            key:
+              componentInputParameter: key
+            latents_layout:
+              componentInputParameter: latents_layout
+            latents_uri:
+              componentInputParameter: latents_uri
+            output_uri:
+              componentInputParameter: output_uri
+            seed:
+              componentInputParameter: seed
+            shards:
+              componentInputParameter: shards
+            speech_splits:
+              componentInputParameter: speech_splits
+            speech_uri:
+              componentInputParameter: speech_uri
+            subsample_rate:
+              componentInputParameter: subsample_rate
+            use_gpu:
+              componentInputParameter: use_gpu
+            use_torch:
+              componentInputParameter: use_torch
+            weights:
+              componentInputParameter: weights
+            workers:
+              componentInputParameter: workers
+        taskInfo:
+          name: check-parameters
       exit-handler-1:
         componentRef:
           name: comp-exit-handler-1
+        dependentTasks:
+        - check-parameters
         inputs:
           parameters:
             pipelinechannel--accelerator_type:
               componentInputParameter: accelerator_type
-            pipelinechannel--index_uri:
-              componentInputParameter: index_uri
-            pipelinechannel--key:
-              componentInputParameter: key
-            pipelinechannel--latents_layout:
-              componentInputParameter: latents_layout
-            pipelinechannel--latents_uri:
-              componentInputParameter: latents_uri
-            pipelinechannel--output_uri:
-              componentInputParameter: output_uri
-            pipelinechannel--seed:
-              componentInputParameter: seed
-            pipelinechannel--shards:
-              componentInputParameter: shards
-            pipelinechannel--speech_splits:
-              componentInputParameter: speech_splits
-            pipelinechannel--speech_uri:
-              componentInputParameter: speech_uri
-            pipelinechannel--subsample_rate:
-              componentInputParameter: subsample_rate
+            pipelinechannel--check-parameters-index_in_one_pod:
+              taskOutputParameter:
+                outputParameterKey: index_in_one_pod
+                producerTask: check-parameters
+            pipelinechannel--check-parameters-index_spread:
+              taskOutputParameter:
+                outputParameterKey: index_spread
+                producerTask: check-parameters
+            pipelinechannel--check-parameters-latents_in_one_pod:
+              taskOutputParameter:
+                outputParameterKey: latents_in_one_pod
+                producerTask: check-parameters
+            pipelinechannel--check-parameters-latents_spread:
+              taskOutputParameter:
+                outputParameterKey: latents_spread
+                producerTask: check-parameters
+            pipelinechannel--check-parameters-run:
+              taskOutputParameter:
+                outputParameterKey: run
+                producerTask: check-parameters
+            pipelinechannel--check-parameters-speech_in_one_pod:
+              taskOutputParameter:
+                outputParameterKey: speech_in_one_pod
+                producerTask: check-parameters
+            pipelinechannel--check-parameters-speech_on_one_gpu:
+              taskOutputParameter:
+                outputParameterKey: speech_on_one_gpu
+                producerTask: check-parameters
+            pipelinechannel--check-parameters-speech_spread:
+              taskOutputParameter:
+                outputParameterKey: speech_spread
+                producerTask: check-parameters
             pipelinechannel--use_gpu:
               componentInputParameter: use_gpu
-            pipelinechannel--use_torch:
-              componentInputParameter: use_torch
-            pipelinechannel--weights:
-              componentInputParameter: weights
-            pipelinechannel--workers:
-              componentInputParameter: workers
         taskInfo:
           name: branches
       summarize:
@@ -4946,6 +3553,12 @@ root:
         description: 'Speech: the Kubernetes resource name of the GPU.'
         isOptional: true
         parameterType: STRING
+      fan_out:
+        defaultValue: auto
+        description: 'Whether to spread the work over pods: auto (by its size), always
+          or never. It changes no result.'
+        isOptional: true
+        parameterType: STRING
       index_uri:
         defaultValue: ''
         description: COIL's split00, split01 and so on. Empty skips this branch.
@@ -4969,8 +3582,10 @@ root:
         isOptional: true
         parameterType: STRING
       output_uri:
-        description: 'Folder for the outputs: a gs:// URI, or a path on a volume that
-          all pods share.'
+        defaultValue: ''
+        description: 'Folder for the outputs: a bucket''s URI, or a path on a volume
+          that all pods share. If empty, a new folder under the run''s pipeline root.'
+        isOptional: true
         parameterType: STRING
       seed:
         defaultValue: 0.0
@@ -5015,7 +3630,7 @@ root:
         parameterType: STRING
       workers:
         defaultValue: 4.0
-        description: How many pods share each step other than pooling. It changes
+        description: The most pods that share each step other than pooling. It changes
           no result.
         isOptional: true
         parameterType: NUMBER_INTEGER
@@ -5039,30 +3654,6 @@ platforms:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
         exec-check-parameters:
-          secretAsEnv:
-          - keyToEnv:
-            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
-              secretKey: accesskey
-            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
-              secretKey: secretkey
-            optional: true
-            secretName: mlpipeline-minio-artifact
-            secretNameParameter:
-              runtimeValue:
-                constant: mlpipeline-minio-artifact
-        exec-choose-features:
-          secretAsEnv:
-          - keyToEnv:
-            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
-              secretKey: accesskey
-            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
-              secretKey: secretkey
-            optional: true
-            secretName: mlpipeline-minio-artifact
-            secretNameParameter:
-              runtimeValue:
-                constant: mlpipeline-minio-artifact
-        exec-choose-splits:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -5122,54 +3713,6 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-has-classes:
-          secretAsEnv:
-          - keyToEnv:
-            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
-              secretKey: accesskey
-            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
-              secretKey: secretkey
-            optional: true
-            secretName: mlpipeline-minio-artifact
-            secretNameParameter:
-              runtimeValue:
-                constant: mlpipeline-minio-artifact
-        exec-has-index:
-          secretAsEnv:
-          - keyToEnv:
-            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
-              secretKey: accesskey
-            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
-              secretKey: secretkey
-            optional: true
-            secretName: mlpipeline-minio-artifact
-            secretNameParameter:
-              runtimeValue:
-                constant: mlpipeline-minio-artifact
-        exec-has-latents:
-          secretAsEnv:
-          - keyToEnv:
-            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
-              secretKey: accesskey
-            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
-              secretKey: secretkey
-            optional: true
-            secretName: mlpipeline-minio-artifact
-            secretNameParameter:
-              runtimeValue:
-                constant: mlpipeline-minio-artifact
-        exec-has-speech:
-          secretAsEnv:
-          - keyToEnv:
-            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
-              secretKey: accesskey
-            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
-              secretKey: secretkey
-            optional: true
-            secretName: mlpipeline-minio-artifact
-            secretNameParameter:
-              runtimeValue:
-                constant: mlpipeline-minio-artifact
         exec-merge-histogram:
           secretAsEnv:
           - keyToEnv:
@@ -5194,7 +3737,7 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-merge-pooling:
+        exec-merge-packing:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -5206,7 +3749,7 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-merge-root-packing:
+        exec-merge-pooling:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -5290,7 +3833,19 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-pack-roots:
+        exec-pack-shards:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-plan-packing:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -5303,18 +3858,6 @@ platforms:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
         exec-plan-pooling:
-          secretAsEnv:
-          - keyToEnv:
-            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
-              secretKey: accesskey
-            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
-              secretKey: secretkey
-            optional: true
-            secretName: mlpipeline-minio-artifact
-            secretNameParameter:
-              runtimeValue:
-                constant: mlpipeline-minio-artifact
-        exec-plan-root-packing:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -5426,6 +3969,58 @@ platforms:
           - effect: NoSchedule
             key: nvidia.com/gpu
             operator: Exists
+        exec-prepare-index:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-prepare-latents:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-prepare-speech:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-prepare-speech-on-gpu:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+          tolerations:
+          - effect: NoSchedule
+            key: nvidia.com/gpu
+            operator: Exists
         exec-summarize:
           secretAsEnv:
           - keyToEnv:
@@ -5463,6 +4058,18 @@ platforms:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
         exec-validate-files-3:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-validate-speech:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY

@@ -5,13 +5,14 @@
 #    axis: int [Default: -1.0]
 #    bins: int [Default: 4096.0]
 #    export: str [Default: '']
+#    fan_out: str [Default: 'auto']
 #    input_uri: str
 #    key: str [Default: '']
 #    legacy_bins: bool [Default: False]
 #    name: str [Default: '']
 #    no_report: bool [Default: False]
 #    on_bad: str [Default: 'fail']
-#    output_uri: str
+#    output_uri: str [Default: '']
 #    pattern: str [Default: '']
 #    quantiles: str [Default: '0.01,0.5,0.99']
 #    unit_size: int [Default: 2147483648.0]
@@ -19,6 +20,119 @@
 # Outputs:
 #    Output: str
 components:
+  comp-condition-1:
+    dag:
+      tasks:
+        statistics-in-one-pod:
+          cachingOptions: {}
+          componentRef:
+            name: comp-statistics-in-one-pod
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan-statistics-plan
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: statistics-in-one-pod
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan-statistics-plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--plan-statistics-Output:
+          parameterType: BOOLEAN
+  comp-condition-2:
+    dag:
+      tasks:
+        for-loop-3:
+          componentRef:
+            name: comp-for-loop-3
+          inputs:
+            artifacts:
+              pipelinechannel--plan-statistics-plan:
+                componentInputArtifact: pipelinechannel--plan-statistics-plan
+            parameters:
+              pipelinechannel--plan-statistics-Output:
+                componentInputParameter: pipelinechannel--plan-statistics-Output
+              pipelinechannel--plan-statistics-parts:
+                componentInputParameter: pipelinechannel--plan-statistics-parts
+          parameterIterator:
+            itemInput: pipelinechannel--plan-statistics-parts-loop-item
+            items:
+              inputParameter: pipelinechannel--plan-statistics-parts
+          taskInfo:
+            name: pass one
+        for-loop-4:
+          componentRef:
+            name: comp-for-loop-4
+          dependentTasks:
+          - merge-statistics
+          inputs:
+            artifacts:
+              pipelinechannel--plan-statistics-plan:
+                componentInputArtifact: pipelinechannel--plan-statistics-plan
+            parameters:
+              pipelinechannel--plan-statistics-Output:
+                componentInputParameter: pipelinechannel--plan-statistics-Output
+              pipelinechannel--plan-statistics-parts:
+                componentInputParameter: pipelinechannel--plan-statistics-parts
+          parameterIterator:
+            itemInput: pipelinechannel--plan-statistics-parts-loop-item
+            items:
+              inputParameter: pipelinechannel--plan-statistics-parts
+          taskInfo:
+            name: pass two
+        merge-histogram:
+          cachingOptions: {}
+          componentRef:
+            name: comp-merge-histogram
+          dependentTasks:
+          - for-loop-4
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan-statistics-plan
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: merge-histogram
+        merge-statistics:
+          cachingOptions: {}
+          componentRef:
+            name: comp-merge-statistics
+          dependentTasks:
+          - for-loop-3
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan-statistics-plan
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: merge-statistics
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan-statistics-plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--plan-statistics-Output:
+          parameterType: BOOLEAN
+        pipelinechannel--plan-statistics-parts:
+          parameterType: LIST
   comp-count-values:
     executorLabel: exec-count-values
     inputDefinitions:
@@ -27,10 +141,8 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
       parameters:
         part:
-          description: Which share of the units this pod takes.
           parameterType: STRING
   comp-fill-histogram:
     executorLabel: exec-fill-histogram
@@ -40,12 +152,10 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
       parameters:
         part:
-          description: Which share of the units this pod takes.
           parameterType: STRING
-  comp-for-loop-1:
+  comp-for-loop-3:
     dag:
       tasks:
         count-values:
@@ -58,7 +168,7 @@ components:
                 componentInputArtifact: pipelinechannel--plan-statistics-plan
             parameters:
               part:
-                componentInputParameter: pipelinechannel--plan-statistics-Output-loop-item
+                componentInputParameter: pipelinechannel--plan-statistics-parts-loop-item
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
@@ -74,10 +184,12 @@ components:
             schemaVersion: 0.0.1
       parameters:
         pipelinechannel--plan-statistics-Output:
+          parameterType: BOOLEAN
+        pipelinechannel--plan-statistics-parts:
           parameterType: LIST
-        pipelinechannel--plan-statistics-Output-loop-item:
+        pipelinechannel--plan-statistics-parts-loop-item:
           parameterType: STRING
-  comp-for-loop-2:
+  comp-for-loop-4:
     dag:
       tasks:
         fill-histogram:
@@ -90,7 +202,7 @@ components:
                 componentInputArtifact: pipelinechannel--plan-statistics-plan
             parameters:
               part:
-                componentInputParameter: pipelinechannel--plan-statistics-Output-loop-item
+                componentInputParameter: pipelinechannel--plan-statistics-parts-loop-item
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
@@ -106,8 +218,10 @@ components:
             schemaVersion: 0.0.1
       parameters:
         pipelinechannel--plan-statistics-Output:
+          parameterType: BOOLEAN
+        pipelinechannel--plan-statistics-parts:
           parameterType: LIST
-        pipelinechannel--plan-statistics-Output-loop-item:
+        pipelinechannel--plan-statistics-parts-loop-item:
           parameterType: STRING
   comp-merge-histogram:
     executorLabel: exec-merge-histogram
@@ -117,7 +231,6 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
     outputDefinitions:
       artifacts:
         metrics:
@@ -143,7 +256,6 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-          description: Where the plan and its work folder are.
     outputDefinitions:
       parameters:
         Output:
@@ -151,75 +263,71 @@ components:
   comp-plan-statistics:
     executorLabel: exec-plan-statistics
     inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          isOptional: true
       parameters:
         axis:
           defaultValue: -1.0
-          description: The feature axis. 0 gives per-channel figures for [C, H, W].
           isOptional: true
           parameterType: NUMBER_INTEGER
         bins:
           defaultValue: 4096.0
-          description: Histogram bins in each dimension.
           isOptional: true
           parameterType: NUMBER_INTEGER
         export:
           defaultValue: ''
-          description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
+          isOptional: true
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
           isOptional: true
           parameterType: STRING
         input_uri:
-          description: Tensor files, or folders that are searched for them. Comma-separated.
+          defaultValue: ''
+          isOptional: true
           parameterType: STRING
         key:
           defaultValue: ''
-          description: Which entry to read from files that hold a dict. By default,
-            the only array.
           isOptional: true
           parameterType: STRING
         legacy_bins:
           defaultValue: false
-          description: Bin as the original script did. Quantiles stay exact.
           isOptional: true
           parameterType: BOOLEAN
         name:
           defaultValue: ''
-          description: The feature's name in exports. By default, the key.
           isOptional: true
           parameterType: STRING
         no_report:
           defaultValue: false
-          description: Leave out the HTML report.
           isOptional: true
           parameterType: BOOLEAN
         on_bad:
           defaultValue: fail
-          description: 'At a bad file: fail, or skip it and list it.'
           isOptional: true
           parameterType: STRING
         output_uri:
-          description: 'Folder for the outputs: a gs:// URI, or a path on a volume
-            that all pods share.'
+          defaultValue: ''
+          isOptional: true
           parameterType: STRING
         pattern:
           defaultValue: ''
-          description: 'Glob that picks the files: by relative path if it has a slash,
-            otherwise by name.'
           isOptional: true
           parameterType: STRING
         quantiles:
           defaultValue: 0.01,0.5,0.99
-          description: Quantiles to compute, comma-separated.
           isOptional: true
           parameterType: STRING
         unit_size:
           defaultValue: 2147483648.0
-          description: Input bytes in one unit of work, which is the most that a killed
-            worker loses.
           isOptional: true
           parameterType: NUMBER_INTEGER
         workers:
           defaultValue: 4.0
-          description: How many pods share the work. It changes no result.
           isOptional: true
           parameterType: NUMBER_INTEGER
     outputDefinitions:
@@ -230,7 +338,35 @@ components:
             schemaVersion: 0.0.1
       parameters:
         Output:
+          parameterType: BOOLEAN
+        needs_gpu:
+          parameterType: BOOLEAN
+        parts:
           parameterType: LIST
+        uri:
+          parameterType: STRING
+  comp-statistics-in-one-pod:
+    executorLabel: exec-statistics-in-one-pod
+    inputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
 deploymentSpec:
   executors:
     exec-count-values:
@@ -377,19 +513,22 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef plan_statistics(\n    input_uri: str,\n    output_uri: str,\n\
-          \    plan: Output[Artifact],\n    key: str = \"\",\n    pattern: str = \"\
-          \",\n    axis: int = -1,\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins:\
-          \ int = 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\"\
-          ,\n    export: str = \"\",\n    name: str = \"\",\n    unit_size: int =\
-          \ 2147483648,\n    no_report: bool = False,\n    workers: int = 4,\n) ->\
-          \ list[str]:\n    \"\"\"List the tensor files, and divide them among the\
+          \ *\n\ndef plan_statistics(\n    plan: Output[Artifact],\n    input_uri:\
+          \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
+          \ str = \"\",\n    key: str = \"\",\n    pattern: str = \"\",\n    axis:\
+          \ int = -1,\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins: int = 4096,\n\
+          \    legacy_bins: bool = False,\n    on_bad: str = \"fail\",\n    export:\
+          \ str = \"\",\n    name: str = \"\",\n    unit_size: int = 2147483648,\n\
+          \    no_report: bool = False,\n    workers: int = 4,\n    fan_out: str =\
+          \ \"auto\",\n) -> NamedTuple(\"Route\", Output=bool, parts=list[str], needs_gpu=bool,\
+          \ uri=str):\n    \"\"\"List the tensor files, and divide them among the\
           \ workers.\"\"\"\n    from tensormill.components import runtime\n\n    return\
-          \ runtime.plan(\"statistics\", {\"input_uri\": input_uri, \"output_uri\"\
-          : output_uri, \"key\": key, \"pattern\": pattern, \"axis\": axis, \"quantiles\"\
-          : quantiles, \"bins\": bins, \"legacy_bins\": legacy_bins, \"on_bad\": on_bad,\
-          \ \"export\": export, \"name\": name, \"unit_size\": unit_size, \"no_report\"\
-          : no_report, \"workers\": workers, \"plan\": plan})\n\n"
+          \ tuple(runtime.plan_route(\"statistics\", {\"input_uri\": input_uri, \"\
+          input_dataset\": input_dataset, \"output_uri\": output_uri, \"key\": key,\
+          \ \"pattern\": pattern, \"axis\": axis, \"quantiles\": quantiles, \"bins\"\
+          : bins, \"legacy_bins\": legacy_bins, \"on_bad\": on_bad, \"export\": export,\
+          \ \"name\": name, \"unit_size\": unit_size, \"no_report\": no_report, \"\
+          workers\": workers, \"fan_out\": fan_out, \"plan\": plan}))\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -398,6 +537,38 @@ deploymentSpec:
           resourceCpuLimit: '1'
           resourceCpuRequest: '1'
           resourceMemoryRequest: 1536Mi
+    exec-statistics-in-one-pod:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - statistics_in_one_pod
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef statistics_in_one_pod(plan: Input[Artifact], result: Output[Artifact],\
+          \ metrics: Output[Metrics], report: Output[HTML]) -> None:\n    \"\"\"Do\
+          \ all that is left of the plan.\"\"\"\n    from tensormill.components import\
+          \ runtime\n\n    runtime.finish(plan, {\"result\": result, \"metrics\":\
+          \ metrics, \"report\": report})\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
 pipelineInfo:
   description: Compute exact per-dimension statistics, quantiles and histograms of
     tensor files.
@@ -408,12 +579,12 @@ root:
       parameters:
         Output:
           valueFromParameter:
-            outputParameterKey: Output
-            producerSubtask: merge-histogram
+            outputParameterKey: uri
+            producerSubtask: plan-statistics
     tasks:
-      for-loop-1:
+      condition-1:
         componentRef:
-          name: comp-for-loop-1
+          name: comp-condition-1
         dependentTasks:
         - plan-statistics
         inputs:
@@ -427,17 +598,15 @@ root:
               taskOutputParameter:
                 outputParameterKey: Output
                 producerTask: plan-statistics
-        parameterIterator:
-          itemInput: pipelinechannel--plan-statistics-Output-loop-item
-          items:
-            inputParameter: pipelinechannel--plan-statistics-Output
         taskInfo:
-          name: pass one
-      for-loop-2:
+          name: in one pod
+        triggerPolicy:
+          condition: inputs.parameter_values['pipelinechannel--plan-statistics-Output']
+            == false
+      condition-2:
         componentRef:
-          name: comp-for-loop-2
+          name: comp-condition-2
         dependentTasks:
-        - merge-statistics
         - plan-statistics
         inputs:
           artifacts:
@@ -450,52 +619,15 @@ root:
               taskOutputParameter:
                 outputParameterKey: Output
                 producerTask: plan-statistics
-        parameterIterator:
-          itemInput: pipelinechannel--plan-statistics-Output-loop-item
-          items:
-            inputParameter: pipelinechannel--plan-statistics-Output
-        taskInfo:
-          name: pass two
-      merge-histogram:
-        cachingOptions: {}
-        componentRef:
-          name: comp-merge-histogram
-        dependentTasks:
-        - for-loop-2
-        - plan-statistics
-        inputs:
-          artifacts:
-            plan:
-              taskOutputArtifact:
-                outputArtifactKey: plan
+            pipelinechannel--plan-statistics-parts:
+              taskOutputParameter:
+                outputParameterKey: parts
                 producerTask: plan-statistics
-        retryPolicy:
-          backoffDuration: 10s
-          backoffFactor: 2.0
-          backoffMaxDuration: 31536000s
-          maxRetryCount: 3
         taskInfo:
-          name: merge-histogram
-      merge-statistics:
-        cachingOptions: {}
-        componentRef:
-          name: comp-merge-statistics
-        dependentTasks:
-        - for-loop-1
-        - plan-statistics
-        inputs:
-          artifacts:
-            plan:
-              taskOutputArtifact:
-                outputArtifactKey: plan
-                producerTask: plan-statistics
-        retryPolicy:
-          backoffDuration: 10s
-          backoffFactor: 2.0
-          backoffMaxDuration: 31536000s
-          maxRetryCount: 3
-        taskInfo:
-          name: merge-statistics
+          name: spread
+        triggerPolicy:
+          condition: inputs.parameter_values['pipelinechannel--plan-statistics-Output']
+            == true
       plan-statistics:
         cachingOptions: {}
         componentRef:
@@ -508,6 +640,8 @@ root:
               componentInputParameter: bins
             export:
               componentInputParameter: export
+            fan_out:
+              componentInputParameter: fan_out
             input_uri:
               componentInputParameter: input_uri
             key:
@@ -554,6 +688,12 @@ root:
         description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
         isOptional: true
         parameterType: STRING
+      fan_out:
+        defaultValue: auto
+        description: 'Whether to spread the work over pods: auto (by its size), always
+          or never. It changes no result.'
+        isOptional: true
+        parameterType: STRING
       input_uri:
         description: Tensor files, or folders that are searched for them. Comma-separated.
         parameterType: STRING
@@ -584,8 +724,10 @@ root:
         isOptional: true
         parameterType: STRING
       output_uri:
-        description: 'Folder for the outputs: a gs:// URI, or a path on a volume that
-          all pods share.'
+        defaultValue: ''
+        description: 'Folder for the outputs: a bucket''s URI, or a path on a volume
+          that all pods share. If empty, a new folder under the run''s pipeline root.'
+        isOptional: true
         parameterType: STRING
       pattern:
         defaultValue: ''
@@ -606,7 +748,7 @@ root:
         parameterType: NUMBER_INTEGER
       workers:
         defaultValue: 4.0
-        description: How many pods share the work. It changes no result.
+        description: The most pods that share the work. It changes no result.
         isOptional: true
         parameterType: NUMBER_INTEGER
   outputDefinitions:
@@ -669,6 +811,18 @@ platforms:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
         exec-plan-statistics:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-statistics-in-one-pod:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY

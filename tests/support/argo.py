@@ -58,7 +58,9 @@ class Workflow:
     def _pod(self, template, scope):
         self.pods.append(template["name"])
         container = template["container"]
-        environment = {variable["name"]: _fill(variable["value"], scope) for variable in container["env"]}
+        secrets = [variable["valueFrom"]["secretKeyRef"] for variable in container["env"] if "valueFrom" in variable]
+        assert all(secret.get("optional") for secret in secrets)  # There are none here.
+        environment = {v["name"]: _fill(v["value"], scope) for v in container["env"] if "value" in v}
         with tempfile.TemporaryDirectory() as disk:  # It stands for the pod's own file system.
             environment |= {"OUTPUTS": disk + environment["OUTPUTS"], "TMPDIR": disk, "TENSORMILL_WORKERS": "1"}
             environment["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"

@@ -54,10 +54,12 @@ def _in_function(option: Option) -> Parameter:
 
 
 def of_component(step: AnyStep) -> list[Parameter]:
-    """The parameters of a step's single-pod component, its planning task and its pipeline."""
+    """The parameters that a step's single-pod component, its planning task and its pipeline share, but the input."""
     has_units = any(each.work for each in step.passes)
     parameters = []
-    for option in sorted(options_of(step.settings), key=lambda option: option.name not in INPUT_NAMES):
+    for option in options_of(step.settings):
+        if option.name in INPUT_NAMES:
+            continue
         if option.name == "device":
             parameters.append(Parameter("use_gpu", "bool", "True"))
             parameters.append(Parameter("accelerator_type", "str", literal("nvidia.com/gpu")))
@@ -68,9 +70,15 @@ def of_component(step: AnyStep) -> list[Parameter]:
     return sorted(parameters, key=lambda parameter: parameter.default is not None)
 
 
+def of_pipeline(step: AnyStep) -> list[Parameter]:
+    return [*of_component(step), Parameter("fan_out", "str", literal("auto"))]
+
+
 def in_component(option: Option) -> Parameter:
     """KFP has no None and no dependable lists. Both become text, unless the option names a number for None."""
-    name = {"input": "input_uri", "inputs": "input_uri", "out": "output_uri"}.get(option.name, option.name)
+    name = option.name
+    if name == "out":
+        return Parameter("output_uri", "str", literal(""))
     if option.required:
         return Parameter(name, "str" if option.is_list else option.kind.__name__)
     if option.default is None and option.unset:

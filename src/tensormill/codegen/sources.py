@@ -1,18 +1,27 @@
 """The generated source files, by their paths in the repository."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 
 from tensormill.codegen import signatures
 from tensormill.engine.options import options_of
-from tensormill.engine.pods import Pod
+from tensormill.engine.pods import WORKER, Pod
 from tensormill.engine.step import AnyStep
 from tensormill.steps import NAMES, step_named
 
 _PACKAGE = Path("src", "tensormill")
+
+
+class OnePod(NamedTuple):
+    """The tasks with which a step's pipeline does small work."""
+
+    on_cpu: Pod
+    on_gpu: Pod | None
+    gate: Pod | None
 
 
 def of_steps() -> dict[Path, str]:
@@ -25,26 +34,25 @@ def of_steps() -> dict[Path, str]:
         _PACKAGE / "__init__.py": _render("package", functions=functions),
         _PACKAGE / "functions.py": _render("functions", steps=steps),
         _PACKAGE / "cli/step_commands.py": _render("step_commands", steps=steps),
-        Path("components/__init__.py"): _render("components_package", names=sorted(NAMES)),
+        Path("components/__init__.py"): _render("components_package", names=sorted([*NAMES, "reference"])),
         Path("pipelines/__init__.py"): _render("pipelines_package", names=sorted([*pipelines, "preprocess"])),
     }
     for step in steps:
-        parameters = signatures.of_component(step)
+        values = {"step": step, "one_pod": _one_pod(step)}
         files[Path("components", step.name, "__init__.py")] = ""
-        files[Path("components", step.name, "component.py")] = _render("components", step=step, parameters=parameters)
+        files[Path("components", step.name, "component.py")] = _render("components", **values)
         if step.plan_pod:
-            pipeline = _render("pipeline", step=step, parameters=parameters, pods=_pods(step))
-            files[Path("pipelines", f"{step.name}.py")] = pipeline
+            files[Path("pipelines", f"{step.name}.py")] = _render("pipeline", pods=_pods(step), **values)
     return files
 
 
 def of_preprocess() -> dict[Path, str]:
     """This imports the steps' components, so those are written first."""
+    from tensormill.components.preprocess.routing import Routes
     from tensormill.components.preprocess.settings import PreprocessSettings
-    from tensormill.runs.branches import FOLDERS
 
     parameters = [signatures.in_component(option) for option in options_of(PreprocessSettings)]
-    text = _render("preprocess", parameters=parameters, folders=FOLDERS)
+    text = _render("preprocess", parameters=parameters, routes=Routes._fields)
     return {Path("components/preprocess/first_and_last.py"): text}
 
 
@@ -54,7 +62,15 @@ def _commands(step: AnyStep) -> list[str]:
 
 def _pods(step: AnyStep) -> list[Pod]:
     of_passes = [pod for each in step.passes for pod in (each.work_pod, each.gpu_pod, each.merge_pod)]
-    return [pod for pod in (step.plan_pod, *of_passes, step.gate_pod) if pod]
+    return [pod for pod in (step.plan_pod, *of_passes, step.gate_pod, *_one_pod(step)) if pod]
+
+
+def _one_pod(step: AnyStep) -> OnePod:
+    on_cpu = Pod(f"{step.name}_in_one_pod", WORKER if step.size.gpu else step.size, "Do all that is left of the plan.")
+    on_gpu = Pod(f"{step.name}_on_one_gpu", step.size, "Do all that is left of the plan, on a GPU.")
+    # A gate of its own, since no task can follow an If, and one component in two roles compiles unstably.
+    gate = replace(step.gate_pod, name=f"{step.gate_pod.name}_for_one_pod") if step.gate_pod else None
+    return OnePod(on_cpu, on_gpu if step.size.gpu else None, gate)
 
 
 def _check(steps: list[AnyStep]) -> None:
@@ -66,7 +82,7 @@ def _check(steps: list[AnyStep]) -> None:
             raise ValueError(f"{name}: give the step a command and a description.")
         if step.plan_pod:
             _check_pods(step)
-    pod_names = [*NAMES, *(pod.name for step in steps for pod in _pods(step))]
+    pod_names = [*NAMES, "reference", *(pod.name for step in steps for pod in _pods(step))]
     command_names = [command for step in steps for command in _commands(step)]
     for names in (pod_names, command_names):
         if repeated := [name for name, count in Counter(names).items() if count > 1]:

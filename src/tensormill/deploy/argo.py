@@ -36,13 +36,13 @@ def workflow_template(spec: Spec, our_images: Collection[str]) -> Json:
     if handlers := [name for name, task in tasks.items() if "strategy" in task.get("triggerPolicy", {})]:
         # In a graph, a task that succeeds after a failure would make the whole workflow succeed.
         handler = tasks.pop(handlers[0])
-        if len(tasks) > 1 or not all(name.startswith("exit-handler") for name in tasks):
-            raise untranslatable("a task that runs after failures, other than one exit handler around everything")
+        if len(handlers) > 1 or not _guards_the_end(handler, tasks):
+            raise untranslatable("a task that runs after failures, other than one exit handler around the last tasks")
         handler = {name: value for name, value in handler.items() if name not in ("triggerPolicy", "dependentTasks")}
-        translator.add_graph("on-exit", {"dag": {"tasks": {handlers[0]: handler}}}, top=True)
+        translator.add_graph("on-exit", {"dag": {"tasks": {handlers[0]: handler}}})
         body["onExit"] = "on-exit"
     root["dag"].pop("outputs", None)
-    translator.add_graph("root", root, top=True)
+    translator.add_graph("root", root)
     if secrets := argo_pods.pull_secrets(spec):
         body["imagePullSecrets"] = secrets
     body["templates"] = list(translator.templates.values())
@@ -53,6 +53,14 @@ def workflow_template(spec: Spec, our_images: Collection[str]) -> Json:
         "metadata": metadata,
         "spec": body,
     }
+
+
+def _guards_the_end(handler: Json, tasks: Json) -> bool:
+    """Whether the handler's group waits for every other task. Argo runs a handler when the whole workflow ends."""
+    groups = handler.get("dependentTasks", [])
+    if len(groups) != 1 or not groups[0].startswith("exit-handler"):
+        return False
+    return set(tasks) == {groups[0], *tasks[groups[0]].get("dependentTasks", [])}
 
 
 def _parameter(item: tuple[str, Json]) -> Json:
@@ -80,12 +88,13 @@ class _Translator:
         self._spec, self._our_images = spec, our_images
         self.templates: dict[str, Json] = {}
 
-    def add_graph(self, name: str, component: Json, *, top: bool = False) -> None:
+    def add_graph(self, name: str, component: Json, caller: Json | None = None) -> None:
+        """A graph that no task calls takes the workflow's parameters."""
         template: Json = {"name": name}
         self.templates[name] = template
-        if not top:
-            template["inputs"] = {"parameters": [{"name": key} for key in argo_pods.input_names(component)]}
-        tasks, scope = component["dag"]["tasks"], "workflow" if top else "inputs"
+        if caller:
+            template["inputs"] = {"parameters": [{"name": key} for key in argo_pods.input_names(component, caller)]}
+        tasks, scope = component["dag"]["tasks"], "inputs" if caller else "workflow"
         template["dag"] = {"tasks": [self._task(key, task, component, scope) for key, task in tasks.items()]}
         if limits := [
             task["iteratorPolicy"]["parallelismLimit"] for task in tasks.values() if "iteratorPolicy" in task
@@ -106,11 +115,10 @@ class _Translator:
         if "dag" in component:
             if "retryPolicy" in task:
                 raise untranslatable(f"the retry of the nested pipeline {name}")
-            self.add_graph(template, component)
+            self.add_graph(template, component, task)
         else:
             pod = argo_pods.template(self._spec, template, task, self._used_outputs(parent, name), self._our_images)
-            if self.templates.setdefault(template, pod) != pod:
-                raise untranslatable(f"two different uses of the component {template}")
+            template = self._add_pod(pod)
         given = given_to(task)
         translated: Json = {"name": name, "template": template}
         if "dependentTasks" in task:
@@ -130,10 +138,19 @@ class _Translator:
         translated["arguments"] = {
             "parameters": [
                 {"name": key, "value": "{{item}}" if key == loop.get("itemInput") else value(key)}
-                for key in argo_pods.input_names(component)
+                for key in argo_pods.input_names(component, task)
             ]
         }
         return translated
+
+    def _add_pod(self, pod: Json) -> str:
+        """Returns its template's name. KFP copies a component for each use, and equal copies share one template."""
+        for name, known in self.templates.items():
+            if known == pod | {"name": name}:
+                return name
+        if self.templates.setdefault(pod["name"], pod) != pod:
+            raise untranslatable(f"two different uses of the component {pod['name']}")
+        return str(pod["name"])
 
     def _value(self, source: Json | None, definition: Json, parent: Json, scope: str) -> str:
         if source is None:

@@ -4,13 +4,15 @@ import inspect
 import json
 from collections.abc import Collection
 
+from tensormill.components import adapter
 from tensormill.components.endings import FINAL_EXIT_CODES
-from tensormill.deploy import adapter
 from tensormill.deploy.spec import PARAMETER_PLACEHOLDER, Spec, given_to, inputs_of, origin, outputs_of
 from tensormill.errors import UsageError
 from tensormill.files.documents import Json
 
 _OUTPUTS = "/tmp/tensormill-outputs"
+_SMALL_ARTIFACTS = {"plan", "output_dataset"}
+"""Those of tensormill's own tasks that are references, and so can travel as parameters."""
 _RESOURCES = {"cpuRequest", "cpuLimit", "memoryRequest", "memoryLimit"}
 _RESOURCES |= {f"resource{name[0].upper()}{name[1:]}" for name in _RESOURCES} | {"accelerator", "ephemeralStorage"}
 
@@ -24,8 +26,19 @@ def only(given: Collection[str], known: Collection[str], what: str) -> None:
         raise untranslatable(f"{what} {unknown[0]}")
 
 
-def input_names(component: Json) -> list[str]:
-    return [*inputs_of(component), *inputs_of(component, "artifacts")]
+def input_names(component: Json, task: Json) -> list[str]:
+    return [*inputs_of(component), *_given_artifacts(component, task)]
+
+
+def _given_artifacts(component: Json, task: Json) -> Json:
+    """An optional artifact may be left out."""
+    return {key: kind for key, kind in inputs_of(component, "artifacts").items() if key in given_to(task)}
+
+
+def _adapter_command(image: str, our_images: Collection[str]) -> list[str]:
+    if image in our_images:  # The variable spares the adapter the import of kfp.
+        return ["env", "_KFP_RUNTIME=true", "python3", "-m", adapter.__name__]
+    return ["python3", "-c", inspect.getsource(adapter)]
 
 
 def template(spec: Spec, name: str, task: Json, used_artifacts: Collection[str], our_images: Collection[str]) -> Json:
@@ -33,7 +46,8 @@ def template(spec: Spec, name: str, task: Json, used_artifacts: Collection[str],
     only(spec.executor(component), {"container"}, f"in task {name}, the executor")
     container = spec.executor(component)["container"]
     only(container, {"image", "command", "args", "env", "resources"}, f"in task {name}, the field")
-    if used_artifacts and (container["image"] not in our_images or set(used_artifacts) != {"plan"}):
+    is_ours = any("from tensormill.components" in part for part in container["command"])
+    if used_artifacts and not (is_ours and _SMALL_ARTIFACTS.issuperset(used_artifacts)):
         raise untranslatable(f"an artifact passed on by {name}. Pass its URI instead")
     command = [
         "EXECUTOR_INPUT" if part == "{{$}}" else part for part in (*container["command"], *container.get("args", ()))
@@ -45,7 +59,7 @@ def template(spec: Spec, name: str, task: Json, used_artifacts: Collection[str],
     passed_on = [*outputs_of(component), *sorted(used_artifacts)]
     interface = {
         "parameters": {key: kind["parameterType"] for key, kind in inputs_of(component).items()},
-        "inputs": {key: kind["artifactType"]["schemaTitle"] for key, kind in inputs_of(component, "artifacts").items()},
+        "inputs": {key: kind["artifactType"]["schemaTitle"] for key, kind in _given_artifacts(component, task).items()},
         "outputs": {
             key: kind["artifactType"]["schemaTitle"] for key, kind in outputs_of(component, "artifacts").items()
         },
@@ -54,7 +68,7 @@ def template(spec: Spec, name: str, task: Json, used_artifacts: Collection[str],
     }
     # Values go through the environment, where neither a shell nor JSON needs them quoted.
     environment = [
-        {"name": f"INPUT_{key}", "value": f"{{{{inputs.parameters.{key}}}}}"} for key in input_names(component)
+        {"name": f"INPUT_{key}", "value": f"{{{{inputs.parameters.{key}}}}}"} for key in input_names(component, task)
     ]
     environment.append({"name": "OUTPUTS", "value": _OUTPUTS})
     taken = {variable["name"] for variable in environment}
@@ -62,11 +76,11 @@ def template(spec: Spec, name: str, task: Json, used_artifacts: Collection[str],
         raise untranslatable(f"the variable {clashes[0]}, whose name {name} needs for its inputs or outputs")
     result: Json = {
         "name": name,
-        "inputs": {"parameters": [{"name": key} for key in input_names(component)]},
+        "inputs": {"parameters": [{"name": key} for key in input_names(component, task)]},
         "outputs": {"parameters": [{"name": key, "valueFrom": {"path": f"{_OUTPUTS}/{key}"}} for key in passed_on]},
         "container": {
             "image": container["image"],
-            "command": ["python3", "-c", inspect.getsource(adapter), json.dumps(interface), *command],
+            "command": [*_adapter_command(container["image"], our_images), json.dumps(interface), *command],
             "env": [*container.get("env", []), *environment],
         },
     }
@@ -118,7 +132,7 @@ def _add_resources(result: Json, resources: Json, task: Json) -> None:
 def _add_pod_settings(result: Json, pod: Json) -> None:
     only(
         pod,
-        {"pvcMount", "secretAsVolume", "imagePullSecret", "nodeSelector", "tolerations", "podMetadata"},
+        {"pvcMount", "secretAsVolume", "secretAsEnv", "imagePullSecret", "nodeSelector", "tolerations", "podMetadata"},
         "the Kubernetes setting",
     )
     only(pod.get("nodeSelector", {}), {"labels"}, "the node selector")
@@ -130,6 +144,8 @@ def _add_pod_settings(result: Json, pod: Json) -> None:
         result["metadata"] = pod["podMetadata"]
     if "tolerations" in pod:
         result["tolerations"] = pod["tolerations"]
+    for secret in pod.get("secretAsEnv", []):
+        _add_secret_variables(result["container"]["env"], secret)
     for mount in [*pod.get("pvcMount", []), *pod.get("secretAsVolume", [])]:
         only(
             mount,
@@ -144,6 +160,17 @@ def _add_pod_settings(result: Json, pod: Json) -> None:
         result["volumes"].append({"name": name, **source})
         mounted = {"name": name, "mountPath": mount["mountPath"], "readOnly": mount.get("readOnly", False)}
         result["container"].setdefault("volumeMounts", []).append(mounted)
+
+
+def _add_secret_variables(environment: list[Json], secret: Json) -> None:
+    only(secret, {"secretName", "secretNameParameter", "keyToEnv", "optional"}, "the secret field")
+    for item in secret["keyToEnv"]:
+        if any(variable["name"] == item["envVar"] for variable in environment):
+            raise untranslatable(f"the variable {item['envVar']}, which is set twice")
+        key: Json = {"name": _constant(secret["secretNameParameter"]), "key": item["secretKey"]}
+        if secret.get("optional"):
+            key["optional"] = True
+        environment.append({"name": item["envVar"], "valueFrom": {"secretKeyRef": key}})
 
 
 def pull_secrets(spec: Spec) -> list[Json]:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from tensormill.components import endings, task
+from tensormill.components import artifacts, endings, task
 from tensormill.components.endings import Ending
 from tensormill.deploy import containers, local_engine, parameters
 from tensormill.deploy.cluster import Cluster
@@ -67,6 +67,7 @@ def _run_in(root: Path, pipeline: object, given: Json, in_containers: bool, clus
     if "use_gpu" in spec.parameters and "use_gpu" not in given:
         given = given | {"use_gpu": has_gpu()}
     values = parameters.absolute(spec, parameters.check(spec, given))
+    artifacts.require_output(values.get("output_uri", ""))
     _localize(spec, root, in_containers)
     with ExitStack() as stack:
         options = stack.enter_context(containers.prepared(spec, values, root, cluster)) if in_containers else None

@@ -9,9 +9,12 @@ from typing import Any
 from pydantic import ByteSize, TypeAdapter, ValidationError
 
 from tensormill import storage
+from tensormill.components import capacity, fan_out
 from tensormill.components.options import join_uris, settings_from, split_uris
+from tensormill.components.preprocess import routing
 from tensormill.components.preprocess.settings import PreprocessSettings
 from tensormill.deploy import yaml_files
+from tensormill.deploy.cluster import Cluster
 from tensormill.deploy.spec import Spec
 from tensormill.engine.options import options_of
 from tensormill.engine.settings import Settings
@@ -53,9 +56,36 @@ def _by_name(pairs: Iterable[tuple[str, Any]], source: str) -> Json:
 def check(spec: Spec, given: Json) -> Json:
     """The given parameters in their types, once the step's own settings have accepted them."""
     values = typed(spec, given)
-    defaults = {name: kind["defaultValue"] for name, kind in spec.parameters.items() if "defaultValue" in kind}
-    settings_from(_settings(spec), defaults | values)
+    settings_from(_settings(spec), _complete(spec, values))
     return values
+
+
+def check_fit(spec: Spec, values: Json, cluster: Cluster) -> str | None:
+    """Refuse a run that cannot fit in KFP's workflow object. Where the data decides, this returns a warning."""
+    values = _complete(spec, values)
+    choice = values.get("fan_out")
+    if choice == "never" or "workers" not in values:
+        return None
+    if spec.name == "preprocess":
+        loops = routing.loops(settings_from(PreprocessSettings, values).branches)
+    else:
+        loops = fan_out.loops(step_named(spec.name))
+    try:
+        capacity.check(capacity.KUBEFLOW, spec.name, int(values["workers"]), loops, cluster.env)
+    except UsageError as error:
+        if choice == "always":
+            raise
+        return f"The first task refuses this run if the data needs that many pods. {error}"
+    return None
+
+
+def _complete(spec: Spec, values: Json) -> Json:
+    """With the defaults. A stand-in takes the place of a folder under the pipeline root, which only the run knows."""
+    defaults = {name: kind["defaultValue"] for name, kind in spec.parameters.items() if "defaultValue" in kind}
+    complete = defaults | values
+    if "output_uri" in defaults and not complete["output_uri"].strip():
+        complete["output_uri"] = "gs://pipeline-root/output"
+    return complete
 
 
 def typed(spec: Spec, given: Json) -> Json:

@@ -54,6 +54,8 @@ def submit(request: Request, cluster: Cluster, server: Server) -> None:
     if _is_tensormills(spec):
         values = parameters.check(spec, request.parameters)
         parameters.map_uris(spec, values, lambda parameter, uri: _check_shared(parameter, uri, spec))
+        if warning := parameters.check_fit(spec, values, cluster):
+            _say(f"warning: {warning}")
         listed_as = f"tensormill-{spec.name}"
     else:
         values = parameters.typed(spec, request.parameters)

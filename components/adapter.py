@@ -1,6 +1,7 @@
 """Runs a KFP Python component under plain Argo, by doing the little that KFP's launcher does for it.
 
-This file's text goes into the workflow, so it may use only the standard library, and no doubled braces.
+tensormill's images run this module, so its arguments must not change. For any other image, this file's text goes into
+the workflow, so it may use only the standard library, and no doubled braces.
 Each input arrives in an environment variable. Artifacts are small references, and travel as parameters too.
 """
 
@@ -12,6 +13,9 @@ import subprocess
 import sys
 import tempfile
 from typing import Any
+
+VARIABLE = "TENSORMILL_PLAIN_ARGO"
+"""Tells the task that its artifacts vanish with its pod."""
 
 
 def main() -> int:
@@ -44,6 +48,7 @@ def main() -> int:
         "outputFile": str(scratch / "executor-output.json"),
     }
     executor_input = json.dumps({"inputs": inputs, "outputs": outputs})
+    os.environ[VARIABLE] = "true"
     child = subprocess.Popen(
         [executor_input if part == "EXECUTOR_INPUT" else part for part in command], start_new_session=True
     )

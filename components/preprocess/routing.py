@@ -1,0 +1,87 @@
+"""Chooses how each branch of `preprocess` runs: in one pod, or spread over many."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from tensormill import storage
+from tensormill.components import capacity, fan_out
+from tensormill.components.preprocess.branch_steps import BranchStep, inputs_of_branch, step_in, steps_of
+from tensormill.components.preprocess.settings import PreprocessSettings
+from tensormill.engine.step import manifests
+from tensormill.errors import DataError, TensormillError, UsageError, explained
+from tensormill.runs.branches import FOLDERS
+
+
+class Routes(NamedTuple):
+    """One of a branch's routes is taken, or none if the branch has no input."""
+
+    latents_in_one_pod: bool = False
+    latents_spread: bool = False
+    speech_in_one_pod: bool = False
+    speech_on_one_gpu: bool = False
+    speech_spread: bool = False
+    index_in_one_pod: bool = False
+    index_spread: bool = False
+
+
+def choose(settings: PreprocessSettings, use_gpu: bool, choice: str, workers: int) -> Routes:
+    """It refuses a run whose workers would not fit in the workflow object."""
+    taken, spread = [], {}
+    for branch in settings.branches:
+        count = _workers_for(inputs_of_branch(settings, branch), choice, workers)
+        wants_gpu = use_gpu and branch == "speech"
+        left: Sequence[str] = FOLDERS[branch]
+        if choice != "always" and (count or wants_gpu):
+            left = _unfinished(steps_of(settings, use_gpu, branch))
+        if count and left:
+            taken.append(f"{branch}_spread")
+            spread[branch] = count
+        elif wants_gpu and "pooled" in left:
+            taken.append(f"{branch}_on_one_gpu")
+        else:
+            taken.append(f"{branch}_in_one_pod")
+    capacity.check_here("preprocess", max(spread.values(), default=0), loops(spread))
+    return Routes(**dict.fromkeys(taken, True))
+
+
+def loops(branches: Iterable[str]) -> int:
+    """How many times these branches start `workers` pods when they are spread. Pooling takes only one."""
+    return sum(fan_out.loops(step_in(name)) for branch in branches for name in FOLDERS[branch] if name != "pooled")
+
+
+def _workers_for(inputs: Sequence[str], choice: str, workers: int) -> int:
+    """A fault in one branch's input must not stop the others. That branch's own tasks will meet it, and report it."""
+    try:
+        with explained():
+            return fan_out.workers_for(inputs, choice, workers)
+    except (DataError, UsageError):
+        return 0
+    except TensormillError:
+        return workers
+
+
+def _unfinished(steps: Sequence[BranchStep]) -> list[str]:
+    """The steps from the first that has work to spread. There are none if the branch is bound to fail before it."""
+    steps = [each for each in steps if each.step.plan_pod]
+    for position, each in enumerate(steps):
+        try:
+            with explained():
+                is_finished = _is_finished(each)
+        except (DataError, UsageError):
+            break
+        except TensormillError:
+            is_finished = False
+        if not is_finished:
+            return [later.name for later in steps[position:]]
+    return []
+
+
+def _is_finished(each: BranchStep) -> bool:
+    runs = each.runs()
+    if runs and not any(storage.at(each.folder).children(each.folder)):
+        return False  # A first run is spared the listing that a plan takes.
+    jobs = [job for settings in runs for job in each.step.plan(settings)]
+    if not all(job.is_done() for job in jobs):
+        return False
+    each.step.judge(manifests(jobs))
+    return True
