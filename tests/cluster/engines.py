@@ -1,6 +1,7 @@
 """Starting a pipeline as the docs tell users to: with Argo's command, or with `tensormill submit`."""
 
 import json
+import re
 import subprocess
 import sys
 import uuid
@@ -101,6 +102,10 @@ class ArgoRun(Run):
         subprocess.run([*argo, "submit", f"--from=workflowtemplate/{self.name}", *options], check=True)
         until("Argo to take the workflow. If it watches one namespace, set TENSORMILL_TEST_NAMESPACE", self._phase, 120)
 
+    @property
+    def id(self):
+        return self.name
+
     def _phase(self):
         return self.site.kubectl("get", "workflow", self.name, "--output=jsonpath={.status.phase}").decode()
 
@@ -121,10 +126,17 @@ class KubeflowRun(Run):
 
     def _start(self, pipeline, parameters, retries):
         (self.scratch / "parameters.json").write_text(json.dumps(parameters))
-        options = [f"--host={self._host}", f"--experiment={self.name}", "--wait", f"--retries={retries}"]
-        options += [f"--cluster={self.scratch}/cluster.yaml", f"--params={self.scratch}/parameters.json"]
+        files = [f"--cluster={self.scratch}/cluster.yaml", f"--params={self.scratch}/parameters.json"]
+        self.submit(pipeline, f"--retries={retries}", *files)
+
+    def submit(self, *arguments):
+        command = [*TENSORMILL, "submit", *arguments, f"--host={self._host}", f"--experiment={self.name}", "--wait"]
         with open(self.scratch / "submit.log", "w") as log:
-            self._submit = subprocess.Popen([*TENSORMILL, "submit", pipeline, *options], stdout=log, stderr=log)
+            self._submit = subprocess.Popen(command, stdout=log, stderr=log)
+
+    @property
+    def id(self):
+        return re.search(r"/runs/details/(.+)", self.said)[1]
 
     def _succeeded(self):
         code = self._submit.wait(RUN_SECONDS)

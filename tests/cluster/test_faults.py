@@ -103,18 +103,20 @@ def test_a_task_that_gives_up_is_retried_from_outside(run, spy, on_kubeflow):
     assert data.read_json(outputs / "manifest.json")["ok"]
 
 
-def test_bad_data_is_not_retried_and_stops_its_branch_alone(run, sets, on_kubeflow):
+@pytest.mark.parametrize(("fan_out", "task"), [("always", "validation_gate"), ("auto", "prepare_latents")])
+def test_bad_data_is_not_retried_and_stops_its_branch_alone(run, sets, on_kubeflow, fan_out, task):
     (data.save_all(run.scratch / "in", ROWS) / "cut-short.npy").write_bytes(b"\x93NUMPY")
     source = run.site.upload(run.scratch / "in", f"{run.folder}/in")
-    given = {"latents_uri": source, "speech_uri": f"{sets.there}/speech", "use_gpu": "false", "workers": 1}
+    given = {"latents_uri": source, "index_uri": f"{sets.there}/index", "workers": 1, "fan_out": fan_out}
     run.start("preprocess", given, retries=2)
     run.expect(success=False)
     (failed,) = (pod for pod in run.pods() if pod.ended["exitCode"])
-    assert failed.function == "validation_gate"
+    assert failed.function == task
     assert "Retry" not in run.log(failed)
     assert "cut-short.npy" in run.said
     assert "The run is not retried" in run.said or not on_kubeflow
     outputs = run.outputs()
-    assert (outputs / "speech/statistics/manifest.json").exists()
+    assert (outputs / "index/shards/manifest.json").exists()
     assert not (outputs / "latents/statistics").exists()
+    assert not (outputs / "manifest.json").exists()
     assert "cut-short.npy" in (outputs / "report.html").read_text()

@@ -1,6 +1,7 @@
 """What only Kubeflow Pipelines has: its own store, artifacts and schedules."""
 
 import subprocess
+import sys
 
 import kfp
 import pytest
@@ -12,6 +13,18 @@ from tests.cluster.kube import IMAGE, until
 from tests.support import data
 
 pytestmark = [pytest.mark.cluster, pytest.mark.skipif(not KFP_HOST, reason="it needs Kubeflow Pipelines")]
+
+
+def test_the_example_needs_only_an_image_and_resources(run):
+    """Its tasks pass artifacts and no URI, so everything goes through Kubeflow's own store."""
+    cluster, compiled = run.scratch / "cluster.yaml", run.scratch / "example.yaml"
+    cluster.write_text(yaml.safe_dump({"image": IMAGE, "resources": SMALL}))
+    subprocess.run([sys.executable, data.REPOSITORY / "examples/own_pipeline.py", compiled, cluster], check=True)
+    run.submit(compiled, f"--pipeline-root=minio://mlpipeline/{run.name}")
+    run.expect(success=True)
+    pods = run.site.get("pods", f"--selector=pipeline/runid={run.id}")
+    (trainer,) = (pod for pod in pods if pod["spec"]["containers"][-1].get("args", [""])[-1] == "train")
+    assert f"minio://mlpipeline/{run.name}/" in str(trainer["spec"]["containers"][-1])
 
 
 def test_a_recurring_run_fires_twice(run, sets):

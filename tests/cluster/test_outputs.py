@@ -51,6 +51,7 @@ def check_equal_to_the_local_run(run, name, sets, pipeline, source, out):
     assert manifests
     for manifest in manifests:
         assert data.read_json(outputs / manifest)["metrics"] == data.read_json(local / manifest)["metrics"]
+        assert data.read_json(outputs / manifest)["run"] == run.id
 
 
 @pytest.mark.parametrize("fan_out", ["always", "auto"])

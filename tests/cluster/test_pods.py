@@ -40,17 +40,25 @@ def seen_from_inside(run, pod):
     return json.loads(seen)
 
 
-def test_the_pooling_pod_asks_for_the_gpu(run, sets, spy, gpu, node_label):
+@pytest.mark.parametrize(
+    ("pipeline", "source", "fan_out", "on_gpu", "on_cpu"),
+    [
+        ("pooling", "input_uri", "always", "pool_on_gpu", "plan_pooling"),
+        ("preprocess", "speech_uri", "auto", "prepare_speech_on_gpu", "validate_speech"),
+    ],
+    ids=["spread", "in one pod"],
+)
+def test_the_pooling_pod_asks_for_the_gpu(run, sets, spy, gpu, node_label, pipeline, source, fan_out, on_gpu, on_cpu):
     run.start(
-        "pooling",
-        {"input_uri": f"{sets.there}/speech", "accelerator_type": gpu, "fan_out": "always"},
+        pipeline,
+        {source: f"{sets.there}/speech", "accelerator_type": gpu, "fan_out": fan_out},
         gpu_node_selector=node_label,
         gpu_resources={"cpu": "300m", "memory": "700Mi"},
         credentials_secret=run.site.create("Secret", f"{run.name}-key", stringData={"key.json": KEY}),
         env=spy,
     )
     run.expect(success=False)
-    (pod,), (planner,) = run.pods("pool_on_gpu"), run.pods("plan_pooling")
+    (pod,), (planner,) = run.pods(on_gpu), run.pods(on_cpu)
     assert pod.main["resources"] == {
         "requests": {"cpu": "300m", "memory": "700Mi", gpu: "1"},
         "limits": {"cpu": "300m", gpu: "1"},
