@@ -67,3 +67,10 @@ def test_two_ranks_are_refused_under_an_axis_from_the_front(tmp_path, cli, odd):
     assert ".npy has rank 2" in said
     cli(*stats, -2)
     twins.check_stats(tmp_path / "out", np.vstack([np.moveaxis(array, -2, -1).reshape(-1, 2) for array in arrays]))
+
+
+@pytest.mark.parametrize(("names", "warns"), [({}, True), ({57: "latent"}, False)])
+def test_a_key_that_no_file_has_a_use_for_is_not_silent(tmp_path, cli, names, warns):
+    save(tmp_path / "in", names, default=None)
+    ran = cli("stats", tmp_path / "in", "--key", "latent", "--out", tmp_path / "out", "--workers", 1, "--no-report")
+    assert ("--key chose nothing" in ran.err) == warns

@@ -3,6 +3,7 @@
 import json
 import shutil
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -142,6 +143,38 @@ def test_a_pooled_folder_is_its_features(tmp_path, run):
     twins.check_stats(tmp_path / "stats", np.load(pooled / "train.npy"))
     found, _ = run("validate", pooled, "--strict")
     assert (found["layout"], found["notes"]) == ("fairseq", [])
+
+
+def test_a_pooled_folder_may_be_changed_afterwards(tmp_path, run):
+    for split in ("train", "valid"):
+        data.speech(tmp_path / "speech", [6, 9], split=split)
+    tensormill.pool(tmp_path / "speech", pooled := tmp_path / "pooled", split="train,valid", device="cpu", **QUICK)
+    (pooled / "valid.npy").unlink()
+    halves = np.load(pooled / "train.npy").astype(np.float16)
+    np.save(pooled / "train.npy", halves)
+    run("stats", pooled)
+    twins.check_stats(tmp_path / "stats", halves)
+
+
+def test_an_output_that_was_read_is_not_said_to_be_passed_over(tmp_path, run):
+    speech = data.speech(tmp_path / "speech", [6, 9])
+    tensormill.pool(speech, speech / "pooled", device="cpu", **QUICK)
+    tensormill.shard(data.coil(tmp_path / "coil"), tmp_path / "index", shards=2, **QUICK)
+    for arguments, rows in (([speech, speech / "pooled"], 23), ([tmp_path / "index", "--pattern", "cls_reps.*"], 12)):
+        found, said = run("stats", *arguments)
+        assert (found["rows"], "Passed over" in said) == (rows, False)
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"cut")])
+def test_a_packs_bad_shard_can_be_skipped(tmp_path, run, damage):
+    root = data.class_folders(tmp_path / "in")
+    tensormill.pack(root, pack := tmp_path / "pack", unit_size=3000, **QUICK)
+    lost = len(np.load(pack / "shard_00000.npy"))
+    damage(pack / "shard_00000.npy")
+    assert "shard_00000.npy" in run("stats", pack, expect=65)[1]
+    found, said = run("stats", pack, "--on-bad", "skip")
+    twins.check_stats(tmp_path / "stats", latents(root)[lost:].reshape(-1, 2))
+    assert ([item["file"] for item in found["skipped"]], "Not read" in said) == ([f"{pack}/shard_00000.npy"], False)
 
 
 def test_a_pack_is_checked_against_its_manifest(tmp_path, run):

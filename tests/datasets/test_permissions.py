@@ -130,3 +130,9 @@ def test_a_loader_never_takes_a_denied_class_for_an_empty_one(tmp_path):
     os.chmod(data.class_folders(tmp_path / "in") / "train/bee", 0)
     with pytest.raises(DataError, match="bee: permission denied"):
         LatentDataset(tmp_path / "in", "train")
+
+
+def test_sharding_names_a_denied_folder_that_may_hold_its_splits(tmp_path, run):
+    data.coil(tmp_path / "in/documents").chmod(0)
+    assert "documents: permission denied" in run("shard", tmp_path / "in", "--shards", 1, expect=65).err
+    (tmp_path / "in/documents").chmod(0o700)

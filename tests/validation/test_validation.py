@@ -252,6 +252,9 @@ def test_features_with_two_arrays_are_a_problem(tmp_path, validate):
     [
         ("x.npy", "x.tsv", "root\na.wav\t320\n"),
         ("train.npy", "train.tsv", "id\tlabel\n0\t1\n"),
+        ("train.npy", "train.tsv", "path,label\na.wav,1\n"),
+        ("train.npy", "train.tsv", "path\tlabel\na.wav\t1\n"),
+        ("train.npy", "train.tsv", "root\n"),
         ("x.npy", "y.len", "3"),
     ],
 )
@@ -270,10 +273,51 @@ def test_fairseq_that_lost_a_file_is_still_fairseq(tmp_path, validate, lost):
 
 
 @pytest.mark.parametrize(
+    "text",
+    ["root\na.wav,320\n", "root;\r\na.wav;320\r\n", '"root"\n"a.wav"\t"320"\n', "root\t\t\na.wav\t320\tspeaker\n"],
+)
+@pytest.mark.parametrize("stem", ["train", "train_0_1"])
+def test_lost_lengths_show_beside_any_list_of_audio(tmp_path, validate, text, stem):
+    (folder := tmp_path / "in").mkdir()
+    np.save(folder / f"{stem}.npy", np.eye(3))
+    (folder / "train.tsv").write_text(text)
+    assert named(validate(folder, expect=65), folder) == [("missing-file", f"{stem}.lengths")]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "problem"),
+    [
+        ("tedlium", "root\na.wav\t320\n", ("missing-file", "tedlium.lengths")),
+        ("valid", "", ("missing-file", "valid.lengths")),
+        ("labels", "id\tlabel\n0\t1\n", ("stray-file", "labels.npy")),
+    ],
+)
+def test_lost_lengths_beside_a_whole_split(tmp_path, validate, name, text, problem):
+    folder = data.speech(tmp_path / "in", [2, 3])
+    np.save(folder / f"{name}.npy", np.ones((5, 4), np.float32))
+    (folder / f"{name}.tsv").write_text(text)
+    assert named(validate(folder, "--strict", expect=65), folder) == [problem]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "code"),
+    [
+        ("train2017", "val2017", "duplicate-across-splits"),
+        ("x/dev-clean", "x/dev-other", "duplicate-across-splits"),
+        ("train/ant", "train/test_tube", "duplicate"),
+    ],
+)
+def test_loose_duplicates_know_their_splits(tmp_path, validate, first, second, code):
+    for name in (first, second):
+        data.save_all(tmp_path / "in" / name, [np.eye(2)])
+    assert validate(tmp_path / "in", "--layout", "tensors")["counts"] == {code: 1}
+
+
+@pytest.mark.parametrize(
     ("folders", "layout"),
     [
-        ("device0 DEVICE0 values trainer_0 testbed evaluator", "tensors"),
-        ("dev-clean train2017 testA trainval Validation val_set testset", "classes"),
+        ("device0 DEVICE0 dev0 dev_1 values trainer_0 testbed evaluator", "tensors"),
+        ("dev-clean dev93 train2017 testA trainval Validation val_set testset", "classes"),
     ],
 )
 def test_which_folders_are_splits(tmp_path, folders, layout):

@@ -21,8 +21,7 @@ DICTIONARY = "dict.phn.txt"
 SIDECARS = ("tsv", "phn", "wrd", "ltr")
 _LENGTHS = ("lengths", "len")
 _PART = re.compile(r"(.+)_(\d{1,6})_(\d{1,6})", re.ASCII)
-_AUDIO_LIST = re.compile(rb"[^\t]*\n[^\t]+\.\w+\t[^\t]+")
-"""The first two lines of a .tsv: the audio root, then a file and its samples."""
+_FILE_NAME = re.compile(rb".+\.\w+")
 _SAME_RUN = "Were they written by the same run?"
 
 
@@ -83,17 +82,20 @@ class Folder:
     def holds_a_split(self) -> bool:
         """Whether this is the layout. Other programs also write .len and .tsv files beside their tensors."""
         with_lengths = [stem for stem, extension in self._files if extension in _LENGTHS]
-        return any(self.find(stem, "npy") or names.is_split(stem) for stem in with_lengths) or bool(self._lost())
+        if any(self.find(stem, "npy") or names.is_split(stem) for stem in with_lengths):
+            return True
+        return any(names.is_split(name) and _lists_audio(tsv) for name, tsv in self._without_lengths().items())
 
     def split_names(self) -> list[str]:
         """Every name that has lengths, or should have. Numbered parts count as one."""
-        with_lengths = [stem for stem, extension in self._files if extension in _LENGTHS]
-        return sorted({_whole_name(stem) for stem in with_lengths + self._lost()})
+        with_lengths = [_whole_name(stem) for stem, extension in self._files if extension in _LENGTHS]
+        lost = [name for name, tsv in self._without_lengths().items() if names.is_split(name) or _lists_audio(tsv)]
+        return sorted({*with_lengths, *lost})
 
-    def _lost(self) -> list[str]:
-        """The splits that have features and a list of audio files, but no lengths."""
+    def _without_lengths(self) -> dict[str, Entry]:
+        """The .tsv of each name that has one, and has features but no lengths."""
         stems = [stem for stem, extension in self._files if extension == "npy" and not self.find(stem, *_LENGTHS)]
-        return [stem for stem in stems if names.is_split(stem) and _lists_audio(self.find(stem, "tsv"))]
+        return {name: tsv for name in map(_whole_name, stems) if (tsv := self.find(name, "tsv"))}
 
     def open(self, name: str) -> Split:
         """A split, with all that is wrong with it. Its features are not read."""
@@ -197,14 +199,17 @@ def cluster_runs(entry: Entry, lengths: Array, span: tuple[int, int] | None = No
             raise BadFileError(entry.uri, reason, "bad-lengths")
 
 
-def _lists_audio(entry: Entry | None) -> bool:
-    if entry is None:
-        return False
+def _lists_audio(entry: Entry) -> bool:
+    """Whether it starts with the audio root alone, and then a file and its samples. A table starts with a header."""
     try:
-        first_two = [line for line, _ in itertools.islice(text.lines(storage.at(entry.uri).open(entry)), 2)]
-    except BadFileError:
+        root, first = (line for line, _ in itertools.islice(text.lines(storage.at(entry.uri).open(entry)), 2))
+    except (BadFileError, ValueError):  # It is not text, or has under two lines.
         return False
-    return _AUDIO_LIST.fullmatch(b"\n".join(first_two)) is not None
+    for separator in (b"\t", b",", b";"):  # A spreadsheet may have saved it.
+        file, _, samples = first.partition(separator)
+        if samples and _FILE_NAME.fullmatch(file.strip(b'"')):
+            return separator not in root.rstrip(separator)
+    return False
 
 
 def _whole_name(stem: str) -> str:

@@ -10,7 +10,7 @@ import xxhash
 from tensormill import storage
 from tensormill.datasets import listing, names, packed, written
 from tensormill.datasets.listing import Omitted, Stray, Tree
-from tensormill.errors import DataError
+from tensormill.errors import BadFileError, DataError
 from tensormill.files.manifest import NAME
 from tensormill.files.opening import EXTENSIONS
 from tensormill.storage import Entry
@@ -25,6 +25,8 @@ class Inputs:
     omitted: Omitted = field(default_factory=Omitted)
     shards: dict[str, packed.Shard] = field(default_factory=dict)
     """Those of the files that hold a pack's samples, by URI."""
+    outputs_read: set[str] = field(default_factory=set)
+    """The output folders that were asked for, and so are not passed over."""
 
 
 def find(roots: Sequence[str], pattern: str | None = None, out: str | None = None) -> Inputs:
@@ -35,8 +37,9 @@ def find(roots: Sequence[str], pattern: str | None = None, out: str | None = Non
         found.files += part.files
         found.omitted.add(part.omitted)
         found.shards |= part.shards
+        found.outputs_read |= part.outputs_read
     found.files = _distinct(found.files, roots)
-    found.omitted.outputs -= {storage.parent(uri) for uri in found.shards}
+    found.omitted.outputs -= found.outputs_read
     return found
 
 
@@ -51,26 +54,45 @@ def _under(root: str, pattern: str | None, out: str | None) -> Inputs:
     tree = Tree.walk(root, out)
     own = [manifest for manifest in tree.written.manifests_in(root) if not written.holds_its_source(manifest)]
     pooled = [manifest for manifest in own if manifest.step == _POOLING]
-    for manifest in pooled:  # The features are ordinary tensor files.
+    for manifest in pooled:  # The features are ordinary tensor files, which the user may have changed since.
         for name in filter(names.is_tensor_file, manifest.outputs):
-            tree.written.files.pop(manifest.entry(name).uri, None)
+            tree.written.files.pop(f"{root}/{name}", None)
     files, omitted = tree.sift(pattern)
+    outputs_read = set()
     if pooled:
-        omitted.outputs.discard(root)
+        outputs_read.add(root)
         for uri in sorted(tree.written.awaited):
             if storage.parent(uri) == root and uri.endswith(f".{NAME}"):
                 omitted.strays.append(Stray(uri.removesuffix(f".{NAME}"), "this split's pooling is unfinished."))
     packs = [manifest for manifest in own if manifest.step == packed.STEP_NAME]
     if packs and pattern is None:
-        pack = packed.Pack(packs[0])
         omitted.strays += [Stray(entry.uri, "it is no part of the pack.") for entry in files]
-        return Inputs(pack.shard_entries(), omitted, pack.shards())
+        return _samples_of(packed.Pack(packs[0]), tree, omitted)
     if pattern is not None and not files and not omitted.blocked:
         files = _matching_outputs(tree, pattern)
-        omitted.outputs -= {storage.parent(entry.uri) for entry in files}
+        folders = {storage.parent(entry.uri) for entry in files}
+        outputs_read |= {outer for outer in omitted.outputs for folder in folders if storage.is_within(folder, outer)}
     if not files and not omitted.blocked:
         raise _nothing_to_read(tree, pattern, omitted)
-    return Inputs(files, omitted)
+    return Inputs(files, omitted, outputs_read=outputs_read)
+
+
+def _samples_of(pack: packed.Pack, tree: Tree, omitted: Omitted) -> Inputs:
+    """A shard that is missing or cut is a bad file like any other, which the user may choose to skip."""
+    found = Inputs(omitted=omitted, shards=pack.shards(), outputs_read={tree.root})
+    listed = {entry.uri: entry for entry in tree.entries}
+    for uri, shard in found.shards.items():
+        try:
+            if uri not in listed:
+                raise written.missing(uri)
+            written.check_size(listed[uri], shard.digest)
+        except BadFileError as error:
+            omitted.blocked.append(error)
+        else:
+            found.files.append(listed[uri])
+    blocked = {error.file for error in omitted.blocked}
+    omitted.strays = [stray for stray in omitted.strays if stray.uri not in blocked]
+    return found
 
 
 def _matching_outputs(tree: Tree, pattern: str) -> list[Entry]:

@@ -189,5 +189,5 @@ def outputs_of(manifests: Sequence[Manifest]) -> tuple[list[tuple[Entry, storage
             if uri in present:
                 found.append((present[uri], digest))
             else:
-                missing.append(BadFileError(uri, "its manifest lists it, but it is missing.", "missing-file"))
+                missing.append(written.missing(uri))
     return found, missing

@@ -9,6 +9,7 @@ _DOWNLOADING = (".part", ".partial", ".crdownload", ".download", ".gstmp", ".ari
 _SPLIT_WORDS = r"(?i:(?:train(?:ing)?|val(?:id|idation)?|test(?:ing)?|dev(?:el|elopment)?|eval(?:uation)?)+)"
 _WORD_ENDS = r"(?![A-Za-z])|(?<=[a-z])(?=[A-Z])"
 _SPLIT = re.compile(rf"{_SPLIT_WORDS}(?i:s|set|data|split)?(?:{_WORD_ENDS})")
+_DEVICE = re.compile(r"(?i:dev)[-_]?[0-9]")
 
 
 def is_tensor_file(name: str) -> bool:
@@ -21,8 +22,8 @@ def is_unfinished_download(name: str) -> bool:
 
 
 def is_split(name: str) -> bool:
-    """Whether its first word names a split, as in train2017, dev-clean and testA, but not device0 or values."""
-    return _SPLIT.match(name) is not None
+    """Whether its first word names a split, as in train2017, dev-clean and testA, but not dev0 or values."""
+    return _SPLIT.match(name) is not None and _DEVICE.fullmatch(name) is None
 
 
 def matches(path: str, pattern: str | None) -> bool:

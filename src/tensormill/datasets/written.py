@@ -33,7 +33,7 @@ class Written:
     """Their folders, in which outputs cannot be told from data."""
 
     def doubt(self, folder: str, error: BadFileError) -> None:
-        reason = f"{error.reason} Until then, the tensor files in {folder} are not read: they may be outputs."
+        reason = f"{error.reason} The tensor files in {folder} are not read, because they may be outputs."
         self.problems.append(BadFileError(error.file, reason, error.code))
         self.doubtful.add(folder)
 
@@ -129,13 +129,22 @@ def holds_its_source(found: Manifest) -> bool:
 
 def check_digest(entry: Entry, digest: Digest) -> None:
     """Refuse an output that is not what its manifest vouches for."""
+    check_size(entry, digest)
+    if storage.at(entry.uri).digest(entry.uri) != digest:
+        raise wrong_checksum(entry.uri)
+
+
+def check_size(entry: Entry, digest: Digest) -> None:
+    """The part of `check_digest` that reads nothing."""
     if entry.fault:
         raise entry.error()
     if entry.size != digest.size:
         reason = f"it has {entry.size:,} bytes, but its manifest lists {digest.size:,}. Copy or write it again."
         raise BadFileError(entry.uri, reason, "truncated" if entry.size < digest.size else "bad-crc")
-    if storage.at(entry.uri).digest(entry.uri) != digest:
-        raise wrong_checksum(entry.uri)
+
+
+def missing(uri: str) -> BadFileError:
+    return BadFileError(uri, "its manifest lists it, but it is missing.", "missing-file")
 
 
 def wrong_checksum(uri: str) -> BadFileError:

@@ -64,6 +64,7 @@ def assign(splits: int, shards: int) -> list[range]:
 def draft(settings: ShardSettings) -> list[ShardDraft]:
     folders, gaps = coil.find_splits(settings.input)
     if not folders:
+        raise_all(gaps)
         raise DataError(f"{settings.input}: there are no folders named split00, split01 and so on. Check the path.")
     outlines, problems = coil.outline_all(folders)
     raise_all(gaps + problems)

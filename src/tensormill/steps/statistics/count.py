@@ -163,7 +163,7 @@ def _merge_reads(job: StatsJob) -> tuple[Read, list[int]]:
         files=sum(read.files for read in kept.values()),
         skipped=skipped,
         empty=[file for read, _ in found for file in read.empty],
-        named=job.plan.feature.named,
+        named=next((read.named for read in kept.values() if read.named), None),
         rounded=any(read.rounded for read in kept.values()),
     )
     return merged, list(kept)

@@ -101,6 +101,8 @@ def merge(job: StatsJob) -> None:
     figures = Figures(job.plan.feature.usual_key, read.files, read.skipped, read.empty, moments, levels, read.rounded)
     troubled = findings.examine(moments, levels)
     warnings = findings.warnings(troubled, figures) + job.plan.not_read + job.notes
+    if settings.key and read.named is None:
+        warnings.append(f"--key chose nothing: every file holds a bare tensor, which was taken for {settings.key!r}.")
     notable = findings.notable(troubled, moments)
     shown = _write_histograms(job, outputs, moments, notable)
     outputs.write("stats.json", documents.dump("stats", _document(job, figures, warnings)))

@@ -7,14 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tensormill import storage
+from tensormill.datasets import names
 from tensormill.engine.results import Result
 from tensormill.files.dtypes import Array
 from tensormill.steps.validation.model import Samples, ValidateJob, ValidatePlan
 from tensormill.steps.validation.problems import Problem
 from tensormill.steps.validation.scan import PASS, PROBLEMS, SCANNED, UNREAD, Scanned
 from tensormill.steps.validation.schema import Schema, Signature
-
-_SPLIT_NAMES = ("train", "val", "valid", "test", "dev")
 
 
 class _Copy(NamedTuple):
@@ -85,7 +84,11 @@ class Comparison:
     def _split_of(self, part: Samples, uri: str) -> str:
         if part.folder is not None:
             return self._job.plan.folders[part.folder].split
-        return next((name for name in reversed(uri.split("/")) if name in _SPLIT_NAMES), "")
+        root = next(root for root in self._job.plan.roots if storage.is_within(uri, root))
+        below = uri[len(root) :].split("/")[:-1]
+        # The root may itself be a split, or lie in one.
+        folders = [*below, *reversed(uri.split("/")[:-1])]
+        return next((name for name in folders if name in self._job.settings.split or names.is_split(name)), "")
 
 
 def _identical(hashes: Array) -> Array:
