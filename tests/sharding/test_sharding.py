@@ -13,7 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tensormill
-from tensormill.steps.sharding import layout, plan, writing
+from tensormill.datasets.index import shard_numbers
+from tensormill.steps.sharding import plan, writing
 from tensormill.steps.sharding import search as searching
 from tests.support import data, twins
 
@@ -194,10 +195,10 @@ def test_search_needs_every_shard_of_one_build(tmp_path, cli):
     assert "shard_01: this shard is missing or unfinished" in cli(*search, expect=65).err
     tensormill.shard(GOLDEN / "splits", index, shards=4, **QUICK)
     tensormill.shard(GOLDEN / "splits", index, shards=2, shard_id=0, **QUICK)
-    assert layout.numbers(str(index)) == [0, 1, 2, 3]
+    assert shard_numbers(str(index)) == [0, 1, 2, 3]
     assert "another shard count" in cli(*search, expect=65).err
     tensormill.shard(GOLDEN / "splits", index, shards=2, **QUICK)
-    assert layout.numbers(str(index)) == [0, 1]
+    assert shard_numbers(str(index)) == [0, 1]
     for _ in range(2):
         cli(*search)
     assert len((tmp_path / "top").read_text().splitlines()) == 3 * 20
@@ -257,8 +258,8 @@ def test_verification_catches_a_wrong_build(tmp_path, monkeypatch, spoil, use_to
 
 KILLED_WHILE_VERIFYING = """
 import os, signal, sys, tensormill
-from tensormill.steps.sharding import reading
-reading.Shard = lambda manifest: os.kill(os.getpid(), signal.SIGKILL)
+from tensormill.datasets import index_shard
+index_shard.Shard = lambda manifest: os.kill(os.getpid(), signal.SIGKILL)
 tensormill.shard(sys.argv[1], sys.argv[2], shards=2, workers=1, no_report=True)
 """
 

@@ -46,6 +46,11 @@ class Shard:
         check = partial(written.check_digest, entry, self.digest)
         return dataclasses.replace(stored, stored_dtype=dtype, check_crc=check)
 
+    def check(self, entry: Entry) -> None:
+        """Refuse a file whose size, checksum, dtype or shape is not this shard's."""
+        written.check_digest(entry, self.digest)
+        self.open(entry, storage.at(entry.uri).open(entry))
+
     def mapped(self, entry: Entry) -> Array:
         """The samples of a shard on this machine, read from disk only as they are used."""
         source = LocalStore().open(entry)

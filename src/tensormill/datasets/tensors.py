@@ -11,9 +11,9 @@ from tensormill.datasets.inputs import Inputs
 from tensormill.datasets.packed import Shard
 from tensormill.datasets.survey import commonest, survey
 from tensormill.errors import BadFileError
-from tensormill.files import dtypes, opening
+from tensormill.files import dtypes, opening, values
 from tensormill.files.container import TensorFile
-from tensormill.files.lazy import LazyArray
+from tensormill.files.lazy import BLOCK_BYTES, LazyArray
 from tensormill.files.tensor import Tensor
 from tensormill.storage import Entry, Source
 
@@ -160,6 +160,14 @@ def open_files(entries: Sequence[Entry]) -> Iterator[TensorFile | BadFileError]:
             yield opening.open_file(open_source())
         except BadFileError as error:
             yield error.with_traceback(None)
+
+
+def check_rows(entry: Entry, start: int, stop: int) -> None:
+    """Refuse NaN and Inf in a range of a matrix's rows."""
+    array = opening.open_tensor(entry)
+    step = max(1, BLOCK_BYTES // (array.shape[1] * array.dtype.itemsize))
+    for first in range(start, stop, step):
+        values.check_finite(array.uri, array.rows(first, min(first + step, stop)), [first])
 
 
 def _sample_shape(array: LazyArray, shards: Mapping[str, Shard]) -> tuple[int, ...]:

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tensormill import steps, storage
+from tensormill.datasets.index import STEP_NAME as SHARDING
+from tensormill.datasets.index import shard_folder
 from tensormill.engine import marks
 from tensormill.engine.place import CLAIM, Place
 from tensormill.errors import BadFileError, DataError
@@ -13,7 +15,6 @@ from tensormill.files.documents import Json
 from tensormill.files.manifest import LEDGER, NAME, Manifest
 from tensormill.runs.model import StepStatus, Units, worst
 from tensormill.runs.tree import Tree
-from tensormill.steps.sharding import layout
 
 
 def read(tree: Tree, folder: str, parts: Sequence[str] = ()) -> StepStatus:
@@ -153,12 +154,12 @@ def _working(tree: Tree, place: Place, work_name: str) -> StepStatus:
 
 def _is_index(step: str, settings: Json) -> bool:
     """As opposed to one of its shards."""
-    return step == layout.STEP_NAME and settings.get("shard_id") is None
+    return step == SHARDING and settings.get("shard_id") is None
 
 
 def _unbuilt_shards(tree: Tree, index: str, count: int) -> list[str]:
     """A shard that is being built again has a claim beside its old manifest."""
-    shards = [layout.folder(index, number) for number in range(count)]
+    shards = [shard_folder(index, number) for number in range(count)]
     tree.read_ahead(shards)
     unbuilt = []
     for shard in shards:
@@ -173,5 +174,5 @@ def _pass_names(step: str, settings: Json) -> list[str]:
     if step not in steps.NAMES:
         return []
     names = [each.name for each in steps.step_named(step).passes if each.work]
-    is_lone_shard = step == layout.STEP_NAME and not _is_index(step, settings)
+    is_lone_shard = step == SHARDING and not _is_index(step, settings)
     return names[:1] if is_lone_shard else names

@@ -1,10 +1,11 @@
 """The sharding step."""
 
+from tensormill.datasets import index
 from tensormill.engine.job import Types
 from tensormill.engine.pods import SMALL, WORKER, Pod
 from tensormill.engine.step import Pass, Step
 from tensormill.engine.tool import Tool
-from tensormill.steps.sharding import build, layout, plan, search, verify
+from tensormill.steps.sharding import build, plan, search, verify
 from tensormill.steps.sharding.settings import SearchSettings, ShardSettings
 
 
@@ -24,7 +25,7 @@ SEARCH = Tool(
 )
 
 STEP = Step(
-    name=layout.STEP_NAME,
+    name=index.STEP_NAME,
     command="shard",
     description="Build the shards of a COIL index, and verify that they hold every posting once.",
     types=Types(ShardSettings, plan.ShardPlan, plan.ShardUnit),

@@ -7,13 +7,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tensormill.datasets import coil, document_ids
+from tensormill.datasets import coil, document_ids, index
 from tensormill.engine.draft import Draft
 from tensormill.engine.job import Job
 from tensormill.engine.place import Place
 from tensormill.engine.step import Task
 from tensormill.errors import BadFileError, DataError, UsageError, raise_all
-from tensormill.steps.sharding import layout
 from tensormill.steps.sharding.settings import ShardSettings
 from tensormill.storage import Entry
 
@@ -80,18 +79,18 @@ def draft(settings: ShardSettings) -> list[ShardDraft]:
     units = [ShardUnit([outlines[split].entries for split in splits]) for splits in assigned]
     if settings.shard_id is not None:
         return [_draft_shard(settings, plan, settings.shard_id, units[settings.shard_id])]
-    index = Place(settings.out)
-    if surplus(settings.out, settings.shards) and index.is_finished(layout.STEP_NAME):
-        index.withdraw()  # So that the merge runs, and removes them.
-    verification: ShardDraft = Draft(index, units, [] if settings.no_report else ["report.html"], plan)
+    whole = Place(settings.out)
+    if surplus(settings.out, settings.shards) and whole.is_finished(index.STEP_NAME):
+        whole.withdraw()  # So that the merge runs, and removes them.
+    verification: ShardDraft = Draft(whole, units, [] if settings.no_report else ["report.html"], plan)
     return [verification, *(_draft_shard(settings, plan, shard, unit) for shard, unit in enumerate(units))]
 
 
 def _draft_shard(settings: ShardSettings, plan: ShardPlan, shard: int, unit: ShardUnit) -> ShardDraft:
     return Draft(
-        Place(layout.folder(settings.out, shard)),
+        Place(index.shard_folder(settings.out, shard)),
         [unit],
-        layout.TORCH_FILES if settings.use_torch else layout.FLAT_FILES,
+        index.TORCH_FILES if settings.use_torch else index.FLAT_FILES,
         plan,
         settings.model_copy(update={"shard_id": shard, "no_report": True}),
         role="shard",
@@ -110,7 +109,7 @@ def _check_ids_fit_coil(outlines: Sequence[coil.Outline]) -> None:
             raise BadFileError(outline.entries[1].uri, reason, "id-too-large")
 
 
-def surplus(index: str, shards: int) -> list[Place]:
+def surplus(root: str, shards: int) -> list[Place]:
     """The shards that an earlier run with more of them left behind."""
-    places = [Place(layout.folder(index, number)) for number in layout.numbers(index) if number >= shards]
-    return [place for place in places if place.is_of(layout.STEP_NAME)]
+    places = [Place(index.shard_folder(root, number)) for number in index.shard_numbers(root) if number >= shards]
+    return [place for place in places if place.is_of(index.STEP_NAME)]

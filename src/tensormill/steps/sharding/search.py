@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tensormill import storage
-from tensormill.datasets import coil
+from tensormill.datasets import coil, index, index_shard
 from tensormill.engine import lone_file, progress
 from tensormill.errors import DataError, counted, explained, raise_all
 from tensormill.files import dtypes, values
 from tensormill.files.dtypes import Array
-from tensormill.steps.sharding import layout, reading
 from tensormill.steps.sharding.settings import SearchSettings
 
 _SCORES = 1 << 24
@@ -52,18 +51,12 @@ class Ranking(NamedTuple):
 def rank(settings: SearchSettings) -> str:
     with explained():
         lone_file.check_replaceable(settings.out)
-        storage.require_folder(settings.index)
-        manifests = layout.finished_shards(settings.index)
-        for manifest in manifests:
-            if not manifest.intact():
-                raise DataError(
-                    f"{manifest.folder}: its files do not match its manifest. Run `tensormill shard` again."
-                )
+        manifests = index.finished_shards(settings.index)
         queries = _read_queries(settings.queries, manifests[0]["kinds"])
         best: dict[int, Ranking] = {}
         with progress.bar("search", len(manifests)) as advance:
             for manifest in manifests:
-                for row, ranking in enumerate(_rank_shard(reading.Shard(manifest), queries, settings.top)):
+                for row, ranking in enumerate(_rank_shard(index_shard.Shard(manifest), queries, settings.top)):
                     best[row] = best[row].joined(ranking).top(settings.top) if row in best else ranking
                 advance()
         with lone_file.writing(settings.out) as path, path.open("w") as file:
@@ -72,7 +65,7 @@ def rank(settings: SearchSettings) -> str:
     return f"Ranked {counted(len(best), 'query', 'queries')} over {counted(len(manifests), 'shard')}: {settings.out}"
 
 
-def _rank_shard(shard: reading.Shard, queries: Queries, count: int) -> Iterator[Ranking]:
+def _rank_shard(shard: index_shard.Shard, queries: Queries, count: int) -> Iterator[Ranking]:
     """Each query's best documents in one shard."""
     ids = shard.ids.read()
     step = max(1, _SCORES // max(1, len(ids)))
@@ -95,7 +88,7 @@ def _read_queries(folder: str, kinds: list[list[int | str]]) -> Queries:
     return Queries(split.ids, vectors, np.repeat(tokens, counts), owners, token_vectors)
 
 
-def _score(shard: reading.Shard, queries: Queries) -> Array:
+def _score(shard: index_shard.Shard, queries: Queries) -> Array:
     """Summed in float64 and then rounded, since BLAS gives equal documents last bits that depend on their rows."""
     scores, at = np.empty((len(queries.ids), shard.cls_reps.shape[0])), 0
     with np.errstate(all="ignore"):
@@ -111,7 +104,7 @@ def _score(shard: reading.Shard, queries: Queries) -> Array:
     return rounded
 
 
-def _add_token(scores: Array, shard: reading.Shard, position: int, queries: Queries, occurrences: Array) -> None:
+def _add_token(scores: Array, shard: index_shard.Shard, position: int, queries: Queries, occurrences: Array) -> None:
     """For each occurrence, add each document's best match with the same token, if that is positive."""
     start, end = shard.offsets[position : position + 2].tolist()
     step = max(1, _SCORES // 4 // (len(occurrences) + queries.token_vectors.shape[1]))

@@ -11,7 +11,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from tensormill.datasets import coil, postings
+from tensormill.datasets import coil, index, index_shard, postings
 from tensormill.engine.place import Place
 from tensormill.engine.publish import Outputs
 from tensormill.engine.records import Record
@@ -19,7 +19,7 @@ from tensormill.engine.results import Result
 from tensormill.errors import DataError, counted
 from tensormill.files.dtypes import Array
 from tensormill.files.tensor import Tensor
-from tensormill.steps.sharding import build, layout, plan, reading
+from tensormill.steps.sharding import build, plan
 from tensormill.steps.sharding.checksum import DocumentChecksum, PostingChecksum
 from tensormill.steps.sharding.plan import ShardJob, ShardTask, VerifiedShard
 
@@ -29,8 +29,8 @@ _Checksums = dict[str, DocumentChecksum | PostingChecksum]
 
 
 def work(task: ShardTask) -> None:
-    manifest = layout.shard_manifest(task.job.folder, task.index)
-    shard = reading.Shard(manifest)
+    manifest = index.shard_manifest(task.job.folder, task.index)
+    shard = index_shard.Shard(manifest)
     with ThreadPoolExecutor(1) as helper:
         reading_back = helper.submit(_sum_shard, shard)
         expected = _sum_splits(postings.open_splits(task.unit.splits))
@@ -56,19 +56,19 @@ def _sum_splits(splits: Sequence[coil.Split]) -> _Checksums:
         tokens, starts, _ = split.offsets()
         offsets = np.append(starts, split.tok_reps.shape[0])
         for start, stop, vectors in _blocks(split.tok_reps):
-            posted = layout.for_each_posting(tokens, offsets, start, stop)
+            posted = index_shard.for_each_posting(tokens, offsets, start, stop)
             checksum.add(posted, split.tok_pids.rows(start, stop), vectors)
     documents = DocumentChecksum.of((split.cls_pids, split.cls_reps) for split in splits)
     return {"documents": documents, "postings": checksum}
 
 
-def _sum_shard(shard: reading.Shard) -> _Checksums:
+def _sum_shard(shard: index_shard.Shard) -> _Checksums:
     checksum = PostingChecksum()
     ids = shard.ids.read()
     for start, stop, vectors in _blocks(shard.tok_reps):
         rows = shard.document_rows(start, stop)
         if rows.min() >= 0 and rows.max() < len(ids):  # Otherwise the count falls short.
-            posted = layout.for_each_posting(shard.tokens, shard.offsets, start, stop)
+            posted = index_shard.for_each_posting(shard.tokens, shard.offsets, start, stop)
             checksum.add(posted, ids.take(rows), vectors)
     return {"documents": DocumentChecksum.of([(shard.ids, shard.cls_reps)]), "postings": checksum}
 

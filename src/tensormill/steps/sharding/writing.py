@@ -6,11 +6,11 @@ from contextlib import ExitStack
 
 import numpy as np
 
+from tensormill.datasets import index_shard
 from tensormill.engine.publish import Outputs
 from tensormill.files import npy, pt_writer
 from tensormill.files.dtypes import Array, DType
 from tensormill.files.tensor import Tensor
-from tensormill.steps.sharding import layout
 
 
 def write_documents(outputs: Outputs, use_torch: bool, ids: Array, vectors: Sequence[Tensor]) -> None:
@@ -76,7 +76,7 @@ class TorchWriter(PostingWriter):
 
     def add(self, vectors: Array, rows: Array) -> None:
         start, stop = self._written, self._written + len(rows)
-        token = layout.for_each_posting(np.arange(len(self._tokens)), self._offsets, start, stop)
+        token = index_shard.for_each_posting(np.arange(len(self._tokens)), self._offsets, start, stop)
         opens_run = (np.diff(rows, prepend=-1) != 0) | (np.diff(token, prepend=-1) != 0)
         run_in_shard = self._run_counts.sum() + np.cumsum(opens_run) - 1
         self._run_counts += np.bincount(token[opens_run], minlength=len(self._tokens))

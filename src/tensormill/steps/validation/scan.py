@@ -6,14 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import xxhash
 
-from tensormill import storage
 from tensormill.datasets import classes, coil, tensors, written
 from tensormill.engine.records import Record
 from tensormill.engine.results import ResultWriter
 from tensormill.errors import BadFileError
-from tensormill.files import dtypes, opening, values
+from tensormill.files import dtypes
 from tensormill.files.container import TensorFile
-from tensormill.files.lazy import BLOCK_BYTES, LazyArray
+from tensormill.files.lazy import LazyArray
 from tensormill.steps.validation import contents
 from tensormill.steps.validation.model import Output, Postings, RowRange, Samples, ValidateTask
 from tensormill.steps.validation.problems import Problem
@@ -48,23 +47,16 @@ def work(task: ValidateTask) -> None:
 def _scan_part(part: RowRange | Postings | Output) -> list[Problem]:
     try:
         if isinstance(part, RowRange):
-            _check_rows(part)
+            tensors.check_rows(part.file, part.start, part.stop)
         elif isinstance(part, Postings):
             coil.Split(part.files).check_postings()
+        elif part.shard:
+            part.shard.check(part.file)
         else:
             written.check_digest(part.file, part.digest)
-            if part.shard:
-                part.shard.open(part.file, storage.at(part.file.uri).open(part.file))
     except BadFileError as error:
         return [Problem.of(error)]
     return []
-
-
-def _check_rows(part: RowRange) -> None:
-    array = opening.open_tensor(part.file)
-    step = max(1, BLOCK_BYTES // (array.shape[1] * array.dtype.itemsize))
-    for start in range(part.start, part.stop, step):
-        values.check_finite(array.uri, array.rows(start, min(start + step, part.stop)), [start])
 
 
 def _scan_samples(task: ValidateTask, part: Samples, result: ResultWriter) -> list[Problem]:

@@ -1,14 +1,12 @@
-"""Reads a finished shard, in either layout."""
+"""Reads a finished shard of an index, in either layout. Postings are ordered by token, by split, then as they came."""
 
 import numpy as np
 
-from tensormill import storage
 from tensormill.errors import BadFileError
 from tensormill.files import opening
 from tensormill.files.dtypes import Array
 from tensormill.files.manifest import Manifest
 from tensormill.files.tensor import Tensor
-from tensormill.steps.sharding import layout
 from tensormill.storage import Entry
 
 
@@ -34,16 +32,22 @@ class Shard:
         """For each posting in a range, its document's row in `cls_reps`."""
         if not self._torch:
             return self._documents.rows(start, stop)
-        first_runs = layout.for_each_posting(self._first_run_of_token, self.offsets, start, stop)
+        first_runs = for_each_posting(self._first_run_of_token, self.offsets, start, stop)
         runs = first_runs + self._run_of_posting.rows(start, stop)
         lowest, highest = int(runs.min()), int(runs.max())
         rows: Array = self._documents.rows(lowest, highest + 1)[runs - lowest]
         return rows
 
 
+def for_each_posting(values: Array, offsets: Array, start: int, stop: int) -> Array:
+    """Repeat each token's value for its postings from `start` to `stop`. `offsets` gives the tokens' boundaries."""
+    first, last = np.searchsorted(offsets, [start, stop - 1], side="right") - 1
+    return np.repeat(values[first : last + 1], np.diff(offsets[first : last + 2].clip(start, stop)))
+
+
 def _joined(entry: Entry) -> tuple[Array, Array, Tensor]:
     """A .pt dict of consecutive views, as its keys, their offsets, and the one tensor that they divide."""
-    file = opening.open_file(storage.at(entry.uri).open(entry))
+    file = opening.open_headers(entry)
     keys = list(file.keys or ())
     if not keys:
         return np.zeros(0, np.int64), np.zeros(1, np.int64), Tensor.of(entry.uri, np.zeros(0))
