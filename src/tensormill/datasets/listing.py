@@ -95,7 +95,8 @@ class Tree:
 
     def _was_replaced(self, entry: Entry) -> bool:
         """Whether an output may by now be the user's data. This run mends its own outputs."""
-        changed = self.written.files[entry.uri] not in (None, entry.size)
+        size = self.written.files[entry.uri]
+        changed = size is not None and not storage.at(entry.uri).has_size(entry, size)
         return changed and names.is_tensor_file(entry.uri) and storage.parent(entry.uri) != self.out
 
 

@@ -138,7 +138,7 @@ def check_size(entry: Entry, digest: Digest) -> None:
     """The part of `check_digest` that reads nothing."""
     if entry.fault:
         raise entry.error()
-    if entry.size != digest.size:
+    if not storage.at(entry.uri).has_size(entry, digest.size):
         reason = f"it has {entry.size:,} bytes, but its manifest lists {digest.size:,}. Copy or write it again."
         raise BadFileError(entry.uri, reason, "truncated" if entry.size < digest.size else "bad-crc")
 

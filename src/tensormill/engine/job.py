@@ -12,7 +12,7 @@ from tensormill.engine.place import Place
 from tensormill.engine.records import Record
 from tensormill.engine.results import Result, ResultWriter
 from tensormill.engine.settings import Settings
-from tensormill.errors import BadFileError, TransientError
+from tensormill.errors import BadFileError, ChangedError, TransientError
 from tensormill.files.manifest import checked_name
 from tensormill.storage import Entry
 
@@ -140,7 +140,7 @@ class Job(Generic[S, P, U]):
         return {int(name.removesuffix(".npz")): entry for name, entry in named.items() if name.endswith(".npz")}
 
     def saving(self, pass_name: str, index: int) -> AbstractContextManager[ResultWriter]:
-        return results.saving(self._result_uri(pass_name, index))
+        return results.saving(self.result_uri(pass_name, index))
 
     def results(self, pass_name: str, load: Callable[[Result], T], indices: Sequence[int] | None = None) -> Iterator[T]:
         """What `load` takes from each unit's result, in the units' order."""
@@ -158,10 +158,10 @@ class Job(Generic[S, P, U]):
         return (get() for _, get in reading)
 
     def result(self, pass_name: str, index: int, load: Callable[[Result], T]) -> T:
-        entry = self.store.stat(self._result_uri(pass_name, index))
+        entry = self.store.stat(self.result_uri(pass_name, index))
         if entry is None:
             raise TransientError(
-                f"{self._result_uri(pass_name, index)}: this intermediate result is missing. Run again."
+                f"{self.result_uri(pass_name, index)}: this intermediate result is missing. Run again."
             )
         return self._load(pass_name, index, entry, load)
 
@@ -171,14 +171,16 @@ class Job(Generic[S, P, U]):
         except BadFileError:
             self.discard(pass_name, [index])
             raise
+        except ChangedError:  # A store that ignores conditions lets a duplicated attempt replace a result with its own.
+            raise TransientError(f"{entry.uri}: this result was replaced while it was being read. Run again.") from None
 
-    def _result_uri(self, pass_name: str, index: int) -> str:
+    def result_uri(self, pass_name: str, index: int) -> str:
         return f"{self.work}/{pass_name}/{index:06d}.npz"
 
     def discard(self, pass_name: str, damaged: Sequence[int]) -> None:
         """If any results were damaged on disk, drop them and fail, so that the next run redoes their units."""
         for index in damaged:
-            self.store.delete(self._result_uri(pass_name, index))
+            self.store.delete(self.result_uri(pass_name, index))
         if damaged:
             raise TransientError(f"{self.work}: damaged intermediate results were discarded. Run again to redo them.")
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from tensormill import storage
 from tensormill._version import VERSION
-from tensormill.engine import run_id
+from tensormill.engine import downloads, run_id
 from tensormill.engine.job import AnyJob
 from tensormill.engine.place import Place
 from tensormill.errors import TensormillError, TransientError
@@ -59,6 +59,7 @@ class Outputs:
         self.staged[name] = uri, digest
 
     def publish(self, summary: str, metrics: Mapping[str, float], warnings: Sequence[str] = (), **details: Any) -> None:
+        downloads.check()
         job, place = self._job, self._job.place
         # A neighbour with a claim is being redone anyway, and needs no warning.
         displaced = [other for other in place.neighbours() if self._displaces(other) and not other.claimant()]

@@ -48,7 +48,7 @@ class IsPath:
 
 def _uri(value: Any) -> str:
     if not isinstance(value, str | os.PathLike):
-        raise ValueError("give a local path or a gs:// URI")
+        raise ValueError("give a local path, or a gs://, s3:// or minio:// URI")
     return storage.normalize(value)
 
 
@@ -91,7 +91,7 @@ Uris = Annotated[tuple[str, ...], PlainValidator(_uris), IsPath()]
 OptionalUri = Annotated[str | None, PlainValidator(lambda value: _uri(value) if value else None), IsPath()]
 OptionalText = Annotated[str | None, BeforeValidator(lambda value: None if value == "" else value)]
 Name = Annotated[str, BeforeValidator(_folder_name)]
-Out = Annotated[Uri, Field(description="Folder for the outputs: a path or a gs:// URI.")]
+Out = Annotated[Uri, Field(description="Folder for the outputs: a path, or a gs://, s3:// or minio:// URI.")]
 Key = Annotated[
     OptionalText,
     Field(description="Which entry to read from files that hold a dict. By default, the only array."),

@@ -1,10 +1,11 @@
 """The one shape of every step, and the three things that a task can do: plan, work and merge."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Generic
 
+from tensormill.engine import downloads
 from tensormill.engine.draft import Draft, start
 from tensormill.engine.job import AnyJob, Job, P, S, Types, U
 from tensormill.engine.pods import SMALL, Pod, Size
@@ -27,9 +28,12 @@ class Task(Generic[S, P, U]):
     one_machine: bool
     """Whether all of this run's workers share one kernel, and so see each other's writes at once."""
 
-    def saving(self) -> AbstractContextManager[ResultWriter]:
+    @contextmanager
+    def saving(self) -> Iterator[ResultWriter]:
         """Write this unit's result, which marks it as finished."""
-        return self.job.saving(self.pass_name, self.index)
+        with self.job.saving(self.pass_name, self.index) as result:
+            yield result
+            downloads.check_or_hand_over(self.job, self.pass_name, self.index)
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,9 @@ class Step(Generic[S, P, U]):
 
     def plan(self, settings: S) -> list[Job[S, P, U]]:
         with explained():
-            drafts = self.draft(settings)
+            with downloads.watched():
+                drafts = self.draft(settings)
+                downloads.check()
             # Starting a part may withdraw the manifest of its whole, which must then be found unfinished.
             parts_first = sorted(range(len(drafts)), key=lambda position: drafts[position].part_of is None)
             started = {position: start(self.name, self.types, settings, drafts[position]) for position in parts_first}
@@ -119,6 +125,7 @@ class Step(Generic[S, P, U]):
         for job in self._having(pass_name, planned):
             with _attempt(job):
                 if not job.is_done():
+                    downloads.check_handed_over(job, pass_name)
                     merge(job)
 
     def judge(self, found: Sequence[Manifest]) -> None:
@@ -156,7 +163,7 @@ def summing_up(found: Sequence[Manifest], out: str) -> list[Manifest]:
 def _attempt(job: AnyJob) -> Iterator[None]:
     """Make a late or duplicated attempt harmless: it succeeds if its job is done, and leaves nothing behind."""
     try:
-        with explained():
+        with explained(), downloads.watched():
             yield
     except Exception as error:
         current = True

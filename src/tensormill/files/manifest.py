@@ -67,7 +67,7 @@ class Manifest:
         """An output as it is now, checked by its size."""
         uri = f"{self.folder}/{name}"
         entry = storage.at(uri).stat(uri)
-        if entry is None or name not in self.outputs or entry.size != self.outputs[name].size:
+        if entry is None or name not in self.outputs or not storage.at(uri).has_size(entry, self.outputs[name].size):
             raise BadFileError(uri, "it is missing, or is not the file that its manifest lists. Run the step again.")
         return entry
 

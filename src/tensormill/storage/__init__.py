@@ -1,7 +1,8 @@
 """Local folders and buckets behind one interface. A new back end is a `Store` and a row in `schemes.SCHEMES`."""
 
 from tensormill.storage.base import Digest, Entry, Fault, MemorySource, Source, Store, is_clutter
-from tensormill.storage.local import FileSource, LocalStore, flushing
+from tensormill.storage.file_source import FileSource
+from tensormill.storage.local import LocalStore, flushing
 from tensormill.storage.reading import ahead, open_each, open_entry, require_folder
 from tensormill.storage.schemes import at, basename, follow, is_path, is_within, normalize, parent, relative
 from tensormill.storage.scratch import spool, using_scratch

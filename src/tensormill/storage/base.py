@@ -128,11 +128,9 @@ class Store(ABC):
     """Files under URIs. A file appears under its name only when it is whole."""
 
     is_filesystem: bool
-    """Whether its URIs are paths: folders exist, and files can be mapped, linked and written in place."""
+    """Whether its URIs are paths: folders exist, and files can be mapped and linked."""
     high_latency: bool
     """Whether a request waits on a network, so that many in flight, and local copies, pay off."""
-    composes_in_place: bool
-    """Whether `compose` joins files without moving their bytes through this machine."""
 
     @abstractmethod
     def stat(self, uri: str) -> Entry | None:
@@ -152,6 +150,18 @@ class Store(ABC):
 
         A folder that may not be listed comes as an entry with a fault.
         """
+
+    @abstractmethod
+    def last_written(self, uri: str) -> float | None:
+        """The POSIX time of a file, or of the newest file below a folder, hidden ones included."""
+
+    def has_size(self, entry: Entry, size: int) -> bool:
+        """Whether a file's content has this size. An object that is stored gzipped is listed with another."""
+        return entry.size == size
+
+    def writes_in_place(self, uri: str) -> bool:
+        """Whether a part of a file there can be written without sending the rest again."""
+        return False
 
     @abstractmethod
     def open(self, entry: Entry) -> Source:
@@ -185,7 +195,7 @@ class Store(ABC):
 
     @abstractmethod
     def compose(self, sources: Sequence[str], target: str) -> None:
-        """Join files end to end."""
+        """Join files end to end. A bucket does that without moving their bytes, where it can."""
 
     @abstractmethod
     def delete(self, uri: str) -> None: ...

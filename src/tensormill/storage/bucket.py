@@ -2,9 +2,9 @@
 
 import gzip
 import io
-import tempfile
 import zlib
 from abc import abstractmethod
+from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -24,7 +24,7 @@ from tensormill.storage.base import (
     Store,
     is_clutter,
 )
-from tensormill.storage.scratch import spool, using_scratch
+from tensormill.storage.scratch import scratch_file, spool, using_scratch
 
 _SMALL_READ = 64 << 10
 _MOST_UNZIPPED_BYTES = 512 << 20
@@ -48,7 +48,10 @@ class Download(NamedTuple):
 class BucketStore(Store):
     is_filesystem = False
     high_latency = True
-    composes_in_place = True
+
+    def __init__(self) -> None:
+        self._kept: deque[tuple[Entry, Source]] = deque(maxlen=2)
+        """The latest large gzipped objects, since unit after unit opens the same one."""
 
     @abstractmethod
     def head(self, uri: str) -> Head | None: ...
@@ -85,10 +88,20 @@ class BucketStore(Store):
     def open(self, entry: Entry) -> Source:
         if entry.size <= _SMALL_READ:
             return self.open_whole(entry)
+        for known, content in list(self._kept):
+            if known == entry:
+                return content
         # Only a reply tells whether an object is gzipped, and nearly every reader starts with the header anyway.
         first = self.download(entry, 0, _SMALL_READ)
         source = _ObjectSource(self, entry, first.data)
-        return _unzipped(entry.uri, source.chunks()) if first.gzipped else source
+        if not first.gzipped:
+            return source
+        content = _unzipped(entry.uri, source.chunks())
+        self._kept.append((entry, content))
+        return content
+
+    def has_size(self, entry: Entry, size: int) -> bool:
+        return entry.size == size or self.open(entry).size == size
 
     def open_whole(self, entry: Entry) -> Source:
         data, gzipped = self.download(entry, 0, entry.size)
@@ -124,9 +137,7 @@ class BucketStore(Store):
 
     @contextmanager
     def writing(self, uri: str, *, only_if_absent: bool = False, flush: bool = True) -> Iterator[Path]:
-        with using_scratch(), tempfile.TemporaryDirectory(prefix="tensormill-") as scratch:
-            path = Path(scratch, "upload")
-            path.touch()
+        with using_scratch(), scratch_file() as path:
             yield path
             self._upload(path, uri, only_if_absent)
 

@@ -15,7 +15,9 @@ from google.cloud.storage.exceptions import DataCorruption, InvalidResponse
 from google.cloud.storage.retry import DEFAULT_RETRY
 
 from tensormill.errors import TensormillError, TransientError, UsageError
+from tensormill.storage import variables
 from tensormill.storage.base import IN_FLIGHT
+from tensormill.storage.bucket import corrupted, split
 
 RETRY = DEFAULT_RETRY.with_delay(initial=0.2, maximum=20).with_timeout(120)
 
@@ -25,9 +27,9 @@ _NO_CREDENTIALS = (
 )
 
 
-def split(uri: str) -> tuple[str, str]:
-    bucket, _, name = uri.removeprefix("gs://").partition("/")
-    return bucket, name
+def billing_project() -> str | None:
+    """The project that pays for requests to a requester-pays bucket."""
+    return os.environ.get(variables.BILLING_PROJECT) or None
 
 
 def connect() -> Any:
@@ -56,14 +58,15 @@ def explained(uri: str) -> Iterator[None]:
             raise TransientError(f"{uri}: Google's credentials could not be renewed ({error}). Run again.") from error
         raise TensormillError(f"{uri}: {_NO_CREDENTIALS}") from error
     except exceptions.Forbidden as error:
+        billing = f" Billing {billing_project()} needs Service Usage Consumer on that project."
         raise TensormillError(
             f"{uri}: access denied. Reading needs the role Storage Object Viewer on the bucket, "
-            "and writing needs Storage Object User."
+            f"and writing needs Storage Object User.{billing if billing_project() else ''}"
         ) from error
     except exceptions.NotFound as error:
         raise UsageError(f"{uri}: the bucket {split(uri)[0]!r} does not exist. Check its name.") from error
     except DataCorruption as error:
-        raise TransientError(f"{uri}: the checksum did not match after the transfer. Run again.") from error
+        raise corrupted(uri) from error
     except (
         exceptions.RetryError,
         exceptions.ServerError,
@@ -77,4 +80,16 @@ def explained(uri: str) -> Iterator[None]:
         cause = getattr(error, "cause", None) or error
         raise TransientError(f"{uri}: Cloud Storage kept failing ({cause}). Run again.") from error
     except exceptions.GoogleAPICallError as error:
-        raise TensormillError(f"{uri}: Cloud Storage refused the request: {error.message}") from error
+        raise _refusal(uri, error) from error
+
+
+def _refusal(uri: str, error: Any) -> TensormillError:
+    said = f"{error.message} {getattr(error.response, 'text', '')}".lower()
+    if "requester pays" in said:
+        return UsageError(
+            f"{uri}: this is a requester-pays bucket. Set {variables.BILLING_PROJECT} to the project that pays."
+        )
+    if error.code == 400 and "crc32c" in said:
+        return corrupted(uri)
+    hint = " Does an organization policy or a retention policy forbid it?" if error.code == 412 else ""
+    return TensormillError(f"{uri}: Cloud Storage refused the request: {error.message}{hint}")

@@ -6,15 +6,16 @@ import shutil
 import stat
 import threading
 import uuid
-import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import BinaryIO
 
-import numpy as np
-
-from tensormill.errors import changed
-from tensormill.storage.base import Digest, Entry, Source, Store, is_clutter
+from tensormill.errors import UsageError, changed
+from tensormill.storage import mounts
+from tensormill.storage.base import CHUNK_BYTES, Digest, Entry, Store, is_clutter
+from tensormill.storage.file_source import FileSource, check_version
+from tensormill.storage.scratch import scratch_file, using_scratch
 
 ABSENT = {errno.ENOENT, errno.ENOTDIR, errno.ELOOP}
 """The errors that mean "no such file". os.path.isfile and its like also take an outage for that."""
@@ -22,33 +23,12 @@ _NO_HARD_LINKS = {errno.EPERM, errno.EXDEV, errno.ENOTSUP, errno.ENOSYS, errno.E
 _READABLE_BY_ALL = stat.S_IRUSR | stat.S_IRGRP | stat.S_IROTH
 
 
-class FileSource(Source):
-    """An open file, closed when the source is dropped. With an entry, each read checks the version."""
-
-    def __init__(self, uri: str, descriptor: int, entry: Entry | None = None) -> None:
-        super().__init__(uri, entry.size if entry else os.fstat(descriptor).st_size)
-        self.descriptor, self._entry = descriptor, entry
-        weakref.finalize(self, os.close, descriptor)
-
-    def _read(self, offset: int, size: int) -> memoryview:
-        buffer, done = np.empty(size, np.uint8).data, 0
-        while done < size:
-            count = os.preadv(self.descriptor, [buffer[done:]], offset + done)
-            if not count:
-                raise changed(self.uri)
-            done += count
-        self.check()
-        return buffer
-
-    def check(self) -> None:
-        if self._entry:
-            _check(self.descriptor, self._entry)
-
-
 class LocalStore(Store):
     is_filesystem = True
     high_latency = False
-    composes_in_place = False
+
+    def __init__(self) -> None:
+        self._renaming_devices: set[int] = set()
 
     def stat(self, uri: str) -> Entry | None:
         try:
@@ -102,6 +82,20 @@ class LocalStore(Store):
         except PermissionError:  # A link into a folder that may not be entered.
             return Entry(path, 0, 0, "denied-folder")
 
+    def last_written(self, uri: str) -> float | None:
+        if os.path.isdir(uri):
+            paths = [os.path.join(folder, name) for folder, _, names in os.walk(uri) for name in names]
+        else:
+            paths = [uri]
+        times = []
+        for path in paths:
+            with suppress(FileNotFoundError, NotADirectoryError):
+                times.append(os.stat(path).st_mtime)
+        return max(times, default=None)
+
+    def writes_in_place(self, uri: str) -> bool:
+        return not mounts.is_mounted_bucket(uri)
+
     def open(self, entry: Entry) -> FileSource:
         source = FileSource(entry.uri, _open(entry), entry)
         source.check()
@@ -113,7 +107,7 @@ class LocalStore(Store):
             data = os.read(descriptor, entry.size)
             while len(data) < entry.size and (more := os.read(descriptor, entry.size - len(data))):
                 data += more
-            _check(descriptor, entry)
+            check_version(descriptor, entry)
         finally:
             os.close(descriptor)
         return data
@@ -136,21 +130,37 @@ class LocalStore(Store):
 
     @contextmanager
     def writing(self, uri: str, *, only_if_absent: bool = False, flush: bool = True) -> Iterator[Path]:
+        if self.writes_in_place(os.path.dirname(uri)):
+            with self._creating(uri, only_if_absent, flush) as file:
+                yield Path(file.name)
+            return
+        # Writers reopen their files and seek back to a header. A mounted bucket gets only the finished file.
+        self._require_rename(uri)
+        with scratch_file() as scratch:
+            with using_scratch():
+                yield scratch
+            with self._creating(uri, only_if_absent, flush) as file, scratch.open("rb") as finished:
+                shutil.copyfileobj(finished, file, CHUNK_BYTES)
+
+    @contextmanager
+    def _creating(self, uri: str, only_if_absent: bool = False, flush: bool = True) -> Iterator[BinaryIO]:
+        """A new file that takes the name `uri` when the block ends without an error."""
         path = _temporary_beside(uri)
         try:
             _make_parents(uri)
             with open(path, "xb") as file:
-                if flush:
-                    with flushing(file.fileno()):
-                        yield Path(path)
-                else:
-                    yield Path(path)
+                as_it_grows = flush and self.writes_in_place(path)
+                with flushing(file.fileno()) if as_it_grows else nullcontext():
+                    yield file
+                    file.flush()
+                if flush and not as_it_grows:
+                    os.fsync(file.fileno())
             if not only_if_absent:
-                os.replace(path, uri)
+                _rename(path, uri)
             else:
                 with suppress(FileExistsError):
                     if not _link(path, uri) and not self.stat(uri):
-                        os.replace(path, uri)
+                        _rename(path, uri)
             if flush:
                 _flush(os.path.dirname(uri))
         except OSError as error:
@@ -158,7 +168,18 @@ class LocalStore(Store):
                 error.filename = uri
             raise
         finally:
-            self.delete(path)
+            _discard(path)
+
+    def _require_rename(self, uri: str) -> None:
+        """Try a rename once on each mount, so that one without it is refused before the work."""
+        _make_parents(uri)
+        device = os.stat(os.path.dirname(uri)).st_dev
+        if device not in self._renaming_devices:
+            probe = _temporary_beside(uri)
+            with self._creating(probe, flush=False):
+                pass
+            _discard(probe)
+            self._renaming_devices.add(device)
 
     def copy(self, source: str, target: str) -> None:
         path = _temporary_beside(source)
@@ -167,16 +188,16 @@ class LocalStore(Store):
             if not _link(source, path):
                 shutil.copyfile(source, path)
             _flush(path)
-            os.replace(path, target)
+            _rename(path, target)
             _flush(os.path.dirname(target))
         finally:
-            self.delete(path)
+            _discard(path)
 
     def compose(self, sources: Sequence[str], target: str) -> None:
-        with self.writing(target) as path, path.open("wb") as joined:
+        with self._creating(target) as joined:
             for source in sources:
                 with open(source, "rb") as part:
-                    shutil.copyfileobj(part, joined)
+                    shutil.copyfileobj(part, joined, CHUNK_BYTES)
 
     def delete(self, uri: str) -> None:
         with suppress(FileNotFoundError, NotADirectoryError):
@@ -229,18 +250,29 @@ def _open(entry: Entry) -> int:
         raise changed(entry.uri) from None
 
 
-def _check(descriptor: int, entry: Entry) -> None:
-    status = os.fstat(descriptor)
-    if (status.st_size, status.st_mtime_ns) != (entry.size, entry.version):
-        raise changed(entry.uri)
-
-
 def _temporary_beside(path: str) -> str:
     return os.path.join(os.path.dirname(path), f".tensormill-{uuid.uuid4().hex}.tmp")
 
 
 def _make_parents(path: str) -> None:
     os.makedirs(os.path.dirname(path), exist_ok=True)
+
+
+def _rename(source: str, target: str) -> None:
+    try:
+        os.replace(source, target)
+    except OSError as error:
+        if error.errno not in (errno.ENOSYS, errno.ENOTSUP):
+            raise
+        raise UsageError(
+            f"{os.path.dirname(target)}: this file system cannot rename files, so it cannot hold tensormill's outputs. "
+            "If it is a mounted S3 bucket, as with Mountpoint, give the s3:// URI instead."
+        ) from None
+
+
+def _discard(temporary: str) -> None:
+    with suppress(OSError):  # A mount may forbid deleting too, and the first error says more.
+        os.unlink(temporary)
 
 
 def _link(source: str, target: str) -> bool:

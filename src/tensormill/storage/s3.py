@@ -6,6 +6,8 @@ import uuid
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from datetime import datetime
+from email.utils import parsedate_to_datetime
 from functools import partial, reduce
 from pathlib import Path
 from typing import Any
@@ -17,7 +19,7 @@ from tensormill.storage import s3_headers, s3_parts
 from tensormill.storage.base import IN_FLIGHT, Digest, Entry
 from tensormill.storage.bucket import BucketStore, Download, Head, corrupted, is_gzip, part_vanished, split
 from tensormill.storage.connections import SMALL_OBJECT_BYTES
-from tensormill.storage.local import FileSource
+from tensormill.storage.file_source import FileSource
 from tensormill.storage.s3_client import Client, RefusedError, Server, server_for
 from tensormill.storage.s3_headers import Headers
 from tensormill.storage.s3_parts import Part, Span
@@ -27,6 +29,7 @@ from tensormill.storage.s3_upload import Upload, abort_all, copy_source
 
 class S3Store(BucketStore):
     def __init__(self) -> None:
+        super().__init__()
         self._clients: dict[Server, Client] = {}
         self._small: dict[str, SmallObjects] = {}
         """By the bucket's URI."""
@@ -40,6 +43,13 @@ class S3Store(BucketStore):
             return self._clients[server]
 
     def head(self, uri: str) -> Head | None:
+        headers = self._head(uri)
+        if headers is None:
+            return None
+        entry = Entry(uri, int(headers["content-length"]), s3_headers.etag(headers["etag"]))
+        return Head(entry, s3_headers.crc32c(headers, entry.size), is_gzip(headers.get("content-encoding")))
+
+    def _head(self, uri: str) -> Headers | None:
         if not split(uri)[1]:
             return None
         client = self._client(uri)
@@ -50,11 +60,7 @@ class S3Store(BucketStore):
                 return None
             client.call("get_object", uri, Range="bytes=0-0")["Body"].close()  # Only this reply has the reason.
             raise
-        headers, size = _headers(reply), reply["ContentLength"]
-        if _is_folder(headers):
-            return None
-        entry = Entry(uri, size, s3_headers.etag(headers["etag"]))
-        return Head(entry, s3_headers.crc32c(headers, size), is_gzip(headers.get("content-encoding")))
+        return None if _is_folder(_headers(reply)) else _headers(reply)
 
     def _pages(self, uri: str, **parameters: Any) -> Iterator[Any]:
         client, key = self._client(uri), split(uri)[1]
@@ -80,6 +86,12 @@ class S3Store(BucketStore):
                 filled = list(pool.map(lambda name: any(self._objects(f"{uri}/{name}", MaxKeys=8)), folders))
             folders = [name for name, has_objects in zip(folders, filled, strict=True) if has_objects]
         return files, folders
+
+    def last_written(self, uri: str) -> float | None:
+        if headers := self._head(uri):
+            return parsedate_to_datetime(headers["last-modified"]).timestamp()
+        times = (item["LastModified"] for page in self._pages(uri) for item in page.get("Contents", ()))
+        return max((datetime.fromisoformat(text).timestamp() for text in times), default=None)
 
     def download(self, entry: Entry, offset: int, size: int) -> Download:
         is_small = size == entry.size <= SMALL_OBJECT_BYTES

@@ -76,7 +76,7 @@ class Client:
     def __init__(self, server: Server, uri: str) -> None:
         """`uri` is the name that errors give."""
         session = botocore.session.Session()
-        # botocore's parser of dates takes as long as the rest of a listing, and no date is used here.
+        # botocore's parser of dates takes as long as the rest of a listing, and a run uses no date.
         session.get_component("response_parser_factory").set_parser_defaults(timestamp_parser=str)
         with _explained(uri):
             endpoint = server.endpoint or session.get_scoped_config().get("endpoint_url")

@@ -5,9 +5,10 @@ import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from tensormill.errors import TransientError
-from tensormill.storage.local import FileSource
+from tensormill.storage.file_source import FileSource
 
 
 @contextmanager
@@ -22,6 +23,17 @@ def using_scratch() -> Iterator[None]:
             f"{tempfile.gettempdir()}: the temporary folder has no room ({error.strerror}). Finished work is kept: "
             "free some space there or set TMPDIR, and run again."
         ) from error
+
+
+@contextmanager
+def scratch_file() -> Iterator[Path]:
+    """An empty file that lasts as long as the block."""
+    with using_scratch():
+        folder = tempfile.TemporaryDirectory(prefix="tensormill-")
+        path = Path(folder.name, "output")
+        path.touch()
+    with folder:
+        yield path
 
 
 def spool(uri: str, chunks: Iterable[bytes | memoryview]) -> FileSource:

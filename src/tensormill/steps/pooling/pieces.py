@@ -1,8 +1,8 @@
 """Where a unit's pooled frames go, and how they become one .npy file.
 
-Pods write a piece each, which the merge joins: by compose in a bucket, and by appending on a volume. Workers on
-one machine write straight into their own ranges of one file, which halves the writing. Any attempt at a unit
-writes the same bytes there, and the merge checks each range against its unit's result.
+Pods write a piece each, which the merge has the store join. Workers on one machine write straight into their own
+ranges of one file on a disk, which halves the writing. Any attempt at a unit writes the same bytes there, and the
+merge checks each range against its unit's result.
 """
 
 import os
@@ -19,7 +19,6 @@ from tensormill.engine.publish import Outputs
 from tensormill.errors import BadFileError, TransientError
 from tensormill.files import dtypes, npy
 from tensormill.files.dtypes import Array
-from tensormill.files.tensor import Tensor
 from tensormill.steps.pooling.plan import PoolJob, PoolTask
 from tensormill.storage import Digest
 
@@ -40,7 +39,7 @@ class Piece(NamedTuple):
 
 def write(task: PoolTask, blocks: Iterable[Array]) -> Piece:
     job = task.job
-    if task.one_machine and job.store.is_filesystem:
+    if task.one_machine and job.store.writes_in_place(job.work):
         descriptor = os.open(job.in_work(_SHARED), os.O_WRONLY | os.O_CREAT, 0o666)
         with open(descriptor, "wb") as file, storage.flushing(descriptor):
             file.seek(task.unit.output_offset)
@@ -74,20 +73,23 @@ def join(job: PoolJob, pass_name: str, pieces: Sequence[Piece], outputs: Outputs
             file.write(header)  # Last, so that an unfinished file never looks valid.
             file.truncate(expected.size)
         outputs.adopt(name, uri, expected)
-    elif job.store.composes_in_place:
+    else:
         head, uri = outputs.staging_uri("header.bin"), outputs.staging_uri(name)
         job.store.write(head, header)
-        job.store.compose([head, *(job.in_work(piece.name) for piece in pieces)], uri)
+        job.store.compose([head, *(_own_file(job, piece, outputs) for piece in pieces)], uri)
         if job.store.digest(uri) != expected:
-            raise TransientError(f"{uri}: the composed object has the wrong checksum. Run again.")
+            raise TransientError(f"{uri}: the joined file has the wrong checksum. Run again.")
         outputs.adopt(name, uri, expected)
-    else:
-        with outputs.writing(name) as path, npy.appending(path, dtype, shape[1:]) as array:
-            for piece in pieces:
-                rows = (piece.size // (shape[1] * dtype.itemsize), shape[1])
-                source = _open(job, piece)
-                for block in Tensor.declared(source, piece.offset, source.size, dtype, rows).blocks(2 << 20):
-                    array.append(block)
+
+
+def _own_file(job: PoolJob, piece: Piece, outputs: Outputs) -> str:
+    """A file that holds just this piece. It lies in the shared file if one machine began what pods finished."""
+    if piece.name != _SHARED:
+        return job.in_work(piece.name)
+    uri = outputs.staging_uri("piece.bin")
+    with job.store.writing(uri, flush=False) as path, path.open("wb") as file:
+        file.writelines(_open(job, piece).chunks(piece.offset, piece.size))
+    return uri
 
 
 def _open(job: PoolJob, piece: Piece) -> storage.Source:
