@@ -1,4 +1,5 @@
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -12,6 +13,8 @@ import requests
 from hypothesis import HealthCheck, settings
 
 from tensormill.cli.main import execute
+from tests.support import gcs_server, s3_server
+from tests.support.buckets import Faulty
 from tests.support.gcs_server import FakeGcs
 
 settings.register_profile(
@@ -19,10 +22,19 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+_NO_AWS = {
+    **s3_server.KEYS,
+    "AWS_ENDPOINT_URL": "http://127.0.0.1:9",
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "AWS_CONFIG_FILE": os.devnull,
+    "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+    "AWS_MAX_ATTEMPTS": "4",
+}
+
 
 @pytest.fixture(autouse=True)
 def loopback_only(monkeypatch):
-    """No test may reach another address. Subprocesses get a dead emulator, so they never look for credentials."""
+    """No test may reach another address. Subprocesses get dead servers and keys, so they never look for others."""
     resolve = socket.getaddrinfo
 
     def checked(host, *args, **kwargs):
@@ -31,7 +43,11 @@ def loopback_only(monkeypatch):
 
     monkeypatch.setattr(socket, "getaddrinfo", checked)
     monkeypatch.setenv("STORAGE_EMULATOR_HOST", "http://127.0.0.1:9")
-    for name in ("KUBERNETES_SERVICE_HOST", "TENSORMILL_TOKEN", "TENSORMILL_DEBUG"):
+    for name in [name for name in os.environ if name.startswith(("AWS_", "TENSORMILL_KUBEFLOW_"))]:
+        monkeypatch.delenv(name)
+    for name, value in _NO_AWS.items():
+        monkeypatch.setenv(name, value)
+    for name in ("KUBERNETES_SERVICE_HOST", "TENSORMILL_BILLING_PROJECT", "TENSORMILL_TOKEN", "TENSORMILL_DEBUG"):
         monkeypatch.delenv(name, raising=False)
 
 
@@ -108,3 +124,53 @@ def fake_gcs(monkeypatch, loopback_only):
     with FakeGcs() as server:
         monkeypatch.setenv("STORAGE_EMULATOR_HOST", server.url)
         yield server
+
+
+@pytest.fixture(scope="session")
+def seaweedfs():
+    if not shutil.which("weed"):
+        reason = "SeaweedFS's `weed` is not on PATH. conda-forge has it, in the package seaweedfs."
+        if os.environ.get("CI") == "true":
+            pytest.fail(reason)
+        pytest.skip(reason)
+    with s3_server.seaweedfs() as url:
+        yield url
+
+
+@pytest.fixture
+def s3(seaweedfs, monkeypatch, loopback_only):
+    """A new folder on SeaweedFS."""
+    monkeypatch.setenv("AWS_ENDPOINT_URL", seaweedfs)
+    return f"s3://{s3_server.BUCKET}/{uuid.uuid4().hex[:12]}"
+
+
+@pytest.fixture
+def faulty_s3(s3, seaweedfs, monkeypatch):
+    monkeypatch.setattr("tensormill.storage.s3_client.FIRST_DELAY_SECONDS", 0.001)
+    client, folder = s3_server.client(seaweedfs), s3.rpartition("/")[2]
+
+    def put(name, data, encoding=None):
+        described = {"ContentEncoding": encoding} if encoding else {}
+        client.put_object(Bucket=s3_server.BUCKET, Key=f"{folder}/{name}", Body=data, **described)
+
+    with s3_server.Proxy(seaweedfs) as proxy:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", proxy.url)
+        yield Faulty(s3, proxy, put, lambda status: s3_server.error(status, "SlowDown"))
+
+
+@pytest.fixture
+def faulty_gcs(fake_gcs, monkeypatch):
+    from tensormill.storage import gcs
+
+    monkeypatch.setattr(gcs, "RETRY", gcs.RETRY.with_delay(initial=0.001, maximum=0.002).with_timeout(2))
+    fake_gcs.page_size = 7
+
+    def put(name, data, encoding=None):
+        fake_gcs.put(f"root/{name}", data, encoding)
+
+    return Faulty("gs://fake/root", fake_gcs, put, gcs_server.error)
+
+
+@pytest.fixture(params=["gcs", "s3"])
+def faulty(request):
+    return request.getfixturevalue(f"faulty_{request.param}")

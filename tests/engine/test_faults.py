@@ -1,4 +1,7 @@
-"""The rules on publishing, reruns and attempts. A step joins by adding a line to `CASES`."""
+"""The rules on publishing, reruns and attempts. A step joins by adding a line to `CASES`.
+
+The tests run on a local folder, on Cloud Storage and on S3, unless they are marked `ONLY_LOCAL`.
+"""
 
 import errno
 import itertools
@@ -8,6 +11,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,12 +20,11 @@ import numpy as np
 import pytest
 
 import tensormill
-from tensormill import DataError, TensormillError, TransientError, UsageError
+from tensormill import DataError, TensormillError, TransientError, UsageError, storage
 from tensormill.engine import workers
 from tensormill.engine.step import Step
 from tensormill.files.manifest import Manifest
 from tensormill.steps import NAMES, step_named
-from tensormill.storage import LocalStore
 from tests.support import data
 
 
@@ -74,8 +77,16 @@ class Killed(BaseException):
     pass
 
 
+def files_below(uri):
+    """Hidden ones too."""
+    files, folders = storage.at(uri).children(uri)
+    return files + [entry for name in folders for entry in files_below(f"{uri}/{name}")]
+
+
 class Scene:
-    def __init__(self, case, folder):
+    """With `bucket`, the input and the output lie there. The expected results always come from a local run."""
+
+    def __init__(self, case, folder, bucket=None, stride=1):
         self.case, self.step, self.input, self.out = case, step_named(case.step), folder / "in", folder / "out"
         case.make(self.input)
         self.run(**case.other)
@@ -85,6 +96,28 @@ class Scene:
         self.clean = data.contents(self.out)
         shutil.rmtree(self.out)
         assert self.clean != self.other
+        self._other_folder, self.stride = folder / "other", stride
+        if bucket:
+            self.input, self.out = data.upload(self.input, f"{bucket}/in"), f"{bucket}/out"
+        self.store = storage.at(str(self.out))
+
+    def empty(self):
+        storage.at(str(self.out)).delete_tree(str(self.out))
+
+    def start_from_other(self):
+        self.empty()
+        if isinstance(self.out, Path):
+            shutil.copytree(self._other_folder, self.out)
+        else:
+            data.upload(self._other_folder, self.out)
+
+    def matching(self, pattern):
+        return [entry for entry in files_below(str(self.out)) if Path(entry.uri).match(pattern)]
+
+    def flip_byte(self, uri, at):
+        content = bytearray(self.store.read(uri))
+        content[at] ^= 0x10
+        self.store.write(uri, bytes(content))
 
     def settings(self, **changes):
         source = "inputs" if "inputs" in self.step.settings.model_fields else "input"
@@ -105,21 +138,24 @@ class Scene:
     def check_nothing_is_wrong(self):
         for name, content in data.contents(self.out).items():
             assert content in (self.clean.get(name), self.other.get(name)), f"{name} is partial"
-        for path in self.out.rglob("*manifest.json"):
-            assert Manifest.load(str(path.parent), path.name).intact()
+        for entry in self.matching("*manifest.json"):
+            assert Manifest.load(storage.parent(entry.uri), storage.basename(entry.uri)).intact()
 
     def check_finished(self, expected=None):
         assert data.contents(self.out) == (expected or self.clean)
-        assert not list(self.out.rglob(".tensormill*"))
+        if isinstance(self.out, Path):
+            assert not list(self.out.rglob(".tensormill*"))
+        else:
+            assert not [entry for entry in self.matching("*") if ".tensormill" in entry.uri]
         self.check_nothing_is_wrong()
 
     def check_rerun(self, monkeypatch):
         """It gives the clean result, and repeats no unit that had a result."""
-        saved, redone = set(self.out.rglob(".tensormill/*/*/0*.npz")), set()
+        saved, redone = {entry.uri for entry in self.matching(".tensormill/*/*/0*.npz")}, set()
         work = Step.work
 
         def noting(step, pass_name, job, index, *rest):
-            redone.add(Path(job.work, pass_name, f"{index:06d}.npz"))
+            redone.add(job.result_uri(pass_name, index))
             work(step, pass_name, job, index, *rest)
 
         with monkeypatch.context() as patch:
@@ -130,9 +166,33 @@ class Scene:
         return saved
 
 
-@pytest.fixture(params=CASES, ids=lambda case: case.step)
+def places():
+    """A request costs far more than a system call, so by default buckets get pooling alone, at every fifth write."""
+    for case in CASES:
+        yield pytest.param((case, "local", 1), id=f"{case.step}-local")
+        for kind in ("gcs", "s3", "s3 without conditions"):
+            yield pytest.param((case, kind, 1), id=f"{case.step}-{kind}", marks=pytest.mark.slow)
+        if case.step == "pooling":
+            for kind in ("gcs", "s3"):
+                yield pytest.param((case, kind, 5), id=f"{case.step}-{kind}-quick")
+
+
+ONLY_LOCAL = pytest.mark.parametrize(
+    "scene", [pytest.param((case, "local", 1), id=case.step) for case in CASES], indirect=True
+)
+
+
+@pytest.fixture(params=list(places()))
 def scene(request, tmp_path):
-    return Scene(request.param, tmp_path)
+    case, kind, stride = request.param
+    if kind == "local":
+        return Scene(case, tmp_path)
+    if kind == "s3":
+        return Scene(case, tmp_path, request.getfixturevalue("s3"), stride)
+    faulty = request.getfixturevalue("faulty_gcs" if kind == "gcs" else "faulty_s3")
+    if kind == "s3 without conditions":
+        faulty.server.stripped, stride = {"if-match", "if-none-match"}, 3
+    return Scene(case, tmp_path, faulty.root, stride)
 
 
 def needs_units(scene):
@@ -140,24 +200,23 @@ def needs_units(scene):
         pytest.skip("this step has no units")
 
 
-def before_each_write(patch, action):
+def before_each_write(scene, patch, action):
     for name in ("writing", "copy", "delete", "delete_tree"):
-        method = getattr(LocalStore, name)
+        method = getattr(type(scene.store), name)
 
         def wrapped(store, uri, *args, _method=method, **kwargs):
-            if not uri.endswith(".tmp"):
+            if threading.current_thread() is threading.main_thread() or scene.store.is_filesystem:
                 action()
             return _method(store, uri, *args, **kwargs)
 
-        patch.setattr(LocalStore, name, wrapped)
+        patch.setattr(type(scene.store), name, wrapped)
 
 
 @pytest.mark.parametrize("fault", [Killed(), OSError(errno.ENOSPC, "No space left on device")], ids=["kill", "full"])
 def test_a_failure_at_each_write(scene, monkeypatch, fault):
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
-    for failing in itertools.count():
-        shutil.rmtree(scene.out, ignore_errors=True)
-        shutil.copytree(scene.out.with_name("other"), scene.out)
+    for failing in itertools.count(step=scene.stride):
+        scene.start_from_other()
         writes = itertools.count()
 
         def fail(writes=writes, failing=failing):
@@ -166,7 +225,7 @@ def test_a_failure_at_each_write(scene, monkeypatch, fault):
                 raise fault
 
         with monkeypatch.context() as patch:
-            before_each_write(patch, fail)
+            before_each_write(scene, patch, fail)
             try:
                 scene.run()
             except (Killed, TransientError):
@@ -180,8 +239,8 @@ def test_a_failure_at_each_write(scene, monkeypatch, fault):
 def test_another_run_overtakes_at_each_write(scene, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
     noticed = 0
-    for moment in itertools.count():
-        shutil.rmtree(scene.out, ignore_errors=True)
+    for moment in itertools.count(step=scene.stride):
+        scene.empty()
         writes = itertools.count()
 
         def overtake(writes=writes, moment=moment):
@@ -189,7 +248,7 @@ def test_another_run_overtakes_at_each_write(scene, monkeypatch):
                 scene.run(**scene.case.other)
 
         with monkeypatch.context() as patch:
-            before_each_write(patch, overtake)
+            before_each_write(scene, patch, overtake)
             try:
                 scene.run()
             except TensormillError as error:
@@ -199,7 +258,7 @@ def test_another_run_overtakes_at_each_write(scene, monkeypatch):
         scene.check_nothing_is_wrong()
         if next(writes) <= moment:
             break
-    assert noticed > 3
+    assert noticed > 3 // scene.stride
 
 
 def everything_in(folder):
@@ -215,7 +274,7 @@ def run_until_killed(scene, monkeypatch, allowed_writes):
             raise Killed
 
     with monkeypatch.context() as patch:
-        before_each_write(patch, kill)
+        before_each_write(scene, patch, kill)
         try:
             scene.run()
         except Killed:
@@ -223,6 +282,7 @@ def run_until_killed(scene, monkeypatch, allowed_writes):
     return False
 
 
+@ONLY_LOCAL
 def test_a_folder_that_is_renamed_and_resumed_leaves_its_old_name_alone(scene, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
     old, new = scene.out, scene.out.with_name("renamed")
@@ -242,6 +302,7 @@ def test_a_folder_that_is_renamed_and_resumed_leaves_its_old_name_alone(scene, m
     assert moment > 8
 
 
+@ONLY_LOCAL
 def test_a_stored_plan_cannot_choose_the_output_folder(scene):
     other = scene.out.with_name("other")
     before = everything_in(other)
@@ -257,6 +318,7 @@ def test_a_stored_plan_cannot_choose_the_output_folder(scene):
 
 
 @pytest.mark.parametrize("name", ["plan.json", "units.jsonl"])
+@ONLY_LOCAL
 def test_a_damaged_plan_is_made_again(scene, name):
     for job in scene.step.plan(scene.settings()):
         Path(job.work, name).write_text("[")
@@ -277,6 +339,7 @@ def test_a_damaged_ledger_deletes_nothing(tmp_path, ledger):
     assert (tmp_path / "mine/keep.txt").read_text() == "mine"
 
 
+@ONLY_LOCAL
 def test_a_name_in_a_result_cannot_lead_out_of_the_work_folder(scene):
     job = scene.step.plan(scene.settings())[0]
     for name in ("../../stats.json", "/elsewhere", "staged/../.."):
@@ -318,10 +381,11 @@ def test_real_signals(scene, monkeypatch, number, code):
         process.send_signal(number)
         assert process.wait(30) == code
     scene.check_nothing_is_wrong()
-    built = list(scene.out.glob("shard_*/manifest.json"))
+    built = scene.matching("shard_*/manifest.json")
     assert scene.check_rerun(monkeypatch) or built
 
 
+@ONLY_LOCAL
 def test_writes_that_really_run_out_of_room(scene, monkeypatch):
     needs_units(scene)
     with launch(scene, "limit") as process:
@@ -354,10 +418,13 @@ def test_the_earlier_of_two_plans_is_stopped(scene):
 def test_an_input_that_changes_after_the_plan(scene):
     needs_units(scene)
     jobs = scene.step.plan(scene.settings())
-    os.utime(scene.input / scene.case.victim, ns=(1, 1))
+    victim = f"{scene.input}/{scene.case.victim}"
+    content = scene.store.read(victim)
+    scene.store.write(victim, content[:-1] + bytes([content[-1] ^ 1]))
     with pytest.raises(DataError, match=f"{scene.case.victim}: the file changed"):
         scene.run_tasks(jobs)
     scene.check_nothing_is_wrong()
+    scene.store.write(victim, content)
     assert not scene.run().up_to_date
     scene.check_finished()
 
@@ -368,8 +435,8 @@ def test_damaged_results_are_redone(scene):
     pass_name, jobs = scene.step.passes[0].name, scene.step.plan(scene.settings())
     for job, index in scene.step.units(pass_name, jobs):
         scene.step.work(pass_name, job, index)
-    payloads = list(Path(jobs[0].work).glob("staged/*")) or [Path(jobs[0].work, pass_name, "000000.npz")]
-    data.flip_byte(payloads[0], 200)
+    staged, _ = scene.store.children(jobs[0].in_work("staged"))
+    scene.flip_byte(staged[0].uri if staged else jobs[0].result_uri(pass_name, 0), 200)
     with pytest.raises(TransientError, match="damaged"):
         scene.run()
     scene.run()
@@ -379,31 +446,33 @@ def test_damaged_results_are_redone(scene):
 def test_reruns(scene):
     scene.run(count=2)
     scene.check_finished()
-    times = {path: path.stat().st_mtime_ns for path in scene.out.rglob("*.*")}
+    before = scene.matching("*")
     assert scene.run().up_to_date
-    assert times == {path: path.stat().st_mtime_ns for path in scene.out.rglob("*.*")}
-    data.flip_byte(scene.out / next(iter(scene.clean)), -2)
+    assert scene.matching("*") == before
+    scene.flip_byte(f"{scene.out}/{next(iter(scene.clean))}", -2)
     assert not scene.run().up_to_date
     scene.check_finished()
-    for manifest in list(scene.out.rglob("*manifest.json")):
-        manifest.unlink()
+    for manifest in scene.matching("*manifest.json"):
+        scene.store.delete(manifest.uri)
     scene.run()
     scene.check_finished()
 
 
 def test_the_users_files_are_never_touched(scene):
-    theirs = scene.out / next(iter(scene.clean))
-    theirs.parent.mkdir(parents=True)
-    theirs.write_text("mine")
+    theirs = f"{scene.out}/{next(iter(scene.clean))}"
+    scene.store.write(theirs, b"mine")
     with pytest.raises(UsageError, match="will not be overwritten"):
         scene.run()
-    theirs.rename(notes := theirs.with_name("notes.txt"))
+    notes = f"{storage.parent(theirs)}/notes.txt"
+    scene.store.copy(theirs, notes)
+    scene.store.delete(theirs)
     scene.run(**scene.case.other)
     scene.run()
-    scene.clean[str(notes.relative_to(scene.out))] = b"mine"
+    scene.clean[notes.removeprefix(f"{scene.out}/")] = b"mine"
     scene.check_finished()
 
 
+@ONLY_LOCAL
 def test_a_folder_in_an_outputs_place_is_refused_before_any_work(scene):
     (scene.out / next(iter(scene.clean))).mkdir(parents=True)
     with pytest.raises(UsageError, match="in the way"):

@@ -1,10 +1,8 @@
-"""The real client against a server that misbehaves."""
+"""What is particular to Cloud Storage, through the real client."""
 
 import datetime
-import itertools
 import ssl
 import subprocess
-from collections import Counter
 
 import google.auth
 import numpy as np
@@ -13,7 +11,7 @@ from google.auth.exceptions import DefaultCredentialsError
 from google.cloud.storage import Client
 from google.oauth2.credentials import Credentials
 
-from tensormill import storage
+from tensormill import TensormillError, storage
 from tensormill.storage import gcs
 from tensormill.storage.gcs_client import connect
 from tensormill.storage.gcs_small import SmallObjects
@@ -53,7 +51,7 @@ def test_small_objects_carry_the_token_and_an_expired_one_is_left_to_the_client(
     credentials = Credentials("token")
     small = SmallObjects(Client(project=None, credentials=credentials))
     entry = storage.at("gs://").stat("gs://fake/a b/c?.npy")
-    assert small.get(entry) == b"data"
+    assert small.get(entry).data == b"data"
     (download,) = [request for request in fake_gcs.requests if request.query.get("alt") == "media"]
     assert download.headers["Authorization"] == "Bearer token"
     credentials.expiry = datetime.datetime(2000, 1, 1)
@@ -72,53 +70,7 @@ def test_small_objects_over_tls_need_a_trusted_certificate(tmp_path, monkeypatch
     with server:
         assert SmallObjects(connect()).get(entry) is None
         monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(certificate))
-        assert SmallObjects(connect()).get(entry) == b"data"
-
-
-@pytest.mark.parametrize("fault", ["429", "503", "broken download", "lost reply"])
-def test_passing_faults_are_retried(stats, fake_gcs, fault):
-    seen, injected = Counter(), itertools.count()
-
-    def inject(request, serve):
-        key = request.method, request.path, request.body.partition(b'"name": ')[2][:99]
-        seen[key] += 1
-        if seen[key] > 1 + is_input(request) or (fault == "broken download" and not is_input(request)):
-            return serve()
-        next(injected)
-        return error(int(fault)) if fault.isdigit() else serve()._replace(cut_at=-1 if fault == "lost reply" else 50)
-
-    fake_gcs.fault = inject
-    stats()
-    assert next(injected) >= 10
-    twins.check_stats("gs://fake/out", ROWS)
-
-
-def test_an_outage_is_exit_75_and_a_rerun_finishes(stats, fake_gcs):
-    fake_gcs.fault = lambda request, serve: error(503) if b"histogram/" in request.body else serve()
-    assert "kept failing" in stats(expect=75).err
-    fake_gcs.fault = lambda request, serve: serve()
-    stats()
-    twins.check_stats("gs://fake/out", ROWS)
-
-
-def test_a_corrupted_download_is_noticed(stats, fake_gcs):
-    def corrupt(request, serve):
-        reply = serve()
-        return reply._replace(body=reply.body[:-1] + b"\1") if is_input(request) else reply
-
-    fake_gcs.fault = corrupt
-    assert "checksum" in stats(expect=75).err
-
-
-def test_an_object_replaced_between_the_passes(stats, fake_gcs):
-    def replace(request, serve):
-        if b"summary/" in request.body:
-            fake_gcs.put("in/004.npy", fake_gcs.objects["in/005.npy"][0])
-        return serve()
-
-    fake_gcs.fault = replace
-    assert "gs://fake/in/004.npy: the file changed" in stats(expect=65).err
-    assert "out/stats.json" not in fake_gcs.objects
+        assert SmallObjects(connect()).get(entry).data == b"data"
 
 
 def test_each_access_problem_has_its_own_message(stats, fake_gcs, monkeypatch):
@@ -143,3 +95,22 @@ def test_pooled_parts_are_composed_not_downloaded(fake_gcs, tmp_path, cli):
         cli("pool", source, "--split", "train", "--out", out, "--unit-size", 64, "--workers", 1, "--no-report")
     assert not [r for r in fake_gcs.requests if r.query.get("alt") == "media" and "staged" in r.path]
     assert data.contents("gs://fake/out") == data.contents(tmp_path / "out")
+
+
+@pytest.mark.parametrize("size", [1, 9 << 20], ids=["one request", "resumable"])
+@pytest.mark.parametrize("only_if_absent", [False, True])
+def test_a_policy_that_answers_412_does_not_lose_a_write(fake_gcs, size, only_if_absent):
+    fake_gcs.fault = lambda request, serve: serve() if request.method == "GET" else error(412, "constraint violated")
+    writing = storage.at("gs://fake").writing("gs://fake/a", only_if_absent=only_if_absent)
+    with pytest.raises(TensormillError, match=r"constraint violated.*policy"), writing as path:
+        path.write_bytes(bytes(size))
+
+
+def test_a_requester_pays_bucket(stats, fake_gcs, monkeypatch):
+    fake_gcs.requester_pays = True
+    assert "Set TENSORMILL_BILLING_PROJECT" in stats(expect=2).err
+    monkeypatch.setenv("TENSORMILL_BILLING_PROJECT", "payer")
+    fake_gcs.requests.clear()
+    stats()
+    twins.check_stats("gs://fake/out", ROWS)
+    assert {request.query.get("userProject") for request in fake_gcs.requests if "/o" in request.path} == {"payer"}

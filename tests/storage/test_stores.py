@@ -1,16 +1,22 @@
 """One set of tests for every back end."""
 
 import os
+import time
 
 import google_crc32c
 import pytest
 
 from tensormill import DataError, UsageError, storage
-from tensormill.storage import Digest
+from tensormill.storage import Digest, mounts
 
 
-@pytest.fixture(params=["local", "emulator", "fake"])
-def root(request, tmp_path):
+@pytest.fixture(params=["local", "mount", "emulator", "fake", "s3", "minio"])
+def root(request, tmp_path, monkeypatch):
+    if request.param in ("s3", "minio"):
+        return request.getfixturevalue("s3").replace("s3", request.param, 1)
+    if request.param == "mount":
+        monkeypatch.setattr(mounts, "is_mounted_bucket", lambda path: True)
+        return str(tmp_path)
     if request.param == "fake":
         request.getfixturevalue("fake_gcs")
         return "gs://fake/root"
@@ -18,7 +24,7 @@ def root(request, tmp_path):
 
 
 def test_round_trip_and_ranges(root):
-    store, uri, data = storage.at(root), f"{root}/a b/ü#?%20.bin", os.urandom(200_000)
+    store, uri, data = storage.at(root), f"{root}/a b/ü#?%20+~=&.bin", os.urandom(200_000)
     assert (store.stat(uri), store.read(uri), store.digest(uri)) == (None, None, None)
     store.write(uri, data)
     source = store.open(entry := store.stat(uri))
@@ -84,6 +90,29 @@ def test_a_replaced_file_is_an_error(root):
     store.write(uri, b"newer")
     with pytest.raises(DataError, match="file: the file changed"):
         store.fetch(entry)
+
+
+def test_empty_and_large_files(root):
+    store, large = storage.at(root), os.urandom(1 << 20) * 35 + b"end"
+    for name, data in (("empty", b""), ("large", large)):
+        with store.writing(f"{root}/{name}", only_if_absent=True) as path:
+            path.write_bytes(data)
+        store.copy(f"{root}/{name}", f"{root}/{name}-copy")
+        store.delete(f"{root}/{name}")
+        assert b"".join(storage.open_entry(store.stat(f"{root}/{name}-copy")).chunks()) == data
+        assert store.digest(f"{root}/{name}-copy") == (len(data), google_crc32c.value(data))
+    store.delete_tree(root)
+
+
+def test_a_folder_is_not_a_file_and_has_its_newest_files_time(root):
+    store, before = storage.at(root), time.time()
+    assert store.last_written(f"{root}/folder") is None
+    store.write(f"{root}/folder/.hidden/file", b"x")
+    assert (store.stat(f"{root}/folder"), store.read(f"{root}/folder")) == (None, None)
+    for uri in (f"{root}/folder", f"{root}/folder/.hidden/file"):
+        assert before - 2 < store.last_written(uri) <= time.time()
+    store.delete_tree(f"{root}/folder")
+    assert store.children(root) == ([], [])
 
 
 def test_file_systems_without_hard_links(tmp_path, monkeypatch):

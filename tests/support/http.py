@@ -13,6 +13,8 @@ class Request(NamedTuple):
     query: dict
     headers: dict
     body: bytes
+    target: str = ""
+    """The path and the query, as they were sent."""
 
 
 class Reply(NamedTuple):
@@ -28,9 +30,14 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
     wbufsize = -1
 
+    def handle_expect_100(self):
+        super().handle_expect_100()
+        self.wfile.flush()
+        return True
+
     def respond(self):
         url, body = urlsplit(self.path), self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        request = Request(self.command, url.path, dict(parse_qsl(url.query)), self.headers, body)
+        request = Request(self.command, url.path, dict(parse_qsl(url.query)), self.headers, body, self.path)
         self.server.requests.append(request)
         reply = self.server.answer(request)
         self.close_connection = reply.cut_at is not None
@@ -45,9 +52,10 @@ class _Handler(BaseHTTPRequestHandler):
         }.items():
             self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(data[: reply.cut_at])
+        if self.command != "HEAD":
+            self.wfile.write(data[: reply.cut_at])
 
-    do_GET = do_POST = do_PUT = do_DELETE = respond  # noqa: N815
+    do_GET = do_HEAD = do_POST = do_PUT = do_DELETE = respond  # noqa: N815
 
 
 class Loopback(ThreadingHTTPServer):

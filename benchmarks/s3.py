@@ -1,0 +1,76 @@
+"""Many small objects in SeaweedFS, behind a loopback relay that adds 20 ms to each request."""
+
+import shutil
+import subprocess
+import sys
+
+from benchmarks.harness import Bench, function, tensormill
+
+SOURCE = "s3://tests/in"
+DELAY_SECONDS = 0.02
+
+
+def serve(objects: int) -> None:
+    """Prints the variables that lead to the server, and runs until its input is closed."""
+    import asyncio
+    import io
+
+    import numpy as np
+
+    from tests.support import s3_server
+
+    with s3_server.seaweedfs() as url:
+        client = s3_server.client(url)
+        for index in range(objects):
+            np.save(stream := io.BytesIO(), np.random.default_rng(index).standard_normal((64, 32), np.float32))
+            client.put_object(Bucket=s3_server.BUCKET, Key=f"in/{index:06d}.npy", Body=stream.getvalue())
+        asyncio.run(relay(int(url.rpartition(":")[2]), s3_server.KEYS))
+
+
+async def relay(server_port: int, keys: dict[str, str]) -> None:
+    """It passes bytes on without parsing them, to leave the cores to the server and the command."""
+    import asyncio
+
+    async def carry(reader: asyncio.StreamReader, writer: asyncio.StreamWriter, delay: float) -> None:
+        while data := await reader.read(1 << 20):
+            if delay:
+                await asyncio.sleep(delay)
+            writer.write(data)
+        writer.close()
+
+    async def connect(from_client: asyncio.StreamReader, to_client: asyncio.StreamWriter) -> None:
+        from_server, to_server = await asyncio.open_connection("127.0.0.1", server_port)
+        both = carry(from_client, to_server, DELAY_SECONDS), carry(from_server, to_client, 0)
+        await asyncio.gather(*both, return_exceptions=True)
+
+    server = await asyncio.start_server(connect, "127.0.0.1", 0, backlog=256)
+    variables = {**keys, "AWS_ENDPOINT_URL_S3": f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"}
+    print(*(f"{name}={value}" for name, value in variables.items()), flush=True)
+    await asyncio.to_thread(sys.stdin.read)
+
+
+def one_by_one() -> None:
+    """Download each object once, and compute nothing."""
+    import botocore.session
+
+    client = botocore.session.Session().create_client("s3", "us-east-1")
+    for page in client.get_paginator("list_objects_v2").paginate(Bucket="tests", Prefix="in/"):
+        for item in page["Contents"]:
+            client.get_object(Bucket="tests", Key=item["Key"])["Body"].read()
+
+
+def speed(bench: Bench) -> None:
+    if not shutil.which("weed") or bench.against:
+        print("\ns3: left out. It needs SeaweedFS's `weed` on PATH, and does not run with --against.")
+        return
+    objects = bench.scaled(2000)
+    with subprocess.Popen(function(serve, objects), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        variables = server.stdout.readline().split()
+        if not variables:
+            sys.exit("s3: the server did not start.")
+        stats = tensormill("stats", SOURCE, "--out", bench.out, "--workers", 1, "--no-report")
+        bench.compare(
+            f"s3: {objects:,} objects of 8 KiB, with 20 ms added to each request",
+            {"tensormill stats, both passes, 1 worker": ["env", *variables, *stats]},
+            {"reading each object once, one by one": ["env", *variables, *function(one_by_one)]},
+        )
