@@ -42,7 +42,7 @@ def stats(
 
     Args:
         inputs: Tensor files, or folders that are searched for them.
-        out: Folder for the outputs: a path or a gs:// URI.
+        out: Folder for the outputs: a path, or a gs://, s3:// or minio:// URI.
         key: Which entry to read from files that hold a dict. By default, the only array.
         pattern: Glob that picks the files: by relative path if it has a slash, otherwise by name.
         axis: The feature axis. 0 gives per-channel figures for [C, H, W].
@@ -95,7 +95,7 @@ def pool(
 
     Args:
         input: Folder with each split's features and lengths, in fairseq's layout.
-        out: Folder for the outputs: a path or a gs:// URI.
+        out: Folder for the outputs: a path, or a gs://, s3:// or minio:// URI.
         split: Splits to pool, comma-separated.
         subsample_rate: Share of the frames to keep. By default 0.5, or all with a cluster folder.
         remove_extra: Drop an utterance's last, partial window instead of padding it.
@@ -140,7 +140,7 @@ def shard(
 
     Args:
         input: Folder with COIL's split00, split01 and so on.
-        out: Folder for the outputs: a path or a gs:// URI.
+        out: Folder for the outputs: a path, or a gs://, s3:// or minio:// URI.
         shards: How many shards the index has.
         shard_id: Build only this shard, counted from 0. By default, all.
         use_torch: Write COIL's five .pt files, which its own retrievers need.
@@ -209,7 +209,7 @@ def validate(
 
     Args:
         inputs: The dataset's root, or several roots with the same layout.
-        out: Folder for the outputs: a path or a gs:// URI.
+        out: Folder for the outputs: a path, or a gs://, s3:// or minio:// URI.
         layout: auto, tensors, classes, fairseq or coil.
         split: Splits to check. By default, all.
         key: The entry that holds the sample. By default, every array is checked.
@@ -251,7 +251,7 @@ def pack(
 
     Args:
         input: Root with SPLIT/CLASS/NAME.npz below it.
-        out: Folder for the outputs: a path or a gs:// URI.
+        out: Folder for the outputs: a path, or a gs://, s3:// or minio:// URI.
         split: The split to pack.
         key: The entry that holds the latent. By default, vae_output or the only array.
         unit_size: Input bytes in one shard, which is also the unit of work.
@@ -285,7 +285,7 @@ def mix(
 
     Args:
         inputs: Output folders of `tensormill pack`.
-        out: Folder for the outputs: a path or a gs:// URI.
+        out: Folder for the outputs: a path, or a gs://, s3:// or minio:// URI.
         weights: Each source's share of the samples, such as 3,1. By default, equal.
         seed: Seeds the order in which samples are drawn.
         unit_size: The most input bytes in a unit. Mixing reads only manifests, and meets any limit.
