@@ -9,7 +9,7 @@ Each step is one function with its command's options. Trainers use `tensormill.l
 
 from tensormill._version import VERSION as __version__  # noqa: N811
 from tensormill.errors import DataError, TensormillError, TransientError, UsageError
-from tensormill.functions import mix, pack, pool, search, shard, stats, validate
+from tensormill.functions import mix, pack, pool, search, shard, stats, status, validate
 
 __all__ = [
     "DataError",
@@ -23,5 +23,6 @@ __all__ = [
     "search",
     "shard",
     "stats",
+    "status",
     "validate",
 ]

@@ -301,3 +301,13 @@ def mix(
         "no_report": no_report,
     }
     return _call("mixing", _options, workers)
+
+
+def status(out: Location) -> dict[str, Any]:
+    """Say where a run stands, from its output folder alone.
+
+    Returns what `tensormill status --json` prints. Its `state` is "done", "failed" or "unfinished".
+    """
+    from tensormill.runs.status import describe
+
+    return describe(out)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import yaml
 
+import tensormill
 from tensormill.deploy import compile_pipeline
 from tests.support import data, preprocessed, twins
 from tests.support.argo import FailedError, Workflow
@@ -42,6 +43,9 @@ def test_a_failed_gate_stops_its_branch_alone_and_is_summed_up(tmp_path, pipelin
     }
     assert "Not finished: speech." in (out / "report.html").read_text()
     assert not (out / "manifest.json").exists()
+    found = tensormill.status(out)
+    assert [step["state"] for step in found["steps"]] == ["done", "done", "failed", "unfinished", "unfinished"]
+    assert (found["state"], found["run"]) == ("failed", data.read_json(out / "latents/statistics/manifest.json")["run"])
 
 
 def test_no_input_is_an_error(tmp_path, pipeline, template):

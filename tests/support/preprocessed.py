@@ -74,4 +74,5 @@ def check(real, out, scratch):
     tensormill.search(f"{out}/index/shards", scratch / "top.tsv", queries=real / "passages/queries", top=10)
     twins.check_ranking(scratch / "top.tsv", real / "passages/top10.tsv")
     assert data.read_json(f"{out}/manifest.json")["ok"]
+    assert [step["state"] for step in tensormill.status(out)["steps"]] == ["done"] * 9
     assert b"index/shards" in storage.at(str(out)).read(f"{out}/report.html")

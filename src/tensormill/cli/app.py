@@ -5,12 +5,13 @@ from typing import Annotated
 import typer
 
 from tensormill._version import VERSION
-from tensormill.cli import pipelines
+from tensormill.cli import pipelines, status
 from tensormill.cli.group import Commands
 
 app = typer.Typer(
     cls=Commands, add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
 )
+app.command("status")(status.status)
 pipelines.register(app)
 
 

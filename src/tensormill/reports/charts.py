@@ -118,7 +118,7 @@ def bars(description: str, labels: Sequence[str], series: Mapping[str, Any], y_l
 
 
 def _legend(figure: Figure, count: int) -> None:
-    figure.legend(loc="outside upper right", ncols=min(count, 6))
+    figure.legend(loc="outside upper left", ncols=min(count, 6))
 
 
 def _printable(text: str) -> str:

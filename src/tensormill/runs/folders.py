@@ -121,7 +121,7 @@ def _finished(tree: Tree, manifest: Manifest) -> StepStatus:
         lost += _unbuilt_shards(tree, manifest.folder, settings["shards"])
     if lost:
         message = f"{lost[0]} is missing, or has changed since the step finished. Run the step again."
-        return StepStatus(manifest.folder, manifest.step, "unfinished", message, earlier=[manifest])
+        return StepStatus(manifest.folder, manifest.step, "failed", message, run=status.run)
     return status
 
 
