@@ -39,17 +39,13 @@ def run_command(step: AnyStep, settings: Settings, workers: int | None) -> Outco
             if not isinstance(error, UsageError) and _holds_work_of(step, settings.out):
                 marks.record_failure(settings.out, step.name, explain(error))
             raise
-        folder = planned[0].folder  # Machines that build one shard each must not erase each other's records.
         try:
-            with explained():
-                for each in {job.folder for job in planned}:
-                    marks.forget_failures(each)
-                marks.arrive(folder)
             outcome = pool.finish(step, planned)
         except OvertakenError:
             raise
         except Exception as error:
-            marks.record_failure(folder, step.name, explain(error))
+            # In the job's own folder, so that machines that build one shard each keep their records apart.
+            marks.record_failure(planned[0].folder, step.name, explain(error))
             raise
     step.judge(outcome.manifests)
     return outcome
@@ -90,7 +86,11 @@ class Workers(ExitStack):
         self._pool_size = 0
 
     def finish(self, step: AnyStep, planned: Sequence[AnyJob]) -> Outcome:
-        """Work and merge each pass."""
+        """Work and merge each pass. What earlier runs said of these folders no longer holds."""
+        with explained():
+            for folder in {job.folder for job in planned}:
+                marks.forget_failures(folder)
+            marks.arrive(planned[0].folder)
         open_jobs = [job for job in planned if not job.is_done()]
         if open_jobs:
             for each in step.passes:
