@@ -17,8 +17,8 @@ GPU_IMAGE = f"tensormill:{VERSION}-cuda"
 
 _DESCRIPTIONS = {
     "output_uri": (
-        "Folder for the outputs: a bucket's URI, or a path on a volume that all pods share. If empty, a new folder "
-        "under the run's pipeline root."
+        "Folder for the outputs: a gs://, s3:// or minio:// URI, or a path on a volume that all pods share. If empty, "
+        "a new folder under the run's pipeline root."
     ),
     "input_dataset": "The input as an artifact, in place of input_uri.",
     "output_dataset": "A small reference to the output folder.",

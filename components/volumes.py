@@ -23,7 +23,7 @@ def check_shared(settings: Settings) -> None:
         if storage.is_path(uri) and not _is_on_volume(uri):
             raise UsageError(
                 f"{uri}: this path is on the pod's own disk, which other pods cannot see and which vanishes with "
-                "it. Use a gs:// URI, or compile with --pvc NAME:/data and use a path under /data."
+                "it. Use a gs://, s3:// or minio:// URI, or compile with --pvc NAME:/data and use a path under /data."
             )
 
 

@@ -9,6 +9,7 @@ from kfp import local
 
 import tensormill
 from tensormill.deploy.spec import Spec
+from tests.deploy import traps
 from tests.support import data, twins
 
 EXAMPLES = data.REPOSITORY / "examples"
@@ -37,20 +38,19 @@ def test_a_killed_training_ends_with_the_same_weights(tmp_path):
 
 @pytest.mark.filterwarnings("ignore")
 def test_an_own_pipeline_compiles_and_runs(tmp_path, monkeypatch):
-    monkeypatch.setattr(sys, "argv", ["own_pipeline.py", str(tmp_path / "own.yaml")])
+    (tmp_path / "cluster.yaml").write_text("image: registry.example.com/tensormill:1\n")
+    monkeypatch.setattr(sys, "argv", ["own_pipeline.py", str(tmp_path / "own.yaml"), str(tmp_path / "cluster.yaml")])
     example = runpy.run_path(str(EXAMPLES / "own_pipeline.py"), run_name="__main__")
     spec = Spec.parse((tmp_path / "own.yaml").read_text())
-    assert {container["image"] for _, container in spec.containers()} == {"python:3.11-slim", example["cluster"].image}
-    rows = np.random.default_rng(0).normal(0, [1, 9, 2], (2, 50, 3)).astype(np.float32)
-    monkeypatch.setenv("PIP_NO_INDEX", "1")  # The example's own task asks pip for kfp, which is already here.
+    assert {container["image"] for _, container in spec.containers()} == {"registry.example.com/tensormill:1"}
+    assert {check.__name__: found for check in traps.CHECKS if (found := check(spec))} == {}
+    (tmp_path / "torch.py").write_text("raise ImportError('The CPU image has no torch.')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     local.init(local.SubprocessRunner(use_venv=False), pipeline_root=str(tmp_path / "kfp"))
-    uris = {
-        "latents_uri": data.save_all(tmp_path / "in", rows),
-        "validation_uri": tmp_path / "v",
-        "statistics_uri": tmp_path / "s",
-    }
-    assert example["prepare"](**{name: str(uri) for name, uri in uris.items()}).output == 1
-    twins.check_stats(tmp_path / "s", rows.reshape(-1, 3))
+    assert example["encode_and_train"](samples=5).output == 1
+    latents = np.stack([np.load(path) for path in tmp_path.glob("kfp/*/encode/latents/train/*/*.npy")])
+    (measured,) = tmp_path.glob("kfp/*/statistics/tensormill")
+    twins.check_stats(measured, np.moveaxis(latents, 1, -1).reshape(-1, 4))
 
 
 def test_extracting_features_with_a_local_model(tmp_path, monkeypatch):

@@ -485,8 +485,9 @@ root:
         parameterType: BOOLEAN
       output_uri:
         defaultValue: ''
-        description: 'Folder for the outputs: a bucket''s URI, or a path on a volume
-          that all pods share. If empty, a new folder under the run''s pipeline root.'
+        description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or a
+          path on a volume that all pods share. If empty, a new folder under the run''s
+          pipeline root.'
         isOptional: true
         parameterType: STRING
       shard_id:

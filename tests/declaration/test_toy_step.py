@@ -98,6 +98,7 @@ def test_the_component(toy, tmp_path):
 
 def test_the_pipeline(toy, tmp_path):
     parameters = ["--param=input_uri=in", f"--param=output_uri={tmp_path}/out", "--param=skip_blank=false"]
+    parameters.append("--param=fan_out=always")
     assert "line_count: count_lines 2/2" in toy.tensormill("run", "line_count", *parameters).stderr
     assert counts(tmp_path / "out") == WITH_BLANKS
     toy.tensormill("compile", "line_count", "--target", "argo", "--out", tmp_path / "argo.yaml")

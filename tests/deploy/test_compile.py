@@ -72,8 +72,9 @@ def test_every_form_of_a_step_has_the_same_options_and_defaults(name):
     declared = committed(name).parameters
     single = Spec.of(getattr(components, name))
     single = inputs_of(single.pipeline["components"][f"comp-{name}"])
-    assert {key: kind.get("defaultValue") for key, kind in declared.items()} == {
-        key: kind.get("defaultValue") for key, kind in single.items()
+    assert declared.pop("fan_out")["defaultValue"] == "auto"
+    assert {key: kind.get("defaultValue", "") for key, kind in declared.items()} == {
+        key: kind.get("defaultValue", "") for key, kind in single.items()
     }
     assert all(kind["description"] for kind in [*declared.values(), *single.values()])
     kind = step_named(name).settings
@@ -102,15 +103,16 @@ def test_every_form_of_a_step_has_the_same_options_and_defaults(name):
 def test_every_task_is_sized_uncached_and_retried_unless_it_is_a_gate():
     spec = committed("preprocess")
     tasks = [(name, task) for name, task in spec.tasks() if "executorLabel" in spec.component(task)]
-    assert {name for name, task in tasks if "retryPolicy" not in task} == {"validation-gate", "check-parameters"}
+    gates = {"validation-gate", "validation-gate-2", "validation-gate-3", "check-parameters", "validate-speech"}
+    gates |= {"prepare-latents", "prepare-speech", "prepare-index"}
+    assert {name for name, task in tasks if "retryPolicy" not in task} == gates
     assert not any(task["cachingOptions"] for _, task in tasks)
     for _, container in spec.containers():
         assert {"resourceCpuLimit", "resourceMemoryRequest"} <= container["resources"].keys()
         assert "pip install" not in json.dumps(container)
-    assert [label for label, container in spec.containers() if container["image"] != CPU_IMAGE] == ["exec-pool-on-gpu"]
-    assert [label for label, container in spec.containers() if "accelerator" in container["resources"]] == [
-        "exec-pool-on-gpu"
-    ]
+    on_gpu = ["exec-pool-on-gpu", "exec-prepare-speech-on-gpu"]
+    assert [label for label, container in spec.containers() if container["image"] != CPU_IMAGE] == on_gpu
+    assert [label for label, container in spec.containers() if "accelerator" in container["resources"]] == on_gpu
 
 
 def test_a_component_compiled_alone_keeps_its_gpu_and_retries(compiled):
@@ -158,7 +160,7 @@ def test_a_clusters_particulars_equal_what_kfp_kubernetes_writes(compiled):
     containers = dict(spec.containers())
     assert Spec.of(by_hand).pod("exec-pooling").items() <= spec.pod("exec-pool-on-gpu").items()
     assert {container["image"] for container in containers.values()} == {"r/cpu:1", "r/gpu:1"}
-    for label in containers.keys() - {"exec-pool-on-gpu"}:
+    for label in containers.keys() - {"exec-pool-on-gpu", "exec-pooling-on-one-gpu"}:
         pod = json_format.ParseDict(spec.pod(label), kubernetes_executor_config_pb2.KubernetesExecutorConfig())
         assert (dict(pod.node_selector.labels), len(pod.tolerations), len(pod.pvc_mount)) == ({"pool": "batch"}, 1, 1)
         assert containers[label]["resources"]["resourceMemoryRequest"] == "6Gi"
@@ -183,6 +185,7 @@ def test_argo_keeps_gpus_volumes_and_retries(compiled):
     workflow = yaml.safe_load(compiled("pooling", "--target", "argo"))["spec"]
     pods = {template["name"]: template for template in workflow["templates"] if "container" in template}
     gpu = pods.pop("pool-on-gpu")
+    assert pods.pop("pooling-on-one-gpu")["podSpecPatch"] == gpu["podSpecPatch"]
     assert (
         json.loads(gpu["podSpecPatch"])["containers"][0]["resources"]["limits"][
             "{{inputs.parameters.accelerator_type}}"
@@ -213,6 +216,35 @@ def gather(texts: list[str]):
     print(texts)
 
 
+def test_argo_takes_variables_from_secrets(tmp_path):
+    @dsl.pipeline
+    def mine():
+        task = echo(text="a")
+        kubernetes.use_secret_as_env(task, "needed", {"user": "USER"})
+        kubernetes.use_secret_as_env(task, "wanted", {"token": "TOKEN"}, optional=True)
+
+    compile_pipeline(mine, tmp_path / "out.yaml", target="argo")
+    (pod,) = (t for t in yaml.safe_load((tmp_path / "out.yaml").read_text())["spec"]["templates"] if "container" in t)
+    assert [variable for variable in pod["container"]["env"] if "value" not in variable] == [
+        {"name": "USER", "valueFrom": {"secretKeyRef": {"name": "needed", "key": "user"}}},
+        {"name": "TOKEN", "valueFrom": {"secretKeyRef": {"name": "wanted", "key": "token", "optional": True}}},
+    ]
+    assert "def main" in pod["container"]["command"][2]  # This image has no tensormill.
+
+
+def test_tasks_ask_for_kubeflows_own_keys_under_the_plain_compiler():
+    spec = Spec.of(pipelines.preprocess)
+    for label, _ in spec.containers():
+        (secret,) = spec.pod(label)["secretAsEnv"]
+        assert (secret["secretName"], secret["optional"]) == ("mlpipeline-minio-artifact", True)
+
+
+def after_the_handlers_group(text):
+    with dsl.ExitHandler(echo(text=text)):
+        echo(text=text)
+    echo(text=text)
+
+
 def on_text(text):
     with dsl.If(text == "x"):
         echo(text=text)
@@ -228,6 +260,7 @@ def collected(text):
     "body",
     [
         on_text,
+        after_the_handlers_group,
         collected,
         lambda text: echo(text=f"{text}/below"),
         lambda text: dsl.importer(text, dsl.Dataset),

@@ -31,6 +31,7 @@ def test_statistics_as_non_root(real, tmp_path, pipeline, cli):
         output_uri=tmp_path / "out",
         unit_size=400_000,
         workers=2,
+        fan_out="always",
     )
     twins.check_stats(tmp_path / "out", twins.real_rows(real, "patch_tokens"))
     assert data.contents(tmp_path / "out") == data.contents(tmp_path / "local")

@@ -28,7 +28,7 @@ def test_awkward_paths_stay_text_and_a_rerun_redoes_nothing(tmp_path, pipeline, 
         twins.check_stats(tmp_path / f"{name}.out", ROWS)
         times.add((tmp_path / f"{name}.out/stats.json").stat().st_mtime_ns)
     assert len(times) == 1
-    assert [line.split()[0] for line in ran.err.splitlines()] == ["ok"] * 5
+    assert [line.split()[0] for line in ran.err.splitlines()] == ["ok"] * 2
     assert {path.name for path in tmp_path.iterdir()} == {name, f"{name}.out"}
     assert not list(tmp_path.rglob(".tensormill"))
 
@@ -36,7 +36,7 @@ def test_awkward_paths_stay_text_and_a_rerun_redoes_nothing(tmp_path, pipeline, 
 def test_a_failed_task_shows_its_cause_and_exit_code(tmp_path, pipeline):
     (data.save_all(tmp_path / "in", [ROWS]) / "bad.pt").touch()
     ran = pipeline("statistics", input_uri=tmp_path / "in", output_uri=tmp_path / "out", expect=65)
-    assert "failed statistics: count 1/1" in ran.err
+    assert "failed statistics: in one pod" in ran.err
     assert "bad.pt: the file is empty" in ran.err
     (record,) = (tmp_path / "out/.tensormill/failures").iterdir()
     assert data.read_json(record)["exit_code"] == 65
@@ -118,7 +118,8 @@ def test_json_keeps_every_character(tmp_path, escaped):
         (PLAIN + "\tname: x\n", "line 7: not valid YAML"),
         (PLAIN.replace("/out", "az://b/out"), "volume"),
         ("input_uri=/in\n", "`name: value` lines"),
-        ("input_uri: /in\n", "needs output_uri"),
+        ("input_uri: /in\n", "output_uri: give a folder"),
+        (PLAIN + "fan_out: yes\n", "fan_out: it must be auto, always or never"),
         ("a: " + "[" * 5000, "nested too deeply"),
     ],
 )

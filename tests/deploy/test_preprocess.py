@@ -4,6 +4,7 @@ import yaml
 
 import tensormill
 from tensormill.deploy import compile_pipeline
+from tensormill.deploy.spec import Spec
 from tests.support import data, preprocessed, twins
 from tests.support.argo import FailedError, Workflow
 
@@ -16,24 +17,44 @@ def template(tmp_path_factory):
 
 def test_all_three_branches(tmp_path, pipeline):
     source = preprocessed.synthetic(tmp_path / "in")
-    pipeline("preprocess", **preprocessed.parameters(source, tmp_path / "out"))
+    ran = pipeline("preprocess", **preprocessed.parameters(source, tmp_path / "out"))
     preprocessed.check(source, tmp_path / "out", tmp_path)
+    assert sum(line.startswith("ok ") for line in ran.err.splitlines()) == 5
+
+
+def test_small_branches_cost_kubeflow_few_pods():
+    """A task costs two pods. The run itself and each group cost one, and so does a condition that is not taken."""
+    spec = Spec.parse((data.REPOSITORY / "pipelines/compiled/preprocess.yaml").read_text())
+    taken = {"latents", "speech, on a GPU", "index"}
+
+    def pods(component):
+        if "dag" not in component:
+            return 2
+        tasks = component["dag"]["tasks"].values()
+        skipped = [t for t in tasks if "condition" in t.get("triggerPolicy", {}) and t["taskInfo"]["name"] not in taken]
+        return 1 + len(skipped) + sum(pods(spec.component(task)) for task in tasks if task not in skipped)
+
+    assert pods(spec.pipeline["root"]) == 21
 
 
 def test_all_three_branches_by_argos_commands_in_a_bucket(tmp_path, bucket, template):
     source = preprocessed.synthetic(tmp_path / "in")
-    workflow = Workflow(template, **preprocessed.parameters(data.upload(source, f"{bucket}/in"), f"{bucket}/out"))
+    given = preprocessed.parameters(data.upload(source, f"{bucket}/in"), f"{bucket}/out")
+    workflow = Workflow(template, **given, fan_out="always")
     workflow.run()
     preprocessed.check(source, f"{bucket}/out", tmp_path)
     assert (workflow.pods.count("build-shard"), workflow.pods[-1]) == (2, "summarize")
+    (rerun := Workflow(template, **given)).run()
+    assert sorted(rerun.pods) == ["check-parameters", "prepare-index", "prepare-latents", "prepare-speech", "summarize"]
 
 
-def test_a_failed_gate_stops_its_branch_alone_and_is_summed_up(tmp_path, pipeline):
+@pytest.mark.parametrize("fan_out", ["auto", "always"])
+def test_a_failed_gate_stops_its_branch_alone_and_is_summed_up(tmp_path, pipeline, fan_out):
     rows = np.random.default_rng(0).normal(size=(3, 5, 4)).astype(np.float32)
     latents, speech = data.save_all(tmp_path / "bob's python3 latents", rows), data.speech(tmp_path / "speech", [3, 4])
     (speech / "train.lengths").write_text("3\n5\n")
     out = tmp_path / "python3 out"
-    ran = pipeline("preprocess", latents_uri=latents, speech_uri=speech, output_uri=out, expect=65)
+    ran = pipeline("preprocess", latents_uri=latents, speech_uri=speech, output_uri=out, fan_out=fan_out, expect=65)
     assert "train.lengths: the lengths add up to 8" in ran.err
     twins.check_stats(out / "latents/statistics", rows.reshape(-1, 4))
     assert {str(path.relative_to(out)) for path in out.glob("*/*")} == {

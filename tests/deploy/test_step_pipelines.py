@@ -16,7 +16,8 @@ def source(tmp_path_factory):
 @pytest.fixture
 def spread(pipeline, tmp_path):
     def run(name, input_uri, **parameters):
-        ran = pipeline(name, input_uri=input_uri, output_uri=tmp_path / "out", workers=2, no_report=True, **parameters)
+        uris = {"input_uri": input_uri, "output_uri": tmp_path / "out"}
+        ran = pipeline(name, **uris, fan_out="always", workers=2, no_report=True, **parameters)
         assert " 2/2" in ran.err
         return tmp_path / "out"
 
@@ -31,6 +32,13 @@ def test_statistics(source, spread):
 def test_validation(source, spread):
     found = data.read_json(spread("validation", source / "image_latents/plain", unit_size=20_000) / "validation.json")
     assert (found["ok"], found["layout"], found["files"], found["problems"]) == (True, "classes", 24, [])
+
+
+def test_small_work_takes_one_pod_and_its_gate_another(tmp_path, pipeline):
+    (data.save_all(tmp_path / "in", [np.ones((2, 2))]) / "bad.pt").touch()
+    ran = pipeline("validation", input_uri=tmp_path / "in", output_uri=tmp_path / "out", no_report=True, expect=65)
+    tasks = [" ".join(line.split()[:-2]) for line in ran.err.splitlines()[:3]]
+    assert tasks == ["ok validation: plan", "ok validation: in one pod", "failed validation: gate"]
 
 
 def test_pooling(spread):

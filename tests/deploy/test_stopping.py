@@ -34,6 +34,7 @@ def start(folder, hold_in="none", event="open", at="000.npy", **options):
     variables = {"PYTHONPATH": folder, "TMPDIR": folder / "tmp", "HELD": folder / "held"}
     variables |= {"HOLD_IN": hold_in, "HOLD_EVENT": event, "HOLD_AT": at}
     command = [sys.executable, "-m", "tensormill", "run", "statistics", "--param=no_report=true"]
+    command += ["--param=fan_out=always"]
     command += [f"--param=input_uri={folder}/in", f"--param=output_uri={folder}/out"]
     return subprocess.Popen(command, env=os.environ | variables, stderr=subprocess.PIPE, text=True, **options)
 

@@ -23,7 +23,9 @@ def items(dataset):
 
 def test_real_latents_load_pack_and_mix(real, tmp_path, pipeline, cli):
     roots = [real / "image_latents" / name for name in ("plain", "flipped")]
-    pipeline("packing", input_uri=roots[0], output_uri=tmp_path / "plain", unit_size=30_000, workers=3)
+    pipeline(
+        "packing", input_uri=roots[0], output_uri=tmp_path / "plain", unit_size=30_000, workers=3, fan_out="always"
+    )
     cli("pack", roots[1], "--split", "train", "--out", tmp_path / "flipped")
     cli("mix", tmp_path / "plain", tmp_path / "flipped", "--weights", "3,1", "--seed", 7, "--out", tmp_path / "mix")
     originals = ConcatDataset([LatentDataset(root, "train", (8, 8, 8), strict_check=True) for root in roots])

@@ -256,6 +256,7 @@ def test_real_speech_by_command_and_pipeline(real, tmp_path, pipeline, bucket):
             cluster_dir=f"{source}/CLUS32",
             use_gpu=False,
             workers=count,
+            fan_out="always",
             unit_size=10**6,
             **options,
         )

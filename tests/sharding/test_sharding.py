@@ -73,7 +73,9 @@ def test_real_passages_by_pipeline_in_a_bucket(real, tmp_path, bucket, pipeline,
         data.upload(real / "passages", f"{bucket}/in"),
         {"shards": 3, "use_torch": use_torch, "no_report": True},
     )
-    pipeline("sharding", input_uri=f"{source}/splits", output_uri=f"{bucket}/index", workers=2, **options)
+    pipeline(
+        "sharding", input_uri=f"{source}/splits", output_uri=f"{bucket}/index", workers=2, fan_out="always", **options
+    )
     tensormill.search(f"{bucket}/index", tmp_path / "top.tsv", queries=f"{source}/queries", top=10)
     twins.check_ranking(tmp_path / "top.tsv", real / "passages/top10.tsv")
     assert data.contents(f"{bucket}/index") == data.contents(

@@ -71,7 +71,7 @@ def test_mixed_dtypes_and_single_rows(tmp_path):
 
 @pytest.mark.parametrize("name", SETS)
 def test_real_data_by_command_and_pipeline(real, tmp_path, cli, pipeline, name):
-    small = {"unit_size": 270_000, "no_report": True}
+    small = {"unit_size": 270_000, "no_report": True, "fan_out": "always"}
     cli("stats", real / name, "--out", tmp_path / "command", "--workers", 1, "--unit-size", 270_000, "--no-report")
     twins.check_stats(tmp_path / "command", twins.real_rows(real, name))
     for count in (1, 5):
@@ -90,6 +90,7 @@ def test_pipeline_from_bucket_to_bucket(tmp_path, bucket, pipeline):
         output_uri=f"{bucket}/out",
         unit_size=80_000,
         workers=2,
+        fan_out="always",
     )
     twins.check_stats(f"{bucket}/out", rows)
     assert data.contents(f"{bucket}/out") == data.contents(tmp_path / "out")

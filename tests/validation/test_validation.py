@@ -106,7 +106,13 @@ def test_exactly_the_planted_problems_are_named(tmp_path, validate, pipeline):
     for count in (1, 3):
         out = tmp_path / f"pipeline{count}"
         ran = pipeline(
-            "validation", input_uri=f"{roots[0]},{roots[1]}", output_uri=out, workers=count, unit_size=5000, expect=65
+            "validation",
+            input_uri=f"{roots[0]},{roots[1]}",
+            output_uri=out,
+            workers=count,
+            fan_out="always",
+            unit_size=5000,
+            expect=65,
         )
         assert "failed validation: gate" in ran.err
         assert "ant/3.npz: corrupt" in ran.err
