@@ -147,8 +147,10 @@ def test_finished_pooling_waits_for_no_gpu(tmp_path, preprocess, plan, monkeypat
 
 
 def test_a_branch_that_cannot_be_measured_does_not_stop_the_others(tmp_path, preprocess, monkeypatch):
-    def away(_, uri):
-        raise tensormill.TransientError(f"{uri}: away")
+    def away(_, uri, also=None):
+        if uri == str(tmp_path / "in"):
+            raise tensormill.TransientError(f"{uri}: away")
+        return iter(())
 
     monkeypatch.setattr(storage.LocalStore, "walk", away)
     latents = data.save_all(tmp_path / "in", ROWS) / "000.npy"

@@ -139,7 +139,8 @@ def test_dangling_references_are_found():
     spec = committed("pooling")
     tasks = dict(spec.tasks())
     del tasks["pool-on-gpu"]["inputs"]["parameters"]["pipelinechannel--accelerator_type"]
-    tasks["merge-pooling"]["inputs"]["artifacts"]["plan"]["taskOutputArtifact"]["producerTask"] = "nobody"
+    (plan,) = tasks["condition-1"]["inputs"]["artifacts"].values()
+    plan["taskOutputArtifact"]["producerTask"] = "nobody"
     del spec.parameters["split"]
     problems = "\n".join(references.dangling(spec))
     assert all(word in problems for word in ("uses pipelinechannel--accelerator_type", "nobody.plan", "from split"))

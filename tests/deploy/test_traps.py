@@ -9,7 +9,7 @@ from kfp.dsl import Dataset, Input, Output
 from tensormill import pipelines
 from tensormill.deploy import Cluster, generate
 from tensormill.deploy.compiler import for_kfp
-from tensormill.deploy.spec import Spec
+from tensormill.deploy.spec import Spec, inputs_of
 from tests.deploy import traps
 from tests.support.data import REPOSITORY
 
@@ -71,6 +71,21 @@ def trapped():
 @pytest.mark.parametrize("check", traps.CHECKS, ids=lambda check: check.__name__)
 def test_each_check_can_fail(trapped, check):
     assert check(trapped)
+
+
+def test_tasks_of_one_name_keep_their_own_code_when_pipelines_are_mixed():
+    @dsl.pipeline
+    def mixed():
+        pipelines.validation(input_uri="a", output_uri="b")
+        pipelines.preprocess(latents_uri="a", output_uri="c")
+        pipelines.statistics(input_uri="a", output_uri="d")
+
+    spec = for_kfp(mixed, Cluster())
+    assert {check.__name__: found for check in traps.CHECKS if (found := check(spec))} == {}
+    for _, task in traps.pods(spec):
+        component = spec.component(task)
+        source = spec.executor(component)["container"]["command"][-1]
+        assert all(f"{name}: " in source for name in inputs_of(component))
 
 
 def test_a_users_pipeline_gets_unique_names_too():
