@@ -62,7 +62,9 @@ class StepPipeline(GraphComponent):  # type: ignore[misc]
     of_dataset: Component
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        kwargs = _without_absent_dataset(kwargs)
+        # kfp.local drops the artifacts of a call that has no parameter, and fills one that is left out from the
+        # caller's parameter of that name.
+        kwargs = {"output_uri": ""} | _without_absent_dataset(kwargs)
         if "input_dataset" not in kwargs:
             return super().__call__(*args, **kwargs)
         if "input_uri" in kwargs:
