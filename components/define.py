@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from kfp import dsl, kubernetes
-from kfp.dsl.graph_component import GraphComponent
 
 from tensormill.components import kfp_private
 from tensormill.components.options import CPU_IMAGE, GPU_IMAGE, descriptions_of
@@ -56,7 +55,7 @@ class TensormillComponent(kfp_private.component_class()):  # type: ignore[misc]
         return task
 
 
-class StepPipeline(GraphComponent):  # type: ignore[misc]
+class StepPipeline(kfp_private.pipeline_class()):  # type: ignore[misc]
     """A step's pipeline. KFP cannot leave out a pipeline's artifact input, so `input_dataset` calls another form."""
 
     of_dataset: Component

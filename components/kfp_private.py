@@ -33,6 +33,13 @@ def component_class() -> Any:
     return python_component.PythonComponent
 
 
+def pipeline_class() -> Any:
+    """The class of what `dsl.pipeline` returns. A subclass can send a call to another pipeline."""
+    from kfp.dsl import graph_component
+
+    return graph_component.GraphComponent
+
+
 def recast(component: Any, subclass: Any) -> Any:
     """The same component, as an instance of a subclass of `component_class()`."""
     return subclass(component.component_spec, component.python_func)

@@ -49,6 +49,14 @@ def test_is_inside_task(echo, compiled):
     assert printed.split() == [b"True", b"False"]
 
 
+def test_pipeline_class(echo):
+    @dsl.pipeline
+    def mine():
+        echo(text="a")
+
+    assert type(mine) is kfp_private.pipeline_class()
+
+
 def test_is_building_pipeline(echo):
     seen = [kfp_private.is_building_pipeline()]
 
