@@ -214,6 +214,8 @@ def before_each_write(scene, patch, action):
 
 @pytest.mark.parametrize("fault", [Killed(), OSError(errno.ENOSPC, "No space left on device")], ids=["kill", "full"])
 def test_a_failure_at_each_write(scene, monkeypatch, fault):
+    if isinstance(fault, OSError) and not scene.store.is_filesystem:
+        pytest.skip("a bucket does not run out of room")
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
     for failing in itertools.count(step=scene.stride):
         scene.start_from_other()

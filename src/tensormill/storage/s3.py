@@ -101,7 +101,8 @@ class S3Store(BucketStore):
         download = self._get(entry.uri, entry, span)
         if download is None:
             raise changed(entry.uri)
-        if is_small:  # The client may have learnt that the bucket is in another region.
+        small = self._small.get(_bucket_uri(entry.uri))
+        if is_small and small and small.usable:  # The client may have learnt that the bucket is in another region.
             self._small.pop(_bucket_uri(entry.uri), None)
         return download
 

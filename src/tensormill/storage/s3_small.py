@@ -29,14 +29,14 @@ class SmallObjects:
         url = client.boto.generate_presigned_url("get_object", {"Bucket": bucket, "Key": "x"})
         parts = urlsplit(url)
         scope = parse_qs(parts.query).get("X-Amz-Credential", [""])[0].split("/")
-        self._usable = scope[-2:] == ["s3", "aws4_request"] and not get_environ_proxies(url).get(parts.scheme)
-        self._region = scope[-3] if self._usable else ""
+        self.usable = scope[-2:] == ["s3", "aws4_request"] and not get_environ_proxies(url).get(parts.scheme)
+        self._region = scope[-3] if self.usable else ""
         self._client, self._host, self._prefix = client, parts.netloc, parts.path.removesuffix("x")
         self._connections = Connections(url, get_cert_path(client.certificates or True))
 
     def get(self, entry: Entry) -> Download | None:
         """The listed version, checked by its checksum, or None."""
-        if not self._usable:
+        if not self.usable:
             return None
         path = self._prefix + quote(split(entry.uri)[1])
         reply = self._connections.get(path, self._signed_headers(path))
