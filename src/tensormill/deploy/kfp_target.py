@@ -2,6 +2,7 @@
 
 import json
 
+from tensormill.components.define import KUBEFLOW_KEYS, KUBEFLOW_SECRET
 from tensormill.deploy import particulars
 from tensormill.deploy.cluster import CREDENTIALS_VARIABLE, Cluster
 from tensormill.deploy.kubernetes_values import is_volume_name, literal
@@ -11,11 +12,8 @@ from tensormill.files.documents import Json
 
 _SPEC_PATCH = "COMPILED_PIPELINE_SPEC_PATCH"
 """A variable of KFP's API server, which it merges into every workflow."""
-_STOCK_SECRET = "mlpipeline-minio-artifact"
-_STOCK_KEYS = {"TENSORMILL_KUBEFLOW_ACCESS_KEY": "accesskey", "TENSORMILL_KUBEFLOW_SECRET_KEY": "secretkey"}
-"""With these, storage reaches a stock Kubeflow's own store."""
 _BACK_ENDS_VOLUMES = {
-    *("kfp-launcher", "var-run-argo", "tmp-dir-argo", _STOCK_SECRET),
+    *("kfp-launcher", "var-run-argo", "tmp-dir-argo", KUBEFLOW_SECRET),
     *(f"{name}-scratch" for name in ("gcs", "s3", "minio", "dot-local", "dot-cache", "dot-config")),
 }
 _KEY_VARIABLE = "TENSORMILL_GOOGLE_KEY"
@@ -34,7 +32,7 @@ def apply(cluster: Cluster, spec: Spec) -> None:
     for label, container in spec.containers():
         for volume in cluster.all_volumes:
             particulars.add_to_pod(spec, label, "pvcMount", particulars.claim_mount(volume.claim, volume.path))
-        particulars.add_secret_variables(spec, label, _STOCK_SECRET, _STOCK_KEYS, optional=True)
+        particulars.add_secret_variables(spec, label, KUBEFLOW_SECRET, KUBEFLOW_KEYS, optional=True)
         if cluster.credentials_secret:
             _add_credentials(cluster, cluster.credentials_secret, spec, label, container)
         if label in resources and (amount := resources[label].ephemeral_storage):
@@ -115,7 +113,7 @@ def _add_credentials(cluster: Cluster, secret: str, spec: Spec, label: str, cont
             particulars.add_variable(container, CREDENTIALS_VARIABLE, path)
     elif has_shell:
         # KFP would name a volume after this secret, and Kubernetes would reject that. So the key comes as text.
-        particulars.add_secret_variables(spec, label, secret, {_KEY_VARIABLE: cluster.credentials_key})
+        particulars.add_secret_variables(spec, label, secret, {cluster.credentials_key: _KEY_VARIABLE})
         container["command"] = ["sh", "-ec", _WRITE_KEY, "sh", *command]
     else:
         raise UsageError(

@@ -28,7 +28,7 @@ def apply(cluster: Cluster, spec: Spec) -> dict[str, Resources]:
         if cluster.s3_endpoint:
             add_variable(container, S3_ENDPOINT_VARIABLE, cluster.s3_endpoint)
         if cluster.s3_secret:
-            variables = dict(zip(S3_KEY_VARIABLES, cluster.s3_secret_keys, strict=True))
+            variables = dict(zip(cluster.s3_secret_keys, S3_KEY_VARIABLES, strict=True))
             add_secret_variables(spec, label, cluster.s3_secret, variables)
         if cluster.pull_secret:
             add_to_pod(spec, label, "imagePullSecret", secret_named(cluster.pull_secret))
@@ -58,9 +58,9 @@ def add_to_pod(spec: Spec, label: str, setting: str, item: Json) -> None:
 
 
 def add_secret_variables(spec: Spec, label: str, secret: str, keys: dict[str, str], *, optional: bool = False) -> None:
-    """`keys` gives the secret's key for each variable. Here too, one that the task sets itself stands."""
+    """`keys` gives the variable for each of the secret's keys. Here too, one that the task sets itself stands."""
     present = {key["envVar"] for item in spec.pod(label).get("secretAsEnv", []) for key in item["keyToEnv"]}
-    if wanted := [{"secretKey": key, "envVar": variable} for variable, key in keys.items() if variable not in present]:
+    if wanted := [{"secretKey": key, "envVar": variable} for key, variable in keys.items() if variable not in present]:
         add_to_pod(spec, label, "secretAsEnv", secret_named(secret) | {"keyToEnv": wanted, "optional": optional})
 
 
