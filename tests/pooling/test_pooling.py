@@ -261,3 +261,10 @@ def test_real_speech_by_command_and_pipeline(real, tmp_path, pipeline, bucket):
             **options,
         )
         assert data.contents(out) == data.contents(tmp_path / "command")
+
+
+def test_parts_beside_a_whole_split_are_named(tmp_path, cli):
+    source = data.speech(tmp_path / "in", [4, 4])
+    np.save(source / "train_0_1.npy", np.ones((3, 4), np.float32))
+    ran = cli("pool", source, "--out", tmp_path / "out", "--device", "cpu", "--no-report")
+    assert "Not read: 1 numbered part such as train_0_1.npy" in ran.err

@@ -51,6 +51,7 @@ class Split:
     utterances: dict[str, int] = field(default_factory=dict)
     """By part, for those whose lengths could be read."""
     problems: list[BadFileError] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
     @property
     def lengths(self) -> Array:
@@ -102,6 +103,11 @@ class Folder:
         split, stems = Split(name), []
         with split.noting():
             stems = self._stems(name)
+        parts = [stem for stem, end in self._files if end == "npy" and stem != name and _whole_name(stem) == name]
+        if stems == [name] and parts:
+            split.notes.append(
+                f"Not read: {counted(len(parts), 'numbered part')} such as {parts[0]}.npy, because {name}.npy is there."
+            )
         for stem in stems:
             with split.noting():
                 self._add_part(split, stem)

@@ -109,7 +109,8 @@ def _draft(split: fairseq.Split, settings: PoolSettings, choice: device.Choice) 
         padding_only=segments.padding_only(merged, settings),
     )
     own = settings.model_copy(update={"split": (split.name,), "device": choice.device, "subsample_rate": settings.rate})
-    return Draft(Place(settings.out, f"{split.name}.manifest.json"), units, outputs, plan, own, notes=choice.notes)
+    place = Place(settings.out, f"{split.name}.manifest.json")
+    return Draft(place, units, outputs, plan, own, notes=[*split.notes, *choice.notes])
 
 
 def _read_clusters(folder: str, split: fairseq.Split) -> _Clusters:
