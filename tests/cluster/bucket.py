@@ -8,11 +8,18 @@ from tests.cluster.kube import IMAGE
 
 _COPY = """
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from tensormill import storage
 
 source, target = sys.argv[1:]
-for entry in storage.at(source).walk(source):
+
+
+def copy(entry):
     storage.at(target).write(target + entry.uri.removeprefix(source), storage.at(source).fetch(entry))
+
+
+with ThreadPoolExecutor(8) as pool:
+    list(pool.map(copy, storage.at(source).walk(source)))
 """
 _KEYS = {"id": "test-id", "key": "test-key"}
 
@@ -38,6 +45,7 @@ class Bucket:
             "image": IMAGE,
             "args": f"/data/weed server {options} -volume.max=50 -s3 -s3.port=9000 -s3.config=/data/s3.json".split(),
             "volumeMounts": [{"name": "data", "mountPath": "/data"}],
+            "resources": {"requests": {"cpu": "200m"}},
             "readinessProbe": {"tcpSocket": {"port": 9000}, "periodSeconds": 1},
         }
         volume = {"name": "data", "persistentVolumeClaim": {"claimName": site.name}}

@@ -63,6 +63,7 @@ class Site:
             "image": IMAGE,
             "args": ["sleep", "infinity"],
             "securityContext": {"runAsUser": 0},
+            "resources": {"requests": {"cpu": "50m"}},  # Without a request, a busy node starves it.
             "volumeMounts": [{"name": "node", "mountPath": "/node"}, {"name": "data", "mountPath": "/data"}],
         }
         volumes = [

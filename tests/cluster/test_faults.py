@@ -119,4 +119,5 @@ def test_bad_data_is_not_retried_and_stops_its_branch_alone(run, sets, on_kubefl
     assert (outputs / "index/shards/manifest.json").exists()
     assert not (outputs / "latents/statistics").exists()
     assert not (outputs / "manifest.json").exists()
+    assert tensormill.status(outputs)["state"] == "failed"
     assert "cut-short.npy" in (outputs / "report.html").read_text()

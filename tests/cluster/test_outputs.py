@@ -1,5 +1,7 @@
 """Each pipeline writes on the cluster what it writes on this machine."""
 
+import re
+
 import pytest
 
 from tests.support import data
@@ -34,11 +36,12 @@ def parameters(name, sets):
 
 
 def contents(folder, sets, out):
-    """Every array as it is. JSON and text may name the input's and the output's folder."""
+    """Every array as it is. JSON may name the input's and the output's folder, or fingerprint them."""
     found = data.contents(folder)
     for name in found:
         if name.endswith((".json", ".jsonl")):
             found[name] = found[name].replace(str(sets).encode(), b"SETS").replace(str(out).encode(), b"OUT")
+            found[name] = re.sub(rb'"fingerprint": "\w+"', b"", found[name])
     return found
 
 
