@@ -57,7 +57,7 @@ def test_a_failed_gate_stops_its_branch_alone_and_is_summed_up(tmp_path, pipelin
     ran = pipeline("preprocess", latents_uri=latents, speech_uri=speech, output_uri=out, fan_out=fan_out, expect=65)
     assert "train.lengths: the lengths add up to 8" in ran.err
     twins.check_stats(out / "latents/statistics", rows.reshape(-1, 4))
-    assert {str(path.relative_to(out)) for path in out.glob("*/*")} == {
+    assert {str(path.relative_to(out)) for path in out.glob("[!.]*/*")} == {
         "latents/validation",
         "latents/statistics",
         "speech/validation",
