@@ -47,9 +47,9 @@ def standing(out):
     return step["state"], step["finished_units"], step["total_units"]
 
 
-@pytest.mark.parametrize("in_bucket", [False, True])
-def test_a_run_that_fails_is_killed_and_then_finishes(tmp_path, tensors, cli, monkeypatch, request, in_bucket):
-    out = f"{request.getfixturevalue('bucket') if in_bucket else tmp_path}/out"
+@pytest.mark.parametrize("root", ["tmp_path", "bucket", "s3"])
+def test_a_run_that_fails_is_killed_and_then_finishes(tmp_path, tensors, cli, monkeypatch, request, root):
+    out = f"{request.getfixturevalue(root)}/out"
     command = ("stats", tensors, "--out", out, "--unit-size", 300, *QUICK)
     with monkeypatch.context() as patch:
         stop_after(patch, 3, OSError(errno.EIO, "Input/output error", "a.npy"))
@@ -80,6 +80,26 @@ def test_a_resumed_pipeline_says_what_it_kept(tmp_path, tensors, pipeline):
     step.work("validate", job, 0)
     assert "kept 1 of 1 unit." in pipeline("validation", input_uri=tensors, output_uri=tmp_path / "out").out
     assert standing(tmp_path / "out") == ("done", 1, 1)
+
+
+def test_requests_do_not_grow_with_the_units(tensors, fake_gcs):
+    fake_gcs.page_size = 1000
+    step = step_named("statistics")
+    (job,) = step.plan(step.settings.checked(inputs=tensors, out="gs://fake/out", unit_size=300))
+    methods, counts = [], set()
+
+    def noting(request, serve):
+        methods.append(request.method)
+        return serve()
+
+    fake_gcs.fault = noting
+    for index in range(4):
+        step.work("count", job, index)
+        methods.clear()
+        assert standing("gs://fake/out") == ("unfinished", index + 1, 8)
+        assert set(methods) == {"GET"}
+        counts.add(len(methods))
+    assert len(counts) == 1
 
 
 def test_the_last_activity_is_the_newest_result(tmp_path, tensors):
