@@ -89,7 +89,8 @@ def test_requests_do_not_grow_with_the_units(tensors, fake_gcs):
     methods, counts = [], set()
 
     def noting(request, serve):
-        methods.append(request.method)
+        if "/fake/o" in request.path:  # Google's client asks about the bucket itself in the background.
+            methods.append(request.method)
         return serve()
 
     fake_gcs.fault = noting
