@@ -1,7 +1,7 @@
 """Plain GET requests over kept connections, for the short cuts that download small objects.
 
-A client library's call costs over 2 ms of CPU, which caps a process near 400 objects a second, and urllib3 alone costs
-twice what http.client does.
+A client library's call costs over 2 ms of CPU, which caps a process near 400 objects a second. Even http.client spends
+most of its time parsing headers as e-mail. So it only connects here, and one simple form of reply is read directly.
 """
 
 import http.client
@@ -10,10 +10,12 @@ import ssl
 import weakref
 from collections import deque
 from functools import cached_property
+from typing import BinaryIO
 from urllib.parse import urlsplit
 
 SMALL_OBJECT_BYTES = 4 << 20
 _TIMEOUT_SECONDS = 30
+_LINE_BYTES = 64 << 10
 
 
 class Connections:
@@ -25,22 +27,18 @@ class Connections:
 
     def get(self, path: str, headers: dict[str, str]) -> tuple[dict[str, str], bytes] | None:
         """The reply's headers, with names in lower case, and its body. None for anything but a plain success."""
+        lines = "".join(f"{name}: {value}\r\n" for name, value in {"host": self._server.netloc, **headers}.items())
         connection = self._connection()
         try:
-            connection.request("GET", path, headers=headers)
-            reply = connection.getresponse()
-            data = reply.read()
-        except (http.client.HTTPException, OSError):
-            connection.close()
-            return None
+            connection.send(f"GET {path} HTTP/1.1\r\n{lines}\r\n".encode())
+            with connection.sock.makefile("rb") as stream:
+                reply = _read_success(stream)
+        except (OSError, ValueError):
+            reply = None
+        if reply is None or reply[0].get("connection", "").lower() == "close":
+            connection.close()  # It connects again when it is next used.
         self._idle.append(connection)
-        if reply.status != 200:
-            return None
-        found: dict[str, str] = {}
-        for name, value in reply.headers.raw_items():
-            name = name.lower()
-            found[name] = f"{found[name]}, {value}" if name in found else value
-        return found, data
+        return reply
 
     def _connection(self) -> http.client.HTTPConnection:
         try:
@@ -55,6 +53,22 @@ class Connections:
         if os.path.isdir(self._certificates):
             return ssl.create_default_context(capath=self._certificates)
         return ssl.create_default_context(cafile=self._certificates)
+
+
+def _read_success(stream: BinaryIO) -> tuple[dict[str, str], bytes] | None:
+    """Only a whole reply with status 200 and a Content-Length."""
+    if not stream.readline(_LINE_BYTES).startswith(b"HTTP/1.1 200"):
+        return None
+    headers: dict[str, str] = {}
+    while line := stream.readline(_LINE_BYTES).decode("latin-1").rstrip():
+        name, _, value = line.partition(":")
+        name, value = name.lower(), value.strip()
+        headers[name] = f"{headers[name]}, {value}" if name in headers else value
+    size = int(headers.get("content-length", -1))
+    if "transfer-encoding" in headers or not 0 <= size <= SMALL_OBJECT_BYTES:
+        return None
+    data = stream.read(size)
+    return (headers, data) if len(data) == size else None
 
 
 def _close_all(connections: deque[http.client.HTTPConnection]) -> None:
