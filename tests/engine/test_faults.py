@@ -84,7 +84,7 @@ def files_below(uri):
 
 
 class Scene:
-    """With `bucket`, the input and the output lie there. The expected results always come from a local run."""
+    """With `bucket`, the input and the output lie there. The expected results come from a local run."""
 
     def __init__(self, case, folder, bucket=None, stride=1):
         self.case, self.step, self.input, self.out = case, step_named(case.step), folder / "in", folder / "out"
@@ -99,7 +99,20 @@ class Scene:
         self._other_folder, self.stride = folder / "other", stride
         if bucket:
             self.input, self.out = data.upload(self.input, f"{bucket}/in"), f"{bucket}/out"
+            if case.step in ("validation", "mixing"):
+                self._expect_from_bucket()
         self.store = storage.at(str(self.out))
+
+    def _expect_from_bucket(self):
+        """For outputs that name their input."""
+        self.run(**self.case.other)
+        self.other = data.contents(self.out)
+        for entry in self.matching("*"):
+            (self._other_folder / storage.basename(entry.uri)).write_bytes(storage.at(entry.uri).fetch(entry))
+        self.empty()
+        self.run()
+        self.clean = data.contents(self.out)
+        self.empty()
 
     def empty(self):
         storage.at(str(self.out)).delete_tree(str(self.out))
