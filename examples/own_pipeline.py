@@ -8,7 +8,7 @@ The cluster file names tensormill's image. Your two tasks run in that image too,
 import sys
 
 from kfp import dsl
-from kfp.dsl import Artifact, Dataset, Input, Model, Output
+from kfp.dsl import Dataset, Input, Model, Output
 
 import tensormill
 from tensormill import components, pipelines
@@ -36,31 +36,25 @@ def encode(samples: int, latents: Output[Dataset]):
 
 
 @in_tensormills_image
-def train(packed: Input[Dataset], stats: Input[Artifact], model: Output[Model]) -> float:
+def train(latents: Input[Dataset], stats: Input[Dataset], model: Output[Model]) -> float:
     """Your trainer. This one fits a linear classifier, and returns its accuracy.
 
-    In an image with torch, `PackedDataset(packed)` and `Normalizer.load(stats)` do the loading and the scaling.
+    It reads the encoder's own files. With torch in its image, it could take the pack and call `PackedDataset(packed)`.
     """
-    import io
     import json
     from pathlib import Path
 
     import numpy as np
 
-    from tensormill import storage
-    from tensormill.datasets import references
+    from tensormill.loading import Normalizer
 
-    folder = references.resolve(packed)  # KFP has downloaded only a small reference.
-    store = storage.at(folder)
-    shards = [entry for entry in store.walk(folder) if storage.basename(entry.uri).startswith("shard_")]
-    latents = np.concatenate([np.load(io.BytesIO(store.fetch(shard))) for shard in shards])
-    targets = np.load(io.BytesIO(store.read(f"{folder}/targets.npy")))
-
-    channels = json.loads(Path(stats.path).read_text())  # The `result` artifact is a copy of stats.json.
-    features = (latents.mean(axis=(2, 3)) - channels["mean"]) / channels["std"]
-    weights = np.linalg.lstsq(features, np.where(targets == 1, 1.0, -1.0))[0]
+    normalizer = Normalizer.load(stats)  # KFP has downloaded only a small reference, which the loader follows.
+    files = sorted(Path(latents.path).glob("train/*/*.npy"))
+    features = np.stack([normalizer.apply(np.load(file)).mean(axis=(1, 2)) for file in files])
+    targets = np.array([file.parent.name == "dog" for file in files])
+    weights = np.linalg.lstsq(features, np.where(targets, 1.0, -1.0))[0]
     Path(model.path).write_text(json.dumps(weights.tolist()))
-    return float(np.mean((features @ weights > 0) == (targets == 1)))
+    return float(np.mean((features @ weights > 0) == targets))
 
 
 @dsl.pipeline
@@ -70,7 +64,7 @@ def encode_and_train(samples: int = 50) -> float:
     checked = pipelines.validation(input_dataset=latents)  # A step's pipeline spreads large work over pods.
     packed = components.packing(input_dataset=latents).after(checked).outputs["output_dataset"]
     measured = components.statistics(input_dataset=packed, axis=0)
-    return train(packed=packed, stats=measured.outputs["result"]).outputs["Output"]
+    return train(latents=latents, stats=measured.outputs["output_dataset"]).outputs["Output"]
 
 
 if __name__ == "__main__":
