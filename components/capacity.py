@@ -24,8 +24,9 @@ class Costs:
     """One worker of one pass, with the drivers that KFP starts for it."""
 
 
-KUBEFLOW = Costs(step=110_000, preprocess=390_000, worker=3_300)
-ARGO = Costs(step=50_000, preprocess=200_000, worker=700)
+# Measured with a few entries in the cluster file, and rounded up. A pod adds 1,350 bytes on KFP and 330 on Argo.
+KUBEFLOW = Costs(step=110_000, preprocess=390_000, worker=4_500)
+ARGO = Costs(step=60_000, preprocess=220_000, worker=400)
 
 
 def here() -> Costs | None:

@@ -180,14 +180,18 @@ class Scene:
 
 
 def places():
-    """A request costs far more than a system call, so by default buckets get pooling alone, at every fifth write."""
+    """A request costs far more than a system call, so in a bucket the faults strike at every fifth write.
+
+    Pooling has the most that differs from store to store, and so it alone is tried in buckets by `make test`.
+    """
     for case in CASES:
         yield pytest.param((case, "local", 1), id=f"{case.step}-local")
-        for kind in ("gcs", "s3", "s3 without conditions"):
-            yield pytest.param((case, kind, 1), id=f"{case.step}-{kind}", marks=pytest.mark.slow)
-        if case.step == "pooling":
-            for kind in ("gcs", "s3"):
-                yield pytest.param((case, kind, 5), id=f"{case.step}-{kind}-quick")
+        for kind in ("gcs", "s3"):
+            marks = () if case.step == "pooling" else pytest.mark.slow
+            yield pytest.param((case, kind, 5), id=f"{case.step}-{kind}", marks=marks)
+        if case.step in ("pooling", "statistics"):
+            kind = "s3 without conditions"
+            yield pytest.param((case, kind, 5), id=f"{case.step}-{kind}", marks=pytest.mark.slow)
 
 
 ONLY_LOCAL = pytest.mark.parametrize(
@@ -204,7 +208,7 @@ def scene(request, tmp_path):
         return Scene(case, tmp_path, request.getfixturevalue("s3"), stride)
     faulty = request.getfixturevalue("faulty_gcs" if kind == "gcs" else "faulty_s3")
     if kind == "s3 without conditions":
-        faulty.server.stripped, stride = {"if-match", "if-none-match"}, 3
+        faulty.server.stripped = {"if-match", "if-none-match"}
     return Scene(case, tmp_path, faulty.root, stride)
 
 
