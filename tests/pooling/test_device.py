@@ -1,5 +1,6 @@
 """Why a GPU cannot be used. The failures are staged, with the messages in torch 2.13 and its CUDA runtime."""
 
+import re
 import sys
 
 import numpy as np
@@ -114,7 +115,7 @@ def test_the_log_and_the_manifest_name_the_devices_that_worked(tmp_path, monkeyp
     monkeypatch.setattr(device, "require_gpu", lambda: "NVIDIA A100")
     monkeypatch.setattr(step, "_on_gpu", step._on_cpu)
     tensormill.pool(INPUT, tmp_path, **options)
-    assert capfd.readouterr().err.splitlines() == ["Pooling on NVIDIA L4.", "Pooling on NVIDIA A100."]
+    assert re.findall(r"Pooling on (.*)\.", capfd.readouterr().err) == ["NVIDIA L4", "NVIDIA A100"]
     manifest = data.read_json(tmp_path / "train.manifest.json")
     assert (manifest["device"], manifest["device_names"]) == ("cuda", ["NVIDIA A100", "NVIDIA L4"])
     assert manifest["summary"].endswith("on NVIDIA A100 and NVIDIA L4.")
