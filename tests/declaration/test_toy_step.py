@@ -105,6 +105,7 @@ def test_the_pipeline(toy, tmp_path):
     assert "name: count-some-lines" in (tmp_path / "argo.yaml").read_text()
 
 
+@pytest.mark.slow
 def test_an_option_takes_only_its_field_and_its_use(tmp_path):
     toy = Checkout(tmp_path)
     toy.add_toy_step()

@@ -58,6 +58,7 @@ def test_only_the_planning_task_downloads_the_dataset():
     assert {check.__name__ for check in traps.CHECKS if check(spec)} <= {"a_cached_task"}  # The user's own.
 
 
+@pytest.mark.slow
 def test_preprocess_writes_under_the_root_too(root, tmp_path):
     pipelines.preprocess(latents_uri=str(data.save_all(tmp_path / "in", [ROWS])))
     (out,) = root.glob("*/tensormill-preprocess-*")

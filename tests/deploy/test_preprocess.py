@@ -37,6 +37,7 @@ def test_small_branches_cost_kubeflow_few_pods():
     assert pods(spec.pipeline["root"]) == 21
 
 
+@pytest.mark.slow
 def test_all_three_branches_by_argos_commands_in_a_bucket(tmp_path, bucket, template):
     source = preprocessed.synthetic(tmp_path / "in")
     given = preprocessed.parameters(data.upload(source, f"{bucket}/in"), f"{bucket}/out")

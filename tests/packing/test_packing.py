@@ -21,6 +21,7 @@ def items(dataset):
     return [(latent.dtype, latent.tolist(), target) for latent, target in dataset]
 
 
+@pytest.mark.slow
 def test_real_latents_load_pack_and_mix(real, tmp_path, pipeline, cli):
     roots = [real / "image_latents" / name for name in ("plain", "flipped")]
     pipeline(

@@ -244,6 +244,7 @@ def test_wrong_usage(tmp_path, cli, options):
     assert options[0] in cli("pool", GOLDEN / "input", "--split", "train", "--out", tmp_path, *options, expect=2).err
 
 
+@pytest.mark.slow
 def test_real_speech_by_command_and_pipeline(real, tmp_path, pipeline, bucket):
     options = {"split": "train,valid", "subsample_rate": 0.5, "no_report": True}
     pooled(real / "speech", tmp_path / "command", cluster_dir=real / "speech/CLUS32", **options)

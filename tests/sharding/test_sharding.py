@@ -59,6 +59,7 @@ def test_the_flat_layout_holds_the_same_and_maps(tmp_path, cli):
 
 
 @pytest.mark.parametrize(("count", "use_torch"), [(1, False), (5, True), (7, False), (12, True)])
+@pytest.mark.slow
 def test_real_passages(real, tmp_path, count, use_torch):
     tensormill.shard(
         real / "passages/splits", tmp_path / "index", shards=count, use_torch=use_torch, unit_size=50_000, **QUICK
@@ -68,6 +69,7 @@ def test_real_passages(real, tmp_path, count, use_torch):
 
 
 @pytest.mark.parametrize("use_torch", [False, True])
+@pytest.mark.slow
 def test_real_passages_by_pipeline_in_a_bucket(real, tmp_path, bucket, pipeline, use_torch):
     source, options = (
         data.upload(real / "passages", f"{bucket}/in"),

@@ -70,6 +70,7 @@ def test_mixed_dtypes_and_single_rows(tmp_path):
 
 
 @pytest.mark.parametrize("name", SETS)
+@pytest.mark.slow
 def test_real_data_by_command_and_pipeline(real, tmp_path, cli, pipeline, name):
     small = {"unit_size": 270_000, "no_report": True, "fan_out": "always"}
     cli("stats", real / name, "--out", tmp_path / "command", "--workers", 1, "--unit-size", 270_000, "--no-report")
