@@ -21,6 +21,10 @@ jobs:
           python-version: ${{ matrix.python }}
           cache: pip
           cache-dependency-path: requirements/dev.txt
+      - name: Install SeaweedFS, the tests' S3 server
+        run: |
+          "$CONDA/bin/conda" create --yes --prefix "$RUNNER_TEMP/s3" --override-channels --channel conda-forge seaweedfs
+          sudo ln -s "$RUNNER_TEMP/s3/bin/weed" /usr/local/bin/weed
       - run: make lint
       - run: make test
 
