@@ -26,7 +26,7 @@ class Request:
     """None runs each task as a subprocess."""
 
     def save(self, root: Path) -> None:
-        (root / "request.json").write_text(json.dumps(asdict(self)))
+        (root / "request.json").write_text(json.dumps(vars(self)))
 
     @classmethod
     def load(cls, root: Path) -> Self:
