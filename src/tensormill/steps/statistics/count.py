@@ -8,13 +8,15 @@ import numpy as np
 from tensormill.datasets import fields
 from tensormill.datasets.fields import Named
 from tensormill.datasets.tensors import Location, Rows
+from tensormill.distributions import exports
+from tensormill.distributions.moments import Moments
 from tensormill.engine.records import Record
 from tensormill.engine.results import Result, ResultWriter
 from tensormill.errors import BadFileError, raise_all
 from tensormill.files.dtypes import Array
-from tensormill.steps.statistics import exports, kernels, plan, quantiles, tally
+from tensormill.steps.statistics import kernels, plan, quantiles, tally
 from tensormill.steps.statistics.blocks import Blocks
-from tensormill.steps.statistics.moments import MomentCounter, Moments
+from tensormill.steps.statistics.moment_counter import MomentCounter
 from tensormill.steps.statistics.plan import StatsJob, StatsTask
 from tensormill.steps.statistics.quantiles import BUCKETS, Targets
 

@@ -6,17 +6,18 @@ from functools import partial
 import numpy as np
 
 from tensormill.datasets.tensors import Rows
+from tensormill.distributions import exports, findings
+from tensormill.distributions.figures import Figures
+from tensormill.distributions.moments import Moments
 from tensormill.engine.publish import Outputs
 from tensormill.engine.results import Result, ResultWriter
 from tensormill.errors import DataError, counted
 from tensormill.files import documents, npy
 from tensormill.files.documents import Json
 from tensormill.files.dtypes import Array
-from tensormill.steps.statistics import count, exports, findings, kernels, quantiles, tally
+from tensormill.steps.statistics import count, kernels, quantiles, tally
 from tensormill.steps.statistics.blocks import Blocks
 from tensormill.steps.statistics.count import Summary
-from tensormill.steps.statistics.figures import Figures
-from tensormill.steps.statistics.moments import Moments
 from tensormill.steps.statistics.plan import StatsJob, StatsTask
 from tensormill.steps.statistics.quantiles import Targets
 from tensormill.steps.statistics.tally import Tally
@@ -109,9 +110,11 @@ def merge(job: StatsJob) -> None:
     for name, content in exports.render(settings, figures).items():
         outputs.write(name, documents.encode(content))
     if not settings.no_report:
-        from tensormill.steps.statistics import report
+        from tensormill.distributions import report
 
-        outputs.write("report.html", report.page(settings, figures, warnings, notable, shown).render())
+        key = [f"key {figures.key}"] if figures.key else []
+        subject = ", ".join([*settings.inputs, *key, f"axis {settings.axis}"])
+        outputs.write("report.html", report.page(subject, figures, warnings, notable, shown).render())
     metrics = {
         "files": figures.files,
         "rows": figures.rows,

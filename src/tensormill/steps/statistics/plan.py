@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tensormill.datasets import inputs
 from tensormill.datasets.tensors import Feature
+from tensormill.distributions import exports
 from tensormill.engine.draft import Draft
 from tensormill.engine.job import Job
 from tensormill.engine.place import Place
@@ -13,7 +14,7 @@ from tensormill.engine.step import Task
 from tensormill.engine.units import runs
 from tensormill.errors import DataError, UsageError, raise_all
 from tensormill.files import limits
-from tensormill.steps.statistics import blocks, exports
+from tensormill.steps.statistics import blocks
 from tensormill.steps.statistics.blocks import Span
 from tensormill.steps.statistics.settings import StatsSettings
 from tensormill.storage import Entry

@@ -4,11 +4,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from tensormill.distributions.exports import QUANTILES
 from tensormill.engine.settings import Commas, Key, NoReport, OptionalText, Pattern, Settings, UnitSize, Uris
 from tensormill.files import limits
 
 UNIT_SIZE = 2 << 30
-QUANTILES = (0.01, 0.5, 0.99)
 
 Export = Literal["q01-q99", "openpi", "lerobot"]
 

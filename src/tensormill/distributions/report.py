@@ -4,18 +4,17 @@ import math
 
 import numpy as np
 
+from tensormill.distributions.figures import Figures
 from tensormill.files.dtypes import Array
 from tensormill.reports import charts
 from tensormill.reports.page import Page, Section, Table, warning_verdict
-from tensormill.steps.statistics.figures import Figures
-from tensormill.steps.statistics.settings import StatsSettings
 
 _DRAWN_BINS = 64
 _CROWDED = "Above 512 dimensions, neighbours are drawn together, keeping their extremes."
 
 
 def page(
-    settings: StatsSettings, figures: Figures, warnings: list[str], notable: dict[int, str], counts: dict[int, Array]
+    subject: str, figures: Figures, warnings: list[str], notable: dict[int, str], counts: dict[int, Array]
 ) -> Page:
     low, high, levels = figures.low, figures.high, figures.quantiles
     middle = {"q01 to q99": (levels[0.01], levels[0.99]), "median": (levels[0.5], levels[0.5])}
@@ -33,10 +32,9 @@ def page(
         "Inf": int(figures.moments.inf.sum()),
         "Skipped files": len(skipped),
     }
-    key = [f"key {figures.key}"] if figures.key else []
     return Page(
         "Statistics",
-        ", ".join([*settings.inputs, *key, f"axis {settings.axis}"]),
+        subject,
         *warning_verdict(warnings, "No dimension needs attention."),
         totals,
         [

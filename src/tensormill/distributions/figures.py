@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tensormill.distributions.moments import Moments
 from tensormill.files.dtypes import Array
-from tensormill.steps.statistics.moments import Moments
 
 
 @dataclass(frozen=True)

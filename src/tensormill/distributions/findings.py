@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from tensormill.distributions.figures import Figures
+from tensormill.distributions.moments import Moments
 from tensormill.files.dtypes import Array
-from tensormill.steps.statistics.figures import Figures
-from tensormill.steps.statistics.moments import Moments
 
 NEAR_CONSTANT = 1e-2
 """Of the typical dimension's q01-q99 range."""

@@ -1,0 +1,41 @@
+"""Counts, extremes, mean and deviation, in a form that merges without cancellation."""
+
+from typing import Self
+
+import numpy as np
+
+from tensormill.files.dtypes import Array
+
+
+class Moments:
+    """One float64 row each for count, NaNs, Infs, min, max, mean and summed squared deviations."""
+
+    def __init__(self, table: Array) -> None:
+        self.table = table
+        self.count, self.nan, self.inf, self.low, self.high, self.mean, self.m2 = table
+
+    @classmethod
+    def empty(cls, dims: int) -> Self:
+        moments = cls(np.zeros((7, dims)))
+        moments.low[:], moments.high[:] = np.inf, -np.inf
+        return moments
+
+    def merge(self, other: "Moments") -> None:
+        with np.errstate(all="ignore"):
+            share = other.count / np.maximum(self.count + other.count, 1)
+            gap = other.mean - self.mean
+            self.m2 += other.m2 + gap * (self.count * share) * gap
+            self.mean += gap * share
+        self.table[:3] += other.table[:3]
+        np.minimum(self.low, other.low, out=self.low)
+        np.maximum(self.high, other.high, out=self.high)
+
+    @property
+    def rows(self) -> int:
+        return int(self.count[0] + self.nan[0] + self.inf[0])
+
+    @property
+    def std(self) -> Array:
+        with np.errstate(all="ignore"):
+            deviation: Array = np.sqrt(np.maximum(self.m2, 0) / self.count)
+            return deviation
