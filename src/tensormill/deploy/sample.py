@@ -1,6 +1,7 @@
-"""Small synthetic datasets in the three layouts, for the demo."""
+"""Small synthetic datasets, for the demo and the manual's examples."""
 
 import io
+import json
 import pickle
 from collections.abc import Iterator
 
@@ -15,9 +16,10 @@ _Files = Iterator[tuple[str, bytes]]
 def write(root: str) -> None:
     """Files that exist are left alone, so that a second demo finds its work done."""
     store, random = storage.at(root), np.random.default_rng(0)
-    for name, data in (*_latents(random), *_speech(random), *_index(random)):
-        if store.stat(f"{root}/{name}") is None:
-            store.write(f"{root}/{name}", data)
+    for files in (_latents, _speech, _index, _caches, _robots):
+        for name, data in files(random):
+            if store.stat(f"{root}/{name}") is None:
+                store.write(f"{root}/{name}", data)
 
 
 def _npy(array: Array) -> bytes:
@@ -66,3 +68,32 @@ def _index(random: np.random.Generator) -> _Files:
             f"index/split{split:02d}/offsets.pkl",
             pickle.dumps(dict(zip(seen.tolist(), spans, strict=True))),
         )
+
+
+def _caches(random: np.random.Generator) -> _Files:
+    """Two text-to-image caches, with three aspect buckets and captions of varying length."""
+    for name, count in (("photos", 24), ("drawings", 12)):
+        for index in range(count):
+            height, width = [(8, 8), (6, 10), (10, 6)][index % 3]
+            latents = random.normal(0, 5.5, (4, height, width)).astype(np.float16)
+            text = random.normal(size=(random.integers(3, 10), 16)).astype(np.float16)
+            np.savez(stream := io.BytesIO(), latents=latents, text=text)
+            yield f"cache/{name}/{index:03d}.npz", stream.getvalue()
+
+
+def _robots(random: np.random.Generator) -> _Files:
+    """Two days of a robot arm's episodes, in LeRobot's layout. On the second, the elbow's sensor has slipped."""
+    import pyarrow
+    import pyarrow.parquet
+
+    joints = ["shoulder", "elbow", "wrist", "gripper"]
+    feature = {"dtype": "float32", "shape": [len(joints)], "names": joints}
+    info = {"codebase_version": "v2.1", "features": {"observation.state": feature, "action": feature}}
+    for day, slip in (("monday", 0), ("tuesday", 2)):
+        yield f"robot/{day}/meta/info.json", json.dumps(info).encode()
+        for episode in range(4):
+            state = random.normal([0, slip, 0, 0], 1, (100, len(joints))).astype(np.float32)
+            action = random.normal(0, 0.1, state.shape).astype(np.float32)
+            table = pyarrow.table({"observation.state": list(state), "action": list(action)})
+            pyarrow.parquet.write_table(table, stream := io.BytesIO())
+            yield f"robot/{day}/data/chunk-000/episode_{episode:06d}.parquet", stream.getvalue()
