@@ -39,12 +39,15 @@ class Split:
         return [target for target, entries in enumerate(self.samples.values()) for _ in entries]
 
 
-def list_split(root: str, name: str, pattern: str | None = None, out: str | None = None) -> Split:
+def list_split(
+    root: str, name: str, pattern: str | None = None, out: str | None = None, exclude: Sequence[str] = ()
+) -> Split:
     """`out` is this run's output folder. A folder that holds outputs and no samples is no class."""
     uri = f"{root}/{name}"
-    samples: dict[str, list[Entry]] = {folder: [] for folder in listing.glance(uri)[1]}
+    folders = [folder for folder in listing.glance(uri)[1] if not Omitted().exclude(f"{uri}/{folder}/", root, exclude)]
+    samples: dict[str, list[Entry]] = {folder: [] for folder in folders}
     tree = Tree.walk(uri, out)
-    files, omitted = tree.sift(pattern, base=root)
+    files, omitted = tree.sift(pattern, base=root, exclude=exclude)
     for entry in files:
         folder, slash, _ = entry.uri[len(uri) + 1 :].partition("/")
         if not slash:

@@ -1,11 +1,56 @@
 """Which of each file's arrays is the data."""
 
-from collections.abc import Iterable
+import difflib
+import fnmatch
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from tensormill.datasets.names import split_globs
 from tensormill.datasets.survey import commonest
-from tensormill.errors import BadFileError
-from tensormill.files.container import TensorFile
+from tensormill.errors import BadFileError, UsageError
+from tensormill.files.container import TensorFile, listed
+
+
+def resolve(key: str, names: Collection[str]) -> list[str]:
+    """The fields that a key stands for: the one of exactly that name, or else all that it matches as a glob.
+
+    `*` matches slashes too. A leading slash, as HDF5's paths have, may be given or left out.
+    """
+    for spelling in (key, key.removeprefix("/")):
+        if spelling in names:
+            return [spelling]
+    if not is_glob(key):
+        return []
+    glob = key.removeprefix("/")
+    return [name for name in names if fnmatch.fnmatchcase(name.removeprefix("/"), glob)]
+
+
+def is_glob(key: str) -> bool:
+    return "*" in key or "?" in key or "[" in key
+
+
+def rejoin(keys: Sequence[str], names: Collection[str]) -> tuple[str, ...]:
+    """The keys, with those made whole again that are one field's name, cut at its commas."""
+    cut_names = {tuple(parts): name for name in names if (parts := split_globs(name)) and parts != [name]}
+    whole: list[str] = []
+    at = 0
+    while at < len(keys):
+        key, length = keys[at], 1
+        for parts, name in cut_names.items():
+            are_fields = all(part in names for part in parts)
+            if tuple(keys[at : at + len(parts)]) == parts and len(parts) >= length and not are_fields:
+                key, length = name, len(parts)
+        whole.append(key)
+        at += length
+    return tuple(whole)
+
+
+def no_such_key(key: str, names: Iterable[str], where: str) -> UsageError:
+    """For a key that fits no file. `names` are the fields that there are in `where`."""
+    known = list(dict.fromkeys(names))
+    guesses = [name for name in known if name.endswith(f"/{key}")] or difflib.get_close_matches(key, known, 1)
+    guess = f" Did you mean {guesses[0]!r}?" if guesses else ""
+    return UsageError(f"{where}: --key {key!r} matches no field.{guess} The fields: {listed(known)}.")
 
 
 class Named(NamedTuple):

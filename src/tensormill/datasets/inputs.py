@@ -10,7 +10,7 @@ import xxhash
 from tensormill import storage
 from tensormill.datasets import listing, names, packed, written
 from tensormill.datasets.listing import Omitted, Stray, Tree
-from tensormill.errors import BadFileError, DataError
+from tensormill.errors import BadFileError, DataError, UsageError
 from tensormill.files.manifest import NAME
 from tensormill.files.opening import EXTENSIONS
 from tensormill.storage import Entry
@@ -29,27 +29,32 @@ class Inputs:
     """The output folders that were asked for, and so are not passed over."""
 
 
-def find(roots: Sequence[str], pattern: str | None = None, out: str | None = None) -> Inputs:
+def find(
+    roots: Sequence[str], pattern: str | None = None, out: str | None = None, exclude: Sequence[str] = ()
+) -> Inputs:
     """Each root is a file, a folder of files, or a packed or pooled folder. `out` is this run's output folder."""
     found = Inputs()
     for root in roots:
-        part = _under(root, pattern, out)
+        part = _under(root, pattern, out, exclude)
         found.files += part.files
         found.omitted.add(part.omitted)
         found.shards |= part.shards
         found.outputs_read |= part.outputs_read
+    if not found.files and not found.omitted.blocked:
+        exclusions = " ".join(found.omitted.exclusions())
+        raise UsageError(f"{', '.join(roots)}: there is nothing left to read. {exclusions}")
     found.files = _distinct(found.files, roots)
     found.omitted.outputs -= found.outputs_read
     return found
 
 
-def _under(root: str, pattern: str | None, out: str | None) -> Inputs:
+def _under(root: str, pattern: str | None, out: str | None, exclude: Sequence[str]) -> Inputs:
     denial = listing.denial(root)
     if denial:
         return Inputs(omitted=Omitted(blocked=[denial]))
     single = storage.at(root).stat(root)
     if single:
-        return Inputs([single])
+        return _without(Inputs([single]), storage.parent(root), exclude)
     storage.require_folder(root)
     tree = Tree.walk(root, out)
     own = [manifest for manifest in tree.written.manifests_in(root) if not written.holds_its_source(manifest)]
@@ -57,7 +62,7 @@ def _under(root: str, pattern: str | None, out: str | None) -> Inputs:
     for manifest in pooled:  # The features are ordinary tensor files, which the user may have changed since.
         for name in filter(names.is_tensor_file, manifest.outputs):
             tree.written.files.pop(f"{root}/{name}", None)
-    files, omitted = tree.sift(pattern)
+    files, omitted = tree.sift(pattern, exclude=exclude)
     outputs_read = set()
     if pooled:
         outputs_read.add(root)
@@ -67,14 +72,23 @@ def _under(root: str, pattern: str | None, out: str | None) -> Inputs:
     packs = [manifest for manifest in own if manifest.step == packed.STEP_NAME]
     if packs and pattern is None:
         omitted.strays += [Stray(entry.uri, "it is no part of the pack.") for entry in files]
-        return _samples_of(packed.Pack(packs[0]), tree, omitted)
-    if pattern is not None and not files and not omitted.blocked:
+        return _without(_samples_of(packed.Pack(packs[0]), tree, omitted), root, exclude)
+    if files or omitted.blocked or any(omitted.excluded.values()):
+        return Inputs(files, omitted, outputs_read=outputs_read)
+    if pattern is not None:
         files = _matching_outputs(tree, pattern)
         folders = {storage.parent(entry.uri) for entry in files}
         outputs_read |= {outer for outer in omitted.outputs for folder in folders if storage.is_within(folder, outer)}
-    if not files and not omitted.blocked:
+    if not files:
         raise _nothing_to_read(tree, pattern, omitted)
-    return Inputs(files, omitted, outputs_read=outputs_read)
+    return _without(Inputs(files, omitted, outputs_read=outputs_read), root, exclude)
+
+
+def _without(found: Inputs, base: str, exclude: Sequence[str]) -> Inputs:
+    """Apply the exclusions to files that no listing has sifted."""
+    found.omitted.add(Omitted(excluded=dict.fromkeys(exclude, 0)))
+    found.files = [entry for entry in found.files if not found.omitted.exclude(entry.uri, base, exclude)]
+    return found
 
 
 def _samples_of(pack: packed.Pack, tree: Tree, omitted: Omitted) -> Inputs:

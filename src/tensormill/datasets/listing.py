@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tensormill import storage
 from tensormill.datasets import names, written
 from tensormill.datasets.written import Written
-from tensormill.errors import BadFileError
+from tensormill.errors import BadFileError, counted
 from tensormill.files.manifest import PRIVATE, Manifest
 from tensormill.storage import Entry
 
@@ -30,18 +30,44 @@ class Omitted:
     """What keeps the listing from being complete, such as a folder that may not be read."""
     outputs: set[str] = field(default_factory=set)
     """The folders in which tensormill's own files were passed over."""
+    excluded: dict[str, int] = field(default_factory=dict)
+    """How many files each glob of --exclude left out."""
 
     def add(self, other: "Omitted") -> None:
         self.strays += other.strays
         self.blocked += other.blocked
         self.outputs |= other.outputs
+        for glob, count in other.excluded.items():
+            self.excluded[glob] = self.excluded.get(glob, 0) + count
+
+    def exclude(self, uri: str, base: str, globs: Sequence[str]) -> bool:
+        """Whether one of the globs leaves out this file below `base`. If so, it is counted."""
+        start = len(base.rstrip("/")) + 1
+        whole = [glob for glob in globs if glob.startswith("/") or "://" in glob]
+        matching = {*names.excluded_by(uri[start:], globs), *names.excluded_by(uri, whole)}
+        for glob in matching:
+            self.excluded[glob] = self.excluded.get(glob, 0) + 1
+        return bool(matching)
+
+    def exclusions(self) -> list[str]:
+        """Sentences for a summary."""
+        used = {glob: count for glob, count in self.excluded.items() if count}
+        return [f"--exclude {glob!r} left out {counted(count, 'file')}." for glob, count in used.items()]
+
+    def idle_exclusions(self) -> list[str]:
+        return [
+            f"--exclude {glob!r} matches no data file. With a slash it matches the path below the input, "
+            "and otherwise the name of a file or folder."
+            for glob, count in self.excluded.items()
+            if not count
+        ]
 
     def warnings(self) -> list[str]:
-        """A few lines that cover all of the strays."""
+        """A few lines that cover all of the strays, and the exclusions that did nothing."""
         lines = [f"Not read: {uri}: {reason}" for uri, reason in self.strays[:_NAMED]]
         if len(self.strays) > _NAMED:
             lines.append(f"Not read: {len(self.strays) - _NAMED:,} more. `tensormill validate` lists them.")
-        return lines
+        return lines + self.idle_exclusions()
 
     def notes(self) -> list[str]:
         """A few lines that cover the outputs. They change no result, so they belong in no plan."""
@@ -66,28 +92,44 @@ class Tree:
     def walk(cls, root: str, out: str | None = None) -> "Tree":
         return cls(root, list(storage.at(root).walk(root, also=PRIVATE)), out)
 
-    def sift(self, pattern: str | None = None, base: str | None = None) -> tuple[list[Entry], Omitted]:
-        """The user's files whose paths below `base`, by default the root, match the pattern."""
-        start = len((base or self.root).rstrip("/")) + 1
+    def sift(
+        self, pattern: str | None = None, base: str | None = None, exclude: Sequence[str] = ()
+    ) -> tuple[list[Entry], Omitted]:
+        """The user's files whose paths below `base`, by default the root, match the pattern and no excluded glob."""
+        base = base or self.root
+        start = len(base.rstrip("/")) + 1
         outputs, work = self.written.files, self.written.work
-        omitted = Omitted(blocked=list(self.written.problems), outputs=self.written.folders - {self.out})
+        omitted = Omitted(
+            blocked=list(self.written.problems),
+            outputs=self.written.folders - {self.out},
+            excluded=dict.fromkeys(exclude, 0),
+        )
         # aria2 fills a file under its final name, and keeps a control file beside it until that is whole.
         filling = {entry.uri.removesuffix(".aria2") for entry in self.entries if entry.uri.endswith(".aria2")}
         files = []
         for entry in self.entries:
-            uri = entry.uri
+            uri, stray = entry.uri, None
             if uri in work:
                 continue
             if entry.fault == "denied-folder":
-                omitted.blocked.append(entry.error())
-            elif uri in outputs:
-                if self._was_replaced(entry):
-                    omitted.strays.append(Stray(uri, "tensormill wrote a file of this name, but of another size."))
+                if not omitted.exclude(f"{uri}/", base, exclude):
+                    omitted.blocked.append(entry.error())
+                continue
+            if uri in outputs:
+                if not self._was_replaced(entry):
+                    continue
+                stray = "tensormill wrote a file of this name, but of another size."
             elif uri in filling or names.is_unfinished_download(uri):
-                omitted.strays.append(Stray(uri, "an unfinished download."))
+                stray = "an unfinished download."
             elif entry.fault == "broken-link" and not names.is_tensor_file(uri):
-                omitted.strays.append(Stray(uri, "a symbolic link that leads nowhere. Is its volume mounted?"))
-            elif names.matches(uri[start:], pattern):
+                stray = "a symbolic link that leads nowhere. Is its volume mounted?"
+            elif not names.matches(uri[start:], pattern):
+                continue
+            if exclude and omitted.exclude(uri, base, exclude):
+                continue
+            if stray:
+                omitted.strays.append(Stray(uri, stray))
+            else:
                 files.append(entry)
         if self.written.doubtful:
             files = [entry for entry in files if storage.parent(entry.uri) not in self.written.doubtful]
@@ -143,14 +185,16 @@ def subfolders(uri: str) -> list[str]:
     return children(uri)[1]
 
 
-def outside(root: str, covered: Collection[str], out: str | None, read: Collection[str] = ()) -> Omitted:
+def outside(
+    root: str, covered: Collection[str], out: str | None, read: Collection[str] = (), exclude: Sequence[str] = ()
+) -> Omitted:
     """What lies below `root` apart from the files and folders that a layout has `covered`.
 
     `read` names the output folders that are being read, and so are not passed over.
     """
     covered = set(covered)
     entries = [entry for entry in _uncovered(root, covered) if entry.uri not in covered]
-    files, omitted = Tree(root, entries, out).sift()
+    files, omitted = Tree(root, entries, out).sift(exclude=exclude)
     reason = "the layout has no place for it, so it was not read."
     omitted.strays += [Stray(entry.uri, reason) for entry in files if not _is_fairseq_model(entry)]
     omitted.outputs -= set(read)

@@ -2,6 +2,7 @@
 
 import fnmatch
 import re
+from collections.abc import Sequence
 
 from tensormill.files.opening import EXTENSIONS
 
@@ -10,6 +11,7 @@ _SPLIT_WORDS = r"(?i:(?:train(?:ing)?|val(?:id|idation)?|test(?:ing)?|dev(?:el|e
 _WORD_ENDS = r"(?![A-Za-z])|(?<=[a-z])(?=[A-Z])"
 _SPLIT = re.compile(rf"{_SPLIT_WORDS}(?i:s|set|data|split)?(?:{_WORD_ENDS})")
 _DEVICE = re.compile(r"(?i:dev)[-_]?[0-9]")
+_UP_TO_A_COMMA = re.compile(r"(?:\[[^\[\]]*\]|[^,])+")
 
 
 def is_tensor_file(name: str) -> bool:
@@ -36,6 +38,28 @@ def matches(path: str, pattern: str | None) -> bool:
     if "/" not in pattern:
         names = names[-1:]
     return _glob(parts, names) or _glob(parts, [*names[:-1], _lower_extension(names[-1])])
+
+
+def excluded_by(path: str, globs: Sequence[str]) -> list[str]:
+    """Those of the globs that match a relative path as a pattern does, or match a folder on the way to it."""
+    names = path.split("/")
+    spellings = (names, [*names[:-1], _lower_extension(names[-1])])
+    return [glob for glob in globs if any(_glob_or_folder(glob, spelling) for spelling in spellings)]
+
+
+def split_globs(text: str) -> list[str]:
+    """The items of a comma-separated list. `[,]` is the glob for a comma, and separates nothing."""
+    items = (item.strip() for item in _UP_TO_A_COMMA.findall(text))
+    return [item for item in items if item]
+
+
+def _glob_or_folder(glob: str, names: list[str]) -> bool:
+    if glob.endswith("/"):  # Only a folder can be meant.
+        glob, names = glob.rstrip("/"), names[:-1]
+    if "/" not in glob:
+        return any(name == glob or fnmatch.fnmatchcase(name, glob) for name in names)
+    parts = glob.removeprefix("./").split("/")
+    return names[: len(parts)] == parts or _glob([*parts, "**"], names) or _glob(parts, names)
 
 
 def _lower_extension(name: str) -> str:

@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from tensormill import storage
+from tensormill.datasets.names import split_globs
 from tensormill.errors import UsageError
 
 Location = str | os.PathLike[str]
@@ -74,6 +75,21 @@ def _commas(value: Any) -> list[Any]:
     return items
 
 
+def _globs(value: Any) -> list[Any]:
+    """Like `_commas`, but a comma in a glob's brackets separates nothing. A tuple's item may be given by its number."""
+    if value is None:
+        return []
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        value = [value]
+    items: list[Any] = []
+    for item in value:
+        if isinstance(item, str | int | os.PathLike):
+            items += split_globs(str(item))
+        else:
+            items.append(item)
+    return items
+
+
 def _folder_name(value: Any) -> Any:
     if isinstance(value, str) and (value in ("", ".", "..") or "/" in value or "\0" in value):
         raise ValueError(f"{value!r} is not a plain name")
@@ -95,6 +111,14 @@ Out = Annotated[Uri, Field(description="Folder for the outputs: a path, or a gs:
 Key = Annotated[
     OptionalText,
     Field(description="Which entry to read from files that hold a dict. By default, the only array."),
+]
+Keys = Annotated[tuple[str, ...], BeforeValidator(_globs), Flag(metavar="FIELD")]
+"""Names of fields, or globs for them. Give it `default_factory=tuple`, which is None in the function's signature."""
+Exclude = Annotated[
+    tuple[str, ...],
+    BeforeValidator(_globs),
+    Flag(metavar="GLOB"),
+    Field(description="Globs of files or folders to leave out."),
 ]
 Pattern = Annotated[
     OptionalText,
