@@ -41,7 +41,8 @@ components:
           parameterType: STRING
         cluster_dir:
           defaultValue: ''
-          description: Folder with SPLIT.src. Each run of equal ids is merged first.
+          description: Folder with SPLIT.src or .km. Each run of equal ids is merged
+            first.
           isOptional: true
           parameterType: STRING
         input_uri:
@@ -255,7 +256,8 @@ root:
         parameterType: STRING
       cluster_dir:
         defaultValue: ''
-        description: Folder with SPLIT.src. Each run of equal ids is merged first.
+        description: Folder with SPLIT.src or .km. Each run of equal ids is merged
+          first.
         isOptional: true
         parameterType: STRING
       input_uri:

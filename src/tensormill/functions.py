@@ -100,7 +100,7 @@ def pool(
         subsample_rate: Share of the frames to keep. By default 0.5, or all with a cluster folder.
         remove_extra: Drop an utterance's last, partial window instead of padding it.
         windows: uniform, as fairseq does, or adaptive, which keeps time true at any rate.
-        cluster_dir: Folder with SPLIT.src. Each run of equal ids is merged first.
+        cluster_dir: Folder with SPLIT.src or .km. Each run of equal ids is merged first.
         reduce: How a window becomes one frame: mean or max.
         device: auto takes a GPU if there is one.
         unit_size: Input bytes in one unit of work, which is the most that a killed worker loses.

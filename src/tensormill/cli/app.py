@@ -7,11 +7,17 @@ import typer
 from tensormill._version import VERSION
 from tensormill.cli import pipelines, status
 from tensormill.cli.group import Commands
+from tensormill.cli.help import Command
 
 app = typer.Typer(
-    cls=Commands, add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+    cls=Commands,
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command("status")(status.status)
+app.command("status", cls=Command)(status.status)
 pipelines.register(app)
 
 

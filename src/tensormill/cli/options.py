@@ -6,6 +6,7 @@ from typing import Any
 
 import typer
 
+from tensormill.cli.help import byte_size
 from tensormill.engine.options import Option, options_of
 from tensormill.engine.settings import Settings
 from tensormill.errors import UsageError
@@ -100,5 +101,7 @@ def _help(option: Option) -> str:
         return option.description
     if option.default is True:
         return f"{option.description} On by default."
+    if option.name == "unit_size":
+        return f"{option.description} Default: {byte_size(option.default)}."
     default = ",".join(map(str, option.default)) if option.is_list else option.default
     return f"{option.description} Default: {default}."

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tensormill.cli.help import Command, PipelineCommand
 from tensormill.errors import UsageError
 
 if TYPE_CHECKING:
     from tensormill.deploy import Cluster
 
-_NAMES = "preprocess, or a step's pipeline, such as statistics. A wrong name lists them all."
+_NAMES = "preprocess, or a step's pipeline, such as statistics."
 
 Pipeline = Annotated[str, typer.Argument(metavar="PIPELINE", help=_NAMES)]
 Param = Annotated[
@@ -27,8 +28,9 @@ ClusterFile = Annotated[
 
 
 def register(app: typer.Typer) -> None:
-    for name, function in (("run", run), ("compile", compile_), ("submit", submit), ("demo", demo)):
-        app.command(name)(function)
+    for name, function in (("run", run), ("compile", compile_), ("submit", submit)):
+        app.command(name, cls=PipelineCommand)(function)
+    app.command("demo", cls=Command)(demo)
 
 
 def _cluster(file: str | None, image: str | None, gpu_image: str | None, pvc: str | None = None) -> "Cluster":

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from tensormill.cli.help import Command
 from tensormill.steps import step_named
 
 if TYPE_CHECKING:
@@ -21,10 +22,11 @@ def build(step_name: str, name: str) -> Any:
     step = step_named(step_name)
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
     if name == step.command:
-        app.command(name, help=step.description)(command(step.settings, partial(_run, step), workers=True))
+        description, function = step.description, command(step.settings, partial(_run, step), workers=True)
     else:
         tool = step.tool(name)
-        app.command(name, help=tool.description)(command(tool.settings, partial(_run_tool, tool), workers=False))
+        description, function = tool.description, command(tool.settings, partial(_run_tool, tool), workers=False)
+    app.command(name, cls=Command, help=description)(function)
     return typer.main.get_command(app)
 
 

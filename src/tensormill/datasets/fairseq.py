@@ -3,14 +3,15 @@
 import array
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from tensormill import storage
-from tensormill.datasets import listing, names
+from tensormill.datasets import cluster_ids, listing, names
+from tensormill.datasets.cluster_ids import SAME_RUN
 from tensormill.errors import BadFileError, Code, counted
 from tensormill.files import limits, opening, text
 from tensormill.files.dtypes import Array, name_of
@@ -22,7 +23,6 @@ SIDECARS = ("tsv", "phn", "wrd", "ltr")
 _LENGTHS = ("lengths", "len")
 _PART = re.compile(r"(.+)_(\d{1,6})_(\d{1,6})", re.ASCII)
 _FILE_NAME = re.compile(rb".+\.\w+")
-_SAME_RUN = "Were they written by the same run?"
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,10 @@ class Part:
     entry: Entry
     tensor: Tensor
     lengths: Array
+
+    @property
+    def stem(self) -> str:
+        return storage.basename(self.entry.uri).rpartition(".")[0]
 
     @property
     def kind(self) -> str:
@@ -119,6 +123,8 @@ class Folder:
             for copy, entry in split.sidecars.items():
                 with split.noting():
                     _check_lines(entry, utterances, has_root=copy.endswith(".tsv"))
+        if stems and len(split.parts) == len(stems):
+            self._add_cluster_ids(split)
         if entry := self.find(*DICTIONARY.rsplit(".", 1)):
             split.sidecars[DICTIONARY] = entry
             with split.noting():
@@ -126,10 +132,25 @@ class Folder:
         split.files += split.sidecars.values()
         return split
 
+    def id_files(self, split: Split, extension: str) -> list[tuple[Entry, Array]]:
+        """This folder's cluster ids for a split, each file with the lengths of the utterances that it covers."""
+        if whole := self.find(split.name, extension) or self.find(f"{split.name}_0_1", extension):
+            return [(whole, split.lengths)]
+        return [(entry, part.lengths) for part in split.parts if (entry := self.find(part.stem, extension))]
+
+    def _add_cluster_ids(self, split: Split) -> None:
+        pooled = self.find(f"{split.name}.manifest", "json") is not None
+        for extension in cluster_ids.EXTENSIONS:
+            for entry, lengths in self.id_files(split, extension):
+                split.sidecars[storage.basename(entry.uri)] = entry
+                with split.noting():
+                    cluster_ids.check(entry, lengths, pooled=pooled)
+
     def _stems(self, name: str) -> list[str]:
         if self.find(name, "npy"):
             return [name]
-        parts = [match for stem, _ in self._files if (match := _PART.fullmatch(stem)) and match[1] == name]
+        stems = [stem for stem, extension in self._files if extension in ("npy", *_LENGTHS)]
+        parts = [match for stem in stems if (match := _PART.fullmatch(stem)) and match[1] == name]
         counts = {int(match[3]) for match in parts}
         if len(counts) > 1:
             reason = f"there are parts of runs with {sorted(counts)} parts. Remove the older run's."
@@ -161,11 +182,21 @@ class Folder:
         part = Part(entry, tensor, _read_lengths(listed))
         split.utterances[stem] = len(part.lengths)
         if (total := sum(part.lengths.tolist())) != tensor.shape[0]:
-            reason = f"the lengths add up to {total:,} frames, but {stem}.npy has {tensor.shape[0]:,}. {_SAME_RUN}"
+            reason = f"the lengths add up to {total:,} frames, but {stem}.npy has {tensor.shape[0]:,}. {SAME_RUN}"
             raise BadFileError(listed.uri, reason, "bad-lengths")
         if split.parts:
             check_alike(part, split.parts[0])
         split.parts.append(part)
+
+
+def explain_further_datasets(omitted: listing.Omitted, roots: Sequence[str]) -> None:
+    """wav2vec-U and HuBERT keep whole datasets in subfolders. Their files are not read, but they are no litter."""
+    folders = {storage.parent(stray.uri) for stray in omitted.strays if names.is_split(storage.basename(stray.uri))}
+    further = {uri for uri in folders - set(roots) if Folder(uri).holds_a_split()}
+    reason = "its folder is a dataset of its own, so it was not read. Validate that folder by itself."
+    omitted.strays = [
+        listing.Stray(stray.uri, reason) if storage.parent(stray.uri) in further else stray for stray in omitted.strays
+    ]
 
 
 def open_features(entry: Entry) -> Tensor:
@@ -182,27 +213,7 @@ def check_alike(part: Part, first: Part) -> None:
     found, usual = part.kind, first.kind
     if found != usual:
         code: Code = "wrong-shape" if part.tensor.dtype == first.tensor.dtype else "wrong-dtype"
-        raise BadFileError(part.entry.uri, f"it is {found}, but {first.entry.uri} is {usual}. {_SAME_RUN}", code)
-
-
-def cluster_runs(entry: Entry, lengths: Array, span: tuple[int, int] | None = None) -> Iterator[tuple[Array, int]]:
-    """For each utterance: the frames at which its runs of equal ids start, and the offset after its line."""
-    source = storage.at(entry.uri).open(entry)
-    lines = text.lines(source, *(span or ()))
-    for number, length in enumerate(lengths.tolist(), 1):
-        line, end = next(lines, (None, source.size))
-        if line is None and length:
-            reason = f"it ends after line {number - 1}, but there are {len(lengths):,} utterances. {_SAME_RUN}"
-            raise BadFileError(entry.uri, reason, "bad-lengths")
-        ids = text.whole_numbers(entry.uri, number, line or b"")
-        if len(ids) != length:
-            reason = f"line {number} has {counted(len(ids), 'cluster id')}, but its utterance has {length:,} frames."
-            raise BadFileError(entry.uri, f"{reason} {_SAME_RUN}", "bad-lengths")
-        yield np.flatnonzero(np.diff(ids, prepend=-1)), end
-    for number, (line, _) in enumerate(lines, len(lengths) + 1):
-        if line:
-            reason = f"line {number} is beyond the last of {counted(len(lengths), 'utterance')}. {_SAME_RUN}"
-            raise BadFileError(entry.uri, reason, "bad-lengths")
+        raise BadFileError(part.entry.uri, f"it is {found}, but {first.entry.uri} is {usual}. {SAME_RUN}", code)
 
 
 def _lists_audio(entry: Entry) -> bool:
@@ -247,5 +258,5 @@ def _check_lines(entry: Entry, utterances: int, *, has_root: bool) -> None:
         layout = "the audio root and then one for each" if has_root else "one for each"
         reason = f"it has {counted(filled, 'line')}, but needs {needed:,}: {layout} of {utterances:,} utterances."
         raise BadFileError(
-            entry.uri, f"{reason} They part at line {min(filled, needed) + 1}. {_SAME_RUN}", "bad-lengths"
+            entry.uri, f"{reason} They part at line {min(filled, needed) + 1}. {SAME_RUN}", "bad-lengths"
         )

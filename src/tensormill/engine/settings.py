@@ -128,7 +128,7 @@ Pattern = Annotated[
 UnitSize = Annotated[
     int,
     BeforeValidator(_byte_size),
-    Flag(metavar="BYTES"),
+    Flag(metavar="SIZE"),
     Field(gt=0, description="Input bytes in one unit of work, which is the most that a killed worker loses."),
 ]
 NoReport = Annotated[bool, Field(description="Leave out the HTML report.")]
@@ -161,6 +161,10 @@ def describe(error: ValidationError) -> str:
         message = problem["msg"].removeprefix("Value error, ").replace("Input should", "it must").rstrip(".")
         if problem["type"] == "extra_forbidden":
             message = "there is no such setting"
+        elif problem["type"] == "too_short":
+            if problem["input"]:
+                continue  # It is short only because its items were refused, and those have lines of their own.
+            message = "give at least one value"
         elif problem["type"] not in ("value_error", "missing"):
             message += f" (got {problem['input']!r:.80})"
         lines.append(f"{name}: {message}." if name else f"{message}.")

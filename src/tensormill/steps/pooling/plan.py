@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tensormill.datasets import fairseq
+from tensormill.datasets import cluster_ids, fairseq
 from tensormill.engine.draft import Draft
 from tensormill.engine.job import Job
 from tensormill.engine.place import Place
@@ -65,14 +65,15 @@ PoolDraft = Draft[PoolSettings, PoolPlan, PoolUnit]
 
 @dataclass(frozen=True)
 class _Clusters:
-    file: Entry
+    files: list[Entry]
     run_counts: Array
     """Each utterance's length after merging."""
-    line_starts: list[int]
-    """Ends with the last line's end."""
+    places: Array
+    """For each utterance: which file has its line, where the line starts, and where it stops."""
 
     def lines(self, first: int, count: int) -> ClusterLines:
-        return ClusterLines(self.file, self.line_starts[first], self.line_starts[first + count])
+        file, start, _ = self.places[first].tolist()
+        return ClusterLines(self.files[file], start, int(self.places[first + count - 1, 2]))
 
 
 def draft(settings: PoolSettings) -> list[PoolDraft]:
@@ -102,7 +103,7 @@ def _draft(split: fairseq.Split, settings: PoolSettings, choice: device.Choice) 
     if not settings.no_report:
         outputs.append(f"{split.name}.report.html")
     plan = PoolPlan(
-        files=[*split.files, clusters.file] if clusters else split.files,
+        files=[*split.files, *clusters.files] if clusters else split.files,
         sidecars=split.sidecars,
         dtype=dtypes.name_of(features.dtype),
         shape=shape,
@@ -113,15 +114,31 @@ def _draft(split: fairseq.Split, settings: PoolSettings, choice: device.Choice) 
     return Draft(place, units, outputs, plan, own, notes=[*split.notes, *choice.notes])
 
 
-def _read_clusters(folder: str, split: fairseq.Split) -> _Clusters:
-    entry = fairseq.Folder(folder).find(split.name, "src")
-    if entry is None:
-        raise BadFileError(f"{folder}/{split.name}.src", "no such file. Check --cluster-dir.")
-    run_counts, line_starts = [], [0]
-    for run_starts, line_end in fairseq.cluster_runs(entry, split.lengths):
-        run_counts.append(len(run_starts))
-        line_starts.append(line_end)
-    return _Clusters(entry, np.array(run_counts, np.int64), line_starts)
+def _read_clusters(uri: str, split: fairseq.Split) -> _Clusters:
+    files = _id_files(fairseq.Folder(uri), split)
+    run_counts, places = [], []
+    for number, (entry, lengths) in enumerate(files):
+        start = 0
+        for run_starts, stop in cluster_ids.runs(entry, lengths):
+            run_counts.append(len(run_starts))
+            places.append((number, start, stop))
+            start = stop
+    return _Clusters([entry for entry, _ in files], np.array(run_counts, np.int64), np.array(places, np.int64))
+
+
+def _id_files(folder: fairseq.Folder, split: fairseq.Split) -> list[tuple[Entry, Array]]:
+    files = folder.id_files(split, "src") or folder.id_files(split, "km")
+    if not files:
+        reason = (
+            f"no such file, nor {split.name}.km. Check --cluster-dir. "
+            f"Ids in other parts than the features' must be joined into {split.name}.km."
+        )
+        raise BadFileError(f"{folder.uri}/{split.name}.src", reason)
+    if sum(len(lengths) for _, lengths in files) < len(split.lengths):
+        extension = files[0][0].uri.rpartition(".")[2].lower()
+        missing = next(part.stem for part in split.parts if not folder.find(part.stem, extension))
+        raise BadFileError(f"{folder.uri}/{missing}.{extension}", "this part is missing. Did its job finish?")
+    return files
 
 
 def _ranges(split: fairseq.Split, frames: int) -> Iterator[tuple[fairseq.Part, int, int, Array]]:

@@ -1,14 +1,20 @@
 """The options of `tensormill pool`."""
 
 import os
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from tensormill.engine.settings import Commas, Flag, Name, NoReport, OptionalUri, Out, Settings, UnitSize, Unset, Uri
 
 UNIT_SIZE = 1 << 30
 _RATE_UNSET = Unset(0.0, "Share of the frames to keep. 0 means 0.5, or all with a cluster folder.")
+
+
+def _not_sampled(value: Any) -> Any:
+    if value == "sample":
+        raise ValueError("fairseq's `--pooling sample`, which keeps a random frame, is not offered. Give mean or max")
+    return value
 
 
 class PoolSettings(Settings):
@@ -27,8 +33,12 @@ class PoolSettings(Settings):
     windows: Literal["uniform", "adaptive"] = Field(
         "uniform", description="uniform, as fairseq does, or adaptive, which keeps time true at any rate."
     )
-    cluster_dir: OptionalUri = Field(None, description="Folder with SPLIT.src. Each run of equal ids is merged first.")
-    reduce: Literal["mean", "max"] = Field("mean", description="How a window becomes one frame: mean or max.")
+    cluster_dir: OptionalUri = Field(
+        None, description="Folder with SPLIT.src or .km. Each run of equal ids is merged first."
+    )
+    reduce: Annotated[Literal["mean", "max"], BeforeValidator(_not_sampled), Flag(aliases=("--pooling",))] = Field(
+        "mean", description="How a window becomes one frame: mean or max."
+    )
     device: Literal["auto", "cpu", "cuda"] = Field("auto", description="auto takes a GPU if there is one.")
     unit_size: UnitSize = UNIT_SIZE
     no_report: NoReport = False

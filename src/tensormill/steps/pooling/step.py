@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 
 from tensormill import storage
-from tensormill.datasets import fairseq
+from tensormill.datasets import cluster_ids, fairseq
 from tensormill.engine.publish import Outputs
 from tensormill.engine.records import Record
 from tensormill.errors import counted
@@ -41,7 +41,7 @@ def work(task: PoolTask) -> None:
     before = lengths = np.array(unit.lengths, np.int64)
     reductions = []
     if unit.clusters:
-        lines = fairseq.cluster_runs(unit.clusters.file, lengths, (unit.clusters.start, unit.clusters.stop))
+        lines = cluster_ids.runs(unit.clusters.file, lengths, (unit.clusters.start, unit.clusters.stop))
         run_starts = [starts for starts, _ in lines]
         reductions.append(segments.runs(lengths, run_starts))
         lengths = np.array(list(map(len, run_starts)), np.int64)
@@ -101,6 +101,12 @@ def merge(job: PoolJob) -> None:
         "short_utterances": int((after < SHORTEST_TRAINED).sum()),
     }
     warnings = [*job.notes, *_warnings(settings, metrics, job.plan.padding_only)]
+    per_frame = [name for name in job.plan.sidecars if name.lower().rpartition(".")[2] in cluster_ids.EXTENSIONS]
+    if per_frame:
+        warnings.append(
+            f"{', '.join(per_frame)}: copied unchanged, so the ids follow the frames as they were before pooling. "
+            "For targets that match the pooled frames, cluster those again."
+        )
     device_names = sorted({pooled.device_name for pooled, _ in found})
     where = " and ".join(device_names) or settings.device
     if not settings.no_report:

@@ -34,6 +34,7 @@ def speech(planning: Planning) -> None:
         for root in plan.roots:
             covered = [entry.uri for entry in plan.checked]
             planning.omitted.add(listing.outside(root, covered, settings.out, read=plan.roots))
+        fairseq.explain_further_datasets(planning.omitted, plan.roots)
 
 
 def _speech_splits(planning: Planning, root: str) -> list[fairseq.Split]:
