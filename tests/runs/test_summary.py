@@ -71,7 +71,8 @@ def test_the_page_holds_every_report(run):
     assert len(reports) == run.page().count("<details>") == 3
     for report in reports:
         assert re.search(r"(?s)<main>(.+)</main>", report.read_text())[1] in run.page()
-    assert not re.search(r"<script|<b>out| id=| href=| src=\"(?!data:)", run.page())
+    assert run.page().count("<script") == 1
+    assert not re.search("<b>out| id=| href=| src=", run.page())
     assert html.escape(str(run.speech)) in run.page()
 
 

@@ -20,6 +20,11 @@ class Figures:
     moments: Moments
     quantiles: dict[float, Array]
     rounded: bool
+    names: list[str] | None = None
+    """Of the dimensions."""
+    low_files: list[str | None] | None = None
+    """The file that holds each dimension's minimum, where that is known."""
+    high_files: list[str | None] | None = None
 
     @property
     def rows(self) -> int:

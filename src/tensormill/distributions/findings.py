@@ -1,50 +1,104 @@
 """Dimensions that will cause trouble in training, and the warnings about them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from tensormill.distributions.figures import Figures
-from tensormill.distributions.moments import Moments
 from tensormill.files.dtypes import Array
 
 NEAR_CONSTANT = 1e-2
 """Of the typical dimension's q01-q99 range."""
 NEAR_CONSTANT_OF_SIZE = 1e-3
 """Of the dimension's own magnitude."""
+LARGE_OFFSET = 100
+"""Beyond this, a float64 dimension's magnitude is an offset, as in timestamps, and says nothing of its range."""
+DOMINANT = 8
+"""Times the typical dimension's deviation."""
 OUTLIER_REACH = 5
 """How far an extreme lies beyond the q01-q99 range, in widths of that range."""
+_NORMAL_RANGE = 4.65
+"""The q01-q99 range of a normal distribution, in deviations."""
+_MAX_NOTABLE = 9
 
 _ADVICE = {
     "constant": "Dividing by the range or deviation gives NaN there.",
     "near-constant": "Normalizing magnifies noise there, and a new value can blow up the loss.",
+    "dominant": "Distances, clusters and losses follow it alone, unless you scale each dimension.",
     "outlier-ridden": "The extremes lie far outside q01-q99, so scale by quantiles, not by min and max.",
 }
 
 
-def examine(moments: Moments, levels: dict[float, Array]) -> dict[str, Array]:
+def examine(figures: Figures) -> dict[str, Array]:
     """The dimensions of each kind, the worst first."""
+    moments, levels = figures.moments, figures.quantiles
+    varies = moments.high > moments.low
     with np.errstate(all="ignore"):
-        spread, varies = levels[0.99] - levels[0.01], moments.high > moments.low
-        # The upper quartile stays typical even when most dimensions have collapsed.
-        typical = (
-            np.quantile(spread[varies], 0.75, method="lower" if varies.sum() > 4 else "higher") if varies.any() else 0
-        )
-        narrow = (spread <= NEAR_CONSTANT * typical) | (spread <= NEAR_CONSTANT_OF_SIZE * np.abs(levels[0.5]))
-        reach = np.maximum(moments.high - levels[0.99], levels[0.01] - moments.low) / spread
+        spread, size = _spread(figures), np.abs(levels[0.5])
+        small_for_its_size = spread <= NEAR_CONSTANT_OF_SIZE * size
+        has_offset = small_for_its_size & (size > LARGE_OFFSET) & figures.rounded
+        # Such a dimension is on a scale of its own, so it is no measure for the others.
+        usual = spread[varies & ~has_offset]
+        typical = _upper_quartile(usual, round_up=len(usual) <= 4)
+        narrow = (spread <= NEAR_CONSTANT * typical) | (small_for_its_size & ~has_offset)
+        reach = _beyond_the_middle(figures) / spread
+        dominant = figures.std >= DOMINANT * _typical_deviation(figures)
     return {
         "constant": np.flatnonzero(moments.high == moments.low),
         "near-constant": _ranked(varies & narrow, spread),
+        "dominant": _ranked(varies & dominant, -figures.std),
         "outlier-ridden": _ranked(varies & (reach > OUTLIER_REACH), -reach),
     }
 
 
+def _rounding_step(figures: Figures) -> Array:
+    """How far apart two values may be that gave the same quantile."""
+    if not figures.rounded:
+        return np.zeros(figures.dims)
+    size = np.maximum(np.abs(figures.quantiles[0.01]), np.abs(figures.quantiles[0.99]))
+    float32 = np.finfo(np.float32)
+    step: Array = np.maximum(size * float(float32.eps), float(float32.smallest_subnormal))
+    return step
+
+
+def _spread(figures: Figures) -> Array:
+    """The q01-q99 range. Within what rounding leaves open, it follows the deviation, which is never rounded."""
+    stated, step = figures.quantiles[0.99] - figures.quantiles[0.01], _rounding_step(figures)
+    spread: Array = np.fmin(np.fmax(_NORMAL_RANGE * figures.std, stated - step), stated + step)
+    return spread
+
+
+def _beyond_the_middle(figures: Figures) -> Array:
+    """How far, at least, the further extreme lies outside q01-q99."""
+    levels = figures.quantiles
+    gap: Array = np.maximum(figures.high - levels[0.99], levels[0.01] - figures.low) - _rounding_step(figures)
+    return gap
+
+
+def _typical_deviation(figures: Figures) -> float:
+    """NaN for fewer than three varying dimensions: of two, neither is the typical one."""
+    deviations = figures.std[figures.high > figures.low]
+    return _upper_quartile(deviations) if len(deviations) >= 3 else np.nan
+
+
+def _upper_quartile(values: Array, *, round_up: bool = False) -> float:
+    """It stays typical even when most dimensions have collapsed."""
+    return float(np.quantile(values, 0.75, method="higher" if round_up else "lower")) if len(values) else 0.0
+
+
 def warnings(found: dict[str, Array], figures: Figures) -> list[str]:
     moments = figures.moments
-    lines = [f"{kind.capitalize()}: {_dimensions(dims)}. {_ADVICE[kind]}" for kind, dims in found.items() if len(dims)]
+    lines = [
+        f"{kind.capitalize()}: {_dimensions(dims, figures)}.{_worst(kind, dims[0], figures)} {_ADVICE[kind]}"
+        for kind, dims in found.items()
+        if len(dims)
+    ]
     for name, counts in (("NaN", moments.nan), ("Inf", moments.inf)):
         if counts.any():
-            lines.append(f"{name}: {int(counts.sum()):,} left out, in {_dimensions(np.flatnonzero(counts))}.")
+            lines.append(f"{name}: {int(counts.sum()):,} left out, in {_dimensions(np.flatnonzero(counts), figures)}.")
     if not moments.count.all():
-        lines.append(f"No finite value: {_dimensions(np.flatnonzero(moments.count == 0))}. The figures there are null.")
+        unknown = _dimensions(np.flatnonzero(moments.count == 0), figures)
+        lines.append(f"No finite value: {unknown}. The figures there are null.")
     for title, names in (
         ("Skipped as bad", list(figures.skipped)),
         ("Left out for having no rows", figures.empty),
@@ -57,22 +111,50 @@ def warnings(found: dict[str, Array], figures: Figures) -> list[str]:
     return lines
 
 
-def notable(found: dict[str, Array], moments: Moments) -> dict[int, str]:
-    """Up to nine dimensions to draw, each with the reason."""
-    by_spread = _ranked(moments.high > moments.low, -moments.std)
+def _worst(kind: str, dim: int, figures: Figures) -> str:
+    """A sentence with the figures of the worst dimension, where they help."""
+    if kind == "dominant":
+        typical = np.median(figures.std[figures.high > figures.low])
+        return f" Dimension {dim} has a deviation of {figures.std[dim]:.3g}, beside a typical {typical:.3g}."
+    if kind != "outlier-ridden":
+        return ""
+    low, high, levels = float(figures.low[dim]), float(figures.high[dim]), figures.quantiles
+    is_high = high - float(levels[0.99][dim]) >= float(levels[0.01][dim]) - low
+    value, files = (high, figures.high_files) if is_high else (low, figures.low_files)
+    return f" Dimension {dim} reaches {value:.5g} in {files[dim]}." if files and files[dim] else ""
+
+
+def flags(found: dict[str, Array], figures: Figures) -> dict[int, str]:
+    """What is wrong with each dimension that has a warning."""
+    moments = figures.moments
+    counts = {"NaN": moments.nan, "Inf": moments.inf}
+    words: dict[int, list[str]] = {}
+    for kind, dims in (found | {kind: np.flatnonzero(each) for kind, each in counts.items()}).items():
+        for dim in dims.tolist():
+            words.setdefault(dim, []).append(kind)
+    return {dim: ", ".join(kinds) for dim, kinds in words.items()}
+
+
+def notable(found: dict[str, Array], figures: Figures) -> dict[int, str]:
+    """A few dimensions to draw, each with the reason."""
+    by_spread = _ranked(figures.high > figures.low, -figures.std)
     chosen: dict[int, str] = {}
     for reason, dims in (
+        ("dominant", found["dominant"][:2]),
         ("outliers", found["outlier-ridden"][:3]),
         ("near-constant", found["near-constant"][:3]),
         ("widest", by_spread[:1]),
         ("narrowest", by_spread[-1:]),
         ("typical", by_spread[len(by_spread) // 2 :][:1]),
-        ("wide", by_spread[:9]),
     ):
         for dim in dims.tolist():
-            if len(chosen) < 9:
+            if len(chosen) < _MAX_NOTABLE:
                 chosen.setdefault(dim, reason)
     return chosen
+
+
+def label(dim: int, names: Sequence[str] | None) -> str:
+    return f"{dim} ({names[dim]})" if names else str(dim)
 
 
 def _ranked(chosen: Array, key: Array) -> Array:
@@ -80,8 +162,8 @@ def _ranked(chosen: Array, key: Array) -> Array:
     return dims[np.argsort(key[dims], kind="stable")]
 
 
-def _dimensions(dims: Array) -> str:
-    listed = ", ".join(map(str, sorted(dims[:10].tolist())))
+def _dimensions(dims: Array, figures: Figures) -> str:
+    listed = ", ".join(label(dim, figures.names) for dim in sorted(dims[:10].tolist()))
     if len(dims) > 10:
         return f"{len(dims):,} dimensions, among them {listed}"
     return f"dimensions {listed}" if len(dims) > 1 else f"dimension {listed}"

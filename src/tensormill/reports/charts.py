@@ -1,82 +1,47 @@
-"""The charts that reports use, as inline images. The same data gives the same bytes."""
+"""The charts that reports use, as plain data. charts.js draws them in the reader's browser."""
 
-import base64
-import io
 import math
-import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import style
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from tensormill.files.dtypes import Array
 from tensormill.reports.page import Chart
 
-_COLOURS = ("#2a6fb0", "#d9822b", "#3c9d6b", "#8a5fb5", "#b5495b", "#6b7785")
 _MAX_POINTS = 512
+_MAX_NAMED_BARS = 40
 _LARGEST = 1e150
-_STYLE = {
-    "svg.hashsalt": "tensormill",
-    "svg.fonttype": "none",
-    "text.parse_math": False,
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "legend.frameon": False,
-}
-
-
-@contextmanager
-def _drawing(height: float = 2.8) -> Iterator[Figure]:
-    with style.context(["default", _STYLE]), warnings.catch_warnings(action="ignore"):
-        yield Figure(figsize=(10, height), layout="constrained")
-
-
-def _chart(description: str, figure: Figure) -> Chart:
-    """Call it within `_drawing`, whose style also governs the saving."""
-    image = io.BytesIO()
-    figure.savefig(image, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    return Chart(description, "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode())
 
 
 def bands(description: str, ranges: Mapping[str, tuple[Array, Array]], x_label: str) -> Chart:
     """Nested ranges along an axis, widest first. Many points are grouped, keeping each group's extremes."""
-    with _drawing() as figure:
-        axes = figure.subplots()
-        for (label, (low, high)), alpha in zip(ranges.items(), np.linspace(0.3, 1, len(ranges)), strict=True):
-            starts = np.arange(0, len(low), math.ceil(len(low) / _MAX_POINTS))
-            edges = np.append(starts, len(low)) - 0.5
-            low, high = _steps(np.fmin.reduceat(low, starts)), _steps(np.fmax.reduceat(high, starts))
-            axes.fill_between(edges, low, high, step="post", color=_COLOURS[0], alpha=alpha, label=label, lw=0.7)
-        axes.set_xlabel(x_label)
-        axes.margins(x=0)
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-        _legend(figure, len(ranges))
-        return _chart(description, figure)
+    layers = []
+    for (label, (low, high)), opacity in zip(ranges.items(), np.linspace(0.3, 1, len(ranges)), strict=True):
+        starts = np.arange(0, len(low), math.ceil(len(low) / _MAX_POINTS))
+        edges = np.append(starts, len(low)) - 0.5
+        layers.append(_layer(label, edges, np.fmax.reduceat(high, starts), np.fmin.reduceat(low, starts), 0, opacity))
+    return Chart(description, {"layers": layers, "xLabel": x_label, "wholeX": True})
 
 
-def _steps(heights: Array) -> Array:
-    """Heights as matplotlib draws steps: the last one twice, and none so large that its axis overflows."""
-    return np.pad(heights, (0, 1), "edge").clip(-_LARGEST, _LARGEST)
+def histogram(description: str, counts: Array, edges: Array) -> Chart:
+    """A small histogram, on a log scale that shows rare values."""
+    return Chart(description, {"layers": [_layer("", edges, counts)], "log": True}, small=True)
 
 
-def small_histograms(description: str, panels: Mapping[str, tuple[Array, Array]]) -> Chart:
-    """A grid of histograms, each given as counts and edges, on a log scale that shows rare values."""
-    rows = math.ceil(len(panels) / 3)
-    with _drawing(1.9 * rows) as figure:
-        for position, (title, (counts, edges)) in enumerate(panels.items(), 1):
-            axes = figure.add_subplot(rows, 3, position)
-            axes.stairs(counts, edges.clip(-_LARGEST, _LARGEST), baseline=0, fill=True, color=_COLOURS[0])
-            axes.set_yscale("symlog", linthresh=1)
-            decades = range(0, len(str(int(counts.max()))), 2 if counts.max() > 1e5 else 1)
-            axes.set_yticks([10**power for power in decades], [f"{10**power:,}" for power in decades])
-            axes.set_title(title, fontsize=9, loc="left")
-            axes.xaxis.set_major_locator(MaxNLocator(4))
-        return _chart(description, figure)
+def histograms(description: str, series: Mapping[str, tuple[Array, Array]]) -> Chart:
+    """Small overlaid histograms, each given as counts and its own edges. They are drawn with equal areas."""
+    lowest = min(float(edges[0]) for _, edges in series.values())
+    highest = max(float(edges[-1]) for _, edges in series.values())
+    narrowest = (highest / 200 - lowest / 200) or abs(highest) / 200 or 1 / 200
+    layers = []
+    for colour, (label, (counts, edges)) in enumerate(series.items()):
+        if edges[-1] - edges[0] < narrowest:  # A constant, or too narrow to be seen beside the other.
+            counts, edges = np.array([np.sum(counts)]), np.array([edges[0], edges[0] + narrowest])
+        widths = np.diff(edges)
+        density = np.divide(counts, widths * max(np.sum(counts), 1), out=np.zeros(len(widths)), where=widths > 0)
+        layers.append(_layer(label, edges, density, colour=colour, opacity=0.55))
+    return Chart(description, {"layers": layers, "hideY": True}, small=True)
 
 
 def distributions(description: str, series: Mapping[str, Array], x_label: str, y_label: str) -> Chart:
@@ -84,42 +49,39 @@ def distributions(description: str, series: Mapping[str, Array], x_label: str, y
     top = max(int(values.max(initial=0)) for values in series.values()) + 1
     step = math.ceil(top / 80)
     edges = np.arange(0, top + step, step) - 0.5
-    with _drawing() as figure:
-        axes = figure.subplots()
-        for (label, values), colour in zip(series.items(), _COLOURS, strict=False):
-            axes.stairs(np.histogram(values, edges)[0], edges, fill=True, alpha=0.65, color=colour, label=label)
-        axes.set(xlabel=x_label, ylabel=y_label)
-        axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-        _legend(figure, len(series))
-        return _chart(description, figure)
+    layers = [
+        _layer(label, edges, np.histogram(values, edges)[0], colour=colour, opacity=0.65)
+        for colour, (label, values) in enumerate(series.items())
+    ]
+    return Chart(description, {"layers": layers, "xLabel": x_label, "yLabel": y_label, "wholeX": True, "wholeY": True})
 
 
 def bars(description: str, labels: Sequence[str], series: Mapping[str, Any], y_label: str) -> Chart:
     """Stacked bars. With many labels, the bars are numbered instead."""
-    named = len(labels) <= 40
-    with _drawing() as figure:
-        axes = figure.subplots()
-        base = np.zeros(len(labels))
-        for position, (label, values) in enumerate(series.items()):
-            top = base + values
-            look: dict[str, Any] = {"color": _COLOURS[position % len(_COLOURS)], "label": _printable(label)}
-            if named:
-                axes.bar(range(len(labels)), values, bottom=base, **look)
-            else:
-                axes.stairs(top, np.arange(len(labels) + 1) - 0.5, baseline=base, fill=True, **look)
-            base = top
-        if named:
-            axes.set_xticks(range(len(labels)), map(_printable, labels), rotation=60 if len(labels) > 10 else 0)
-        axes.set_ylabel(y_label)
-        axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-        if len(series) > 1:
-            _legend(figure, len(series))
-        return _chart(description, figure)
+    edges = np.arange(len(labels) + 1) - 0.5
+    base, layers = np.zeros(len(labels)), []
+    for colour, (label, values) in enumerate(series.items()):
+        layers.append(_layer(label, edges, base + values, base, colour))
+        base = base + values
+    names = list(labels) if len(labels) <= _MAX_NAMED_BARS else None
+    return Chart(description, {"layers": layers, "names": names, "yLabel": y_label, "wholeX": True, "wholeY": True})
 
 
-def _legend(figure: Figure, count: int) -> None:
-    figure.legend(loc="outside upper left", ncols=min(count, 6))
+def _layer(
+    label: str, edges: Array, tops: Array, bottoms: Array | None = None, colour: int = 0, opacity: float = 1
+) -> dict[str, Any]:
+    """Steps that each fill from a bottom, by default 0, to a top."""
+    return {
+        "label": label,
+        "edges": _numbers(edges),
+        "tops": _numbers(tops),
+        "bottoms": None if bottoms is None else _numbers(bottoms),
+        "colour": colour,
+        "opacity": float(opacity),
+    }
 
 
-def _printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else "?" for letter in text[:24])
+def _numbers(values: Array) -> list[float | None]:
+    """JSON has no NaN, and the span of an axis must not overflow."""
+    clipped = np.asarray(values, np.float64).clip(-_LARGEST, _LARGEST)
+    return [None if math.isnan(value) else value for value in clipped.tolist()]

@@ -1,12 +1,12 @@
 """Pass two: histogram bins and the values in the wanted buckets for each unit, merged into the outputs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
 from tensormill.datasets.tensors import Rows
-from tensormill.distributions import exports, findings
+from tensormill.distributions import exports, findings, report
 from tensormill.distributions.figures import Figures
 from tensormill.distributions.moments import Moments
 from tensormill.engine.publish import Outputs
@@ -100,21 +100,20 @@ def merge(job: StatsJob) -> None:
     moments, read = summary.moments, summary.read
     levels = _quantiles(job, summary)
     figures = Figures(job.plan.feature.usual_key, read.files, read.skipped, read.empty, moments, levels, read.rounded)
-    troubled = findings.examine(moments, levels)
+    troubled = findings.examine(figures)
     warnings = findings.warnings(troubled, figures) + job.plan.not_read + job.notes
     if settings.key and read.named is None:
         warnings.append(f"--key chose nothing: every file holds a bare tensor, which was taken for {settings.key!r}.")
-    notable = findings.notable(troubled, moments)
-    shown = _write_histograms(job, outputs, moments, notable)
+    shown = _write_histograms(job, outputs, moments)
     outputs.write("stats.json", documents.dump("stats", _document(job, figures, warnings)))
     for name, content in exports.render(settings, figures).items():
         outputs.write(name, documents.encode(content))
     if not settings.no_report:
-        from tensormill.distributions import report
-
         key = [f"key {figures.key}"] if figures.key else []
         subject = ", ".join([*settings.inputs, *key, f"axis {settings.axis}"])
-        outputs.write("report.html", report.page(subject, figures, warnings, notable, shown).render())
+        outputs.write(
+            "report.html", report.page(subject, [report.Feature(figures.key, figures, shown)], warnings).render()
+        )
     metrics = {
         "files": figures.files,
         "rows": figures.rows,
@@ -154,14 +153,14 @@ def _document(job: StatsJob, figures: Figures, warnings: list[str]) -> Json:
     }
 
 
-def _write_histograms(job: StatsJob, outputs: Outputs, moments: Moments, wanted: Iterable[int]) -> dict[int, Array]:
-    """Returns those of the `wanted` dimensions."""
-    bins, kept = job.settings.bins, {}
+def _write_histograms(job: StatsJob, outputs: Outputs, moments: Moments) -> Array:
+    """Returns them as the report draws them."""
+    bins, kept = job.settings.bins, []
     with outputs.writing("histogram.npy") as path, npy.appending(path, np.dtype(np.int64), (bins,)) as file:
-        for first, counts in _histograms(job, bins, moments):
+        for counts in _histograms(job, bins, moments):
             file.append(counts)
-            kept.update({dim: counts[dim - first].copy() for dim in wanted if 0 <= dim - first < len(counts)})
-    return kept
+            kept.append(report.coarse(counts))
+    return np.concatenate(kept)
 
 
 def _quantiles(job: StatsJob, summary: Summary) -> dict[float, Array]:
@@ -183,7 +182,7 @@ def _runs(prefix: str, result: Result) -> tuple[Array, Array]:
     return quantiles.add_up((codes, counts) for codes, counts in runs)
 
 
-def _histograms(job: StatsJob, bins: int, moments: Moments) -> Iterator[tuple[int, Array]]:
+def _histograms(job: StatsJob, bins: int, moments: Moments) -> Iterator[Array]:
     step = tally.piece_dims(bins)
     for first in range(0, len(moments.count), step):
         expected = moments.count[first : first + step]
@@ -191,7 +190,7 @@ def _histograms(job: StatsJob, bins: int, moments: Moments) -> Iterator[tuple[in
         tally.add_saved(job, PASS, None, first, table)
         if not np.array_equal(table[:, :bins].sum(axis=1), expected):
             raise _disagreement(job)
-        yield first, table[:, :bins]
+        yield table[:, :bins]
 
 
 def _disagreement(job: StatsJob) -> DataError:
