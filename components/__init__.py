@@ -6,9 +6,10 @@
 
 from tensormill.components import kfp_private
 
-__all__ = ["mixing", "packing", "pooling", "reference", "sharding", "statistics", "validation"]
+__all__ = ["drift", "mixing", "packing", "pooling", "reference", "sharding", "statistics", "validation"]
 
 if not kfp_private.is_inside_task():
+    from tensormill.components.drift.component import drift
     from tensormill.components.mixing.component import mixing
     from tensormill.components.packing.component import packing
     from tensormill.components.pooling.component import pooling

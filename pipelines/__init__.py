@@ -4,6 +4,7 @@
 # ruff: noqa: E501, I001, RUF100
 # fmt: off
 
+from tensormill.pipelines.drift import drift
 from tensormill.pipelines.packing import packing
 from tensormill.pipelines.pooling import pooling
 from tensormill.pipelines.preprocess import preprocess
@@ -11,4 +12,4 @@ from tensormill.pipelines.sharding import sharding
 from tensormill.pipelines.statistics import statistics
 from tensormill.pipelines.validation import validation
 
-__all__ = ["packing", "pooling", "preprocess", "sharding", "statistics", "validation"]
+__all__ = ["drift", "packing", "pooling", "preprocess", "sharding", "statistics", "validation"]

@@ -9,7 +9,7 @@ Each step is one function with its command's options. Trainers use `tensormill.l
 
 from tensormill._version import VERSION as __version__  # noqa: N811
 from tensormill.errors import DataError, TensormillError, TransientError, UsageError
-from tensormill.functions import mix, pack, pool, search, shard, stats, status, validate
+from tensormill.functions import drift, mix, pack, pool, search, shard, stats, status, validate
 
 __all__ = [
     "DataError",
@@ -17,6 +17,7 @@ __all__ = [
     "TransientError",
     "UsageError",
     "__version__",
+    "drift",
     "mix",
     "pack",
     "pool",

@@ -74,6 +74,40 @@ def stats(
     return _call("statistics", _options, workers)
 
 
+def drift(
+    input: Location,
+    out: Location,
+    *,
+    baseline: Location,
+    max_distance: float = 0.2,
+    unit_size: int = 2097152,
+    no_report: bool = False,
+    workers: int | None = None,
+) -> str:
+    """Compare each dimension's statistics with a baseline, and fail if the data has drifted.
+
+    Returns the output's URI. If the check fails, the outputs are written and DataError is raised.
+
+    Args:
+        input: The statistics to check: an output folder of `stats` or `merge`, or its stats.json.
+        out: Folder for the outputs: a path, or a gs://, s3:// or minio:// URI.
+        baseline: The statistics to compare them with.
+        max_distance: The Kolmogorov-Smirnov distance that a dimension may have, from 0 to below 1.
+        unit_size: Bytes of each histogram in one unit of work.
+        no_report: Leave out the HTML report.
+        workers: Processes to use. By default, the CPU quota.
+    """
+    _options = {
+        "input": input,
+        "out": out,
+        "baseline": baseline,
+        "max_distance": max_distance,
+        "unit_size": unit_size,
+        "no_report": no_report,
+    }
+    return _call("drift", _options, workers)
+
+
 def pool(
     input: Location,
     out: Location,

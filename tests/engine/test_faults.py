@@ -37,6 +37,8 @@ class Case:
     """Settings that give other outputs."""
     victim: str = ""
     """An input file that the last unit reads."""
+    second: str = ""
+    """The option that takes a second input, which `make` leaves beside the first. It stays local."""
 
 
 def tensors(folder):
@@ -47,8 +49,20 @@ def packed(folder):
     tensormill.pack(data.class_folders(folder.with_name("raw")), folder, workers=1, no_report=True)
 
 
+def statistics(folder, seed=0):
+    raw = folder.with_name(f"raw-{folder.name}")
+    data.save_all(raw, np.random.default_rng(seed).normal(size=(1, 100, 3)).astype(np.float32))
+    tensormill.stats(raw, folder, bins=64, workers=1, no_report=True)
+
+
+def two_statistics(folder):
+    statistics(folder)
+    statistics(folder.with_name("second"), seed=1)
+
+
 CASES = [
     Case("statistics", tensors, {"unit_size": 2000, "bins": 64}, {"bins": 8, "export": "lerobot"}, "002.npy"),
+    Case("drift", two_statistics, {"unit_size": 1}, {"max_distance": 0.3}, "histogram.npy", second="baseline"),
     Case(
         "pooling",
         lambda f: data.speech(f, [40, 30, 0, 50]),
@@ -89,6 +103,7 @@ class Scene:
     def __init__(self, case, folder, bucket=None, stride=1):
         self.case, self.step, self.input, self.out = case, step_named(case.step), folder / "in", folder / "out"
         case.make(self.input)
+        self.second = folder / "second"
         self.run(**case.other)
         self.other = data.contents(self.out)
         shutil.move(self.out, folder / "other")
@@ -134,9 +149,10 @@ class Scene:
 
     def settings(self, **changes):
         source = "inputs" if "inputs" in self.step.settings.model_fields else "input"
-        return self.step.settings.checked(
-            **{source: self.input, "out": self.out, "no_report": True} | self.case.options | changes
-        )
+        paths = {source: self.input, "out": self.out}
+        if self.case.second:
+            paths[self.case.second] = [self.input, self.second] if self.case.second == source else self.second
+        return self.step.settings.checked(**paths | {"no_report": True} | self.case.options | changes)
 
     def run(self, count=1, **changes):
         return workers.run(self.step, self.settings(**changes), count)
@@ -386,6 +402,8 @@ main()
 
 def launch(scene, mode):
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in scene.case.options.items()]
+    if scene.case.second:
+        flags.append(scene.second if scene.case.second == "inputs" else f"--{scene.case.second}={scene.second}")
     arguments = [scene.step.command, scene.input, "--out", scene.out, "--no-report", "--workers=1", *flags]
     return subprocess.Popen(
         [sys.executable, "-c", SCRIPT, mode, *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True

@@ -6,6 +6,7 @@
 
 STEP_COMMANDS = {
     "stats": ("statistics", "Compute exact per-dimension statistics, quantiles and histograms of tensor files."),
+    "drift": ("drift", "Compare each dimension's statistics with a baseline, and fail if the data has drifted."),
     "pool": ("pooling", "Shorten speech features in fairseq's layout, as its mean_pool.py does."),
     "shard": ("sharding", "Build the shards of a COIL index, and verify that they hold every posting once."),
     "search": ("sharding", "Rank an index's documents for each query, exactly. Ties go to the lower id."),

@@ -16,6 +16,7 @@ VERSIONS = {
     # JSON documents, which give theirs under "format".
     "manifest": 1,
     "stats": 1,
+    "drift": 1,
     "validation": 1,
     "mixture": 1,
     "sampler": 1,

@@ -1,0 +1,261 @@
+# PIPELINE DEFINITION
+# Name: drift
+# Description: Compare each dimension's statistics with a baseline, and fail if the data has drifted.
+# Inputs:
+#    baseline: str
+#    input_dataset: system.Dataset
+#    input_uri: str [Default: '']
+#    max_distance: float [Default: 0.2]
+#    no_report: bool [Default: False]
+#    output_uri: str [Default: '']
+#    unit_size: int [Default: 2097152.0]
+#    workers: int [Default: 4.0]
+# Outputs:
+#    Output: str
+#    metrics: system.Metrics
+#    output_dataset: system.Dataset
+#    report: system.HTML
+#    result: system.Artifact
+components:
+  comp-drift:
+    executorLabel: exec-drift
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        baseline:
+          description: The statistics to compare them with.
+          parameterType: STRING
+        input_uri:
+          defaultValue: ''
+          description: 'The statistics to check: an output folder of `stats` or `merge`,
+            or its stats.json.'
+          isOptional: true
+          parameterType: STRING
+        max_distance:
+          defaultValue: 0.2
+          description: The Kolmogorov-Smirnov distance that a dimension may have,
+            from 0 to below 1.
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        unit_size:
+          defaultValue: 2097152.0
+          description: Bytes of each histogram in one unit of work.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: How many processes share the work, up to the pod's CPU limit.
+            It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+deploymentSpec:
+  executors:
+    exec-drift:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - drift
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef drift(\n    baseline: str,\n    result: Output[Artifact],\n \
+          \   metrics: Output[Metrics],\n    report: Output[HTML],\n    output_dataset:\
+          \ Output[Dataset],\n    input_uri: str = \"\",\n    input_dataset: Input[Dataset]\
+          \ = None,\n    output_uri: str = \"\",\n    max_distance: float = 0.2,\n\
+          \    unit_size: int = 2097152,\n    no_report: bool = False,\n    workers:\
+          \ int = 4,\n) -> str:\n    \"\"\"Compare each dimension's statistics with\
+          \ a baseline, and fail if the data has drifted.\"\"\"\n    from tensormill.components\
+          \ import runtime\n\n    return runtime.whole(\"drift\", {\"input_uri\":\
+          \ input_uri, \"input_dataset\": input_dataset, \"baseline\": baseline, \"\
+          output_uri\": output_uri, \"max_distance\": max_distance, \"unit_size\"\
+          : unit_size, \"no_report\": no_report, \"workers\": workers, \"result\"\
+          : result, \"metrics\": metrics, \"report\": report, \"output_dataset\":\
+          \ output_dataset})\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 1.0
+          cpuRequest: 1.0
+          memoryRequest: 1.610612736
+          resourceCpuLimit: '1'
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 1536Mi
+pipelineInfo:
+  name: drift
+root:
+  dag:
+    outputs:
+      artifacts:
+        metrics:
+          artifactSelectors:
+          - outputArtifactKey: metrics
+            producerSubtask: drift
+        output_dataset:
+          artifactSelectors:
+          - outputArtifactKey: output_dataset
+            producerSubtask: drift
+        report:
+          artifactSelectors:
+          - outputArtifactKey: report
+            producerSubtask: drift
+        result:
+          artifactSelectors:
+          - outputArtifactKey: result
+            producerSubtask: drift
+      parameters:
+        Output:
+          valueFromParameter:
+            outputParameterKey: Output
+            producerSubtask: drift
+    tasks:
+      drift:
+        cachingOptions: {}
+        componentRef:
+          name: comp-drift
+        inputs:
+          parameters:
+            baseline:
+              componentInputParameter: baseline
+            input_uri:
+              componentInputParameter: input_uri
+            max_distance:
+              componentInputParameter: max_distance
+            no_report:
+              componentInputParameter: no_report
+            output_uri:
+              componentInputParameter: output_uri
+            unit_size:
+              componentInputParameter: unit_size
+            workers:
+              componentInputParameter: workers
+        taskInfo:
+          name: drift
+  inputDefinitions:
+    parameters:
+      baseline:
+        description: The statistics to compare them with.
+        parameterType: STRING
+      input_uri:
+        defaultValue: ''
+        description: 'The statistics to check: an output folder of `stats` or `merge`,
+          or its stats.json.'
+        isOptional: true
+        parameterType: STRING
+      max_distance:
+        defaultValue: 0.2
+        description: The Kolmogorov-Smirnov distance that a dimension may have, from
+          0 to below 1.
+        isOptional: true
+        parameterType: NUMBER_DOUBLE
+      no_report:
+        defaultValue: false
+        description: Leave out the HTML report.
+        isOptional: true
+        parameterType: BOOLEAN
+      output_uri:
+        defaultValue: ''
+        description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or a
+          path on a volume that all pods share. If empty, a new folder under the run''s
+          pipeline root.'
+        isOptional: true
+        parameterType: STRING
+      unit_size:
+        defaultValue: 2097152.0
+        description: Bytes of each histogram in one unit of work.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+      workers:
+        defaultValue: 4.0
+        description: How many processes share the work, up to the pod's CPU limit.
+          It changes no result.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+  outputDefinitions:
+    artifacts:
+      metrics:
+        artifactType:
+          schemaTitle: system.Metrics
+          schemaVersion: 0.0.1
+      output_dataset:
+        artifactType:
+          schemaTitle: system.Dataset
+          schemaVersion: 0.0.1
+      report:
+        artifactType:
+          schemaTitle: system.HTML
+          schemaVersion: 0.0.1
+      result:
+        artifactType:
+          schemaTitle: system.Artifact
+          schemaVersion: 0.0.1
+    parameters:
+      Output:
+        parameterType: STRING
+schemaVersion: 2.1.0
+sdkVersion: kfp-2.18.2
+---
+platforms:
+  kubernetes:
+    deploymentSpec:
+      executors:
+        exec-drift:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact

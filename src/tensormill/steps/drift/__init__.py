@@ -1,0 +1,1 @@
+"""Comparing statistics with a baseline, and failing when the data has drifted."""

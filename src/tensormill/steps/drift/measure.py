@@ -1,0 +1,125 @@
+"""How far each dimension lies from the baseline, and how far chance alone may put it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tensormill.distributions.bands import Band
+from tensormill.distributions.distribution import Distribution
+from tensormill.distributions.finished import Feature
+from tensormill.engine.step import Task
+from tensormill.files.dtypes import Array
+from tensormill.steps.drift.plan import DriftJob, DriftPlan
+from tensormill.steps.drift.settings import DriftSettings
+
+PASS = "compare"
+FALSE_ALARMS = 0.01
+"""About how often chance may carry any one of all the dimensions over its limit."""
+_NEGLIGIBLE = 0.01
+"""Of the baseline's range from q01 to q99."""
+
+
+@dataclass(frozen=True)
+class Dimension:
+    """One dimension against the baseline."""
+
+    checked: Feature
+    baseline: Feature
+    index: int
+    distance: float
+    """The least that it can be, so that binning raises no alarm."""
+    distance_at_most: float
+    notable_distance_at_most: float
+    """The same, but for what negligible differences add. A much repeated value leaves those open within its bin."""
+    outside: float
+    limit: float
+    shift: float
+
+    @property
+    def has_drifted(self) -> bool:
+        return self.distance > self.limit
+
+    @property
+    def feature(self) -> str | None:
+        return self.checked.name or self.baseline.name
+
+    @property
+    def name(self) -> str | None:
+        names = self.checked.names or self.baseline.names
+        return names[self.index] if names else None
+
+    @property
+    def title(self) -> str:
+        title = f"dimension {self.index} ({self.name})" if self.name else f"dimension {self.index}"
+        return f"{self.feature}, {title}" if self.feature else title
+
+    @property
+    def more_non_finite(self) -> float:
+        """How much the share of NaN and Inf has risen."""
+        finite_before = self.baseline.count[self.index] / self.baseline.rows
+        return float(finite_before - self.checked.count[self.index] / self.checked.rows)
+
+
+def work(task: Task[DriftSettings, DriftPlan, Band]) -> None:
+    checked, baseline = task.job.plan.features(task.unit.feature)
+    dims = task.unit.dims
+    rows = [
+        _measures(now, before, *_usual_range(baseline, dim, before))
+        for dim, now, before in zip(dims, checked.distributions(dims), baseline.distributions(dims), strict=True)
+    ]
+    with task.saving() as result:
+        result.put("measures", np.array(rows))
+
+
+def _measures(now: Distribution, before: Distribution, q01: float, q99: float) -> list[float]:
+    """The first four figures of a `Dimension`."""
+    if not (now.total and before.total):
+        distance = 1.0 if now.total or before.total else 0.0  # One of them has no finite value, or neither has.
+        return [distance, distance, distance, np.nan]
+    return [
+        now.least_distance(before),
+        now.greatest_distance(before),
+        now.greatest_distance(before, margin=q99 * _NEGLIGIBLE - q01 * _NEGLIGIBLE),
+        now.share_outside(q01, q99),
+    ]
+
+
+def _usual_range(baseline: Feature, dim: int, values: Distribution) -> tuple[float, float]:
+    """The baseline's q01 and q99. Its stats.json need not list them."""
+    lows, highs = values.quantile_bounds([0.01, 0.99], weighted=baseline.is_weighted)
+    low = baseline.quantiles[0.01][dim] if 0.01 in baseline.quantiles else lows[0]
+    high = baseline.quantiles[0.99][dim] if 0.99 in baseline.quantiles else highs[1]
+    return low, high
+
+
+def dimensions(job: DriftJob) -> list[Dimension]:
+    """Those of every feature, in order."""
+    measures = [row for table in job.results(PASS, lambda result: result.get("measures")) for row in table.tolist()]
+    found: list[Dimension] = []
+    for pair in range(len(job.plan.pairs)):
+        checked, baseline = job.plan.features(pair)
+        limits = job.settings.max_distance + _chance(_sample_size(checked), _sample_size(baseline), len(measures))
+        shifts = _shift(checked, baseline)
+        for dim in range(checked.dims):
+            least, most, notable, outside = measures[len(found)]
+            limit, shift = float(limits[dim]), float(shifts[dim])
+            found.append(Dimension(checked, baseline, dim, least, most, notable, outside, limit, shift))
+    return found
+
+
+def _sample_size(feature: Feature) -> Array:
+    """Where there is no finite value, every row bears witness to that."""
+    return np.where(feature.count > 0, feature.effective_count, feature.rows)
+
+
+def _chance(first: Array, second: Array, dims: int) -> Array:
+    """The critical value of the two-sample test, with `FALSE_ALARMS` shared out among all `dims` dimensions."""
+    distance: Array = np.sqrt(np.log(2 * dims / FALSE_ALARMS) / 2 * (1 / first + 1 / second))
+    return distance
+
+
+def _shift(checked: Feature, baseline: Feature) -> Array:
+    """It is infinite, and so null in JSON, where the mean has left a constant baseline."""
+    with np.errstate(all="ignore"):
+        gap = checked.mean - baseline.mean
+        return np.where(gap == 0, 0, gap / baseline.std)

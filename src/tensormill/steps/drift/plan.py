@@ -1,0 +1,50 @@
+"""Which features are compared, and what stands in the way of comparing others."""
+
+from dataclasses import dataclass
+
+from tensormill.distributions import finished, matching
+from tensormill.distributions.bands import Band, bands
+from tensormill.distributions.finished import Feature, Source
+from tensormill.engine.draft import Draft
+from tensormill.engine.job import Job
+from tensormill.engine.place import Place
+from tensormill.steps.drift.settings import DriftSettings
+
+RESULT = "drift.json"
+
+
+@dataclass(frozen=True)
+class DriftPlan:
+    checked: Source
+    baseline: Source
+    pairs: list[tuple[int, int]]
+    """Each compared feature's place in the checked statistics, and in the baseline."""
+    mismatches: list[str]
+    warnings: list[str]
+
+    def features(self, pair: int) -> tuple[Feature, Feature]:
+        checked, baseline = self.pairs[pair]
+        return self.checked.features()[checked], self.baseline.features()[baseline]
+
+
+DriftJob = Job[DriftSettings, DriftPlan, Band]
+
+
+def draft(settings: DriftSettings) -> list[Draft[DriftSettings, DriftPlan, Band]]:
+    """A mismatch is no reason to refuse the plan: an earlier run's drift.json would stay, and say that all is well."""
+    checked, baseline = finished.locate(settings.input), finished.locate(settings.baseline)
+    match = matching.match(checked.features(), baseline.features(), "the baseline")
+    mismatches, warnings = match.conflicts, match.doubts
+    if match.pairs:
+        warnings += [f"{line} It was not compared." for line in match.unmatched]
+    else:
+        mismatches += match.unmatched
+    if checked.uri == baseline.uri:
+        warnings.append("The baseline is the very statistics that were checked, so no drift can show.")
+    plan = DriftPlan(checked, baseline, match.pairs, mismatches, warnings)
+    units: list[Band] = []
+    for pair in range(len(plan.pairs)):
+        feature, before = plan.features(pair)
+        units += bands(pair, feature.dims, max(feature.bins, before.bins), settings.unit_size)
+    outputs = [RESULT] if settings.no_report else [RESULT, "report.html"]
+    return [Draft(Place(settings.out), units, outputs, plan)]

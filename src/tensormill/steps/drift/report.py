@@ -1,0 +1,86 @@
+"""The drift report."""
+
+import math
+
+import numpy as np
+
+from tensormill.distributions.distribution import Distribution
+from tensormill.distributions.finished import Feature
+from tensormill.files.dtypes import Array
+from tensormill.reports import charts
+from tensormill.reports.page import MAX_ROWS, Chart, Page, Section, Table, Tone
+from tensormill.steps.drift.measure import Dimension
+from tensormill.steps.drift.plan import RESULT, DriftJob
+
+_DRAWN = 9
+_TAIL = 0.002
+"""The share at each end that a chart leaves out, so that an outlier does not squeeze the rest into one bar."""
+_COLUMNS = ["dimension", "verdict", "distance", "limit", "outside q01 to q99", "shift in deviations"]
+
+
+def page(job: DriftJob, dimensions: list[Dimension], summary: str, warnings: list[str], *, ok: bool) -> Page:
+    """The `dimensions` come worst first."""
+    plan = job.plan
+    tone: Tone = "warning" if warnings else "good"
+    figures = {
+        "Dimensions": len(dimensions),
+        "Drifted": sum(dimension.has_drifted for dimension in dimensions),
+        "Rows": max(feature.rows for feature in plan.checked.features()),
+        "Rows in the baseline": max(feature.rows for feature in plan.baseline.features()),
+    }
+    drawn = [dimension for dimension in dimensions if not math.isnan(dimension.outside)][:_DRAWN]
+    table = Table(_COLUMNS, [_row(dimension) for dimension in dimensions[:MAX_ROWS]], len(dimensions), RESULT)
+    explanation = (
+        "The distance is the largest gap between the two cumulative distributions. Its limit is the maximum distance, "
+        f"{job.settings.max_distance:g}, plus what chance explains with this many rows and dimensions."
+    )
+    sections = [
+        Section("Differences from the baseline's features", notes=plan.mismatches),
+        Section("Warnings", notes=warnings),
+        Section("The worst dimensions", charts=[_overlay(dimension) for dimension in drawn]),
+        Section("Distances", explanation, table=table),
+    ]
+    subject = f"{plan.checked.uri} against the baseline {plan.baseline.uri}"
+    return Page("Drift", subject, summary, tone if ok else "bad", figures, sections)
+
+
+def _row(dimension: Dimension) -> list[str | float]:
+    return [
+        dimension.title,
+        "drifted" if dimension.has_drifted else "passed",
+        round(dimension.distance, 3),
+        round(dimension.limit, 3),
+        "none" if math.isnan(dimension.outside) else f"{dimension.outside:.1%}",
+        round(dimension.shift, 2) if math.isfinite(dimension.shift) else "none",
+    ]
+
+
+def _overlay(dimension: Dimension) -> Chart:
+    sides = {
+        "baseline": _distribution(dimension.baseline, dimension.index),
+        "checked": _distribution(dimension.checked, dimension.index),
+    }
+    edges = _edges(list(sides.values()))
+    series = {label: (_counts(values, edges), edges) for label, values in sides.items()}
+    return charts.histograms(f"{dimension.title}: distance {dimension.distance:.3f}", series)
+
+
+def _distribution(feature: Feature, dim: int) -> Distribution:
+    return next(feature.distributions(range(dim, dim + 1)))
+
+
+def _edges(sides: list[Distribution]) -> Array:
+    bounds = [side.quantile_bounds([_TAIL, 1 - _TAIL], weighted=True) for side in sides]
+    low, high = min(lows[0] for lows, _ in bounds), max(highs[1] for _, highs in bounds)
+    if low == high:
+        margin = abs(low) / 100 or 1
+        low, high = low - margin, high + margin
+    bins = int(np.clip(2 * math.sqrt(min(side.total for side in sides)), 15, 63))
+    shares = np.linspace(0, 1, bins + 1)
+    edges: Array = np.unique(low * (1 - shares) + high * shares)
+    return edges
+
+
+def _counts(values: Distribution, edges: Array) -> Array:
+    lows, highs = (np.histogram(side.values, edges, weights=side.weights)[0] for side in (values.low, values.high))
+    return (lows + highs) / 2

@@ -1,0 +1,117 @@
+"""Drift's merge, which gives the verdict, and its gate, which fails a run on a bad one."""
+
+import math
+
+from tensormill.engine.publish import Outputs
+from tensormill.errors import DataError, counted
+from tensormill.files import documents
+from tensormill.files.documents import Json
+from tensormill.files.manifest import Manifest
+from tensormill.steps.drift import measure
+from tensormill.steps.drift.measure import Dimension
+from tensormill.steps.drift.plan import RESULT, DriftJob
+
+_LISTED = 10
+_UNDECIDED = 0.05
+"""How far over its limit a dimension that passed may really lie, before that earns a warning."""
+_MORE_NON_FINITE = 0.01
+"""The rise in the share of NaN and Inf that earns a warning. Distances see only finite values."""
+
+
+def merge(job: DriftJob) -> None:
+    plan, outputs = job.plan, Outputs(job)
+    in_order = measure.dimensions(job)
+    dimensions = sorted(in_order, key=lambda dimension: (not dimension.has_drifted, -dimension.distance))
+    drifted = [dimension for dimension in dimensions if dimension.has_drifted]
+    ok = not drifted and not plan.mismatches
+    warnings = plan.warnings + _blind_spots(dimensions)
+    document = {
+        "ok": ok,
+        "max_distance": job.settings.max_distance,
+        "drifted": [_entry(dimension) for dimension in drifted],
+        "mismatches": plan.mismatches,
+        "warnings": warnings,
+        "dimensions": [_entry(dimension) for dimension in in_order],
+    }
+    outputs.write(RESULT, documents.dump("drift", document))
+    summary = _summary(dimensions, drifted, plan.mismatches)
+    if not job.settings.no_report:
+        from tensormill.steps.drift import report
+
+        outputs.write("report.html", report.page(job, dimensions, summary, warnings, ok=ok).render())
+    errors = plan.mismatches + [_sentence(dimension) for dimension in drifted[:_LISTED]]
+    if len(drifted) > _LISTED:
+        errors.append(f"... and {len(drifted) - _LISTED:,} more.")
+    metrics = {
+        "dims": len(dimensions),
+        "drifted": len(drifted),
+        "mismatches": len(plan.mismatches),
+        "largest_distance": max((dimension.distance for dimension in dimensions), default=0),
+        "ok": int(ok),
+    }
+    outputs.publish(summary, metrics, warnings, ok=ok, errors=errors)
+
+
+def gate(manifest: Manifest) -> None:
+    if not manifest["ok"]:
+        where = " and ".join(f"{manifest.folder}/{name}" for name in reversed(manifest.outputs))
+        warnings = [f"warning: {warning}" for warning in manifest["warnings"]]
+        raise DataError("\n".join([manifest["summary"], *manifest["errors"], *warnings, f"See {where}."]))
+
+
+def _summary(dimensions: list[Dimension], drifted: list[Dimension], mismatches: list[str]) -> str:
+    compared = counted(len(dimensions), "dimension")
+    sentences = []
+    if drifted:
+        sentences.append(f"The data has drifted in {len(drifted):,} of {compared}.")
+    if mismatches:
+        sentences.append("The features differ from the baseline's.")
+    if sentences:
+        return " ".join(sentences)
+    largest = max(dimension.distance for dimension in dimensions)
+    return f"No drift in {compared}. The largest distance is {largest:.3f}."
+
+
+def _entry(dimension: Dimension) -> Json:
+    return {
+        "feature": dimension.feature,
+        "dimension": dimension.index,
+        "name": dimension.name,
+        "distance": dimension.distance,
+        "outside": dimension.outside,
+        "shift": dimension.shift,
+        "limit": dimension.limit,
+        "distance_at_most": dimension.distance_at_most,
+    }
+
+
+def _sentence(dimension: Dimension) -> str:
+    if math.isnan(dimension.outside):
+        return f"{dimension.title}: it has finite values on only one side."
+    sentence = (
+        f"{dimension.title}: the distance is {dimension.distance:.3f}, over the limit of {dimension.limit:.3f}. "
+        f"{dimension.outside:.0%} of its values lie outside the baseline's q01 to q99"
+    )
+    if not math.isfinite(dimension.shift):
+        return f"{sentence}."
+    return f"{sentence}, and its mean moved by {dimension.shift:+.3g} deviations."
+
+
+def _blind_spots(dimensions: list[Dimension]) -> list[str]:
+    """Where passing says less than it seems to."""
+    passed = [each for each in dimensions if not each.has_drifted]
+    spots = {
+        "Too few rows for any distance to count as drift": [each for each in passed if each.limit >= 1],
+        "The statistics are too coarse to rule out drift": [
+            each for each in passed if each.notable_distance_at_most > each.limit + _UNDECIDED
+        ],
+        "More values are NaN or Inf than in the baseline": [
+            each for each in passed if each.more_non_finite > _MORE_NON_FINITE
+        ],
+    }
+    return [f"{what}: {_some_of(found)}." for what, found in spots.items() if found]
+
+
+def _some_of(dimensions: list[Dimension]) -> str:
+    more = f", and {len(dimensions) - 1:,} more" if len(dimensions) > 1 else ""
+    return dimensions[0].title + more

@@ -1,0 +1,1 @@
+"""Combining finished statistics without their data."""
