@@ -16,6 +16,8 @@ PRIVATE = ".tensormill"
 """The folder, beside a manifest, that holds unfinished work."""
 LEDGER = ".ledger"
 """`PRIVATE/MANIFEST.ledger` lists the outputs that the manifest does not cover at the moment."""
+CHECKSUMS = "checksums.npy"
+"""An output that follows from the others, and so is no part of the content."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,8 @@ class Manifest:
 
     def content_hash(self) -> str:
         """The same for the same data, wherever and whenever it was written."""
-        data = sorted((name, digest) for name, digest in self.outputs.items() if not name.endswith(".html"))
+        names = [name for name in self.outputs if not name.endswith(".html") and name != CHECKSUMS]
+        data = sorted((name, self.outputs[name]) for name in names)
         return hashlib.sha256(json.dumps(data).encode()).hexdigest()[:24]
 
     def intact(self) -> bool:

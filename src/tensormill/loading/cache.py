@@ -3,40 +3,138 @@
 import fcntl
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TextIO
 
 from tensormill import storage
 from tensormill.datasets import written
 from tensormill.errors import changed
-from tensormill.storage import Digest, Entry
+from tensormill.storage import Digest, Entry, FileSource, LocalStore
+
+_UNFINISHED = ".part"
+_COPIES = "[0-9a-f]" * 24 + "/shard_*.npy"
+"""What may be evicted. The user's own files in the folder never match."""
 
 
 def default_folder() -> str:
     return os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "tensormill")
 
 
-def checked_copy(entry: Entry, digest: Digest, path: str) -> Entry:
-    """A copy at `path` with this digest. Its lock file notes the version that was checked, to spare the next check."""
-    local = storage.at(path)
-    os.makedirs(storage.parent(path), exist_ok=True)
-    with open(f"{path}.lock", "a+") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        lock.seek(0)
-        copy = local.stat(path)
-        if copy and lock.read() == _note(copy):
-            return copy
-        if copy is None or local.digest(path) != digest:
-            with local.writing(path) as partial:
-                with partial.open("wb") as file:
-                    file.writelines(storage.at(entry.uri).open(entry).chunks())
-                if local.digest(str(partial)) != digest:
-                    raise written.wrong_checksum(entry.uri)
-        copy = local.stat(path)
-        if copy is None:
-            raise changed(path)
-        lock.truncate(0)
-        lock.write(_note(copy))
-        return copy
+class ShardCache:
+    """Copies of shards, as CONTENT_HASH/SHARD_NAME, in no more than `limit` bytes.
+
+    Three kinds of lock keep processes apart, and the system releases them all when a process dies:
+
+    - SHARD.lock is held while a copy is checked, downloaded or evicted. Its text notes the version that was checked,
+      and its time is that of the last use.
+    - room.lock is held while the bytes are counted. A download has its full size before that lock is released.
+    - A copy that is in use holds a shared lock on itself, which lasts as long as any map of it.
+    """
+
+    def __init__(self, folder: str, limit: int | None = None) -> None:
+        self.folder, self.limit = folder, limit
+
+    def open(self, entry: Entry, digest: Digest, name: str, *, distrust: bool = False) -> FileSource | None:
+        """A copy with this digest, or None if there is no room. With `distrust`, an earlier check does not count."""
+        path, local = f"{self.folder}/{name}", LocalStore()
+        with _locked(f"{path}.lock") as lock:
+            copy = local.stat(path)
+            was_checked = copy is not None and not distrust and lock.read() == _note(copy)
+            if not was_checked and local.digest(path) != digest:
+                local.delete(path)
+                if not self._download(entry, digest, path):
+                    return None
+            copy = local.stat(path)
+            if copy is None:
+                raise changed(path)
+            lock.truncate(0)
+            lock.write(_note(copy))
+            source = local.open(copy)
+            fcntl.flock(source.descriptor, fcntl.LOCK_SH)
+            return source
+
+    def _download(self, entry: Entry, digest: Digest, path: str) -> bool:
+        partial = Path(path + _UNFINISHED)
+        try:
+            with _locked(f"{self.folder}/room.lock"):
+                partial.unlink(missing_ok=True)
+                if not self._make_room(digest.size):
+                    return False
+                partial.touch()
+                os.truncate(partial, digest.size)
+            with partial.open("r+b") as file, storage.flushing(file.fileno()):
+                file.writelines(storage.at(entry.uri).open(entry).chunks())
+                file.flush()
+            if LocalStore().digest(str(partial)) != digest:
+                raise written.wrong_checksum(entry.uri)
+            with _locked(f"{self.folder}/room.lock"):  # Or a count could miss it under both names.
+                partial.replace(path)
+            return True
+        finally:
+            partial.unlink(missing_ok=True)
+
+    def _make_room(self, size: int) -> bool:
+        """Evict copies that nobody uses, longest unused first, until `size` more bytes fit."""
+        if self.limit is None:
+            return True
+        copies = []
+        for path in [*Path(self.folder).glob(_COPIES), *Path(self.folder).glob(_COPIES + _UNFINISHED)]:
+            with suppress(FileNotFoundError):
+                copies.append((_lock_of(path).stat().st_mtime_ns, path.stat().st_size, path))
+        room = self.limit - sum(copy_size for _, copy_size, _ in copies)
+        needed = size if size <= self.limit else 0  # What can never fit is no reason to empty the cache.
+        for _, copy_size, path in sorted(copies):
+            if room >= needed:
+                break
+            if _evict(path):
+                room += copy_size
+        return room >= size
+
+    def check_once(self, entry: Entry, digest: Digest) -> None:
+        """Read a whole local file against its digest, unless a process has done so since the file last changed."""
+        status = os.stat(entry.uri)
+        note = str((digest, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+        name = hashlib.sha256(os.fsencode(entry.uri)).hexdigest()
+        try:
+            with _locked(f"{self.folder}/checked/{name}") as lock:
+                if lock.read() != note:
+                    written.check_digest(entry, digest)
+                    lock.truncate(0)
+                    lock.write(note)
+        except OSError:  # A home folder that cannot be written costs only time.
+            written.check_digest(entry, digest)
+
+
+def _evict(path: Path) -> bool:
+    """Delete a copy unless it is in use, or is being downloaded."""
+    try:
+        with _locked(str(_lock_of(path)), wait=False), path.open("r+b") as file:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            path.unlink()
+    except (BlockingIOError, PermissionError):
+        return False
+    except FileNotFoundError:
+        pass
+    return True
+
+
+def _lock_of(path: Path) -> Path:
+    return path.with_name(f"{path.name.removesuffix(_UNFINISHED)}.lock")
+
+
+@contextmanager
+def _locked(path: str, wait: bool = True) -> Iterator[TextIO]:
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with open(path, "a+") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+        try:
+            lock.seek(0)
+            yield lock
+            lock.flush()
+        finally:
+            fcntl.flock(lock, fcntl.LOCK_UN)  # Closing would not release it if another thread has forked meanwhile.
 
 
 def _note(copy: Entry) -> str:

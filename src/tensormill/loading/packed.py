@@ -1,78 +1,95 @@
 """The output of `tensormill pack`."""
 
+import operator
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from pydantic import ByteSize, TypeAdapter, ValidationError
 from torch.utils.data import Dataset
 
 from tensormill import storage
 from tensormill.datasets import packed, references
 from tensormill.engine.settings import Location
-from tensormill.files import dtypes
-from tensormill.files.dtypes import Array
+from tensormill.errors import UsageError
 from tensormill.loading import cache
 from tensormill.loading.arguments import checked_index
+from tensormill.loading.batches import Batch, Request, Source
+from tensormill.loading.collate import Collate
 from tensormill.loading.latents import Transform
+from tensormill.loading.shards import Shards
 
 
-class PackedDataset(Dataset[tuple[Any, int]]):
-    """The items of `LatentDataset` in the same order, from memory-mapped shards.
+class PackedDataset(Dataset[Any]):
+    """Samples from memory-mapped shards, each checked against its checksum as it is read.
 
-    From a bucket, a shard is downloaded into `cache_dir` when first needed, once on a machine, and checked against the
-    manifest. The default is ~/.cache/tensormill.
+    A pack of one field with labels gives `(tensor, target)`, and `transform` gets the tensor. Any other gives a dict
+    by field name, with `target` if it has labels, and `transform` gets that dict. Give `collate` to the DataLoader.
+
+    From a bucket, a shard is downloaded into `cache_dir` when first needed, once on a machine. The default is
+    ~/.cache/tensormill. `cache_limit`, such as "50GiB", bounds the shards that are kept there.
     """
 
-    def __init__(self, uri: references.Pointer, transform: Transform = None, cache_dir: Location | None = None) -> None:
+    def __init__(
+        self,
+        uri: references.Pointer,
+        transform: Transform = None,
+        cache_dir: Location | None = None,
+        *,
+        cache_limit: int | str | None = None,
+    ) -> None:
         self.uri, self.transform = references.resolve_here(uri), transform
-        self._pack = packed.Pack.require(self.uri)
-        self._cache = f"{storage.normalize(cache_dir or cache.default_folder())}/{self._pack.manifest.content_hash()}"
-        self._firsts = np.cumsum([0, *self._pack.rows])
-        # Pinned now, so that packing again during training is an error and never a mix of old and new.
-        self._entries, self._listed = self._pack.shard_entries(), self._pack.shards()
-        self._shards: dict[int, Array] = {}
-        self._targets = self._pack.targets()
-        self.classes = self._pack.classes
+        self.pack = packed.Pack.require(self.uri)
+        copies = cache.ShardCache(storage.normalize(cache_dir or cache.default_folder()), _bytes(cache_limit))
+        self._shards = Shards(self.pack, copies)
+        self._targets = self.pack.targets() if self.pack.has_labels else None
+        self._length = len(self.pack.lengths)  # Reading the shapes here shares them with forked workers.
+        self.classes = self.pack.classes
         self.class_to_idx = {name: target for target, name in enumerate(self.classes)}
+        self.collate = Collate.of([self.pack])
 
     @cached_property
-    def targets(self) -> list[int]:
-        return list(self._targets.tolist())
+    def targets(self) -> list[int] | None:
+        """None for a pack without labels."""
+        return None if self._targets is None else list(self._targets.tolist())
 
     @cached_property
     def names(self) -> list[str]:
-        """Each item's original path below its split folder."""
-        return self._pack.names()
+        """Each item's original path below the folder that was packed. `#` adds its row or size, if a file had many."""
+        return self.pack.names()
 
     def __len__(self) -> int:
-        return len(self._targets)
+        return self._length
 
-    def __getitem__(self, index: int) -> tuple[Any, int]:
+    def __getitem__(self, index: int) -> Any:
         return self.__getitems__([index])[0]
 
-    def __getitems__(self, indices: Sequence[int]) -> list[tuple[Any, int]]:
-        """A whole batch in one gather for each shard. DataLoader calls this."""
-        wanted = np.array([checked_index(index, len(self)) for index in indices], np.int64)
-        shards = np.searchsorted(self._firsts, wanted, side="right") - 1
-        latents: list[Any] = [None] * len(wanted)
-        for shard in np.unique(shards).tolist():
-            places = np.flatnonzero(shards == shard)
-            rows = dtypes.to_torch(self._shard(shard).take(wanted[places] - self._firsts[shard], axis=0))
-            for place, latent in zip(places.tolist(), rows.unbind(), strict=True):
-                latents[place] = latent
-        if self.transform is not None:
-            latents = list(map(self.transform, latents))
-        return list(zip(latents, self._targets[wanted].tolist(), strict=True))
+    def __getitems__(self, indices: Sequence[int]) -> Sequence[Any]:
+        """A whole batch at once. DataLoader calls this."""
+        return batch([self], indices)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_shards": {}}  # Pickling a mapped shard would copy it.
 
-    def _shard(self, number: int) -> Array:
-        if number not in self._shards:
-            entry = self._entries[number]
-            shard = self._listed[entry.uri]
-            if not storage.is_path(entry.uri):
-                entry = cache.checked_copy(entry, shard.digest, f"{self._cache}/{packed.shard_name(number)}")
-            self._shards[number] = shard.mapped(entry)
-        return self._shards[number]
+def batch(datasets: Sequence[PackedDataset], indices: Sequence[int]) -> Sequence[Any]:
+    """The items at these positions in the datasets' concatenation."""
+    firsts = np.cumsum([0, *map(len, datasets)])
+    wanted = np.fromiter(map(operator.index, indices), np.int64)
+    if len(wanted):
+        checked_index(wanted.min(), int(firsts[-1]))
+        checked_index(wanted.max(), int(firsts[-1]))
+    wanted %= firsts[-1]
+    chosen = np.searchsorted(firsts, wanted, side="right") - 1
+    sources = [Source(each.pack, each._shards, each._targets, each.transform) for each in datasets]
+    request = Request(sources, chosen, wanted - firsts[chosen])
+    if request.pack.gives_pairs and packed.is_one_array(request.pack.fields):
+        return request.items()  # Programs for class folders count on a true list.
+    return Batch.of(request)
+
+
+def _bytes(limit: int | str | None) -> int | None:
+    if limit is None:
+        return None
+    try:
+        return int(TypeAdapter(ByteSize).validate_python(limit))
+    except ValidationError:
+        raise UsageError(f"cache_limit must be a number of bytes, or a size such as '50GiB' (got {limit!r}).") from None

@@ -23,13 +23,23 @@ def packs(planning: Planning) -> None:
         except BadFileError as error:
             planning.report([error])
             continue
-        usual = plan.arrays.setdefault(BARE, Form(pack.dtype, planning.settings.shape or pack.shape))
-        if not schema.fits(pack.shape, usual.shape):
-            message = f"its samples have the shape {list(pack.shape)}, not {schema.shown(usual.shape)}."
-            plan.problems.append(Problem("wrong-shape", root, message))
-        if pack.dtype != usual.dtype:
-            plan.problems.append(Problem("wrong-dtype", root, f"its samples are {pack.dtype}, not {usual.dtype}."))
+        _compare_fields(planning, root, pack)
         _add_outputs(planning, root, [pack.manifest], shards)
+
+
+def _compare_fields(planning: Planning, root: str, pack: packed.Pack) -> None:
+    """With the first pack's, and the field of the most axes with --shape."""
+    plan = planning.plan
+    main = max(pack.fields, key=lambda name: len(pack.fields[name].shape))
+    for name, field in pack.fields.items():
+        given = planning.settings.shape if name == main else ()
+        key, what = (BARE, "its samples") if len(pack.fields) == 1 else (name, f"its arrays {name!r}")
+        usual = plan.arrays.setdefault(key, Form(field.dtype, given or field.shape))
+        if not schema.fits(field.shape, usual.shape):
+            message = f"{what} have the shape {list(field.shape)}, not {schema.shown(usual.shape)}."
+            plan.problems.append(Problem("wrong-shape", root, message))
+        if field.dtype != usual.dtype:
+            plan.problems.append(Problem("wrong-dtype", root, f"{what} are {field.dtype}, not {usual.dtype}."))
 
 
 def indexes(planning: Planning) -> None:

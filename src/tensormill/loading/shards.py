@@ -1,0 +1,122 @@
+"""The bytes of a pack's samples, each checked as it is read."""
+
+import warnings
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tensormill import storage
+from tensormill.datasets import packed, written
+from tensormill.errors import BadFileError
+from tensormill.files import npy
+from tensormill.files.dtypes import Array
+from tensormill.loading import maps
+from tensormill.loading.cache import ShardCache
+from tensormill.storage import Entry, LocalStore, Source
+
+_MOST_OPEN = 8192
+"""Linux allows a process 65,530 maps, and a mixture has several packs."""
+_WORTH_A_NOTE = 16 << 20
+"""A smaller shard is checked sooner than a note of that check is written."""
+
+
+class _Open(NamedTuple):
+    content: memoryview | Source
+    """The mapped file, or else the object in its bucket."""
+    starts: Array
+    """Where each sample starts in the file, and where the last one ends."""
+
+    def sample(self, row: int) -> memoryview:
+        start, stop = self.starts.item(row), self.starts.item(row + 1)
+        if isinstance(self.content, memoryview):
+            return self.content[start:stop]
+        return self.content.read(start, stop - start)
+
+
+class Shards:
+    def __init__(self, pack: packed.Pack, cache: ShardCache) -> None:
+        self._pack, self._cache = pack, cache
+        self._firsts = np.cumsum([0, *pack.rows])
+        # All are pinned now, so that packing again during training is an error and never a mix of old and new.
+        self._entries, self._checksums = pack.shard_entries(), pack.checksums()
+        self._arrays, self._content = pack.shards(), pack.manifest.content_hash()
+        self._open: dict[int, _Open] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_open": {}}
+
+    def read(self, indices: Array) -> Iterator[memoryview]:
+        """Each sample's bytes. A caller that copies one before asking for the next finds it in the CPU's cache."""
+        numbers = np.searchsorted(self._firsts, indices, side="right") - 1
+        places = list(zip(numbers.tolist(), (indices - self._firsts[numbers]).tolist(), strict=True))
+        shards = {number: self._shard(number) for number in set(numbers.tolist())}
+        samples = _samples(shards, places)
+        expected = [None] * len(places) if self._checksums is None else self._checksums[indices].tolist()
+        for place, data, checksum in zip(places, samples, expected, strict=True):
+            if checksum is None or packed.checksum(data) == checksum:
+                yield data
+            else:
+                yield self._read_anew(*place, checksum)
+
+    def _read_anew(self, number: int, row: int, checksum: int) -> memoryview:
+        """A damaged copy in the cache is replaced. A damaged original is an error."""
+        entry = self._entries[number]
+        if not storage.is_path(entry.uri):
+            shard = self._open[number] = self._open_shard(number, distrust=True)
+            data = shard.sample(row)
+            if packed.checksum(data) == checksum:
+                return data
+        reason = (
+            f"sample {self._firsts[number] + row:,} does not have the checksum that it was packed with. "
+            "The shard was damaged or overwritten: copy or pack it again."
+        )
+        raise BadFileError(entry.uri, reason, "bad-crc")
+
+    def _shard(self, number: int) -> _Open:
+        shard = self._open.get(number)
+        if shard is None:
+            if len(self._open) >= _MOST_OPEN:
+                self._open.popitem()
+            shard = self._open[number] = self._open_shard(number)
+        return shard
+
+    def _open_shard(self, number: int, distrust: bool = False) -> _Open:
+        entry, digest = self._entries[number], self._pack.shard_digest(number)
+        if storage.is_path(entry.uri):
+            source = LocalStore().open(entry)
+            if self._checksums is None and entry.size < _WORTH_A_NOTE:
+                written.check_digest(entry, digest)
+            elif self._checksums is None:
+                self._cache.check_once(entry, digest)
+            return _Open(maps.mapped(source), self._starts(number, entry, source))
+        copy = self._cache.open(entry, digest, f"{self._content}/{packed.shard_name(number)}", distrust=distrust)
+        if copy:
+            return _Open(maps.mapped(copy), self._starts(number, entry, copy))
+        warnings.warn(
+            f"{self._pack.manifest.folder}: the shards in use do not all fit in cache_limit. "
+            "The rest are read from the bucket sample by sample, which is slower.",
+            stacklevel=1,
+        )
+        if self._checksums is None:
+            written.check_digest(entry, digest)
+        remote = storage.at(entry.uri).open(entry)
+        return _Open(remote, self._starts(number, entry, remote))
+
+    def _starts(self, number: int, entry: Entry, source: Source) -> Array:
+        """This also checks the shard's header."""
+        described = self._arrays.get(entry.uri)
+        stored = described.open(entry, source) if described else npy.read(source)
+        sizes = self._pack.sizes_of(np.arange(self._firsts[number], self._firsts[number + 1]))
+        if stored is None or stored.nbytes != sizes.sum():
+            reason = "it does not hold the samples that its manifest lists. Copy or pack it again."
+            raise BadFileError(entry.uri, reason, "wrong-shape")
+        return np.cumsum(np.concatenate([[source.size - stored.nbytes], sizes]))
+
+
+def _samples(shards: dict[int, _Open], places: list[tuple[int, int]]) -> list[memoryview]:
+    """`places` are shards' numbers and rows. Requests to a bucket are made many at once."""
+    if all(isinstance(shard.content, memoryview) for shard in shards.values()):
+        return [shards[number].sample(row) for number, row in places]
+    reading = storage.ahead(lambda place: shards[place[0]].sample(place[1]), places, lambda _: 0)
+    return [get() for _, get in reading]
