@@ -12,7 +12,7 @@ NEAR_CONSTANT = 1e-2
 NEAR_CONSTANT_OF_SIZE = 1e-3
 """Of the dimension's own magnitude."""
 LARGE_OFFSET = 100
-"""Beyond this, a float64 dimension's magnitude is an offset, as in timestamps, and says nothing of its range."""
+"""Beyond this, a dimension's magnitude may be a mere offset, as in timestamps."""
 DOMINANT = 8
 """Times the typical dimension's deviation."""
 OUTLIER_REACH = 5
@@ -24,7 +24,7 @@ _MAX_NOTABLE = 9
 _ADVICE = {
     "constant": "Dividing by the range or deviation gives NaN there.",
     "near-constant": "Normalizing magnifies noise there, and a new value can blow up the loss.",
-    "dominant": "Distances, clusters and losses follow it alone, unless you scale each dimension.",
+    "dominant": "Such a scale outweighs the rest in distances and losses, so normalize each dimension.",
     "outlier-ridden": "The extremes lie far outside q01-q99, so scale by quantiles, not by min and max.",
 }
 
@@ -36,7 +36,7 @@ def examine(figures: Figures) -> dict[str, Array]:
     with np.errstate(all="ignore"):
         spread, size = _spread(figures), np.abs(levels[0.5])
         small_for_its_size = spread <= NEAR_CONSTANT_OF_SIZE * size
-        has_offset = small_for_its_size & (size > LARGE_OFFSET) & figures.rounded
+        has_offset = small_for_its_size & (size > LARGE_OFFSET) & ((spread >= 1) | _is_finer_than_float32(figures))
         # Such a dimension is on a scale of its own, so it is no measure for the others.
         usual = spread[varies & ~has_offset]
         typical = _upper_quartile(usual, round_up=len(usual) <= 4)
@@ -49,6 +49,12 @@ def examine(figures: Figures) -> dict[str, Array]:
         "dominant": _ranked(varies & dominant, -figures.std),
         "outlier-ridden": _ranked(varies & (reach > OUTLIER_REACH), -reach),
     }
+
+
+def _is_finer_than_float32(figures: Figures) -> Array:
+    ends = np.array([figures.low, figures.high])
+    finer: Array = (ends.astype(np.float32) != ends).any(axis=0)
+    return finer
 
 
 def _rounding_step(figures: Figures) -> Array:
@@ -115,13 +121,13 @@ def _worst(kind: str, dim: int, figures: Figures) -> str:
     """A sentence with the figures of the worst dimension, where they help."""
     if kind == "dominant":
         typical = np.median(figures.std[figures.high > figures.low])
-        return f" Dimension {dim} has a deviation of {figures.std[dim]:.3g}, beside a typical {typical:.3g}."
+        return f" The deviation reaches {figures.std[dim]:.3g}, beside a typical {typical:.3g}."
     if kind != "outlier-ridden":
         return ""
     low, high, levels = float(figures.low[dim]), float(figures.high[dim]), figures.quantiles
     is_high = high - float(levels[0.99][dim]) >= float(levels[0.01][dim]) - low
     value, files = (high, figures.high_files) if is_high else (low, figures.low_files)
-    return f" Dimension {dim} reaches {value:.5g} in {files[dim]}." if files and files[dim] else ""
+    return f" Dimension {dim} reaches {value:.7g} in {files[dim]}." if files and files[dim] else ""
 
 
 def flags(found: dict[str, Array], figures: Figures) -> dict[int, str]:

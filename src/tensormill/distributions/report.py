@@ -13,8 +13,8 @@ from tensormill.reports.page import Chart, Page, Section, Table, warning_verdict
 
 __all__ = ["Feature", "coarse", "page"]
 
-MAX_LISTED = 16_384
-"""Dimensions in the tables of one report, which keeps it to about 3 MB."""
+MAX_LISTED = 65_536
+"""Dimensions in the tables of one report, each of which takes about 200 bytes."""
 _MAX_FINE = 4_096
 """Above this many listed dimensions, their histograms get 32 bins, not 64."""
 _CROWDED = "Above 512 dimensions, neighbours are drawn together, keeping their extremes."
