@@ -3,18 +3,29 @@
 import hashlib
 import json
 import sys
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Generic
 
 from tensormill._version import VERSION
-from tensormill.engine import run_id
+from tensormill.engine import earlier, run_id
 from tensormill.engine.job import PLAN_FORMAT, STORED_PLAN, AnyJob, Job, P, S, StoredPlan, Types, U
 from tensormill.engine.place import Place
 from tensormill.engine.records import Record
 from tensormill.engine.units import UnitList
 from tensormill.errors import UsageError
+from tensormill.files.manifest import Manifest
 from tensormill.storage import Digest
+
+
+@dataclass(frozen=True)
+class Reuse(Generic[P, U]):
+    """How a job builds on the finished output that it replaces. Its fingerprint stays that of a run from nothing."""
+
+    names: Sequence[str]
+    """The earlier outputs that it needs."""
+    redraft: Callable[[Manifest], tuple[P, Iterable[U]] | None]
+    """The plan and units that take the place of the draft's, or None. A resumed run must get the same again."""
 
 
 @dataclass(frozen=True)
@@ -33,15 +44,12 @@ class Draft(Generic[S, P, U]):
     """A place whose manifest vouches for this job's outputs too, and so goes when they are redone."""
     notes: Sequence[str] = ()
     """Warnings that change no output, such as what was passed over. Finished work stays finished when they change."""
+    reuse: Reuse[P, U] | None = None
 
 
 def start(step: str, types: Types[S, P, U], settings: S, draft: Draft[S, P, U]) -> Job[S, P, U]:
     """Freeze a draft into a job, and prepare its work folder unless its outputs are already there."""
-    if isinstance(draft.units, UnitList):
-        units = draft.units
-    else:
-        units = UnitList(types.unit)
-        units.extend(draft.units)
+    units = _listed(types.unit, draft.units)
     options = (draft.settings or settings).plain()
     del options["out"]
     plan = Record("plan", types.plan).encode(draft.plan).decode()
@@ -52,10 +60,24 @@ def start(step: str, types: Types[S, P, U], settings: S, draft: Draft[S, P, U]) 
         if draft.part_of and draft.part_of.is_finished(step):
             draft.part_of.withdraw()
         draft.place.claim(job.work_name)
-        _save(job, StoredPlan(PLAN_FORMAT, options, plan, units.offsets, list(draft.notes), run_id.current()), units)
+        kept = earlier.keep(job, draft.reuse.names) if draft.reuse else None
+        if draft.reuse and kept and (redrafted := draft.reuse.redraft(kept)):
+            plan = Record("plan", types.plan).encode(redrafted[0]).decode()
+            units = _listed(types.unit, redrafted[1])
+            job = replace(job, unit_count=len(units))
+        notes, basis = list(draft.notes), kept.fingerprint if kept else ""
+        _save(job, StoredPlan(PLAN_FORMAT, options, plan, units.offsets, notes, run_id.current(), basis), units)
     elif draft.notes:
         _say_new_notes(job, draft.notes)
     return job
+
+
+def _listed(kind: type[U], units: Iterable[U]) -> UnitList[U]:
+    if isinstance(units, UnitList):
+        return units
+    listed = UnitList(kind)
+    listed.extend(units)
+    return listed
 
 
 def _say_new_notes(job: AnyJob, notes: Sequence[str]) -> None:

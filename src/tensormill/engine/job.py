@@ -13,7 +13,7 @@ from tensormill.engine.records import Record
 from tensormill.engine.results import Result, ResultWriter
 from tensormill.engine.settings import Settings
 from tensormill.errors import BadFileError, ChangedError, TransientError
-from tensormill.files.manifest import checked_name
+from tensormill.files.manifest import Manifest, checked_name
 from tensormill.storage import Entry
 
 S = TypeVar("S", bound=Settings)
@@ -21,8 +21,10 @@ P = TypeVar("P")
 U = TypeVar("U")
 T = TypeVar("T")
 
-PLAN_FORMAT = "tensormill.plan/2"
+PLAN_FORMAT = "tensormill.plan/3"
 """A part of every fingerprint. Raise it when work folders change, or when a wrong result is corrected."""
+EARLIER = "earlier"
+"""The folder, within a work folder, of the earlier outputs that the job builds on."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class StoredPlan:
     notes: list[str]
     run: str = ""
     """The run that last made this plan."""
+    earlier: str = ""
+    """The fingerprint of the earlier output that this plan builds on."""
 
 
 STORED_PLAN = Record("plan", StoredPlan)
@@ -107,6 +111,11 @@ class Job(Generic[S, P, U]):
     def notes(self) -> list[str]:
         """The draft's notes, for the merge to add to its warnings."""
         return self._stored.notes
+
+    @cached_property
+    def earlier(self) -> Manifest | None:
+        """The earlier run's manifest, with those outputs that the draft's `reuse` named."""
+        return Manifest.load(self.in_work(EARLIER)) if self._stored.earlier else None
 
     @cached_property
     def _stored(self) -> StoredPlan:

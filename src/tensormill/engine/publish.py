@@ -11,7 +11,7 @@ from typing import Any
 from tensormill import storage
 from tensormill._version import VERSION
 from tensormill.engine import downloads, run_id
-from tensormill.engine.job import AnyJob
+from tensormill.engine.job import PLAN_FORMAT, AnyJob
 from tensormill.engine.place import Place
 from tensormill.errors import TensormillError, TransientError
 from tensormill.files import documents
@@ -80,6 +80,7 @@ class Outputs:
             "format": documents.tag("manifest"),
             "step": job.step,
             "version": VERSION,
+            "plan": PLAN_FORMAT,
             "fingerprint": job.fingerprint,
             "written": documents.timestamp(time.time()),
             "run": run_id.current(),

@@ -22,6 +22,8 @@ VERSIONS = {
     "sampler": 1,
     "results": 1,
     "reference": 1,
+    # Statistics' state.bin, which gives its own in its "header".
+    "state": 1,
     # Folders of arrays, whose manifest gives theirs under "outputs_format". Without that entry, it is 1.
     "pooled": 1,
     "flat-shard": 1,
@@ -69,10 +71,13 @@ def load(uri: str, kind: str) -> Json | None:
     if found is None or found["kind"] != kind:
         raise BadFileError(uri, f"it is damaged, or is not a tensormill {kind} file.")
     for entry in ("format", "outputs_format"):
-        if _is_newer(document.get(entry)):
-            reason = f"its format, {document[entry]}, is newer than this tensormill. Upgrade tensormill."
-            raise BadFileError(uri, reason, "newer")
+        refuse_newer(uri, document.get(entry))
     return dict(document)
+
+
+def refuse_newer(uri: str, recorded: object) -> None:
+    if _is_newer(recorded):
+        raise BadFileError(uri, f"its format, {recorded}, is newer than this tensormill. Upgrade tensormill.", "newer")
 
 
 def _is_newer(recorded: object) -> bool:
