@@ -21,6 +21,8 @@ class LazyArray:
 
     __slots__ = ()
     shape: tuple[int, ...]
+    counts_rows = False
+    """Whether the first axis counts the rows of a table, so that a shape of [N] means N rows of one value."""
 
     @property
     @abstractmethod

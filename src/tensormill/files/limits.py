@@ -13,7 +13,16 @@ NPY_HEADER_BYTES = 65_535
 HEADER_BYTES = 32 << 20
 """A safetensors header, a zip directory or an offsets.pkl."""
 PICKLE_BYTES = 256 << 20
-"""The pickle in a .pt file, unless it is stored plainly in a zip. It holds numpy arrays inline."""
+"""What is held of a pickle, unless it is stored plainly in a .pt file's zip."""
+FIELDS = 500_000
+"""The entries of one file."""
+PATH_CHARACTERS = 1_000
+FOOTER_BYTES = 64 << 20
+"""Of a Parquet or Arrow file."""
+PIECE_BYTES = 256 << 20
+"""What has to be decoded at once: a table's row, or an HDF5 chunk."""
+BATCHES = 250_000
+"""Of an Arrow file."""
 PICKLE_STEPS = 5_000_000
 NESTING = 100
 LINE_BYTES = 16 << 20
@@ -23,10 +32,17 @@ INFLATION_FLOOR = 256 << 20
 """A tensor up to this size is read however well it is compressed."""
 
 SAVE_PLAINLY = "If the file is sound, save its tensor alone, as a torch tensor or as .npy."
+SAVE_APART = "Save each part as a file of its own."
 
 
 def exceeded(uri: str, what: str, limit: int, remedy: str = "Is the file damaged?") -> BadFileError:
     return BadFileError(uri, f"{what}, over the limit of {limit:,}. {remedy}", "limit")
+
+
+def surplus(uri: str, count: int, what: str) -> BadFileError:
+    """The error for bytes after a file's end, which its usual reader would ignore."""
+    reason = f"{count:,} bytes follow {what}. Were several files joined, or was it saved to twice? {SAVE_APART}"
+    return BadFileError(uri, reason)
 
 
 def check_inflation(uri: str, stored: int, expanded: int) -> None:

@@ -15,9 +15,10 @@ import numpy as np
 from npy_append_array import NpyAppendArray
 
 from tensormill.errors import BadFileError
-from tensormill.files import limits
+from tensormill.files import limits, plain_pickles
 from tensormill.files.container import TensorFile
 from tensormill.files.dtypes import Array, DType
+from tensormill.files.nested_file import NestedFile
 from tensormill.files.tensor import Tensor, c_strides
 from tensormill.storage import Source
 
@@ -29,19 +30,24 @@ _parsing = threading.Lock()
 
 
 class Npy(TensorFile):
-    @staticmethod
-    def recognizes(lead: bytes) -> bool:
-        return lead.startswith(MAGIC)
+    def __init__(self, tensor: Tensor) -> None:
+        self.uri, self.keys, self._tensor = tensor.source.uri, None, tensor
 
-    def __init__(self, source: Source) -> None:
-        self.uri, self.keys, self._tensor = source.uri, None, read(source)
-
-    def get(self, key: str) -> Tensor | None:
+    def get(self, key: str) -> Tensor:
         return self._tensor
 
 
-def read(source: Source, start: int = 0, end: int | None = None) -> Tensor | None:
-    """The array stored from `start` on, or None if it holds pickled objects."""
+def recognizes(lead: bytes) -> bool:
+    return lead.startswith(MAGIC)
+
+
+def open_file(source: Source) -> TensorFile:
+    content = read(source)
+    return Npy(content) if isinstance(content, Tensor) else content
+
+
+def read(source: Source, start: int = 0, end: int | None = None) -> Tensor | NestedFile:
+    """The array stored from `start` on, or the objects that were pickled in its place."""
     lead = bytes(source.read(start, max(12, min(128, source.size - start))))  # Nearly every header fits.
     end = source.size if end is None else end
     if lead in _seen:
@@ -59,9 +65,9 @@ def read(source: Source, start: int = 0, end: int | None = None) -> Tensor | Non
     if header is None:
         raise BadFileError(source.uri, "damaged: its .npy header cannot be parsed. Write it again.")
     shape, strides, dtype = header
-    if dtype.hasobject:
-        return None
     data = start + header_start + length
+    if dtype.hasobject:
+        return plain_pickles.read(source, data, end)
     tensor = Tensor.declared(source, data, end, dtype, shape, strides)
     if surplus := end - data - tensor.nbytes:
         raise BadFileError(

@@ -1,10 +1,13 @@
 """numpy's .npz format."""
 
+from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import Any
 
 from tensormill.errors import BadFileError
 from tensormill.files import npy, zips
-from tensormill.files.container import TensorFile
+from tensormill.files.container import TensorFile, Unread
+from tensormill.files.nested_file import NestedFile
 from tensormill.files.tensor import Tensor
 from tensormill.storage import MemorySource, Source
 
@@ -12,30 +15,114 @@ from tensormill.storage import MemorySource, Source
 class Npz(TensorFile):
     def __init__(self, archive: zips.Archive, eager: bool = False) -> None:
         """With `eager`, an array is read when it is opened, so that checking and using it take one read."""
-        self.uri, self._archive, self._eager = archive.source.uri, archive, eager
-        self.keys = [name[:-4] for name in archive.members if name.endswith(".npy")]
-        self._opened: dict[str, Tensor | None] = {}
-        self._places: dict[str, tuple[Source, int, int]] = {}
+        self.uri = archive.source.uri
+        self._members = _Members(archive, eager)
+        self.keys = list(self._members.names) if eager else self._members
 
-    def get(self, key: str) -> Tensor | None:
-        if key not in self._opened:
-            member = self._archive.members[key + ".npy"]
-            place = self._archive.locate(member)
-            if self._eager:
-                source, start, end = place
-                place = MemorySource(self.uri, source.read(start, end - start)), 0, end - start
-            self._places[member.name] = place
-            try:
-                tensor = npy.read(*place)
-            except BadFileError:
-                self._archive.verify(member, place)  # A bad CRC is the better explanation.
-                raise
-            if tensor:
-                tensor.check_crc = partial(self._archive.verify, member, place)
-                if tensor.source is not self._archive.source:  # It was inflated.
-                    self.splittable = False
-            self._opened[key] = tensor
-        return self._opened[key]
+    def get(self, key: str) -> Any:
+        value = self._members.find(key)
+        if not self._members.splittable:
+            self.splittable = False
+        return value
+
+    def main_keys(self) -> list[str]:
+        found = super().main_keys()
+        on_top = [key for key in found if key in self._members.names and isinstance(self._members.open(key), Tensor)]
+        return on_top if len(on_top) == 1 else found
+
+    def verify(self) -> None:
+        self._members.verify()
+
+
+class _Members(Sequence[str]):
+    """The paths in an archive. A member may hold nested objects, but only listing all paths opens every member."""
+
+    def __init__(self, archive: zips.Archive, eager: bool) -> None:
+        self._archive, self._eager = archive, eager
+        self.names = {name.removesuffix(".npy"): name for name in archive.members if not name.endswith("/")}
+        self.splittable = True
+        self._opened: dict[str, Tensor | NestedFile | Unread] = {}
+        self._places: dict[str, tuple[Source, int, int]] = {}
+        self._paths: list[str] | None = None
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.names or (isinstance(key, str) and self._holder(key) is not None)
+
+    def __bool__(self) -> bool:
+        return bool(self.names)
+
+    def __len__(self) -> int:
+        return len(self._all())
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._all()[index]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._all())
+
+    def _all(self) -> list[str]:
+        if self._paths is None:
+            paths = []
+            for name in self.names:
+                content = self.open(name)
+                inside = content.keys if type(content) is NestedFile else None
+                paths += [f"{name}/{path}" for path in inside] if inside else [name]
+            self._paths = paths
+        return self._paths
+
+    def find(self, key: str) -> Any:
+        if key in self.names:
+            content = self.open(key)
+            if type(content) is not NestedFile:
+                return content
+            if content.keys is None:
+                return content.get("")
+            return Unread("Python objects", parts=tuple(f"{key}/{path}" for path in content.fields()))
+        found = self._holder(key)
+        if found is None:
+            raise KeyError(key)
+        name, holder = found
+        value = holder.get(key[len(name) + 1 :])
+        if isinstance(value, Unread):
+            return value._replace(parts=tuple(f"{name}/{part}" for part in value.parts))
+        return value
+
+    def _holder(self, path: str) -> tuple[str, NestedFile] | None:
+        """The member whose objects have this path."""
+        name = path
+        while "/" in name:
+            name = name.rpartition("/")[0]
+            content = self.open(name) if name in self.names else None
+            if isinstance(content, NestedFile) and content.has(path[len(name) + 1 :]):
+                return name, content
+        return None
+
+    def open(self, name: str) -> Tensor | NestedFile | Unread:
+        if name not in self._opened:
+            self._opened[name] = self._read(self._archive.members[self.names[name]])
+        return self._opened[name]
+
+    def _read(self, member: zips.Member) -> Tensor | NestedFile | Unread:
+        if not member.name.endswith(".npy"):
+            return Unread("a zipped file that is not .npy")
+        place = self._archive.locate(member)
+        if self._eager:
+            source, start, end = place
+            place = MemorySource(source.uri, source.read(start, end - start)), 0, end - start
+        self._places[member.name] = place
+        try:
+            content = npy.read(*place)
+        except BadFileError:
+            self._archive.verify(member, place)  # A bad CRC is the better explanation.
+            raise
+        if isinstance(content, Tensor):
+            content.check_crc = partial(self._archive.verify, member, place)
+            if content.source is not self._archive.source:  # It was inflated.
+                self.splittable = False
+        else:
+            self._archive.verify(member, place)
+            self.splittable = False
+        return content
 
     def verify(self) -> None:
         for name, member in self._archive.members.items():

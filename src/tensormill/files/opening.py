@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tensormill import storage
 from tensormill.errors import BadFileError
-from tensormill.files import npy, pt, zips
+from tensormill.files import foreign, gzipped, npy, plain_pickles, pt, zips
 from tensormill.files.container import TensorFile, listed
 from tensormill.files.npz import Npz
 from tensormill.files.safetensors import Safetensors
@@ -38,11 +38,18 @@ def _open_zip(source: Source) -> TensorFile:
 
 READERS = [
     Reader((".pt", ".pth"), pt.LegacyPt.recognizes, pt.LegacyPt),
-    Reader((".npy",), npy.Npy.recognizes, npy.Npy),
+    Reader((".npy",), npy.recognizes, npy.open_file),
     Reader((".pt", ".pth", ".npz"), _is_zip, _open_zip),
     Reader((".safetensors",), Safetensors.recognizes, Safetensors),
+    Reader((".pkl", ".pickle"), plain_pickles.recognizes, plain_pickles.open_file),
 ]
-EXTENSIONS = tuple(dict.fromkeys(extension for reader in READERS for extension in reader.extensions))
+FORMATS = tuple(dict.fromkeys(extension for reader in READERS for extension in reader.extensions))
+"""The extensions as messages list them."""
+EXTENSIONS = (*FORMATS, *(f"{extension}.gz" for extension in FORMATS))
+OFTEN_METADATA = tuple(
+    name for name in EXTENSIONS if name.startswith((".pkl", ".pickle", ".parquet", ".arrow", ".feather"))
+)
+"""Producers also keep indexes and captions in such files, beside their data."""
 
 
 def open_file(source: Source) -> TensorFile:
@@ -50,10 +57,32 @@ def open_file(source: Source) -> TensorFile:
     for reader in READERS:
         if reader.recognizes(lead):
             return reader.open(source)
-    check_placeholder(source.uri, lead)
+    if gzipped.recognizes(lead):
+        return _open_gzipped(source)
+    raise _unknown(source)
+
+
+def _open_gzipped(source: Source) -> TensorFile:
+    lead = gzipped.lead_of(source, foreign.LEAD_BYTES)
+    if gzipped.recognizes(lead):
+        raise BadFileError(source.uri, "it was gzipped twice. Unpack it once.")
+    is_readable = any(reader.recognizes(lead[:LEAD_BYTES]) for reader in READERS)
+    if not is_readable and foreign.by_content(lead):  # That is known without inflating all of it.
+        raise BadFileError(source.uri, f"gzip around {foreign.refusal(source.uri, lead)}")
+    file = open_file(gzipped.content(source))
+    file.splittable = False
+    return file
+
+
+def _unknown(source: Source) -> BadFileError:
+    lead = bytes(source.read(0, min(foreign.LEAD_BYTES, source.size)))
+    if foreign.by_content(lead) in (None, "text", "a CSV table"):
+        check_placeholder(source.uri, lead[:LEAD_BYTES])
+    if refusal := foreign.refusal(source.uri, lead):
+        return BadFileError(source.uri, refusal)
     if source.size < 24:
-        raise BadFileError(source.uri, f"truncated or not a tensor file: it has {source.size} bytes.", "truncated")
-    raise BadFileError(source.uri, f"its content is not any of {', '.join(EXTENSIONS)}. How was it saved?")
+        return BadFileError(source.uri, f"truncated or not a tensor file: it has {source.size} bytes.", "truncated")
+    return BadFileError(source.uri, f"its content is not any of {', '.join(FORMATS)}. How was it saved?")
 
 
 def open_headers(entry: Entry) -> TensorFile:
@@ -64,7 +93,7 @@ def open_headers(entry: Entry) -> TensorFile:
 def open_tensor(entry: Entry, key: str | None = None) -> Tensor:
     """A file's array, for code that relies on where its bytes lie."""
     file = open_headers(entry)
-    several = [name for name, array in file.fields().items() if array.shape] if key is None else []
+    several = file.main_keys() if key is None else []
     if len(several) > 1:
         reason = f"it holds several arrays: {listed(several)}. Save the one that is meant alone, with numpy.save."
         raise BadFileError(entry.uri, reason, "ambiguous-key")

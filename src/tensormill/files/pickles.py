@@ -5,13 +5,17 @@ and a deeply nested key crashes the interpreter.
 """
 
 import io
+import pickle
 import pickletools
 import struct
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
-from tensormill.errors import BadFileError
+from tensormill.errors import BadFileError, TensormillError
 from tensormill.files import limits
+from tensormill.files.pickle_stream import PickleStream
+from tensormill.storage import Source
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +33,7 @@ class Call:
     args: Any
     state: Any = None
     items: dict[Any, Any] | None = None
+    appended: list[Any] | None = None
 
 
 class Parsed(NamedTuple):
@@ -43,15 +48,33 @@ class IncompleteError(Exception):
 
 
 def parse(uri: str, data: bytes, start: int = 0) -> Parsed:
-    machine = _Machine(uri)
     stream = io.BytesIO(data)
     stream.seek(start)
+    return _parse(uri, stream, len(data), _OPCODES)
+
+
+def parse_in_place(source: Source, start: int, end: int) -> Parsed:
+    """Long runs of bytes, which are the values of arrays, become `Blob`s. So the file may be larger than memory."""
+    stream = PickleStream(source, start, end)
+    opcodes = _OPCODES | {
+        pickle.BINBYTES: ("BINBYTES", partial(PickleStream.bytes_or_blob, width=4)),
+        pickle.BINBYTES8: ("BINBYTES8", partial(PickleStream.bytes_or_blob, width=8)),
+        pickle.BYTEARRAY8: ("BYTEARRAY8", partial(PickleStream.bytes_or_blob, width=8)),
+    }
     try:
-        return Parsed(machine.run(stream), machine.names, machine.persistent, stream.tell())
-    except BadFileError:
+        return _parse(source.uri, stream, end, opcodes)
+    except IncompleteError:
+        raise _cut_short(source.uri) from None
+
+
+def _parse(uri: str, stream: "io.BytesIO | PickleStream", end: int, opcodes: dict[bytes, tuple[str, Any]]) -> Parsed:
+    machine = _Machine(uri)
+    try:
+        return Parsed(machine.run(stream, opcodes), machine.names, machine.persistent, stream.tell())
+    except TensormillError:
         raise
     except (ValueError, TypeError, LookupError, AttributeError, OverflowError, struct.error):
-        if stream.tell() >= len(data):
+        if stream.tell() >= end:
             raise IncompleteError from None
         raise BadFileError(uri, "damaged: its pickle cannot be parsed. Write it again.") from None
 
@@ -60,7 +83,11 @@ def parse_whole(uri: str, data: bytes) -> Parsed:
     try:
         return parse(uri, data)
     except IncompleteError:
-        raise BadFileError(uri, "truncated: its pickle is cut short. Copy it again.", "truncated") from None
+        raise _cut_short(uri) from None
+
+
+def _cut_short(uri: str) -> BadFileError:
+    return BadFileError(uri, "truncated: its pickle is cut short. Copy it again.", "truncated")
 
 
 def as_dict(value: Any) -> dict[Any, Any] | None:
@@ -92,11 +119,11 @@ class _Machine:
     names: set[str] = field(default_factory=set)
     persistent: list[Call] = field(default_factory=list)
 
-    def run(self, stream: io.BytesIO) -> Any:
+    def run(self, stream: "io.BytesIO | PickleStream", opcodes: dict[bytes, tuple[str, Any]]) -> Any:
         stack, read = self.stack, stream.read
         memo: dict[int, Any] = {}
         for _ in range(limits.PICKLE_STEPS):
-            op, reader = _OPCODES[read(1)]
+            op, reader = opcodes[read(1)]
             arg: Any = reader(stream) if reader else None
             if op in _LITERALS:
                 stack.append(arg)
@@ -138,8 +165,11 @@ class _Machine:
             stack.append(self._take() if op == "LIST" else [])
         elif op in ("APPEND", "APPENDS", "ADDITEMS"):
             values = self._take(1 if op == "APPEND" else None)
-            if not isinstance(stack[-1], Call):
-                stack[-1].extend(values)
+            target = stack[-1]
+            if isinstance(target, Call):  # A deque, or a subclass of list.
+                target.appended = target.appended or []
+                target = target.appended
+            target.extend(values)
         elif op in ("EMPTY_DICT", "DICT", "SETITEM", "SETITEMS"):
             values = self._take({"EMPTY_DICT": 0, "SETITEM": 2}.get(op))
             if op.endswith("DICT"):

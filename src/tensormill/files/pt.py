@@ -3,64 +3,38 @@
 import io
 from abc import abstractmethod
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from tensormill.errors import BadFileError, TensormillError
-from tensormill.files import dtypes, limits, pickled_numpy, pickles
-from tensormill.files.container import TensorFile
-from tensormill.files.dtypes import DType
-from tensormill.files.pickles import Call, Name
+from tensormill.files import dtypes, limits, nested, pickled_numpy, pickled_torch, pickles
+from tensormill.files.nested_file import NestedFile
+from tensormill.files.pickled_torch import View
+from tensormill.files.pickles import Call
 from tensormill.files.tensor import Tensor
 from tensormill.files.zips import Archive, Member
 from tensormill.storage import Source
 
 _LEGACY_MAGIC = (0x1950A86A20F9469CFC6C).to_bytes(10, "little")
-
-STORAGES = {
-    "Float": "float32",
-    "Double": "float64",
-    "Half": "float16",
-    "BFloat16": "bfloat16",
-    "Long": "int64",
-    "Int": "int32",
-    "Short": "int16",
-    "Char": "int8",
-    "Byte": "uint8",
-    "Untyped": "uint8",
-    "Bool": "bool",
-    "ComplexFloat": "complex64",
-    "ComplexDouble": "complex128",
-}
-_WRAPPERS = ("_rebuild_parameter", "_rebuild_parameter_with_state", "_rebuild_device_tensor_from_cpu_tensor")
-_NEEDS_TORCH = object()
+_NEEDS_TORCH = nested.Opaque(None)
 
 
-class _View(NamedTuple):
-    storage: str
-    dtype: DType
-    offset: int
-    shape: Any
-    strides: Any
+class _PtFile(NestedFile):
+    _loaded: nested.Entries | None = None
 
+    def main_keys(self) -> list[str]:
+        found = super().main_keys()
+        on_top = [key for key in found if "/" not in key and nested.is_saved_array(self._values.get(key))]
+        return on_top if len(on_top) == 1 else found
 
-class _PtFile(TensorFile):
-    def __init__(self, source: Source, values: dict[str | None, Any]) -> None:
-        self.uri, self._source, self._values = source.uri, source, values
-        self.keys = None if None in values else [key for key in values if key is not None]
-        self._opened: dict[str, Tensor] = {}
-
-    def get(self, key: str) -> Any:
-        value = self._values[None if self.keys is None else key]
-        if isinstance(value, _View):
-            if key not in self._opened:
-                self._opened[key] = self._open(value)
-            return self._opened[key]
+    def _open(self, key: str, value: Any) -> Any:
+        if isinstance(value, View):
+            return self._open_view(value)
         if value is _NEEDS_TORCH:
             return self._load_with_torch(key)
-        return Tensor.of(self.uri, value) if hasattr(value, "dtype") else value
+        return super()._open(key, value)
 
     @abstractmethod
-    def _open(self, view: _View) -> Tensor: ...
+    def _open_view(self, view: View) -> Tensor: ...
 
     def _load_with_torch(self, key: str) -> Tensor:
         """Sparse and quantized tensors, and other rare kinds."""
@@ -73,11 +47,12 @@ class _PtFile(TensorFile):
             ) from None
         self.splittable = False
         try:
-            with torch.sparse.check_sparse_tensor_invariants():
-                data = io.BytesIO(self._source.read(0, self._source.size))
-                value = torch.load(data, map_location="cpu", weights_only=True)
-            if self.keys is not None:
-                value = {str(name): item for name, item in value.items()}[key]
+            if self._loaded is None:
+                with torch.sparse.check_sparse_tensor_invariants():
+                    data = io.BytesIO(self._source.read(0, self._source.size))
+                    saved = torch.load(data, map_location="cpu", weights_only=True)
+                self._loaded = nested.flatten(self.uri, saved, nested.Opaque)
+            value = self._loaded[None if self.keys is None else key].value
             limits.check_inflation(self.uri, self._source.size, value.numel() * value.element_size())
             dense = value.dequantize() if value.is_quantized else value.detach().to_dense().resolve_neg()
             return Tensor.of(self.uri, dtypes.from_torch(dense))
@@ -99,36 +74,38 @@ class ZipPt(_PtFile):
         if pickle.size > max(limits.PICKLE_BYTES, min(pickle.stored_size, archive.source.size)):
             raise limits.exceeded(uri, f"its pickle inflates to {pickle.size:,} bytes", limits.PICKLE_BYTES)
         self._archive, self._folder = archive, pickle.name.removesuffix("data.pkl")
+        self._storages: dict[str, tuple[tuple[Source, int, int], partial[None]]] = {}
         place = source, start, end = archive.locate(pickle)
         _verify(archive, pickle, place)
         data = bytes(source.read(start, end - start))
+        order = archive.members.get(self._folder + "byteorder")
         try:
-            values = _cached_values(data) if len(data) < 4096 else _values(pickles.parse_whole(uri, data).value)
+            if order and order.size == len("big"):  # The alternative is "little".
+                values = nested.flatten(uri, pickles.parse_whole(uri, data).value, _leave_to_torch)
+            else:
+                values = _cached_values(data) if len(data) < 4096 else _values(data)
         except BadFileError as error:
             raise BadFileError(uri, error.reason, error.code) from None
-        order = archive.members.get(self._folder + "byteorder")
-        if order and order.size == len("big"):  # The alternative is "little".
-            values = _left_to_torch(values)
         super().__init__(archive.source, values)
 
     def verify(self) -> None:
         for member in self._archive.members.values():
             _verify(self._archive, member)
 
-    def _open(self, view: _View) -> Tensor:
-        member = self._archive.members.get(f"{self._folder}data/{view.storage}")
-        if member is None:
-            raise BadFileError(self.uri, "damaged: a tensor's data is missing from it. Write it again.")
-        place = source, start, end = self._archive.locate(member)
+    def _open_view(self, view: View) -> Tensor:
+        if view.storage not in self._storages:
+            member = self._archive.members.get(f"{self._folder}data/{view.storage}")
+            if member is None:
+                raise BadFileError(self.uri, "damaged: a tensor's data is missing from it. Write it again.")
+            place = self._archive.locate(member)
+            check = partial(_verify, self._archive, member, place)  # A method would make a reference cycle.
+            self._storages[view.storage] = place, check
+        (source, start, end), check = self._storages[view.storage]
         if source is not self._source:  # It was inflated.
             self.splittable = False
         tensor = Tensor.declared(source, start + view.offset, end, view.dtype, view.shape, view.strides)
-        tensor.check_crc = partial(_verify, self._archive, member, place)  # A method would make a reference cycle.
+        tensor.check_crc = check
         return tensor
-
-
-def _left_to_torch(values: dict[str | None, Any]) -> dict[str | None, Any]:
-    return {key: _NEEDS_TORCH if isinstance(value, _View) else value for key, value in values.items()}
 
 
 def _verify(archive: Archive, member: Member, place: tuple[Source, int, int] | None = None) -> None:
@@ -146,13 +123,14 @@ class LegacyPt(_PtFile):
         return lead.startswith(b"\x80") and _LEGACY_MAGIC in lead[:24]
 
     def __init__(self, source: Source) -> None:
-        value, order, at = _legacy_pickles(source)
-        super().__init__(source, _values(value.value))
-        sizes = {storage[0]: storage[1].itemsize for call in value.persistent if (storage := _storage(call))}
+        saved, order, at = _legacy_pickles(source)
+        storages = filter(None, map(pickled_torch.persistent_storage, saved.persistent))
+        sizes = {key: dtype.itemsize for key, dtype in storages}
         self._places: dict[str, tuple[int, int]] = {}
         if not isinstance(order, list) or not all(isinstance(key, str) and key in sizes for key in order):
-            self._values = _left_to_torch(self._values)
+            super().__init__(source, nested.flatten(source.uri, saved.value, _leave_to_torch))
             return
+        super().__init__(source, nested.flatten(source.uri, saved.value, _interpret))
         for key in order:
             size = int.from_bytes(source.read(at, 8), "little") * sizes[key]
             start = at + 8
@@ -160,8 +138,10 @@ class LegacyPt(_PtFile):
             self._places[key] = (start, at)
         if at > source.size:
             raise source.truncated(at)
+        if at < source.size:
+            raise limits.surplus(source.uri, source.size - at, "what torch.load would read")
 
-    def _open(self, view: _View) -> Tensor:
+    def _open_view(self, view: View) -> Tensor:
         start, end = self._places.get(view.storage, (0, 0))
         return Tensor.declared(self._source, start + view.offset, end, view.dtype, view.shape, view.strides)
 
@@ -185,55 +165,21 @@ def _legacy_pickles(source: Source) -> tuple[pickles.Parsed, Any, int]:
             length *= 16
 
 
-@lru_cache(maxsize=1024)
-def _cached_values(pickle: bytes) -> dict[str | None, Any]:
-    """The files of a dataset often share one pickle, byte for byte."""
-    return _values(pickles.parse_whole("", pickle).value)
+def _values(pickle: bytes) -> nested.Entries:
+    return nested.flatten("", pickles.parse_whole("", pickle).value, _interpret)
 
 
-def _values(saved: Any) -> dict[str | None, Any]:
-    items = pickles.as_dict(saved)
-    if items is None:
-        return {None: _interpret(saved)}
-    named = {key: value for key, value in items.items() if isinstance(key, str | int)}
-    return {str(key): _interpret(value) for key, value in named.items() if isinstance(key, str) or abs(key) < 1 << 64}
+_cached_values = lru_cache(maxsize=1024)(_values)
+"""The files of a dataset often share one pickle, byte for byte."""
 
 
-def _interpret(value: Any) -> Any:
-    for _ in range(limits.NESTING):
-        if not isinstance(value, Call):
-            return value if isinstance(value, int | float | str) else None
-        module, _dot, function = value.name.rpartition(".")
-        if module not in ("torch._utils", "torch._tensor"):
-            return pickled_numpy.array_of(value)
-        match function, value.args:
-            case "_rebuild_from_type_v2", (Name(rebuild), _, args, _):
-                value = Call(rebuild, args)
-            case wrapper, (inner, *_) if wrapper in _WRAPPERS:
-                value = inner
-            case _:
-                return _view(function, value.args) or _NEEDS_TORCH
-    return None
+def _interpret(value: Call) -> Any:
+    if pickled_torch.is_tensor(value):
+        value = pickled_torch.unwrapped(value)
+    if pickled_torch.is_tensor(value):
+        return pickled_torch.view_of(value, pickled_torch.persistent_storage) or _NEEDS_TORCH
+    return pickled_numpy.interpret(value, None) if value.name.startswith("numpy.") else value
 
 
-def _view(function: str, args: Any) -> _View | None:
-    match function, args:
-        case "_rebuild_tensor_v2", (stored, int(offset), shape, strides, _, _, *flags):
-            name = None
-        case "_rebuild_tensor_v3", (stored, int(offset), shape, strides, _, _, Name(name), *flags):
-            pass
-        case _:
-            return None
-    storage = _storage(stored)
-    if storage is None or any(flags) or not 0 <= offset < 1 << 62:  # The flags mark a lazy negation.
-        return None
-    dtype = storage[1] if name is None else dtypes.from_name(name.removeprefix("torch."))
-    return None if dtype is None else _View(storage[0], dtype, offset * dtype.itemsize, shape, strides)
-
-
-def _storage(value: Any) -> tuple[str, DType] | None:
-    match value:
-        case Call(name="persistent", args=("storage", Name(kind), str(key), _, _, *view)) if not any(view):
-            dtype = dtypes.from_name(STORAGES.get(kind.rpartition(".")[2].removesuffix("Storage"), ""))
-            return None if dtype is None else (key, dtype)
-    return None
+def _leave_to_torch(value: Call) -> Any:
+    return _NEEDS_TORCH if pickled_torch.is_tensor(value) else _interpret(value)

@@ -11,7 +11,7 @@ from typing import IO
 import numpy as np
 
 from tensormill.files.dtypes import Array, DType, name_of
-from tensormill.files.pt import STORAGES
+from tensormill.files.pickled_torch import STORAGES
 from tensormill.files.tensor import c_strides
 
 _DATA = "archive/data/0"

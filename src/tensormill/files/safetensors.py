@@ -42,6 +42,9 @@ class Safetensors(TensorFile):
             raise self._damaged() from None
         self._entries = {key: self._check(entry) for key, entry in header.items() if key != "__metadata__"}
         self.keys = list(self._entries)
+        end = max((entry[3] for entry in self._entries.values()), default=self._start)
+        if end < source.size:
+            raise limits.surplus(self.uri, source.size - end, "its last tensor")
 
     def _check(self, entry: Any) -> tuple[str, Any, int, int]:
         match entry:

@@ -117,7 +117,7 @@ Each entry holds those objects, so that their ids are not reused.
 
 def _layout(uri: str, dtype: DType, shape: Any, strides: Any) -> tuple[tuple[int, ...], tuple[int, ...], int]:
     """The checked shape and strides, and the bytes that they span."""
-    if not _are_sizes(shape):
+    if not are_sizes(shape):
         raise BadFileError(uri, "damaged: a tensor's shape makes no sense. Write it again.")
     if len(shape) > limits.AXES:
         raise limits.exceeded(uri, f"a tensor has {len(shape):,} axes", limits.AXES)
@@ -127,7 +127,7 @@ def _layout(uri: str, dtype: DType, shape: Any, strides: Any) -> tuple[tuple[int
     if not size:
         return tuple(shape), (0,) * len(shape), 0
     strides = c_strides(shape) if strides is None else strides
-    if not _are_sizes(strides) or len(strides) != len(shape):
+    if not are_sizes(strides) or len(strides) != len(shape):
         raise BadFileError(uri, "damaged: a tensor's strides make no sense. Write it again.")
     span = _span(shape, strides) * dtype.itemsize
     limits.check_inflation(uri, span, size)
@@ -149,5 +149,5 @@ def _span(shape: Sequence[int], strides: Sequence[int]) -> int:
     return 1 + sum([(length - 1) * stride for length, stride in zip(shape, strides, strict=True)])
 
 
-def _are_sizes(values: Any) -> bool:
+def are_sizes(values: Any) -> bool:
     return isinstance(values, tuple | list) and all(type(value) is int and 0 <= value < 1 << 62 for value in values)

@@ -3,9 +3,11 @@
 zipfile takes five times as long to open a small file, and cannot read a range of a member.
 """
 
+import itertools
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from zlib_ng import zlib_ng
 
@@ -20,6 +22,8 @@ _CENTRAL = struct.Struct("<4s4xHH4xLLLHHH8xL")
 _LOCAL = struct.Struct("<4s22xHH")
 _STORED, _DEFLATED = 0, 8
 _IN_MEMORY = 32 << 20
+_AT_ONCE = 1 << 20
+_LEAD_BYTES = 1024
 
 
 @dataclass(slots=True)
@@ -32,6 +36,26 @@ class Member:
     crc: int
 
 
+class _Inflated(Source):
+    """A large compressed member. Its header can be read alone. Any other read inflates all of it, once."""
+
+    def __init__(self, uri: str, size: int, inflate: Callable[[], Iterator[bytes]]) -> None:
+        super().__init__(uri, size)
+        self._inflate = inflate
+        self._lead = next(inflate(), b"")[:_LEAD_BYTES]
+        self._content: Source | None = None
+
+    def _read(self, offset: int, size: int) -> memoryview:
+        if offset + size <= len(self._lead):
+            return memoryview(self._lead)[offset : offset + size]
+        if self._content is None:
+            if self.size <= _IN_MEMORY:
+                self._content = MemorySource(self.uri, b"".join(self._inflate()))
+            else:
+                self._content = storage.spool(self.uri, self._inflate())
+        return self._content.read(offset, size)
+
+
 class Archive:
     def __init__(self, source: Source) -> None:
         self.source = source
@@ -41,7 +65,7 @@ class Archive:
             raise self._damaged("its zip directory is cut short") from None
 
     def locate(self, member: Member) -> tuple[Source, int, int]:
-        """Where a member's bytes start and end. A compressed one is first inflated, to scratch space if large."""
+        """Where a member's bytes start and end. A compressed one has a source of its own."""
         magic, name_length, extra_length = _LOCAL.unpack(self.source.read(member.header_offset, _LOCAL.size))
         if magic != b"PK\3\4":
             raise self._damaged(f"{member.name!r} is not where the zip directory says")
@@ -53,10 +77,9 @@ class Archive:
         if member.method != _DEFLATED:
             raise BadFileError(self.source.uri, "its zip compression is not supported. Save it with numpy or torch.")
         limits.check_inflation(self.source.uri, member.stored_size, member.size)
-        chunks = self._inflate(member, start)
-        if member.size <= _IN_MEMORY:
-            return MemorySource(self.source.uri, b"".join(chunks)), 0, member.size
-        return storage.spool(self.source.uri, chunks), 0, member.size
+        if member.size <= _AT_ONCE:
+            return MemorySource(self.source.uri, b"".join(self._inflate(member, start))), 0, member.size
+        return _Inflated(self.source.uri, member.size, partial(self._inflate, member, start)), 0, member.size
 
     def verify(self, member: Member, place: tuple[Source, int, int] | None = None) -> None:
         source, start, end = place or self.locate(member)
@@ -70,9 +93,12 @@ class Archive:
             raise self._bad_crc(member)
 
     def _inflate(self, member: Member, start: int) -> Iterator[bytes]:
+        """The first piece is short, and costs only a short read."""
         inflater, size = zlib_ng.decompressobj(-15), 0
         try:
-            for chunk in self.source.chunks(start, member.stored_size):
+            lead = min(member.stored_size, _LEAD_BYTES if member.size > _AT_ONCE else member.stored_size)
+            rest = self.source.chunks(start + lead, member.stored_size - lead)
+            for chunk in itertools.chain(self.source.chunks(start, lead), rest):
                 data = inflater.decompress(chunk, self.source.chunk_bytes)
                 while data and size <= member.size:
                     size += len(data)
@@ -100,6 +126,9 @@ class Archive:
                 full, stored, header = _widen(data[at : at + extra], (full, stored, header))
             members[name] = Member(name, header, method, stored, full, crc)
             at += extra + comment
+        # Saving twice to one open file leaves a directory that passes over the first archive.
+        if members and all(member.header_offset for member in members.values()):
+            raise self._joined()
         return members
 
     def _find_directory(self) -> tuple[int, int]:
@@ -109,15 +138,31 @@ class Archive:
             at = tail.rfind(b"PK\5\6", 0, max(0, length - _END.size + 4))
             if at < 0 or (at < 20 and length == 128):
                 continue
+            if surplus := max(0, length - at - _END.size - int.from_bytes(tail[at + 20 : at + 22], "little")):
+                raise limits.surplus(self.source.uri, surplus, "its zip archive")
+            end = self.source.size - length + at
             if at >= 20 and tail.startswith(b"PK\6\7", at - 20):
-                record = int.from_bytes(tail[at - 12 : at - 4], "little")
-                magic, size, offset = _END64.unpack(self.source.read(record, _END64.size))
+                end -= 20 + _END64.size
+                magic, size, offset = _END64.unpack(self.source.read(end, _END64.size))
                 if magic != b"PK\6\6":
                     raise self._damaged("its zip directory is broken")
-                return size, offset
-            return _END.unpack_from(tail, at)[1:]
-        reason = "truncated or half-downloaded: the zip directory at its end is missing. Copy it again."
+            else:
+                _, size, offset = _END.unpack_from(tail, at)
+            if offset + size < end:  # An archive counts its offsets from its own start.
+                raise self._joined()
+            return size, offset
+        reason = (
+            "truncated or half-downloaded, or other data follows it: the zip directory at its end is missing. "
+            "Copy it again."
+        )
         raise BadFileError(self.source.uri, reason, "truncated")
+
+    def _joined(self) -> BadFileError:
+        reason = (
+            "several archives are joined in it, or it is damaged: torch.load or numpy.load would read only one of them, "
+            f"and ignore the other bytes. {limits.SAVE_APART}"
+        )
+        return BadFileError(self.source.uri, reason)
 
     def _damaged(self, what: str) -> BadFileError:
         return BadFileError(self.source.uri, f"damaged: {what}. Copy or write it again.")

@@ -1,0 +1,40 @@
+"""A file whose entries come from a pickle."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from tensormill.files import limits
+from tensormill.files.container import TensorFile
+from tensormill.files.nested import Entries, Numbers
+from tensormill.files.stacked import Stack, Stacked
+from tensormill.files.tensor import Tensor
+from tensormill.storage import Source
+
+
+class NestedFile(TensorFile):
+    def __init__(self, source: Source, values: Entries) -> None:
+        self.uri, self._source, self._values = source.uri, source, values
+        self.keys = None if None in values else [key for key in values if key is not None]
+        self._opened: dict[str, Any] = {}
+
+    def has(self, key: str) -> bool:
+        return key in self._values
+
+    def get(self, key: str) -> Any:
+        if key not in self._opened:
+            self._opened[key] = self._open(key, self._values[None if self.keys is None else key])
+        return self._opened[key]
+
+    def _open(self, key: str, value: Any) -> Any:
+        if isinstance(value, Numbers):
+            return Tensor.of(self.uri, value.array)
+        if isinstance(value, np.ndarray):
+            return Tensor.of(self.uri, value)
+        if isinstance(value, Stack):
+            size = len(value.items) * math.prod(filter(None, value.item_shape)) * value.dtype.itemsize
+            limits.check_inflation(self.uri, self._source.size, size)
+            items = [item if isinstance(item, np.ndarray) else self._open(key, item) for item in value.items]
+            return Stacked(self.uri, value, items)
+        return value

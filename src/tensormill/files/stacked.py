@@ -1,0 +1,100 @@
+"""One column of a list of dicts: the items' values, stacked on a new first axis."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tensormill.files import dtypes, limits
+from tensormill.files.container import Unread
+from tensormill.files.dtypes import Array, DType
+from tensormill.files.lazy import Box, LazyArray
+from tensormill.files.tensor import Tensor, are_sizes
+
+
+@dataclass(frozen=True, slots=True)
+class Stack:
+    """Numbers or arrays of one shape, which are not opened yet."""
+
+    items: list[Any]
+    dtype: DType
+    item_shape: tuple[int, ...]
+
+
+class Stacked(LazyArray):
+    counts_rows = True
+
+    def __init__(self, uri: str, stack: Stack, items: list[Any]) -> None:
+        """`items` are the stack's, as numbers, arrays or lazy arrays."""
+        self._uri, self._dtype, self._items = uri, stack.dtype, items
+        self.shape = (len(items), *stack.item_shape)
+
+    @property
+    def uri(self) -> str:
+        return self._uri
+
+    @property
+    def dtype(self) -> DType:
+        return self._dtype
+
+    def read(self, box: Box | None = None) -> Array:
+        box = box or tuple((0, length) for length in self.shape)
+        out = np.empty([stop - start for start, stop in box], self._dtype)
+        inner = tuple(slice(*ends) for ends in box[1:])
+        for row, item in enumerate(self._items[slice(*box[0])]):
+            if isinstance(item, LazyArray):
+                out[row] = item.read(box[1:])
+            else:
+                out[row] = item[inner] if inner else item
+        return out
+
+    def verify(self) -> None:
+        # Items that are views of one storage share its check, which is then made once.
+        checks = (item.check_crc if isinstance(item, Tensor) else getattr(item, "verify", None) for item in self._items)
+        for check in dict.fromkeys(checks):
+            if check:
+                check()
+
+
+def column(cells: dict[int, Any], rows: int) -> Stack | Unread:
+    """The values that a list's items have under one path, by the items' numbers."""
+    forms = {number: form for number, cell in cells.items() if (form := _form(cell))}
+    if not forms:
+        return _without_arrays(list(cells.values()))
+    first = min(forms)
+    shape = forms[first][1]
+    types = set()
+    for number in range(rows):
+        form = forms.get(number)
+        if form is None:
+            return Unread(f"a list in which item {number:,} has no array for it, but item {first:,} has", True)
+        if form[1] != shape:
+            what = f"item {number:,} has shape {list(form[1])}, but item {first:,} has {list(shape)}"
+            return Unread(f"a ragged list, in which {what}", True)
+        types.add(form[0] if form[0].isnative else form[0].newbyteorder("="))
+    if len(types) == 1:
+        return Stack(list(cells.values()), types.pop(), shape)
+    if all(dtype in _PROMOTED for dtype in types):
+        return Stack(list(cells.values()), np.result_type(*types), shape)
+    return Unread(f"a list of several types: {', '.join(sorted(map(dtypes.name_of, types)))}", True)
+
+
+_PROMOTED = {np.dtype(code) for code in "?bBhHiIlefd"}
+"""Types that may share a column, as a reward of 0 does with one of 0.5."""
+
+
+def _form(cell: Any) -> tuple[DType, tuple[int, ...]] | None:
+    """A cell's dtype and shape, if it is a number or an array."""
+    if isinstance(cell, int | float):
+        return None if isinstance(cell, int) and abs(cell) >= 1 << 63 else (np.dtype(type(cell)), ())
+    shape = (len(cell.items), *cell.item_shape) if isinstance(cell, Stack) else getattr(cell, "shape", None)
+    if shape is None or not are_sizes(shape) or len(shape) >= limits.AXES:
+        return None
+    return cell.dtype, tuple(shape)
+
+
+def _without_arrays(cells: list[Any]) -> Unread:
+    for cell in cells:
+        if not isinstance(cell, str) and (not isinstance(cell, Unread) or cell.holds_numbers):
+            return Unread("a list whose items cannot be stacked", True)
+    return Unread("text") if isinstance(cells[0], str) else cells[0]
