@@ -32,6 +32,8 @@ class TensorFile(ABC):
     """Every entry at any depth, whether or not it is an array. None for a bare tensor."""
     splittable = True
     """Whether reading a range costs less than reading it all. Opening a field may turn it off."""
+    is_table = False
+    """Whether its entries are columns, which all have one value or array for each row."""
     often_metadata = False
     """Whether producers also use this format for what is not data, such as an index."""
 

@@ -23,6 +23,8 @@ class LazyArray:
     shape: tuple[int, ...]
     counts_rows = False
     """Whether the first axis counts the rows of a table, so that a shape of [N] means N rows of one value."""
+    read_verifies = False
+    """Whether `read` itself finds all that `verify` would, such as a null or a damaged chunk, in what it reads."""
 
     @property
     @abstractmethod
@@ -39,7 +41,7 @@ class LazyArray:
         """The whole array or one box of it. The result may be read-only, and in any memory order."""
 
     def verify(self) -> None:
-        """Check the stored checksum, where the format has one. This reads every byte."""
+        """Check the stored checksum or encoding, so that no later `read` finds a fault. This reads every byte."""
 
     def axes_as_stored(self) -> list[int]:
         """The axes, starting with the one along which stored values lie closest together."""
