@@ -16,7 +16,7 @@ import safetensors.numpy
 import torch
 
 from tensormill import DataError, UsageError, storage
-from tensormill.datasets import classes, coil, fairseq
+from tensormill.datasets import classes, cluster_ids, coil, fairseq
 from tensormill.deploy import yaml_files
 from tensormill.files import dtypes, npy, opening
 from tensormill.files.tensor import Tensor
@@ -119,7 +119,7 @@ def test_fuzzed_side_files(tmp_path, name):
         elif name.endswith("pkl"):
             coil.Split(coil.list_split(f"{tmp_path}/split00")).offsets()
         elif name.endswith("src"):
-            list(fairseq.cluster_runs(storage.at("/").stat(str(tmp_path / name)), np.array([2, 0, 3])))
+            list(cluster_ids.runs(storage.at("/").stat(str(tmp_path / name)), np.array([2, 0, 3])))
         elif problems := fairseq.Folder(str(tmp_path)).open("train").problems:
             raise problems[0]
 

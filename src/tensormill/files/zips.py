@@ -159,7 +159,7 @@ class Archive:
 
     def _joined(self) -> BadFileError:
         reason = (
-            "several archives are joined in it, or it is damaged: torch.load or numpy.load would read only one of them, "
+            "several archives are joined in it, or it is damaged: torch.load or numpy.load would read only one, "
             f"and ignore the other bytes. {limits.SAVE_APART}"
         )
         return BadFileError(self.source.uri, reason)
