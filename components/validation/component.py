@@ -29,7 +29,9 @@ def validation(
     split: str = "",
     key: str = "",
     pattern: str = "",
+    exclude: str = "",
     shape: str = "",
+    schema: str = "",
     strict: bool = False,
     unit_size: int = 268435456,
     no_report: bool = False,
@@ -38,7 +40,7 @@ def validation(
     """Read every byte of a dataset, report all that is wrong, and fail if it has errors."""
     from tensormill.components import runtime
 
-    return runtime.whole("validation", {"input_uri": input_uri, "input_dataset": input_dataset, "output_uri": output_uri, "layout": layout, "split": split, "key": key, "pattern": pattern, "shape": shape, "strict": strict, "unit_size": unit_size, "no_report": no_report, "workers": workers, "result": result, "metrics": metrics, "report": report, "output_dataset": output_dataset})
+    return runtime.whole("validation", {"input_uri": input_uri, "input_dataset": input_dataset, "output_uri": output_uri, "layout": layout, "split": split, "key": key, "pattern": pattern, "exclude": exclude, "shape": shape, "schema": schema, "strict": strict, "unit_size": unit_size, "no_report": no_report, "workers": workers, "result": result, "metrics": metrics, "report": report, "output_dataset": output_dataset})
 
 
 @component(Size("1", "1536Mi"))
@@ -51,7 +53,9 @@ def plan_validation(
     split: str = "",
     key: str = "",
     pattern: str = "",
+    exclude: str = "",
     shape: str = "",
+    schema: str = "",
     strict: bool = False,
     unit_size: int = 268435456,
     no_report: bool = False,
@@ -61,7 +65,7 @@ def plan_validation(
     """Detect the layout, list the files, and divide them among the workers."""
     from tensormill.components import runtime
 
-    return tuple(runtime.plan_route("validation", {"input_uri": input_uri, "input_dataset": input_dataset, "output_uri": output_uri, "layout": layout, "split": split, "key": key, "pattern": pattern, "shape": shape, "strict": strict, "unit_size": unit_size, "no_report": no_report, "workers": workers, "fan_out": fan_out, "plan": plan}))
+    return tuple(runtime.plan_route("validation", {"input_uri": input_uri, "input_dataset": input_dataset, "output_uri": output_uri, "layout": layout, "split": split, "key": key, "pattern": pattern, "exclude": exclude, "shape": shape, "schema": schema, "strict": strict, "unit_size": unit_size, "no_report": no_report, "workers": workers, "fan_out": fan_out, "plan": plan}))
 
 
 @component(Size("2", "3Gi"))

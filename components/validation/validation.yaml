@@ -2,6 +2,7 @@
 # Name: validation
 # Description: Read every byte of a dataset, report all that is wrong, and fail if it has errors.
 # Inputs:
+#    exclude: str [Default: '']
 #    input_dataset: system.Dataset
 #    input_uri: str [Default: '']
 #    key: str [Default: '']
@@ -9,6 +10,7 @@
 #    no_report: bool [Default: False]
 #    output_uri: str [Default: '']
 #    pattern: str [Default: '']
+#    schema: str [Default: '']
 #    shape: str [Default: '']
 #    split: str [Default: '']
 #    strict: bool [Default: False]
@@ -32,6 +34,11 @@ components:
           description: The input as an artifact, in place of input_uri.
           isOptional: true
       parameters:
+        exclude:
+          defaultValue: ''
+          description: Globs of files or folders to leave out.
+          isOptional: true
+          parameterType: STRING
         input_uri:
           defaultValue: ''
           description: The dataset's root, or several roots with the same layout.
@@ -40,8 +47,7 @@ components:
           parameterType: STRING
         key:
           defaultValue: ''
-          description: The entry that holds the sample. By default, every array is
-            checked.
+          description: Fields to check, by name or glob. By default, all.
           isOptional: true
           parameterType: STRING
         layout:
@@ -67,10 +73,15 @@ components:
             otherwise by name.'
           isOptional: true
           parameterType: STRING
+        schema:
+          defaultValue: ''
+          description: A schema.json to enforce. Every departure from it is an error.
+          isOptional: true
+          parameterType: STRING
         shape:
           defaultValue: ''
-          description: The sample's shape, such as 8,32,32, with -1 for any length.
-            By default, the majority's.
+          description: The main array's shape, such as 8,32,32, with -1 for any length.
+            By default, it is inferred.
           isOptional: true
           parameterType: STRING
         split:
@@ -141,17 +152,18 @@ deploymentSpec:
           \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
           \ str = \"\",\n    layout: str = \"auto\",\n    split: str = \"\",\n   \
-          \ key: str = \"\",\n    pattern: str = \"\",\n    shape: str = \"\",\n \
-          \   strict: bool = False,\n    unit_size: int = 268435456,\n    no_report:\
-          \ bool = False,\n    workers: int = 4,\n) -> str:\n    \"\"\"Read every\
-          \ byte of a dataset, report all that is wrong, and fail if it has errors.\"\
-          \"\"\n    from tensormill.components import runtime\n\n    return runtime.whole(\"\
-          validation\", {\"input_uri\": input_uri, \"input_dataset\": input_dataset,\
-          \ \"output_uri\": output_uri, \"layout\": layout, \"split\": split, \"key\"\
-          : key, \"pattern\": pattern, \"shape\": shape, \"strict\": strict, \"unit_size\"\
-          : unit_size, \"no_report\": no_report, \"workers\": workers, \"result\"\
-          : result, \"metrics\": metrics, \"report\": report, \"output_dataset\":\
-          \ output_dataset})\n\n"
+          \ key: str = \"\",\n    pattern: str = \"\",\n    exclude: str = \"\",\n\
+          \    shape: str = \"\",\n    schema: str = \"\",\n    strict: bool = False,\n\
+          \    unit_size: int = 268435456,\n    no_report: bool = False,\n    workers:\
+          \ int = 4,\n) -> str:\n    \"\"\"Read every byte of a dataset, report all\
+          \ that is wrong, and fail if it has errors.\"\"\"\n    from tensormill.components\
+          \ import runtime\n\n    return runtime.whole(\"validation\", {\"input_uri\"\
+          : input_uri, \"input_dataset\": input_dataset, \"output_uri\": output_uri,\
+          \ \"layout\": layout, \"split\": split, \"key\": key, \"pattern\": pattern,\
+          \ \"exclude\": exclude, \"shape\": shape, \"schema\": schema, \"strict\"\
+          : strict, \"unit_size\": unit_size, \"no_report\": no_report, \"workers\"\
+          : workers, \"result\": result, \"metrics\": metrics, \"report\": report,\
+          \ \"output_dataset\": output_dataset})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 2.0
@@ -194,6 +206,8 @@ root:
           name: comp-validation
         inputs:
           parameters:
+            exclude:
+              componentInputParameter: exclude
             input_uri:
               componentInputParameter: input_uri
             key:
@@ -206,6 +220,8 @@ root:
               componentInputParameter: output_uri
             pattern:
               componentInputParameter: pattern
+            schema:
+              componentInputParameter: schema
             shape:
               componentInputParameter: shape
             split:
@@ -220,6 +236,11 @@ root:
           name: validation
   inputDefinitions:
     parameters:
+      exclude:
+        defaultValue: ''
+        description: Globs of files or folders to leave out.
+        isOptional: true
+        parameterType: STRING
       input_uri:
         defaultValue: ''
         description: The dataset's root, or several roots with the same layout. Comma-separated.
@@ -227,7 +248,7 @@ root:
         parameterType: STRING
       key:
         defaultValue: ''
-        description: The entry that holds the sample. By default, every array is checked.
+        description: Fields to check, by name or glob. By default, all.
         isOptional: true
         parameterType: STRING
       layout:
@@ -253,10 +274,15 @@ root:
           otherwise by name.'
         isOptional: true
         parameterType: STRING
+      schema:
+        defaultValue: ''
+        description: A schema.json to enforce. Every departure from it is an error.
+        isOptional: true
+        parameterType: STRING
       shape:
         defaultValue: ''
-        description: The sample's shape, such as 8,32,32, with -1 for any length.
-          By default, the majority's.
+        description: The main array's shape, such as 8,32,32, with -1 for any length.
+          By default, it is inferred.
         isOptional: true
         parameterType: STRING
       split:

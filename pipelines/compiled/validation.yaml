@@ -2,6 +2,7 @@
 # Name: validation
 # Description: Read every byte of a dataset, report all that is wrong, and fail if it has errors.
 # Inputs:
+#    exclude: str [Default: '']
 #    fan_out: str [Default: 'auto']
 #    input_uri: str
 #    key: str [Default: '']
@@ -9,6 +10,7 @@
 #    no_report: bool [Default: False]
 #    output_uri: str [Default: '']
 #    pattern: str [Default: '']
+#    schema: str [Default: '']
 #    shape: str [Default: '']
 #    split: str [Default: '']
 #    strict: bool [Default: False]
@@ -186,6 +188,10 @@ components:
             schemaVersion: 0.0.1
           isOptional: true
       parameters:
+        exclude:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
         fan_out:
           defaultValue: auto
           isOptional: true
@@ -211,6 +217,10 @@ components:
           isOptional: true
           parameterType: STRING
         pattern:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        schema:
           defaultValue: ''
           isOptional: true
           parameterType: STRING
@@ -363,17 +373,18 @@ deploymentSpec:
           \ *\n\ndef plan_validation(\n    plan: Output[Artifact],\n    input_uri:\
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
           \ str = \"\",\n    layout: str = \"auto\",\n    split: str = \"\",\n   \
-          \ key: str = \"\",\n    pattern: str = \"\",\n    shape: str = \"\",\n \
-          \   strict: bool = False,\n    unit_size: int = 268435456,\n    no_report:\
-          \ bool = False,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n)\
-          \ -> NamedTuple(\"Route\", Output=bool, parts=list[str], needs_gpu=bool,\
-          \ uri=str):\n    \"\"\"Detect the layout, list the files, and divide them\
-          \ among the workers.\"\"\"\n    from tensormill.components import runtime\n\
-          \n    return tuple(runtime.plan_route(\"validation\", {\"input_uri\": input_uri,\
-          \ \"input_dataset\": input_dataset, \"output_uri\": output_uri, \"layout\"\
-          : layout, \"split\": split, \"key\": key, \"pattern\": pattern, \"shape\"\
-          : shape, \"strict\": strict, \"unit_size\": unit_size, \"no_report\": no_report,\
-          \ \"workers\": workers, \"fan_out\": fan_out, \"plan\": plan}))\n\n"
+          \ key: str = \"\",\n    pattern: str = \"\",\n    exclude: str = \"\",\n\
+          \    shape: str = \"\",\n    schema: str = \"\",\n    strict: bool = False,\n\
+          \    unit_size: int = 268435456,\n    no_report: bool = False,\n    workers:\
+          \ int = 4,\n    fan_out: str = \"auto\",\n) -> NamedTuple(\"Route\", Output=bool,\
+          \ parts=list[str], needs_gpu=bool, uri=str):\n    \"\"\"Detect the layout,\
+          \ list the files, and divide them among the workers.\"\"\"\n    from tensormill.components\
+          \ import runtime\n\n    return tuple(runtime.plan_route(\"validation\",\
+          \ {\"input_uri\": input_uri, \"input_dataset\": input_dataset, \"output_uri\"\
+          : output_uri, \"layout\": layout, \"split\": split, \"key\": key, \"pattern\"\
+          : pattern, \"exclude\": exclude, \"shape\": shape, \"schema\": schema, \"\
+          strict\": strict, \"unit_size\": unit_size, \"no_report\": no_report, \"\
+          workers\": workers, \"fan_out\": fan_out, \"plan\": plan}))\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -571,6 +582,8 @@ root:
           name: comp-plan-validation
         inputs:
           parameters:
+            exclude:
+              componentInputParameter: exclude
             fan_out:
               componentInputParameter: fan_out
             input_uri:
@@ -585,6 +598,8 @@ root:
               componentInputParameter: output_uri
             pattern:
               componentInputParameter: pattern
+            schema:
+              componentInputParameter: schema
             shape:
               componentInputParameter: shape
             split:
@@ -604,6 +619,11 @@ root:
           name: plan-validation
   inputDefinitions:
     parameters:
+      exclude:
+        defaultValue: ''
+        description: Globs of files or folders to leave out.
+        isOptional: true
+        parameterType: STRING
       fan_out:
         defaultValue: auto
         description: 'Whether to spread the work over pods: auto (by its size), always
@@ -615,7 +635,7 @@ root:
         parameterType: STRING
       key:
         defaultValue: ''
-        description: The entry that holds the sample. By default, every array is checked.
+        description: Fields to check, by name or glob. By default, all.
         isOptional: true
         parameterType: STRING
       layout:
@@ -641,10 +661,15 @@ root:
           otherwise by name.'
         isOptional: true
         parameterType: STRING
+      schema:
+        defaultValue: ''
+        description: A schema.json to enforce. Every departure from it is an error.
+        isOptional: true
+        parameterType: STRING
       shape:
         defaultValue: ''
-        description: The sample's shape, such as 8,32,32, with -1 for any length.
-          By default, the majority's.
+        description: The main array's shape, such as 8,32,32, with -1 for any length.
+          By default, it is inferred.
         isOptional: true
         parameterType: STRING
       split:

@@ -229,9 +229,11 @@ def validate(
     *,
     layout: Literal["auto", "tensors", "classes", "fairseq", "coil"] = "auto",
     split: Sequence[str] | str | None = None,
-    key: str | None = None,
+    key: Sequence[str] | str | None = None,
     pattern: str | None = None,
+    exclude: Sequence[str] | str | None = None,
     shape: Sequence[int] | str | None = None,
+    schema: Location | None = None,
     strict: bool = False,
     unit_size: int = 268435456,
     no_report: bool = False,
@@ -246,9 +248,11 @@ def validate(
         out: Folder for the outputs: a path, or a gs://, s3:// or minio:// URI.
         layout: auto, tensors, classes, fairseq or coil.
         split: Splits to check. By default, all.
-        key: The entry that holds the sample. By default, every array is checked.
+        key: Fields to check, by name or glob. By default, all.
         pattern: Glob that picks the files: by relative path if it has a slash, otherwise by name.
-        shape: The sample's shape, such as 8,32,32, with -1 for any length. By default, the majority's.
+        exclude: Globs of files or folders to leave out.
+        shape: The main array's shape, such as 8,32,32, with -1 for any length. By default, it is inferred.
+        schema: A schema.json to enforce. Every departure from it is an error.
         strict: Also check each stored dest_path, and fail on warnings.
         unit_size: Input bytes in one unit of work, which is the most that a killed worker loses.
         no_report: Leave out the HTML report.
@@ -261,7 +265,9 @@ def validate(
         "split": split,
         "key": key,
         "pattern": pattern,
+        "exclude": exclude,
         "shape": shape,
+        "schema": schema,
         "strict": strict,
         "unit_size": unit_size,
         "no_report": no_report,

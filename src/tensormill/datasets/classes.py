@@ -1,4 +1,7 @@
-"""Class folders: <root>/<split>/<class>/<name>, where a class's position among the sorted folders is its target."""
+"""Class folders: <root>/<split>/<class>/<name>, where a class's position among the sorted folders is its target.
+
+The split whose name is empty is the root itself: <root>/<class>/<name>.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -8,6 +11,7 @@ from tensormill import storage
 from tensormill.datasets import fields, listing
 from tensormill.datasets.fields import Field, Named
 from tensormill.datasets.listing import Omitted, Stray, Tree
+from tensormill.datasets.signatures import LATENT
 from tensormill.datasets.survey import commonest, survey
 from tensormill.errors import BadFileError, Code, DataError, changed, raise_all
 from tensormill.files import dtypes, opening, values
@@ -16,7 +20,7 @@ from tensormill.files.dtypes import Array
 from tensormill.files.lazy import LazyArray
 from tensormill.storage import Entry, MemorySource
 
-KEY = "vae_output"
+KEY = LATENT
 
 
 @dataclass(frozen=True)
@@ -39,11 +43,15 @@ class Split:
         return [target for target, entries in enumerate(self.samples.values()) for _ in entries]
 
 
+def split_uri(root: str, name: str) -> str:
+    return f"{root}/{name}" if name else root
+
+
 def list_split(
     root: str, name: str, pattern: str | None = None, out: str | None = None, exclude: Sequence[str] = ()
 ) -> Split:
     """`out` is this run's output folder. A folder that holds outputs and no samples is no class."""
-    uri = f"{root}/{name}"
+    uri = split_uri(root, name)
     folders = [folder for folder in listing.glance(uri)[1] if not Omitted().exclude(f"{uri}/{folder}/", root, exclude)]
     samples: dict[str, list[Entry]] = {folder: [] for folder in folders}
     tree = Tree.walk(uri, out)
@@ -91,7 +99,7 @@ def require_split(root: str, name: str, out: str | None = None) -> Split:
 
 
 def no_classes(root: str, name: str) -> DataError:
-    message = f"{root}/{name}: no class folders here. The folders in {root}: "
+    message = f"{split_uri(root, name)}: no class folders here. The folders in {root}: "
     message += f"{', '.join(listing.glance(root)[1]) or 'none'}."
     written = listing.Top(root).written
     if written.folders:
@@ -162,12 +170,21 @@ def open_sample(uri: str, data: bytes | None = None) -> TensorFile:
     return opening.open_file(MemorySource(uri, data))
 
 
+def label_of(file: TensorFile) -> int | float | None:
+    label = _scalar(file, "label")
+    return label if isinstance(label, int | float) else None
+
+
 def check_label(file: TensorFile, targets: Sequence[int]) -> None:
     """Refuse a stored label that is none of `targets`. The first is the folder's own."""
-    label = _scalar(file, "label")
-    if isinstance(label, int | float) and label not in targets:
-        reason = f"its label is {label}, but its folder's target is {targets[0]}. Is it in the right class?"
-        raise BadFileError(file.uri, reason, "wrong-label")
+    label = label_of(file)
+    if label is not None and label not in targets:
+        raise wrong_label(file.uri, label, targets[0])
+
+
+def wrong_label(uri: str, label: float, target: int) -> BadFileError:
+    reason = f"its label is {label}, but its folder's target is {target}. Is it in the right class?"
+    return BadFileError(uri, reason, "wrong-label")
 
 
 def check_destination(file: TensorFile, root: str) -> None:

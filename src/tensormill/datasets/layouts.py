@@ -1,18 +1,31 @@
 """Tells the layouts apart, from a look at a few folders."""
 
+import itertools
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tensormill import storage
-from tensormill.datasets import coil, fairseq, index, listing, names, packed, written
+from tensormill.datasets import coil, fairseq, index, listing, lookalikes, names, packed, written
 from tensormill.datasets.listing import Top
+from tensormill.storage import Entry
 
 Layout = Literal["tensors", "classes", "fairseq", "coil", "packed", "index"]
 
 _LOOKED_AT = 20
 
 
-def detect(root: str, splits: Sequence[str] = (), pattern: str | None = None) -> Layout:
+class Choice(NamedTuple):
+    """What the user has said about the files."""
+
+    pattern: str | None = None
+    exclude: Sequence[str] = ()
+    trusting: bool = False
+    """Whether the user has said that they lie in class folders."""
+    base: str | None = None
+    """The folder below which the globs match."""
+
+
+def detect(root: str, splits: Sequence[str] = (), pattern: str | None = None, exclude: Sequence[str] = ()) -> Layout:
     """`splits` count as splits whatever their names. With a `pattern`, a pack's files are loose tensors."""
     if storage.at(root).stat(root):
         return "tensors"
@@ -27,19 +40,22 @@ def detect(root: str, splits: Sequence[str] = (), pattern: str | None = None) ->
         return "fairseq"
     if any(map(coil.is_split, _near(top))):
         return "coil"
-    return "classes" if class_roots(top, splits) else "tensors"
+    choice = Choice(pattern, exclude)
+    has_classes = class_roots(top, splits, choice) or (not splits and is_one_split(top, choice))
+    return "classes" if has_classes else "tensors"
 
 
-def class_roots(top: Top, splits: Sequence[str]) -> list[str]:
+def class_roots(top: Top, splits: Sequence[str], choice: Choice) -> list[str]:
     """The folder if it holds splits of class folders, or else its subfolders that may, such as plain/ and flipped/."""
-    if _holds_classes(top.root, top.folders, splits):
+    if _holds_classes(top.root, top.folders, splits, choice):
         return [top.root]
     if len(top.folders) > _LOOKED_AT:
         return []
-    below = {f"{top.root}/{name}": listing.glance(f"{top.root}/{name}")[1] for name in top.folders}
-    if not any(_holds_classes(root, folders, splits) for root, folders in below.items()):
+    kept = [name for name in top.folders if not names.excluded_by(f"{name}/", choice.exclude)]
+    below = {f"{top.root}/{name}": listing.glance(f"{top.root}/{name}")[1] for name in kept}
+    if not any(_holds_classes(root, folders, splits, choice) for root, folders in below.items()):
         return []
-    return [root for root, folders in below.items() if _may_hold_classes(root, folders, splits)]
+    return [root for root, folders in below.items() if _may_hold_classes(root, folders, splits, choice)]
 
 
 def _near(top: Top) -> Iterator[str]:
@@ -56,21 +72,40 @@ def _split_folders(root: str, folders: Sequence[str], splits: Sequence[str]) -> 
     return [f"{root}/{name}" for name in folders if name in splits or names.is_split(name)]
 
 
-def _class_folders(split: str) -> Iterator[Top]:
-    return (Top(f"{split}/{name}") for name in listing.glance(split)[1][:_LOOKED_AT])
+def _class_folders(split: str, choice: Choice) -> Iterator[tuple[Top, list[Entry]]]:
+    """A few of the folders in a split, each with the samples that lie directly in it."""
+    kept = (name for name in listing.glance(split)[1] if not names.excluded_by(f"{name}/", choice.exclude))
+    for name in itertools.islice(kept, _LOOKED_AT):
+        top = Top(f"{split}/{name}")
+        yield top, top.sift(choice.pattern, choice.base or split, choice.exclude)[0]
 
 
-def _has_samples(top: Top) -> bool:
-    return bool(top.sift()[0])
+def _holds_classes(root: str, folders: Sequence[str], splits: Sequence[str], choice: Choice) -> bool:
+    """The first split with samples in its subfolders decides."""
+    for split in _split_folders(root, folders, splits):
+        samples = [entry for _, found in _class_folders(split, choice._replace(base=root)) for entry in found]
+        if samples:
+            return choice.trusting or not lookalikes.why_not_classes(split, samples, in_split=True)
+    return False
 
 
-def _holds_classes(root: str, folders: Sequence[str], splits: Sequence[str]) -> bool:
-    return any(_has_samples(top) for split in _split_folders(root, folders, splits) for top in _class_folders(split))
-
-
-def _may_hold_classes(root: str, folders: Sequence[str], splits: Sequence[str]) -> bool:
+def _may_hold_classes(root: str, folders: Sequence[str], splits: Sequence[str], choice: Choice) -> bool:
     """Its class folders may all be empty, or be hidden by a lack of permission. They may not all be outputs."""
     candidates = _split_folders(root, folders, splits)
     if any(map(listing.denial, [root, *candidates])):
         return True
-    return any(_has_samples(top) or not top.written.folders for split in candidates for top in _class_folders(split))
+    looked_at = (each for split in candidates for each in _class_folders(split, choice._replace(base=root)))
+    return any(samples or not top.written.folders for top, samples in looked_at)
+
+
+def is_one_split(top: Top, choice: Choice) -> bool:
+    """Whether the folder holds class folders itself, with no split folder between."""
+    if not choice.trusting and (len(top.folders) < 2 or top.sift(choice.pattern, exclude=choice.exclude)[0]):
+        return False
+    samples: list[Entry] = []
+    for folder, found in _class_folders(top.root, choice):
+        holds_other_things = bool(folder.files or folder.folders) and not found and not folder.written.folders
+        if holds_other_things and (folder.folders or not choice.trusting):
+            return False
+        samples += found
+    return bool(samples) and (choice.trusting or not lookalikes.why_not_classes(top.root, samples, in_split=False))

@@ -37,7 +37,9 @@ class Comparison:
             hashes.append(unit_hashes)
             self._paths.append(unit_paths)
             folders.append(scanned.folder)
-        self.schema = Schema.infer(votes, job.settings.key, job.settings.shape, may_vary=job.plan.layout == "tensors")
+        self.schema = Schema.infer(
+            votes, next(iter(job.settings.key), None), job.settings.shape, may_vary=job.plan.layout == "tensors"
+        )
         self._groups = np.split(_identical(np.concatenate(hashes)), np.cumsum([len(part) for part in hashes[1:]]))
         self._first_copies: dict[int, list[_Copy]] = defaultdict(list)
         self._twins = _Twins(job.plan, folders, self._paths) if len(job.plan.roots) > 1 else None

@@ -46,7 +46,7 @@ def draft(settings: ValidateSettings) -> list[Draft[ValidateSettings, ValidatePl
 
 def _detect(roots: list[str], settings: ValidateSettings) -> Layout:
     readable = [root for root in roots if not listing.denial(root)]  # The planner reports the others.
-    found = {root: layouts.detect(root, settings.split, settings.pattern) for root in readable}
+    found = {root: layouts.detect(root, settings.split, settings.pattern, settings.exclude) for root in readable}
     if len(set(found.values())) > 1:
         listed = "; ".join(f"{root} is {name}" for root, name in found.items())
         raise UsageError(f"The inputs have different layouts: {listed}. Validate them apart, or give --layout.")

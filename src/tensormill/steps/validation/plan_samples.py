@@ -10,13 +10,14 @@ from tensormill.errors import DataError
 from tensormill.steps.validation.model import ClassFolders, Samples
 from tensormill.steps.validation.planning import Planning
 from tensormill.steps.validation.problems import Problem
+from tensormill.steps.validation.settings import ValidateSettings
 
 
 def tensors(planning: Planning) -> None:
     settings, roots = planning.settings, planning.plan.roots
     if settings.split:
         roots = [f"{root}/{split}" for root in roots for split in settings.split]
-    found = inputs.find(roots, settings.pattern, settings.out)
+    found = inputs.find(roots, settings.pattern, settings.out, settings.exclude)
     for run in runs(found.files, settings.unit_size):
         planning.add(Samples(run))
     planning.plan.files = len(found.files)
@@ -29,13 +30,13 @@ def class_folders(planning: Planning) -> None:
     for given in plan.roots:
         if not listing.denial(given):
             storage.require_folder(given)
-        below = layouts.class_roots(listing.Top(given), settings.split) or [given]
-        splits = [(root, name) for root in below for name in dict.fromkeys(settings.split or listing.glance(root)[1])]
+        below, splits = _splits_below(given, settings)
         for root, name in splits:
             if root not in roots:
                 _add_split(planning, root, name)
         if not settings.split:
-            planning.omitted.add(listing.outside(given, [f"{root}/{name}" for root, name in splits], settings.out))
+            covered = [classes.split_uri(root, name) for root, name in splits]
+            planning.omitted.add(listing.outside(given, covered, settings.out, exclude=settings.exclude))
         roots += [root for root in below if root not in roots]
     plan.roots = roots
     if not planning.omitted.blocked:
@@ -49,9 +50,19 @@ def class_folders(planning: Planning) -> None:
     plan.problems += _class_differences(plan.folders, plan.usual_classes)
 
 
+def _splits_below(given: str, settings: ValidateSettings) -> tuple[list[str], list[tuple[str, str]]]:
+    """The roots that an input stands for, and the name of each split in each of them."""
+    top, choice = listing.Top(given), layouts.Choice(settings.pattern, settings.exclude, trusting=True)
+    roots = layouts.class_roots(top, settings.split, choice)
+    if not roots and not settings.split and layouts.is_one_split(top, choice):
+        return [given], [(given, "")]
+    roots = roots or [given]
+    return roots, [(root, name) for root in roots for name in dict.fromkeys(settings.split or listing.glance(root)[1])]
+
+
 def _add_split(planning: Planning, root: str, name: str) -> None:
     settings, plan = planning.settings, planning.plan
-    split = classes.list_split(root, name, settings.pattern, settings.out)
+    split = classes.list_split(root, name, settings.pattern, settings.out, settings.exclude)
     planning.omitted.add(split.omitted)
     blocked = [problem.file for problem in split.omitted.blocked]
     if not split.samples and settings.split and not blocked:
@@ -72,7 +83,7 @@ def _class_differences(splits: Sequence[ClassFolders], usual: list[str]) -> Iter
     for split in splits:
         if split.classes == usual:
             continue
-        uri = f"{split.root}/{split.split}"
+        uri = classes.split_uri(split.root, split.split)
         what = f"compared with the other splits and roots, it {classes.difference(split.classes, usual)}"
         if any(ours != theirs for ours, theirs in zip(split.classes, usual, strict=False)):
             yield Problem("shifted-classes", uri, f"{what}, so one class gets different targets.")

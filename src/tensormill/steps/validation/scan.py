@@ -61,7 +61,7 @@ def _scan_part(part: RowRange | Postings | Output) -> list[Problem]:
 
 def _scan_samples(task: ValidateTask, part: Samples, result: ResultWriter) -> list[Problem]:
     """Each file also leaves its signature and a hash of its values, which the merge compares with the others'."""
-    key = task.job.settings.key
+    key = next(iter(task.job.settings.key), None)
     place = None if part.folder is None else _PlaceCheck(task, part.folder)
     problems: list[Problem] = []
     signatures: dict[Signature, int] = {}
@@ -103,7 +103,7 @@ class _PlaceCheck:
     def __init__(self, task: ValidateTask, folder: int) -> None:
         folders = task.job.plan.folders[folder]
         self._root, self._strict = folders.root, task.job.settings.strict
-        self._class_starts = len(f"{folders.root}/{folders.split}/")
+        self._class_starts = len(classes.split_uri(folders.root, folders.split)) + 1
         usual = {name: target for target, name in enumerate(task.job.plan.usual_classes)}
         # A label may follow the usual numbering: shifted classes are one problem, not one for each file.
         self._targets = {name: (own, usual.get(name, own)) for own, name in enumerate(folders.classes)}

@@ -1,10 +1,23 @@
 """The options of `tensormill validate`."""
 
+import warnings
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from tensormill.engine.settings import Commas, Flag, Name, NoReport, OptionalText, Pattern, Settings, UnitSize, Uris
+from tensormill.engine.settings import (
+    Commas,
+    Exclude,
+    Flag,
+    Keys,
+    Name,
+    NoReport,
+    OptionalUri,
+    Pattern,
+    Settings,
+    UnitSize,
+    Uris,
+)
 
 UNIT_SIZE = 256 << 20
 Layout = Literal["auto", "tensors", "classes", "fairseq", "coil"]
@@ -20,17 +33,25 @@ def _length(value: Any) -> Any:
 Length = Annotated[int, BeforeValidator(_length), Field(ge=-1)]
 
 
+# The option `schema` hides a deprecated method of pydantic's, which nothing calls.
+warnings.filterwarnings("ignore", 'Field name "schema" in "ValidateSettings" shadows', UserWarning)
+
+
 class ValidateSettings(Settings):
     inputs: Uris = Field(description="The dataset's root, or several roots with the same layout.")
     layout: Layout = Field("auto", description="auto, tensors, classes, fairseq or coil.")
     split: Annotated[tuple[Name, ...], Commas] = Field(
         default_factory=tuple, description="Splits to check. By default, all."
     )
-    key: OptionalText = Field(None, description="The entry that holds the sample. By default, every array is checked.")
+    key: Keys = Field(default_factory=tuple, description="Fields to check, by name or glob. By default, all.")
     pattern: Pattern = None
+    exclude: Exclude = Field(default_factory=tuple)
     shape: Annotated[tuple[Length, ...], Commas, Flag(accumulates=False)] = Field(
         default_factory=tuple,
-        description="The sample's shape, such as 8,32,32, with -1 for any length. By default, the majority's.",
+        description="The main array's shape, such as 8,32,32, with -1 for any length. By default, it is inferred.",
+    )
+    schema: Annotated[OptionalUri, Flag(metavar="FILE")] = Field(  # type: ignore[assignment]
+        None, description="A schema.json to enforce. Every departure from it is an error."
     )
     strict: bool = Field(False, description="Also check each stored dest_path, and fail on warnings.")
     unit_size: UnitSize = UNIT_SIZE
