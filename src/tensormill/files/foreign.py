@@ -42,6 +42,7 @@ _FORMATS = [
     _Format("a NetCDF file", r"\.nc", rb"CDF[\x01\x02\x05]"),
     _Format("an HDF4 file", r"\.(hdf4|h4)", rb"\x0e\x03\x13\x01"),
     _Format("a Feather file of version 1", r"(?!)", rb"FEA1"),
+    _Format("an encrypted Parquet file", r"(?!)", rb"PARE"),
     _Format("an Avro or ORC table", r"\.(avro|orc)", rb"Obj\x01|ORC"),
     _Format("a lilcom-compressed array", r"\.(llc|lca)", rb"L\0"),
     _Format("a Kaldi archive", r"\.ark", rb"[!-~]+ \0B[FDC][MV]"),

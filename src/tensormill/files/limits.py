@@ -1,5 +1,7 @@
 """What tensormill refuses to read. Each limit is far above real use; docs/formats.md lists them."""
 
+import math
+
 from tensormill.errors import BadFileError
 
 AXES = 32
@@ -18,8 +20,8 @@ FIELDS = 500_000
 """The entries of one file."""
 PATH_CHARACTERS = 1_000
 FOOTER_BYTES = 64 << 20
-"""Of a Parquet or Arrow file."""
-PIECE_BYTES = 256 << 20
+"""Of a Parquet or Arrow file. Also the headers of an Arrow file's batches, together."""
+PIECE_BYTES = 128 << 20
 """What has to be decoded at once: a table's row, or an HDF5 chunk."""
 BATCHES = 250_000
 """Of an Arrow file."""
@@ -43,6 +45,31 @@ def surplus(uri: str, count: int, what: str) -> BadFileError:
     """The error for bytes after a file's end, which its usual reader would ignore."""
     reason = f"{count:,} bytes follow {what}. Were several files joined, or was it saved to twice? {SAVE_APART}"
     return BadFileError(uri, reason)
+
+
+def joined(uri: str, parts: str) -> BadFileError:
+    reason = f"several {parts} are joined in it, or it is damaged. Their usual reader would read only one, "
+    return BadFileError(uri, f"{reason}and ignore the other bytes. {SAVE_APART}")
+
+
+def lost_end(uri: str, what: str) -> BadFileError:
+    reason = f"truncated or half-downloaded, or other data follows it: the {what} at its end is missing. Copy it again."
+    return BadFileError(uri, reason, "truncated")
+
+
+def check_entry(uri: str, path: str, earlier: int) -> None:
+    """Call this for each entry of a file, with the count of those before it."""
+    if len(path) > PATH_CHARACTERS:
+        raise exceeded(uri, f"a path in it has {len(path):,} characters", PATH_CHARACTERS)
+    if earlier >= FIELDS:
+        raise exceeded(uri, "it has too many entries", FIELDS, "Spread them over several files.")
+
+
+def check_decoded(uri: str, file_size: int, shape: tuple[int, ...], itemsize: int) -> None:
+    """For an array whose shape its stored bytes do not vouch for. An empty one counts as if it had one row."""
+    if len(shape) > AXES:
+        raise exceeded(uri, f"a tensor has {len(shape):,} axes", AXES)
+    check_inflation(uri, file_size, math.prod(filter(None, shape)) * itemsize)
 
 
 def check_inflation(uri: str, stored: int, expanded: int) -> None:

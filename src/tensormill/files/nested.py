@@ -158,16 +158,14 @@ class _Walk:
                 self._add(found, name, Unread("an empty dict"))
             else:
                 for path, entry in child.items():
-                    if len(name) + len(path) >= limits.PATH_CHARACTERS:
-                        raise limits.exceeded(self._uri, "a path in it is too long", limits.PATH_CHARACTERS)
+                    limits.check_entry(self._uri, f"{name}/{path}", 0)
                     self._add(found, f"{name}/{path}", _below(f"{name}/", entry))
         return found
 
     def _add(self, found: dict[str, Any], path: str, entry: Any) -> None:
         self._spend(4 + len(path) // 16)
         found[unused_name(path, found)] = entry
-        if len(found) > limits.FIELDS:
-            raise limits.exceeded(self._uri, "it has too many entries", limits.FIELDS, limits.SAVE_PLAINLY)
+        limits.check_entry(self._uri, "", len(found) - 1)
 
     def _spend(self, work: int) -> None:
         """Shared references let a short pickle stand for an endless one."""

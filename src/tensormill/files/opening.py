@@ -13,6 +13,9 @@ from tensormill.files.tensor import Tensor
 from tensormill.storage import Entry, Source
 
 LEAD_BYTES = 64
+_HDF5_MAGIC = b"\x89HDF\r\n\x1a\n"
+_USER_BLOCK_SIZES = [512 << doublings for doublings in range(7)]
+"""What may come before an HDF5 file, as MATLAB's header does."""
 
 
 class Reader(NamedTuple):
@@ -36,11 +39,40 @@ def _open_zip(source: Source) -> TensorFile:
     return Npz(archive)
 
 
+# pyarrow and h5py take a tenth of a second each to import, so only a file of their formats imports them.
+
+
+def _open_parquet(source: Source) -> TensorFile:
+    from tensormill.files.parquet import Parquet
+
+    return Parquet(source)
+
+
+def _open_arrow(source: Source) -> TensorFile:
+    from tensormill.files.arrow import Arrow
+
+    return Arrow(source)
+
+
+def _open_hdf5(source: Source, start: int = 0) -> TensorFile:
+    from tensormill.files.hdf5 import Hdf5
+
+    return Hdf5(source, start)
+
+
+def _is_arrow(lead: bytes) -> bool:
+    """The stream form has only a mark, and the length of its schema, which is a multiple of 8."""
+    return lead.startswith(b"ARROW1") or (lead.startswith(b"\xff" * 4) and len(lead) > 8 and lead[4] % 8 == 0)
+
+
 READERS = [
     Reader((".pt", ".pth"), pt.LegacyPt.recognizes, pt.LegacyPt),
     Reader((".npy",), npy.recognizes, npy.open_file),
     Reader((".pt", ".pth", ".npz"), _is_zip, _open_zip),
     Reader((".safetensors",), Safetensors.recognizes, Safetensors),
+    Reader((".parquet",), lambda lead: lead.startswith(b"PAR1"), _open_parquet),
+    Reader((".arrow", ".arrows", ".feather"), _is_arrow, _open_arrow),
+    Reader((".h5", ".hdf5"), lambda lead: lead.startswith(_HDF5_MAGIC), _open_hdf5),
     Reader((".pkl", ".pickle"), plain_pickles.recognizes, plain_pickles.open_file),
 ]
 FORMATS = tuple(dict.fromkeys(extension for reader in READERS for extension in reader.extensions))
@@ -59,7 +91,15 @@ def open_file(source: Source) -> TensorFile:
             return reader.open(source)
     if gzipped.recognizes(lead):
         return _open_gzipped(source)
+    for start in _USER_BLOCK_SIZES:
+        if start + 8 <= source.size and source.read(start, 8) == _HDF5_MAGIC and not _is_tar(source):
+            return _open_hdf5(source, start)
     raise _unknown(source)
+
+
+def _is_tar(source: Source) -> bool:
+    """Its first member lies where an HDF5 file does after a user block."""
+    return source.read(257, 5) == b"ustar"
 
 
 def _open_gzipped(source: Source) -> TensorFile:

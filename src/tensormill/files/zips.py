@@ -128,7 +128,7 @@ class Archive:
             at += extra + comment
         # Saving twice to one open file leaves a directory that passes over the first archive.
         if members and all(member.header_offset for member in members.values()):
-            raise self._joined()
+            raise limits.joined(self.source.uri, "archives")
         return members
 
     def _find_directory(self) -> tuple[int, int]:
@@ -149,20 +149,9 @@ class Archive:
             else:
                 _, size, offset = _END.unpack_from(tail, at)
             if offset + size < end:  # An archive counts its offsets from its own start.
-                raise self._joined()
+                raise limits.joined(self.source.uri, "archives")
             return size, offset
-        reason = (
-            "truncated or half-downloaded, or other data follows it: the zip directory at its end is missing. "
-            "Copy it again."
-        )
-        raise BadFileError(self.source.uri, reason, "truncated")
-
-    def _joined(self) -> BadFileError:
-        reason = (
-            "several archives are joined in it, or it is damaged: torch.load or numpy.load would read only one, "
-            f"and ignore the other bytes. {limits.SAVE_APART}"
-        )
-        return BadFileError(self.source.uri, reason)
+        raise limits.lost_end(self.source.uri, "zip directory")
 
     def _damaged(self, what: str) -> BadFileError:
         return BadFileError(self.source.uri, f"damaged: {what}. Copy or write it again.")

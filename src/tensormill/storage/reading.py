@@ -18,6 +18,9 @@ R = TypeVar("R")
 
 _READ_AHEAD_BYTES = 128 << 20
 _BATCH_FILES, _BATCHED_BYTES = 16, 128 << 10
+_TABLES = (".parquet", ".arrow", ".arrows", ".feather", ".h5", ".hdf5")
+_WHOLE_TABLE_BYTES = 1 << 20
+"""Most of a larger file of these formats is often pictures, which nobody asked for."""
 
 
 def require_folder(uri: str) -> None:
@@ -37,7 +40,11 @@ def require_folder(uri: str) -> None:
 def open_entry(entry: Entry) -> Source:
     """A small file in memory, or a large one for ranged reads."""
     store = at(entry.uri)
-    return store.open_whole(entry) if entry.size <= WHOLE_FILE_BYTES else store.open(entry)
+    return store.open_whole(entry) if entry.size <= _whole_file_bytes(entry) else store.open(entry)
+
+
+def _whole_file_bytes(entry: Entry) -> int:
+    return _WHOLE_TABLE_BYTES if entry.uri.lower().endswith(_TABLES) else WHOLE_FILE_BYTES
 
 
 def open_each(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Callable[[], Source]]]:
