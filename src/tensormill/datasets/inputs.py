@@ -8,7 +8,8 @@ from functools import lru_cache
 import xxhash
 
 from tensormill import storage
-from tensormill.datasets import listing, names, packed, written
+from tensormill.datasets import lerobot, listing, names, packed, written
+from tensormill.datasets.lerobot import Robot
 from tensormill.datasets.listing import Omitted, Stray, Tree
 from tensormill.errors import BadFileError, DataError, UsageError
 from tensormill.files.manifest import NAME
@@ -27,19 +28,23 @@ class Inputs:
     """Those of the files that hold a pack's samples, by URI."""
     outputs_read: set[str] = field(default_factory=set)
     """The output folders that were asked for, and so are not passed over."""
+    robots: list[Robot] = field(default_factory=list)
+    """The LeRobot datasets that the files belong to."""
+    roots: Sequence[str] = ()
 
 
 def find(
     roots: Sequence[str], pattern: str | None = None, out: str | None = None, exclude: Sequence[str] = ()
 ) -> Inputs:
     """Each root is a file, a folder of files, or a packed or pooled folder. `out` is this run's output folder."""
-    found = Inputs()
+    found = Inputs(roots=roots)
     for root in roots:
         part = _under(root, pattern, out, exclude)
         found.files += part.files
         found.omitted.add(part.omitted)
         found.shards |= part.shards
         found.outputs_read |= part.outputs_read
+        found.robots += part.robots or filter(None, [lerobot.around(root)])
     if not found.files and not found.omitted.blocked:
         exclusions = " ".join(found.omitted.exclusions())
         raise UsageError(f"{', '.join(roots)}: there is nothing left to read. {exclusions}")
@@ -56,7 +61,7 @@ def _under(root: str, pattern: str | None, out: str | None, exclude: Sequence[st
     if single:
         return _without(Inputs([single]), storage.parent(root), exclude)
     storage.require_folder(root)
-    tree = Tree.walk(root, out)
+    tree, robots = _walk(root, out, pattern)
     own = [manifest for manifest in tree.written.manifests_in(root) if not written.holds_its_source(manifest)]
     pooled = [manifest for manifest in own if manifest.step == _POOLING]
     for manifest in pooled:  # The features are ordinary tensor files, which the user may have changed since.
@@ -74,7 +79,7 @@ def _under(root: str, pattern: str | None, out: str | None, exclude: Sequence[st
         omitted.strays += [Stray(entry.uri, "it is no part of the pack.") for entry in files]
         return _without(_samples_of(packed.Pack(packs[0]), tree, omitted), root, exclude)
     if files or omitted.blocked or any(omitted.excluded.values()):
-        return Inputs(files, omitted, outputs_read=outputs_read)
+        return Inputs(files, omitted, outputs_read=outputs_read, robots=robots)
     if pattern is not None:
         files = _matching_outputs(tree, pattern)
         folders = {storage.parent(entry.uri) for entry in files}
@@ -82,6 +87,27 @@ def _under(root: str, pattern: str | None, out: str | None, exclude: Sequence[st
     if not files:
         raise _nothing_to_read(tree, pattern, omitted)
     return _without(Inputs(files, omitted, outputs_read=outputs_read), root, exclude)
+
+
+def _walk(root: str, out: str | None, pattern: str | None) -> tuple[Tree, list[Robot]]:
+    """Of a LeRobot dataset, only the data folder is listed, unless a pattern names another."""
+    robot = lerobot.at(root)
+    if robot:
+        data = storage.basename(robot.data)
+        if pattern and "/" in pattern and not pattern.removeprefix("./").startswith((f"{data}/", "*")):
+            return Tree.walk(root, out), []
+        entries = Tree.walk(robot.data, out).entries if data in listing.subfolders(root) else []
+        if not entries:
+            raise DataError(f"{robot.data}: this LeRobot dataset has no tables. Was it downloaded whole?")
+        return Tree(root, entries, out), [robot]
+    tree = Tree.walk(root, out)
+    infos = [entry.uri for entry in tree.entries if entry.uri.endswith(f"/{lerobot.INFO}")]
+    robots = [robot for uri in infos if (robot := lerobot.at(uri.removesuffix(f"/{lerobot.INFO}")))]
+    if robots:
+        roots = tuple(f"{robot.root}/" for robot in robots)
+        tables = tuple(f"{robot.data}/" for robot in robots)
+        tree.entries = [entry for entry in tree.entries if entry.uri.startswith(tables) or not entry.uri.startswith(roots)]
+    return tree, robots
 
 
 def _without(found: Inputs, base: str, exclude: Sequence[str]) -> Inputs:

@@ -11,6 +11,9 @@ _SPLIT_WORDS = r"(?i:(?:train(?:ing)?|val(?:id|idation)?|test(?:ing)?|dev(?:el|e
 _WORD_ENDS = r"(?![A-Za-z])|(?<=[a-z])(?=[A-Z])"
 _SPLIT = re.compile(rf"{_SPLIT_WORDS}(?i:s|set|data|split)?(?:{_WORD_ENDS})")
 _DEVICE = re.compile(r"(?i:dev)[-_]?[0-9]")
+_NUMBER = re.compile(r"\d+")
+_WORD = re.compile(r"[^\W_]+")
+_SUMMARY = re.compile(r"(?i)(?<![a-z])(means?|std|stddev|var|variance|stats?|statistics)(?![a-z])")
 _UP_TO_A_COMMA = re.compile(r"(?:\[[^\[\]]*\]|[^,])+")
 
 
@@ -26,6 +29,32 @@ def is_unfinished_download(name: str) -> bool:
 def is_split(name: str) -> bool:
     """Whether its first word names a split, as in train2017, dev-clean and testA, but not dev0 or values."""
     return _SPLIT.match(name) is not None and _DEVICE.fullmatch(name) is None
+
+
+def is_summary(uri: str) -> bool:
+    """Whether the last part of a path names statistics, as Mean.npy and latents_stats.pt do. A sample has a number."""
+    name = uri.rpartition("/")[2]
+    return _SUMMARY.search(name) is not None and _NUMBER.search(name.partition(".")[0]) is None
+
+
+def without_numbers(name: str) -> str:
+    return _NUMBER.sub("#", name)
+
+
+def folder_family(uri: str) -> str:
+    """The name of a file's folder, which is the same for all the folders that differ only in a number."""
+    return without_numbers(uri.rpartition("/")[0].rpartition("/")[2])
+
+
+def extension(uri: str) -> str:
+    return uri.lower().removesuffix(".gz").rpartition(".")[2]
+
+
+def ending(uri: str) -> str:
+    """The last word of a file's name, where producers mark its kind, with the extension. All numbers are one word."""
+    words = _WORD.findall(uri.rpartition("/")[2].lower().removesuffix(".gz"))
+    last = words[-2] if len(words) > 1 else ""
+    return f"{'#' if _NUMBER.search(last) else last}.{extension(uri)}"
 
 
 def matches(path: str, pattern: str | None) -> bool:

@@ -1,11 +1,12 @@
 """A look at a few files, to learn what is usual before any worker starts."""
 
 import math
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from tensormill import storage
+from tensormill.datasets import names
 from tensormill.errors import BadFileError, raise_all
 from tensormill.files import opening
 from tensormill.files.container import TensorFile
@@ -14,6 +15,8 @@ from tensormill.storage import Entry
 
 T = TypeVar("T", bound=Hashable)
 _SAMPLE = 33
+_GROUPS = 6
+_SORTED_THROUGH = 5_000
 
 
 def survey(entries: Sequence[Entry], describe: Callable[[TensorFile], T | None], *, strict: bool) -> dict[str, T]:
@@ -21,22 +24,15 @@ def survey(entries: Sequence[Entry], describe: Callable[[TensorFile], T | None],
 
     While a sample yields nothing, another is taken, unless `strict` and it held a bad file.
     """
-
-    def peek(entry: Entry) -> T | None:
-        return describe(opening.open_headers(entry))
-
     problems: list[BadFileError] = []
     stride = math.ceil(len(entries) / _SAMPLE)
     for first in range(stride):
         found = {}
-        for entry, get in storage.ahead(peek, entries[first::stride], _share):
-            try:
-                description = get()
-            except BadFileError as error:
+        for entry, description in describe_each(entries[first::stride], describe):
+            if isinstance(description, BadFileError):
                 if len(problems) < _SAMPLE:
-                    problems.append(error)
-                continue
-            if description is not None:
+                    problems.append(description)
+            elif description is not None:
                 found[entry.uri] = description
         if found:
             return found
@@ -44,6 +40,35 @@ def survey(entries: Sequence[Entry], describe: Callable[[TensorFile], T | None],
             raise_all(problems)
     raise_all(problems, "No file could be used.")
     return {}
+
+
+def describe_each(
+    entries: Sequence[Entry], describe: Callable[[TensorFile], T | None]
+) -> Iterator[tuple[Entry, T | BadFileError | None]]:
+    """What `describe` says of each file's headers, or what is wrong with the file."""
+    for entry, get in storage.ahead(lambda entry: describe(opening.open_headers(entry)), entries, _share):
+        try:
+            yield entry, get()
+        except BadFileError as error:
+            yield entry, error
+
+
+def varied_sample(entries: Sequence[Entry]) -> list[Entry]:
+    """The even sample, and a few files of each folder and each ending of a name that it has too few of.
+
+    Where two kinds of file alternate, an even sample may hold only one of them.
+    """
+    chosen = dict.fromkeys(even_sample(entries))
+    sorted_through = entries[:: math.ceil(len(entries) / _SORTED_THROUGH) | 1]
+    for trait in (names.ending, names.folder_family):
+        groups = defaultdict(list)
+        for entry in sorted_through:
+            groups[trait(entry.uri)].append(entry)
+        sampled = Counter(trait(entry.uri) for entry in chosen)
+        missed = sorted((group for name, group in groups.items() if sampled[name] < 2), key=len, reverse=True)
+        for group in missed[:_GROUPS]:
+            chosen |= dict.fromkeys((group[0], group[-1]))
+    return list(chosen)
 
 
 def even_sample(entries: Sequence[Entry]) -> Sequence[Entry]:

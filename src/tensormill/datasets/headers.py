@@ -1,0 +1,99 @@
+"""What a file's header says of its fields, and what its name says of its place among the other files."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tensormill.datasets import fields, names
+from tensormill.datasets.guesses import Shape
+from tensormill.errors import BadFileError
+from tensormill.files import dtypes
+from tensormill.files.container import BARE, TensorFile
+from tensormill.files.dtypes import DType
+from tensormill.files.lazy import LazyArray
+
+
+class Form(NamedTuple):
+    shape: Shape
+    dtype: DType
+    counts_rows: bool
+
+    @classmethod
+    def of(cls, array: LazyArray, *, batched: bool = False) -> "Form":
+        """Of one sample, if the array is `batched`."""
+        return cls(array.shape[1:] if batched else array.shape, array.dtype, array.counts_rows)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def is_float(self) -> bool:
+        return dtypes.is_float(self.dtype)
+
+    @property
+    def is_vector(self) -> bool:
+        """Whether at most one of its axes is longer than 1."""
+        return self.size == max(self.shape, default=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Header:
+    uri: str
+    keys: tuple[str, ...]
+    """Every entry, numeric or not. A bare tensor has none."""
+    forms: dict[str, Form]
+    """The numeric fields that were opened."""
+    main: tuple[str, ...] = ()
+    """The fields that may be meant without a key."""
+
+    @classmethod
+    def of(cls, file: TensorFile, keys: Sequence[str] = (), *, batched: bool = False) -> "Header":
+        """If the file has any of the keys, only their fields are opened, since opening a column may read it."""
+        if file.keys is None:
+            return cls(file.uri, (), {BARE: Form.of(file.tensor(), batched=batched)}, (BARE,))
+        try:
+            entries = tuple(file.keys)
+        except BadFileError:  # One damaged entry does not spoil the others.
+            entries = tuple(key for key in keys if key in file.keys)
+            if not entries:
+                raise
+        wanted = [name for key in fields.rejoin(keys, entries) for name in fields.resolve(key, entries)]
+        arrays = {name: array for name in wanted if (array := numeric(file, name))}
+        are_plain_vectors = any(len(array.shape) == 1 and not array.counts_rows for array in arrays.values())
+        if not arrays or are_plain_vectors:
+            arrays = file.fields()
+        forms = {name: Form.of(array, batched=batched) for name, array in arrays.items()}
+        return cls(file.uri, entries, forms, () if keys else tuple(file.main_keys()))
+
+    @property
+    def is_bare(self) -> bool:
+        return BARE in self.forms and not self.keys
+
+    @property
+    def families(self) -> set[str]:
+        """The entries' names, whatever numbers are in them."""
+        return set(map(names.without_numbers, self.keys))
+
+    @property
+    def kind(self) -> str:
+        """Equal for files that hold the same sort of thing."""
+        if self.is_bare:
+            return f"a bare tensor of rank {len(self.forms[BARE].shape)}"
+        return ", ".join(sorted(self.families))
+
+    @property
+    def holds_only_labels(self) -> bool:
+        return all(form.is_vector and not form.is_float for form in self.forms.values())
+
+    @property
+    def holds_only_a_summary(self) -> bool:
+        """As Mean.npy does, or a dict of each channel's mean and deviation."""
+        are_vectors = all(form.is_vector for form in self.forms.values())
+        return are_vectors and (names.is_summary(self.uri) or any(map(names.is_summary, self.keys)))
+
+
+def numeric(file: TensorFile, name: str) -> LazyArray | None:
+    value = file.get(name)
+    return value if isinstance(value, LazyArray) and dtypes.is_numeric(value.dtype) else None

@@ -1,0 +1,168 @@
+"""Finds a feature's width in a sample of the files, and tells a wrong axis from a few wrong files."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tensormill.datasets import guesses, names
+from tensormill.datasets.guesses import Axis
+from tensormill.datasets.headers import Form, Header
+from tensormill.datasets.survey import commonest
+from tensormill.errors import UsageError
+
+
+class Seen(NamedTuple):
+    """One of a feature's arrays."""
+
+    header: Header
+    field: str
+    form: Form
+
+    def __str__(self) -> str:
+        return f"{list(self.form.shape)} in {self.header.uri}"
+
+
+@dataclass(frozen=True)
+class Size:
+    dims: int
+    ndim: int
+    axis: int
+    flatten: bool = False
+    notes: list[str] = field(default_factory=list)
+
+    def fits(self, form: Form) -> bool:
+        return self.flatten or _width(form, self.axis, self.ndim) == self.dims
+
+
+def measure(typical: list[Seen], seen: list[Seen], subject: str, axis: int, flatten: bool, *, strict: bool) -> Size:
+    """`typical` is that part of `seen` which comes from an even sample."""
+    ndim = commonest(len(each.form.shape) for each in typical)
+    if flatten:
+        _refuse_several_kinds(seen, [(len(each.form.shape), each.form.is_float) for each in seen], subject)
+        return Size(1, ndim, axis, flatten=True)
+    why = _one_value_for_each_frame(typical)
+    if why is not None:
+        notes = [f"Every value was taken as a row of one dimension, as with --flatten: {why}."] if why else []
+        return Size(1, ndim, axis, flatten=True, notes=notes)
+    widths = [_width(each.form, axis, ndim) for each in typical]
+    if 2 * widths.count(None) > len(widths) and not -ndim <= axis < ndim:
+        example = next(each for each in typical if len(each.form.shape) == ndim)
+        raise UsageError(f"{subject}: the shape {example} has no axis {axis}. {_advice(typical, axis)}")
+    dims = commonest(width for width in widths if width is not None)
+    _refuse_fields_of_two_widths(typical, widths, subject)
+    if _is_the_axis_at_fault(typical, widths, axis, strict=strict):
+        usual = typical[widths.index(dims)]
+        odd = next(each for each, width in zip(typical, widths, strict=True) if width != dims)
+        raise UsageError(f"{subject}: axis {axis} varies, from {usual} to {odd}. {_advice(typical, axis)}")
+    if strict:
+        _refuse_several_kinds(seen, [_width(each.form, axis, ndim) for each in seen], subject)
+    fitting = [each for each, width in zip(typical, widths, strict=True) if width == dims]
+    likely = likely_axis(fitting)
+    notes = []
+    if axis == -1 and likely and likely.axis != -1 and ndim > 2:
+        notes.append(
+            f"The data looks channel-first, but these figures are for each position on the last axis. {likely.why} "
+            f"Give --axis {likely.axis} for the channels, or --axis {ndim - 1} if the last axis is meant."
+        )
+    return Size(dims, commonest(len(each.form.shape) for each in fitting), axis, notes=notes)
+
+
+def likely_axis(seen: Sequence[Seen]) -> Axis | None:
+    seen = [each for each in seen if each.form.size]
+    if seen and _one_value_for_each_frame(seen) is not None:
+        return Axis(-1, "There is no channel axis: each frame has one value.")
+    if seen and all(each.form.counts_rows and len(each.form.shape) == 2 for each in seen):
+        return Axis(-1, "Axis -1 holds the dimensions: the first axis counts a table's rows.")
+    return guesses.channel_axis([each.form.shape for each in seen])
+
+
+def _width(form: Form, axis: int, ndim: int) -> int | None:
+    """None where the axis is missing, or may mean something else than in a shape of rank `ndim`."""
+    rank = len(form.shape)
+    return form.shape[axis] if -rank <= axis < rank and (axis < 0 or rank == ndim) else None
+
+
+def _one_value_for_each_frame(seen: Sequence[Seen]) -> str | None:
+    """The reason to think so, which is empty where the format says so. None if the arrays are something else."""
+    if any(len(each.form.shape) > 1 for each in seen):
+        return None
+    if all(each.form.counts_rows or not each.form.shape for each in seen):
+        return ""
+    lengths = Counter(each.form.size for each in seen)
+    if len(lengths) > 2 and 2 * max(lengths.values()) <= len(seen):
+        return "the arrays have one axis, whose length varies"
+    if all(map(_runs_beside_rows, seen)):
+        return "the array has one value for each row of the others in its file"
+    return None
+
+
+def _runs_beside_rows(seen: Seen) -> bool:
+    shapes = [form.shape for form in seen.header.forms.values() if len(form.shape) > 1]
+    length = seen.form.size
+    return any(shape[0] == length for shape in shapes) and not any(shape[-1] == length for shape in shapes)
+
+
+def _steady_axes(seen: Sequence[Seen]) -> list[int]:
+    """Those that have one length, above 1, in every array."""
+    shapes = [each.form.shape for each in seen]
+    if len({len(shape) for shape in shapes}) > 1:
+        return []
+    return [axis for axis, lengths in enumerate(zip(*shapes, strict=True)) if len(set(lengths)) == 1 and lengths[0] > 1]
+
+
+def _is_the_axis_at_fault(seen: list[Seen], widths: list[int | None], axis: int, *, strict: bool) -> bool:
+    """A few odd files are bad data. Many, or many different ones, mean that this axis holds no dimensions."""
+    counts = Counter(widths)
+    odd = len(widths) - max(counts.values())
+    if odd < 2 or None in counts:
+        return False
+    has_no_majority, is_often_odd, are_varied = 2 * odd >= len(widths), 4 * odd >= len(widths), len(counts) > 2
+    if not _steady_axes(seen):
+        return are_varied and has_no_majority
+    if strict:
+        return is_often_odd or (are_varied and len(seen[0].form.shape) > 2)
+    return is_often_odd and are_varied
+
+
+def _advice(seen: list[Seen], axis: int) -> str:
+    likely = likely_axis(seen)
+    if likely and likely.axis != axis:
+        return f"{likely.why} Give --axis {likely.axis}."
+    steady = _steady_axes(seen)
+    if steady:
+        return f"Give --axis {' or '.join(map(str, steady))}, which has one length in every file."
+    return "Check --axis. With --flatten, every value counts in one dimension."
+
+
+def _refuse_fields_of_two_widths(seen: list[Seen], widths: list[int | None], subject: str) -> None:
+    """A glob that matches a robot's state and its actions, say, where no axis would make them one feature."""
+    by_field = defaultdict(set)
+    for each, width in zip(seen, widths, strict=True):
+        by_field[each.field].add(width)
+    first = seen[0]
+    for each, width in zip(seen, widths, strict=True):
+        is_always_so = len(by_field[each.field]) == len(by_field[first.field]) == 1
+        is_resized = names.without_numbers(each.field) == names.without_numbers(first.field)
+        if each.header is first.header and width != widths[0] and is_always_so and not is_resized:
+            raise UsageError(
+                f"{subject}: it matches {first.field!r} of shape {list(first.form.shape)} and {each.field!r} of shape "
+                f"{list(each.form.shape)}. All that one key matches is one feature: give a --key for each."
+            )
+
+
+def _refuse_several_kinds(seen: list[Seen], traits: Sequence[Hashable], subject: str) -> None:
+    """Arrays that differ, and that lie in different folders or follow different names, are two things and no fault."""
+    groups = defaultdict(list)
+    for each, trait in zip(seen, traits, strict=True):
+        groups[trait].append(each)
+    kinds = sorted((group for group in groups.values() if len(group) > 1), key=len, reverse=True)
+    if len(kinds) < 2:
+        return
+    folders = [{names.folder_family(each.header.uri) for each in kind} for kind in kinds[:2]]
+    endings = [{names.ending(each.header.uri) for each in kind} for kind in kinds[:2]]
+    if folders[0].isdisjoint(folders[1]) or (endings[0].isdisjoint(endings[1]) and len(endings[1]) == 1):
+        raise UsageError(
+            f"{subject}: there are several kinds of file here, such as {kinds[0][0]} and {kinds[1][0]}. "
+            "Choose one kind: give its folder, or use --pattern or --exclude."
+        )

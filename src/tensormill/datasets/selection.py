@@ -1,0 +1,167 @@
+"""Reads the rows of every feature from one opening of each file."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tensormill import storage
+from tensormill.datasets import names
+from tensormill.datasets.features import Feature
+from tensormill.datasets.fields import Field, Named
+from tensormill.datasets.headers import Header
+from tensormill.datasets.packed import Shard
+from tensormill.datasets.rows import Rows
+from tensormill.errors import BadFileError
+from tensormill.files import dtypes, opening
+from tensormill.files.container import BARE, TensorFile
+from tensormill.files.lazy import LazyArray
+from tensormill.files.tensor import Tensor
+from tensormill.storage import Entry, Source
+
+Location = list[tuple[int, int | None, int, str, tuple[int, ...], tuple[int, ...]]]
+"""Each array's feature and axis, and its offset, dtype, shape and strides, which spare a second read the parsing."""
+
+
+class Opened(NamedTuple):
+    """A sound file. It is empty if it has no rows and is not passed over."""
+
+    uri: str
+    rows: list[Rows]
+    """A glob may give several arrays of one feature, and a file of another kind none."""
+    passed_over: str | None = None
+    """Why it is not taken for data."""
+    named: Named | None = None
+    """The name of its array, where that is not a bare tensor."""
+    source: Source | None = None
+
+    def locations(self) -> Location | None:
+        """None unless every array lies in the file as it would in memory."""
+        found: Location = []
+        for feature, array, axis in self.rows:
+            if not (isinstance(array, Tensor) and array.source is self.source and array.stored_dtype.isnative):
+                return None
+            found.append((feature, axis, array.offset, dtypes.name_of(array.stored_dtype), array.shape, array.strides))
+        return found
+
+
+@dataclass(frozen=True)
+class Selection:
+    features: list[Feature]
+    by_key: bool
+    """Whether the features have keys to go by. If not, there is one: each file's only array."""
+    named: Named | None
+    """The usual name of that only array."""
+    shards: dict[str, Shard]
+    warnings: list[str]
+    """What was guessed, and what looks wrong."""
+
+    def read(self, entries: Sequence[Entry], *, verify: bool) -> Iterator[Opened | BadFileError]:
+        """One item for each file. Its rows have passed every check, and with `verify` also that of their checksum."""
+        only = Field(None, self.named)
+        for entry, open_source in storage.open_each(entries):
+            try:
+                opened = self._open(entry, open_source(), only)
+                if verify:
+                    for rows in opened.rows:
+                        rows.array.verify()
+            except BadFileError as error:
+                yield error.with_traceback(None)  # The traceback would keep the file's bytes alive.
+            else:
+                yield opened
+
+    def read_again(self, entries: Sequence[Entry], locations: Mapping[str, Location]) -> Iterator[Rows]:
+        """The rows of files that `read` found sound."""
+        for entry, open_source in storage.open_each(entries):
+            source = open_source()
+            if entry.uri not in locations:
+                yield from self._open(entry, source, Field(None, self.named)).rows
+                continue
+            for feature, axis, offset, dtype, shape, strides in locations[entry.uri]:
+                yield Rows(feature, Tensor(source, offset, dtypes.named(dtype), shape, strides), axis)
+
+    def divisible(self, entry: Entry) -> int:
+        """The bytes of a file's features, if reading a part of them costs less than reading them all. Otherwise 0."""
+        try:
+            source = storage.at(entry.uri).open(entry)
+            if entry.uri in self.shards:
+                return self.shards[entry.uri].open(entry, source).nbytes
+            file = opening.open_file(source)
+            opened = self._select(file, source, Field(None, self.named))
+        except BadFileError:
+            return 0  # `read` reports it, with the other bad files.
+        return sum(rows.array.nbytes for rows in opened.rows) if file.splittable else 0
+
+    def _open(self, entry: Entry, source: Source, only: Field) -> Opened:
+        if entry.uri in self.shards:
+            array = self.shards[entry.uri].open(entry, source)
+            return Opened(entry.uri, self._rows(0, BARE, array, array.shape[1:]), source=source)
+        if not self._is_metadata(entry.uri):
+            return self._select(opening.open_file(source), source, only)
+        reason = "it is not in the data's format, and may be an index or metadata"
+        try:
+            if self.by_key:
+                return self._select(opening.open_file(source), source, only)
+        except BadFileError as error:
+            reason += f" ({error.reason.rstrip('.')})"
+        return Opened(entry.uri, [], reason)
+
+    def _is_metadata(self, uri: str) -> bool:
+        if not uri.endswith(opening.OFTEN_METADATA):
+            return False
+        return all(names.extension(uri) not in feature.surroundings.extensions for feature in self.features)
+
+    def _select(self, file: TensorFile, source: Source, only: Field) -> Opened:
+        rows: list[Rows] = []
+        reasons: list[str] = []
+        named = None
+        for position, feature in enumerate(self.features):
+            try:
+                arrays = self._arrays(feature, file)
+                for name, array in arrays.items():
+                    if name and not self.by_key and only.usual:
+                        only.check(name, file.uri)
+                    rows += self._rows(position, name, array, array.shape)
+            except BadFileError as error:
+                reason = self._excuse(feature, file, error)
+                if reason is None:
+                    raise
+                reasons.append(reason)
+                continue
+            if name:
+                if not self.by_key:
+                    only.check(name, file.uri)
+                named = Named(feature.key if self.by_key and feature.key else name, file.uri)
+            if (not name or not self.by_key) and (reason := self._side_file(feature, file, array)):
+                return Opened(file.uri, [], reason)
+        if len(reasons) == len(self.features):
+            return Opened(file.uri, [], reasons[0])
+        return Opened(file.uri, rows, None, named if len(self.features) == 1 else None, source)
+
+    def _arrays(self, feature: Feature, file: TensorFile) -> dict[str, LazyArray]:
+        if file.keys is None:
+            if len(self.features) > 1:
+                reason = "it holds a bare tensor, which could be any of the features. Leave it out with --exclude."
+                raise BadFileError(file.uri, reason, "missing-key")
+            return {BARE: file.tensor()}
+        found = feature.fields_in(file) if self.by_key else [file.only_key() or BARE]
+        return {name: file.tensor(name) for name in found}
+
+    def _rows(self, position: int, name: str, array: LazyArray, sample: tuple[int, ...]) -> list[Rows]:
+        if 0 in array.shape:
+            return []
+        axis = self.features[position].axis_from_the_end(array.uri, name, sample)
+        return [Rows(position, array, None if axis is None else len(array.shape) + axis)]
+
+    def _excuse(self, feature: Feature, file: TensorFile, error: BadFileError) -> str | None:
+        """Why a file that does not give the feature is no fault."""
+        has_the_key = self.by_key and file.keys is not None and error.code != "missing-key"
+        if has_the_key or error.code not in ("missing-key", "ambiguous-key", "wrong-shape"):
+            return None
+        return feature.unrelated(Header.of(file))
+
+    def _side_file(self, feature: Feature, file: TensorFile, array: LazyArray) -> str | None:
+        """Labels and statistics can have the data's width. Most files fail the first test, which is the quick one."""
+        is_vector = sum(length != 1 for length in array.shape) <= 1
+        if not is_vector or (dtypes.is_float(array.dtype) and not names.is_summary(file.uri)):
+            return None
+        return feature.side_file(Header.of(file))
