@@ -9,20 +9,19 @@ from typing import NamedTuple
 
 from tensormill import storage
 from tensormill.datasets import fields, guesses, inputs, measuring, names, survey
-from tensormill.datasets.features import Feature, Surroundings
+from tensormill.datasets.features import NAME_WITHOUT_KEY, Feature, Surroundings
 from tensormill.datasets.fields import Named
 from tensormill.datasets.guesses import Axis
 from tensormill.datasets.headers import Header
 from tensormill.datasets.inputs import Inputs
 from tensormill.datasets.lerobot import Robot
-from tensormill.datasets.measuring import Seen
+from tensormill.datasets.measuring import Seen, Size
 from tensormill.datasets.selection import Selection
 from tensormill.errors import BadFileError, DataError, UsageError, counted, raise_all
 from tensormill.files import dtypes, opening
 from tensormill.files.container import BARE, TensorFile, listed
 from tensormill.storage import Entry
 
-NAME_WITHOUT_KEY = "latent"
 _SEARCHED = 500
 """Files that are opened, at most, before a key is said to match nothing."""
 _SIZE = re.compile(r"\d+(?:x\d+)+")
@@ -37,6 +36,8 @@ class Request:
     names: tuple[str, ...] = ()
     axis: int = -1
     flatten: bool = False
+    in_halves: bool = False
+    """Whether the axis must hold means and then spreads."""
 
 
 class Guess(NamedTuple):
@@ -107,6 +108,8 @@ def choose(found: Inputs, request: Request, *, strict: bool) -> Selection | None
         keys = fields.rejoin(keys, {key for header in sample.headers for key in header.keys})
         groups = [(key, _under_key(sample, key, several=len(keys) > 1)) for key in keys]
     elif keys:
+        if request.names:
+            raise UsageError(f"{sample.where}: --name needs a --key to rename. The features: {listed(keys)}.")
         groups = _robot_groups(sample, keys, warnings)
     by_key = bool(groups)
     if not groups:
@@ -122,7 +125,9 @@ def choose(found: Inputs, request: Request, *, strict: bool) -> Selection | None
             return None
         features.append(feature)
     warnings += _pooled_folders(found, features)
-    return Selection(features, by_key, named, found.shards, warnings)
+    is_all_of_them = [robot.root for robot in found.robots] == list(found.roots)
+    frames = sum(robot.frames or 0 for robot in found.robots) if is_all_of_them else 0
+    return Selection(features, by_key, named, found.shards, warnings, frames)
 
 
 def main_key(
@@ -321,10 +326,15 @@ def _feature(
         return None
     subject = f"{sample.where}, {key!r}" if key else sample.where
     size = measuring.measure(sample.typical(filled), filled, subject, request.axis, request.flatten, strict=strict)
+    if request.in_halves:
+        _check_halves(size, subject)
     fitting = [each for each in filled if size.fits(each.form)]
     warnings += [f"{name}: {note}" if key else note for note in size.notes]
     bare = [header for header in _data_among(sample.headers) if header.is_bare and size.fits(header.forms[BARE])]
-    if request.keys and bare and fitting[0].field and len(request.keys) == 1:
+    holders = {each.header.uri for each in seen}
+    lacking = [header for header in sample.headers if header.uri not in holders]
+    if bare and fitting[0].field and len(request.keys) == 1:
+        lacking = [header for header in lacking if header.kind != bare[0].kind]
         warnings.append(f"Files that hold a bare tensor, such as {bare[0].uri}, were taken for {key!r}.")
     known = [robot.features.get(key or BARE) for robot in robots]
     has_names = known and known[0] and len(known[0]) == size.dims and known.count(known[0]) == len(known)
@@ -340,16 +350,24 @@ def _feature(
         names=known[0] if has_names else None,
         dtypes=sorted({dtypes.name_of(each.form.dtype) for each in fitting}),
         example=next(each.header.uri for each in fitting if len(each.form.shape) == size.ndim),
-        surroundings=_surroundings(seen, fitting, sample, by_key=bool(request.keys or robots)),
+        surroundings=_surroundings(seen, fitting, lacking if request.keys or robots else []),
         is_signal=size.flatten and not request.flatten,
     )
 
 
-def _surroundings(seen: list[Seen], fitting: list[Seen], sample: _Sample, *, by_key: bool) -> Surroundings:
+def _check_halves(size: Size, subject: str) -> None:
+    needed = "--gaussian needs the axis that holds the means and then the spreads"
+    if size.likely:
+        raise UsageError(f"{subject}: {needed}. {size.likely.why} Give --axis {size.likely.axis}.")
+    if size.dims % 2:
+        raise UsageError(f"{subject}: {needed}, but axis {size.axis} has the odd length {size.dims:,}. Check --axis.")
+
+
+def _surroundings(seen: list[Seen], fitting: list[Seen], lacking: list[Header]) -> Surroundings:
+    """`lacking` are the files that have no field for the feature's key."""
     holders = {each.header.uri: each.header for each in seen}
     uris = {each.header.uri for each in fitting}
     families = {family for header in holders.values() for family in header.families}
-    lacking = [header for header in sample.headers if header.uri not in holders] if by_key else []
     # A file with nothing but a part of the usual entries has lost the others.
     kinds = Counter(header.kind for header in lacking if header.is_bare or not header.families <= families)
     endings = {names.ending(uri) for uri in uris}

@@ -8,6 +8,8 @@ from tensormill.datasets.headers import Header, numeric
 from tensormill.errors import BadFileError
 from tensormill.files.container import BARE, TensorFile, listed
 
+NAME_WITHOUT_KEY = "latent"
+
 
 @dataclass(frozen=True)
 class Surroundings:
@@ -53,9 +55,9 @@ class Feature:
     """Whether it is flattened because it has one value for each frame, and not because the user said so."""
 
     @property
-    def meaning(self) -> tuple[str | None, int, bool, int]:
+    def meaning(self) -> list[object]:
         """Equal where two runs take the same rows from a file."""
-        return self.key, self.axis, self.flatten, self.dims
+        return [self.key, self.axis, self.flatten, self.is_signal, self.dims, self.ndim if self.axis >= 0 else None]
 
     def fields_in(self, file: TensorFile) -> list[str]:
         """The names that the key stands for in a file that is not bare. There is at least one."""

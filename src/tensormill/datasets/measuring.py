@@ -30,6 +30,8 @@ class Size:
     axis: int
     flatten: bool = False
     notes: list[str] = field(default_factory=list)
+    likely: Axis | None = None
+    """The channel axis, if the default one was taken and the data looks channel-first."""
 
     def fits(self, form: Form) -> bool:
         return self.flatten or _width(form, self.axis, self.ndim) == self.dims
@@ -59,13 +61,14 @@ def measure(typical: list[Seen], seen: list[Seen], subject: str, axis: int, flat
         _refuse_several_kinds(seen, [_width(each.form, axis, ndim) for each in seen], subject)
     fitting = [each for each, width in zip(typical, widths, strict=True) if width == dims]
     likely = likely_axis(fitting)
-    notes = []
-    if axis == -1 and likely and likely.axis != -1 and ndim > 2:
-        notes.append(
-            f"The data looks channel-first, but these figures are for each position on the last axis. {likely.why} "
-            f"Give --axis {likely.axis} for the channels, or --axis {ndim - 1} if the last axis is meant."
-        )
-    return Size(dims, commonest(len(each.form.shape) for each in fitting), axis, notes=notes)
+    ndim = commonest(len(each.form.shape) for each in fitting)
+    if axis != -1 or likely is None or likely.axis == -1:
+        return Size(dims, ndim, axis)
+    note = (
+        f"The data looks channel-first, but these figures are for each position on the last axis. {likely.why} "
+        f"Give --axis {likely.axis} for the channels, or --axis {ndim - 1} if the last axis is meant."
+    )
+    return Size(dims, ndim, axis, notes=[note], likely=likely)
 
 
 def likely_axis(seen: Sequence[Seen]) -> Axis | None:

@@ -54,6 +54,13 @@ class Selection:
     shards: dict[str, Shard]
     warnings: list[str]
     """What was guessed, and what looks wrong."""
+    frames: int = 0
+    """The rows that LeRobot's own description of the input promises, if there is one."""
+
+    @property
+    def meaning(self) -> list[object]:
+        """Equal, also after a trip through JSON, where two runs take the same rows from a sound file."""
+        return [self.by_key, *(feature.meaning for feature in self.features)]
 
     def read(self, entries: Sequence[Entry], *, verify: bool) -> Iterator[Opened | BadFileError]:
         """One item for each file. Its rows have passed every check, and with `verify` also that of their checksum."""

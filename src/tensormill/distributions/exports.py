@@ -1,14 +1,32 @@
 """The statistics in other tools' layouts."""
 
+import re
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Annotated, Literal, Protocol
+
+from pydantic import Field
 
 from tensormill.distributions.figures import Figures
+from tensormill.engine.settings import Commas
+from tensormill.errors import UsageError
+from tensormill.files import limits
 from tensormill.files.documents import Json
 
 QUANTILES = (0.01, 0.5, 0.99)
 _LEROBOT = (0.01, 0.1, 0.5, 0.9, 0.99)
-_NAME_WITHOUT_KEY = "latent"
+_FILES = {"openpi": "norm_stats.json", "lerobot": "meta/stats.json"}
+_OPENPI_NAMES = ("state", "actions")
+
+Exports = Annotated[
+    tuple[Literal["q01-q99", "openpi", "lerobot"], ...],
+    Commas,
+    Field(description="Other tools' files to write as well: q01-q99, openpi or lerobot."),
+]
+Quantiles = Annotated[
+    tuple[Annotated[float, Field(ge=0, le=1)], ...],
+    Commas,
+    Field(min_length=1, max_length=limits.QUANTILES, description="Quantiles to compute, comma-separated."),
+]
 
 
 class ExportSettings(Protocol):
@@ -19,8 +37,6 @@ class ExportSettings(Protocol):
     @property
     def export(self) -> Sequence[str]: ...
     @property
-    def name(self) -> str | None: ...
-    @property
     def bins(self) -> int: ...
 
 
@@ -29,29 +45,53 @@ def needed_quantiles(settings: ExportSettings) -> list[float]:
     return sorted({*settings.quantiles, *QUANTILES, *(_LEROBOT if "lerobot" in settings.export else ())})
 
 
-def file_names(settings: ExportSettings, key: str | None) -> list[str]:
-    stem = _name(settings, key).replace("/", "_")
-    names = {"q01-q99": f"{stem}_q01_q99.json", "openpi": "norm_stats.json", "lerobot": "meta/stats.json"}
-    return [names[export] for export in settings.export]
+def file_names(settings: ExportSettings, names: Sequence[str]) -> list[str]:
+    """For features of these names. q01-q99 has a file for each feature, and the others one for all."""
+    files = [_FILES[export] for export in dict.fromkeys(settings.export) if export in _FILES]
+    if "q01-q99" in settings.export:
+        files += map(_q01_q99_file, names)
+    if len(set(files)) < len(files):
+        raise UsageError("Two features would share one q01-q99 file. Give each a --name of plain letters.")
+    return files
 
 
-def render(settings: ExportSettings, figures: Figures) -> dict[str, Json]:
+def render(settings: ExportSettings, features: Sequence[Figures]) -> dict[str, Json]:
     """Each export's content, by its file name."""
-    name, spread = _name(settings, figures.key), {"mean": figures.mean, "std": figures.std}
-
-    def at(*levels: float) -> Json:
-        return {f"q{round(level * 100):02d}": figures.quantiles[level] for level in levels}
-
-    def layout(export: str) -> Json:
-        if export == "openpi":
-            return {"norm_stats": {name: spread | at(0.01, 0.99)}}
-        if export == "lerobot":
-            return {name: {"min": figures.low, "max": figures.high, **spread, "count": [figures.rows], **at(*_LEROBOT)}}
-        sizes = {"num_files_used": figures.files, "num_samples": figures.rows, "latent_dim": figures.dims}
-        return {name: at(0.01, 0.99) | sizes | {"num_bins": settings.bins}}
-
-    return dict(zip(file_names(settings, figures.key), map(layout, settings.export), strict=True))
+    files: dict[str, Json] = {}
+    if "openpi" in settings.export:
+        files[_FILES["openpi"]] = {"norm_stats": {each.name: _spread(each) | _at(each, 0.01, 0.99) for each in features}}
+    if "lerobot" in settings.export:
+        files[_FILES["lerobot"]] = {each.name: _lerobot(each) for each in features}
+    if "q01-q99" in settings.export:
+        files |= {_q01_q99_file(each.name): {each.name: _q01_q99(each, settings.bins)} for each in features}
+    return files
 
 
-def _name(settings: ExportSettings, key: str | None) -> str:
-    return settings.name or key or _NAME_WITHOUT_KEY
+def warnings(settings: ExportSettings, names: Sequence[str]) -> list[str]:
+    """openpi passes over entries that it does not know, and then trains on values that are not normalized."""
+    near_misses = [name for name in names if re.search("action|state|qpos", name) and name not in _OPENPI_NAMES]
+    if "openpi" not in settings.export or not near_misses or set(_OPENPI_NAMES) <= set(names):
+        return []
+    return [f"openpi looks for 'state' and 'actions', and would ignore {near_misses[0]!r}. Rename it with --name."]
+
+
+def _q01_q99_file(name: str) -> str:
+    return re.sub(r"[/\0*?]", "_", name) + "_q01_q99.json"
+
+
+def _spread(figures: Figures) -> Json:
+    return {"mean": figures.mean, "std": figures.std}
+
+
+def _at(figures: Figures, *levels: float) -> Json:
+    return {f"q{round(level * 100):02d}": figures.quantiles[level] for level in levels}
+
+
+def _lerobot(figures: Figures) -> Json:
+    extremes = {"min": figures.low, "max": figures.high}
+    return extremes | _spread(figures) | {"count": [figures.rows]} | _at(figures, *_LEROBOT)
+
+
+def _q01_q99(figures: Figures, bins: int) -> Json:
+    sizes = {"num_files_used": figures.files, "num_samples": figures.rows, "latent_dim": figures.dims}
+    return _at(figures, 0.01, 0.99) | sizes | {"num_bins": bins}

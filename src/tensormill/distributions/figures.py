@@ -1,11 +1,55 @@
 """The finished statistics, from which stats.json, the exports and the report are made."""
 
+import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from tensormill.datasets.features import NAME_WITHOUT_KEY
+from tensormill.distributions.gaussian import Spread
 from tensormill.distributions.moments import Moments
 from tensormill.files.dtypes import Array
+
+
+@dataclass(frozen=True)
+class Overall:
+    """Of all finite values, whatever their dimension."""
+
+    count: int
+    mean: float
+    std: float
+    min: float
+    max: float
+
+    @classmethod
+    def of(cls, count: Array, mean: Array, std: Array, low: Array, high: Array) -> "Overall":
+        """From each dimension's figures."""
+        known = count > 0
+        if not known.any():
+            return cls(0, math.nan, math.nan, math.nan, math.nan)
+        share, mean, std = count[known] / count.sum(), mean[known], std[known]
+        with np.errstate(all="ignore"):
+            gaps = mean - mean[0]  # So that equal means give no deviation, however large they are.
+            shift = share @ gaps
+            deviation = np.sqrt(share @ (std**2 + (gaps - shift) ** 2))
+        ends = float(low[known].min()), float(high[known].max())
+        return cls(int(count.astype(np.int64).sum()), float(mean[0] + shift), float(deviation), *ends)
+
+    @property
+    def scale(self) -> float:
+        """What gives the values a deviation of 1."""
+        return 1 / self.std if self.std else math.nan
+
+
+class Sampled(NamedTuple):
+    """Of latents that are drawn from stored means and spreads. Each array has a value for each channel."""
+
+    mean: Array
+    std: Array
+    variance: Array
+    """The mean of the stored variances."""
+    overall: Overall
 
 
 @dataclass(frozen=True)
@@ -25,6 +69,13 @@ class Figures:
     low_files: list[str | None] | None = None
     """The file that holds each dimension's minimum, where that is known."""
     high_files: list[str | None] | None = None
+    name: str = NAME_WITHOUT_KEY
+    axis: int = -1
+    ndim: int = 2
+    flatten: bool = False
+    gaussian: Spread | None = None
+    variance: Array | None = None
+    """With log-variances, the mean of `gaussian.variances` in each dimension of the second half."""
 
     @property
     def rows(self) -> int:
@@ -49,6 +100,22 @@ class Figures:
     @property
     def std(self) -> Array:
         return self.moments.std
+
+    @property
+    def overall(self) -> Overall:
+        return Overall.of(self.moments.count, self.mean, self.std, self.low, self.high)
+
+    @property
+    def sampled(self) -> Sampled | None:
+        if self.gaussian is None:
+            return None
+        half = self.dims // 2
+        with np.errstate(all="ignore"):
+            variance = self.mean[half:] ** 2 + self.std[half:] ** 2 if self.gaussian == "std" else self.variance
+            assert variance is not None
+            mean, std = self.mean[:half], np.sqrt(self.std[:half] ** 2 + variance)
+        unbounded = np.full(half, np.inf)
+        return Sampled(mean, std, variance, Overall.of(self.moments.count[:half], mean, std, -unbounded, unbounded))
 
     def _where_known(self, values: Array) -> Array:
         return np.where(self.moments.count > 0, values, np.nan)

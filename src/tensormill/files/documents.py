@@ -15,7 +15,7 @@ Json = dict[str, Any]
 VERSIONS = {
     # JSON documents, which give theirs under "format".
     "manifest": 1,
-    "stats": 1,
+    "stats": 2,
     "drift": 1,
     "validation": 1,
     "mixture": 1,

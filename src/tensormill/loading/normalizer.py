@@ -7,8 +7,10 @@ import numpy as np
 
 from tensormill import storage
 from tensormill.datasets import references
+from tensormill.distributions import stats_file
 from tensormill.errors import UsageError
 from tensormill.files import documents
+from tensormill.files.container import listed
 from tensormill.files.documents import Json
 from tensormill.files.dtypes import Array
 
@@ -22,7 +24,8 @@ Mode = Literal["standard", "minmax", "quantile"]
 class Normalizer:
     """Scales arrays and tensors along the axis that the statistics were taken on. Leading batch axes may be added.
 
-    A dimension without spread is only shifted, and one without any finite value is left as it is.
+    A dimension without spread is only shifted, and one without any finite value is left as it is. Flattened
+    statistics apply to values of any shape.
     """
 
     def __init__(self, centre: Array, scale: Array, axis: int, ndim: int, bounds: tuple[float, float] | None) -> None:
@@ -33,6 +36,7 @@ class Normalizer:
         cls,
         stats_uri: references.Pointer,
         mode: Mode = "standard",
+        feature: str | None = None,
         *,
         quantiles: tuple[float, float] = (0.01, 0.99),
         to: tuple[float, float] = (-1, 1),
@@ -42,11 +46,14 @@ class Normalizer:
 
         `standard` gives mean 0 and deviation 1. `minmax` maps the extremes to the range `to`, and `quantile` maps
         the two `quantiles` to it. `clip` then cuts off what lies outside, which cannot be inverted.
+
+        `feature` names one of several features, by its name or its key.
         """
         uri = references.resolve_here(stats_uri)
-        stats = documents.load(uri if storage.at(uri).stat(uri) else f"{uri}/stats.json", "stats")
-        if stats is None:
+        document = documents.load(uri if storage.at(uri).stat(uri) else f"{uri}/stats.json", "stats")
+        if document is None:
             raise UsageError(f"{uri}: there is no stats.json here. Run `tensormill stats` first.")
+        stats = _chosen(stats_file.entries(document), feature, uri)
         if not to[0] < to[1] or (clip and mode == "standard"):
             raise UsageError("`to` must be a rising pair, and `clip` needs the mode minmax or quantile.")
         if mode == "standard":
@@ -55,7 +62,10 @@ class Normalizer:
             low, high = (np.array(values, float) for values in _ends(stats, mode, quantiles))
             centre, scale, middle = low / 2 + high / 2, (high - low) / (to[1] - to[0]), (to[0] + to[1]) / 2
         scale = np.where(np.isfinite(scale) & (scale >= np.finfo(np.float32).tiny), scale, 1)
-        return cls(np.nan_to_num(centre - middle * scale), scale, stats["axis"], stats["ndim"], to if clip else None)
+        centre = np.nan_to_num(centre - middle * scale)
+        if stats.get("flatten"):
+            centre, scale = centre.reshape(()), scale.reshape(())
+        return cls(centre, scale, stats["axis"], stats["ndim"], to if clip else None)
 
     def apply(self, values: Values) -> Values:
         wide, centre, scale = self._operands(values)
@@ -72,20 +82,36 @@ class Normalizer:
 
     def _operands(self, values: Any) -> tuple[Any, Any, Any]:
         """The values in at least float32, and the figures shaped to go with them."""
-        axis = self._axis - self._ndim if self._axis >= 0 else self._axis
-        if not 0 < -axis <= values.ndim or values.shape[axis] != len(self._centre):
-            raise UsageError(
-                f"The statistics have {len(self._centre):,} dimensions on axis {self._axis} of a sample with "
-                f"{self._ndim} axes, which does not fit the shape {list(values.shape)}."
-            )
-        figures = np.stack([self._centre, self._scale]).reshape(2, -1, *[1] * (-axis - 1))
+        figures = np.stack([self._centre, self._scale])
+        if self._centre.ndim:
+            figures = figures.reshape(2, -1, *[1] * self._axes_after_features(values))
         if _is_tensor(values):
             import torch
 
             wide = values.to(torch.promote_types(values.dtype, torch.float32))
             centre, scale = torch.from_numpy(figures).to(wide.dtype).to(wide.device)
             return wide, centre, scale
-        return values, figures[0], figures[1]
+        return values, figures[0, ...], figures[1, ...]
+
+    def _axes_after_features(self, values: Any) -> int:
+        axis = self._axis - self._ndim if self._axis >= 0 else self._axis
+        if not 0 < -axis <= values.ndim or values.shape[axis] != len(self._centre):
+            raise UsageError(
+                f"The statistics have {len(self._centre):,} dimensions on axis {self._axis} of a sample with "
+                f"{self._ndim} axes, which does not fit the shape {list(values.shape)}."
+            )
+        return -axis - 1
+
+
+def _chosen(entries: dict[str, Json], feature: str | None, uri: str) -> Json:
+    if feature is None and len(entries) == 1:
+        return next(iter(entries.values()))
+    by_key = {entry["key"]: entry for entry in entries.values() if entry["key"]}
+    chosen = (by_key | entries).get(feature)
+    if chosen is None:
+        problem = "it has several features" if feature is None else f"it has no feature {feature!r}"
+        raise UsageError(f"{uri}: {problem}. Give `feature` as one of {listed(list(entries))}.")
+    return chosen
 
 
 def _is_tensor(values: object) -> bool:

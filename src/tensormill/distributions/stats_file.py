@@ -1,0 +1,124 @@
+"""The layout of stats.json, for one feature and for several."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Protocol
+
+import numpy as np
+
+from tensormill.datasets.features import NAME_WITHOUT_KEY
+from tensormill.distributions import findings
+from tensormill.distributions.figures import Figures
+from tensormill.errors import counted
+from tensormill.files import documents
+from tensormill.files.documents import Json
+
+NAME = "stats.json"
+_ONE_FEATURE = "tensormill.stats/1"
+"""Its layout has only gained entries, so every release reads it."""
+
+
+class FileSettings(Protocol):
+    """The settings that an entry records."""
+
+    @property
+    def quantiles(self) -> Sequence[float]: ...
+    @property
+    def bins(self) -> int: ...
+    @property
+    def legacy_bins(self) -> bool: ...
+
+
+def entry(figures: Figures, settings: FileSettings, warnings: Sequence[str]) -> Json:
+    moments = figures.moments
+    content = {
+        "files": figures.files,
+        "rows": figures.rows,
+        "dims": figures.dims,
+        "name": figures.name,
+        "key": figures.key,
+        "axis": figures.axis,
+        "ndim": figures.ndim,
+        "flatten": figures.flatten,
+        "gaussian": figures.gaussian,
+        "bins": settings.bins,
+        "legacy_bins": settings.legacy_bins,
+        "overall": asdict(figures.overall) | {"scale": figures.overall.scale},
+        "names": figures.names,
+        "count": moments.count.astype(np.int64),
+        "nan": moments.nan.astype(np.int64),
+        "inf": moments.inf.astype(np.int64),
+        "min": figures.low,
+        "max": figures.high,
+        "mean": figures.mean,
+        "std": figures.std,
+        "quantiles": {repr(level): figures.quantiles[level] for level in sorted(settings.quantiles)},
+        "quantiles_rounded_to_float32": figures.rounded,
+        "empty": figures.empty,
+        "skipped": [{"file": file, "reason": reason} for file, reason in figures.skipped.items()],
+        "warnings": list(warnings),
+    }
+    drawn = figures.sampled
+    if drawn:
+        content["sampled"] = {
+            "mean": drawn.mean,
+            "std": drawn.std,
+            "scale": drawn.overall.scale,
+            "overall": {"mean": drawn.overall.mean, "std": drawn.overall.std},
+            "variance": drawn.variance,
+        }
+    return content
+
+
+def assemble(by_name: Mapping[str, Json], warnings: Sequence[str], extra: Json | None = None) -> bytes:
+    """The file. `warnings` are all of the run's, and `extra` is what else concerns the whole run."""
+    whole_run = {**(extra or {}), "warnings": list(warnings)}
+    if len(by_name) > 1:
+        return documents.dump("stats", {"features": by_name, **whole_run})
+    (only,) = by_name.values()
+    return documents.encode({"format": _ONE_FEATURE, **only, **whole_run})
+
+
+def entries(document: Json) -> dict[str, Json]:
+    """Each feature's entry in a loaded file, by name. histogram.npy has their dimensions in this order."""
+    if "features" in document:
+        return dict(document["features"])
+    return {document.get("name") or document["key"] or NAME_WITHOUT_KEY: document}
+
+
+def warnings(figures: Figures) -> list[str]:
+    """About one feature's values."""
+    lines = findings.warnings(findings.examine(figures), figures)
+    if figures.gaussian:
+        half = figures.dims // 2
+        low, high = figures.moments.low[half:].min(), figures.moments.high[half:].max()
+        if figures.gaussian == "std" and low < 0:
+            lines.append(f"A deviation cannot be negative, but one is {low:.3g}. Did you mean --gaussian logvar?")
+        if figures.gaussian == "logvar" and 0 <= low < high < 1:
+            lines.append("Every log-variance lies between 0 and 1, as deviations would. Did you mean --gaussian std?")
+    return lines
+
+
+def headline(figures: Figures) -> dict[str, float]:
+    """The figures that a report shows first."""
+    drawn = figures.sampled
+    overall = drawn.overall if drawn else figures.overall
+    word = "Sampled" if drawn else "Overall"
+    shown = {f"{word} mean": overall.mean, f"{word} std": overall.std, "Scale": overall.scale}
+    return {title: value for title, value in shown.items() if np.isfinite(value)}
+
+
+def summary(features: Sequence[Figures]) -> str:
+    def size(figures: Figures) -> str:
+        rows, dims = counted(figures.rows, "row"), counted(figures.dims, "dimension")
+        return f"{rows} of {dims} from {counted(figures.files, 'file')}."
+
+    def scale(figures: Figures) -> str:
+        drawn = figures.sampled
+        if drawn is None:
+            return ""
+        return f" Sampled latents have deviation {drawn.overall.std:.6g}, so their scale is {drawn.overall.scale:.6g}."
+
+    if len(features) == 1:
+        return size(features[0]) + scale(features[0])
+    return " ".join(f"{figures.name}: {size(figures)}{scale(figures)}" for figures in features)
