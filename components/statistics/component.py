@@ -27,7 +27,10 @@ def statistics(
     output_uri: str = "",
     key: str = "",
     pattern: str = "",
+    exclude: str = "",
     axis: int = -1,
+    flatten: bool = False,
+    gaussian: str = "",
     quantiles: str = "0.01,0.5,0.99",
     bins: int = 4096,
     legacy_bins: bool = False,
@@ -41,7 +44,7 @@ def statistics(
     """Compute exact per-dimension statistics, quantiles and histograms of tensor files."""
     from tensormill.components import runtime
 
-    return runtime.whole("statistics", {"input_uri": input_uri, "input_dataset": input_dataset, "output_uri": output_uri, "key": key, "pattern": pattern, "axis": axis, "quantiles": quantiles, "bins": bins, "legacy_bins": legacy_bins, "on_bad": on_bad, "export": export, "name": name, "unit_size": unit_size, "no_report": no_report, "workers": workers, "result": result, "metrics": metrics, "report": report, "output_dataset": output_dataset})
+    return runtime.whole("statistics", {"input_uri": input_uri, "input_dataset": input_dataset, "output_uri": output_uri, "key": key, "pattern": pattern, "exclude": exclude, "axis": axis, "flatten": flatten, "gaussian": gaussian, "quantiles": quantiles, "bins": bins, "legacy_bins": legacy_bins, "on_bad": on_bad, "export": export, "name": name, "unit_size": unit_size, "no_report": no_report, "workers": workers, "result": result, "metrics": metrics, "report": report, "output_dataset": output_dataset})
 
 
 @component(Size("1", "1536Mi"))
@@ -52,7 +55,10 @@ def plan_statistics(
     output_uri: str = "",
     key: str = "",
     pattern: str = "",
+    exclude: str = "",
     axis: int = -1,
+    flatten: bool = False,
+    gaussian: str = "",
     quantiles: str = "0.01,0.5,0.99",
     bins: int = 4096,
     legacy_bins: bool = False,
@@ -67,7 +73,7 @@ def plan_statistics(
     """List the tensor files, and divide them among the workers."""
     from tensormill.components import runtime
 
-    return tuple(runtime.plan_route("statistics", {"input_uri": input_uri, "input_dataset": input_dataset, "output_uri": output_uri, "key": key, "pattern": pattern, "axis": axis, "quantiles": quantiles, "bins": bins, "legacy_bins": legacy_bins, "on_bad": on_bad, "export": export, "name": name, "unit_size": unit_size, "no_report": no_report, "workers": workers, "fan_out": fan_out, "plan": plan}))
+    return tuple(runtime.plan_route("statistics", {"input_uri": input_uri, "input_dataset": input_dataset, "output_uri": output_uri, "key": key, "pattern": pattern, "exclude": exclude, "axis": axis, "flatten": flatten, "gaussian": gaussian, "quantiles": quantiles, "bins": bins, "legacy_bins": legacy_bins, "on_bad": on_bad, "export": export, "name": name, "unit_size": unit_size, "no_report": no_report, "workers": workers, "fan_out": fan_out, "plan": plan}))
 
 
 @component(Size("2", "3Gi"))

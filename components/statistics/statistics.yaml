@@ -4,7 +4,10 @@
 # Inputs:
 #    axis: int [Default: -1.0]
 #    bins: int [Default: 4096.0]
+#    exclude: str [Default: '']
 #    export: str [Default: '']
+#    flatten: bool [Default: False]
+#    gaussian: str [Default: '']
 #    input_dataset: system.Dataset
 #    input_uri: str [Default: '']
 #    key: str [Default: '']
@@ -45,9 +48,25 @@ components:
           description: Histogram bins in each dimension.
           isOptional: true
           parameterType: NUMBER_INTEGER
+        exclude:
+          defaultValue: ''
+          description: Globs of files or folders to leave out.
+          isOptional: true
+          parameterType: STRING
         export:
           defaultValue: ''
           description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
+          isOptional: true
+          parameterType: STRING
+        flatten:
+          defaultValue: false
+          description: Put every value in one dimension, as for pitch.
+          isOptional: true
+          parameterType: BOOLEAN
+        gaussian:
+          defaultValue: ''
+          description: The axis holds means, and then logvar or std. Adds the figures
+            of sampled latents.
           isOptional: true
           parameterType: STRING
         input_uri:
@@ -57,8 +76,8 @@ components:
           parameterType: STRING
         key:
           defaultValue: ''
-          description: Which entry to read from files that hold a dict. By default,
-            the only array.
+          description: A field to read, or a glob of fields. Each key is one feature.
+            By default, the only array.
           isOptional: true
           parameterType: STRING
         legacy_bins:
@@ -68,7 +87,7 @@ components:
           parameterType: BOOLEAN
         name:
           defaultValue: ''
-          description: The feature's name in exports. By default, the key.
+          description: The n-th name renames the n-th key, in exports and stats.json.
           isOptional: true
           parameterType: STRING
         no_report:
@@ -156,20 +175,22 @@ deploymentSpec:
           \ *\n\ndef statistics(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
           \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
-          \ str = \"\",\n    key: str = \"\",\n    pattern: str = \"\",\n    axis:\
-          \ int = -1,\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins: int = 4096,\n\
-          \    legacy_bins: bool = False,\n    on_bad: str = \"fail\",\n    export:\
-          \ str = \"\",\n    name: str = \"\",\n    unit_size: int = 2147483648,\n\
+          \ str = \"\",\n    key: str = \"\",\n    pattern: str = \"\",\n    exclude:\
+          \ str = \"\",\n    axis: int = -1,\n    flatten: bool = False,\n    gaussian:\
+          \ str = \"\",\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins: int =\
+          \ 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\",\n \
+          \   export: str = \"\",\n    name: str = \"\",\n    unit_size: int = 2147483648,\n\
           \    no_report: bool = False,\n    workers: int = 4,\n) -> str:\n    \"\"\
           \"Compute exact per-dimension statistics, quantiles and histograms of tensor\
           \ files.\"\"\"\n    from tensormill.components import runtime\n\n    return\
           \ runtime.whole(\"statistics\", {\"input_uri\": input_uri, \"input_dataset\"\
           : input_dataset, \"output_uri\": output_uri, \"key\": key, \"pattern\":\
-          \ pattern, \"axis\": axis, \"quantiles\": quantiles, \"bins\": bins, \"\
-          legacy_bins\": legacy_bins, \"on_bad\": on_bad, \"export\": export, \"name\"\
-          : name, \"unit_size\": unit_size, \"no_report\": no_report, \"workers\"\
-          : workers, \"result\": result, \"metrics\": metrics, \"report\": report,\
-          \ \"output_dataset\": output_dataset})\n\n"
+          \ pattern, \"exclude\": exclude, \"axis\": axis, \"flatten\": flatten, \"\
+          gaussian\": gaussian, \"quantiles\": quantiles, \"bins\": bins, \"legacy_bins\"\
+          : legacy_bins, \"on_bad\": on_bad, \"export\": export, \"name\": name, \"\
+          unit_size\": unit_size, \"no_report\": no_report, \"workers\": workers,\
+          \ \"result\": result, \"metrics\": metrics, \"report\": report, \"output_dataset\"\
+          : output_dataset})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 2.0
@@ -216,8 +237,14 @@ root:
               componentInputParameter: axis
             bins:
               componentInputParameter: bins
+            exclude:
+              componentInputParameter: exclude
             export:
               componentInputParameter: export
+            flatten:
+              componentInputParameter: flatten
+            gaussian:
+              componentInputParameter: gaussian
             input_uri:
               componentInputParameter: input_uri
             key:
@@ -259,9 +286,25 @@ root:
         description: Histogram bins in each dimension.
         isOptional: true
         parameterType: NUMBER_INTEGER
+      exclude:
+        defaultValue: ''
+        description: Globs of files or folders to leave out.
+        isOptional: true
+        parameterType: STRING
       export:
         defaultValue: ''
         description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
+        isOptional: true
+        parameterType: STRING
+      flatten:
+        defaultValue: false
+        description: Put every value in one dimension, as for pitch.
+        isOptional: true
+        parameterType: BOOLEAN
+      gaussian:
+        defaultValue: ''
+        description: The axis holds means, and then logvar or std. Adds the figures
+          of sampled latents.
         isOptional: true
         parameterType: STRING
       input_uri:
@@ -271,8 +314,8 @@ root:
         parameterType: STRING
       key:
         defaultValue: ''
-        description: Which entry to read from files that hold a dict. By default,
-          the only array.
+        description: A field to read, or a glob of fields. Each key is one feature.
+          By default, the only array.
         isOptional: true
         parameterType: STRING
       legacy_bins:
@@ -282,7 +325,7 @@ root:
         parameterType: BOOLEAN
       name:
         defaultValue: ''
-        description: The feature's name in exports. By default, the key.
+        description: The n-th name renames the n-th key, in exports and stats.json.
         isOptional: true
         parameterType: STRING
       no_report:

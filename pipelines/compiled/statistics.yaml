@@ -4,8 +4,11 @@
 # Inputs:
 #    axis: int [Default: -1.0]
 #    bins: int [Default: 4096.0]
+#    exclude: str [Default: '']
 #    export: str [Default: '']
 #    fan_out: str [Default: 'auto']
+#    flatten: bool [Default: False]
+#    gaussian: str [Default: '']
 #    input_uri: str
 #    key: str [Default: '']
 #    legacy_bins: bool [Default: False]
@@ -278,12 +281,24 @@ components:
           defaultValue: 4096.0
           isOptional: true
           parameterType: NUMBER_INTEGER
+        exclude:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
         export:
           defaultValue: ''
           isOptional: true
           parameterType: STRING
         fan_out:
           defaultValue: auto
+          isOptional: true
+          parameterType: STRING
+        flatten:
+          defaultValue: false
+          isOptional: true
+          parameterType: BOOLEAN
+        gaussian:
+          defaultValue: ''
           isOptional: true
           parameterType: STRING
         input_uri:
@@ -515,18 +530,20 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef plan_statistics(\n    plan: Output[Artifact],\n    input_uri:\
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
-          \ str = \"\",\n    key: str = \"\",\n    pattern: str = \"\",\n    axis:\
-          \ int = -1,\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins: int = 4096,\n\
-          \    legacy_bins: bool = False,\n    on_bad: str = \"fail\",\n    export:\
-          \ str = \"\",\n    name: str = \"\",\n    unit_size: int = 2147483648,\n\
+          \ str = \"\",\n    key: str = \"\",\n    pattern: str = \"\",\n    exclude:\
+          \ str = \"\",\n    axis: int = -1,\n    flatten: bool = False,\n    gaussian:\
+          \ str = \"\",\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins: int =\
+          \ 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\",\n \
+          \   export: str = \"\",\n    name: str = \"\",\n    unit_size: int = 2147483648,\n\
           \    no_report: bool = False,\n    workers: int = 4,\n    fan_out: str =\
           \ \"auto\",\n) -> NamedTuple(\"Route\", Output=bool, parts=list[str], needs_gpu=bool,\
           \ uri=str):\n    \"\"\"List the tensor files, and divide them among the\
           \ workers.\"\"\"\n    from tensormill.components import runtime\n\n    return\
           \ tuple(runtime.plan_route(\"statistics\", {\"input_uri\": input_uri, \"\
           input_dataset\": input_dataset, \"output_uri\": output_uri, \"key\": key,\
-          \ \"pattern\": pattern, \"axis\": axis, \"quantiles\": quantiles, \"bins\"\
-          : bins, \"legacy_bins\": legacy_bins, \"on_bad\": on_bad, \"export\": export,\
+          \ \"pattern\": pattern, \"exclude\": exclude, \"axis\": axis, \"flatten\"\
+          : flatten, \"gaussian\": gaussian, \"quantiles\": quantiles, \"bins\": bins,\
+          \ \"legacy_bins\": legacy_bins, \"on_bad\": on_bad, \"export\": export,\
           \ \"name\": name, \"unit_size\": unit_size, \"no_report\": no_report, \"\
           workers\": workers, \"fan_out\": fan_out, \"plan\": plan}))\n\n"
         image: tensormill:0.1.0
@@ -638,10 +655,16 @@ root:
               componentInputParameter: axis
             bins:
               componentInputParameter: bins
+            exclude:
+              componentInputParameter: exclude
             export:
               componentInputParameter: export
             fan_out:
               componentInputParameter: fan_out
+            flatten:
+              componentInputParameter: flatten
+            gaussian:
+              componentInputParameter: gaussian
             input_uri:
               componentInputParameter: input_uri
             key:
@@ -683,6 +706,11 @@ root:
         description: Histogram bins in each dimension.
         isOptional: true
         parameterType: NUMBER_INTEGER
+      exclude:
+        defaultValue: ''
+        description: Globs of files or folders to leave out.
+        isOptional: true
+        parameterType: STRING
       export:
         defaultValue: ''
         description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
@@ -694,13 +722,24 @@ root:
           or never. It changes no result.'
         isOptional: true
         parameterType: STRING
+      flatten:
+        defaultValue: false
+        description: Put every value in one dimension, as for pitch.
+        isOptional: true
+        parameterType: BOOLEAN
+      gaussian:
+        defaultValue: ''
+        description: The axis holds means, and then logvar or std. Adds the figures
+          of sampled latents.
+        isOptional: true
+        parameterType: STRING
       input_uri:
         description: Tensor files, or folders that are searched for them. Comma-separated.
         parameterType: STRING
       key:
         defaultValue: ''
-        description: Which entry to read from files that hold a dict. By default,
-          the only array.
+        description: A field to read, or a glob of fields. Each key is one feature.
+          By default, the only array.
         isOptional: true
         parameterType: STRING
       legacy_bins:
@@ -710,7 +749,7 @@ root:
         parameterType: BOOLEAN
       name:
         defaultValue: ''
-        description: The feature's name in exports. By default, the key.
+        description: The n-th name renames the n-th key, in exports and stats.json.
         isOptional: true
         parameterType: STRING
       no_report:

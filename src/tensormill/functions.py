@@ -23,15 +23,18 @@ def stats(
     inputs: Location | Sequence[Location],
     out: Location,
     *,
-    key: str | None = None,
+    key: Sequence[str] | str | None = None,
     pattern: str | None = None,
+    exclude: Sequence[str] | str = (),
     axis: int = -1,
+    flatten: bool = False,
+    gaussian: Literal["logvar", "std"] | None = None,
     quantiles: Sequence[float] | str = (0.01, 0.5, 0.99),
     bins: int = 4096,
     legacy_bins: bool = False,
     on_bad: Literal["fail", "skip"] = "fail",
     export: Sequence[str] | str = (),
-    name: str | None = None,
+    name: Sequence[str] | str | None = None,
     unit_size: int = 2147483648,
     no_report: bool = False,
     workers: int | None = None,
@@ -43,15 +46,18 @@ def stats(
     Args:
         inputs: Tensor files, or folders that are searched for them.
         out: Folder for the outputs: a path, or a gs://, s3:// or minio:// URI.
-        key: Which entry to read from files that hold a dict. By default, the only array.
+        key: A field to read, or a glob of fields. Each key is one feature. By default, the only array.
         pattern: Glob that picks the files: by relative path if it has a slash, otherwise by name.
+        exclude: Globs of files or folders to leave out.
         axis: The feature axis. 0 gives per-channel figures for [C, H, W].
+        flatten: Put every value in one dimension, as for pitch.
+        gaussian: The axis holds means, and then logvar or std. Adds the figures of sampled latents.
         quantiles: Quantiles to compute, comma-separated.
         bins: Histogram bins in each dimension.
         legacy_bins: Bin as the original script did. Quantiles stay exact.
         on_bad: At a bad file: fail, or skip it and list it.
         export: Other tools' files to write as well: q01-q99, openpi or lerobot.
-        name: The feature's name in exports. By default, the key.
+        name: The n-th name renames the n-th key, in exports and stats.json.
         unit_size: Input bytes in one unit of work, which is the most that a killed worker loses.
         no_report: Leave out the HTML report.
         workers: Processes to use. By default, the CPU quota.
@@ -61,7 +67,10 @@ def stats(
         "out": out,
         "key": key,
         "pattern": pattern,
+        "exclude": exclude,
         "axis": axis,
+        "flatten": flatten,
+        "gaussian": gaussian,
         "quantiles": quantiles,
         "bins": bins,
         "legacy_bins": legacy_bins,

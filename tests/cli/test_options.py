@@ -32,7 +32,7 @@ def test_repeated_lists_accumulate(tmp_path, cli):
 @pytest.mark.parametrize(
     ("command", "flag"),
     [
-        ("stats in --out a --key x --key y", "--key"),
+        ("stats in --out a --pattern x --pattern y", "--pattern"),
         ("stats in --out a --out=b", "--out"),
         ("stats in --out a --workers 1 --workers 1", "--workers"),
         ("validate in --out a --shape 8,32 --shape 32", "--shape"),

@@ -116,7 +116,7 @@ def test_bad_files_fail_or_are_skipped_whole(stats, tmp_path, unit_size):
 
 def test_nothing_usable_is_an_error(stats):
     assert "no file has any rows" in stats([np.zeros((0, 3))], expect=65)
-    assert "has no axis 2" in stats([normal(2, 3)], "--axis", 2, "--on-bad", "skip", expect=65)
+    assert "has no axis 2" in stats([normal(2, 3)], "--axis", 2, "--on-bad", "skip", expect=2)
 
 
 def test_own_outputs_inside_the_input_are_not_read(tmp_path, cli):

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from tensormill import storage
 from tensormill.datasets import fields, guesses, inputs, measuring, names, survey
 from tensormill.datasets.features import NAME_WITHOUT_KEY, Feature, Surroundings
-from tensormill.datasets.fields import Named
 from tensormill.datasets.guesses import Axis
 from tensormill.datasets.headers import Header
 from tensormill.datasets.inputs import Inputs
@@ -195,7 +194,9 @@ def _robot_groups(sample: _Sample, keys: Sequence[str], warnings: list[str]) -> 
     groups = {key: sample.holding(key) for key in keys if key in entries}
     absent = [key for key in keys if not groups.get(key)]
     if absent:
-        warnings.append(f"Not read: {listed(absent)}, which meta/info.json lists, but the tables do not hold as numbers.")
+        warnings.append(
+            f"Not read: {listed(absent)}, which meta/info.json lists, but the tables do not hold as numbers."
+        )
     return [(key, seen) for key, seen in groups.items() if seen]
 
 
@@ -339,7 +340,9 @@ def _feature(
     known = [robot.features.get(key or BARE) for robot in robots]
     has_names = known and known[0] and len(known[0]) == size.dims and known.count(known[0]) == len(known)
     if any(known) and known.count(known[0]) < len(known):
-        warnings.append(f"{name}: the datasets name its dimensions differently. Are they the same joints, in one order?")
+        warnings.append(
+            f"{name}: the datasets name its dimensions differently. Are they the same joints, in one order?"
+        )
     return Feature(
         name=name,
         key=key,

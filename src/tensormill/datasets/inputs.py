@@ -106,7 +106,9 @@ def _walk(root: str, out: str | None, pattern: str | None) -> tuple[Tree, list[R
     if robots:
         roots = tuple(f"{robot.root}/" for robot in robots)
         tables = tuple(f"{robot.data}/" for robot in robots)
-        tree.entries = [entry for entry in tree.entries if entry.uri.startswith(tables) or not entry.uri.startswith(roots)]
+        tree.entries = [
+            entry for entry in tree.entries if entry.uri.startswith(tables) or not entry.uri.startswith(roots)
+        ]
     return tree, robots
 
 

@@ -59,7 +59,9 @@ def render(settings: ExportSettings, features: Sequence[Figures]) -> dict[str, J
     """Each export's content, by its file name."""
     files: dict[str, Json] = {}
     if "openpi" in settings.export:
-        files[_FILES["openpi"]] = {"norm_stats": {each.name: _spread(each) | _at(each, 0.01, 0.99) for each in features}}
+        files[_FILES["openpi"]] = {
+            "norm_stats": {each.name: _spread(each) | _at(each, 0.01, 0.99) for each in features}
+        }
     if "lerobot" in settings.export:
         files[_FILES["lerobot"]] = {each.name: _lerobot(each) for each in features}
     if "q01-q99" in settings.export:

@@ -1,27 +1,14 @@
 """Cuts and joins files' rows into blocks that fit the cache, with one column for each dimension."""
 
-import itertools
-from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from tensormill.datasets.tensors import Rows
+from tensormill.datasets.rows import Rows, Span
 from tensormill.files import dtypes
 from tensormill.files.dtypes import Array
-from tensormill.files.lazy import BLOCK_BYTES, Box
+from tensormill.files.lazy import BLOCK_BYTES
 from tensormill.steps.statistics.tally import block_rows
-
-
-class Span(NamedTuple):
-    """A range of one file's tiles."""
-
-    start: int
-    stop: int
-
-
-def tiles(rows: Rows, unit_size: int) -> Iterator[Box]:
-    return rows.array.tiles(min(BLOCK_BYTES, unit_size), rows.axis)
 
 
 class Blocks:
@@ -35,14 +22,8 @@ class Blocks:
         self._waiting_rows = self._waiting_bytes = 0
 
     def add(self, rows: Rows) -> None:
-        array, axis = rows.array, rows.axis
-        held_bytes = array.held_bytes
-        if self._span is None and held_bytes <= BLOCK_BYTES:
-            self._add_part(array.read(), axis, held_bytes)
-            return
-        boxes = tiles(rows, self._unit_size)
-        for box in itertools.islice(boxes, *self._span) if self._span else boxes:
-            self._add_part(array.read(box), axis, held_bytes)
+        for part in rows.parts(min(BLOCK_BYTES, self._unit_size), self._span):
+            self._add_part(part[:, self._band.start : self._band.stop], rows.array.held_bytes)
 
     def add_all(self, files: Iterable[Rows]) -> None:
         for rows in files:
@@ -54,8 +35,7 @@ class Blocks:
             self._hand_over(self._waiting[0] if len(self._waiting) == 1 else np.concatenate(self._waiting))
         self._waiting, self._waiting_rows, self._waiting_bytes = [], 0, 0
 
-    def _add_part(self, part: Array, axis: int, held_bytes: int) -> None:
-        part = self._flat(part, axis)
+    def _add_part(self, part: Array, held_bytes: int) -> None:
         is_full = self._waiting_rows + len(part) > self._block_rows or self._waiting_bytes > BLOCK_BYTES
         if self._waiting and (is_full or part.dtype != self._waiting[0].dtype):
             self.flush()
@@ -66,13 +46,6 @@ class Blocks:
         else:
             for start in range(0, len(part), self._block_rows):
                 self._hand_over(part[start : start + self._block_rows])
-
-    def _flat(self, part: Array, axis: int) -> Array:
-        if axis != part.ndim - 1:
-            part = np.moveaxis(part, axis, -1)
-        if len(self._band) != part.shape[-1]:
-            part = part[..., self._band.start : self._band.stop]
-        return part if part.ndim == 2 else part.reshape(-1, len(self._band))
 
     def _hand_over(self, values: Array) -> None:
         block = dtypes.widen(values)

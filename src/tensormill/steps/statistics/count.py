@@ -7,7 +7,7 @@ import numpy as np
 
 from tensormill.datasets import fields
 from tensormill.datasets.fields import Named
-from tensormill.datasets.tensors import Location, Rows
+from tensormill.datasets.selection import Location
 from tensormill.distributions import exports
 from tensormill.distributions.moments import Moments
 from tensormill.engine.records import Record
@@ -33,12 +33,13 @@ class Read:
     skipped: dict[str, str]
     """Bad files, with the reasons."""
     empty: list[str]
+    passed_over: dict[str, str]
     named: Named | None
     rounded: bool
     """Whether a value changed when it was rounded to float32 for the quantiles."""
 
     def left_out(self) -> set[str]:
-        return {*self.skipped, *self.empty}
+        return {*self.skipped, *self.empty, *self.passed_over}
 
 
 _READ = Record("read", Read)
@@ -83,7 +84,7 @@ def work(task: StatsTask) -> None:
         for band in other_bands:
             del counter  # Two bands' tables do not fit in memory together.
             counter = _BandCounter(task, band)
-            counter.blocks().add_all(feature.read_again(good, locations))
+            counter.blocks().add_all(task.job.plan.selection.read_again(good, locations))
             moments.append(counter.save(result))
             read.rounded = read.rounded or counter.rounded
         result.put("moments", np.hstack([part.table for part in moments]))
@@ -94,28 +95,32 @@ def work(task: StatsTask) -> None:
 
 def _read_and_check(task: StatsTask, blocks: Blocks) -> tuple[Read, dict[str, Location]]:
     """The first read of a unit's files. A file passes every check before any of it is counted."""
-    feature, span = task.job.plan.feature, task.unit.span
+    selection, span = task.job.plan.selection, task.unit.span
     skip = task.job.settings.on_bad == "skip"
-    speaks_for_files = span is None or span.start == 0  # Of a large file's units, the first verifies and counts it.
-    field, files = feature.field(), 0
+    speaks_for_files = span is None or span.part == 0  # Of a large file's units, the first verifies and counts it.
+    named, files = None, 0
+    passed_over: dict[str, str] = {}
     problems: list[BadFileError] = []
     empty: list[str] = []
     locations: dict[str, Location] = {}
-    for item in feature.read(task.unit.files, field, verify=speaks_for_files):
+    for item in selection.read(task.unit.files, verify=speaks_for_files):
         if isinstance(item, BadFileError):
             problems.append(item)
-        elif not isinstance(item, Rows):
+        elif item.passed_over:
+            passed_over[item.uri] = item.passed_over
+        elif not item.rows:
             empty.append(item.uri)
         elif skip or not problems:
-            blocks.add(item)
-            files += 1
-            if item.location:
-                locations[item.array.uri] = item.location
+            for rows in item.rows:
+                blocks.add(rows)
+            named, files = named or item.named, files + 1
+            if location := item.locations():
+                locations[item.uri] = location
     if not skip:
         raise_all(problems, plan.REPAIR_OR_SKIP)
     blocks.flush()
     skipped = {problem.file: problem.reason for problem in problems}
-    return Read(files if speaks_for_files else 0, skipped, empty, field.usual, rounded=False), locations
+    return Read(files if speaks_for_files else 0, skipped, empty, passed_over, named, rounded=False), locations
 
 
 @dataclass(frozen=True)
@@ -165,6 +170,7 @@ def _merge_reads(job: StatsJob) -> tuple[Read, list[int]]:
         files=sum(read.files for read in kept.values()),
         skipped=skipped,
         empty=[file for read, _ in found for file in read.empty],
+        passed_over={file: reason for read, _ in found for file, reason in read.passed_over.items()},
         named=next((read.named for read in kept.values() if read.named), None),
         rounded=any(read.rounded for read in kept.values()),
     )

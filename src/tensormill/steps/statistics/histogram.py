@@ -5,17 +5,15 @@ from functools import partial
 
 import numpy as np
 
-from tensormill.datasets.tensors import Rows
-from tensormill.distributions import exports, findings, report
+from tensormill.datasets.rows import Rows
+from tensormill.distributions import exports
 from tensormill.distributions.figures import Figures
 from tensormill.distributions.moments import Moments
 from tensormill.engine.publish import Outputs
 from tensormill.engine.results import Result, ResultWriter
-from tensormill.errors import DataError, counted
-from tensormill.files import documents, npy
-from tensormill.files.documents import Json
+from tensormill.errors import DataError
 from tensormill.files.dtypes import Array
-from tensormill.steps.statistics import count, kernels, quantiles, tally
+from tensormill.steps.statistics import count, kernels, outputs, quantiles, tally
 from tensormill.steps.statistics.blocks import Blocks
 from tensormill.steps.statistics.count import Summary
 from tensormill.steps.statistics.plan import StatsJob, StatsTask
@@ -73,7 +71,7 @@ def work(task: StatsTask) -> None:
     with task.saving() as result:
         collector = _Collector(summary.targets, result)
         for band in tally.bands(feature.dims, task.job.settings.bins, sparse=False):
-            bins = _count_band(task, summary, band, feature.read_again(entries, locations), collector)
+            bins = _count_band(task, summary, band, task.job.plan.selection.read_again(entries, locations), collector)
             bins.save(result, band.start, task.job.settings.bins)
             del bins  # Two bands' tables do not fit in memory together.
         collector.save()
@@ -96,71 +94,19 @@ def _count_band(task: StatsTask, summary: Summary, band: range, files: Iterator[
 
 
 def merge(job: StatsJob) -> None:
-    settings, summary, outputs = job.settings, Summary.load(job), Outputs(job)
+    summary = Summary.load(job)
     moments, read = summary.moments, summary.read
-    levels = _quantiles(job, summary)
-    figures = Figures(job.plan.feature.usual_key, read.files, read.skipped, read.empty, moments, levels, read.rounded)
-    troubled = findings.examine(figures)
-    warnings = findings.warnings(troubled, figures) + job.plan.not_read + job.notes
-    if settings.key and read.named is None:
-        warnings.append(f"--key chose nothing: every file holds a bare tensor, which was taken for {settings.key!r}.")
-    shown = _write_histograms(job, outputs, moments)
-    outputs.write("stats.json", documents.dump("stats", _document(job, figures, warnings)))
-    for name, content in exports.render(settings, figures).items():
-        outputs.write(name, documents.encode(content))
-    if not settings.no_report:
-        key = [f"key {figures.key}"] if figures.key else []
-        subject = ", ".join([*settings.inputs, *key, f"axis {settings.axis}"])
-        outputs.write(
-            "report.html", report.page(subject, [report.Feature(figures.key, figures, shown)], warnings).render()
-        )
-    metrics = {
-        "files": figures.files,
-        "rows": figures.rows,
-        "dims": figures.dims,
-        "nan": int(moments.nan.sum()),
-        "inf": int(moments.inf.sum()),
-        "skipped_files": len(figures.skipped),
-        "warnings": len(warnings),
-    }
-    size = f"{counted(figures.rows, 'row')} of {counted(figures.dims, 'dimension')}"
-    outputs.publish(f"{size} from {counted(figures.files, 'file')}.", metrics, warnings)
-
-
-def _document(job: StatsJob, figures: Figures, warnings: list[str]) -> Json:
-    settings, moments = job.settings, figures.moments
-    return {
-        "files": figures.files,
-        "rows": figures.rows,
-        "dims": figures.dims,
-        "key": figures.key,
-        "axis": settings.axis,
-        "ndim": job.plan.feature.ndim,
-        "bins": settings.bins,
-        "legacy_bins": settings.legacy_bins,
-        "count": moments.count.astype(np.int64),
-        "nan": moments.nan.astype(np.int64),
-        "inf": moments.inf.astype(np.int64),
-        "min": figures.low,
-        "max": figures.high,
-        "mean": figures.mean,
-        "std": figures.std,
-        "quantiles": {repr(level): figures.quantiles[level] for level in sorted(settings.quantiles)},
-        "quantiles_rounded_to_float32": figures.rounded,
-        "empty": figures.empty,
-        "skipped": [{"file": file, "reason": reason} for file, reason in figures.skipped.items()],
-        "warnings": warnings,
-    }
-
-
-def _write_histograms(job: StatsJob, outputs: Outputs, moments: Moments) -> Array:
-    """Returns them as the report draws them."""
-    bins, kept = job.settings.bins, []
-    with outputs.writing("histogram.npy") as path, npy.appending(path, np.dtype(np.int64), (bins,)) as file:
-        for counts in _histograms(job, bins, moments):
-            file.append(counts)
-            kept.append(report.coarse(counts))
-    return np.concatenate(kept)
+    figures = Figures(None, read.files, read.skipped, read.empty, moments, _quantiles(job, summary), read.rounded)
+    outputs.publish(
+        Outputs(job),
+        job.settings,
+        job.plan.selection,
+        [figures],
+        lambda _: _histograms(job, job.settings.bins, moments),
+        warnings=job.plan.not_read + job.notes,
+        passed_over=read.passed_over,
+        any_named=read.named is not None,
+    )
 
 
 def _quantiles(job: StatsJob, summary: Summary) -> dict[float, Array]:

@@ -4,9 +4,10 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from tensormill.datasets import inputs
-from tensormill.datasets.tensors import Feature
-from tensormill.distributions import exports
+from tensormill.datasets import choosing, inputs
+from tensormill.datasets.features import Feature
+from tensormill.datasets.rows import Span
+from tensormill.datasets.selection import Selection
 from tensormill.engine.draft import Draft
 from tensormill.engine.job import Job
 from tensormill.engine.place import Place
@@ -14,8 +15,7 @@ from tensormill.engine.step import Task
 from tensormill.engine.units import runs
 from tensormill.errors import DataError, UsageError, raise_all
 from tensormill.files import limits
-from tensormill.steps.statistics import blocks
-from tensormill.steps.statistics.blocks import Span
+from tensormill.steps.statistics import outputs
 from tensormill.steps.statistics.settings import StatsSettings
 from tensormill.storage import Entry
 
@@ -26,11 +26,15 @@ _BYTES_FOR_EACH_DIMENSION = 2 << 20
 
 @dataclass(frozen=True)
 class StatsPlan:
-    feature: Feature
+    selection: Selection
     skipped: dict[str, str]
     """What could not be listed, and why."""
     not_read: list[str]
     """Warnings about stray files."""
+
+    @property
+    def feature(self) -> Feature:
+        return self.selection.features[0]
 
 
 @dataclass(frozen=True)
@@ -45,22 +49,21 @@ StatsTask = Task[StatsSettings, StatsPlan, StatsUnit]
 
 
 def draft(settings: StatsSettings) -> list[Draft[StatsSettings, StatsPlan, StatsUnit]]:
-    found = inputs.find(settings.inputs, settings.pattern, settings.out)
+    found = inputs.find(settings.inputs, settings.pattern, settings.out, settings.exclude)
     strict, omitted = settings.on_bad == "fail", found.omitted
     if not found.files:
         raise_all(omitted.blocked)
     if strict:
         raise_all(omitted.blocked, REPAIR_OR_SKIP)
-    feature = Feature.of(found, settings.key, settings.axis, strict=strict)
-    if feature is None:
+    selection = choosing.choose(found, settings.request(), strict=strict)
+    if selection is None:
         raise no_rows(settings)
-    _check_limits(feature, settings)
-    outputs = ["stats.json", "histogram.npy", *exports.file_names(settings, feature.usual_key)]
-    if not settings.no_report:
-        outputs.append("report.html")
-    plan = StatsPlan(feature, {problem.file: problem.reason for problem in omitted.blocked}, omitted.warnings())
-    units = _units(found.files, feature, settings.unit_size)
-    return [Draft(Place(settings.out), units, outputs, plan, notes=omitted.notes())]
+    if len(selection.features) > 1 or settings.gaussian == "logvar":
+        raise UsageError("The passes count one feature, and no variances. Give one --key, without --gaussian logvar.")
+    _check_limits(selection.features[0], settings)
+    plan = StatsPlan(selection, {problem.file: problem.reason for problem in omitted.blocked}, omitted.warnings())
+    units = _units(found.files, selection, settings.unit_size)
+    return [Draft(Place(settings.out), units, outputs.names(settings, selection), plan, notes=omitted.notes())]
 
 
 def no_rows(settings: StatsSettings) -> DataError:
@@ -83,24 +86,14 @@ def _check_limits(feature: Feature, settings: StatsSettings) -> None:
         )
 
 
-def _units(entries: Sequence[Entry], feature: Feature, unit_size: int) -> Iterator[StatsUnit]:
-    size = min(unit_size, max(feature.dims, 32) * _BYTES_FOR_EACH_DIMENSION)
+def _units(entries: Sequence[Entry], selection: Selection, unit_size: int) -> Iterator[StatsUnit]:
+    size = min(unit_size, max(selection.features[0].dims, 32) * _BYTES_FOR_EACH_DIMENSION)
     # Units of equal size, so that two workers do not get a full one and a sliver.
     total, largest = sum(entry.size for entry in entries), max(entry.size for entry in entries)
     unit_count = max(1, math.ceil(total / size))
     for run in runs(entries, min(total // unit_count + largest, size)):
-        spans = _spans(run[0], feature, unit_size, size) if run[0].size > size else []
-        if len(spans) > 1:
-            yield from (StatsUnit(run, span) for span in spans)
+        parts = math.ceil(selection.divisible(run[0]) / size) if run[0].size > size else 0
+        if parts > 1:
+            yield from (StatsUnit(run, Span(part, parts)) for part in range(parts))
         else:
             yield StatsUnit(run)
-
-
-def _spans(entry: Entry, feature: Feature, unit_size: int, span_bytes: int) -> list[Span]:
-    """A large file's tiles, in ranges of about `span_bytes`."""
-    rows = feature.divisible(entry)
-    if rows is None:
-        return []
-    count = sum(1 for _ in blocks.tiles(rows, unit_size))
-    step = max(1, count // math.ceil(rows.array.nbytes / span_bytes))
-    return [Span(start, min(start + step, count)) for start in range(0, count, step)]

@@ -43,9 +43,7 @@ class StatsSettings(Settings):
     @model_validator(mode="after")
     def _options_go_together(self) -> Self:
         if self.name and not self.export and len(self.key) < 2:
-            raise ValueError(
-                "--name does not apply, because only exports use it for a single feature. Leave it out, or give --export"
-            )
+            raise ValueError("--name does not apply, because only exports use it. Leave it out, or give --export")
         names = (*self.name, *self.key[len(self.name) :])
         if "q01-q99" in self.export and any({"/", "\0"} & set(name) for name in names):
             raise ValueError("The q01-q99 export puts the name in a file name. Give a --name without a slash")
