@@ -144,5 +144,5 @@ def pooled_features(pooled_uri: str, splits: Sequence[str]) -> list[str]:
 
 def _key(validation: Manifest) -> str | None:
     """The user's key or vae_output. Without either, the steps take a file's only array, or refuse to guess."""
-    key: str | None = ",".join(validation["settings"]["key"]) or classes.default_key(validation["schema"].get("keys"))
+    key: str | None = validation["settings"]["key"] or classes.default_key(validation["schema"].get("keys"))
     return key

@@ -47,6 +47,10 @@ class IsPath:
     """In an option's `Annotated` type, this says that its values are paths or URIs."""
 
 
+class OftenSingle:
+    """In a list option's `Annotated` type, this says that a manifest records one value alone, and none as null."""
+
+
 def _uri(value: Any) -> str:
     if not isinstance(value, str | os.PathLike):
         raise ValueError("give a local path, or a gs://, s3:// or minio:// URI")
@@ -112,7 +116,7 @@ Key = Annotated[
     OptionalText,
     Field(description="Which entry to read from files that hold a dict. By default, the only array."),
 ]
-Keys = Annotated[tuple[str, ...], BeforeValidator(_globs), Flag(metavar="FIELD")]
+Keys = Annotated[tuple[str, ...], BeforeValidator(_globs), Flag(metavar="FIELD"), OftenSingle()]
 """Names of fields, or globs for them. Give it `default_factory=tuple`, which is None in the function's signature."""
 Exclude = Annotated[
     tuple[str, ...],
@@ -150,7 +154,13 @@ class Settings(BaseModel):
             raise UsageError(describe(error)) from None
 
     def plain(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in type(self).model_fields}
+        values = {}
+        for name, field in type(self).model_fields.items():
+            value = getattr(self, name)
+            if any(isinstance(marker, OftenSingle) for marker in field.metadata) and len(value) < 2:
+                value = value[0] if value else None
+            values[name] = value
+        return values
 
 
 def describe(error: ValidationError) -> str:
