@@ -14,8 +14,8 @@ from tensormill.loading import open_mixture, sample_latent
 
 def train(mixture: str, checkpoint: Path, steps: int) -> None:
     saved = torch.load(checkpoint) if checkpoint.exists() else {"step": 0}
-    # The loader's workers run ahead of the training, so the trainer's own step is what gets saved.
-    dataset, sampler = open_mixture(mixture, global_batch_size=16, start_step=saved["step"])
+    # A checkpoint of another mixture is refused here.
+    dataset, sampler = open_mixture(mixture, global_batch_size=16, start_step=saved["step"], state=saved.get("sampler"))
     loader = DataLoader(dataset, batch_sampler=sampler, num_workers=1)
 
     torch.manual_seed(0)
@@ -33,7 +33,13 @@ def train(mixture: str, checkpoint: Path, steps: int) -> None:
         optimizer.step()
         if step % 20 == 0 or step == steps:
             unfinished = checkpoint.with_suffix(".tmp")
-            torch.save({"step": step, "model": model.state_dict(), "optimizer": optimizer.state_dict()}, unfinished)
+            # The loader's workers run ahead of the training, so the sampler is told the trainer's own step.
+            states = {
+                "model": model.state_dict(),
+                "optimizer": optimizer.state_dict(),
+                "sampler": sampler.state_dict(step),
+            }
+            torch.save({"step": step, **states}, unfinished)
             unfinished.replace(checkpoint)
             print(f"step {step}: loss {loss.item():.4f}", flush=True)
 

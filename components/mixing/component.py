@@ -26,8 +26,9 @@ def mixing(
     weights: str = "",
     seed: int = 0,
     no_report: bool = False,
+    bucket_by: str = "",
 ) -> str:
     """Record a weighted mixture of packed datasets, for a trainer to open by one URI."""
     from tensormill.components import runtime
 
-    return runtime.whole("mixing", {"input_uri": input_uri, "input_dataset": input_dataset, "output_uri": output_uri, "weights": weights, "seed": seed, "no_report": no_report, "result": result, "metrics": metrics, "report": report, "output_dataset": output_dataset})
+    return runtime.whole("mixing", {"input_uri": input_uri, "input_dataset": input_dataset, "output_uri": output_uri, "weights": weights, "seed": seed, "no_report": no_report, "bucket_by": bucket_by, "result": result, "metrics": metrics, "report": report, "output_dataset": output_dataset})

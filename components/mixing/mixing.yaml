@@ -2,6 +2,7 @@
 # Name: mixing
 # Description: Record a weighted mixture of packed datasets, for a trainer to open by one URI.
 # Inputs:
+#    bucket_by: str [Default: '']
 #    input_dataset: system.Dataset
 #    input_uri: str [Default: '']
 #    no_report: bool [Default: False]
@@ -26,6 +27,12 @@ components:
           description: The input as an artifact, in place of input_uri.
           isOptional: true
       parameters:
+        bucket_by:
+          defaultValue: ''
+          description: Make every batch hold one shape of this field, such as latents
+            of one aspect ratio.
+          isOptional: true
+          parameterType: STRING
         input_uri:
           defaultValue: ''
           description: Output folders of `tensormill pack`. Comma-separated.
@@ -100,13 +107,13 @@ deploymentSpec:
           \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
           \ str = \"\",\n    weights: str = \"\",\n    seed: int = 0,\n    no_report:\
-          \ bool = False,\n) -> str:\n    \"\"\"Record a weighted mixture of packed\
-          \ datasets, for a trainer to open by one URI.\"\"\"\n    from tensormill.components\
-          \ import runtime\n\n    return runtime.whole(\"mixing\", {\"input_uri\"\
-          : input_uri, \"input_dataset\": input_dataset, \"output_uri\": output_uri,\
-          \ \"weights\": weights, \"seed\": seed, \"no_report\": no_report, \"result\"\
-          : result, \"metrics\": metrics, \"report\": report, \"output_dataset\":\
-          \ output_dataset})\n\n"
+          \ bool = False,\n    bucket_by: str = \"\",\n) -> str:\n    \"\"\"Record\
+          \ a weighted mixture of packed datasets, for a trainer to open by one URI.\"\
+          \"\"\n    from tensormill.components import runtime\n\n    return runtime.whole(\"\
+          mixing\", {\"input_uri\": input_uri, \"input_dataset\": input_dataset, \"\
+          output_uri\": output_uri, \"weights\": weights, \"seed\": seed, \"no_report\"\
+          : no_report, \"bucket_by\": bucket_by, \"result\": result, \"metrics\":\
+          \ metrics, \"report\": report, \"output_dataset\": output_dataset})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -149,6 +156,8 @@ root:
           name: comp-mixing
         inputs:
           parameters:
+            bucket_by:
+              componentInputParameter: bucket_by
             input_uri:
               componentInputParameter: input_uri
             no_report:
@@ -168,6 +177,12 @@ root:
           name: mixing
   inputDefinitions:
     parameters:
+      bucket_by:
+        defaultValue: ''
+        description: Make every batch hold one shape of this field, such as latents
+          of one aspect ratio.
+        isOptional: true
+        parameterType: STRING
       input_uri:
         defaultValue: ''
         description: Output folders of `tensormill pack`. Comma-separated.

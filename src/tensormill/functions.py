@@ -326,6 +326,7 @@ def mix(
     seed: int = 0,
     unit_size: int = 1,
     no_report: bool = False,
+    bucket_by: str | None = None,
     workers: int | None = None,
 ) -> str:
     """Record a weighted mixture of packed datasets, for a trainer to open by one URI.
@@ -339,6 +340,7 @@ def mix(
         seed: Seeds the order in which samples are drawn.
         unit_size: The most input bytes in a unit. Mixing reads only manifests, and meets any limit.
         no_report: Leave out the HTML report.
+        bucket_by: Make every batch hold one shape of this field, such as latents of one aspect ratio.
         workers: Processes to use. By default, the CPU quota.
     """
     _options = {
@@ -348,6 +350,7 @@ def mix(
         "seed": seed,
         "unit_size": unit_size,
         "no_report": no_report,
+        "bucket_by": bucket_by,
     }
     return _call("mixing", _options, workers)
 

@@ -110,6 +110,23 @@ def test_sample_latent():
     torch.testing.assert_close(sample_latent(x, torch.Generator().manual_seed(1)), expected)
 
 
+def test_sample_latent_from_deviations():
+    means, deviations = torch.full((2, 50, 50), 5.0), torch.tensor([1e-3, 0]).reshape(2, 1, 1).expand(2, 50, 50)
+    drawn = sample_latent(torch.cat([means, deviations]), torch.Generator().manual_seed(0), 2.0, spread="std")
+    assert (drawn[0].mean().item(), drawn[0].std().item()) == pytest.approx((10, 2e-3), rel=0.05)
+    assert (drawn[1] == 10).all()
+    with pytest.raises(ValueError, match="'logvar' or 'std'"):
+        sample_latent(torch.cat([means, deviations]), None, spread="variance")
+
+
+def test_open_latents_takes_a_key(tmp_path):
+    moments = np.arange(8, dtype=np.float32).reshape(2, 2, 2)
+    for label in range(2):
+        data.sample(tmp_path / f"train/n{label}/0.npz", None, label, moments=moments + label, moments_flip=-moments)
+    dataset = open_latents([tmp_path], "train", key="moments")
+    assert [(x.tolist(), y) for x, y in dataset] == [(moments.tolist(), 0), ((moments + 1).tolist(), 1)]
+
+
 @pytest.mark.parametrize("convert", [np.asarray, torch.from_numpy])
 @pytest.mark.parametrize("mode", ["standard", "minmax", "quantile"])
 def test_normalizer(tmp_path, mode, convert):

@@ -5,6 +5,7 @@
 Outputs name the folder that they were written in, so the first argument should be a neutral one.
 """
 
+import functools
 import itertools
 import json
 import os
@@ -124,6 +125,26 @@ def write_states():
     Path("states.json").write_text(json.dumps(states) + "\n")
 
 
+def write_orders():
+    """The first batches of each rank, for the stored mixture and for samplers with awkward sizes and weights."""
+    from tensormill import loading
+
+    def ranks(make, world_size):
+        return [list(itertools.islice(make(rank=rank, world_size=world_size), 12)) for rank in range(world_size)]
+
+    mixture = functools.partial(loading.open_mixture, "mixture", global_batch_size=8)
+    recipes = [
+        {"sizes": [40, 9], "weights": [3, 1], "seed": 0, "global_batch_size": 8},
+        {"sizes": [1, 0, 2**40, 3, 17], "weights": [0.1, 0, 1 / 3, 2, 0.7], "seed": -5, "global_batch_size": 12},
+        {"sizes": [1000], "weights": [1], "seed": 2**70, "global_batch_size": 4, "start_step": 10**30},
+    ]
+    orders = {
+        "mixture": ranks(lambda **seat: mixture(**seat)[1], 4),
+        "samplers": [[recipe, ranks(functools.partial(loading.MixtureSampler, **recipe), 4)] for recipe in recipes],
+    }
+    Path("orders.json").write_text(json.dumps(orders) + "\n")
+
+
 def main(work, target):
     target.mkdir()
     described = {part: interface.snapshot(part) for part in interface.PARTS}
@@ -138,6 +159,7 @@ def main(work, target):
     run("run preprocess --params parameters.yaml")
     write_unfinished()
     write_states()
+    write_orders()
     shutil.copytree(work, target / "stored")
 
 

@@ -1,5 +1,6 @@
 """What a release stored opens whole, also after it was moved. make.py wrote the files under 0.1.0/stored."""
 
+import functools
 import itertools
 import json
 import shlex
@@ -19,6 +20,7 @@ from tests.release.make import COMMANDS
 
 STORED = Path(__file__).parent / "0.1.0/stored"
 STATES = json.loads((STORED / "states.json").read_text())
+ORDERS = json.loads((STORED / "orders.json").read_text())
 FOLDERS = [name for name in COMMANDS if "." not in name]
 FREE_TO_CHANGE = {"fingerprint", "input_fingerprint", "version", "summary", "warnings", "out", "size", "crc32c"}
 
@@ -36,6 +38,8 @@ def read_json(path):
     """A JSON file's lasting entries, as if it had been written here."""
 
     def lasting(entries):
+        if entries.get("format") == "tensormill.mixture/2":  # Only its order differs, which is tested below.
+            entries["format"] = "tensormill.mixture/1"
         return {key: value for key, value in entries.items() if key not in FREE_TO_CHANGE}
 
     return json.loads(Path(path).read_text().replace("/mnt/example", str(Path.cwd())), object_hook=lasting)
@@ -121,6 +125,39 @@ def test_a_mixture_opens_and_resumes(cli, packed_again):
     np.testing.assert_array_equal([latent for latent, _ in dataset], latents("plain") + latents("flipped"))
     sampler.load_state_dict(STATES["mixture"]["state"])
     assert list(itertools.islice(sampler, 20)) == STATES["mixture"]["next"]
+
+
+def on_four_ranks(make):
+    return [list(itertools.islice(make(rank=rank, world_size=4), 12)) for rank in range(4)]
+
+
+def order_of(mixture, **options):
+    return on_four_ranks(lambda **seat: loading.open_mixture(mixture, global_batch_size=8, **seat, **options)[1])
+
+
+def test_a_mixture_keeps_its_order_even_when_it_is_mixed_again(cli):
+    assert order_of("mixture") == ORDERS["mixture"]
+    for _ in range(2):
+        rerun(cli, "mixture", "mixture")
+        assert order_of("mixture") == ORDERS["mixture"]
+    assert "mix into a new folder" in json.loads(Path("mixture/manifest.json").read_text())["warnings"][0]
+    tensormill.mix(["plain", "flipped"], "mixture", weights=[3, 1], seed=8)
+    assert all(np.max(rank) >= 4 for rank in order_of("mixture"))
+
+
+def test_a_state_keeps_its_order_in_a_mixture_that_was_made_anew(cli):
+    rerun(cli, "mixture", "new")
+    assert order_of("new") != ORDERS["mixture"]
+    state = STATES["mixture"]["state"]
+    for batch in STATES["mixture"]["next"]:  # Each state after the first was saved by a resumed run.
+        _, sampler = loading.open_mixture("new", global_batch_size=4, state=state)
+        assert next(iter(sampler)) == batch
+        state = sampler.state_dict()
+
+
+@pytest.mark.parametrize(("recipe", "expected"), ORDERS["samplers"])
+def test_a_sampler_keeps_its_order_on_each_rank(recipe, expected):
+    assert on_four_ranks(functools.partial(loading.MixtureSampler, **recipe)) == expected
 
 
 @pytest.mark.parametrize("name", ["sampler", "weights", "native", "nested"])

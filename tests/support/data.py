@@ -79,6 +79,16 @@ def class_folders(root, per_class=3, classes=("ant", "bee", "cat"), splits=("tra
     return root
 
 
+def captioned(folder, shapes, text_width=6, dtype=np.float32):
+    """A flat text-to-image cache, with a latent of each shape and captions of varying length."""
+    folder.mkdir(parents=True)
+    random = np.random.default_rng(len(shapes))
+    for index, shape in enumerate(shapes):
+        text = random.normal(size=(2 + index % 5, text_width)).astype(np.float32)
+        np.savez(folder / f"{index:03d}.npz", latents=random.normal(size=shape).astype(dtype), text=text)
+    return folder
+
+
 def flip_byte(path, at):
     data = bytearray(path.read_bytes())
     data[at] ^= 0x10

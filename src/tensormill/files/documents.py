@@ -18,8 +18,8 @@ VERSIONS = {
     "stats": 2,
     "drift": 1,
     "validation": 1,
-    "mixture": 1,
-    "sampler": 1,
+    "mixture": 2,
+    "sampler": 2,
     "results": 1,
     "reference": 1,
     # Statistics' state.bin, which gives its own in its "header".

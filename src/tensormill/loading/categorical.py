@@ -68,10 +68,11 @@ def open_latents(
     transform: Transform = None,
     target_transform: Transform = None,
     cache_dir: Location | None = None,
+    key: str | None = classes.KEY,
 ) -> CategoricalDataset:
     """Roots with the same classes, mixed equally. With `cache_dir`, each file in a bucket is downloaded once."""
     listed = [roots] if isinstance(roots, str | os.PathLike | Artifact) else roots
-    datasets = [LatentDataset(root, split, latent_size, transform, target_transform) for root in listed]
+    datasets = [LatentDataset(root, split, latent_size, transform, target_transform, key=key) for root in listed]
     for dataset in datasets:
         if difference := classes.difference(dataset.classes, datasets[0].classes):
             raise DataError(

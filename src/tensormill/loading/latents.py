@@ -4,7 +4,7 @@ import dataclasses
 import warnings
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -98,11 +98,22 @@ def keep_local_copies(dataset: LatentDataset, folder: Location) -> None:
         dataset._cache = cache.SmallCopies(entries, storage.normalize(folder))
 
 
-def sample_latent(x: torch.Tensor, generator: torch.Generator | None, scale: float = 0.18215) -> torch.Tensor:
-    """Draw from means and log-variances stacked as `[..., 2C, H, W]`, and scale the draw."""
+def sample_latent(
+    x: torch.Tensor,
+    generator: torch.Generator | None,
+    scale: float = 0.18215,
+    spread: Literal["logvar", "std"] = "logvar",
+) -> torch.Tensor:
+    """Draw from means and spreads stacked as `[..., 2C, H, W]`, and scale the draw.
+
+    `spread` says what follows the means: log-variances, or standard deviations as in EDM2's and REPA's files.
+    """
+    if spread not in ("logvar", "std"):
+        raise UsageError(f"spread must be 'logvar' or 'std' (got {spread!r}).")
     if x.ndim < 3 or x.shape[-3] % 2:
-        raise UsageError(f"sample_latent needs [..., 2C, H, W], means then log-variances (got {list(x.shape)}).")
-    mean, log_variance = x.chunk(2, dim=-3)
+        raise UsageError(f"sample_latent needs [..., 2C, H, W], means and then spreads (got {list(x.shape)}).")
+    mean, stored = x.chunk(2, dim=-3)
+    deviation = stored if spread == "std" else torch.exp(stored.clamp(-30, 20) / 2)
     device = x.device if generator is None else generator.device
     noise = torch.randn(mean.shape, generator=generator, dtype=x.dtype, device=device).to(x.device)
-    return (mean + torch.exp(log_variance.clamp(-30, 20) / 2) * noise) * scale
+    return (mean + deviation * noise) * scale

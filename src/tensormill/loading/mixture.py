@@ -1,64 +1,75 @@
 """The output of `tensormill mix`."""
 
-import bisect
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from torch.utils.data import ConcatDataset
 
 from tensormill import storage
-from tensormill.datasets import packed, references
+from tensormill.datasets import mixable, packed, references
 from tensormill.engine.settings import Location
 from tensormill.errors import DataError
 from tensormill.files import documents
 from tensormill.files.documents import Json
 from tensormill.files.manifest import Manifest
-from tensormill.loading.arguments import checked_index
+from tensormill.loading.arguments import ONE, ZERO, Default
+from tensormill.loading.collate import Collate
 from tensormill.loading.latents import Transform
-from tensormill.loading.packed import PackedDataset
+from tensormill.loading.packed import PackedDataset, batch
 from tensormill.loading.sampler import MixtureSampler
 
 
-class _Joined(ConcatDataset[tuple[Any, int]]):
-    """A ConcatDataset that passes each source its share of a batch at once."""
+class MixtureDataset(ConcatDataset[Any]):
+    """The sources one after another, with a `collate` that fits all of them."""
 
-    def __getitems__(self, indices: Sequence[int]) -> list[tuple[Any, int]]:
-        firsts = [0, *self.cumulative_sizes]
-        wanted: dict[int, dict[int, int]] = defaultdict(dict)
-        for place, index in enumerate(checked_index(index, len(self)) for index in indices):
-            source = bisect.bisect_right(firsts, index) - 1
-            wanted[source][place] = index - firsts[source]
-        items: dict[int, tuple[Any, int]] = {}
-        for source, rows in wanted.items():
-            dataset: Any = self.datasets[source]
-            items.update(zip(rows, dataset.__getitems__(list(rows.values())), strict=True))
-        return [items[place] for place in range(len(indices))]
+    def __init__(self, sources: list[PackedDataset], bucket_by: str | None) -> None:
+        super().__init__(sources)
+        self._sources = sources
+        self.collate = Collate.of([source.pack for source in sources], bucketed=bucket_by)
+
+    def __getitems__(self, indices: Sequence[int]) -> Sequence[Any]:
+        return batch(self._sources, indices)
 
 
 def open_mixture(
     uri: references.Pointer,
     *,
     global_batch_size: int,
-    rank: int = 0,
-    world_size: int = 1,
-    start_step: int = 0,
+    rank: int = ZERO,
+    world_size: int = ONE,
+    start_step: int = ZERO,
+    state: Mapping[str, Any] | None = None,
     transform: Transform = None,
     cache_dir: Location | None = None,
-) -> tuple[ConcatDataset[tuple[Any, int]], MixtureSampler]:
-    """The dataset and batch sampler of a recorded mixture. A source that has changed since is an error."""
+    cache_limit: int | str | None = None,
+) -> tuple[MixtureDataset, MixtureSampler]:
+    """The dataset and batch sampler of a recorded mixture. A source that has changed since is an error.
+
+    `state` is a sampler's `state_dict`, and resumes from it. The state of another mixture is an error. A `start_step`
+    beside it replaces its step. Without `rank` and `world_size`, the sampler finds them itself.
+    """
     folder, record = _read(references.resolve_here(uri))
-    datasets = [PackedDataset(_locate(folder, source), transform, cache_dir) for source in record["sources"]]
+    sources, bucket_by = record["sources"], record.get("bucket_by")
+    datasets = [
+        PackedDataset(_locate(folder, source), transform, cache_dir, cache_limit=cache_limit) for source in sources
+    ]
     sampler = MixtureSampler(
         map(len, datasets),
-        [source["weight"] for source in record["sources"]],
+        [source["weight"] for source in sources],
         seed=record["seed"],
         global_batch_size=global_batch_size,
         rank=rank,
         world_size=world_size,
         start_step=start_step,
+        rotate=record["format"] != mixable.UNROTATED,
+        buckets=mixable.buckets([dataset.pack for dataset in datasets], bucket_by).numbers if bucket_by else None,
+        contents=[source["content"] for source in sources],
     )
-    return _Joined(datasets), sampler
+    if state is not None:
+        sampler.load_state_dict(state)
+        if not isinstance(start_step, Default):
+            sampler.load_state_dict(sampler.state_dict(start_step))
+    return MixtureDataset(datasets, bucket_by), sampler
 
 
 def _read(uri: str) -> tuple[str | None, Json]:

@@ -31,32 +31,49 @@ def keyed(*parts: int) -> int:
 
 
 class Order:
-    def __init__(self, sizes: Sequence[int], weights: Sequence[int], seed: int) -> None:
-        self._sizes = list(sizes)
+    """The sources take turns in a fixed pattern, and each is shuffled afresh for every visit.
+
+    The pattern alone would tie a source to the same places in every batch, and so to the same ranks. `rotate` starts
+    each batch at another point of its pattern. That changes the order within a batch, and never its samples.
+    """
+
+    def __init__(self, sizes: Sequence[int], weights: Sequence[int], seed: int, batch_size: int, rotate: bool) -> None:
+        self._sizes, self._batch_size, self._rotate = list(sizes), batch_size, rotate
         self._drawn = [source for source, weight in enumerate(weights) if weight]
         self._totals = [0]
         for source in self._drawn:
             self._totals.append(self._totals[-1] + weights[source])
-        self._keys = np.array([keyed(seed, source) for source in range(len(sizes))], np.uint64)
-        self._size_array = np.array(sizes, np.uint64)
-        self._bits = np.array([max(2, (size - 1).bit_length()) for size in sizes], np.uint64)
+        # The rotations are shuffled as one more source would be, with a sample for each place in a batch.
+        ranges = [*sizes, batch_size]
+        self._keys = np.array([keyed(seed, source) for source in range(len(ranges))], np.uint64)
+        self._size_array = np.array(ranges, np.uint64)
+        self._bits = np.array([max(2, (size - 1).bit_length()) for size in ranges], np.uint64)
         self._firsts = np.cumsum(self._size_array) - self._size_array
 
-    def indices(self, start: int, count: int, kept: Array | None = None) -> Array:
-        """Indices into the joined sources for `count` positions from `start`, or for those that `kept` picks."""
-        sources, epochs, places = np.empty((3, count), np.uint64)
-        for source, where, drawn in self._deal(0, len(self._drawn), start, np.arange(count)):
-            epoch, place = divmod(drawn, self._sizes[source])
-            later, places[where] = np.divmod(
-                np.arange(place, place + len(where), dtype=np.uint64), self._size_array[source]
-            )
-            sources[where], epochs[where] = source, later + np.uint64(epoch % (1 << 64))
-        if kept is not None:
-            sources, epochs, places = sources[kept], epochs[kept], places[kept]
+    def batches(self, step: int, count: int, share: slice) -> Array:
+        """A row of indices into the joined sources for each of `count` steps. `share` picks a part of each row."""
+        span = count * self._batch_size
+        slots = self._rotated_slots(step, count) if self._rotate else np.arange(span)
+        draws = np.empty((3, span), np.uint64)
+        sources, epochs, places = draws
+        for source, where, drawn in self._deal(0, len(self._drawn), step * self._batch_size, slots):
+            where = np.sort(where, kind="stable")
+            sources[where] = source
+            epochs[where], places[where] = _visits(drawn, len(where), self._sizes[source])
+        sources, epochs, places = draws.reshape(3, count, self._batch_size)[:, :, share].reshape(3, -1)
+        indices: Array = self._firsts[sources] + self._shuffled(sources, epochs, places)
+        return indices.astype(np.int64).reshape(count, -1)
+
+    def _rotated_slots(self, step: int, count: int) -> Array:
+        """Where each position of the pattern goes. Every `batch_size` steps use each rotation once."""
+        size = self._batch_size
+        shifts = self._shuffled(np.full(count, len(self._sizes)), *_visits(step, count, size)).astype(np.int64)
+        slots: Array = (np.arange(size) + shifts[:, None]) % size + np.arange(count)[:, None] * size
+        return slots.ravel()
+
+    def _shuffled(self, sources: Array, epochs: Array, places: Array) -> Array:
         keys = _mix(self._keys[sources] + _mix(epochs))
-        shuffled = _permute(places, self._size_array[sources], self._bits[sources], keys)
-        indices: Array = (self._firsts[sources] + shuffled).astype(np.int64)
-        return indices
+        return _permute(places, self._size_array[sources], self._bits[sources], keys)
 
     def _deal(self, low: int, high: int, start: int, where: Array) -> Iterator[tuple[int, Array, int]]:
         """Each source, the positions that it gets, and how many it had before.
@@ -76,6 +93,13 @@ class Order:
         goes_left = np.diff((rest + steps * left) // total).astype(bool)
         yield from self._deal(low, middle, before, where[goes_left])
         yield from self._deal(middle, high, start - before, where[~goes_left])
+
+
+def _visits(drawn: int, count: int, size: int) -> tuple[Array, Array]:
+    """For the next `count` draws from a source: which visit each belongs to, and its place in that visit."""
+    epoch, place = divmod(drawn, size)
+    later, places = np.divmod(np.arange(place, place + count, dtype=np.uint64), np.uint64(size))
+    return later + np.uint64(epoch % (1 << 64)), places
 
 
 def _permute(places: Array, sizes: Array, bits: Array, keys: Array) -> Array:

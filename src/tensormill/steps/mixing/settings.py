@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from tensormill.engine.settings import Commas, NoReport, Settings, UnitSize, Uris
+from tensormill.engine.settings import Commas, Flag, NoReport, OptionalText, Settings, UnitSize, Uris
 
 Weights = Annotated[tuple[Annotated[float, Field(ge=0)], ...], Commas]
 
@@ -19,6 +19,9 @@ class MixSettings(Settings):
         1, description="The most input bytes in a unit. Mixing reads only manifests, and meets any limit."
     )
     no_report: NoReport = False
+    bucket_by: Annotated[OptionalText, Flag(metavar="FIELD")] = Field(
+        None, description="Make every batch hold one shape of this field, such as latents of one aspect ratio."
+    )
 
     @model_validator(mode="after")
     def _one_weight_each(self) -> Self:
