@@ -1,5 +1,6 @@
 """Limits, and seeded fuzzing of the parsers. TENSORMILL_FUZZ sets the rounds for a longer run."""
 
+import gzip
 import io
 import json
 import os
@@ -11,6 +12,7 @@ import sys
 import zipfile
 
 import numpy as np
+import pyarrow as pa
 import pytest
 import safetensors.numpy
 import torch
@@ -19,17 +21,15 @@ from tensormill import DataError, UsageError, storage
 from tensormill.datasets import classes, cluster_ids, coil, fairseq
 from tensormill.deploy import yaml_files
 from tensormill.files import dtypes, npy, opening
-from tensormill.files.tensor import Tensor
-from tests.support import data
+from tensormill.files.lazy import LazyArray
+from tests.support import data, formats
+from tests.support.formats import saved
 
 ROUNDS = int(os.environ.get("TENSORMILL_FUZZ", "1500"))
 X = np.arange(12, dtype=np.float32).reshape(3, 4)
-SAVED = {"x": torch.from_numpy(X).T, "n": X, "label": 1, "dest_path": "a"}
-
-
-def saved(save):
-    save(stream := io.BytesIO())
-    return stream.getvalue()
+SAVED = {"x": torch.from_numpy(X).T, "n": X, "label": 1, "dest_path": "d"}
+NESTED = {"steps": [{"a": X[0], "r": 0.5}, {"a": X[1], "r": 1}], "pair": (X, [[1.0], [2.0]]), "label": 1}
+COLUMNS = {"x": formats.lists(X), "s": [{"a": [[True]], "t": "a"}] * 3, "f": formats.lists(X, fixed=True), "n": X[:, 0]}
 
 
 def zipped(members, method=zipfile.ZIP_STORED):
@@ -74,8 +74,9 @@ def refusals(read, inputs):
 def read_everything(content):
     file = opening.open_file(storage.MemorySource("fuzzed", content))
     for key in file.keys or [""] * (file.keys is None):
-        if isinstance(tensor := file.get(key), Tensor) and dtypes.is_numeric(tensor.dtype):
-            dtypes.widen(tensor.read())
+        if isinstance(tensor := file.get(key), LazyArray) and dtypes.is_numeric(tensor.dtype):
+            values = dtypes.widen(tensor.read())
+            assert values.shape == tensor.shape
     classes.check_label(file, [1])
     classes.check_destination(file, "fuzze")
     file.verify()
@@ -88,6 +89,20 @@ SEEDS = {
     "pt": saved(lambda f: torch.save(SAVED, f)),
     "legacy": saved(lambda f: torch.save(SAVED, f, _use_new_zipfile_serialization=False)),
     "safetensors": safetensors.numpy.save({"x": X}),
+    "nested-pt": saved(lambda f: torch.save((SAVED, NESTED), f, _use_new_zipfile_serialization=False)),
+    "object-npy": saved(lambda f: np.save(f, NESTED)),
+    "object-npz": saved(lambda f: np.savez(f, x=NESTED)),
+    "pickle": pickle.dumps(NESTED | {"long": np.zeros(260, "f4")}, 5),
+    "text-pickle": pickle.dumps(NESTED, 0),
+    "torch-pickle": pickle.dumps(SAVED, 4),
+    "gzip": gzip.compress(saved(lambda f: np.save(f, X)), mtime=0),
+    "parquet": formats.parquet(COLUMNS, 2, store_schema=False),
+    "parquet-with-schema": formats.parquet(COLUMNS, compression=None, data_page_version="2.0"),
+    "arrow": formats.arrow(COLUMNS, 2),
+    "arrow-stream": formats.arrow(COLUMNS, new=pa.ipc.new_stream, compression="lz4"),
+    "hdf5": formats.hdf5({"x": X, "g/r": np.zeros(2, "f4,i1")}),
+    "hdf5-chunked": formats.hdf5({"x": X}, chunks=(2, 2), compression="gzip", shuffle=True),
+    "hdf5-latest": formats.hdf5({"x": X}, file_options={"libver": "latest"}, chunks=(2, 2), compression="lzf"),
 }
 
 

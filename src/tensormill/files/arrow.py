@@ -30,7 +30,7 @@ _SMALL_BYTES = 1 << 20
 class Arrow(Table):
     def __init__(self, source: Source) -> None:
         source = reading_ahead(source)
-        with blaming(source.uri, "tensormill's Arrow reader"):
+        with blaming(source.uri, "its Arrow metadata"):
             schema, batches = arrow_messages.read(source)
             super().__init__(source, table_schema.layout_of(source.uri, schema))
         self._batches = _Batches.of(source, self._layout.nodes, [batch for batch in batches if batch.rows])
@@ -150,7 +150,7 @@ class _Compressed(_Buffer):
             return super()._read(offset, size)
         if not self._window_start <= offset <= offset + size <= self._window_start + len(self._window):
             try:
-                with blaming(self.uri, "pyarrow"):
+                with blaming(self.uri, "a compressed buffer"):
                     self._move_window(offset, size)
             except BaseException:
                 self._stream, self._window = None, b""

@@ -45,7 +45,7 @@ class Hdf5(TensorFile):
         _check_end(source, start)
         self._entries: dict[str, _Address | Unread] = {}
         self._opened: dict[str, Any] = {}
-        with blaming(self.uri, "h5py"):
+        with blaming(self.uri, "its HDF5 metadata"):
             self._handle = _Handle(source)
             root = h5g.open(self._handle.file.id, b"/")
             self._walk(root, b"", {h5o.get_info(root).addr: b"/"}, 0)
@@ -92,7 +92,7 @@ class Hdf5(TensorFile):
     def get(self, key: str) -> Any:
         if key not in self._opened:
             entry = self._entries[key]
-            with blaming(self.uri, "h5py"):
+            with blaming(self.uri, f"its dataset {key!r}"):
                 self._opened[key] = entry if isinstance(entry, Unread) else self._open(key, entry)
         return self._opened[key]
 
@@ -137,7 +137,7 @@ class _Decoder:
         """A type such as (float32, 3) adds axes to the dataset's own."""
         path, members = self._address
         cuts = tuple(slice(*ends) for ends in box)
-        with blaming(self._handle.uri, "h5py"):
+        with blaming(self._handle.uri, f"its dataset {_text(path)!r}"):
             dataset = h5py.Dataset(self._handle.dataset(path))
             values = (dataset.fields(members[0]) if members else dataset)[cuts[: self._axes] or ...]
         for member in members[1:]:

@@ -52,8 +52,8 @@ class _StorageError(Exception):
 
 
 @contextmanager
-def blaming(uri: str, library: str) -> Iterator[None]:
-    """Blame the file for what the library raises, unless the storage failed."""
+def blaming(uri: str, part: str) -> Iterator[None]:
+    """Blame the file for what is raised in reading a part of it, unless the storage failed."""
     try:
         yield
     except (TensormillError, MemoryError):
@@ -65,7 +65,7 @@ def blaming(uri: str, library: str) -> Iterator[None]:
                 raise link.__cause__ from None
             link = link.__cause__ or link.__context__
         cause = str(error).strip().partition("\n")[0][:200]
-        raise BadFileError(uri, f"damaged: {library} cannot read it ({cause}). Copy or write it again.") from None
+        raise BadFileError(uri, f"damaged: {part} cannot be read ({cause}). Copy or write it again.") from None
 
 
 def reading_ahead(source: Source) -> Source:

@@ -23,6 +23,8 @@ FOOTER_BYTES = 64 << 20
 """Of a Parquet or Arrow file. Also the headers of an Arrow file's batches, together."""
 PIECE_BYTES = 128 << 20
 """What has to be decoded at once: a table's row, or an HDF5 chunk."""
+PAGE_BYTES = 256 << 20
+"""Of a Parquet file."""
 BATCHES = 250_000
 """Of an Arrow file."""
 PICKLE_STEPS = 5_000_000

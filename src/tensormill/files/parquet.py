@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +11,7 @@ import pyarrow
 from pyarrow.parquet import ParquetReader
 
 from tensormill.errors import BadFileError
-from tensormill.files import limits, table, table_rows, table_schema
+from tensormill.files import limits, parquet_footer, table, table_rows, table_schema
 from tensormill.files.decoded import Recent
 from tensormill.files.dtypes import Array
 from tensormill.files.library_io import SourceFile, blaming, reading_ahead
@@ -19,46 +20,43 @@ from tensormill.files.table_rows import Buffers
 from tensormill.files.table_schema import Leaf
 from tensormill.storage import MemorySource, Source
 
-_MAGIC = b"PAR1"
 _SMALL_BYTES = 16 << 20
-_LONGEST_INDEXES = 16 << 20
-"""How far the search for a joined file goes, through page indexes and Bloom filters."""
+_SPLITTABLE_FOOTER_BYTES = 1 << 20
+"""Each part of a split file reads the footer."""
 
 
 class Parquet(Table):
     def __init__(self, source: Source) -> None:
         source = reading_ahead(source)
-        footer_start = _footer_start(source)
-        with blaming(source.uri, "pyarrow"):
+        with blaming(source.uri, "its Parquet footer"):
+            self._footer = footer = parquet_footer.read(source)
             self._reader = _open_reader(source)
-            metadata = self._reader.metadata
             super().__init__(source, table_schema.layout_of(source.uri, self._reader.schema_arrow))
-            self._groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
-            counts = [group.num_rows for group in self._groups]
-            self._starts = [0, *itertools.accumulate(counts)]
-            is_complete = all(group.num_columns == self._layout.leaves for group in self._groups)
-            if not is_complete or min(counts, default=0) < 0 or self._starts[-1] != metadata.num_rows:
-                raise _damaged(source.uri, "its footer contradicts itself")
-            _check_alone(source, self._groups, footer_start)
+            self._starts = [0, *itertools.accumulate(footer.row_counts)]
+            has_all_rows = min(footer.row_counts, default=0) >= 0 and self._starts[-1] == self._reader.metadata.num_rows
+        if not has_all_rows or any(len(chunks) != self._layout.leaves for chunks in footer.chunks):
+            raise _damaged(source.uri, "its footer contradicts itself")
+        self.splittable = footer.size <= _SPLITTABLE_FOOTER_BYTES
 
     def _open(self, leaf: Leaf) -> Column:
-        with blaming(self.uri, "pyarrow"):
-            counts = [group.column(leaf.number).num_values for group in self._groups]
-        sizes = [count * leaf.dtype.itemsize for count in counts]
+        chunks = [group[leaf.number] for group in self._footer.chunks]
+        sizes = [chunk.values * leaf.dtype.itemsize for chunk in chunks]
+        row_counts = self._footer.row_counts
+        row_bytes = max((size // rows for size, rows in zip(sizes, row_counts, strict=True) if rows), default=0)
         limits.check_inflation(self.uri, self._source.size, sum(sizes))
+        table.check_row_bytes(self.uri, leaf, row_bytes)
+        if max(self._source.size, sum(sizes)) <= _SMALL_BYTES:
+            return _Column(_Pages(self._source, self._reader, self._starts, leaf, None), self._recent)
         if max(sizes, default=0) > table.SPLITTABLE_BYTES:
             self.splittable = False
-        row_counts = [stop - start for start, stop in itertools.pairwise(self._starts)]
-        row_bytes = max((size // rows for size, rows in zip(sizes, row_counts, strict=True) if rows), default=0)
-        table.check_row_bytes(self.uri, leaf, row_bytes)
-        is_small = max(self._source.size, sum(sizes)) <= _SMALL_BYTES
-        step = None if is_small else max(1, table.STEP_BYTES // max(1, row_bytes))
+        with blaming(self.uri, "a page's header"):
+            for chunk in chunks:
+                parquet_footer.check_pages(self._source, chunk)
+        step = max(1, table.STEP_BYTES // max(1, row_bytes))
         column = _Column(_Pages(self._source, self._reader, self._starts, leaf, step), self._recent)
-        if not is_small:
-            per_row = column.nbytes // leaf.dtype.itemsize // max(1, column.shape[0])
-            for number, (count, rows) in enumerate(zip(counts, row_counts, strict=True)):
-                if count != rows * per_row:
-                    column.check_rows(self._starts[number], self._starts[number + 1])
+        for number, (chunk, rows) in enumerate(zip(chunks, row_counts, strict=True)):
+            if chunk.values != rows * math.prod(column.shape[1:]):
+                column.check_rows(self._starts[number], self._starts[number + 1])
         return column
 
 
@@ -77,7 +75,7 @@ class _Pages:
     def batches(self, group: int, step: int | None) -> Iterator[tuple[int, list[Buffers]]]:
         """From the start of a row group on: the count of rows, and their buffers."""
         uri, columns = self.source.uri, [self.leaf.number]
-        with blaming(uri, "pyarrow"):
+        with blaming(uri, f"its column {self.leaf.name!r}"):
             if step is None:
                 batches = iter(self.reader.read_all(columns, use_threads=False).to_batches())
             else:
@@ -85,7 +83,7 @@ class _Pages:
                 groups = list(range(group, len(self.starts) - 1))
                 batches = reader.iter_batches(step, groups, columns, use_threads=False)
         while True:
-            with blaming(uri, "pyarrow"):
+            with blaming(uri, f"its column {self.leaf.name!r}"):
                 batch = next(batches, None)
                 if batch is None:
                     raise _damaged(uri, f"{self.leaf.name!r} has fewer rows than its footer says")
@@ -176,34 +174,6 @@ def _open_reader(source: Source, metadata: Any = None) -> Any:
     reader = ParquetReader()
     reader.open(file, metadata=metadata, buffer_size=buffer_size, pre_buffer=False, page_checksum_verification=True)
     return reader
-
-
-def _footer_start(source: Source) -> int:
-    tail = bytes(source.read(max(4, source.size - 8), 8))
-    if not tail.endswith(_MAGIC):
-        raise limits.lost_end(source.uri, "Parquet footer")
-    length = int.from_bytes(tail[:4], "little")
-    if length > limits.FOOTER_BYTES:
-        raise limits.exceeded(source.uri, f"its footer has {length:,} bytes", limits.FOOTER_BYTES)
-    return source.size - 8 - length
-
-
-def _check_alone(source: Source, groups: list[Any], footer_start: int) -> None:
-    """A footer counts its offsets from its own file's start. So in joined files, the last describes the first.
-
-    Its data then seems to end early, by the length of the files before it and of any indexes. That locates the joint.
-    """
-    data_end = len(_MAGIC)
-    if groups and groups[-1].num_columns:
-        last = groups[-1].column(groups[-1].num_columns - 1)
-        if last.file_path:
-            raise BadFileError(source.uri, "it only describes other Parquet files. Name those as the input.")
-        first_page = last.dictionary_page_offset if last.has_dictionary_page else 0
-        data_end = (first_page or last.data_page_offset) + last.total_compressed_size
-    gap = min(footer_start - data_end, source.size - len(_MAGIC))
-    start = max(0, gap - _LONGEST_INDEXES)
-    if gap > 0 and 2 * _MAGIC in bytes(source.read(start, gap + len(_MAGIC) - start)):
-        raise limits.joined(source.uri, "Parquet files")
 
 
 def _damaged(uri: str, what: str) -> BadFileError:
