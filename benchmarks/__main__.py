@@ -8,7 +8,19 @@ from pathlib import Path
 
 from benchmarks.harness import Bench
 
-USUAL = ("stats", "stats:memory", "gcs", "s3", "pool", "shard", "validate", "loading", "sampler")
+USUAL = (
+    "stats",
+    "stats:memory",
+    "tables",
+    "tables:memory",
+    "gcs",
+    "s3",
+    "pool",
+    "shard",
+    "validate",
+    "loading",
+    "sampler",
+)
 EXTRA = ("pool:cuda", "stats:growth", "pool:growth", "shard:growth", "validate:growth", "loading:growth")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Run tensormill beside its baselines.")

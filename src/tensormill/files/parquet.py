@@ -45,10 +45,10 @@ class Parquet(Table):
         row_bytes = max((size // rows for size, rows in zip(sizes, row_counts, strict=True) if rows), default=0)
         limits.check_inflation(self.uri, self._source.size, sum(sizes))
         table.check_row_bytes(self.uri, leaf, row_bytes)
-        if max(self._source.size, sum(sizes)) <= _SMALL_BYTES:
-            return _Column(_Pages(self._source, self._reader, self._starts, leaf, None), self._recent)
         if max(sizes, default=0) > table.SPLITTABLE_BYTES:
             self.splittable = False
+        if max(self._source.size, sum(sizes)) <= _SMALL_BYTES:
+            return _Column(_Pages(self._source, self._reader, self._starts, leaf, None), self._recent)
         with blaming(self.uri, "a page's header"):
             for chunk in chunks:
                 parquet_footer.check_pages(self._source, chunk)
