@@ -6,10 +6,11 @@
 
 from tensormill.components import kfp_private
 
-__all__ = ["drift", "mixing", "packing", "pooling", "reference", "sharding", "statistics", "validation"]
+__all__ = ["drift", "merge", "mixing", "packing", "pooling", "reference", "sharding", "statistics", "validation"]
 
 if not kfp_private.is_inside_task():
     from tensormill.components.drift.component import drift
+    from tensormill.components.merge.component import merge
     from tensormill.components.mixing.component import mixing
     from tensormill.components.packing.component import packing
     from tensormill.components.pooling.component import pooling

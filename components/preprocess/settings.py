@@ -6,9 +6,8 @@ from pydantic import Field, PlainValidator, model_validator
 
 from tensormill import storage
 from tensormill.components.options import split_uris
-from tensormill.engine.settings import Commas, IsPath, Name, OptionalText, OptionalUri, Settings, Unset
+from tensormill.engine.settings import Commas, IsPath, Name, OptionalText, OptionalUri, Settings, Unset, Weights
 from tensormill.runs.branches import FOLDERS
-from tensormill.steps.mixing.settings import Weights
 
 
 def _roots(value: Any) -> tuple[str, ...]:

@@ -83,6 +83,46 @@ def stats(
     return _call("statistics", _options, workers)
 
 
+def merge(
+    inputs: Location | Sequence[Location],
+    out: Location,
+    *,
+    weights: Sequence[float] | str | None = None,
+    quantiles: Sequence[float] | str | None = None,
+    export: Sequence[str] | str = (),
+    name: Sequence[str] | str | None = None,
+    unit_size: int = 2097152,
+    no_report: bool = False,
+    workers: int | None = None,
+) -> str:
+    """Combine finished statistics without their data, optionally weighted as a training mixture is.
+
+    Returns the output's URI.
+
+    Args:
+        inputs: Output folders of `stats` or `merge`.
+        out: Folder for the outputs: a path, or a gs://, s3:// or minio:// URI.
+        weights: Each input's share of the rows, such as 3,1. By default, every row counts the same.
+        quantiles: Quantiles to compute, comma-separated. By default, all that the inputs list.
+        export: Other tools' files to write as well: q01-q99, openpi or lerobot.
+        name: The n-th name renames the first input's n-th feature.
+        unit_size: Bytes of each histogram in one unit of work.
+        no_report: Leave out the HTML report.
+        workers: Processes to use. By default, the CPU quota.
+    """
+    _options = {
+        "inputs": inputs,
+        "out": out,
+        "weights": weights,
+        "quantiles": quantiles,
+        "export": export,
+        "name": name,
+        "unit_size": unit_size,
+        "no_report": no_report,
+    }
+    return _call("merge", _options, workers)
+
+
 def drift(
     input: Location,
     out: Location,

@@ -279,7 +279,7 @@ def test_what_argo_cannot_express_is_an_error(tmp_path, body):
 
 
 @pytest.mark.tools
-@pytest.mark.parametrize("name", [*pipelines.__all__, "mixing"])
+@pytest.mark.parametrize("name", [*pipelines.__all__, "merge", "mixing"])
 def test_argo_lint(compiled, tmp_path, name):
     text, lint = compiled(name, "--target", "argo"), ["argo", "lint", "--offline", tmp_path / "out.yaml"]
     assert len(text) < 500_000

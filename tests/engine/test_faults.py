@@ -62,6 +62,7 @@ def two_statistics(folder):
 
 CASES = [
     Case("statistics", tensors, {"unit_size": 2000, "bins": 64}, {"bins": 8, "export": "lerobot"}, "002.npy"),
+    Case("merge", two_statistics, {"unit_size": 1}, {"weights": "3,1"}, "histogram.npy", second="inputs"),
     Case("drift", two_statistics, {"unit_size": 1}, {"max_distance": 0.3}, "histogram.npy", second="baseline"),
     Case(
         "pooling",

@@ -86,7 +86,7 @@ def _compiled(*, components: bool) -> dict[str, Path]:
     files = {path.stem: path for path in sorted(_folder("tensormill.pipelines").glob("compiled/*.yaml"))}
     if components:
         files |= {f"{path.stem}-component": path for path in sorted(_folder("tensormill.components").glob("*/*.yaml"))}
-        files["mixing"] = files["mixing-component"]
+        files |= {name: files[f"{name}-component"] for name in ("merge", "mixing")}
     return files
 
 

@@ -59,7 +59,7 @@ def run(
 def compile_(
     pipeline: Annotated[
         str,
-        typer.Argument(metavar="PIPELINE_OR_COMPONENT", help=f"{_NAMES} NAME-component and mixing are single pods."),
+        typer.Argument(metavar="PIPELINE_OR_COMPONENT", help=f"{_NAMES} NAME-component, merge and mixing are one pod."),
     ],
     out: Annotated[str, typer.Option(metavar="FILE", help="The YAML file to write.")],
     target: Annotated[

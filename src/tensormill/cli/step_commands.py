@@ -6,6 +6,7 @@
 
 STEP_COMMANDS = {
     "stats": ("statistics", "Compute exact per-dimension statistics, quantiles and histograms of tensor files."),
+    "merge": ("merge", "Combine finished statistics without their data, optionally weighted as a training mixture is."),
     "drift": ("drift", "Compare each dimension's statistics with a baseline, and fail if the data has drifted."),
     "pool": ("pooling", "Shorten speech features in fairseq's layout, as its mean_pool.py does."),
     "shard": ("sharding", "Build the shards of a COIL index, and verify that they hold every posting once."),

@@ -19,13 +19,14 @@ CONDITION_INPUT = re.compile(r"inputs\.parameter_values\['([^']+)'\]")
 
 
 def find(name: str, *, components: bool) -> Any:
-    """One of tensormill's pipelines. With `components`, NAME-component and mixing give the single-pod forms."""
+    """One of tensormill's pipelines. With `components`, NAME-component, merge and mixing give the single-pod forms."""
     from tensormill import components as single
     from tensormill import pipelines
 
     known = {name: getattr(pipelines, name) for name in pipelines.__all__}
     if components:
-        known |= {f"{name}-component": getattr(single, name) for name in single.__all__} | {"mixing": single.mixing}
+        known |= {f"{name}-component": getattr(single, name) for name in single.__all__}
+        known |= {"merge": single.merge, "mixing": single.mixing}
     if name not in known:
         raise UsageError(f"There is no pipeline {name!r}. Choose one of: {', '.join(known)}.")
     return known[name]

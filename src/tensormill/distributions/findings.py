@@ -95,15 +95,15 @@ def _upper_quartile(values: Array, *, round_up: bool = False) -> float:
 def warnings(found: dict[str, Array], figures: Figures) -> list[str]:
     moments = figures.moments
     lines = [
-        f"{kind.capitalize()}: {_dimensions(dims, figures)}.{_worst(kind, dims[0], figures)} {_ADVICE[kind]}"
+        f"{kind.capitalize()}: {listed(dims, figures)}.{_worst(kind, dims[0], figures)} {_ADVICE[kind]}"
         for kind, dims in found.items()
         if len(dims)
     ]
     for name, counts in (("NaN", moments.nan), ("Inf", moments.inf)):
         if counts.any():
-            lines.append(f"{name}: {int(counts.sum()):,} left out, in {_dimensions(np.flatnonzero(counts), figures)}.")
+            lines.append(f"{name}: {int(counts.sum()):,} left out, in {listed(np.flatnonzero(counts), figures)}.")
     if not moments.count.all():
-        unknown = _dimensions(np.flatnonzero(moments.count == 0), figures)
+        unknown = listed(np.flatnonzero(moments.count == 0), figures)
         lines.append(f"No finite value: {unknown}. The figures there are null.")
     for title, names in (
         ("Skipped as bad", list(figures.skipped)),
@@ -168,8 +168,8 @@ def _ranked(chosen: Array, key: Array) -> Array:
     return dims[np.argsort(key[dims], kind="stable")]
 
 
-def _dimensions(dims: Array, figures: Figures) -> str:
-    listed = ", ".join(label(dim, figures.names) for dim in sorted(dims[:10].tolist()))
+def listed(dims: Array, figures: Figures) -> str:
+    shown = ", ".join(label(dim, figures.names) for dim in sorted(dims[:10].tolist()))
     if len(dims) > 10:
-        return f"{len(dims):,} dimensions, among them {listed}"
-    return f"dimensions {listed}" if len(dims) > 1 else f"dimension {listed}"
+        return f"{len(dims):,} dimensions, among them {shown}"
+    return f"dimensions {shown}" if len(dims) > 1 else f"dimension {shown}"

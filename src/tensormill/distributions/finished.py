@@ -1,7 +1,7 @@
 """Opening the output of `tensormill stats` or `tensormill merge`."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -9,17 +9,21 @@ import numpy as np
 
 from tensormill import storage
 from tensormill.datasets import references
-from tensormill.distributions import enclosures
+from tensormill.datasets.features import NAME_WITHOUT_KEY
+from tensormill.distributions import enclosures, merged_state, state, stats_file
 from tensormill.distributions.distribution import Distribution
+from tensormill.distributions.gaussian import Spread
+from tensormill.distributions.merged_state import MergedState
+from tensormill.distributions.moments import Moments
+from tensormill.distributions.stats_file import HISTOGRAM
 from tensormill.errors import BadFileError, DataError, UsageError
-from tensormill.files import npy
+from tensormill.files import documents, npy
 from tensormill.files.documents import Json
 from tensormill.files.dtypes import Array
 from tensormill.files.manifest import Manifest
+from tensormill.files.tensor import Tensor
 from tensormill.storage import Entry
 
-STATS = "stats.json"
-HISTOGRAM = "histogram.npy"
 _STEPS = ("statistics", "merge")
 
 
@@ -28,73 +32,136 @@ class Source:
     """A folder of finished statistics as it was when a step planned. Reading fails if its files have changed since."""
 
     uri: str
-    entries: tuple[Entry, ...]
-
-    def entry(self, name: str) -> Entry | None:
-        return next((entry for entry in self.entries if entry.uri == f"{self.uri}/{name}"), None)
+    stats: Entry
+    histogram: Entry
+    state: Entry | None
+    """From `stats`, after release 0.1.0."""
+    merged: Entry | None
+    """From `merge`."""
 
     def features(self) -> list["Feature"]:
         return _features(self)
+
+    @property
+    def lacks_state(self) -> bool:
+        return self.state is None and self.merged is None
 
 
 class Feature:
     """One feature's entry in stats.json. Each array has a value for each dimension, which is NaN for null."""
 
-    def __init__(self, source: Source, name: str | None, entry: Json) -> None:
-        self.source, self.name = source, name
+    def __init__(self, source: Source, number: int, first_dim: int, name: str, entry: Json) -> None:
+        """`first_dim` is its first row in histogram.npy."""
+        self._source, self._number, self._first_dim = source, number, first_dim
+        self.name = name
         self.key: str | None = entry["key"]
         self.names: list[str] | None = entry.get("names")
+        self.files: int = entry["files"]
         self.rows: int = entry["rows"]
         self.dims: int = entry["dims"]
+        self.axis: int = entry["axis"]
+        self.ndim: int = entry["ndim"]
+        self.flatten: bool = entry.get("flatten", False)
+        self.gaussian: Spread | None = entry.get("gaussian")
         self.bins: int = entry["bins"]
-        self.count, self.low, self.high, self.mean, self.std = (
-            np.array(entry[figure], float) for figure in ("count", "min", "max", "mean", "std")
-        )
-        self.quantiles = {float(level): np.array(values, float) for level, values in entry["quantiles"].items()}
-        self.rounded: bool = entry["quantiles_rounded_to_float32"]
         self.legacy_bins: bool = entry["legacy_bins"]
-        self.effective_count = self.count
-        self.is_weighted = False
+        self.rounded: bool = entry["quantiles_rounded_to_float32"]
+        self.empty: list[str] = entry["empty"]
+        self.skipped: dict[str, str] = {each["file"]: each["reason"] for each in entry["skipped"]}
+        self.count, self.nan, self.inf = (_floats(entry[figure]) for figure in ("count", "nan", "inf"))
+        self.low, self.high, self.mean, self.std = (_floats(entry[figure]) for figure in ("min", "max", "mean", "std"))
+        self.variance = _floats(entry["sampled"]["variance"] if self.gaussian else [])
+        self.quantiles = {float(level): _floats(values) for level, values in entry["quantiles"].items()}
+        self._bounds = {
+            float(level): (_floats(bounds["low"]), _floats(bounds["high"]))
+            for level, bounds in entry.get("quantile_bounds", {}).items()
+        }
+        self.is_weighted = "weighted_count" in entry
+        self.weighted_count = _floats(entry["weighted_count"]) if self.is_weighted else self.count
+        self.effective_count = _floats(entry["effective_count"]) if self.is_weighted else self.count
 
-    def distributions(self, dims: range) -> Iterator[Distribution]:
-        for dim, counts in zip(dims, self.histograms(dims), strict=True):
-            if not self.count[dim]:
-                yield Distribution.empty()
-                continue
-            low, high = self.low[dim], self.high[dim]
-            quantiles: Mapping[float, float] = {level: values[dim] for level, values in self.quantiles.items()}
-            yield enclosures.narrowest(
-                [
-                    enclosures.of_histogram(counts, low, high, legacy=self.legacy_bins, rounded=self.rounded),
-                    enclosures.of_quantiles(int(self.count[dim]), low, high, quantiles, rounded=self.rounded),
-                ]
-            )
+    @property
+    def has_name(self) -> bool:
+        """Bare tensors have none of their own."""
+        return self.key is not None or self.name != NAME_WITHOUT_KEY
+
+    def stated_bounds(self, level: float) -> tuple[Array, Array] | None:
+        """What stats.json itself says encloses a quantile, if it says so."""
+        if level in self._bounds:
+            return self._bounds[level]
+        if level in self.quantiles and not self.rounded:
+            return self.quantiles[level], self.quantiles[level]
+        return None
+
+    def moments(self) -> Moments:
+        if self._source.merged:
+            return MergedState(self._source.merged, self._number).moments
+        if self._source.state:
+            return state.load(self._source.state)[self._number].moments
+        moments, known = Moments.empty(self.dims), self.count > 0
+        moments.count[:], moments.nan[:], moments.inf[:] = self.count, self.nan, self.inf
+        moments.low[known], moments.high[known] = self.low[known], self.high[known]
+        moments.mean[known], moments.m2[known] = self.mean[known], (self.std**2 * self.count)[known]
+        return moments
 
     def histograms(self, dims: range) -> Array:
-        entry = self.source.entry(HISTOGRAM)
-        assert entry
+        entry = self._source.histogram
         table = npy.read(storage.at(entry.uri).open(entry))
-        assert table
-        return table.read(((dims.start, dims.stop), (0, self.bins)))
+        assert isinstance(table, Tensor)
+        return table.read(((self._first_dim + dims.start, self._first_dim + dims.stop), (0, self.bins)))
+
+    def distributions(self, dims: range) -> Iterator[Distribution]:
+        if self._source.merged:
+            yield from MergedState(self._source.merged, self._number).distributions(dims)
+            return
+        if self._source.state is None:
+            for dim, histogram in zip(dims, self.histograms(dims), strict=True):
+                yield self._enclosed(dim, histogram, [], rounded=self.rounded)
+            return
+        saved = state.load(self._source.state)[self._number]
+        if saved.exact:
+            yield from (enclosures.of_values(values, counts) for values, counts in saved.counts(dims))
+            return
+        for dim, histogram, (buckets, counts) in zip(dims, self.histograms(dims), saved.counts(dims), strict=True):
+            by_pattern = enclosures.of_buckets(buckets, counts, rounded=saved.rounded)
+            yield self._enclosed(dim, histogram, [by_pattern], rounded=saved.rounded)
+
+    def _enclosed(self, dim: int, histogram: Array, others: list[Distribution], *, rounded: bool) -> Distribution:
+        """With `rounded`, some values are not float32 values."""
+        count, low, high = int(self.count[dim]), self.low[dim], self.high[dim]
+        if not count:
+            return Distribution.empty()
+        quantiles = {level: values[dim] for level, values in self.quantiles.items()}
+        by_bin = enclosures.of_histogram(histogram, low, high, legacy=self.legacy_bins, rounded=rounded)
+        by_quantile = enclosures.of_quantiles(count, low, high, quantiles, rounded=self.rounded)
+        return enclosures.narrowest([by_bin, by_quantile, *others])
 
 
 def locate(location: str) -> Source:
     """From a folder, its stats.json, or a `Dataset` that names the folder."""
-    folder = references.resolve(location)
-    store = storage.at(folder)
-    if store.stat(folder):
-        folder = storage.parent(folder)
+    uri = references.resolve(location)
+    is_file = storage.at(uri).stat(uri) is not None
+    folder = storage.parent(uri) if is_file else uri
     storage.require_folder(folder)
     manifest = Manifest.load(folder)
-    if manifest is None:
+    if manifest is None or (is_file and storage.basename(uri) != stats_file.NAME):
         raise DataError(
-            f"{folder}: no finished statistics are here. Give the whole output folder of `tensormill stats` or "
+            f"{uri}: no finished statistics are here. Give the whole output folder of `tensormill stats` or "
             "`tensormill merge`, with its manifest.json, once that has run to the end."
         )
     if manifest.step not in _STEPS:
-        raise UsageError(f"{folder}: it holds the output of the {manifest.step} step. Give a folder with a {STATS}.")
-    names = [name for name in manifest.outputs if name == STATS or name.endswith((".npy", ".npz"))]
-    return Source(folder, tuple(_unchanged(manifest, name) for name in sorted(names)))
+        raise UsageError(f"{folder}: it holds the output of the {manifest.step} step. {_advice(folder)}")
+    saved = (
+        _unchanged(manifest, name) if name in manifest.outputs else None for name in (state.NAME, merged_state.NAME)
+    )
+    return Source(folder, _unchanged(manifest, stats_file.NAME), _unchanged(manifest, HISTOGRAM), *saved)
+
+
+def _advice(folder: str) -> str:
+    store = storage.at(folder)
+    within = [f"{folder}/{branch}/statistics" for branch in store.children(folder)[1]]
+    found = [uri for uri in within if store.stat(f"{uri}/{stats_file.NAME}")]
+    return f"Give {' or '.join(found)}." if found else "Give an output folder of `tensormill stats`."
 
 
 def _unchanged(manifest: Manifest, name: str) -> Entry:
@@ -106,7 +173,15 @@ def _unchanged(manifest: Manifest, name: str) -> Entry:
 
 @lru_cache(maxsize=256)
 def _features(source: Source) -> list[Feature]:
-    entry = source.entry(STATS)
-    assert entry
-    document = json.loads(storage.at(entry.uri).fetch(entry))
-    return [Feature(source, document["key"], document)]
+    """Every unit needs them, and parsing them can take longer than a unit's work."""
+    document = json.loads(storage.at(source.uri).fetch(source.stats))
+    documents.refuse_newer(source.stats.uri, document["format"])
+    features, first_dim = [], 0
+    for number, (name, entry) in enumerate(stats_file.entries(document).items()):
+        features.append(Feature(source, number, first_dim, name, entry))
+        first_dim += entry["dims"]
+    return features
+
+
+def _floats(values: list[float | None]) -> Array:
+    return np.array(values, np.float64)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from tensormill.distributions.finished import Feature
 from tensormill.errors import counted
@@ -20,13 +21,10 @@ class Match:
 
 
 def match(features: Sequence[Feature], others: Sequence[Feature], there: str) -> Match:
-    """By name, unless each side has only one feature. `there` is what messages call the `others`."""
-    found = Match()
-    places = {other.name: place for place, other in enumerate(others)}
-    if len(features) == len(others) == 1:
-        places = {features[0].name: 0}
+    """`there` is what messages call the `others`."""
+    found, partners = Match(), _partners(features, others)
     for place, feature in enumerate(features):
-        other_place = places.pop(feature.name, None)
+        other_place = partners.get(place)
         if other_place is None:
             found.unmatched.append(f"There is nothing in {there} to match {_called(feature)}.")
         elif conflict := _conflict(feature, others[other_place], there):
@@ -34,12 +32,26 @@ def match(features: Sequence[Feature], others: Sequence[Feature], there: str) ->
         else:
             found.pairs.append((place, other_place))
             found.doubts.extend(_doubts(feature, others[other_place], there))
-    found.unmatched.extend(f"Only {there} has {_called(others[place])}." for place in places.values())
+    left = [other for place, other in enumerate(others) if place not in partners.values()]
+    found.unmatched.extend(f"Only {there} has {_called(other)}." for other in left)
     return found
 
 
+def _partners(features: Sequence[Feature], others: Sequence[Feature]) -> dict[int, int]:
+    """By name, and what is left by key, since one side may have been renamed for an export."""
+    if len(features) == len(others) == 1:
+        return {0: 0}
+    partners: dict[int, int] = {}
+    for label in (attrgetter("name"), attrgetter("key")):
+        free = {label(other): place for place, other in enumerate(others) if place not in partners.values()}
+        for place, feature in enumerate(features):
+            if place not in partners and label(feature) in free:
+                partners[place] = free.pop(label(feature))
+    return partners
+
+
 def _called(feature: Feature) -> str:
-    return "the feature" if feature.name is None else f"the feature {feature.name!r}"
+    return f"the feature {feature.name!r}" if feature.has_name else "the feature"
 
 
 def _conflict(feature: Feature, other: Feature, there: str) -> str | None:
@@ -55,7 +67,7 @@ def _conflict(feature: Feature, other: Feature, there: str) -> str | None:
 
 def _doubts(feature: Feature, other: Feature, there: str) -> list[str]:
     doubts = []
-    if feature.name and other.name and feature.name != other.name:
+    if feature.has_name and other.has_name and feature.name != other.name and feature.key != other.key:
         doubts.append(f"{feature.name!r} was taken for {other.name!r} of {there}, since each is the only feature.")
     if renamed := _first_renamed(feature, other):
         doubts.append(f"The dimensions of {_called(feature)} have other names in {there}: {renamed}.")

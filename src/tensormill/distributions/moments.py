@@ -25,7 +25,7 @@ class Moments:
 
     def merge(self, other: "Moments") -> None:
         with np.errstate(all="ignore"):
-            share = other.count / np.maximum(self.count + other.count, 1)
+            share = other.count / np.where(other.count > 0, self.count + other.count, 1)
             gap = (other.mean - self.mean) + (other.rest - self.rest)
             self.m2 += other.m2 + gap * (self.count * share) * gap
             is_first = self.count == 0

@@ -14,6 +14,7 @@ from tensormill.files import documents
 from tensormill.files.documents import Json
 
 NAME = "stats.json"
+HISTOGRAM = "histogram.npy"
 _ONE_FEATURE = "tensormill.stats/1"
 """Its layout has only gained entries, so every release reads it."""
 

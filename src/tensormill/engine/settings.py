@@ -135,6 +135,7 @@ UnitSize = Annotated[
     Flag(metavar="SIZE"),
     Field(gt=0, description="Input bytes in one unit of work, which is the most that a killed worker loses."),
 ]
+Weights = Annotated[tuple[Annotated[float, Field(ge=0)], ...], Commas]
 NoReport = Annotated[bool, Field(description="Leave out the HTML report.")]
 
 
@@ -161,6 +162,14 @@ class Settings(BaseModel):
                 value = value[0] if value else None
             values[name] = value
         return values
+
+
+def check_weights(weights: tuple[float, ...], inputs: int) -> None:
+    """For a validator of the settings."""
+    if weights and len(weights) != inputs:
+        raise ValueError(f"There are {len(weights)} weights for {inputs} inputs. Give one for each")
+    if weights and not any(weights):
+        raise ValueError("At least one weight must be above 0")
 
 
 def describe(error: ValidationError) -> str:

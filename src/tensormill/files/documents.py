@@ -22,8 +22,9 @@ VERSIONS = {
     "sampler": 2,
     "results": 1,
     "reference": 1,
-    # Statistics' state.bin, which gives its own in its "header".
+    # Statistics' state.bin, which gives its own in its "header", and merged.bin, which gives it in its "format".
     "state": 1,
+    "merged": 1,
     # Folders of arrays, whose manifest gives theirs under "outputs_format". Without that entry, it is 1.
     "pooled": 1,
     "flat-shard": 1,

@@ -40,8 +40,8 @@ class Dimension:
         return self.distance > self.limit
 
     @property
-    def feature(self) -> str | None:
-        return self.checked.name or self.baseline.name
+    def feature(self) -> str:
+        return self.checked.name
 
     @property
     def name(self) -> str | None:
@@ -51,7 +51,7 @@ class Dimension:
     @property
     def title(self) -> str:
         title = f"dimension {self.index} ({self.name})" if self.name else f"dimension {self.index}"
-        return f"{self.feature}, {title}" if self.feature else title
+        return f"{self.feature}, {title}" if self.checked.has_name else title
 
     @property
     def more_non_finite(self) -> float:
@@ -85,11 +85,10 @@ def _measures(now: Distribution, before: Distribution, q01: float, q99: float) -
 
 
 def _usual_range(baseline: Feature, dim: int, values: Distribution) -> tuple[float, float]:
-    """The baseline's q01 and q99. Its stats.json need not list them."""
-    lows, highs = values.quantile_bounds([0.01, 0.99], weighted=baseline.is_weighted)
-    low = baseline.quantiles[0.01][dim] if 0.01 in baseline.quantiles else lows[0]
-    high = baseline.quantiles[0.99][dim] if 0.99 in baseline.quantiles else highs[1]
-    return low, high
+    """The lowest that the baseline's q01 can be, and the highest that its q99 can be."""
+    (low, _), (_, high) = values.quantile_bounds([0.01, 0.99], weighted=baseline.is_weighted)
+    stated_low, stated_high = baseline.stated_bounds(0.01), baseline.stated_bounds(0.99)
+    return stated_low[0][dim] if stated_low else low, stated_high[1][dim] if stated_high else high
 
 
 def dimensions(job: DriftJob) -> list[Dimension]:

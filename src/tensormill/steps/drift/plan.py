@@ -39,6 +39,12 @@ def draft(settings: DriftSettings) -> list[Draft[DriftSettings, DriftPlan, Band]
         warnings += [f"{line} It was not compared." for line in match.unmatched]
     else:
         mismatches += match.unmatched
+    warnings += [
+        f"{source.uri} is from an earlier release, so only its histogram was compared, which a huge outlier blurs. "
+        "For a sharper check, run `tensormill stats` on its data again."
+        for source in (checked, baseline)
+        if source.lacks_state
+    ]
     if checked.uri == baseline.uri:
         warnings.append("The baseline is the very statistics that were checked, so no drift can show.")
     plan = DriftPlan(checked, baseline, match.pairs, mismatches, warnings)

@@ -4,9 +4,16 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from tensormill.engine.settings import Commas, Flag, NoReport, OptionalText, Settings, UnitSize, Uris
-
-Weights = Annotated[tuple[Annotated[float, Field(ge=0)], ...], Commas]
+from tensormill.engine.settings import (
+    Flag,
+    NoReport,
+    OptionalText,
+    Settings,
+    UnitSize,
+    Uris,
+    Weights,
+    check_weights,
+)
 
 
 class MixSettings(Settings):
@@ -25,8 +32,5 @@ class MixSettings(Settings):
 
     @model_validator(mode="after")
     def _one_weight_each(self) -> Self:
-        if self.weights and len(self.weights) != len(self.inputs):
-            raise ValueError(f"There are {len(self.weights)} weights for {len(self.inputs)} inputs. Give one for each")
-        if self.weights and not any(self.weights):
-            raise ValueError("At least one weight must be above 0")
+        check_weights(self.weights, len(self.inputs))
         return self

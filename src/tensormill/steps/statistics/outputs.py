@@ -2,32 +2,24 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-
-import numpy as np
+from collections.abc import Mapping, Sequence
 
 from tensormill.datasets.features import Feature
 from tensormill.datasets.selection import Selection
-from tensormill.distributions import exports, report, stats_file
+from tensormill.distributions import exports, publishing, stats_file
 from tensormill.distributions.figures import Figures
 from tensormill.engine.publish import Outputs
 from tensormill.errors import counted
-from tensormill.files import documents, npy
-from tensormill.files.dtypes import Array
 from tensormill.steps.statistics.settings import StatsSettings
 
-HISTOGRAM = "histogram.npy"
 _REASONS = 5
 _PASSED_OVER = 1_000
 """Files that stats.json lists as passed over. A cache may have a label file for each of millions of samples."""
 
-Histograms = Callable[[int], Iterable[Array]]
-"""For a feature's position, its counts as int64 `[dimensions, bins]`, a range of dimensions at a time."""
-
 
 def names(settings: StatsSettings, selection: Selection) -> list[str]:
     exported = exports.file_names(settings, [feature.name for feature in selection.features])
-    return [stats_file.NAME, HISTOGRAM, *exported, *([] if settings.no_report else ["report.html"])]
+    return [stats_file.NAME, stats_file.HISTOGRAM, *exported, *([] if settings.no_report else ["report.html"])]
 
 
 def publish(
@@ -35,7 +27,7 @@ def publish(
     settings: StatsSettings,
     selection: Selection,
     counts: Sequence[Figures],
-    histograms: Histograms,
+    histograms: publishing.Histograms,
     *,
     warnings: Sequence[str],
     passed_over: Mapping[str, str],
@@ -47,29 +39,24 @@ def publish(
     own_warnings = [stats_file.warnings(figures) for figures in features]
     all_warnings = [
         *selection.warnings,
-        *_of_all_features(features, own_warnings),
+        *publishing.of_all_features(features, own_warnings),
         *_about_the_input(settings, selection, features, any_named=any_named),
         *_passed_over(passed_over),
         *warnings,
         *exports.warnings(settings, [figures.name for figures in features]),
     ]
-    shown = _write_histograms(outputs, settings.bins, histograms, len(features))
+    shown = publishing.write_histograms(outputs, settings.bins, histograms, len(features))
     entries = {
         figures.name: stats_file.entry(figures, settings, lines)
         for figures, lines in zip(features, own_warnings, strict=True)
     }
     listed = [{"file": file, "reason": passed_over[file]} for file in sorted(passed_over)[:_PASSED_OVER]]
     outputs.write(stats_file.NAME, stats_file.assemble(entries, all_warnings, {"passed_over": listed}))
-    for name, content in exports.render(settings, features).items():
-        outputs.write(name, documents.encode(content))
+    publishing.write_exports(outputs, settings, features)
     if not settings.no_report:
-        parts = [
-            report.Feature(figures.name, figures, coarse, totals=stats_file.headline(figures))
-            for figures, coarse in zip(features, shown, strict=True)
-        ]
-        outputs.write("report.html", report.page(_subject(settings, features), parts, all_warnings).render())
+        publishing.write_report(outputs, _subject(settings, features), features, shown, all_warnings)
     summary = f"{stats_file.summary(features)} {note}".rstrip()
-    outputs.publish(summary, _metrics(features) | {"warnings": len(all_warnings)}, all_warnings)
+    outputs.publish(summary, publishing.metrics(features) | {"warnings": len(all_warnings)}, all_warnings)
 
 
 def _described(figures: Figures, feature: Feature, settings: StatsSettings) -> Figures:
@@ -83,20 +70,6 @@ def _described(figures: Figures, feature: Feature, settings: StatsSettings) -> F
         flatten=feature.flatten,
         gaussian=settings.gaussian,
     )
-
-
-def _of_all_features(features: Sequence[Figures], warnings: Sequence[list[str]]) -> list[str]:
-    """A line that holds for every feature, as one about skipped files does, is said once."""
-    shared = [line for line in warnings[0] if all(line in lines for lines in warnings)]
-    if len(features) > 1:
-        shared = [line for line in shared if "dimension" not in line]
-    own = (
-        f"{figures.name}: {line}"
-        for figures, lines in zip(features, warnings, strict=True)
-        for line in lines
-        if line not in shared
-    )
-    return [*own, *shared]
 
 
 def _about_the_input(
@@ -130,33 +103,8 @@ def _passed_over(reasons: Mapping[str, str]) -> list[str]:
     return lines
 
 
-def _write_histograms(outputs: Outputs, bins: int, histograms: Histograms, features: int) -> list[Array]:
-    """Returns each feature's as the report draws them."""
-    shown = []
-    with outputs.writing(HISTOGRAM) as path, npy.appending(path, np.dtype(np.int64), (bins,)) as file:
-        for position in range(features):
-            coarse = []
-            for counts in histograms(position):
-                file.append(counts)
-                coarse.append(report.coarse(counts))
-            shown.append(np.concatenate(coarse))
-    return shown
-
-
 def _subject(settings: StatsSettings, features: Sequence[Figures]) -> str:
     only = features[0]
     key = [f"key {only.key}"] if only.key and len(features) == 1 else []
     axis = "flattened" if all(figures.flatten for figures in features) else f"axis {settings.axis}"
     return ", ".join([*settings.inputs, *key, axis])
-
-
-def _metrics(features: Sequence[Figures]) -> dict[str, int]:
-    several = {"features": len(features)} if len(features) > 1 else {}
-    return several | {
-        "files": max(figures.files for figures in features),
-        "rows": max(figures.rows for figures in features),
-        "dims": sum(figures.dims for figures in features),
-        "nan": sum(int(figures.moments.nan.sum()) for figures in features),
-        "inf": sum(int(figures.moments.inf.sum()) for figures in features),
-        "skipped_files": len({file for figures in features for file in figures.skipped}),
-    }

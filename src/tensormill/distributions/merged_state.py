@@ -1,0 +1,74 @@
+"""merged.bin: what a merged result keeps in place of state.bin, so that it can be merged again and be a baseline.
+
+It is a zip of .npy members. docs/drift.md lists them.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from tensormill.distributions.distribution import Distribution, Staircase
+from tensormill.distributions.moments import Moments
+from tensormill.distributions.state import member
+from tensormill.engine.records import Record
+from tensormill.engine.results import Result, ResultWriter
+from tensormill.files import documents
+from tensormill.files.dtypes import Array
+from tensormill.storage import Entry
+
+NAME = "merged.bin"
+_FORMAT = Record("format", str)
+
+
+def save_format(file: ResultWriter) -> None:
+    file.save(_FORMAT, documents.tag("merged"))
+
+
+def save_feature(file: ResultWriter, number: int, moments: Moments, firsts: Sequence[int]) -> None:
+    """`firsts` has the first dimension of each of the feature's pieces."""
+    file.put(member(number, "moments"), moments.table)
+    file.put(member(number, "firsts"), np.array(firsts, np.int64))
+
+
+def piece_name(number: int, first: int) -> str:
+    return member(number, "steps", first)
+
+
+def save_piece(piece: ResultWriter, distributions: Sequence[Distribution]) -> None:
+    """An exact distribution has no steps on its high side."""
+    nothing = Distribution.empty().low
+    sides = [side for each in distributions for side in (each.low, nothing if each.is_exact else each.high)]
+    piece.put("sizes", np.array([len(side.values) for side in sides], np.int64).reshape(-1, 2))
+    piece.put("values", _compact(np.concatenate([side.values for side in sides])))
+    piece.put("ends", _compact(np.concatenate([side.ends for side in sides])))
+
+
+def _compact(values: Array) -> Array:
+    """In float32, if that changes none of them."""
+    with np.errstate(over="ignore"):
+        narrow = values.astype(np.float32)
+    return narrow if np.array_equal(narrow, values) else values
+
+
+class MergedState:
+    """One feature's part of the file."""
+
+    def __init__(self, entry: Entry, number: int) -> None:
+        self._file, self._number = Result(entry), number
+        documents.refuse_newer(entry.uri, self._file.load(_FORMAT))
+
+    @property
+    def moments(self) -> Moments:
+        return Moments(self._file.get(member(self._number, "moments")).copy())
+
+    def distributions(self, dims: range) -> Iterator[Distribution]:
+        firsts = self._file.get(member(self._number, "firsts"))
+        wanted = slice(np.searchsorted(firsts, dims.start, side="right") - 1, np.searchsorted(firsts, dims.stop))
+        for first in firsts[wanted].tolist():
+            piece = self._file.nested(piece_name(self._number, first))
+            cuts = np.cumsum(piece.get("sizes"))[:-1]
+            values, ends = (np.split(piece.get(name).astype(np.float64), cuts) for name in ("values", "ends"))
+            sides = list(map(Staircase, values, ends))
+            for dim, (low, high) in enumerate(zip(sides[0::2], sides[1::2], strict=True), first):
+                if dim in dims:
+                    yield Distribution(low, high) if len(high.values) else Distribution.exact(low)

@@ -1,0 +1,158 @@
+"""Gathers the bands into each feature's figures, and publishes them as `stats` does."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from tensormill.distributions import exports, findings, merged_state, publishing, stats_file
+from tensormill.distributions.figures import Figures
+from tensormill.engine import results
+from tensormill.engine.publish import Outputs
+from tensormill.errors import counted
+from tensormill.files.documents import Json
+from tensormill.files.dtypes import Array
+from tensormill.steps.merge import parts, quantiles
+from tensormill.steps.merge.combine import PASS
+from tensormill.steps.merge.parts import Part
+from tensormill.steps.merge.plan import MergeJob
+from tensormill.steps.merge.quantiles import Quantile
+
+_WIDE_BOUNDS = 0.02
+"""Of the range from q01 to q99."""
+
+
+@dataclass(frozen=True)
+class _Merged:
+    """One feature."""
+
+    parts: list[Part]
+    units: dict[int, int]
+    """Its units by their numbers, each with its first dimension."""
+    figures: Figures
+    quantiles: dict[float, Quantile]
+    """Those that stats.json lists."""
+    exact: Array
+    """Whether every value of each dimension is known."""
+
+
+def publish(job: MergeJob) -> None:
+    plan, outputs = job.plan, Outputs(job)
+    units: list[dict[int, int]] = [{} for _ in plan.names]
+    for index in range(job.unit_count):
+        band = job.unit(index)
+        units[band.feature][index] = band.start
+    merged = [_gather(job, number, own) for number, own in enumerate(units)]
+    features = [each.figures for each in merged]
+    own_warnings = [_wide_bounds(each) + stats_file.warnings(each.figures) for each in merged]
+    warnings = [
+        *plan.warnings,
+        *publishing.of_all_features(features, own_warnings),
+        *exports.warnings(plan.layout, plan.names),
+    ]
+
+    def histograms(number: int) -> Iterator[Array]:
+        return job.results(PASS, lambda result: result.get("histograms"), list(units[number]))
+
+    shown = publishing.write_histograms(outputs, plan.layout.bins, histograms, len(merged))
+    _write_state(job, outputs, merged)
+    entries = {
+        each.figures.name: stats_file.entry(each.figures, plan.layout, lines) | _additions(each)
+        for each, lines in zip(merged, own_warnings, strict=True)
+    }
+    outputs.write(stats_file.NAME, stats_file.assemble(entries, warnings))
+    publishing.write_exports(outputs, plan.layout, features)
+    if not job.settings.no_report:
+        publishing.write_report(outputs, _subject(job), features, shown, warnings, title="Merged statistics")
+    metrics = {"inputs": len(plan.sources), **publishing.metrics(features), "warnings": len(warnings)}
+    outputs.publish(_summary(job, merged), metrics, warnings)
+
+
+def _gather(job: MergeJob, number: int, units: dict[int, int]) -> _Merged:
+    plan = job.plan
+    own = plan.parts(number)
+    found = list(job.results(PASS, lambda result: (result.get("bounds"), result.get("exact")), list(units)))
+    bounds, exact = (np.concatenate(column) for column in zip(*found, strict=True))
+    levels = {
+        level: quantiles.settle(own, level, bounds[:, 0, place], bounds[:, 1, place], exact)
+        for place, level in enumerate(exports.needed_quantiles(plan.layout))
+    }
+    figures = _figures(plan.names[number], own, {level: quantile.value for level, quantile in levels.items()})
+    return _Merged(own, units, figures, {level: levels[level] for level in plan.layout.quantiles}, exact)
+
+
+def _figures(name: str, own: list[Part], levels: dict[float, Array]) -> Figures:
+    inputs = [part.feature for part in own]
+    first, variance = inputs[0], None
+    if first.gaussian == "logvar":
+        variance = parts.average([each.variance for each in inputs], [part.weight[first.dims // 2 :] for part in own])
+    return Figures(
+        key=first.key,
+        files=sum(each.files for each in inputs),
+        skipped={file: reason for each in inputs for file, reason in each.skipped.items()},
+        empty=[file for each in inputs for file in each.empty],
+        moments=parts.moments(own),
+        quantiles=levels,
+        rounded=len(inputs) == 1 and first.rounded,
+        names=next((each.names for each in inputs if each.names), None),
+        name=name,
+        axis=first.axis,
+        ndim=first.ndim,
+        flatten=first.flatten,
+        gaussian=first.gaussian,
+        variance=variance,
+    )
+
+
+def _wide_bounds(merged: _Merged) -> list[str]:
+    levels = merged.figures.quantiles
+    with np.errstate(all="ignore"):
+        widest = np.max([quantile.high - quantile.low for quantile in merged.quantiles.values()], axis=0)
+        wide = np.flatnonzero(~merged.exact & (widest > _WIDE_BOUNDS * (levels[0.99] - levels[0.01])))
+    if not len(wide):
+        return []
+    return [
+        f"Wide quantile bounds: {findings.listed(wide, merged.figures)}. See quantile_bounds in stats.json, "
+        "or give all the data to one `tensormill stats`."
+    ]
+
+
+def _additions(merged: _Merged) -> Json:
+    """What a feature's entry in stats.json has only after a merge."""
+    bounds = {repr(level): {"low": each.low, "high": each.high} for level, each in merged.quantiles.items()}
+    if not any(part.is_weighted for part in merged.parts):
+        return {"quantile_bounds": bounds}
+    counts = {
+        "weighted_count": parts.weighted_count(merged.parts),
+        "effective_count": parts.effective_count(merged.parts),
+    }
+    return {"quantile_bounds": bounds, **counts}
+
+
+def _write_state(job: MergeJob, outputs: Outputs, merged: list[_Merged]) -> None:
+    with outputs.writing(merged_state.NAME) as path, results.writing(path) as file:
+        merged_state.save_format(file)
+        for number, each in enumerate(merged):
+            firsts = list(each.units.values())
+            merged_state.save_feature(file, number, each.figures.moments, firsts)
+            pieces = job.results(PASS, lambda result: result.get("steps"), list(each.units))
+            for first, piece in zip(firsts, pieces, strict=True):
+                file.put(merged_state.piece_name(number, first), piece)
+
+
+def _subject(job: MergeJob) -> str:
+    uris, shares = [source.uri for source in job.plan.sources], job.plan.shares
+    if not shares:
+        return ", ".join(uris)
+    return ", ".join(f"{uri} ({share:.1%})" for uri, share in zip(uris, shares, strict=True))
+
+
+def _summary(job: MergeJob, merged: list[_Merged]) -> str:
+    is_exact = all(
+        (each.exact | (quantile.low == quantile.high)).all() for each in merged for quantile in each.quantiles.values()
+    )
+    return (
+        f"Merged {counted(len(job.plan.sources), 'input')}{' by weight' if job.plan.shares else ''}. "
+        f"{stats_file.summary([each.figures for each in merged])} "
+        f"The quantiles are {'exact' if is_exact else 'estimates, within the quantile_bounds of stats.json'}."
+    )

@@ -1,0 +1,75 @@
+"""One feature's inputs, and the figures that follow from theirs by arithmetic alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tensormill.distributions.finished import Feature
+from tensormill.distributions.moments import Moments
+from tensormill.files.dtypes import Array
+
+
+@dataclass(frozen=True)
+class Part:
+    """One input's part in one feature."""
+
+    feature: Feature
+    factor: float
+    """What each of its rows counts for. The factors keep the total weight at the total number of rows."""
+    is_weighted: bool
+
+    @property
+    def weight(self) -> Array:
+        """Of each dimension's finite values."""
+        return self.feature.weighted_count * self.factor
+
+
+def weighted(features: Sequence[Feature], shares: Sequence[float]) -> list[Part]:
+    """The `shares` add up to 1. Without any, every row counts the same."""
+    if not shares:
+        return [Part(feature, 1.0, feature.is_weighted) for feature in features]
+    rows = sum(feature.rows for feature in features)
+    return [Part(feature, share * rows / feature.rows, True) for feature, share in zip(features, shares, strict=True)]
+
+
+def moments(parts: Sequence[Part]) -> Moments:
+    """The counts are the true ones. The mean and the deviation are weighted."""
+    total = Moments.empty(parts[0].feature.dims)
+    for part in parts:
+        total.merge(_recounted(part.feature.moments(), part.weight))
+    return _recounted(total, sum(part.feature.count for part in parts))
+
+
+def _recounted(moments: Moments, count: Array) -> Moments:
+    """With the same mean and deviation."""
+    changed = Moments(moments.table.copy())
+    changed.m2 *= _ratio(count, moments.count)
+    changed.count[:] = count
+    return changed
+
+
+def weighted_count(parts: Sequence[Part]) -> Array:
+    total: Array = np.sum([part.weight for part in parts], axis=0)
+    return total
+
+
+def effective_count(parts: Sequence[Part]) -> Array:
+    """Kish's: the square of the weights' sum, over the sum of their squares."""
+    squares = np.sum([_ratio(part.weight**2, part.feature.effective_count) for part in parts], axis=0)
+    return _ratio(weighted_count(parts) ** 2, squares)
+
+
+def average(values: Sequence[Array], weights: Sequence[Array]) -> Array:
+    """For each dimension. If the values that have any weight are all the same, it is exactly that value."""
+    table, shares = np.array(values), _ratio(np.array(weights), np.sum(weights, axis=0))
+    heaviest = np.take_along_axis(table, shares.argmax(axis=0)[None], axis=0)[0]
+    with np.errstate(all="ignore"):
+        mean: Array = heaviest + np.sum(np.where(shares > 0, (table - heaviest) * shares, 0), axis=0)
+    return mean
+
+
+def _ratio(above: Array, below: Array) -> Array:
+    """0 where `below` is."""
+    ratio: Array = np.divide(above, below, out=np.zeros(np.shape(above)), where=below > 0)
+    return ratio

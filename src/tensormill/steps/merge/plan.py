@@ -1,0 +1,139 @@
+"""Which features of the inputs are joined, and with what weights."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tensormill.distributions import exports, finished, matching, merged_state, stats_file
+from tensormill.distributions.bands import Band, bands
+from tensormill.distributions.finished import Feature, Source
+from tensormill.engine.draft import Draft
+from tensormill.engine.job import Job
+from tensormill.engine.place import Place
+from tensormill.errors import DataError, UsageError, counted
+from tensormill.files import limits
+from tensormill.steps.merge import parts
+from tensormill.steps.merge.parts import Part
+from tensormill.steps.merge.settings import MergeSettings
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the outputs hold. `stats` takes the same from its settings."""
+
+    quantiles: list[float]
+    export: list[str]
+    bins: int
+    legacy_bins: bool
+
+
+@dataclass(frozen=True)
+class MergePlan:
+    sources: list[Source]
+    shares: list[float]
+    """Of the sources. Empty if every row counts the same."""
+    names: list[str]
+    """Of the merged features."""
+    places: list[list[int]]
+    """For each source, where it has each of the merged features."""
+    layout: Layout
+    warnings: list[str]
+
+    def parts(self, number: int) -> list[Part]:
+        features = [source.features()[places[number]] for source, places in zip(self.sources, self.places, strict=True)]
+        return parts.weighted(features, self.shares)
+
+
+MergeJob = Job[MergeSettings, MergePlan, Band]
+
+
+def draft(settings: MergeSettings) -> list[Draft[MergeSettings, MergePlan, Band]]:
+    given = [finished.locate(uri) for uri in settings.inputs]
+    if any(source.uri == settings.out for source in given):
+        raise UsageError(
+            f"{settings.out}: the output folder is also an input, so a retry would count the others twice. "
+            "Choose another folder."
+        )
+    weights = dict(enumerate(settings.weights))
+    sources = [source for index, source in enumerate(given) if weights.get(index) != 0]
+    warnings = [f"{given[index].uri} has the weight 0, and was left out." for index in weights if not weights[index]]
+    places, doubts = _match(sources)
+    features = sources[0].features()
+    names, layout = _names(features, settings.name), _layout(sources, settings)
+    plan = MergePlan(sources, _shares(settings.weights), names, places, layout, warnings + doubts + _caveats(sources))
+    units: list[Band] = []
+    for number, feature in enumerate(features):
+        units += bands(number, feature.dims, layout.bins, settings.unit_size)
+    outputs = [stats_file.NAME, stats_file.HISTOGRAM, merged_state.NAME, *exports.file_names(layout, names)]
+    if not settings.no_report:
+        outputs.append("report.html")
+    return [Draft(Place(settings.out), units, outputs, plan)]
+
+
+def _shares(weights: Sequence[float]) -> list[float]:
+    """A lone input needs no weight."""
+    relative = [weight / max(weights) for weight in weights if weight]
+    return [weight / sum(relative) for weight in relative] if len(relative) > 1 else []
+
+
+def _match(sources: Sequence[Source]) -> tuple[list[list[int]], list[str]]:
+    """Where each source has the first one's features, and warnings about that."""
+    first = sources[0]
+    places, doubts = [], []
+    for source in sources:
+        match = matching.match(source.features(), first.features(), first.uri)
+        differences, warnings = match.unmatched + match.conflicts, list(match.doubts)
+        for place, first_place in match.pairs:
+            feature, model = source.features()[place], first.features()[first_place]
+            if feature.gaussian != model.gaussian:
+                differences.append(f"Its --gaussian was {feature.gaussian or 'not given'}, unlike that of {first.uri}.")
+            if _axis(feature) != _axis(model):
+                warnings.append(f"{feature.name!r} was taken on another axis than in {first.uri}, whose axis is kept.")
+        if differences:
+            raise DataError(f"{source.uri}: it cannot be merged. {' '.join(dict.fromkeys(differences))}")
+        places.append([place for place, _ in sorted(match.pairs, key=lambda pair: pair[1])])
+        doubts += [f"{source.uri}: {warning}" for warning in warnings]
+    return places, doubts
+
+
+def _axis(feature: Feature) -> int | None:
+    """Counted from the end, as `Normalizer` counts it."""
+    if feature.flatten:
+        return None
+    return feature.axis - feature.ndim if feature.axis >= 0 else feature.axis
+
+
+def _caveats(sources: Sequence[Source]) -> list[str]:
+    lines = []
+    for source, times in Counter(sources).items():
+        if times > 1:
+            lines.append(f"{source.uri} is given {times} times, and its rows count as often.")
+        if source.lacks_state:
+            lines.append(
+                f"{source.uri} is from an earlier release, and has only a histogram to bound its quantiles with. "
+                "For tighter bounds, and exact quantiles of 16-bit types, run `tensormill stats` on its data again."
+            )
+    return lines
+
+
+def _names(features: Sequence[Feature], new_names: Sequence[str]) -> list[str]:
+    if len(new_names) > len(features):
+        raise UsageError(f"--name: there are {len(new_names)} names for {counted(len(features), 'feature')}.")
+    names = [*new_names, *(feature.name for feature in features[len(new_names) :])]
+    if len(set(names)) < len(names):
+        raise UsageError(f"--name: two features would have the same name, in {', '.join(names)}.")
+    return names
+
+
+def _layout(sources: Sequence[Source], settings: MergeSettings) -> Layout:
+    features = [feature for source in sources for feature in source.features()]
+    levels = sorted(set(settings.quantiles or (level for feature in features for level in feature.quantiles)))
+    dims = sum(feature.dims for feature in sources[0].features())
+    if dims * len(levels) > limits.QUANTILE_CELLS:
+        raise UsageError(
+            f"{dims:,} dimensions times {len(levels):,} quantiles is over the limit of {limits.QUANTILE_CELLS:,}. "
+            "Ask for fewer --quantiles."
+        )
+    is_copy = len(sources) == 1
+    bins = max(feature.bins for feature in features)
+    return Layout(levels, list(settings.export), bins, legacy_bins=is_copy and features[0].legacy_bins)
