@@ -1,1 +1,1 @@
-"""Packing class folders into a few large arrays."""
+"""Packing a dataset's samples into a few large files."""

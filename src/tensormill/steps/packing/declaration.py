@@ -4,22 +4,22 @@ from tensormill.datasets import packed
 from tensormill.engine.job import Types
 from tensormill.engine.pods import SMALL, WORKER, Pod
 from tensormill.engine.step import Pass, Step
-from tensormill.steps.packing import plan, step
+from tensormill.steps.packing import merge, model, plan, work
 from tensormill.steps.packing.settings import PackSettings
 
 STEP = Step(
     name=packed.STEP_NAME,
     command="pack",
-    description="Pack class folders of latents into a few memory-mappable shards.",
-    types=Types(PackSettings, plan.PackPlan, plan.PackUnit),
+    description="Pack a dataset's samples into a few memory-mappable shards.",
+    types=Types(PackSettings, model.PackPlan, model.PackUnit),
     draft=plan.draft,
     size=WORKER,
-    plan_pod=Pod("plan_packing", SMALL, "List the classes and samples, and divide them into shards."),
+    plan_pod=Pod("plan_packing", SMALL, "List the samples, and divide them into shards."),
     passes=(
         Pass(
-            step.PASS,
-            step.work,
-            step.merge,
+            work.PASS,
+            work.work,
+            merge.merge,
             work_pod=Pod("pack_shards", WORKER, "Pack this pod's shards."),
             merge_pod=Pod("merge_packing", SMALL, "Publish the shards with their targets and names."),
         ),

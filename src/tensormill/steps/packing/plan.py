@@ -1,41 +1,92 @@
-"""Lists one split, finds what its samples are like, and cuts it into units. Each unit becomes one shard."""
+"""Cuts the samples into units. Each unit becomes one shard."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator
 
-from tensormill.datasets import packed
-from tensormill.datasets.classes import Latent, require_split
+from tensormill import storage
+from tensormill.datasets import names, packed
 from tensormill.engine.draft import Draft
-from tensormill.engine.job import Job
 from tensormill.engine.place import Place
-from tensormill.engine.step import Task
-from tensormill.engine.units import runs
+from tensormill.engine.units import UnitList, runs
+from tensormill.errors import BadFileError, UsageError
+from tensormill.files import opening
+from tensormill.files.manifest import CHECKSUMS
+from tensormill.steps.packing import choice
+from tensormill.steps.packing.contents import Contents, examine
+from tensormill.steps.packing.model import PackPlan, PackUnit
+from tensormill.steps.packing.samples import Reader
 from tensormill.steps.packing.settings import PackSettings
 from tensormill.storage import Entry
 
-
-@dataclass(frozen=True)
-class PackPlan:
-    classes: list[str]
-    latent: Latent
-    not_read: list[str]
-    """Warnings about stray files."""
-
-
-@dataclass(frozen=True)
-class PackUnit:
-    files: list[Entry]
-
-
-PackJob = Job[PackSettings, PackPlan, PackUnit]
-PackTask = Task[PackSettings, PackPlan, PackUnit]
+_MOST_ROWS = 500_000
+"""In a unit, whose worker keeps each sample's shapes, checksum and label."""
 
 
 def draft(settings: PackSettings) -> list[Draft[PackSettings, PackPlan, PackUnit]]:
-    split = require_split(settings.input, settings.split, settings.out)
-    files = split.files()
-    plan = PackPlan(split.classes, Latent.usual(files, settings.key, strict=True), split.omitted.warnings())
-    units = [PackUnit(run) for run in runs(files, settings.unit_size)]
-    outputs = [*map(packed.shard_name, range(len(units))), packed.TARGETS, packed.NAMES]
+    contents = examine(settings)
+    place = Place(settings.out)
+    _refuse_another_split(place, contents.plan.folder)
+    units = UnitList(PackUnit)
+    units.extend(_units(contents, _unit_size(contents, settings.unit_size)))
+    outputs = [*map(packed.shard_name, range(len(units))), packed.NAMES, CHECKSUMS]
+    if contents.plan.has_labels:
+        outputs.append(packed.TARGETS)
     if not settings.no_report:
         outputs.append("report.html")
-    return [Draft(Place(settings.out), units, outputs, plan, notes=split.omitted.notes())]
+    return [Draft(place, units, outputs, contents.plan, notes=contents.notes)]
+
+
+def _refuse_another_split(place: Place, folder: str) -> None:
+    """The same split of a dataset that has moved or grown is packed anew, as ever."""
+    earlier = place.manifest() if place.is_finished(packed.STEP_NAME) else None
+    if earlier is None:
+        return
+    options = earlier["settings"]
+    before = earlier.document.get("source") or f"{options['input']}/{options['split']}"
+    old, new = storage.basename(before), storage.basename(folder)
+    are_splits = names.is_split(old) or names.is_split(new) or storage.parent(before) == options["input"]
+    if old != new and are_splits:
+        raise UsageError(
+            f"{place.folder}: it holds the pack of {before}, which packing {folder} would replace. "
+            f"Give each split its own folder, such as --out {place.folder}-{new}, or remove this one first."
+        )
+
+
+def _unit_size(contents: Contents, given: int) -> int:
+    """In bytes of the main files. It allows for their companions, and for a great many small rows."""
+    main = sum(entry.size for entry in contents.main.files)
+    others = sum(entry.size for files in contents.companions for entry in files if entry)
+    size = given if contents.labels.files and len(contents.companions) == 1 else given * main // max(1, main + others)
+    if contents.plan.batched:
+        seen = choice.seen_in(contents.main)
+        rows = {f"{contents.plan.folder}/{path}": header.shape for path, header in seen[choice.main_of(seen)].items()}
+        row_sizes = [entry.size / rows[entry.uri][0] for entry in contents.main.files if any(rows.get(entry.uri, ())[:1])]
+        size = min([size, *(int(row_size * _MOST_ROWS) for row_size in row_sizes)])
+    return max(1, size)
+
+
+def _units(contents: Contents, unit_size: int) -> Iterator[PackUnit]:
+    start = 0
+    for files in runs(contents.main.files, unit_size):
+        stop = start + len(files)
+        companions = [list(each[start:stop]) for each in contents.companions]
+        labels = list(contents.labels.values[start:stop]) if contents.labels.values else None
+        for rows in _ranges(contents.plan, files[0], [each[0] for each in companions], unit_size):
+            yield PackUnit(files, companions, labels, rows)
+        start = stop
+
+
+def _ranges(plan: PackPlan, entry: Entry, others: list[Entry | None], unit_size: int) -> list[tuple[int, int] | None]:
+    """A file of many samples is cut if it is larger than a unit, and can be read in parts."""
+    if not plan.batched or entry.size <= unit_size:
+        return [None]
+    try:
+        files = [opening.open_headers(each) for each in [entry, *others][: plan.parts] if each]
+        found, _ = Reader(plan).open(files)
+    except BadFileError:
+        return [None]  # Its worker reports it, with the other bad files.
+    count = found[0].arrays[0].shape[0]
+    if len(found) > 1 or count < 2 or not all(file.splittable for file in files):
+        return [None]
+    pieces = min(count, math.ceil(entry.size / unit_size))
+    return [(count * piece // pieces, count * (piece + 1) // pieces) for piece in range(pieces)]

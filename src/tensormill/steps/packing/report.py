@@ -1,22 +1,28 @@
 """The packing report."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from tensormill.files.dtypes import Array
+import numpy as np
+
+from tensormill.datasets.packed import PackedField
 from tensormill.reports import charts
-from tensormill.reports.page import Page, Section, warning_verdict
-from tensormill.steps.packing.plan import PackPlan
-from tensormill.steps.packing.settings import PackSettings
+from tensormill.reports.page import Page, Section, Table, warning_verdict
+from tensormill.steps.packing.model import PackPlan
 
 
 def page(
-    settings: PackSettings, plan: PackPlan, metrics: dict[str, int], counts: Array, warnings: Sequence[str]
+    plan: PackPlan,
+    fields: Mapping[str, PackedField],
+    metrics: Mapping[str, int],
+    counts: Mapping[str, int],
+    warnings: Sequence[str],
 ) -> Page:
-    balance = charts.bars("Samples in each class", plan.classes, {"samples": counts}, "samples")
-    return Page(
-        "Packing",
-        f"{settings.input}/{settings.split}: {plan.latent.dtype} {list(plan.latent.shape)}",
-        *warning_verdict(warnings, "Every sample was packed."),
-        {name.capitalize(): value for name, value in metrics.items()},
-        [Section("Warnings", notes=warnings), Section("Class balance", charts=[balance])],
-    )
+    """`counts` has the samples of each class."""
+    rows = [[name, field.dtype, str(list(field.shape))] for name, field in fields.items()]
+    table = Table(["field", "dtype", "shape, with -1 where it varies"], rows, rest="manifest.json")
+    sections = [Section("Warnings", notes=warnings), Section("Fields", " ".join(plan.guesses), table=table)]
+    if counts:
+        balance = charts.bars("Samples in each class", list(counts), {"samples": np.array([*counts.values()])}, "samples")
+        sections.append(Section("Class balance", charts=[balance]))
+    figures = {name.capitalize(): value for name, value in metrics.items() if value}
+    return Page("Packing", plan.folder, *warning_verdict(warnings, "Every sample was packed."), figures, sections)

@@ -1,17 +1,60 @@
 """The options of `tensormill pack`."""
 
-from pydantic import Field
+import os
+from typing import Annotated, Any
 
-from tensormill.engine.settings import Name, NoReport, OptionalText, Settings, UnitSize, Uri
+from pydantic import BeforeValidator, Field, TypeAdapter, field_validator
+
+from tensormill.engine.settings import (
+    Exclude,
+    Flag,
+    Keys,
+    Name,
+    NoReport,
+    OptionalText,
+    Pattern,
+    Settings,
+    Shape,
+    UnitSize,
+    Uri,
+)
 
 UNIT_SIZE = 1 << 30
+TRAIN = "train"
+FOLDERS, NONE = "folders", "none"
+"""The values of `labels` that name no field and no path."""
+
+
+def _as_text(value: Any) -> Any:
+    """A path, or the number of a tuple's item, may be given as such."""
+    return str(value) if isinstance(value, int | os.PathLike) else value
 
 
 class PackSettings(Settings):
-    input: Uri = Field(description="Root with SPLIT/CLASS/NAME.npz below it.")
-    split: Name = Field("train", description="The split to pack.")
-    key: OptionalText = Field(
-        None, description="The entry that holds the latent. By default, vae_output or the only array."
+    input: Uri = Field(description="A folder of tensor files, a root with SPLIT folders, or one file.")
+    split: str = Field(TRAIN, description="The subfolder to pack. A folder without splits is packed whole.")
+    key: Keys = Field(
+        default_factory=tuple,
+        description="The fields to pack, by name or glob. By default all, or in class folders vae_output or the "
+        "only array.",
+    )
+    labels: Annotated[OptionalText, BeforeValidator(_as_text), Flag(metavar="SOURCE")] = Field(
+        None,
+        description="A field, a folder with a file for each sample, a JSON or CSV file of paths and labels, "
+        "`folders` or `none`. By default, a dataset.json beside the files, or the class folders.",
+    )
+    batched: bool = Field(False, description="Each file's first axis counts samples.")
+    pattern: Pattern = None
+    exclude: Exclude = Field(default_factory=tuple)
+    shape: Shape = Field(
+        default_factory=tuple,
+        description="The shape that the main field must have, such as 4,-1,-1, with -1 for any length. By default "
+        "any, or in class folders the usual one.",
     )
     unit_size: UnitSize = Field(UNIT_SIZE, description="Input bytes in one shard, which is also the unit of work.")
     no_report: NoReport = False
+
+    @field_validator("split")
+    @classmethod
+    def _a_name_or_nothing(cls, value: str) -> str:
+        return TypeAdapter(Name).validate_python(value) if value else value

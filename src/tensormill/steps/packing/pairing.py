@@ -1,0 +1,61 @@
+"""Finds which files belong to one sample, from their names."""
+
+import os
+import re
+from collections.abc import Callable, Hashable, Sequence
+
+from tensormill.storage import Entry
+
+_SIZE = re.compile(r"(?<![^\W_])\d+x\d+(x\d+)?(?![^\W_])")
+_WORD = re.compile(r"[^/_.\- ]+")
+
+Key = Callable[[Entry], Hashable]
+
+
+def pair(files: Sequence[Entry], others: Sequence[Entry]) -> list[Entry | None]:
+    """For each of the files, the one among `others` that has its name.
+
+    That is the path below the folder that they all share, without its extension. Where that does not pair them all,
+    it is the name without sizes and without the words that they all share: `a_64x96_flux` goes with `a_flux_te`.
+    """
+    exact = _matched(files, others, _by_path)
+    if None not in exact:
+        return exact
+    loose = _matched(files, others, _by_own_words)
+    return loose if loose.count(None) < exact.count(None) else exact
+
+
+def _matched(files: Sequence[Entry], others: Sequence[Entry], keyed: Callable[[Sequence[Entry]], Key]) -> list[Entry | None]:
+    if not files or not others:
+        return [None] * len(files)
+    key_of_other, key_of_file = keyed(others), keyed(files)
+    by_key: dict[Hashable, Entry | None] = {}
+    for other in others:
+        key = key_of_other(other)
+        by_key[key] = None if key in by_key else other
+    return [by_key.get(key_of_file(entry)) for entry in files]
+
+
+def _by_path(entries: Sequence[Entry]) -> Key:
+    start = _shared_folder(entries)
+    return lambda entry: entry.uri[start:].rpartition(".")[0]
+
+
+def _by_own_words(entries: Sequence[Entry]) -> Key:
+    path = _by_path(entries)
+
+    def words(entry: Entry) -> list[str]:
+        return _WORD.findall(_SIZE.sub("", str(path(entry))))
+
+    shared = {word for word in words(entries[0]) if not word.isdigit()}
+    for entry in entries:
+        if not shared:
+            break
+        shared.intersection_update(words(entry))
+    return lambda entry: " ".join(word for word in words(entry) if word not in shared)
+
+
+def _shared_folder(entries: Sequence[Entry]) -> int:
+    """The length of the folder that holds them all, with its slash."""
+    uris = [entry.uri for entry in entries]
+    return os.path.commonprefix([min(uris), max(uris)]).rfind("/") + 1  # noqa: RUF071 (the slash is sought after)

@@ -1,0 +1,129 @@
+"""Finds the folder to pack, lists it, and tells whether its subfolders are classes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from tensormill import storage
+from tensormill.datasets import classes, coil, fairseq, index, inputs, lerobot, listing, lookalikes, names
+from tensormill.datasets.listing import Omitted, Top, Tree
+from tensormill.errors import DataError, UsageError, counted, raise_all
+from tensormill.files import opening
+from tensormill.files.container import listed
+from tensormill.steps.packing.settings import FOLDERS, TRAIN, PackSettings
+from tensormill.storage import Entry
+
+
+@dataclass
+class Source:
+    folder: str
+    files: list[Entry]
+    omitted: Omitted
+    split: classes.Split | None = None
+    """If the subfolders are classes."""
+    not_classes: str | None = None
+    """If there are subfolders, why they are none."""
+    warnings: list[str] = field(default_factory=list)
+
+
+def find(settings: PackSettings) -> Source:
+    if storage.at(settings.input).stat(settings.input):
+        if settings.split not in (TRAIN, ""):
+            raise UsageError(f"{settings.input}: it is one file, and so has no split {settings.split!r}.")
+        return _loose(settings, settings.input, storage.parent(settings.input))
+    storage.require_folder(settings.input)
+    split = _split_name(settings)
+    folder = classes.split_uri(settings.input, split)
+    _refuse_other_layouts(folder)
+    source = _loose(settings, folder, folder) if lerobot.at(folder) else _listed(settings, split)
+    raise_all(source.omitted.blocked)
+    if settings.labels == FOLDERS and source.split is None:
+        raise UsageError(f"{folder}: --labels folders needs a subfolder for each class, but there are none.")
+    if settings.split and not split and source.split is None:
+        _refuse_splits_below(source)
+    if split == TRAIN and source.split is None:
+        source.warnings += _beside_the_split(settings)
+    return source
+
+
+def _split_name(settings: PackSettings) -> str:
+    """Empty if the input is packed whole."""
+    if not settings.split:
+        return ""
+    folders = listing.subfolders(settings.input)
+    if settings.split in folders:
+        return settings.split
+    if settings.split == TRAIN and not any(map(names.is_split, folders)):
+        return ""
+    advice = "Choose one with --split, or pack them all as one with --split ''." if folders else "Check the path."
+    raise DataError(f"{settings.input}: it has no folder {settings.split!r}. Its folders: {listed(folders)}. {advice}")
+
+
+def _refuse_other_layouts(folder: str) -> None:
+    top = Top(folder)
+    if fairseq.Folder(folder, top.files).holds_a_split():
+        raise DataError(f"{folder}: it holds fairseq's splits, each of which is one large array already.")
+    if index.is_index(top) or coil.is_split(folder) or coil.holds_splits(folder):
+        raise DataError(f"{folder}: it holds a COIL encoding or an index, which `tensormill shard` is for.")
+
+
+def _listed(settings: PackSettings, split: str) -> Source:
+    folder = classes.split_uri(settings.input, split)
+    tree = Tree.walk(folder, settings.out)
+    files, omitted = tree.sift(settings.pattern, settings.input, settings.exclude)
+    if not files:
+        raise_all(omitted.blocked)
+        raise inputs.nothing_to_read(tree, settings.pattern, omitted)
+    source = Source(folder, files, omitted)
+    if settings.pattern is None:
+        _leave_out_metadata(source)
+    if any("/" in entry.uri[len(folder) + 1 :] for entry in source.files):
+        if settings.labels != FOLDERS:
+            in_split = bool(split) or names.is_split(storage.basename(folder))
+            source.not_classes = lookalikes.why_not_classes(folder, source.files, in_split=in_split, any_shape=True)
+        if source.not_classes is None:
+            source.split = classes.split_in(tree, source.files, omitted, settings.input, settings.exclude)
+            source.files = source.split.files()
+    return source
+
+
+def _loose(settings: PackSettings, root: str, folder: str) -> Source:
+    found = inputs.find([root], settings.pattern, settings.out, settings.exclude)
+    return Source(folder, found.files, found.omitted)
+
+
+def _leave_out_metadata(source: Source) -> None:
+    """Pickles and tables among a larger number of tensor files describe those."""
+    others = [entry.uri for entry in source.files if entry.uri.lower().endswith(opening.OFTEN_METADATA)]
+    if others and 2 * len(others) <= len(source.files):
+        source.files = [entry for entry in source.files if not entry.uri.lower().endswith(opening.OFTEN_METADATA)]
+        source.warnings.append(not_packed(source, others, "that may be an index or metadata") + " --pattern picks them.")
+
+
+def not_packed(source: Source, uris: Sequence[str], what: str) -> str:
+    paths = [uri.removeprefix(f"{source.folder}/") for uri in uris[:3]]
+    such_as = "such as " if len(uris) > len(paths) else ""
+    return f"Not packed: {counted(len(uris), 'file')} {what}: {such_as}{', '.join(paths)}."
+
+
+def _refuse_splits_below(source: Source) -> None:
+    """Packing a folder whole must not mix training and validation data unasked."""
+    folders = {storage.parent(entry.uri)[len(source.folder) + 1 :] for entry in source.files}
+    splits = set()
+    for parts in (folder.split("/") for folder in folders):
+        splits.update("/".join(parts[: at + 1]) for at, name in enumerate(parts[:2]) if names.is_split(name))
+    if len(splits) > 1:
+        raise DataError(
+            f"{source.folder}: it holds several splits: {listed(sorted(splits))}. "
+            "Give the folder that holds the split, or pack them all as one with --split ''."
+        )
+
+
+def _beside_the_split(settings: PackSettings) -> list[str]:
+    """`train` is the default, so it may have been taken for a split where it is a class or a part."""
+    top = Top(settings.input)
+    folders = [name for name in top.folders if not names.is_split(name)]
+    others = [f"{name}/" for name in folders[:20] if Top(f"{settings.input}/{name}").sift()[0]]
+    others += [storage.basename(entry.uri) for entry in top.sift()[0]]
+    if not others:
+        return []
+    return [f"Only {TRAIN}/ is packed, and not what lies beside it: {listed(others)}. --split '' packs the whole folder."]
