@@ -25,7 +25,7 @@ from tensormill.engine import workers
 from tensormill.engine.step import Step
 from tensormill.files.manifest import Manifest
 from tensormill.steps import NAMES, step_named
-from tests.support import data
+from tests.support import caches, data
 
 
 @dataclass
@@ -77,8 +77,16 @@ CASES = [
         "packing",
         data.class_folders,
         {"split": "train", "unit_size": 3000},
-        {"split": "val", "unit_size": 2000},
+        {"exclude": "0.npz", "unit_size": 2000},
         "train/cat/2.npz",
+    ),
+    Case(
+        "packing",
+        lambda folder: caches.text_to_image(folder, 8),
+        {"labels": "score", "unit_size": 1500},
+        {"key": "pooled", "labels": "none"},
+        "0007.safetensors",
+        variant="fields",
     ),
     Case("mixing", packed, {}, {"seed": 5}),
 ]

@@ -99,7 +99,7 @@ def test_a_mixture_moves_with_its_sources_and_notices_changes(tmp_path):
     shutil.move(tmp_path / "old", tmp_path / "new")
     dataset, _ = open_mixture(tmp_path / "new/mix", global_batch_size=2)
     assert len(dataset) == 9
-    tensormill.pack(root, tmp_path / "new/packed", split="val", **QUICK)
+    tensormill.pack(root, tmp_path / "new/packed", exclude="0.npz", **QUICK)
     with pytest.raises(DataError, match="changed since it was mixed"):
         open_mixture(tmp_path / "new/mix", global_batch_size=2)
     with pytest.raises(DataError, match="changed"):

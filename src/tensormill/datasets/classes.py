@@ -51,11 +51,16 @@ def list_split(
     root: str, name: str, pattern: str | None = None, out: str | None = None, exclude: Sequence[str] = ()
 ) -> Split:
     """`out` is this run's output folder. A folder that holds outputs and no samples is no class."""
-    uri = split_uri(root, name)
+    tree = Tree.walk(split_uri(root, name), out)
+    files, omitted = tree.sift(pattern, base=root, exclude=exclude)
+    return split_in(tree, files, omitted, root, exclude)
+
+
+def split_in(tree: Tree, files: Sequence[Entry], omitted: Omitted, root: str, exclude: Sequence[str]) -> Split:
+    """`list_split` for a folder that has been listed and sifted."""
+    uri = tree.root
     folders = [folder for folder in listing.glance(uri)[1] if not Omitted().exclude(f"{uri}/{folder}/", root, exclude)]
     samples: dict[str, list[Entry]] = {folder: [] for folder in folders}
-    tree = Tree.walk(uri, out)
-    files, omitted = tree.sift(pattern, base=root, exclude=exclude)
     for entry in files:
         folder, slash, _ = entry.uri[len(uri) + 1 :].partition("/")
         if not slash:

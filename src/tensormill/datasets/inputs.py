@@ -85,7 +85,7 @@ def _under(root: str, pattern: str | None, out: str | None, exclude: Sequence[st
         folders = {storage.parent(entry.uri) for entry in files}
         outputs_read |= {outer for outer in omitted.outputs for folder in folders if storage.is_within(folder, outer)}
     if not files:
-        raise _nothing_to_read(tree, pattern, omitted)
+        raise nothing_to_read(tree, pattern, omitted)
     return _without(Inputs(files, omitted, outputs_read=outputs_read), root, exclude)
 
 
@@ -144,7 +144,7 @@ def _matching_outputs(tree: Tree, pattern: str) -> list[Entry]:
     return [entry for entry in others if names.matches(entry.uri[len(tree.root) :].lstrip("/"), pattern)]
 
 
-def _nothing_to_read(tree: Tree, pattern: str | None, omitted: Omitted) -> DataError:
+def nothing_to_read(tree: Tree, pattern: str | None, omitted: Omitted) -> DataError:
     if not tree.entries:
         kind = "the folder is empty" if storage.is_path(tree.root) else "no objects under this prefix"
         return DataError(f"{tree.root}: {kind}. Check the path.")

@@ -32,11 +32,12 @@ class _Seen(NamedTuple):
     has_sizes: bool
 
 
-def why_not_classes(folder: str, entries: Sequence[Entry], *, in_split: bool) -> str | None:
+def why_not_classes(folder: str, entries: Sequence[Entry], *, in_split: bool, any_shape: bool = False) -> str | None:
     """Why the subfolders of `folder` are no classes, or None if they are.
 
     `entries` are the tensor files below it, or some of each subfolder's. Below a split, folders count as classes
-    unless something speaks against it. Without one, it takes more.
+    unless something speaks against it. Without one, it takes more. With `any_shape`, varying shapes alone do not speak
+    against the folders of a split.
     """
     folders: dict[str, list[Entry]] = defaultdict(list)
     for entry in entries:
@@ -53,6 +54,8 @@ def why_not_classes(folder: str, entries: Sequence[Entry], *, in_split: bool) ->
     seen = _survey(folders, stop_at_latent=in_split)
     if in_split and any(each.outline.main == LATENT or (each.label is not None and not reason) for each in seen):
         return None
+    if in_split and any_shape and not _by_names_without_split(folders):
+        seen = [each._replace(shape=()) for each in seen]
     return reason or _by_content(seen, in_split) or (None if in_split else _by_labels(seen))
 
 
@@ -66,8 +69,6 @@ def _by_names(folders: Folders) -> str | None:
         return "they are named after what their files hold"
     if len(folders) == 2 and any(words.of(name)[-1:] == ("labels",) for name in folders):
         return "one of them holds the labels"
-    if all(signatures.has_size(storage.basename(entries[0].uri)) for entries in folders.values()):
-        return "the files are named after their sizes"
     return None
 
 
@@ -80,6 +81,8 @@ def _by_names_without_split(folders: Folders) -> str | None:
         return "their names begin with a number of repeats"
     if all(_is_cut_from_key(name, entries[0]) for name, entries in folders.items()):
         return "they are the first characters of their files' names"
+    if all(signatures.has_size(storage.basename(entries[0].uri)) for entries in folders.values()):
+        return "the files are named after their sizes"
     return None
 
 

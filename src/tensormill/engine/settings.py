@@ -100,6 +100,13 @@ def _folder_name(value: Any) -> Any:
     return value
 
 
+def _length(value: Any) -> Any:
+    """A shape may be pasted with its brackets, and with `*`, `?` or None for any length."""
+    if isinstance(value, str):
+        value = value.strip("[]() ")
+    return -1 if value in ("*", "?", None) else value
+
+
 def _byte_size(value: Any) -> int:
     return int(TypeAdapter(ByteSize).validate_python(value)) if isinstance(value, str) else value
 
@@ -136,6 +143,7 @@ UnitSize = Annotated[
     Field(gt=0, description="Input bytes in one unit of work, which is the most that a killed worker loses."),
 ]
 Weights = Annotated[tuple[Annotated[float, Field(ge=0)], ...], Commas]
+Shape = Annotated[tuple[Annotated[int, BeforeValidator(_length), Field(ge=-1)], ...], Commas, Flag(accumulates=False)]
 NoReport = Annotated[bool, Field(description="Leave out the HTML report.")]
 
 

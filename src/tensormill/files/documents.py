@@ -29,7 +29,7 @@ VERSIONS = {
     "pooled": 1,
     "flat-shard": 1,
     "torch-shard": 1,
-    "pack": 1,
+    "pack": 2,
     # What the tasks of one run tell each other.
     "plan-reference": 1,
     "failure": 1,

@@ -14,6 +14,8 @@ from tensormill.steps.packing import entries
 from tensormill.steps.packing.model import Wanted
 from tensormill.steps.packing.parts import Part
 
+_MANY_ROWS = 2000
+
 Seen = dict[str, dict[str, Header]]
 """For each field, its header in each surveyed file that has it, by the file's path."""
 
@@ -95,12 +97,8 @@ def looks_batched(part: Part) -> bool:
         return False
     rows = [header.shape[0] for header in headers]
     are_alike = len({header.shape[1:] for header in headers}) == 1 and rows.count(max(rows)) >= len(rows) / 2
-    is_a_shard = all(any(word in _SHARD_WORDS for word in words.of(example.path)) for example in part.examples)
+    is_a_shard = all(words.names_a_shard(example.path.rpartition("/")[2]) for example in part.examples)
     return are_alike and max(rows) > 1 and (is_a_shard or (max(rows) >= _MANY_ROWS and len(part.files) < max(rows)))
-
-
-_SHARD_WORDS = ("shard", "batch", "part", "rank")
-_MANY_ROWS = 2000
 
 
 class Pick(NamedTuple):

@@ -200,7 +200,9 @@ class _Examiner:
             others = [key for key in choice.by_default(kind) if key != self._label_key]
             if len(others) == 1:
                 return others[0]
-        self._named = fields.usual_name(survey.survey(kind.files, Field(None, preferred=classes.KEY).name_in, strict=True))
+        self._named = fields.usual_name(
+            survey.survey(kind.files, Field(None, preferred=classes.KEY).name_in, strict=True)
+        )
         return entries.spelling(self._named.name).field if self._named else BARE
 
     def _bare_name(self, kind: Part, joined: list[Part]) -> str:
@@ -227,7 +229,9 @@ class _Examiner:
             found = labels.given(self._label_uri, files, self._settings)
         elif self._label_kind:
             found = labels.from_files(f"the kind {self._label_kind.name!r}", files, self._label_kind.files)
-            found.guesses.append(f"The labels are those in files such as {self._label_kind.files[0].uri}. {labels.OVERRIDE}")
+            found.guesses.append(
+                f"The labels are those in files such as {self._label_kind.files[0].uri}. {labels.OVERRIDE}"
+            )
         else:
             found = labels.by_default(self._settings, self._source, files)
         if found.origin is None and self._source.not_classes and self._settings.labels is None:

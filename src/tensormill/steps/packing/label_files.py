@@ -102,7 +102,9 @@ def _emptying(items: list[Any]) -> Iterator[Any]:
 
 def _in_csv(uri: str, text: str) -> Iterator[Sequence[Any]]:
     first_line = text.lstrip().partition("\n")[0]
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=max(",\t;", key=first_line.count), skipinitialspace=True)
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=max(",\t;", key=first_line.count), skipinitialspace=True
+    )
     columns, width = None, 2
     try:
         for number, row in enumerate(row for row in reader if any(map(str.strip, row))):

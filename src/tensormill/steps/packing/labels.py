@@ -40,7 +40,9 @@ def locate(settings: PackSettings, source: Source, fields: Collection[str]) -> s
     for uri in map(storage.normalize, places):
         if storage.at(uri).stat(uri) or any(listing.glance(uri)):
             return uri
-    raise UsageError(f"--labels {given!r} is no file, folder or field. The fields: {listed(list(filter(None, fields)))}.")
+    raise UsageError(
+        f"--labels {given!r} is no file, folder or field. The fields: {listed(list(filter(None, fields)))}."
+    )
 
 
 def given(uri: str, files: Sequence[Entry], settings: PackSettings) -> Labels:
@@ -50,7 +52,9 @@ def given(uri: str, files: Sequence[Entry], settings: PackSettings) -> Labels:
     if not names.is_tensor_file(uri):
         return _from_table(uri, label_files.read(uri), files)
     if len(files) > 1:
-        raise UsageError(f"{uri}: one array of labels can go only with one file of samples, but there are {len(files):,}.")
+        raise UsageError(
+            f"{uri}: one array of labels can go only with one file of samples, but there are {len(files):,}."
+        )
     return Labels(uri, files=[single])
 
 

@@ -61,7 +61,9 @@ def merge(job: PackJob) -> None:
     if not job.settings.no_report:
         from tensormill.steps.packing import report
 
-        counts = {classes[target] if classes else str(target): totals.labels[label] for label, target in targets.items()}
+        counts = {
+            classes[target] if classes else str(target): totals.labels[label] for label, target in targets.items()
+        }
         outputs.write("report.html", report.page(plan, described, metrics, counts, warnings).render())
     outputs.publish(
         " ".join(summary),
@@ -140,7 +142,9 @@ def _write_tables(job: PackJob, outputs: Outputs, totals: _Totals, targets: dict
                 table.append(np.ascontiguousarray(part, dtype))
 
     def targets_of(result: Result) -> Array:
-        return np.array([targets[label] for label in result.load(work.PACKED).labels], np.int64)[result.get(work.LABELS)]
+        return np.array([targets[label] for label in result.load(work.PACKED).labels], np.int64)[
+            result.get(work.LABELS)
+        ]
 
     if job.plan.has_labels:
         write(packed.TARGETS, np.int64, (), job.results(PASS, targets_of))

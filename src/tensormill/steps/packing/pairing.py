@@ -25,7 +25,9 @@ def pair(files: Sequence[Entry], others: Sequence[Entry]) -> list[Entry | None]:
     return loose if loose.count(None) < exact.count(None) else exact
 
 
-def _matched(files: Sequence[Entry], others: Sequence[Entry], keyed: Callable[[Sequence[Entry]], Key]) -> list[Entry | None]:
+def _matched(
+    files: Sequence[Entry], others: Sequence[Entry], keyed: Callable[[Sequence[Entry]], Key]
+) -> list[Entry | None]:
     if not files or not others:
         return [None] * len(files)
     key_of_other, key_of_file = keyed(others), keyed(files)

@@ -60,7 +60,9 @@ def _unit_size(contents: Contents, given: int) -> int:
     if contents.plan.batched:
         seen = choice.seen_in(contents.main)
         rows = {f"{contents.plan.folder}/{path}": header.shape for path, header in seen[choice.main_of(seen)].items()}
-        row_sizes = [entry.size / rows[entry.uri][0] for entry in contents.main.files if any(rows.get(entry.uri, ())[:1])]
+        row_sizes = [
+            entry.size / rows[entry.uri][0] for entry in contents.main.files if any(rows.get(entry.uri, ())[:1])
+        ]
         size = min([size, *(int(row_size * _MOST_ROWS) for row_size in row_sizes)])
     return max(1, size)
 

@@ -22,7 +22,9 @@ def page(
     table = Table(["field", "dtype", "shape, with -1 where it varies"], rows, rest="manifest.json")
     sections = [Section("Warnings", notes=warnings), Section("Fields", " ".join(plan.guesses), table=table)]
     if counts:
-        balance = charts.bars("Samples in each class", list(counts), {"samples": np.array([*counts.values()])}, "samples")
+        balance = charts.bars(
+            "Samples in each class", list(counts), {"samples": np.array([*counts.values()])}, "samples"
+        )
         sections.append(Section("Class balance", charts=[balance]))
     figures = {name.capitalize(): value for name, value in metrics.items() if value}
     return Page("Packing", plan.folder, *warning_verdict(warnings, "Every sample was packed."), figures, sections)

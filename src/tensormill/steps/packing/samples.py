@@ -80,7 +80,9 @@ class Reader:
                 reason = f"{field.name!r} has the shape {list(shape)}"
                 if array is not first:
                     reason += f", but {self._plan.fields[0].name!r} has {first.shape[0]:,} samples"
-                raise BadFileError(array.uri, f"{reason}. With --batched, each first axis counts samples.", "wrong-shape")
+                raise BadFileError(
+                    array.uri, f"{reason}. With --batched, each first axis counts samples.", "wrong-shape"
+                )
             if not shape[0]:
                 return
             shape = shape[1:]

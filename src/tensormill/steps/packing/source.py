@@ -38,7 +38,7 @@ def find(settings: PackSettings) -> Source:
     raise_all(source.omitted.blocked)
     if settings.labels == FOLDERS and source.split is None:
         raise UsageError(f"{folder}: --labels folders needs a subfolder for each class, but there are none.")
-    if settings.split and not split and source.split is None:
+    if settings.split and not split:
         _refuse_splits_below(source)
     if split == TRAIN and source.split is None:
         source.warnings += _beside_the_split(settings)
@@ -72,6 +72,8 @@ def _listed(settings: PackSettings, split: str) -> Source:
     files, omitted = tree.sift(settings.pattern, settings.input, settings.exclude)
     if not files:
         raise_all(omitted.blocked)
+        if exclusions := omitted.exclusions():
+            raise UsageError(f"{folder}: there is nothing left to read. {' '.join(exclusions)}")
         raise inputs.nothing_to_read(tree, settings.pattern, omitted)
     source = Source(folder, files, omitted)
     if settings.pattern is None:
@@ -96,7 +98,9 @@ def _leave_out_metadata(source: Source) -> None:
     others = [entry.uri for entry in source.files if entry.uri.lower().endswith(opening.OFTEN_METADATA)]
     if others and 2 * len(others) <= len(source.files):
         source.files = [entry for entry in source.files if not entry.uri.lower().endswith(opening.OFTEN_METADATA)]
-        source.warnings.append(not_packed(source, others, "that may be an index or metadata") + " --pattern picks them.")
+        source.warnings.append(
+            not_packed(source, others, "that may be an index or metadata") + " --pattern picks them."
+        )
 
 
 def not_packed(source: Source, uris: Sequence[str], what: str) -> str:
@@ -126,4 +130,6 @@ def _beside_the_split(settings: PackSettings) -> list[str]:
     others += [storage.basename(entry.uri) for entry in top.sift()[0]]
     if not others:
         return []
-    return [f"Only {TRAIN}/ is packed, and not what lies beside it: {listed(others)}. --split '' packs the whole folder."]
+    return [
+        f"Only {TRAIN}/ is packed, and not what lies beside it: {listed(others)}. --split '' packs the whole folder."
+    ]

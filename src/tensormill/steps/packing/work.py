@@ -110,12 +110,20 @@ class _Packer:
                 self.writer.add_one(arrays)
             self.labels.extend(self.positions.setdefault(label, len(self.positions)) for label in labels)
             name = main.uri[len(self._plan.folder) + 1 :]
-            self.runs.append(Run(f"{name}#{variant}" if variant else name, (start, stop) if self._plan.batched else None))
+            self.runs.append(
+                Run(f"{name}#{variant}" if variant else name, (start, stop) if self._plan.batched else None)
+            )
         for name in left_out if is_first_part else ():
             self.found.left_out[name] += 1
 
     def _labels(
-        self, position: int, files: list[TensorFile], last: Callable[[], Source] | None, count: int, start: int, stop: int
+        self,
+        position: int,
+        files: list[TensorFile],
+        last: Callable[[], Source] | None,
+        count: int,
+        start: int,
+        stop: int,
     ) -> list[Label]:
         """A file that holds only the label is the `last` of a sample's files."""
         where = self._plan.label_field

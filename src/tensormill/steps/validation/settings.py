@@ -1,9 +1,9 @@
 """The options of `tensormill validate`."""
 
 import warnings
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from tensormill.engine.settings import (
     Commas,
@@ -15,22 +15,13 @@ from tensormill.engine.settings import (
     OptionalUri,
     Pattern,
     Settings,
+    Shape,
     UnitSize,
     Uris,
 )
 
 UNIT_SIZE = 256 << 20
 Layout = Literal["auto", "tensors", "classes", "fairseq", "coil"]
-
-
-def _length(value: Any) -> Any:
-    """A shape may be pasted with its brackets, and with `*`, `?` or None for any length."""
-    if isinstance(value, str):
-        value = value.strip("[]() ")
-    return -1 if value in ("*", "?", None) else value
-
-
-Length = Annotated[int, BeforeValidator(_length), Field(ge=-1)]
 
 
 # The option `schema` hides a deprecated method of pydantic's, which nothing calls.
@@ -46,7 +37,7 @@ class ValidateSettings(Settings):
     key: Keys = Field(default_factory=tuple, description="Fields to check, by name or glob. By default, all.")
     pattern: Pattern = None
     exclude: Exclude = Field(default_factory=tuple)
-    shape: Annotated[tuple[Length, ...], Commas, Flag(accumulates=False)] = Field(
+    shape: Shape = Field(
         default_factory=tuple,
         description="The main array's shape, such as 8,32,32, with -1 for any length. By default, it is inferred.",
     )

@@ -1,0 +1,290 @@
+"""Packing what is not class folders of one array."""
+
+import h5py
+import numpy as np
+import pyarrow
+import pyarrow.parquet
+import pytest
+import torch
+from safetensors.torch import save_file
+
+import tensormill
+from tensormill import DataError, UsageError
+from tensormill.datasets.packed import Pack
+from tensormill.loading import PackedDataset
+from tensormill.steps.packing import plan, writer
+from tensormill.steps.packing.preview import preview
+from tensormill.steps.packing.settings import PackSettings
+from tests.support import data
+from tests.support.caches import assert_same, text_to_image
+
+QUICK = {"workers": 1, "no_report": True}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "in").mkdir()
+    return tmp_path / "in"
+
+
+def pack(source, out="out", **options):
+    return PackedDataset(tensormill.pack(source, source.with_name(out), **QUICK | options))
+
+
+def warned(dataset):
+    return "\n".join(dataset.pack.manifest["warnings"])
+
+
+def summary(dataset):
+    return dataset.pack.manifest["summary"]
+
+
+def numbered(start, *shape):
+    return torch.arange(start, start + int(np.prod(shape)), dtype=torch.float32).reshape(shape)
+
+
+def test_a_flat_folder_keeps_every_field_shape_and_dtype(folder):
+    samples = text_to_image(folder)
+    dataset = pack(folder, unit_size=1500, no_report=False)
+    assert_same(dataset, samples)
+    assert (len(dataset.pack.rows) > 2, warned(dataset), dataset.targets) == (True, "", None)
+    assert dataset.names == [f"{number:04}.safetensors" for number in range(12)]
+    assert {name: field.shape for name, field in dataset.pack.fields.items()} == {
+        "latents": (2, -1, -1),
+        "pooled": (3,),
+        "score": (),
+        "text": (-1, 6),
+    }
+    for name in dataset.pack.fields:
+        shapes, positions = dataset.pack.shapes(name)
+        assert shapes == sorted({tuple(sample[name].shape) for sample in samples})
+        assert [shapes[at] for at in positions] == [sample[name].shape for sample in samples]
+
+
+def test_keys_patterns_and_exclusions_choose(folder):
+    samples = text_to_image(folder)
+    dataset = pack(folder, key=["lat*", "text"], pattern="000*", exclude="0003*")
+    assert_same(dataset, [{name: samples[at][name] for name in ("latents", "text")} for at in range(10) if at != 3])
+    assert "Not packed: 'pooled', 'score'" in summary(dataset)
+    assert "'0003*' left out 1 file" in summary(dataset)
+    with pytest.raises(UsageError, match="Did you mean 'latents'"):
+        pack(folder, key="latent")
+
+
+def test_the_workers_change_no_byte_and_validation_checks_the_pack(folder, cli):
+    text_to_image(folder)
+    one, two = (tensormill.pack(folder, folder.with_name(f"w{n}"), unit_size=1500, workers=n, no_report=True) for n in (1, 2))
+    assert data.contents(one) == data.contents(two)
+    cli("validate", one, "--strict", "--shape", "2,-1,-1", "--out", folder.with_name("checked"))
+    data.flip_byte(folder.with_name("w1") / "shard_00001.npy", -1)
+    assert "shard_00001.npy" in cli("validate", one, "--out", folder.with_name("checked"), expect=65).err
+
+
+@pytest.mark.parametrize("key", [None, "latents_*,crop", "latents,crop"])
+def test_sizes_in_names_make_one_field_and_a_sample_for_each_size(folder, key):
+    wide, tall, crop = numbered(0, 2, 2, 3), numbered(50, 2, 3, 2), np.arange(4)
+    np.savez(folder / "a.npz", latents_2x3=wide, crop_2x3=crop)
+    np.savez(folder / "b.npz", latents_3x2=tall, crop_3x2=crop + 1, latents_2x3=wide + 1, crop_2x3=crop + 2)
+    dataset = pack(folder, key=key)
+    expected = [(wide, 0), (wide + 1, 2), (tall, 1)]
+    assert_same(dataset, [{"latents": latent, "crop": torch.arange(4) + shift} for latent, shift in expected])
+    assert dataset.names == ["a.npz", "b.npz#2x3", "b.npz#3x2"]
+    assert_same(pack(folder, "exact", key="latents_2x3"), [{"latents_2x3": wide}, {"latents_2x3": wide + 1}])
+
+
+def test_numbered_episodes_in_one_file_are_samples(folder):
+    with h5py.File(folder / "all.hdf5", "w") as file:
+        for number in (0, 2, 10):
+            file[f"data/demo_{number}/actions"] = numbered(number, number + 1, 3).numpy()
+    assert_same(pack(folder / "all.hdf5"), [{"data/demo_*/actions": numbered(n, n + 1, 3)} for n in (0, 2, 10)])
+
+
+def test_bare_tensors_strided_or_empty_or_beside_dicts(folder):
+    tensors = [numbered(0, 3, 4).T, torch.zeros(0, 3), numbered(5, 2, 3)]
+    for number, tensor in enumerate(tensors):
+        torch.save(tensor, folder / f"{number}.pt")
+    assert_same(pack(folder), [{"data": tensor} for tensor in tensors])
+    assert_same(pack(folder, key="mel"), [{"mel": tensor} for tensor in tensors])
+    torch.save({"latents": tensors[2]}, folder / "3.pt")
+    assert_same(pack(folder), [{"latents": tensor} for tensor in [*tensors, tensors[2]]])
+
+
+def test_what_is_not_packed_is_named(folder):
+    for number in range(70):
+        extra = {"rare": torch.ones(2)} if number == 34 else {}
+        torch.save({"x": numbered(number, 2, 2), "caption": "a cat", "steps": number, **extra}, folder / f"{number:02}.pt")
+    torch.save({"mean": torch.zeros(2), "std": torch.ones(2)}, folder / "latents_stats.pt")
+    torch.save({"vocabulary": torch.arange(5)}, folder / "31_tokenizer.pt")
+    dataset = pack(folder, unit_size=1)
+    assert_same(dataset, [{"x": numbered(number, 2, 2)} for number in range(70)])
+    for name in ("'caption'", "'steps'", "'rare'", "latents_stats.pt", "31_tokenizer.pt"):
+        assert name in warned(dataset)
+    assert pack(folder, key="x,steps")[5]["steps"] == 5
+    with pytest.raises(DataError, match="text"):
+        pack(folder, key="caption")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"text": None}, "no key 'text'"),
+        ({"text": torch.ones(2, 6)}, "'text' is float32, not float16"),
+        ({"pooled": torch.ones(1, 3)}, r"the shape of 'pooled' is \[1, 3\]"),
+        ({"pooled": torch.tensor([0, float("nan"), 0])}, r"NaN at position \[1\] of 'pooled'"),
+    ],
+)
+def test_a_bad_sample_stops_it(folder, change, message):
+    sample = text_to_image(folder, 40)[7] | change
+    save_file({name: value for name, value in sample.items() if value is not None}, folder / "0007.safetensors")
+    with pytest.raises(DataError, match=f"0007.safetensors: .*{message}"):
+        pack(folder)
+    assert not data.contents(folder.with_name("out"))
+
+
+def test_one_odd_length_is_pointed_out_and_a_shape_refuses_it(folder):
+    sample = text_to_image(folder)[5] | {"latents": torch.ones(3, 4, 4).bfloat16()}
+    save_file(sample, folder / "0005.safetensors")
+    assert "Axis 0 of 'latents' has the length 2 in all but 1 sample, such as 0005" in warned(pack(folder))
+    with pytest.raises(DataError, match=r"0005.safetensors: .*not \[2, -1, -1\]"):
+        pack(folder, shape="2,-1,-1")
+
+
+def test_latents_and_text_in_files_of_their_own_are_joined(folder):
+    samples = []
+    for number, name in enumerate(["ant", "ant_2", "bee", "cat", "dog", "eel"]):
+        height, width = (2, 3) if number % 2 else (3, 2)
+        samples.append({"latents": numbered(number, 4, height, width), "t5_out": numbered(-number, number + 1, 5)})
+        np.savez(folder / f"{name}_{height * 8:04}x{width * 8:04}_flux.npz", latents=samples[-1]["latents"])
+        np.savez(folder / f"{name}_flux_te.npz", t5_out=samples[-1]["t5_out"])
+    assert_same(pack(folder), samples)
+    alone = pack(folder, key="t5_out")
+    assert (len(alone), "6 files of another kind" in warned(alone)) == (6, True)
+    (folder / "cat_flux_te.npz").unlink()
+    with pytest.raises(DataError, match=r"cat_0016x0024_flux.npz: it has no file of the kind"):
+        pack(folder)
+
+
+def test_kinds_whose_names_do_not_pair_are_packed_apart(folder):
+    for number in range(4):
+        torch.save({"latents": numbered(number, 4, 2, 2)}, folder / f"pic{number}.pt")
+        torch.save({"prompt_embeds": numbered(number, 3, 8)}, folder / f"{number * 7919 + 4000:x}-flux.pt")
+    dataset = pack(folder)
+    assert (list(dataset[0]), len(dataset), "4 files of another kind" in warned(dataset)) == (["latents"], 4, True)
+    with pytest.raises(DataError, match="do not pair up"):
+        pack(folder, key="latents,prompt_embeds")
+
+
+def shards_of_latents(folder, counts=(5, 5, 2)):
+    latents, labels = numbered(0, sum(counts), 2, 2, 2), torch.arange(sum(counts)) % 3
+    for number, (part, its_labels) in enumerate(zip(latents.split(counts), labels.split(counts), strict=True)):
+        shard = {"latents": part.clone(), "latents_flip": part.flip(-1), "labels": its_labels.clone()}
+        save_file(shard, folder / f"rank0_shard{number}.safetensors")
+    torch.save({"mean": torch.zeros(1, 2, 1, 1), "std": torch.ones(1, 2, 1, 1)}, folder / "latents_stats.pt")
+    return latents, labels.tolist()
+
+
+@pytest.mark.parametrize(("unit_size", "block"), [(10**6, 10**6), (250, 10**6), (10**6, 150), (10**6, 20)])
+def test_files_of_many_samples(folder, monkeypatch, unit_size, block):
+    monkeypatch.setattr(writer, "BLOCK_BYTES", block)
+    latents, labels = shards_of_latents(folder)
+    dataset = pack(folder, batched=True, labels="labels", unit_size=unit_size)
+    pairs = zip(latents, labels, strict=True)
+    assert_same(dataset, [{"latents": x, "latents_flip": x.flip(-1), "target": label} for x, label in pairs])
+    assert dataset.names[4:6] == ["rank0_shard0.safetensors#4", "rank0_shard1.safetensors#0"]
+    assert (len(dataset.pack.rows) > 3) == (unit_size == 250)
+    assert "latents_stats.pt" in warned(dataset)
+
+
+def test_labelled_rows_are_taken_for_samples_unless_the_user_says_otherwise(folder):
+    latents, labels = shards_of_latents(folder)
+    dataset = PackedDataset(tensormill.pack(folder.parent, folder.with_name("out"), split="in", key="latents", **QUICK))
+    assert_same(dataset, zip(latents, labels, strict=True))
+    assert "as with --batched --labels labels" in summary(dataset)
+    whole = pack(folder, labels="none")
+    assert (len(whole), "add --batched" in warned(whole)) == (3, True)
+
+
+def test_a_first_axis_that_disagrees_is_refused(folder):
+    shards_of_latents(folder)
+    odd = {"latents": torch.ones(3, 2, 2, 2), "latents_flip": torch.ones(2, 2, 2, 2), "labels": torch.arange(3)}
+    save_file(odd, folder / "rank0_shard1.safetensors")
+    with pytest.raises(DataError, match=r"shard1.safetensors: 'latents_flip' has the shape \[2, 2, 2, 2\]"):
+        pack(folder, batched=True)
+
+
+def test_a_table_by_rows_or_whole_and_tiny_rows_in_several_units(folder, monkeypatch):
+    monkeypatch.setattr(plan, "_MOST_ROWS", 10)
+    rows = numbered(0, 30, 4)
+    table = pyarrow.table({"emb": list(rows.numpy()), "id": np.arange(30), "caption": ["a"] * 30})
+    pyarrow.parquet.write_table(table, folder / "part.parquet", row_group_size=7)
+    dataset = pack(folder, batched=True)
+    assert_same(dataset, [{"emb": row, "id": torch.tensor(number)} for number, row in enumerate(rows)])
+    assert (max(dataset.pack.rows) <= 10, "'caption'" in warned(dataset)) == (True, True)
+    assert_same(pack(folder), [{"emb": rows, "id": torch.arange(30)}])
+
+
+def test_class_folders_without_a_split(folder):
+    for number in range(6):
+        (folder / f"n0{number // 3}").mkdir(exist_ok=True)
+        np.savez(folder / f"n0{number // 3}/{number}.JPEG.npz", moments=numbered(number, 4, 2, 2), flip=np.ones(2))
+    dataset = pack(folder, key="moments")
+    assert_same(dataset, [(numbered(number, 4, 2, 2), number // 3) for number in range(6)])
+    assert (dataset.classes, "taken for classes" in summary(dataset)) == (["n00", "n01"], True)
+    with pytest.raises(DataError, match="Choose one with --key"):
+        pack(folder)
+
+
+def test_class_folders_may_hold_buckets_but_no_stray_shape(folder):
+    shapes = [(2, 2, 2), (2, 1, 4), (2, 4, 1)] * 2
+    for number, shape in enumerate(shapes):
+        (place := folder / "train" / ("cat", "dog")[number // 3]).mkdir(parents=True, exist_ok=True)
+        np.save(place / f"{number}.npy", numbered(number, *shape))
+    assert_same(pack(folder), [(numbered(number, *shape), number // 3) for number, shape in enumerate(shapes)])
+    root = data.class_folders(folder.with_name("classes"))
+    data.sample(root / "train/ant/0.npz", np.ones((4, 2, 3), np.float32), 0)
+    with pytest.raises(DataError, match="give --shape"):
+        pack(root, "other")
+    assert pack(root, "other", shape="4,-1,-1")[0][0].shape == (4, 2, 3)
+
+
+def test_splits_are_never_mixed_or_replaced_unasked(folder):
+    text_to_image(folder / "train", 3)
+    text_to_image(folder / "val", 2)
+    pack(folder)
+    before = data.contents(folder.with_name("out"))
+    for source, options in ((folder, {"split": "val"}), (folder / "val", {}), (folder, {"split": ""})):
+        with pytest.raises(UsageError, match=r"holds the pack of .*/in/train"):
+            tensormill.pack(source, folder.with_name("out"), **QUICK, **options)
+    assert data.contents(folder.with_name("out")) == before
+    assert len(pack(folder, "both", split="")) == 5
+    with pytest.raises(DataError, match="no folder 'test'"):
+        pack(folder, "test", split="test")
+    (folder / "cache").mkdir()
+    for name in ("train", "val"):
+        (folder / name).rename(folder / "cache" / name)
+    with pytest.raises(DataError, match="several splits: 'cache/train', 'cache/val'"):
+        pack(folder, "nested")
+
+
+def test_a_preview_says_what_packing_would_do_and_writes_nothing(folder, tmp_path):
+    def look(source):
+        return preview(PackSettings.checked(input=source, out=tmp_path / "out"))
+
+    samples = text_to_image(folder)
+    found = look(folder)
+    assert (found.obstacle, found.looks_batched, found.has_labels, found.is_table) == (None, False, False, False)
+    assert found.fields["text"] == ("float16", 2)
+    save_file(samples[0] | {"text": torch.ones(2, 6)}, folder / "0003.safetensors")
+    assert "0003.safetensors: 'text' is float32" in look(folder).obstacle
+    assert "fairseq" in look(data.speech(tmp_path / "speech", [3, 4])).obstacle
+    (tmp_path / "shards").mkdir()
+    shards_of_latents(tmp_path / "shards")
+    assert look(tmp_path / "shards").looks_batched
+    assert not (tmp_path / "out").exists()
+
+
+def test_only_a_pack_that_the_first_release_can_read_has_its_version(folder):
+    text_to_image(folder)
+    assert pack(folder).pack.manifest["outputs_format"] == "tensormill.pack/2"
+    classic = tensormill.pack(data.class_folders(folder.with_name("classes")), folder.with_name("classic"), **QUICK)
+    assert Pack.require(classic).manifest["outputs_format"] == "tensormill.pack/1"

@@ -1,0 +1,168 @@
+"""Where a pack's labels come from."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+
+import tensormill
+from tensormill import DataError, UsageError
+from tensormill.loading import PackedDataset
+from tests.support import data
+
+NAMES = ["00000/img00000000", "00000/img00000001", "00001/img00001000", "00001/img00001001"]
+LABELS = [2, 0, 2, 1]
+
+
+@pytest.fixture
+def root(tmp_path):
+    """Its folders are blocks of 1,000 files."""
+    for number, name in enumerate(NAMES):
+        (tmp_path / "in/vae" / name).parent.mkdir(parents=True, exist_ok=True)
+        np.save(tmp_path / f"in/vae/{name}.npy", np.full((2, 2, 2), number, np.float32))
+    return tmp_path / "in"
+
+
+def pack(root, split="vae", **options):
+    return PackedDataset(tensormill.pack(root, root.with_name("out"), split=split, workers=1, no_report=True, **options))
+
+
+def said(dataset):
+    return "\n".join([dataset.pack.manifest["summary"], *dataset.pack.manifest["warnings"]])
+
+
+def test_blocks_are_no_classes(root):
+    dataset = pack(root)
+    assert (dataset.targets, list(dataset[0])) == (None, ["data"])
+    assert "not taken for classes" in dataset.pack.manifest["warnings"][0]
+    (root / "vae/dataset.json").write_text('{"labels": null}')
+    assert pack(root).targets is None
+    assert pack(root, labels="folders").targets == [0, 0, 1, 1]
+
+
+def test_a_dataset_json_gives_the_labels_and_a_change_to_it_is_noticed(root):
+    for labels in (LABELS, LABELS[::-1]):
+        pairs = [[f"{name}.npy", label] for name, label in zip(NAMES, labels, strict=True)]
+        (root / "vae/dataset.json").write_text(json.dumps({"labels": pairs[::-1]}))
+        dataset = pack(root)
+        assert [(int(latent.max()), target) for latent, target in dataset] == list(enumerate(labels))
+        assert np.load(root.with_name("out") / "targets.npy").tolist() == labels
+        assert (dataset.classes, "dataset.json" in said(dataset)) == (["0", "1", "2"], True)
+    assert pack(root / "vae", "train").targets == labels
+    assert pack(root, labels="none").targets is None
+    (root / "vae/dataset.json").write_text(json.dumps({"labels": pairs[1:]}))
+    with pytest.raises(DataError, match=r"img00000000.npy: .*dataset.json has no label for it"):
+        pack(root)
+    (root / "vae/dataset.json").write_text('{"labels": [')
+    with pytest.raises(DataError, match="not valid JSON"):
+        pack(root)
+
+
+def test_class_folders_keep_their_names_beside_a_dataset_json_that_agrees(tmp_path):
+    root = data.class_folders(tmp_path / "in")
+    pairs = [[f"{name}/{number}.npz", at] for at, name in enumerate(("ant", "bee", "cat")) for number in range(3)]
+    for document in ({"labels": pairs}, {"name": "mine", "labels": ["ant", "bee", "cat"]}):
+        (root / "train/dataset.json").write_text(json.dumps(document))
+        assert pack(root, "train").classes == ["ant", "bee", "cat"]
+
+
+def lines(template, header="", ending="\n"):
+    rows = [template.format(path=name, name=name[6:], label=label) for name, label in zip(NAMES, LABELS, strict=True)]
+    return ending.join([header, *rows] if header else rows) + ending
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("l.csv", lines("{path}.npy,{label}")),
+        ("l.csv", "\ufeff" + lines('{label}, "vae/{path}.npy"', "Label,Path", "\r\n") + "\r\n"),
+        ("l.csv", lines("7;/pictures/{path}.JPEG;{label}.0", "id;file_name;class")),
+        ("l.tsv", lines("{name}\t{label}")),
+        ("l.jsonl", lines('{{"file": "./{path}.png", "label": {label}}}')),
+        ("l.json", json.dumps(dict(zip((name.replace("/", "\\") for name in NAMES), LABELS, strict=True)))),
+    ],
+)
+def test_a_file_of_labels_as_people_save_it(root, name, text):
+    (root / name).write_bytes(text.encode())
+    dataset = pack(root, labels=root / name)
+    assert (dataset.targets, dataset.pack.manifest["warnings"]) == (LABELS, [])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (lines("{path},{label}").encode("utf-16"), "not UTF-8"),
+        ((lines("{path},{label}") + f"{NAMES[0]},5\n").encode(), "two labels, 2 and 5"),
+        (lines("{path},{label},x").encode(), "line 1 has 3 columns"),
+        (lines("{path},").encode(), "neither a whole number nor a name"),
+        (b"other,1\n", "has no label for it"),
+    ],
+)
+def test_a_bad_file_of_labels(root, content, message):
+    (root / "l.csv").write_bytes(content)
+    with pytest.raises(DataError, match=message):
+        pack(root, labels="l.csv")
+
+
+def test_one_name_cannot_label_two_files(root):
+    np.save(root / "vae/00001/img00000000.npy", np.ones((2, 2, 2), np.float32))
+    (root / "l.csv").write_text(lines("{name},{label}"))
+    with pytest.raises(DataError, match="fits both"):
+        pack(root, labels="l.csv")
+
+
+def test_names_become_sorted_classes_across_units(root):
+    rows = [f"{name},{label}" for name, label in zip([*NAMES, "gone"], ["owl", "cat", "7", "owl", "cat"], strict=True)]
+    (root / "l.csv").write_text("\n".join(rows))
+    dataset = pack(root, labels="l.csv", unit_size=1)
+    assert (dataset.classes, dataset.targets) == (["7", "cat", "owl"], [2, 1, 0, 2])
+    assert "1 label for files that are not among those packed" in said(dataset)
+
+
+def test_labels_in_a_folder_beside_the_features(tmp_path):
+    root = tmp_path / "in"
+    for name in ("set_features", "set_labels", "words"):
+        (root / name).mkdir(parents=True)
+    for number in range(12):
+        np.save(root / f"set_features/{number}.npy", np.full((1, 4, 2, 2), number, np.float32))
+        np.save(root / f"set_labels/{number}.npy", np.array([number % 3]))
+        (root / f"words/{number}.txt").write_text("abc"[number % 3] + "\r\n")
+    choices = [{}, {"labels": root / "set_labels"}, {"labels": "words"}, {"batched": True}]
+    for options in [*({"split": "set_features"} | each for each in choices), {"split": "train"}]:
+        dataset = PackedDataset(tensormill.pack(root, tmp_path / options["split"], workers=1, **options))
+        assert sorted((int(x.max()), target) for x, target in dataset) == [(n, n % 3) for n in range(12)]
+        assert "12 samples of 3 classes" in said(dataset)
+    (root / "set_labels/7.npy").unlink()
+    with pytest.raises(DataError, match=r"set_features/7.npy: .* has no label"):
+        pack(root, "set_features")
+
+
+@pytest.mark.parametrize("stored", [int, float, torch.tensor, lambda n: torch.tensor([n]).bfloat16(), str])
+def test_labels_in_a_field(tmp_path, stored):
+    (root := tmp_path / "in").mkdir()
+    for number, label in enumerate(LABELS):
+        torch.save({"x": torch.ones(2, 2), "y": stored(label)}, root / f"{number}.pt")
+    dataset = pack(root, "train", labels="y")
+    assert ([target for _, target in dataset], dataset.pack.manifest["warnings"]) == (LABELS, [])
+
+
+def test_labels_that_cannot_be_used(tmp_path):
+    (root := tmp_path / "in").mkdir()
+    torch.save({"x": torch.ones(2, 2), "soft": torch.tensor(0.5), "target": torch.ones(3), "y": 1}, root / "0.pt")
+    for labels, error, message in [
+        ("soft", DataError, "0.5 is neither"),
+        ("target", DataError, "not one label for each sample"),
+        ("y", UsageError, "the field 'target' has the name"),
+        ("why", UsageError, "no file, folder or field"),
+        ("folders", UsageError, "needs a subfolder for each class"),
+    ]:
+        with pytest.raises(error, match=message):
+            pack(root, "train", labels=labels, key="x,target" if labels == "y" else "x")
+
+
+def test_one_array_of_labels_for_one_array_of_samples(tmp_path):
+    (root := tmp_path / "in").mkdir()
+    np.save(root / "features.npy", np.arange(8.0).reshape(4, 2))
+    np.save(root / "y.npy", LABELS)
+    assert pack(root, "train", labels="y.npy", batched=True, unit_size=100).targets == LABELS
