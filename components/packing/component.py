@@ -27,14 +27,19 @@ def packing(
     output_uri: str = "",
     split: str = "train",
     key: str = "",
+    labels: str = "",
+    batched: bool = False,
+    pattern: str = "",
+    exclude: str = "",
+    shape: str = "",
     unit_size: int = 1073741824,
     no_report: bool = False,
     workers: int = 4,
 ) -> str:
-    """Pack class folders of latents into a few memory-mappable shards."""
+    """Pack a dataset's samples into a few memory-mappable shards."""
     from tensormill.components import runtime
 
-    return runtime.whole("packing", {"input_uri": input_uri, "input_dataset": input_dataset, "output_uri": output_uri, "split": split, "key": key, "unit_size": unit_size, "no_report": no_report, "workers": workers, "result": result, "metrics": metrics, "report": report, "output_dataset": output_dataset})
+    return runtime.whole("packing", {"input_uri": input_uri, "input_dataset": input_dataset, "output_uri": output_uri, "split": split, "key": key, "labels": labels, "batched": batched, "pattern": pattern, "exclude": exclude, "shape": shape, "unit_size": unit_size, "no_report": no_report, "workers": workers, "result": result, "metrics": metrics, "report": report, "output_dataset": output_dataset})
 
 
 @component(Size("1", "1536Mi"))
@@ -45,15 +50,20 @@ def plan_packing(
     output_uri: str = "",
     split: str = "train",
     key: str = "",
+    labels: str = "",
+    batched: bool = False,
+    pattern: str = "",
+    exclude: str = "",
+    shape: str = "",
     unit_size: int = 1073741824,
     no_report: bool = False,
     workers: int = 4,
     fan_out: str = "auto",
 ) -> NamedTuple("Route", Output=bool, parts=list[str], needs_gpu=bool, uri=str):
-    """List the classes and samples, and divide them into shards."""
+    """List the samples, and divide them into shards."""
     from tensormill.components import runtime
 
-    return tuple(runtime.plan_route("packing", {"input_uri": input_uri, "input_dataset": input_dataset, "output_uri": output_uri, "split": split, "key": key, "unit_size": unit_size, "no_report": no_report, "workers": workers, "fan_out": fan_out, "plan": plan}))
+    return tuple(runtime.plan_route("packing", {"input_uri": input_uri, "input_dataset": input_dataset, "output_uri": output_uri, "split": split, "key": key, "labels": labels, "batched": batched, "pattern": pattern, "exclude": exclude, "shape": shape, "unit_size": unit_size, "no_report": no_report, "workers": workers, "fan_out": fan_out, "plan": plan}))
 
 
 @component(Size("2", "3Gi"))

@@ -1,12 +1,17 @@
 # PIPELINE DEFINITION
 # Name: packing
-# Description: Pack class folders of latents into a few memory-mappable shards.
+# Description: Pack a dataset's samples into a few memory-mappable shards.
 # Inputs:
+#    batched: bool [Default: False]
+#    exclude: str [Default: '']
 #    input_dataset: system.Dataset
 #    input_uri: str [Default: '']
 #    key: str [Default: '']
+#    labels: str [Default: '']
 #    no_report: bool [Default: False]
 #    output_uri: str [Default: '']
+#    pattern: str [Default: '']
+#    shape: str [Default: '']
 #    split: str [Default: 'train']
 #    unit_size: int [Default: 1073741824.0]
 #    workers: int [Default: 4.0]
@@ -28,15 +33,33 @@ components:
           description: The input as an artifact, in place of input_uri.
           isOptional: true
       parameters:
+        batched:
+          defaultValue: false
+          description: Each file's first axis counts samples.
+          isOptional: true
+          parameterType: BOOLEAN
+        exclude:
+          defaultValue: ''
+          description: Globs of files or folders to leave out.
+          isOptional: true
+          parameterType: STRING
         input_uri:
           defaultValue: ''
-          description: Root with SPLIT/CLASS/NAME.npz below it.
+          description: A folder of tensor files, a root with SPLIT folders, or one
+            file.
           isOptional: true
           parameterType: STRING
         key:
           defaultValue: ''
-          description: The entry that holds the latent. By default, vae_output or
-            the only array.
+          description: The fields to pack, by name or glob. By default all, or in
+            class folders vae_output or the only array.
+          isOptional: true
+          parameterType: STRING
+        labels:
+          defaultValue: ''
+          description: A field, a folder with a file for each sample, a JSON or CSV
+            file of paths and labels, `folders` or `none`. By default, a dataset.json
+            beside the files, or the class folders.
           isOptional: true
           parameterType: STRING
         no_report:
@@ -51,9 +74,21 @@ components:
             run''s pipeline root.'
           isOptional: true
           parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
+        shape:
+          defaultValue: ''
+          description: The shape that the main field must have, such as 4,-1,-1, with
+            -1 for any length. By default any, or in class folders the usual one.
+          isOptional: true
+          parameterType: STRING
         split:
           defaultValue: train
-          description: The split to pack.
+          description: The subfolder to pack. A folder without splits is packed whole.
           isOptional: true
           parameterType: STRING
         unit_size:
@@ -112,15 +147,18 @@ deploymentSpec:
           \ *\n\ndef packing(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
           \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
-          \ str = \"\",\n    split: str = \"train\",\n    key: str = \"\",\n    unit_size:\
-          \ int = 1073741824,\n    no_report: bool = False,\n    workers: int = 4,\n\
-          ) -> str:\n    \"\"\"Pack class folders of latents into a few memory-mappable\
-          \ shards.\"\"\"\n    from tensormill.components import runtime\n\n    return\
-          \ runtime.whole(\"packing\", {\"input_uri\": input_uri, \"input_dataset\"\
-          : input_dataset, \"output_uri\": output_uri, \"split\": split, \"key\":\
-          \ key, \"unit_size\": unit_size, \"no_report\": no_report, \"workers\":\
-          \ workers, \"result\": result, \"metrics\": metrics, \"report\": report,\
-          \ \"output_dataset\": output_dataset})\n\n"
+          \ str = \"\",\n    split: str = \"train\",\n    key: str = \"\",\n    labels:\
+          \ str = \"\",\n    batched: bool = False,\n    pattern: str = \"\",\n  \
+          \  exclude: str = \"\",\n    shape: str = \"\",\n    unit_size: int = 1073741824,\n\
+          \    no_report: bool = False,\n    workers: int = 4,\n) -> str:\n    \"\"\
+          \"Pack a dataset's samples into a few memory-mappable shards.\"\"\"\n  \
+          \  from tensormill.components import runtime\n\n    return runtime.whole(\"\
+          packing\", {\"input_uri\": input_uri, \"input_dataset\": input_dataset,\
+          \ \"output_uri\": output_uri, \"split\": split, \"key\": key, \"labels\"\
+          : labels, \"batched\": batched, \"pattern\": pattern, \"exclude\": exclude,\
+          \ \"shape\": shape, \"unit_size\": unit_size, \"no_report\": no_report,\
+          \ \"workers\": workers, \"result\": result, \"metrics\": metrics, \"report\"\
+          : report, \"output_dataset\": output_dataset})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 2.0
@@ -163,14 +201,24 @@ root:
           name: comp-packing
         inputs:
           parameters:
+            batched:
+              componentInputParameter: batched
+            exclude:
+              componentInputParameter: exclude
             input_uri:
               componentInputParameter: input_uri
             key:
               componentInputParameter: key
+            labels:
+              componentInputParameter: labels
             no_report:
               componentInputParameter: no_report
             output_uri:
               componentInputParameter: output_uri
+            pattern:
+              componentInputParameter: pattern
+            shape:
+              componentInputParameter: shape
             split:
               componentInputParameter: split
             unit_size:
@@ -186,15 +234,32 @@ root:
           name: packing
   inputDefinitions:
     parameters:
+      batched:
+        defaultValue: false
+        description: Each file's first axis counts samples.
+        isOptional: true
+        parameterType: BOOLEAN
+      exclude:
+        defaultValue: ''
+        description: Globs of files or folders to leave out.
+        isOptional: true
+        parameterType: STRING
       input_uri:
         defaultValue: ''
-        description: Root with SPLIT/CLASS/NAME.npz below it.
+        description: A folder of tensor files, a root with SPLIT folders, or one file.
         isOptional: true
         parameterType: STRING
       key:
         defaultValue: ''
-        description: The entry that holds the latent. By default, vae_output or the
-          only array.
+        description: The fields to pack, by name or glob. By default all, or in class
+          folders vae_output or the only array.
+        isOptional: true
+        parameterType: STRING
+      labels:
+        defaultValue: ''
+        description: A field, a folder with a file for each sample, a JSON or CSV
+          file of paths and labels, `folders` or `none`. By default, a dataset.json
+          beside the files, or the class folders.
         isOptional: true
         parameterType: STRING
       no_report:
@@ -209,9 +274,21 @@ root:
           pipeline root.'
         isOptional: true
         parameterType: STRING
+      pattern:
+        defaultValue: ''
+        description: 'Glob that picks the files: by relative path if it has a slash,
+          otherwise by name.'
+        isOptional: true
+        parameterType: STRING
+      shape:
+        defaultValue: ''
+        description: The shape that the main field must have, such as 4,-1,-1, with
+          -1 for any length. By default any, or in class folders the usual one.
+        isOptional: true
+        parameterType: STRING
       split:
         defaultValue: train
-        description: The split to pack.
+        description: The subfolder to pack. A folder without splits is packed whole.
         isOptional: true
         parameterType: STRING
       unit_size:

@@ -1,12 +1,17 @@
 # PIPELINE DEFINITION
 # Name: packing
-# Description: Pack class folders of latents into a few memory-mappable shards.
+# Description: Pack a dataset's samples into a few memory-mappable shards.
 # Inputs:
+#    batched: bool [Default: False]
+#    exclude: str [Default: '']
 #    fan_out: str [Default: 'auto']
 #    input_uri: str
 #    key: str [Default: '']
+#    labels: str [Default: '']
 #    no_report: bool [Default: False]
 #    output_uri: str [Default: '']
+#    pattern: str [Default: '']
+#    shape: str [Default: '']
 #    split: str [Default: 'train']
 #    unit_size: int [Default: 1073741824.0]
 #    workers: int [Default: 4.0]
@@ -191,6 +196,14 @@ components:
             schemaVersion: 0.0.1
           isOptional: true
       parameters:
+        batched:
+          defaultValue: false
+          isOptional: true
+          parameterType: BOOLEAN
+        exclude:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
         fan_out:
           defaultValue: auto
           isOptional: true
@@ -203,11 +216,23 @@ components:
           defaultValue: ''
           isOptional: true
           parameterType: STRING
+        labels:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
         no_report:
           defaultValue: false
           isOptional: true
           parameterType: BOOLEAN
         output_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        pattern:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        shape:
           defaultValue: ''
           isOptional: true
           parameterType: STRING
@@ -355,16 +380,18 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef plan_packing(\n    plan: Output[Artifact],\n    input_uri: str\
           \ = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri: str\
-          \ = \"\",\n    split: str = \"train\",\n    key: str = \"\",\n    unit_size:\
-          \ int = 1073741824,\n    no_report: bool = False,\n    workers: int = 4,\n\
-          \    fan_out: str = \"auto\",\n) -> NamedTuple(\"Route\", Output=bool, parts=list[str],\
-          \ needs_gpu=bool, uri=str):\n    \"\"\"List the classes and samples, and\
-          \ divide them into shards.\"\"\"\n    from tensormill.components import\
-          \ runtime\n\n    return tuple(runtime.plan_route(\"packing\", {\"input_uri\"\
-          : input_uri, \"input_dataset\": input_dataset, \"output_uri\": output_uri,\
-          \ \"split\": split, \"key\": key, \"unit_size\": unit_size, \"no_report\"\
-          : no_report, \"workers\": workers, \"fan_out\": fan_out, \"plan\": plan}))\n\
-          \n"
+          \ = \"\",\n    split: str = \"train\",\n    key: str = \"\",\n    labels:\
+          \ str = \"\",\n    batched: bool = False,\n    pattern: str = \"\",\n  \
+          \  exclude: str = \"\",\n    shape: str = \"\",\n    unit_size: int = 1073741824,\n\
+          \    no_report: bool = False,\n    workers: int = 4,\n    fan_out: str =\
+          \ \"auto\",\n) -> NamedTuple(\"Route\", Output=bool, parts=list[str], needs_gpu=bool,\
+          \ uri=str):\n    \"\"\"List the samples, and divide them into shards.\"\"\
+          \"\n    from tensormill.components import runtime\n\n    return tuple(runtime.plan_route(\"\
+          packing\", {\"input_uri\": input_uri, \"input_dataset\": input_dataset,\
+          \ \"output_uri\": output_uri, \"split\": split, \"key\": key, \"labels\"\
+          : labels, \"batched\": batched, \"pattern\": pattern, \"exclude\": exclude,\
+          \ \"shape\": shape, \"unit_size\": unit_size, \"no_report\": no_report,\
+          \ \"workers\": workers, \"fan_out\": fan_out, \"plan\": plan}))\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -374,7 +401,7 @@ deploymentSpec:
           resourceCpuRequest: '1'
           resourceMemoryRequest: 1536Mi
 pipelineInfo:
-  description: Pack class folders of latents into a few memory-mappable shards.
+  description: Pack a dataset's samples into a few memory-mappable shards.
   name: packing
 root:
   dag:
@@ -437,16 +464,26 @@ root:
           name: comp-plan-packing
         inputs:
           parameters:
+            batched:
+              componentInputParameter: batched
+            exclude:
+              componentInputParameter: exclude
             fan_out:
               componentInputParameter: fan_out
             input_uri:
               componentInputParameter: input_uri
             key:
               componentInputParameter: key
+            labels:
+              componentInputParameter: labels
             no_report:
               componentInputParameter: no_report
             output_uri:
               componentInputParameter: output_uri
+            pattern:
+              componentInputParameter: pattern
+            shape:
+              componentInputParameter: shape
             split:
               componentInputParameter: split
             unit_size:
@@ -462,6 +499,16 @@ root:
           name: plan-packing
   inputDefinitions:
     parameters:
+      batched:
+        defaultValue: false
+        description: Each file's first axis counts samples.
+        isOptional: true
+        parameterType: BOOLEAN
+      exclude:
+        defaultValue: ''
+        description: Globs of files or folders to leave out.
+        isOptional: true
+        parameterType: STRING
       fan_out:
         defaultValue: auto
         description: 'Whether to spread the work over pods: auto (by its size), always
@@ -469,12 +516,19 @@ root:
         isOptional: true
         parameterType: STRING
       input_uri:
-        description: Root with SPLIT/CLASS/NAME.npz below it.
+        description: A folder of tensor files, a root with SPLIT folders, or one file.
         parameterType: STRING
       key:
         defaultValue: ''
-        description: The entry that holds the latent. By default, vae_output or the
-          only array.
+        description: The fields to pack, by name or glob. By default all, or in class
+          folders vae_output or the only array.
+        isOptional: true
+        parameterType: STRING
+      labels:
+        defaultValue: ''
+        description: A field, a folder with a file for each sample, a JSON or CSV
+          file of paths and labels, `folders` or `none`. By default, a dataset.json
+          beside the files, or the class folders.
         isOptional: true
         parameterType: STRING
       no_report:
@@ -489,9 +543,21 @@ root:
           pipeline root.'
         isOptional: true
         parameterType: STRING
+      pattern:
+        defaultValue: ''
+        description: 'Glob that picks the files: by relative path if it has a slash,
+          otherwise by name.'
+        isOptional: true
+        parameterType: STRING
+      shape:
+        defaultValue: ''
+        description: The shape that the main field must have, such as 4,-1,-1, with
+          -1 for any length. By default any, or in class folders the usual one.
+        isOptional: true
+        parameterType: STRING
       split:
         defaultValue: train
-        description: The split to pack.
+        description: The subfolder to pack. A folder without splits is packed whole.
         isOptional: true
         parameterType: STRING
       unit_size:

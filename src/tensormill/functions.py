@@ -329,20 +329,30 @@ def pack(
     out: Location,
     *,
     split: str = "train",
-    key: str | None = None,
+    key: Sequence[str] | str | None = None,
+    labels: str | None = None,
+    batched: bool = False,
+    pattern: str | None = None,
+    exclude: Sequence[str] | str | None = None,
+    shape: Sequence[int] | str | None = None,
     unit_size: int = 1073741824,
     no_report: bool = False,
     workers: int | None = None,
 ) -> str:
-    """Pack class folders of latents into a few memory-mappable shards.
+    """Pack a dataset's samples into a few memory-mappable shards.
 
     Returns the output's URI.
 
     Args:
-        input: Root with SPLIT/CLASS/NAME.npz below it.
+        input: A folder of tensor files, a root with SPLIT folders, or one file.
         out: Folder for the outputs: a path, or a gs://, s3:// or minio:// URI.
-        split: The split to pack.
-        key: The entry that holds the latent. By default, vae_output or the only array.
+        split: The subfolder to pack. A folder without splits is packed whole.
+        key: The fields to pack, by name or glob. By default all, or in class folders vae_output or the only array.
+        labels: A field, a folder with a file for each sample, a JSON or CSV file of paths and labels, `folders` or `none`. By default, a dataset.json beside the files, or the class folders.
+        batched: Each file's first axis counts samples.
+        pattern: Glob that picks the files: by relative path if it has a slash, otherwise by name.
+        exclude: Globs of files or folders to leave out.
+        shape: The shape that the main field must have, such as 4,-1,-1, with -1 for any length. By default any, or in class folders the usual one.
         unit_size: Input bytes in one shard, which is also the unit of work.
         no_report: Leave out the HTML report.
         workers: Processes to use. By default, the CPU quota.
@@ -352,6 +362,11 @@ def pack(
         "out": out,
         "split": split,
         "key": key,
+        "labels": labels,
+        "batched": batched,
+        "pattern": pattern,
+        "exclude": exclude,
+        "shape": shape,
         "unit_size": unit_size,
         "no_report": no_report,
     }

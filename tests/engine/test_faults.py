@@ -86,7 +86,6 @@ CASES = [
         {"labels": "score", "unit_size": 1500},
         {"key": "pooled", "labels": "none"},
         "0007.safetensors",
-        variant="fields",
     ),
     Case("mixing", packed, {}, {"seed": 5}),
 ]

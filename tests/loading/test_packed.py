@@ -138,7 +138,9 @@ def test_a_shard_of_the_first_release_is_checked_whole_and_a_large_one_only_once
 def test_more_shards_than_file_descriptors_or_maps(tmp_path, monkeypatch, count):
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
     np.save(tmp_path / "rows.npy", np.arange(count)[:, None])
-    dataset = PackedDataset(tensormill.pack(tmp_path / "rows.npy", tmp_path / "pack", batched=True, unit_size=1, **QUICK))
+    dataset = PackedDataset(
+        tensormill.pack(tmp_path / "rows.npy", tmp_path / "pack", batched=True, unit_size=1, **QUICK)
+    )
     assert len(dataset.pack.rows) == count
     monkeypatch.setattr(shards, "_MOST_OPEN", count - 10)
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)

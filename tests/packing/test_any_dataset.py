@@ -73,7 +73,9 @@ def test_keys_patterns_and_exclusions_choose(folder):
 
 def test_the_workers_change_no_byte_and_validation_checks_the_pack(folder, cli):
     text_to_image(folder)
-    one, two = (tensormill.pack(folder, folder.with_name(f"w{n}"), unit_size=1500, workers=n, no_report=True) for n in (1, 2))
+    one, two = (
+        tensormill.pack(folder, folder.with_name(f"w{n}"), unit_size=1500, workers=n, no_report=True) for n in (1, 2)
+    )
     assert data.contents(one) == data.contents(two)
     cli("validate", one, "--strict", "--shape", "2,-1,-1", "--out", folder.with_name("checked"))
     data.flip_byte(folder.with_name("w1") / "shard_00001.npy", -1)
@@ -112,7 +114,9 @@ def test_bare_tensors_strided_or_empty_or_beside_dicts(folder):
 def test_what_is_not_packed_is_named(folder):
     for number in range(70):
         extra = {"rare": torch.ones(2)} if number == 34 else {}
-        torch.save({"x": numbered(number, 2, 2), "caption": "a cat", "steps": number, **extra}, folder / f"{number:02}.pt")
+        torch.save(
+            {"x": numbered(number, 2, 2), "caption": "a cat", "steps": number, **extra}, folder / f"{number:02}.pt"
+        )
     torch.save({"mean": torch.zeros(2), "std": torch.ones(2)}, folder / "latents_stats.pt")
     torch.save({"vocabulary": torch.arange(5)}, folder / "31_tokenizer.pt")
     dataset = pack(folder, unit_size=1)

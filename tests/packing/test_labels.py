@@ -25,7 +25,9 @@ def root(tmp_path):
 
 
 def pack(root, split="vae", **options):
-    return PackedDataset(tensormill.pack(root, root.with_name("out"), split=split, workers=1, no_report=True, **options))
+    return PackedDataset(
+        tensormill.pack(root, root.with_name("out"), split=split, workers=1, no_report=True, **options)
+    )
 
 
 def said(dataset):

@@ -12,6 +12,6 @@ STEP_COMMANDS = {
     "shard": ("sharding", "Build the shards of a COIL index, and verify that they hold every posting once."),
     "search": ("sharding", "Rank an index's documents for each query, exactly. Ties go to the lower id."),
     "validate": ("validation", "Read every byte of a dataset, report all that is wrong, and fail if it has errors."),
-    "pack": ("packing", "Pack class folders of latents into a few memory-mappable shards."),
+    "pack": ("packing", "Pack a dataset's samples into a few memory-mappable shards."),
     "mix": ("mixing", "Record a weighted mixture of packed datasets, for a trainer to open by one URI."),
 }

@@ -109,14 +109,18 @@ def by_default(settings: PackSettings, source: Source, files: Sequence[Entry]) -
 
 
 def _from_dataset_json(settings: PackSettings, source: Source, files: Sequence[Entry]) -> Labels | None:
-    """One beside the split may be another split's."""
-    for folder in dict.fromkeys([source.folder, settings.input]):
+    """The nearest one above all the files, within the input. One above the split may be another split's."""
+    folder = pairing.shared_folder(files)
+    while storage.is_within(folder, min(source.folder, settings.input, key=len)):
         uri = f"{folder}/{_DATASET_JSON}"
         table = label_files.read_dataset_json(uri) if storage.at(uri).stat(uri) else None
-        if table and folder != source.folder:
+        if table and not storage.is_within(folder, source.folder):
             table = {path: label for path, label in table.items() if path.startswith(f"{settings.split}/")}
         if table:
             return _from_table(uri, table, files)
+        if not folder:
+            break
+        folder = folder.rpartition("/")[0]
     return None
 
 

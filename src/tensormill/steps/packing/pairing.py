@@ -39,7 +39,7 @@ def _matched(
 
 
 def _by_path(entries: Sequence[Entry]) -> Key:
-    start = _shared_folder(entries)
+    start = len(shared_folder(entries)) + 1
     return lambda entry: entry.uri[start:].rpartition(".")[0]
 
 
@@ -57,7 +57,7 @@ def _by_own_words(entries: Sequence[Entry]) -> Key:
     return lambda entry: " ".join(word for word in words(entry) if word not in shared)
 
 
-def _shared_folder(entries: Sequence[Entry]) -> int:
-    """The length of the folder that holds them all, with its slash."""
+def shared_folder(entries: Sequence[Entry]) -> str:
+    """The innermost folder that holds them all."""
     uris = [entry.uri for entry in entries]
-    return os.path.commonprefix([min(uris), max(uris)]).rfind("/") + 1  # noqa: RUF071 (the slash is sought after)
+    return os.path.commonprefix([min(uris), max(uris)]).rpartition("/")[0]  # noqa: RUF071 (the slash is sought after)

@@ -9,7 +9,7 @@ from tensormill.datasets.listing import Omitted, Top, Tree
 from tensormill.errors import DataError, UsageError, counted, raise_all
 from tensormill.files import opening
 from tensormill.files.container import listed
-from tensormill.steps.packing.settings import FOLDERS, TRAIN, PackSettings
+from tensormill.steps.packing.settings import FOLDERS, NONE, TRAIN, PackSettings
 from tensormill.storage import Entry
 
 
@@ -78,9 +78,11 @@ def _listed(settings: PackSettings, split: str) -> Source:
     source = Source(folder, files, omitted)
     if settings.pattern is None:
         _leave_out_metadata(source)
-    if any("/" in entry.uri[len(folder) + 1 :] for entry in source.files):
+    subfolders = {entry.uri[: entry.uri.find("/", len(folder) + 1) + 1] for entry in source.files} - {""}
+    in_split = bool(split) or names.is_split(storage.basename(folder))
+    may_be_classes = len(subfolders) > (0 if in_split or settings.labels == FOLDERS else 1)
+    if may_be_classes and settings.labels != NONE:
         if settings.labels != FOLDERS:
-            in_split = bool(split) or names.is_split(storage.basename(folder))
             source.not_classes = lookalikes.why_not_classes(folder, source.files, in_split=in_split, any_shape=True)
         if source.not_classes is None:
             source.split = classes.split_in(tree, source.files, omitted, settings.input, settings.exclude)
