@@ -1,30 +1,25 @@
 """Decides from a few headers what `stats` reads. Options that do not suit the data are refused here, once."""
 
-import math
-import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from tensormill import storage
-from tensormill.datasets import fields, guesses, inputs, measuring, names, survey
-from tensormill.datasets.features import NAME_WITHOUT_KEY, Feature, Surroundings
+from tensormill.datasets import fields, inputs, main_array, measuring, signatures, surroundings
+from tensormill.datasets.features import NAME_WITHOUT_KEY, Feature
 from tensormill.datasets.guesses import Axis
+from tensormill.datasets.header_sample import HeaderSample, Seen
 from tensormill.datasets.headers import Header
 from tensormill.datasets.inputs import Inputs
-from tensormill.datasets.lerobot import Robot
-from tensormill.datasets.measuring import Seen, Size
+from tensormill.datasets.main_array import Guess
+from tensormill.datasets.measuring import Size
 from tensormill.datasets.selection import Selection
-from tensormill.errors import BadFileError, DataError, UsageError, counted, raise_all
-from tensormill.files import dtypes, opening
-from tensormill.files.container import BARE, TensorFile, listed
-from tensormill.storage import Entry
+from tensormill.datasets.survey import commonest
+from tensormill.errors import DataError, UsageError, counted, raise_all
+from tensormill.files import dtypes
+from tensormill.files.container import BARE, listed
 
-_SEARCHED = 500
-"""Files that are opened, at most, before a key is said to match nothing."""
-_SIZE = re.compile(r"\d+(?:x\d+)+")
-_POOLED_FOLDERS = 8
+_Arrays = list[tuple[str | None, list[Seen]]]
+"""Each feature's key, and its arrays in the sample."""
 
 
 @dataclass(frozen=True)
@@ -39,104 +34,19 @@ class Request:
     """Whether the axis must hold means and then spreads."""
 
 
-class Guess(NamedTuple):
-    key: str | None
-    """None where no key is needed."""
-    why: str
-
-
-class _Sample:
-    """The headers of an even sample of the files, and of a few that are named or placed otherwise."""
-
-    def __init__(self, found: Inputs, keys: Sequence[str], *, strict: bool) -> None:
-        self._found, self._keys = found, keys
-        files = _without_metadata(found.files) if not keys else found.files
-        even = survey.survey(files, self._header, strict=strict)
-        self.even = set(even)
-        others = [entry for entry in survey.varied_sample(files) if entry.uri not in even]
-        self.headers = [*even.values(), *self._sound(others)] if even else []
-        self.where = storage.parent(files[0].uri) if len(files) > 1 else files[0].uri
-        while not storage.is_within(files[-1].uri, self.where) and storage.parent(self.where) != self.where:
-            self.where = storage.parent(self.where)
-
-    def holding(self, key: str) -> list[Seen]:
-        """A key that the sample lacks is looked for in more files."""
-        seen = self._matches(key)
-        if not seen and not all(header.is_bare for header in self.headers):
-            files = self._found.files
-            more = self._sound(files[:: math.ceil(len(files) / _SEARCHED) | 1])
-            known = {header.uri for header in self.headers}
-            self.headers += [header for header in more if header.uri not in known]
-            seen = self._matches(key)
-        return seen
-
-    def typical(self, seen: list[Seen]) -> list[Seen]:
-        """Only the even sample says what is usual."""
-        return [each for each in seen if each.header.uri in self.even] or seen
-
-    def _matches(self, key: str) -> list[Seen]:
-        return [
-            Seen(header, name, header.forms[name])
-            for header in self.headers
-            for name in fields.resolve(key, header.keys)
-            if name in header.forms
-        ]
-
-    def _header(self, file: TensorFile) -> Header | None:
-        """None for a file without rows."""
-        header = Header.of(file, self._keys, batched=file.uri in self._found.shards)
-        if not header.forms and not file.is_side_file:
-            file.tensor(next((key for key in self._keys if key in header.keys), None))  # It says what is there instead.
-        return header if not header.forms or any(form.size for form in header.forms.values()) else None
-
-    def _sound(self, entries: Sequence[Entry]) -> list[Header]:
-        described = survey.describe_each(entries, self._header)
-        return [header for _, header in described if isinstance(header, Header)]
-
-
 def choose(found: Inputs, request: Request, *, strict: bool) -> Selection | None:
     """None if no file has rows. With `strict`, no file is to be skipped as bad."""
-    keys = request.keys or _robot_keys(found)
-    sample = _Sample(found, keys, strict=strict)
-    if not sample.headers:
-        return None
-    warnings: list[str] = []
-    named = None
-    groups: list[tuple[str | None, list[Seen]]] = []
-    if request.keys:
-        keys = fields.rejoin(keys, {key for header in sample.headers for key in header.keys})
-        groups = [(key, _under_key(sample, key, several=len(keys) > 1)) for key in keys]
-    elif keys:
-        if request.names:
-            raise UsageError(f"{sample.where}: --name needs a --key to rename. The features: {listed(keys)}.")
-        groups = _robot_groups(sample, keys, warnings)
-    by_key = bool(groups)
-    if not groups:
-        seen = _only_arrays(sample, strict=strict)
-        glob = _glob_for([each.field for each in seen], sample)
-        by_key = glob is not None
-        named = None if glob else fields.usual_name({each.header.uri: each.field or None for each in seen})
-        groups = [(glob or survey.commonest(each.field for each in sample.typical(seen)) or None, seen)]
-    features = []
-    for (key, seen), name in zip(groups, _names([key for key, _ in groups], request.names), strict=True):
-        feature = _feature(name, key, seen, sample, request, warnings, strict=strict, robots=found.robots)
-        if feature is None:
-            return None
-        features.append(feature)
-    warnings += _pooled_folders(found, features)
-    is_all_of_them = [robot.root for robot in found.robots] == list(found.roots)
-    frames = sum(robot.frames or 0 for robot in found.robots) if is_all_of_them else 0
-    return Selection(features, by_key, named, found.shards, warnings, frames)
+    return _Chooser(found, request, strict=strict).selection()
 
 
 def main_key(
     roots: Sequence[str], pattern: str | None = None, exclude: Sequence[str] = (), out: str | None = None
 ) -> Guess:
-    """The key of a folder's main array. It asks, with a `UsageError`, if the headers leave that open."""
+    """The key of a folder's main array. If the headers leave it open, a `UsageError` asks for one."""
     found = _listed(roots, pattern, exclude, out)
     if found.robots:
         return Guess(None, "Every numeric feature of the LeRobot dataset is taken.")
-    return _main_key(_Sample(found, (), strict=False))
+    return main_array.guess(HeaderSample(found, (), strict=False))
 
 
 def channel_axis(
@@ -151,13 +61,12 @@ def channel_axis(
     found = _listed(roots, pattern, exclude, out)
     if found.robots:
         return Axis(-1, "Axis -1 holds the dimensions: each row of a LeRobot table is a frame.")
-    sample = _Sample(found, keys, strict=False)
+    sample = HeaderSample(found, keys, strict=False)
     if not sample.headers:
-        raise DataError(f"{', '.join(roots)}: no file has any rows.")
-    groups = [_under_key(sample, key, several=len(keys) > 1) for key in keys] or [_only_arrays(sample, strict=False)]
-    axes = [measuring.likely_axis(sample.typical(seen)) for seen in groups]
-    first = axes[0]
-    if first and all(axis and axis.axis == first.axis for axis in axes):
+        raise DataError(f"{sample.where}: no file has any rows.")
+    groups = [seen for _, seen in _under_keys(sample, keys)] or [main_array.only_arrays(sample, strict=False)]
+    first, *others = (measuring.likely_axis(sample.typical(seen)) for seen in groups)
+    if first and all(axis and axis.axis == first.axis for axis in others):
         return first
     shapes = list(dict.fromkeys(str(list(each.form.shape)) for seen in groups for each in seen))
     raise UsageError(
@@ -173,129 +82,135 @@ def _listed(roots: Sequence[str], pattern: str | None, exclude: Sequence[str], o
     return found
 
 
-def _without_metadata(files: list[Entry]) -> list[Entry]:
-    """Tables and pickles are the data where they outnumber and outweigh the other files."""
-    others = [entry for entry in files if not entry.uri.endswith(opening.OFTEN_METADATA)]
-    if len(others) in (0, len(files)):
-        return files
-    are_lighter = 2 * sum(entry.size for entry in others) < sum(entry.size for entry in files)
-    return files if are_lighter and 2 * len(others) < len(files) else others
+def _under_keys(sample: HeaderSample, keys: Sequence[str]) -> _Arrays:
+    keys = fields.rejoin(keys, {key for header in sample.headers for key in header.keys})
+    return [(key, sample.require(key, may_be_bare=len(keys) == 1)) for key in keys]
 
 
-def _robot_keys(found: Inputs) -> tuple[str, ...]:
-    """Several datasets give the features that they all have."""
-    if not found.robots:
-        return ()
-    return tuple(key for key in found.robots[0].features if all(key in robot.features for robot in found.robots))
+class _Chooser:
+    def __init__(self, found: Inputs, request: Request, *, strict: bool) -> None:
+        self._found, self._request, self._strict = found, request, strict
+        self._robots = found.robots
+        self._keys = request.keys or self._shared_by_robots()
+        self._sample = HeaderSample(found, self._keys, strict=strict)
+        self._warnings: list[str] = []
 
+    def selection(self) -> Selection | None:
+        if not self._sample.headers:
+            return None
+        named = None
+        if self._request.keys:
+            arrays = _under_keys(self._sample, self._keys)
+        elif self._keys:
+            arrays = self._of_robots()
+        else:
+            seen = main_array.only_arrays(self._sample, strict=self._strict)
+            arrays = [(self._key_of_only_arrays(seen), seen)]
+            if len({each.field for each in seen} - {BARE}) < 2:
+                named = fields.usual_name({each.header.uri: each.field or None for each in seen})
+        if not all(any(each.form.size for each in seen) for _, seen in arrays):
+            return None
+        names = _names([key for key, _ in arrays], self._request.names)
+        features = [self._feature(name, key, seen) for name, (key, seen) in zip(names, arrays, strict=True)]
+        by_key = bool(self._keys) or (named is None and features[0].key is not None)
+        if not by_key or not arrays[0][1][0].field:
+            self._warnings += surroundings.pooled_folders(self._found, features[0].surroundings)
+        is_whole = [robot.root for robot in self._robots] == list(self._found.roots)
+        frames = sum(robot.frames or 0 for robot in self._robots) if is_whole else 0
+        return Selection(features, by_key, named, self._found.shards, self._strict, self._warnings, frames)
 
-def _robot_groups(sample: _Sample, keys: Sequence[str], warnings: list[str]) -> list[tuple[str | None, list[Seen]]]:
-    entries = {key for header in sample.headers for key in header.keys}
-    groups = {key: sample.holding(key) for key in keys if key in entries}
-    absent = [key for key in keys if not groups.get(key)]
-    if absent:
-        warnings.append(
-            f"Not read: {listed(absent)}, which meta/info.json lists, but the tables do not hold as numbers."
+    def _shared_by_robots(self) -> tuple[str, ...]:
+        every = dict.fromkeys(key for robot in self._robots for key in robot.features)
+        return tuple(key for key in every if all(key in robot.features for robot in self._robots))
+
+    def _of_robots(self) -> _Arrays:
+        sample = self._sample
+        if self._request.names:
+            raise UsageError(f"{sample.where}: --name needs a --key to rename. The features: {listed(self._keys)}.")
+        columns = dict.fromkeys(key for header in sample.headers for key in header.keys)
+        present = [key for key in self._keys if key in columns]
+        if not present:
+            raise DataError(f"{sample.where}: the tables have none of meta/info.json's features: {listed(self._keys)}.")
+        pictures_and_text = {name for robot in self._robots for name in robot.others}
+        unlisted = [key for key in columns if key not in present and key.partition("/")[0] not in pictures_and_text]
+        if unlisted:
+            self._warnings.append(f"Not read: {listed(unlisted)}, which not every meta/info.json lists. Use --key.")
+        if len(present) < len(self._keys):
+            absent = [key for key in self._keys if key not in present]
+            self._warnings.append(f"Not read: {listed(absent)}, which meta/info.json lists, but the tables lack.")
+        return [(key, sample.require(key, may_be_bare=False)) for key in present]
+
+    def _key_of_only_arrays(self, seen: list[Seen]) -> str | None:
+        """A glob if their names differ in a size. It warns of what else the files hold."""
+        others = dict.fromkeys(name for each in seen for name in each.header.unread_beside(each.field))
+        if others:
+            self._warnings.append(f"Not read: {listed(list(others))}. Choose fields with --key.")
+        found = [each.field for each in seen if each.field]
+        if len(set(found)) > 1:
+            return main_array.glob_for(found[0], self._sample)
+        return commonest(each.field for each in self._sample.typical(seen)) or None
+
+    def _feature(self, name: str, key: str | None, seen: list[Seen]) -> Feature:
+        sample, request = self._sample, self._request
+        subject = f"{sample.where}, key {key!r}" if key else sample.where
+        filled = [each for each in seen if each.form.size]
+        size = measuring.measure(
+            sample.typical(filled), filled, subject, request.axis, request.flatten, strict=self._strict
         )
-    return [(key, seen) for key, seen in groups.items() if seen]
+        if request.in_halves:
+            _check_halves(size, subject)
+        self._warnings += [f"{name}: {note}" if len(self._keys) > 1 else note for note in size.notes]
+        fitting = [each for each in filled if size.fits(each.form)]
+        lacking = self._lacking(key, seen, size) if self._keys else []
+        feature = Feature(
+            name=name,
+            key=key,
+            axis=request.axis,
+            flatten=size.flatten,
+            dims=size.dims,
+            ndim=size.ndim,
+            names=self._dimension_names(key, size.dims),
+            dtypes=sorted({dtypes.name_of(each.form.dtype) for each in fitting}),
+            example=next(each.header.uri for each in fitting if len(each.form.shape) == size.ndim),
+            surroundings=surroundings.of(seen, fitting, lacking),
+            is_signal=size.flatten and not request.flatten,
+        )
+        if self._strict and request.keys:
+            self._refuse_a_rare_key(feature, seen, lacking)
+        return feature
 
+    def _lacking(self, key: str | None, seen: list[Seen], size: Size) -> list[Header]:
+        """The files that have nothing for a key. A bare tensor stands for a lone key if it fits."""
+        holders = {each.header.uri for each in seen}
+        lacking = [header for header in self._sample.headers if header.uri not in holders]
+        bare = [header for header in self._sample.data() if header.is_bare and size.fits(header.forms[BARE])]
+        if not bare or len(self._keys) > 1:
+            return lacking
+        if seen[0].field:
+            self._warnings.append(f"Files that hold a bare tensor, such as {bare[0].uri}, were taken for {key!r}.")
+        return [header for header in lacking if header.kind != bare[0].kind]
 
-def _under_key(sample: _Sample, key: str, *, several: bool) -> list[Seen]:
-    """Where no file has named fields, bare tensors stand for one key."""
-    seen = sample.holding(key)
-    if seen:
-        return seen
-    data = _data_among(sample.headers)
-    if not several and survey.commonest(header.is_bare for header in data):
-        return [Seen(header, BARE, header.forms[BARE]) for header in data if header.is_bare]
-    for header in sample.headers:
-        matches = fields.resolve(key, header.keys)
-        if matches:
-            _refuse_as_no_array(sample, header.uri, matches[0])
-    known = [name for header in sample.headers for name in header.forms if name]
-    raise fields.no_such_key(key, known, sample.where)
+    def _refuse_a_rare_key(self, feature: Feature, seen: list[Seen], lacking: list[Header]) -> None:
+        """A few files without the key have lost it. If it has a size in it, or most lack it, the key is at fault."""
+        related = [header for header in lacking if not header.is_bare and not feature.unrelated(header)]
+        key, where = feature.key or BARE, self._sample.where
+        for header in related:
+            if signatures.has_size(key) and signatures.generic(key) in map(signatures.generic, header.keys):
+                glob = main_array.glob_for(key, self._sample)
+                raise UsageError(f"{where}: --key {key!r} is one size of several. Give --key {glob!r} for all of them.")
+        holders = {each.header.uri for each in seen}
+        if len(related) > max(2, len(holders)):
+            raise UsageError(
+                f"{where}: most files have no key {key!r}. {related[0].uri} has {listed(related[0].keys)}. "
+                "Check --key, or give --on-bad skip to read only the files that have it."
+            )
 
-
-def _refuse_as_no_array(sample: _Sample, uri: str, name: str) -> None:
-    """A key that names a caption is wrong usage, while a column with nulls or ragged rows is bad data."""
-    entry = storage.at(uri).stat(uri)
-    if entry is None:
-        return
-    file = opening.open_headers(entry)
-    try:
-        file.tensor(name)
-    except BadFileError as error:
-        if getattr(file.get(name), "holds_numbers", True):
-            raise
-        raise UsageError(f"{sample.where}: {error.reason} Check --key.") from None
-
-
-def _data_among(headers: list[Header]) -> list[Header]:
-    """Without labels, indexes and statistics, unless there is nothing else."""
-    headers = [header for header in headers if header.forms] or headers
-    headers = [header for header in headers if not header.holds_only_a_summary] or headers
-    return [header for header in headers if not header.holds_only_labels] or headers
-
-
-def _by_kind(headers: Sequence[Header]) -> list[list[Header]]:
-    """The commonest kind first. Bare tensors are one kind."""
-    kinds = defaultdict(list)
-    for header in headers:
-        kinds["" if header.is_bare else header.kind].append(header)
-    return sorted(kinds.values(), key=len, reverse=True)
-
-
-def _only_arrays(sample: _Sample, *, strict: bool) -> list[Seen]:
-    data = _data_among(sample.headers)
-    usual, *others = _by_kind(data)
-    rivals = [kind for kind in others if len(kind) > 1 and not kind[0].is_bare and not usual[0].is_bare]
-    choices = list(dict.fromkeys(name for kind in (usual, *rivals) for header in kind for name in header.main))
-    if not choices:
-        raise DataError(f"{usual[0].uri}: it holds no numeric array with an axis. Its keys: {listed(usual[0].keys)}.")
-    main_families = {_SIZE.sub("", name) for name in choices}
-    if len(usual[0].main) > 1 or (strict and len(main_families) > 1 and rivals):
-        raise UsageError(f"{sample.where}: the files hold several arrays: {listed(choices)}. {_key_advice(sample)}")
-    seen = [Seen(header, header.main[0], header.forms[header.main[0]]) for header in data if len(header.main) == 1]
-    name = survey.commonest([_SIZE.sub("", each.field) for each in seen if each.field] or [BARE])
-    return [each for each in seen if _SIZE.sub("", each.field) in (BARE, name)]
-
-
-def _key_advice(sample: _Sample) -> str:
-    try:
-        key = _main_key(sample).key
-    except UsageError:
-        key = None
-    return f"Choose with --key, such as --key {key!r}." if key else "Choose one or more with --key."
-
-
-def _main_key(sample: _Sample) -> Guess:
-    if not sample.headers:
-        return Guess(None, "No file has any rows.")
-    kinds = _by_kind(_data_among(sample.headers))
-    kinds = [kind for kind in kinds if len(kind) > 1] or kinds
-    if kinds[0][0].is_bare:
-        return Guess(None, "Each file holds one tensor.")
-    mains = [[guesses.main_field(header.forms) or BARE for header in kind] for kind in kinds if not kind[0].is_bare]
-    latents = [found for found in mains if guesses.is_named_as_latent(found[0])]
-    chosen = [name for found in latents or mains for name in found]
-    everything = list(dict.fromkeys(name for kind in kinds for header in kind for name in header.main))
-    if not all(chosen) or len({_SIZE.sub("", name) for name in chosen}) > 1:
-        raise UsageError(f"{sample.where}: no array is clearly the main one: {listed(everything)}. Give a key.")
-    if len(everything) == 1:
-        return Guess(None, f"Each file holds one array, {everything[0]!r}.")
-    key = _glob_for(chosen, sample, always=True) or chosen[0]
-    return Guess(key, f"The key {key!r} is taken for the main array, out of {listed(everything)}.")
-
-
-def _glob_for(found: Sequence[str], sample: _Sample, *, always: bool = False) -> str | None:
-    """A glob for names that differ only in a size, as latents_64x96 does, which matches no other field."""
-    distinct = set(found) - {BARE}
-    if not distinct or not all(map(_SIZE.search, distinct)) or (len(distinct) == 1 and not always):
-        return None
-    name = min(distinct)
-    others = {key for header in sample.headers for key in header.keys if _SIZE.sub("", key) != _SIZE.sub("", name)}
-    glob = _SIZE.sub("*", name)
-    return _SIZE.sub("[0-9]*", name) if fields.resolve(glob, others) else glob
+    def _dimension_names(self, key: str | None, dims: int) -> list[str] | None:
+        given = [names for robot in self._robots if (names := robot.features.get(key or BARE))]
+        if any(names != given[0] for names in given):
+            self._warnings.append(f"The datasets name the dimensions of {key!r} differently. Are they in one order?")
+            return None
+        return given[0] if given and len(given[0]) == dims else None
 
 
 def _names(keys: Sequence[str | None], given: Sequence[str]) -> list[str]:
@@ -311,98 +226,9 @@ def _names(keys: Sequence[str | None], given: Sequence[str]) -> list[str]:
     return chosen
 
 
-def _feature(
-    name: str,
-    key: str | None,
-    seen: list[Seen],
-    sample: _Sample,
-    request: Request,
-    warnings: list[str],
-    *,
-    strict: bool,
-    robots: Sequence[Robot],
-) -> Feature | None:
-    filled = [each for each in seen if each.form.size]
-    if not filled:
-        return None
-    subject = f"{sample.where}, {key!r}" if key else sample.where
-    size = measuring.measure(sample.typical(filled), filled, subject, request.axis, request.flatten, strict=strict)
-    if request.in_halves:
-        _check_halves(size, subject)
-    fitting = [each for each in filled if size.fits(each.form)]
-    warnings += [f"{name}: {note}" if key else note for note in size.notes]
-    bare = [header for header in _data_among(sample.headers) if header.is_bare and size.fits(header.forms[BARE])]
-    holders = {each.header.uri for each in seen}
-    lacking = [header for header in sample.headers if header.uri not in holders]
-    if bare and fitting[0].field and len(request.keys) == 1:
-        lacking = [header for header in lacking if header.kind != bare[0].kind]
-        warnings.append(f"Files that hold a bare tensor, such as {bare[0].uri}, were taken for {key!r}.")
-    known = [robot.features.get(key or BARE) for robot in robots]
-    has_names = known and known[0] and len(known[0]) == size.dims and known.count(known[0]) == len(known)
-    if any(known) and known.count(known[0]) < len(known):
-        warnings.append(
-            f"{name}: the datasets name its dimensions differently. Are they the same joints, in one order?"
-        )
-    return Feature(
-        name=name,
-        key=key,
-        axis=request.axis,
-        flatten=size.flatten,
-        dims=size.dims,
-        ndim=size.ndim,
-        names=known[0] if has_names else None,
-        dtypes=sorted({dtypes.name_of(each.form.dtype) for each in fitting}),
-        example=next(each.header.uri for each in fitting if len(each.form.shape) == size.ndim),
-        surroundings=_surroundings(seen, fitting, lacking if request.keys or robots else []),
-        is_signal=size.flatten and not request.flatten,
-    )
-
-
 def _check_halves(size: Size, subject: str) -> None:
     needed = "--gaussian needs the axis that holds the means and then the spreads"
     if size.likely:
         raise UsageError(f"{subject}: {needed}. {size.likely.why} Give --axis {size.likely.axis}.")
     if size.dims % 2:
         raise UsageError(f"{subject}: {needed}, but axis {size.axis} has the odd length {size.dims:,}. Check --axis.")
-
-
-def _surroundings(seen: list[Seen], fitting: list[Seen], lacking: list[Header]) -> Surroundings:
-    """`lacking` are the files that have no field for the feature's key."""
-    holders = {each.header.uri: each.header for each in seen}
-    uris = {each.header.uri for each in fitting}
-    families = {family for header in holders.values() for family in header.families}
-    # A file with nothing but a part of the usual entries has lost the others.
-    kinds = Counter(header.kind for header in lacking if header.is_bare or not header.families <= families)
-    endings = {names.ending(uri) for uri in uris}
-    return Surroundings(
-        families=sorted(families),
-        folders=sorted({names.folder_family(uri) for uri in uris}),
-        extensions=sorted({names.extension(uri) for uri in uris}),
-        endings=sorted(endings) if 2 * len(endings) <= len(uris) else None,
-        other_kinds=sorted(kind for kind, count in kinds.items() if count > 1),
-        are_floats=all(each.form.is_float for each in fitting),
-    )
-
-
-def _pooled_folders(found: Inputs, features: Sequence[Feature]) -> list[str]:
-    """A warning if bare tensors in folders side by side look like different things about the same samples."""
-    if features[0].key is not None:
-        return []
-    folders: dict[str, list[str]] = defaultdict(list)
-    for entry in found.files:
-        folder, _, name = entry.uri.rpartition("/")
-        if len(folders[folder]) < _SEARCHED:
-            folders[folder].append(name.replace(storage.basename(folder), ""))
-        if len(folders) > _POOLED_FOLDERS:
-            return []
-    for folder, listing in folders.items():
-        parent, own = storage.parent(folder), storage.basename(folder)
-        twins = [other for other in folders if storage.parent(other) == parent and folders[other] == listing]
-        families = {names.folder_family(f"{twin}/") for twin in twins}.intersection(features[0].surroundings.folders)
-        are_splits_or_classes = names.is_split(own) or names.is_split(storage.basename(parent))
-        if len(families) > 1 and not are_splits_or_classes and not set(twins) <= set(found.roots):
-            return [
-                f"The folders {listed([storage.basename(twin) for twin in twins])} are counted together, though their "
-                "files pair up by name. If they hold different features, give one folder at a time."
-            ]
-    return []

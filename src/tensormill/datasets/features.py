@@ -2,34 +2,14 @@
 
 from dataclasses import dataclass
 
-from tensormill.datasets import fields, names
-from tensormill.datasets.guesses import Shape
-from tensormill.datasets.headers import Header, numeric
+from tensormill.datasets import fields
+from tensormill.datasets.headers import Header, holds_numbers
+from tensormill.datasets.signatures import Shape
+from tensormill.datasets.surroundings import Surroundings
 from tensormill.errors import BadFileError
 from tensormill.files.container import BARE, TensorFile, listed
 
 NAME_WITHOUT_KEY = "latent"
-
-
-@dataclass(frozen=True)
-class Surroundings:
-    """What a survey saw in and around the files that hold a feature. It tells a faulty file from an unrelated one."""
-
-    families: list[str]
-    """Of all the entries of those files."""
-    folders: list[str]
-    extensions: list[str]
-    endings: list[str] | None
-    """Of their names. None if the names follow no scheme."""
-    other_kinds: list[str]
-    """Those of the files that recur beside them."""
-    are_floats: bool
-
-    def stands_apart(self, uri: str) -> bool:
-        """Whether a file is not named or placed as the feature's files are."""
-        if names.folder_family(uri) not in self.folders or names.extension(uri) not in self.extensions:
-            return True
-        return names.is_summary(uri) if self.endings is None else names.ending(uri) not in self.endings
 
 
 @dataclass(frozen=True)
@@ -68,7 +48,7 @@ class Feature:
             return [key]
         matches = fields.resolve(key, entries)
         if fields.is_glob(key):  # A caption that a glob happens to match is no fault, but a ragged column is.
-            matches = [name for name in matches if numeric(file, name) or getattr(file.get(name), "holds_numbers", 0)]
+            matches = [name for name in matches if holds_numbers(file, name)]
         if not matches:
             reason = f"it has no key {key!r}. Its keys: {listed(entries)}. Check --key, or leave it out with --exclude."
             raise BadFileError(file.uri, reason, "missing-key")
@@ -114,7 +94,7 @@ class Feature:
         if usual.are_floats and header.holds_only_labels:
             return "it holds only integers, as labels or an index do"
         if header.holds_only_a_summary:
-            return "it looks like a producer's own statistics"
+            return "it looks like a producer's own index or statistics"
         return None
 
     def unrelated(self, header: Header) -> str | None:

@@ -5,10 +5,11 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
+from tensormill.datasets import signatures, words
+from tensormill.datasets.signatures import Header, Shape
+from tensormill.errors import counted
 from tensormill.files import dtypes
 from tensormill.files.dtypes import DType
-
-Shape = tuple[int, ...]
 
 _CHANNELS = (3, 4, 8, 12, 16, 32, 48, 64, 128)
 """Those of pictures, and of the autoencoders in common use."""
@@ -17,8 +18,6 @@ _ASPECT = 4
 """A picture's longer side, at most, in lengths of its shorter one."""
 _EMBEDDING = 384
 """A last axis of this length is more likely an embedding than a latent's width."""
-_LATENT = re.compile(r"(?i)latent|moments|vae")
-_MASK = re.compile(r"(?i)mask")
 
 
 class Shaped(Protocol):
@@ -34,38 +33,41 @@ class Axis(NamedTuple):
     """A sentence that states the choice and its reason."""
 
 
-def is_named_as_latent(name: str) -> bool:
-    return _LATENT.search(name) is not None
-
-
 def main_field(fields: Mapping[str, Shaped]) -> str | None:
     """The array that a file is there for. None if several could be, as a robot's state and actions are."""
-    arrays = {name: array for name, array in fields.items() if array.shape}
-    arrays = {name: array for name, array in arrays.items() if not _MASK.search(name)} or arrays
-    arrays = {name: array for name, array in arrays.items() if dtypes.is_float(array.dtype)} or arrays
-    arrays = {name: array for name, array in arrays.items() if is_named_as_latent(name)} or arrays
-    if not arrays:
+    arrays = [Header(name, dtypes.name_of(array.dtype), array.shape) for name, array in fields.items() if array.shape]
+    main = signatures.main_of(sorted(arrays, key=lambda array: len(array.name)))
+    if main is None:
         return None
-    sizes = {name: math.prod(array.shape) for name, array in arrays.items()}
-    main = min(arrays, key=lambda name: (-sizes[name], len(name)))
-    rank = len(arrays[main].shape)
-    for name, array in arrays.items():
-        is_lesser = len(array.shape) < rank or sizes[name] * 4 <= sizes[main]
-        if not is_lesser and not _words(main) <= _words(name):  # latents_flipped is a variant of latents.
-            return None
-    return main
+    is_clear = main.name == signatures.LATENT or all(_is_beside(array, main) for array in arrays)
+    return main.name if is_clear else None
+
+
+def _is_beside(array: Header, main: Header) -> bool:
+    """Whether an array only accompanies the main one, as a mask, a size or a flipped copy does."""
+    if words.names_a_label(array.name) or _words(main.name) <= _words(array.name):
+        return True
+    if words.names_a_latent(main.name) and not words.names_a_latent(array.name):
+        return True
+    is_smaller = len(array.shape) < len(main.shape) or 4 * math.prod(array.shape) <= math.prod(main.shape)
+    return is_smaller or (signatures.is_float(main.dtype) and not signatures.is_float(array.dtype))
 
 
 def _words(name: str) -> set[str]:
-    return set(re.findall(r"[^\W_]+", re.sub(r"\d+(x\d+)+", "", name)))
+    return set(re.findall(r"[^\W_]+", signatures.generic(name)))
 
 
-def channel_axis(shapes: Sequence[Shape]) -> Axis | None:
-    """From the shapes of one field in several files. None if they leave it open."""
+def channel_axis(shapes: Sequence[Shape], *, counts_rows: bool = False) -> Axis | None:
+    """From the shapes of one field in several files. None if they leave it open.
+
+    `counts_rows` says that the first axis is known to count a table's rows.
+    """
     if not shapes or not all(shapes):
         return None
     rank = max(map(len, shapes))
     lengths = [set(axis) for axis in zip(*((1,) * (rank - len(shape)) + shape for shape in shapes), strict=True)]
+    if counts_rows and rank > 1:
+        del lengths[0]
     while len(lengths) > 1 and lengths[0] == {1}:
         del lengths[0]  # A batch of one.
     if len(lengths) == 2 and rank > 2 and lengths[0] == lengths[1]:
@@ -77,14 +79,14 @@ def channel_axis(shapes: Sequence[Shape]) -> Axis | None:
     is_one_rank = all(len(shape) == rank for shape in shapes)
     axis = from_the_end + rank if is_one_rank and from_the_end != -1 else from_the_end
     count = next(iter(lengths[from_the_end]))
-    return Axis(axis, f"Axis {axis} of {list(shapes[0])} holds the {count:,} channels: {reason}.")
+    return Axis(axis, f"Axis {axis} of {list(shapes[0])} holds the {counted(count, 'channel')}: {reason}.")
 
 
 def _among(lengths: list[set[int]], shapes: list[Shape]) -> tuple[int, str] | None:
     """The axis counted from the end, and the reason. `lengths` has those that each axis takes."""
     fixed = {axis: next(iter(lengths[axis])) for axis in range(-len(lengths), 0) if len(lengths[axis]) == 1}
     if len(lengths) == 1:
-        return (-1, "it is the only axis") if fixed else None
+        return (-1, "every other axis counts samples") if fixed else None
     candidates = {axis: length for axis, length in fixed.items() if length > 1} or fixed
     if not candidates:
         return None

@@ -1,15 +1,15 @@
-"""What a file's header says of its fields, and what its name says of its place among the other files."""
+"""One file's fields as `stats` sees them when it plans, and what sort of file they suggest."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tensormill.datasets import fields, names
-from tensormill.datasets.guesses import Shape
+from tensormill.datasets import fields, names, words
+from tensormill.datasets.signatures import Shape
 from tensormill.errors import BadFileError
 from tensormill.files import dtypes
-from tensormill.files.container import BARE, TensorFile
+from tensormill.files.container import BARE, TensorFile, Unread
 from tensormill.files.dtypes import DType
 from tensormill.files.lazy import LazyArray
 
@@ -47,6 +47,8 @@ class Header:
     """The numeric fields that were opened."""
     main: tuple[str, ...] = ()
     """The fields that may be meant without a key."""
+    unread: tuple[str, ...] = ()
+    """The entries whose numbers cannot be read, such as a ragged column. They are looked for only without a key."""
 
     @classmethod
     def of(cls, file: TensorFile, keys: Sequence[str] = (), *, batched: bool = False) -> "Header":
@@ -60,12 +62,19 @@ class Header:
             if not entries:
                 raise
         wanted = [name for key in fields.rejoin(keys, entries) for name in fields.resolve(key, entries)]
-        arrays = {name: array for name in wanted if (array := numeric(file, name))}
+        arrays = {name: array for name in wanted if (array := _numeric(file, name))}
         are_plain_vectors = any(len(array.shape) == 1 and not array.counts_rows for array in arrays.values())
         if not arrays or are_plain_vectors:
             arrays = file.fields()
         forms = {name: Form.of(array, batched=batched) for name, array in arrays.items()}
-        return cls(file.uri, entries, forms, () if keys else tuple(file.main_keys()))
+        if keys:
+            return cls(file.uri, entries, forms)
+        unread = tuple(name for name, entry in file.unread().items() if entry.holds_numbers)
+        return cls(file.uri, entries, forms, tuple(file.main_keys()), unread)
+
+    def unread_beside(self, field: str) -> list[str]:
+        """The other entries that may be data, unlike a label or a caption."""
+        return [*(name for name, form in self.forms.items() if form.shape and name != field), *self.unread]
 
     @property
     def is_bare(self) -> bool:
@@ -89,11 +98,18 @@ class Header:
 
     @property
     def holds_only_a_summary(self) -> bool:
-        """As Mean.npy does, or a dict of each channel's mean and deviation."""
-        are_vectors = all(form.is_vector for form in self.forms.values())
-        return are_vectors and (names.is_summary(self.uri) or any(map(names.is_summary, self.keys)))
+        """As Mean.npy and centroids.npy do, or a dict of each channel's mean and deviation."""
+        if all(form.is_vector for form in self.forms.values()):
+            return names.is_summary(self.uri) or (not self.is_bare and all(map(words.names_a_summary, self.forms)))
+        return names.is_summary(self.uri, wholly=True)
 
 
-def numeric(file: TensorFile, name: str) -> LazyArray | None:
+def holds_numbers(file: TensorFile, name: str) -> bool:
+    """Whether or not they can be read."""
+    value = file.get(name)
+    return value.holds_numbers if isinstance(value, Unread) else _numeric(file, name) is not None
+
+
+def _numeric(file: TensorFile, name: str) -> LazyArray | None:
     value = file.get(name)
     return value if isinstance(value, LazyArray) and dtypes.is_numeric(value.dtype) else None

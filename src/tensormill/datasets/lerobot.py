@@ -18,6 +18,8 @@ class Robot:
     """The folder of the tables. Videos, pictures and the tables under meta/ lie outside it."""
     features: dict[str, list[str] | None]
     """The numeric ones, each with the names of its dimensions."""
+    others: list[str]
+    """Videos, pictures and text."""
     frames: int | None
 
 
@@ -41,7 +43,10 @@ def at(root: str) -> Robot | None:
     is_plain = slash and folder.strip(".") and "{" not in folder
     features = {name: _names(entry.get("names")) for name, entry in info["features"].items() if _is_numeric(entry)}
     frames = info.get("total_frames")
-    return Robot(root, f"{root}/{folder if is_plain else 'data'}", features, frames if type(frames) is int else None)
+    others = [name for name in info["features"] if name not in features]
+    return Robot(
+        root, f"{root}/{folder if is_plain else 'data'}", features, others, frames if type(frames) is int else None
+    )
 
 
 def around(uri: str) -> Robot | None:

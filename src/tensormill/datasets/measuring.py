@@ -3,24 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from tensormill.datasets import guesses, names
 from tensormill.datasets.guesses import Axis
-from tensormill.datasets.headers import Form, Header
+from tensormill.datasets.header_sample import Seen
+from tensormill.datasets.headers import Form
 from tensormill.datasets.survey import commonest
 from tensormill.errors import UsageError
 
-
-class Seen(NamedTuple):
-    """One of a feature's arrays."""
-
-    header: Header
-    field: str
-    form: Form
-
-    def __str__(self) -> str:
-        return f"{list(self.form.shape)} in {self.header.uri}"
+_CHOOSE_A_KIND = "To read one kind, give its folder, or use --pattern or --exclude."
 
 
 @dataclass(frozen=True)
@@ -49,11 +40,12 @@ def measure(typical: list[Seen], seen: list[Seen], subject: str, axis: int, flat
         return Size(1, ndim, axis, flatten=True, notes=notes)
     widths = [_width(each.form, axis, ndim) for each in typical]
     if 2 * widths.count(None) > len(widths) and not -ndim <= axis < ndim:
-        example = next(each for each in typical if len(each.form.shape) == ndim)
-        raise UsageError(f"{subject}: the shape {example} has no axis {axis}. {_advice(typical, axis)}")
+        shape = next(each.form.shape for each in typical if len(each.form.shape) == ndim)
+        raise UsageError(f"{subject}: a tensor of shape {list(shape)} has no axis {axis}. {_advice(typical, axis)}")
     dims = commonest(width for width in widths if width is not None)
     _refuse_fields_of_two_widths(typical, widths, subject)
-    if _is_the_axis_at_fault(typical, widths, axis, strict=strict):
+    is_one_rank = len({len(each.form.shape) for each in seen}) == 1
+    if (is_one_rank or not strict) and _is_the_axis_at_fault(typical, widths, axis, strict=strict):
         usual = typical[widths.index(dims)]
         odd = next(each for each, width in zip(typical, widths, strict=True) if width != dims)
         raise UsageError(f"{subject}: axis {axis} varies, from {usual} to {odd}. {_advice(typical, axis)}")
@@ -62,22 +54,23 @@ def measure(typical: list[Seen], seen: list[Seen], subject: str, axis: int, flat
     fitting = [each for each, width in zip(typical, widths, strict=True) if width == dims]
     likely = likely_axis(fitting)
     ndim = commonest(len(each.form.shape) for each in fitting)
+    kinds = _two_kinds(fitting, [(len(each.form.shape), each.form.is_float) for each in fitting])
+    notes = [f"Files that seem to be of two kinds are counted together: {kinds}. {_CHOOSE_A_KIND}"] if kinds else []
     if axis != -1 or likely is None or likely.axis == -1:
-        return Size(dims, ndim, axis)
+        return Size(dims, ndim, axis, notes=notes)
     note = (
         f"The data looks channel-first, but these figures are for each position on the last axis. {likely.why} "
         f"Give --axis {likely.axis} for the channels, or --axis {ndim - 1} if the last axis is meant."
     )
-    return Size(dims, ndim, axis, notes=[note], likely=likely)
+    return Size(dims, ndim, axis, notes=[*notes, note], likely=likely)
 
 
 def likely_axis(seen: Sequence[Seen]) -> Axis | None:
     seen = [each for each in seen if each.form.size]
     if seen and _one_value_for_each_frame(seen) is not None:
         return Axis(-1, "There is no channel axis: each frame has one value.")
-    if seen and all(each.form.counts_rows and len(each.form.shape) == 2 for each in seen):
-        return Axis(-1, "Axis -1 holds the dimensions: the first axis counts a table's rows.")
-    return guesses.channel_axis([each.form.shape for each in seen])
+    counts_rows = all(each.form.counts_rows for each in seen)
+    return guesses.channel_axis([each.form.shape for each in seen], counts_rows=counts_rows)
 
 
 def _width(form: Form, axis: int, ndim: int) -> int | None:
@@ -111,21 +104,25 @@ def _steady_axes(seen: Sequence[Seen]) -> list[int]:
     shapes = [each.form.shape for each in seen]
     if len({len(shape) for shape in shapes}) > 1:
         return []
-    return [axis for axis, lengths in enumerate(zip(*shapes, strict=True)) if len(set(lengths)) == 1 and lengths[0] > 1]
+    axes = list(enumerate(zip(*shapes, strict=True)))[1 if seen[0].form.counts_rows else 0 :]
+    return [axis for axis, lengths in axes if len(set(lengths)) == 1 and lengths[0] > 1]
 
 
 def _is_the_axis_at_fault(seen: list[Seen], widths: list[int | None], axis: int, *, strict: bool) -> bool:
     """A few odd files are bad data. Many, or many different ones, mean that this axis holds no dimensions."""
     counts = Counter(widths)
     odd = len(widths) - max(counts.values())
-    if odd < 2 or None in counts:
+    if not odd or None in counts:
         return False
     has_no_majority, is_often_odd, are_varied = 2 * odd >= len(widths), 4 * odd >= len(widths), len(counts) > 2
     if not _steady_axes(seen):
         return are_varied and has_no_majority
-    if strict:
-        return is_often_odd or (are_varied and len(seen[0].form.shape) > 2)
-    return is_often_odd and are_varied
+    if not strict:
+        return is_often_odd and are_varied
+    if len(seen[0].form.shape) > 2:
+        return odd > 1 and (is_often_odd or are_varied)
+    is_first_axis = axis in (0, -2)  # It nearly always counts rows, while two widths may be two models.
+    return is_often_odd and (is_first_axis or are_varied)
 
 
 def _advice(seen: list[Seen], axis: int) -> str:
@@ -156,16 +153,20 @@ def _refuse_fields_of_two_widths(seen: list[Seen], widths: list[int | None], sub
 
 def _refuse_several_kinds(seen: list[Seen], traits: Sequence[Hashable], subject: str) -> None:
     """Arrays that differ, and that lie in different folders or follow different names, are two things and no fault."""
+    kinds = _two_kinds(seen, traits)
+    if kinds:
+        raise UsageError(f"{subject}: there are several kinds of file here, such as {kinds}. {_CHOOSE_A_KIND}")
+
+
+def _two_kinds(seen: list[Seen], traits: Sequence[Hashable]) -> str | None:
+    """An example of each."""
     groups = defaultdict(list)
     for each, trait in zip(seen, traits, strict=True):
         groups[trait].append(each)
-    kinds = sorted((group for group in groups.values() if len(group) > 1), key=len, reverse=True)
-    if len(kinds) < 2:
-        return
-    folders = [{names.folder_family(each.header.uri) for each in kind} for kind in kinds[:2]]
-    endings = [{names.ending(each.header.uri) for each in kind} for kind in kinds[:2]]
-    if folders[0].isdisjoint(folders[1]) or (endings[0].isdisjoint(endings[1]) and len(endings[1]) == 1):
-        raise UsageError(
-            f"{subject}: there are several kinds of file here, such as {kinds[0][0]} and {kinds[1][0]}. "
-            "Choose one kind: give its folder, or use --pattern or --exclude."
-        )
+    usual, *others = sorted(groups.values(), key=len, reverse=True)
+    usual_uris = [each.header.uri for each in usual]
+    for other in others:
+        uris = [each.header.uri for each in other]
+        if len(other) > 1 and (names.are_marked_off(uris, usual_uris) or names.are_marked_off(usual_uris, uris)):
+            return f"{usual[0]} and {other[0]}"
+    return None

@@ -4,6 +4,7 @@ import fnmatch
 import re
 from collections.abc import Sequence
 
+from tensormill.datasets import words
 from tensormill.files.opening import EXTENSIONS
 
 _DOWNLOADING = (".part", ".partial", ".crdownload", ".download", ".gstmp", ".aria2")
@@ -13,7 +14,6 @@ _SPLIT = re.compile(rf"{_SPLIT_WORDS}(?i:s|set|data|split)?(?:{_WORD_ENDS})")
 _DEVICE = re.compile(r"(?i:dev)[-_]?[0-9]")
 _NUMBER = re.compile(r"\d+")
 _WORD = re.compile(r"[^\W_]+")
-_SUMMARY = re.compile(r"(?i)(?<![a-z])(means?|std|stddev|var|variance|stats?|statistics)(?![a-z])")
 _UP_TO_A_COMMA = re.compile(r"(?:\[[^\[\]]*\]|[^,])+")
 
 
@@ -31,10 +31,12 @@ def is_split(name: str) -> bool:
     return _SPLIT.match(name) is not None and _DEVICE.fullmatch(name) is None
 
 
-def is_summary(uri: str) -> bool:
-    """Whether the last part of a path names statistics, as Mean.npy and latents_stats.pt do. A sample has a number."""
-    name = uri.rpartition("/")[2]
-    return _SUMMARY.search(name) is not None and _NUMBER.search(name.partition(".")[0]) is None
+def is_summary(uri: str, *, wholly: bool = False) -> bool:
+    """Whether a word of a file's name, or every word, means statistics or an index. A sample has a number."""
+    stem = uri.rpartition("/")[2].partition(".")[0]
+    if _NUMBER.search(stem) or not words.names_a_summary(stem):
+        return False
+    return not wholly or all(map(words.names_a_summary, words.of(stem)))
 
 
 def without_numbers(name: str) -> str:
@@ -52,9 +54,17 @@ def extension(uri: str) -> str:
 
 def ending(uri: str) -> str:
     """The last word of a file's name, where producers mark its kind, with the extension. All numbers are one word."""
-    words = _WORD.findall(uri.rpartition("/")[2].lower().removesuffix(".gz"))
-    last = words[-2] if len(words) > 1 else ""
+    parts = _WORD.findall(uri.rpartition("/")[2].lower().removesuffix(".gz"))
+    last = parts[-2] if len(parts) > 1 else ""
     return f"{'#' if _NUMBER.search(last) else last}.{extension(uri)}"
+
+
+def are_marked_off(some: Sequence[str], others: Sequence[str]) -> bool:
+    """Whether some files lie in folders of their own, or share an ending that the others lack."""
+    if set(map(folder_family, some)).isdisjoint(map(folder_family, others)):
+        return True
+    endings = set(map(ending, some))
+    return len(endings) == 1 and endings.isdisjoint(map(ending, others))
 
 
 def matches(path: str, pattern: str | None) -> bool:

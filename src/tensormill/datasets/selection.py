@@ -52,6 +52,8 @@ class Selection:
     named: Named | None
     """The usual name of that only array."""
     shards: dict[str, Shard]
+    strict: bool
+    """Whether a bad file stops the run. If so, a fault may as well come to light while the rows are read."""
     warnings: list[str]
     """What was guessed, and what looks wrong."""
     frames: int = 0
@@ -68,8 +70,8 @@ class Selection:
         for entry, open_source in storage.open_each(entries):
             try:
                 opened = self._open(entry, open_source(), only)
-                if verify:
-                    for rows in opened.rows:
+                for rows in opened.rows:
+                    if verify and not (self.strict and rows.array.read_verifies):
                         rows.array.verify()
             except BadFileError as error:
                 yield error.with_traceback(None)  # The traceback would keep the file's bytes alive.
@@ -120,29 +122,22 @@ class Selection:
     def _select(self, file: TensorFile, source: Source, only: Field) -> Opened:
         rows: list[Rows] = []
         reasons: list[str] = []
-        named = None
         for position, feature in enumerate(self.features):
             try:
                 arrays = self._arrays(feature, file)
-                for name, array in arrays.items():
-                    if name and not self.by_key and only.usual:
-                        only.check(name, file.uri)
-                    rows += self._rows(position, name, array, array.shape)
+                reason = self._side_file(feature, file, arrays)
+                if reason is None:
+                    rows += self._checked(position, arrays, only)
             except BadFileError as error:
                 reason = self._excuse(feature, file, error)
                 if reason is None:
                     raise
+            if reason:
                 reasons.append(reason)
-                continue
-            if name:
-                if not self.by_key:
-                    only.check(name, file.uri)
-                named = Named(feature.key if self.by_key and feature.key else name, file.uri)
-            if (not name or not self.by_key) and (reason := self._side_file(feature, file, array)):
-                return Opened(file.uri, [], reason)
         if len(reasons) == len(self.features):
             return Opened(file.uri, [], reasons[0])
-        return Opened(file.uri, rows, None, named if len(self.features) == 1 else None, source)
+        name = self.features[0].key if self.by_key else next(iter(arrays))
+        return Opened(file.uri, rows, None, Named(name, file.uri) if name and file.keys is not None else None, source)
 
     def _arrays(self, feature: Feature, file: TensorFile) -> dict[str, LazyArray]:
         if file.keys is None:
@@ -152,6 +147,16 @@ class Selection:
             return {BARE: file.tensor()}
         found = feature.fields_in(file) if self.by_key else [file.only_key() or BARE]
         return {name: file.tensor(name) for name in found}
+
+    def _checked(self, position: int, arrays: dict[str, LazyArray], only: Field) -> list[Rows]:
+        rows = []
+        for name, array in arrays.items():
+            if not self.by_key and only.usual and array.nbytes:  # Another name explains another shape.
+                only.check(name or None, array.uri)
+            rows += self._rows(position, name, array, array.shape)
+            if not self.by_key and rows:
+                only.check(name or None, array.uri)
+        return rows
 
     def _rows(self, position: int, name: str, array: LazyArray, sample: tuple[int, ...]) -> list[Rows]:
         if 0 in array.shape:
@@ -166,9 +171,10 @@ class Selection:
             return None
         return feature.unrelated(Header.of(file))
 
-    def _side_file(self, feature: Feature, file: TensorFile, array: LazyArray) -> str | None:
-        """Labels and statistics can have the data's width. Most files fail the first test, which is the quick one."""
-        is_vector = sum(length != 1 for length in array.shape) <= 1
-        if not is_vector or (dtypes.is_float(array.dtype) and not names.is_summary(file.uri)):
+    def _side_file(self, feature: Feature, file: TensorFile, arrays: dict[str, LazyArray]) -> str | None:
+        """Labels and statistics can have the data's width. A file that has the user's key is never one of them."""
+        if self.by_key and file.keys is not None:
             return None
-        return feature.side_file(Header.of(file))
+        (array,) = arrays.values()
+        may_be_labels = feature.surroundings.are_floats and not dtypes.is_float(array.dtype)
+        return feature.side_file(Header.of(file)) if may_be_labels or names.is_summary(file.uri) else None

@@ -1,0 +1,88 @@
+"""What lies around a feature's files. It tells a faulty file from one that was never meant to hold the feature."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tensormill import storage
+from tensormill.datasets import names
+from tensormill.datasets.header_sample import Seen
+from tensormill.datasets.headers import Header
+from tensormill.datasets.inputs import Inputs
+from tensormill.files.container import listed
+
+_POOLED_FOLDERS = 8
+_COMPARED_NAMES = 100
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    families: list[str]
+    """Of all the entries of the files that hold the feature."""
+    folders: list[str]
+    extensions: list[str]
+    endings: list[str] | None
+    """Of their names. None if the names follow no scheme."""
+    other_kinds: list[str]
+    """Those of the files that recur beside them."""
+    are_floats: bool
+    are_vectors: bool
+
+    def stands_apart(self, uri: str) -> bool:
+        """Whether a file is not named or placed as the feature's files are."""
+        if names.folder_family(uri) not in self.folders or names.extension(uri) not in self.extensions:
+            return True
+        if self.endings is None:  # Among embeddings named after people, max.npy is a sample.
+            return names.is_summary(uri) and not self.are_vectors
+        return names.ending(uri) not in self.endings
+
+
+def of(seen: Sequence[Seen], fitting: Sequence[Seen], lacking: Sequence[Header]) -> Surroundings:
+    """`fitting` are those of the feature's arrays that have its width. `lacking` are files without its key."""
+    holders = {each.header for each in seen}
+    families = {family for header in holders for family in header.families}
+    uris = list({each.header.uri for each in fitting})
+    endings = set(map(names.ending, uris))
+    kinds = defaultdict(list)
+    for header in lacking:
+        kinds[header.kind].append(header)
+
+    def is_another_kind(headers: list[Header]) -> bool:
+        own = headers[0].families
+        if len(headers) < 2 or (own and own <= families):  # With only a part of the usual entries, it lost the rest.
+            return False
+        is_a_habit = own.isdisjoint(families) and 3 * len(headers) >= len(holders)
+        return is_a_habit or names.are_marked_off([header.uri for header in headers], uris)
+
+    return Surroundings(
+        families=sorted(families),
+        folders=sorted(set(map(names.folder_family, uris))),
+        extensions=sorted(set(map(names.extension, uris))),
+        endings=sorted(endings) if 2 * len(endings) <= len(uris) else None,
+        other_kinds=sorted(kind for kind, headers in kinds.items() if is_another_kind(headers)),
+        are_floats=all(each.form.is_float for each in fitting),
+        are_vectors=all(each.form.is_vector for each in fitting),
+    )
+
+
+def pooled_folders(found: Inputs, usual: Surroundings) -> list[str]:
+    """A warning if folders side by side seem to hold different things about the same samples, as pitch/ and energy/."""
+    folders: dict[str, list[str]] = defaultdict(list)
+    for entry in found.files:
+        folder, _, name = entry.uri.rpartition("/")
+        if len(folders[folder]) < _COMPARED_NAMES:
+            folders[folder].append(name.replace(storage.basename(folder), ""))
+        if len(folders) > _POOLED_FOLDERS:
+            return []
+    read = [folder for folder in folders if names.folder_family(f"{folder}/") in usual.folders]
+    for folder in read:
+        parent = storage.parent(folder)
+        twins = [other for other in read if storage.parent(other) == parent and folders[other] == folders[folder]]
+        are_numbered = len({names.folder_family(f"{twin}/") for twin in twins}) == 1
+        are_splits_or_classes = names.is_split(storage.basename(folder)) or names.is_split(storage.basename(parent))
+        if not are_numbered and not are_splits_or_classes and folder not in found.roots:
+            return [
+                f"The folders {listed([storage.basename(twin) for twin in twins])} are counted together, though their "
+                "files pair up by name. If they hold different features, give one folder at a time."
+            ]
+    return []
