@@ -107,8 +107,8 @@ def _among(lengths: list[set[int]], shapes: list[Shape]) -> tuple[int, str] | No
         usual = list(leading)
     if len(usual) != 1:
         return None
-    if len(lengths) == 3 and fixed.get(-2) == fixed[-3] and fixed[-3] not in _COLOURS:
-        return None  # [16, 16, 32] is a picture either way round.
+    if len(lengths) == 3 and last is not None and fixed[-3] not in _COLOURS and fixed.get(-2) in (None, fixed[-3]):
+        return None  # [16, 16, 32] is a picture either way round, and [12, T, 64] may be the tokens of 12 layers.
     return usual[0], "the last two axes look like height and width"
 
 

@@ -1,5 +1,6 @@
 """Finds the tensor files that a user's inputs stand for."""
 
+import itertools
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,11 +13,13 @@ from tensormill.datasets import lerobot, listing, names, packed, written
 from tensormill.datasets.lerobot import Robot
 from tensormill.datasets.listing import Omitted, Stray, Tree
 from tensormill.errors import BadFileError, DataError, UsageError
+from tensormill.files import foreign
 from tensormill.files.manifest import NAME
-from tensormill.files.opening import EXTENSIONS
+from tensormill.files.opening import FORMATS
 from tensormill.storage import Entry
 
 _POOLING = "pooling"
+_NAMES_EXAMINED = 10_000
 
 
 @dataclass
@@ -155,9 +158,10 @@ def nothing_to_read(tree: Tree, pattern: str | None, omitted: Omitted) -> DataEr
             "Give the folder of a finished pack or pooling itself, or choose files with --pattern."
         )
     else:
-        wanted = f"matches {pattern!r}" if pattern else f"ends in {', '.join(EXTENSIONS)}"
+        wanted = f"matches {pattern!r}" if pattern else f"ends in {', '.join(FORMATS)}"
         count = len(tree.entries) - len(tree.written.work)
-        problem = f"{tree.root}: none of its {count:,} files {wanted}. Check the path and --pattern."
+        unread = foreign.summary(entry.uri for entry in itertools.islice(tree.entries, _NAMES_EXAMINED))
+        problem = f"{tree.root}: none of its {count:,} files {wanted}. Check the path and --pattern. {unread}".rstrip()
     return DataError("\n".join([problem, *omitted.warnings()]))
 
 

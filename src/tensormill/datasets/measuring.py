@@ -50,7 +50,7 @@ def measure(typical: list[Seen], seen: list[Seen], subject: str, axis: int, flat
         odd = next(each for each, width in zip(typical, widths, strict=True) if width != dims)
         raise UsageError(f"{subject}: axis {axis} varies, from {usual} to {odd}. {_advice(typical, axis)}")
     if strict:
-        _refuse_several_kinds(seen, [_width(each.form, axis, ndim) for each in seen], subject)
+        _refuse_several_kinds(seen, [_width(each.form, axis, ndim) == dims for each in seen], subject)
     fitting = [each for each, width in zip(typical, widths, strict=True) if width == dims]
     likely = likely_axis(fitting)
     ndim = commonest(len(each.form.shape) for each in fitting)
