@@ -16,7 +16,7 @@ from tensormill.files import arrow_messages, table, table_rows, table_schema
 from tensormill.files.arrow_messages import Batch
 from tensormill.files.decoded import Recent
 from tensormill.files.dtypes import Array
-from tensormill.files.library_io import SourceFile, blaming, reading_ahead
+from tensormill.files.library_io import SourceFile, blaming, prepared
 from tensormill.files.table import Column, Table
 from tensormill.files.table_rows import Buffers
 from tensormill.files.table_schema import Leaf
@@ -29,7 +29,7 @@ _SMALL_BYTES = 1 << 20
 
 class Arrow(Table):
     def __init__(self, source: Source) -> None:
-        source = reading_ahead(source)
+        source = prepared(source)
         with blaming(source.uri, "its Arrow metadata"):
             schema, batches = arrow_messages.read(source)
             super().__init__(source, table_schema.layout_of(source.uri, schema))

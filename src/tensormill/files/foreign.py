@@ -9,6 +9,9 @@ import google_crc32c
 
 LEAD_BYTES = 512
 """What `by_content` needs."""
+_CONVERT = "Save its arrays as .npy, .safetensors or Parquet."
+_UNPACK = "Unpack it first."
+_NOT_ARRAYS = "Keep it out with --pattern or --exclude."
 
 
 class _Format(NamedTuple):
@@ -17,11 +20,9 @@ class _Format(NamedTuple):
     """A pattern for the end of a lower-case path."""
     content: bytes | None
     """A pattern for the first bytes."""
-    cure: str = "Save its arrays as .npy, .safetensors or Parquet."
+    cure: str = _CONVERT
 
 
-_UNPACK = "Unpack it first."
-_NOT_ARRAYS = "Keep it out with --pattern or --exclude."
 _FORMATS = [
     _Format("a tar archive or WebDataset shard", r"\.(tar(\.\w+)?|tgz)", rb".{257}ustar", _UNPACK),
     _Format("a zip archive", r"\.zip", None, _UNPACK),
@@ -87,6 +88,13 @@ def refusal(path: str, lead: bytes) -> str | None:
     """Why a file that no reader recognizes is not read, and what to do."""
     found = _by_content(lead) or _by_name(path)
     return f"{found.name}, which tensormill does not read. {found.cure}" if found else None
+
+
+def zip_refusal(members: Iterable[str]) -> str:
+    """For a zip that is neither a .pt nor an .npz file."""
+    is_zarr = any(name.endswith((".zarray", "zarr.json")) for name in members)
+    kind = "a zipped Zarr store" if is_zarr else "a zip archive of other files"
+    return f"{kind}, which tensormill does not read. {_CONVERT if is_zarr else _UNPACK}"
 
 
 def summary(paths: Iterable[str]) -> str:

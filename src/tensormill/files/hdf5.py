@@ -14,7 +14,7 @@ from tensormill.files.decoded import Recent
 from tensormill.files.dtypes import Array, DType
 from tensormill.files.hdf5_chunks import Chunked
 from tensormill.files.lazy import Box
-from tensormill.files.library_io import SourceFile, blaming, reading_ahead
+from tensormill.files.library_io import SourceFile, blaming, prepared
 from tensormill.files.tensor import Tensor
 from tensormill.storage import Source
 
@@ -31,7 +31,7 @@ class _Handle:
     def __init__(self, source: Source) -> None:
         self.uri = source.uri
         # Chunks are read whole, so HDF5 need cache only one. With none, it would read a chunk row by row.
-        self.file = h5py.File(SourceFile(reading_ahead(source)), "r", rdcc_nslots=1, rdcc_nbytes=limits.PIECE_BYTES)
+        self.file = h5py.File(SourceFile(prepared(source)), "r", rdcc_nslots=1, rdcc_nbytes=limits.PIECE_BYTES)
         weakref.finalize(self, self.file.close)
 
     def dataset(self, path: bytes) -> Any:

@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from tensormill.errors import BadFileError, TensormillError
-from tensormill.storage import Source
+from tensormill.storage import MemorySource, Source
 
+_FROM_STORAGE = "The storage raised this, so it says nothing about the file."
 _LONGEST_GAP = 128 << 10
 _LONG_READ = 1 << 20
 _MOST_AHEAD = 8 << 20
@@ -34,10 +35,7 @@ class SourceFile(io.RawIOBase):
     def read(self, size: int = -1) -> Any:
         left = max(0, self._size - self._at)
         size = left if size < 0 else min(size, left)
-        try:
-            data = self._source.read(self._start + self._at, size) if size else b""
-        except Exception as error:
-            raise _StorageError from error
+        data = self._source.read(self._start + self._at, size) if size else b""
         self._at += size
         return data
 
@@ -47,13 +45,9 @@ class SourceFile(io.RawIOBase):
         return len(data)
 
 
-class _StorageError(Exception):
-    """Carries its cause through a library, whose own OSErrors mean that the file is damaged."""
-
-
 @contextmanager
 def blaming(uri: str, part: str) -> Iterator[None]:
-    """Blame the file for what is raised in reading a part of it, unless the storage failed."""
+    """Blame the file for what is raised in reading a part of it, unless a `prepared` source failed."""
     try:
         yield
     except (TensormillError, MemoryError):
@@ -61,16 +55,33 @@ def blaming(uri: str, part: str) -> Iterator[None]:
     except Exception as error:  # Both libraries raise many kinds.
         link: BaseException | None = error
         while link is not None:
-            if isinstance(link, _StorageError) and link.__cause__:
-                raise link.__cause__ from None
+            if _FROM_STORAGE in getattr(link, "__notes__", ()):
+                raise link from None
             link = link.__cause__ or link.__context__
         cause = str(error).strip().partition("\n")[0][:200]
         raise BadFileError(uri, f"damaged: {part} cannot be read ({cause}). Copy or write it again.") from None
 
 
-def reading_ahead(source: Source) -> Source:
-    """For a reader that may ask a bucket for thousands of small pieces that lie close together."""
-    return _ReadAhead(source) if source.chunk_bytes > Source.chunk_bytes else source
+def prepared(source: Source) -> Source:
+    """The source for a reader that uses `blaming`, and may ask a bucket for thousands of small pieces."""
+    if isinstance(source, MemorySource):
+        return source
+    return _Marked(_ReadAhead(source) if source.chunk_bytes > Source.chunk_bytes else source)
+
+
+class _Marked(Source):
+    """It marks its errors, since the libraries' own OSErrors mean that the file is damaged."""
+
+    def __init__(self, source: Source) -> None:
+        super().__init__(source.uri, source.size)
+        self._source, self.chunk_bytes = source, source.chunk_bytes
+
+    def _read(self, offset: int, size: int) -> memoryview:
+        try:
+            return self._source.read(offset, size)
+        except Exception as error:
+            error.add_note(_FROM_STORAGE)
+            raise
 
 
 class _ReadAhead(Source):

@@ -36,6 +36,8 @@ def _open_zip(source: Source) -> TensorFile:
     for name, member in archive.members.items():
         if name.endswith("/data.pkl"):
             return pt.ZipPt(archive, member)
+    if archive.members and not any(name.endswith(".npy") for name in archive.members):
+        raise BadFileError(source.uri, foreign.zip_refusal(archive.members))
     return Npz(archive)
 
 

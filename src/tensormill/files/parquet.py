@@ -14,7 +14,7 @@ from tensormill.errors import BadFileError
 from tensormill.files import limits, parquet_footer, table, table_rows, table_schema
 from tensormill.files.decoded import Recent
 from tensormill.files.dtypes import Array
-from tensormill.files.library_io import SourceFile, blaming, reading_ahead
+from tensormill.files.library_io import SourceFile, blaming, prepared
 from tensormill.files.table import Column, Table
 from tensormill.files.table_rows import Buffers
 from tensormill.files.table_schema import Leaf
@@ -27,7 +27,7 @@ _SPLITTABLE_FOOTER_BYTES = 1 << 20
 
 class Parquet(Table):
     def __init__(self, source: Source) -> None:
-        source = reading_ahead(source)
+        source = prepared(source)
         with blaming(source.uri, "its Parquet footer"):
             self._footer = footer = parquet_footer.read(source)
             self._reader = _open_reader(source)
