@@ -9,7 +9,7 @@ Each step is one function with its command's options. Trainers use `tensormill.l
 
 from tensormill._version import VERSION as __version__  # noqa: N811
 from tensormill.errors import DataError, TensormillError, TransientError, UsageError
-from tensormill.functions import drift, merge, mix, pack, pool, search, shard, stats, status, validate
+from tensormill.functions import drift, inspect, merge, mix, pack, pool, search, shard, stats, status, validate
 
 __all__ = [
     "DataError",
@@ -18,6 +18,7 @@ __all__ = [
     "UsageError",
     "__version__",
     "drift",
+    "inspect",
     "merge",
     "mix",
     "pack",

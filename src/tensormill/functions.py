@@ -418,3 +418,13 @@ def status(out: Location) -> dict[str, Any]:
     from tensormill.runs.status import describe
 
     return describe(out)
+
+
+def inspect(inputs: Location | Sequence[Location]) -> dict[str, Any]:
+    """Show what files or folders hold, and the commands to try next. It reads only a sample of headers.
+
+    Returns what `tensormill inspect --json` prints.
+    """
+    from tensormill.inspection.contents import describe
+
+    return describe(inputs)

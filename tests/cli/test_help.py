@@ -12,12 +12,12 @@ def flat(text):
     return " ".join(text.split())
 
 
-@pytest.mark.parametrize("command", ["", *STEP_COMMANDS, "status", "run", "compile", "submit", "demo"])
+@pytest.mark.parametrize("command", ["", *STEP_COMMANDS, "inspect", "status", "run", "compile", "submit", "demo"])
 def test_help_is_in_the_users_terms(cli, command):
     shown = cli(*command.split(), "-h").out
     assert shown == cli(*command.split(), "--help").out
     assert f"Usage: tensormill {command}" in shown
-    assert not re.search(r"<(str|list|int|float)|\d{8}", shown)
+    assert not re.search(r"<(str|list|int|float)|\d{8}|\[(default|required)|[a-z]\.\.\.\n", shown)
 
 
 @pytest.mark.parametrize(

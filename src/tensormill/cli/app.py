@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from tensormill._version import VERSION
-from tensormill.cli import pipelines, status
+from tensormill.cli import inspection, pipelines, status
 from tensormill.cli.group import Commands
 from tensormill.cli.help import Command
 
@@ -17,6 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command("inspect", cls=Command)(inspection.inspect)
 app.command("status", cls=Command)(status.status)
 pipelines.register(app)
 

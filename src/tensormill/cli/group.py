@@ -19,6 +19,13 @@ class Commands(TyperGroup):
         stand_ins = {name: TyperCommand(name, short_help=text) for name, (_, text) in STEP_COMMANDS.items()}
         self.commands = {**stand_ins, **self.commands}
 
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        """Whole descriptions, with a newcomer's first commands at the top."""
+        first = ["demo", "inspect", "validate"]
+        listed = {name: self.commands[name] for name in [*first, *self.commands]}
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, command.short_help or command.help) for name, command in listed.items()])
+
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if args[0] in STEP_COMMANDS:
             step_name, _ = STEP_COMMANDS[args[0]]

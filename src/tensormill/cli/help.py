@@ -29,7 +29,7 @@ class Command(TyperCommand):
                 formatter.write_dl([(_as_typed(argument), argument.help) for argument in self._arguments()])
         options = [parameter for parameter in self.get_params(ctx) if parameter.param_type_name == "option"]
         with formatter.section("Options"):
-            formatter.write_dl([option.get_help_record(ctx) for option in options])
+            formatter.write_dl([_option_record(option, ctx) for option in options])
 
 
 class PipelineCommand(Command):
@@ -60,6 +60,16 @@ def byte_size(count: int) -> str:
         if count and count % size == 0:
             return f"{count // size}{suffix}"
     return str(count)
+
+
+def _option_record(option: Any, ctx: Any) -> tuple[str, str]:
+    """Says what is required and what is the default in sentences, as the steps' own descriptions do."""
+    flags, _ = option.get_help_record(ctx)
+    if option.required:
+        return flags, f"{option.help} Required."
+    if option.default is None or option.is_flag:
+        return flags, option.help
+    return flags, f"{option.help} Default: {option.default}."
 
 
 def _as_typed(argument: Any) -> str:

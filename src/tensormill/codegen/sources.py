@@ -31,7 +31,7 @@ def of_steps() -> dict[Path, str]:
     functions = sorted(command.replace("-", "_") for step in steps for command in _commands(step))
     pipelines = [step.name for step in steps if step.plan_pod]
     files = {
-        _PACKAGE / "__init__.py": _render("package", functions=sorted([*functions, "status"])),
+        _PACKAGE / "__init__.py": _render("package", functions=sorted([*functions, "inspect", "status"])),
         _PACKAGE / "functions.py": _render("functions", steps=steps),
         _PACKAGE / "cli/step_commands.py": _render("step_commands", steps=steps),
         Path("components/__init__.py"): _render("components_package", names=sorted([*NAMES, "reference"])),

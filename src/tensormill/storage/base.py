@@ -140,6 +140,10 @@ class Store(ABC):
     def children(self, uri: str) -> tuple[list[Entry], list[str]]:
         """A folder's own files, and the names of its subfolders, both sorted. A missing folder has none."""
 
+    @abstractmethod
+    def scan(self, uri: str) -> Iterator[Entry | str]:
+        """What `children` gives, in no order and as it arrives, so that a huge folder need not be listed to its end."""
+
     def denies_listing(self, uri: str) -> bool:
         """Whether this user may not look into one folder. A bucket denies all or nothing, and raises if it does."""
         return False

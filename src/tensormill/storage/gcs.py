@@ -57,6 +57,12 @@ class GcsStore(BucketStore):
             files = sorted(_entry(blob) for blob in listing if not blob.name.endswith("/"))
         return files, sorted(prefix[:-1].rpartition("/")[2] for prefix in listing.prefixes)
 
+    def scan(self, uri: str) -> Iterator[Entry | str]:
+        with explained(uri):
+            for page in self._list(uri, "/").pages:
+                yield from (prefix[:-1].rpartition("/")[2] for prefix in page.prefixes)
+                yield from (_entry(blob) for blob in page if not blob.name.endswith("/"))
+
     def _objects(self, uri: str) -> Iterator[Entry]:
         with explained(uri):
             yield from map(_entry, self._list(uri))

@@ -48,6 +48,14 @@ class LocalStore(Store):
         files = (self._listed(os.path.join(uri, name)) for name in names if not name.endswith("/"))
         return [entry for entry in files if entry], sorted(name[:-1] for name in names if name.endswith("/"))
 
+    def scan(self, uri: str) -> Iterator[Entry | str]:
+        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(os.path.join(uri, ".")) as found:
+            for item in found:
+                if _is_folder(item):
+                    yield item.name
+                elif entry := self._listed(os.path.join(uri, item.name)):
+                    yield entry
+
     def denies_listing(self, uri: str) -> bool:
         try:
             os.scandir(os.path.join(uri, ".")).close()
