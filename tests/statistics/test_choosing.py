@@ -103,6 +103,7 @@ def test_exclusions(write, count):
         ("centroids.npy", noise(10, 3), ()),
         ("labels/0.npy", np.array([1, 2, 3]), ()),
         ("labels/0.npy", np.array([1]), ("--flatten",)),
+        ("clips/len_0.npy", np.float32([4, 5, 6]), ()),
         ("index.npy", np.arange(40), ()),
         ("x_stats.npz", {"mean": noise(1, 3), "std": noise(1, 3)}, ()),
         ("offsets.pkl", pickle.dumps({"when": Exception()}), ()),

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tensormill.datasets import fields, inputs, main_array, measuring, signatures, surroundings
-from tensormill.datasets.features import NAME_WITHOUT_KEY, Feature
+from tensormill.datasets.features import Feature
+from tensormill.datasets.fields import NAME_WITHOUT_KEY
 from tensormill.datasets.guesses import Axis
 from tensormill.datasets.header_sample import HeaderSample, Seen
 from tensormill.datasets.headers import Header
@@ -117,7 +118,9 @@ class _Chooser:
             self._warnings += surroundings.pooled_folders(self._found, features[0].surroundings)
         is_whole = [robot.root for robot in self._robots] == list(self._found.roots)
         frames = sum(robot.frames or 0 for robot in self._robots) if is_whole else 0
-        return Selection(features, by_key, named, self._found.shards, self._strict, self._warnings, frames)
+        return Selection(
+            features, by_key, named, self._found.shards, self._found.records, self._strict, self._warnings, frames
+        )
 
     def _shared_by_robots(self) -> tuple[str, ...]:
         every = dict.fromkeys(key for robot in self._robots for key in robot.features)

@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass
 
-from tensormill.datasets import fields
+from tensormill.datasets import fields, names
 from tensormill.datasets.headers import Header, holds_numbers
 from tensormill.datasets.signatures import Shape
 from tensormill.datasets.surroundings import Surroundings
 from tensormill.errors import BadFileError
 from tensormill.files.container import BARE, TensorFile, listed
-
-NAME_WITHOUT_KEY = "latent"
 
 
 @dataclass(frozen=True)
@@ -87,12 +85,13 @@ class Feature:
     def side_file(self, header: Header) -> str | None:
         """Why a file is not data, even if its shape fits."""
         usual = self.surroundings
-        if not usual.stands_apart(header.uri):
+        is_named_apart = not usual.are_vectors and names.is_label(header.uri) and not names.is_label(self.example)
+        if not is_named_apart and not usual.stands_apart(header.uri):
             return None
         if not header.forms:
             return "it holds no array"
         if usual.are_floats and header.holds_only_labels:
-            return "it holds only integers, as labels or an index do"
+            return "it looks like labels, lengths or an index"
         if header.holds_only_a_summary:
             return "it looks like a producer's own index or statistics"
         return None

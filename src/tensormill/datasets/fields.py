@@ -10,6 +10,9 @@ from tensormill.datasets.survey import commonest
 from tensormill.errors import BadFileError, UsageError
 from tensormill.files.container import TensorFile, listed
 
+NAME_WITHOUT_KEY = "latent"
+"""The name of a feature that is read from bare tensors."""
+
 
 def resolve(key: str, names: Collection[str]) -> list[str]:
     """The fields that a key stands for: the one of exactly that name, or else all that it matches as a glob.

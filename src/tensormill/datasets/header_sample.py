@@ -40,7 +40,9 @@ class HeaderSample:
         self.where = ", ".join(found.roots)
         files = found.files if keys else _without_metadata(found.files)
         self._even = survey.survey(files, self._header, strict=strict)
-        self.headers = list(self._even.values())
+        self.headers: list[Header] = []
+        for uri, header in self._even.items():
+            self.headers += found.records[uri].headers(uri) if uri in found.records else [header]
         if self.headers:
             self._add(survey.varied_sample(files))
 
@@ -102,6 +104,7 @@ class HeaderSample:
 
     def _add(self, entries: Sequence[Entry]) -> None:
         known = {header.uri for header in self.headers}
+        known.update(self._found.records)
         described = survey.describe_each([entry for entry in entries if entry.uri not in known], self._header)
         self.headers += [header for _, header in described if isinstance(header, Header)]
 

@@ -94,7 +94,9 @@ class Header:
 
     @property
     def holds_only_labels(self) -> bool:
-        return all(form.is_vector and not form.is_float for form in self.forms.values())
+        """Vectors of integers, or any vectors in a file that is named as labels or lengths are."""
+        are_integers = not any(form.is_float for form in self.forms.values())
+        return all(form.is_vector for form in self.forms.values()) and (are_integers or names.is_label(self.uri))
 
     @property
     def holds_only_a_summary(self) -> bool:

@@ -12,6 +12,7 @@ from tensormill import storage
 from tensormill.datasets import lerobot, listing, names, packed, written
 from tensormill.datasets.lerobot import Robot
 from tensormill.datasets.listing import Omitted, Stray, Tree
+from tensormill.datasets.packed_fields import RecordShard
 from tensormill.errors import BadFileError, DataError, UsageError
 from tensormill.files import foreign
 from tensormill.files.manifest import NAME
@@ -29,6 +30,8 @@ class Inputs:
     omitted: Omitted = field(default_factory=Omitted)
     shards: dict[str, packed.Shard] = field(default_factory=dict)
     """Those of the files that hold a pack's samples, by URI."""
+    records: dict[str, RecordShard] = field(default_factory=dict)
+    """The same, for a pack with several fields or shapes."""
     outputs_read: set[str] = field(default_factory=set)
     """The output folders that were asked for, and so are not passed over."""
     robots: list[Robot] = field(default_factory=list)
@@ -46,6 +49,7 @@ def find(
         found.files += part.files
         found.omitted.add(part.omitted)
         found.shards |= part.shards
+        found.records |= part.records
         found.outputs_read |= part.outputs_read
         found.robots += part.robots or filter(None, [lerobot.around(root)])
     if not found.files and not found.omitted.blocked:
@@ -124,13 +128,15 @@ def _without(found: Inputs, base: str, exclude: Sequence[str]) -> Inputs:
 
 def _samples_of(pack: packed.Pack, tree: Tree, omitted: Omitted) -> Inputs:
     """A shard that is missing or cut is a bad file like any other, which the user may choose to skip."""
-    found = Inputs(omitted=omitted, shards=pack.shards(), outputs_read={tree.root})
+    found = Inputs(omitted=omitted, shards=pack.shards(), records=RecordShard.all_of(pack), outputs_read={tree.root})
+    digests = {uri: shard.digest for uri, shard in found.shards.items()}
+    digests |= {uri: shard.digest for uri, shard in found.records.items()}
     listed = {entry.uri: entry for entry in tree.entries}
-    for uri, shard in found.shards.items():
+    for uri, digest in digests.items():
         try:
             if uri not in listed:
                 raise written.missing(uri)
-            written.check_size(listed[uri], shard.digest)
+            written.check_size(listed[uri], digest)
         except BadFileError as error:
             omitted.blocked.append(error)
         else:

@@ -39,6 +39,12 @@ def is_summary(uri: str, *, wholly: bool = False) -> bool:
     return not wholly or all(map(words.names_a_summary, words.of(stem)))
 
 
+def is_label(uri: str) -> bool:
+    """Whether a file's name, or its folder's, means labels, lengths or the like."""
+    folder, _, name = uri.rpartition("/")
+    return words.names_a_label(name.partition(".")[0]) or words.names_a_label(folder)
+
+
 def without_numbers(name: str) -> str:
     return _NUMBER.sub("#", name)
 

@@ -1,19 +1,21 @@
 """Reads the rows of every feature from one opening of each file."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from tensormill import storage
-from tensormill.datasets import names
+from tensormill.datasets import fields, names, packed
 from tensormill.datasets.features import Feature
 from tensormill.datasets.fields import Field, Named
 from tensormill.datasets.headers import Header
 from tensormill.datasets.packed import Shard
+from tensormill.datasets.packed_fields import RecordShard
 from tensormill.datasets.rows import Rows
 from tensormill.errors import BadFileError
 from tensormill.files import dtypes, opening
-from tensormill.files.container import BARE, TensorFile
+from tensormill.files.container import BARE, TensorFile, listed
 from tensormill.files.lazy import LazyArray
 from tensormill.files.tensor import Tensor
 from tensormill.storage import Entry, Source
@@ -52,6 +54,7 @@ class Selection:
     named: Named | None
     """The usual name of that only array."""
     shards: dict[str, Shard]
+    records: dict[str, RecordShard]
     strict: bool
     """Whether a bad file stops the run. If so, a fault may as well come to light while the rows are read."""
     warnings: list[str]
@@ -90,6 +93,8 @@ class Selection:
 
     def divisible(self, entry: Entry) -> int:
         """The bytes of a file's features, if reading a part of them costs less than reading them all. Otherwise 0."""
+        if entry.uri in self.records:
+            return 0
         try:
             source = storage.at(entry.uri).open(entry)
             if entry.uri in self.shards:
@@ -104,6 +109,8 @@ class Selection:
         if entry.uri in self.shards:
             array = self.shards[entry.uri].open(entry, source)
             return Opened(entry.uri, self._rows(0, BARE, array, array.shape[1:]), source=source)
+        if entry.uri in self.records:
+            return self._of_records(entry, source, self.records[entry.uri])
         if not self._is_metadata(entry.uri):
             return self._select(opening.open_file(source), source, only)
         reason = "it is not in the data's format, and may be an index or metadata"
@@ -113,6 +120,23 @@ class Selection:
         except BadFileError as error:
             reason += f" ({error.reason.rstrip('.')})"
         return Opened(entry.uri, [], reason)
+
+    def _of_records(self, entry: Entry, source: Source, shard: RecordShard) -> Opened:
+        """It gives no source, since the places of so many small arrays are not worth keeping."""
+        known, taken_by = shard.field_names, defaultdict(list)
+        for position, feature in enumerate(self.features):
+            matches = fields.resolve(feature.key or packed.UNNAMED, known)
+            if not matches:
+                reason = f"its pack has the fields {listed(known)}. Check --key."
+                raise BadFileError(entry.uri, reason, "missing-key")
+            for name in matches:
+                taken_by[name].append(position)
+        rows = []
+        for name, array in shard.arrays(entry, source, list(taken_by)):
+            for position in taken_by[name]:
+                rows += self._rows(position, name, array, array.shape)
+        key = self.features[0].key
+        return Opened(entry.uri, rows, named=Named(key, entry.uri) if key else None)
 
     def _is_metadata(self, uri: str) -> bool:
         if not uri.endswith(opening.OFTEN_METADATA):
@@ -176,5 +200,7 @@ class Selection:
         if self.by_key and file.keys is not None:
             return None
         (array,) = arrays.values()
-        may_be_labels = feature.surroundings.are_floats and not dtypes.is_float(array.dtype)
+        usual = feature.surroundings
+        is_odd_vector = len(array.shape) < 2 and not usual.are_vectors
+        may_be_labels = is_odd_vector or (usual.are_floats and not dtypes.is_float(array.dtype))
         return feature.side_file(Header.of(file)) if may_be_labels or names.is_summary(file.uri) else None

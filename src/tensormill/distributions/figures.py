@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tensormill.datasets.features import NAME_WITHOUT_KEY
+from tensormill.datasets.fields import NAME_WITHOUT_KEY
 from tensormill.distributions.gaussian import Spread
 from tensormill.distributions.moments import Moments
 from tensormill.files.dtypes import Array

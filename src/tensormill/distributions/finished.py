@@ -9,7 +9,7 @@ import numpy as np
 
 from tensormill import storage
 from tensormill.datasets import references
-from tensormill.datasets.features import NAME_WITHOUT_KEY
+from tensormill.datasets.fields import NAME_WITHOUT_KEY
 from tensormill.distributions import enclosures, merged_state, state, stats_file
 from tensormill.distributions.distribution import Distribution
 from tensormill.distributions.gaussian import Spread

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from tensormill.datasets.features import NAME_WITHOUT_KEY
+from tensormill.datasets.fields import NAME_WITHOUT_KEY
 from tensormill.distributions import findings
 from tensormill.distributions.figures import Figures
 from tensormill.errors import counted

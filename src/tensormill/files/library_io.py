@@ -66,7 +66,12 @@ def prepared(source: Source) -> Source:
     """The source for a reader that uses `blaming`, and may ask a bucket for thousands of small pieces."""
     if isinstance(source, MemorySource):
         return source
-    return _Marked(_ReadAhead(source) if source.chunk_bytes > Source.chunk_bytes else source)
+    return _Marked(reading_ahead(source))
+
+
+def reading_ahead(source: Source) -> Source:
+    """For many small reads that lie close together, each of which would be a request to a bucket."""
+    return _ReadAhead(source) if source.chunk_bytes > Source.chunk_bytes else source
 
 
 class _Marked(Source):
