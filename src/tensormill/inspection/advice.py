@@ -11,7 +11,7 @@ from tensormill.datasets import index, packed
 from tensormill.files.container import BARE
 from tensormill.files.documents import Json
 from tensormill.files.manifest import Manifest
-from tensormill.inspection import picking
+from tensormill.inspection import packing, picking
 from tensormill.inspection.groups import Group
 from tensormill.inspection.parts import Part
 from tensormill.inspection.sampling import Sample
@@ -22,7 +22,7 @@ _CHECK = "Check every byte"
 _OPENPI = {"observation.state": "state", "action": "actions"}
 
 
-def for_dataset(shell: Shell, part: Part, groups: Sequence[Group], sample: Sample) -> list[Json]:
+def for_dataset(shell: Shell, part: Part, groups: Sequence[Group], sample: Sample, *, listed_all: bool) -> list[Json]:
     options: list[Option] = [("--layout", "tensors"), ("--pattern", part.pattern)] if part.pattern else []
     commands = [_writing(shell, _CHECK, "validate", part.root, "validation", *options)]
     if not groups:
@@ -36,6 +36,9 @@ def for_dataset(shell: Shell, part: Part, groups: Sequence[Group], sample: Sampl
     data = [group for group in groups if group.role == "data" and not group.is_metadata] or groups[:1]
     for number, group in enumerate(data[:_MAX_KINDS], 1):
         commands += _statistics(shell, part, group, sample, "statistics" if number == 1 else f"statistics-{number}")
+    to_pack = packing.options(part, groups, sample, listed_all=listed_all)
+    if to_pack is not None:
+        commands.append(_writing(shell, "Pack the samples for fast loading", "pack", part.root, "packed", *to_pack))
     return commands
 
 

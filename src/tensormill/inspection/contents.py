@@ -62,10 +62,9 @@ def _folder(shell: Shell, share: float) -> Json:
         root, [entry for entry in theirs if entry.uri not in placed and not entry.uri.startswith(unseen)]
     )
     counted = [entry for entry in listed.entries if entry.uri not in written.work and entry.fault != "denied-folder"]
-    found = _contents(shell, counted, division.parts + rest.parts, share)
+    found = _contents(shell, counted, division.parts + rest.parts, share, listed_all=listed.complete)
     own = written.manifests_in(root)
     return found | {
-        "listed_all": listed.complete,
         "other_folders": division.passed_folders,
         "not_read": rest.not_read + _strays(omitted, listed.entries),
         "outputs": _outputs(tree),
@@ -74,13 +73,15 @@ def _folder(shell: Shell, share: float) -> Json:
     }
 
 
-def _contents(shell: Shell, entries: Sequence[Entry], found: Sequence[Part], share: float) -> Json:
+def _contents(
+    shell: Shell, entries: Sequence[Entry], found: Sequence[Part], share: float, *, listed_all: bool = True
+) -> Json:
     return {
         "uri": shell.root,
         "files": len(entries),
         "bytes": sum(entry.size for entry in entries),
-        "listed_all": True,
-        "datasets": [_dataset(shell, part, share / len(found)) for part in found],
+        "listed_all": listed_all,
+        "datasets": [_dataset(shell, part, share / len(found), listed_all=listed_all) for part in found],
         "other_folders": [],
         "not_read": [],
         "outputs": [],
@@ -89,7 +90,7 @@ def _contents(shell: Shell, entries: Sequence[Entry], found: Sequence[Part], sha
     }
 
 
-def _dataset(shell: Shell, part: Part, share: float) -> Json:
+def _dataset(shell: Shell, part: Part, share: float, *, listed_all: bool) -> Json:
     sample = sampling.take(part.files, share)
     kinds = groups.sort(part, sample)
     if part.layout == "tensors" and part.pattern is None:
@@ -105,7 +106,7 @@ def _dataset(shell: Shell, part: Part, share: float) -> Json:
         "kinds": [groups.describe(group, part, sample) for group in kinds],
         "too_slow_to_open": [entry.uri for entry in sample.too_slow],
         "problems": _problems(sample.problems),
-        "commands": advice.for_dataset(shell, part, kinds, sample),
+        "commands": advice.for_dataset(shell, part, kinds, sample, listed_all=listed_all),
     }
 
 

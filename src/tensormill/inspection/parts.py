@@ -60,7 +60,8 @@ def _add(folder: str, entries: Sequence[Entry], division: Division) -> None:
         part = None
     if part is None and not _holds_several(folder, below):
         if tensors := _tensor_files(entries):
-            division.parts.append(Part(folder, "tensors", tensors))
+            labels = [entry for entry in entries if entry.uri.endswith("/dataset.json")]
+            division.parts.append(Part(folder, "tensors", tensors, labels))
         return
     taken = {*part.files, *part.companions} if part else set()
     if part:

@@ -86,7 +86,7 @@ def axis(headers: Sequence[Header]) -> Axis:
     shapes = [header.shape for header in usual if 0 not in header.shape] or [usual[0].shape]
     if all(set(shape) <= {1} for shape in shapes) or (rank == 1 and (usual[0].counts_rows or len(shapes) == 1)):
         return Axis([("--flatten",)], "all values together")
-    found = guesses.channel_axis(shapes)
+    found = guesses.channel_axis(shapes, counts_rows=usual[0].counts_rows)
     steady = [at for at, lengths in enumerate(zip(*shapes, strict=True)) if len(set(lengths)) == 1 and lengths[0] > 1]
     if found is None and not steady:
         return Axis([("--flatten",)], "all values together")

@@ -38,6 +38,7 @@ class Sample:
     problems: list[BadFileError] = field(default_factory=list)
     too_slow: list[Entry] = field(default_factory=list)
     """Large gzipped files, which were left closed."""
+    ran_out_of_time: bool = False
     weights: dict[str, float] = field(default_factory=dict)
     """How many files each of those that were tried stands for, by URI."""
 
@@ -59,6 +60,7 @@ def take(entries: Sequence[Entry], share: float = 1) -> Sample:
             else:
                 sample.too_slow.append(entry)
         if count >= _LEAST_FILES and time.monotonic() > deadline:
+            sample.ran_out_of_time = True
             break
     sample.seen.sort(key=lambda seen: seen.entry)
     sample.weights = {entry.uri: len(groups[at]) / len(some) for at, some in tried.items() for entry in some}
