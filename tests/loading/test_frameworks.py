@@ -93,6 +93,18 @@ def test_iterating_again_past_batches_that_were_read_ahead_is_a_warning():
         assert take(in_process, 2) + take(in_process, 2) == GLOBAL[:4]
 
 
+def test_a_state_that_counts_batches_read_ahead_is_a_warning():
+    made = sampler()
+    take(loader_of(made, num_workers=1), 3)
+    with pytest.warns(UserWarning, match=r"would skip batches.*state_dict\(step\)"):
+        assert made.state_dict()["step"] == 5
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "The loader has read ahead")
+        assert made.state_dict(3)["step"] == 3
+        stateful = StatefulDataLoader(ITEMS, batch_sampler=sampler(), num_workers=1)
+        assert take(stateful, 3) == GLOBAL[:3]
+
+
 def prepared(made, rank, workers=0, **options):
     from accelerate.data_loader import prepare_data_loader
 
@@ -142,16 +154,18 @@ def test_accelerates_stateful_loader_resumes_or_is_refused(workers):
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("options", [{}, {"accumulate_grad_batches": 2}, {"val_check_interval": 2}])
+@pytest.mark.parametrize(
+    "options", [{}, {"accumulate_grad_batches": 2}, {"val_check_interval": 2}, {"limit_train_batches": 3}]
+)
 @pytest.mark.parametrize("workers", [0, 1])
 def test_lightning_resumes_a_stateful_loader_at_the_next_batch(tmp_path, workers, options):
     from tests.loading.recorder import fit
 
     seen = []
-    for steps in (3, 4, 8):
+    for steps in (3, 4, 10):
         loader = StatefulDataLoader(ITEMS, batch_sampler=sampler(), num_workers=workers)
         seen += fit(loader, tmp_path, steps, **options)
-    assert seen == GLOBAL[: 8 * options.get("accumulate_grad_batches", 1)]
+    assert seen == GLOBAL[: 10 * options.get("accumulate_grad_batches", 1)]
 
 
 @pytest.mark.slow
@@ -160,10 +174,10 @@ def test_lightning_resuming_a_plain_loader_is_a_warning_unless_it_has_a_start_st
     from tests.loading.recorder import fit
 
     with warnings.catch_warnings():
-        warnings.filterwarnings("error", "Lightning is at step")
+        warnings.filterwarnings("error", "Lightning has trained")
         assert fit(loader_of(sampler()), tmp_path, 3) == GLOBAL[:3]
         assert fit(loader_of(sampler(start_step=3)), tmp_path, 5) == GLOBAL[3:5]
-    with pytest.warns(UserWarning, match="at step 5, but the mixture starts again.*StatefulDataLoader"):
+    with pytest.warns(UserWarning, match="on 5 batches, but the mixture starts again.*StatefulDataLoader"):
         fit(DataLoader(ITEMS, batch_sampler=sampler()), tmp_path, 6)
 
 

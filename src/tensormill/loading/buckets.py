@@ -68,7 +68,7 @@ class BucketedOrder:
         digest = hashlib.blake2b(digest_size=8)
         for members in self._members:
             digest.update(len(members).to_bytes(8, "little"))
-            digest.update(members.astype("<i8"))
+            digest.update(members.astype("<i8").tobytes())
         return digest.hexdigest()
 
 

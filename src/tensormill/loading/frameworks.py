@@ -46,12 +46,12 @@ class Callers:
     def is_lightning_fetcher(self) -> bool:
         return bool(self._in_module("loops.fetchers"))
 
-    def lightning_step(self) -> int:
-        """The step of the Lightning trainer that asks for training batches, or 0 if none does."""
+    def lightning_batches(self) -> int | None:
+        """How many batches Lightning has trained on, before a resume too. None unless it asks for the next one."""
         loop = self._instance("loops.fit_loop", "_FitLoop")
-        if loop is None or self._in_module("loops.evaluation_loop"):
-            return 0
-        return int(loop.trainer.global_step)
+        if loop is None or not self.is_lightning_fetcher() or self._in_module("loops.evaluation_loop"):
+            return None
+        return int(loop.epoch_loop.batch_progress.total.ready)
 
     def _in_module(self, ending: str) -> list[FrameType]:
         """Modules go by their endings, since Lightning installs under two names."""

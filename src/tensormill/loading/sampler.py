@@ -67,6 +67,8 @@ class MixtureSampler(Sampler[list[int]]):
         self._step = checked_integer("start_step", start_step)
         self._step_was_given = not isinstance(start_step, Default)
         self._was_read_ahead = False
+        self._lightning_offset: int | None = None
+        """Our step less Lightning's count of batches, when the last iteration began."""
         self._ranks = Ranks(
             None if isinstance(rank, Default) else checked_integer("rank", rank),
             None if isinstance(world_size, Default) else checked_integer("world_size", world_size, 1),
@@ -128,6 +130,12 @@ class MixtureSampler(Sampler[list[int]]):
         `step` is the number of batches trained on. By default it is the number yielded, which is too many if a
         DataLoader's workers have read ahead.
         """
+        if step is None and self._was_read_ahead and not Callers().is_stateful_loader():
+            warnings.warn(
+                "The loader has read ahead, so a resume from this state would skip batches. "
+                "Pass the number of batches trained on: sampler.state_dict(step).",
+                stacklevel=2,
+            )
         state = {
             "format": self._format,
             "step": self._step if step is None else checked_integer("step", step),
@@ -147,7 +155,7 @@ class MixtureSampler(Sampler[list[int]]):
         needed = {"format", "step", "sizes", "weights", "seed", "global_batch_size"}
         if not isinstance(state, Mapping) or needed - state.keys() or state["format"] not in (_UNROTATED, _ROTATED):
             raise UsageError("This is not the state of a MixtureSampler, or it is from a newer tensormill.")
-        changes = _changes(state, self.state_dict())
+        changes = _changes(state, self.state_dict(self._step))
         if changes:
             raise UsageError(f"This state cannot be resumed: {'; '.join(changes)}.")
         self._step = checked_integer("step", state["step"])
@@ -181,24 +189,29 @@ class MixtureSampler(Sampler[list[int]]):
 
     def _check_start(self, callers: Callers) -> None:
         """Speak up if this iteration would skip or repeat batches."""
+        trained = callers.lightning_batches()
         if self._was_read_ahead:
-            if callers.accelerate_shard() is not None and callers.is_stateful_loader():
+            if trained and self._lightning_offset is not None:
+                self._step = trained + self._lightning_offset  # Lightning iterates anew after limit_train_batches.
+            elif callers.accelerate_shard() is not None and callers.is_stateful_loader():
                 raise UsageError(
                     "Accelerate's stateful loader cannot go back to the batches that it read ahead. Leave out "
                     "use_stateful_dataloader, save sampler.state_dict(step), and resume with open_mixture(state=...)."
                 )
+            else:
+                warnings.warn(
+                    f"The mixture continues at step {self._step}, past the batches that the last iteration read ahead. "
+                    "Iterate only once, or first call sampler.load_state_dict(sampler.state_dict(step)).",
+                    stacklevel=3,
+                )
+        if trained and self._step == 0 and not self._step_was_given:
             warnings.warn(
-                f"The mixture continues at step {self._step}, past the batches that the last iteration read ahead and "
-                "dropped. Iterate only once, or first call sampler.load_state_dict(sampler.state_dict(step)).",
-                stacklevel=3,
-            )
-        self._was_read_ahead = callers.reads_ahead()
-        if self._step == 0 and not self._step_was_given and callers.lightning_step():
-            warnings.warn(
-                f"Lightning is at step {callers.lightning_step()}, but the mixture starts again from its first batch. "
+                f"Lightning has trained on {trained} batches, but the mixture starts again from its first. "
                 "Use torchdata's StatefulDataLoader, which Lightning saves and restores, or pass start_step.",
                 stacklevel=3,
             )
+        self._was_read_ahead = callers.reads_ahead()
+        self._lightning_offset = None if trained is None else self._step - trained
 
     def _continue(self, seat: Seat) -> Iterator[list[int]]:
         ahead = max(_AHEAD, 64 * len(self._sizes)) * seat.world_size
