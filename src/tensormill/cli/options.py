@@ -97,6 +97,8 @@ def _metavar(option: Option) -> str:
 
 
 def _help(option: Option) -> str:
+    if option.is_list and option.flag.accumulates and option.kind is str and not option.default:
+        return f"{option.description} Repeat it for more."
     if option.default is None or option.default is False or option.default == ():
         return option.description
     if option.default is True:
