@@ -2,37 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from tensormill import storage
-from tensormill.components.preprocess.settings import PreprocessSettings
-from tensormill.datasets import classes, fairseq
+from tensormill.components.preprocess import baselines, choices
+from tensormill.components.preprocess.choices import TRAIN, ChoiceSettings, Chosen, Validated
+from tensormill.components.preprocess.settings import NO_BUCKETS, PreprocessSettings
+from tensormill.datasets import fairseq, mixable
+from tensormill.datasets.packed import Pack
 from tensormill.engine.settings import Settings
 from tensormill.engine.step import AnyStep
-from tensormill.errors import DataError, UsageError
+from tensormill.errors import UsageError
 from tensormill.files.manifest import Manifest
-from tensormill.runs.branches import FOLDERS, packed_folders
+from tensormill.runs.branches import CHOICES, FOLDERS, packed_folders, step_name
 from tensormill.steps import step_named
 from tensormill.steps.mixing.settings import MixSettings
+from tensormill.steps.statistics.settings import StatsSettings
 
-TRAIN = "train"
-_STEP_OF_FOLDER = {
-    "validation": "validation",
-    "statistics": "statistics",
-    "packed": "packing",
-    "mixture": "mixing",
-    "pooled": "pooling",
-    "shards": "sharding",
-}
 Options = Mapping[str, Any]
-
-
-class Features(NamedTuple):
-    """What the statistics of the latents cover."""
-
-    inputs: list[str]
-    key: str | None
-    axis: int
 
 
 @dataclass(frozen=True)
@@ -54,27 +41,44 @@ class BranchStep:
     def runs(self) -> list[Settings]:
         """The step's settings, which may depend on the outputs of the steps before it.
 
-        Packing has one for each root. Latents that are not class folders give packing and mixing none.
+        Packing has one for each root. A step that this run leaves out has none.
         """
-        options = {"latents": self._of_latents, "speech": self._of_speech, "index": self._of_index}[self.branch]()
+        of_branch = {"latents": self._of_latents, "speech": self._of_speech, "index": self._of_index}[self.branch]
+        options = self._of_drift() if self.name == "drift" else of_branch()
         return [self.step.settings.checked(**{"out": self.folder, **each}) for each in options]
 
     def _beside(self, name: str) -> str:
         return f"{self.settings.out}/{self.branch}/{name}"
 
+    def _of_drift(self) -> Sequence[Options]:
+        baseline = baselines.of_branch(self.settings, self.branch)
+        if baseline is None:
+            return []
+        limit = self.settings.baseline_max_distance
+        return [{"input": self._beside("statistics"), "baseline": baseline, "max_distance": limit}]
+
     def _of_latents(self) -> Sequence[Options]:
         settings = self.settings
         if self.name == "validation":
-            return [{"inputs": settings.latents_uri, "layout": settings.latents_layout, "key": settings.key}]
-        validation = validated(self._beside("validation"))
+            return [_validation_options(settings)]
+        if self.name == CHOICES:
+            return [choices.options(settings)]
+        validation, chosen = validated(self._beside("validation")), Chosen.load(self._beside(CHOICES))
         if self.name == "statistics":
-            return [latent_features(validation, settings.weights)._asdict()]
-        if not has_classes(validation):
+            if chosen.is_packed:
+                check_weights(validation, settings.weights)
+            inputs = Validated.of(validation).measured_folders()
+            return [_statistics_options(settings) | {"inputs": inputs, "key": chosen.keys, "axis": chosen.axis}]
+        if not chosen.is_packed:
             return []
+        packs = packed_folders(validation, self._beside("packed"))
         if self.name == "packed":
-            return packing_options(validation, self.folder)
-        sources = packed_folders(validation, self._beside("packed")).values()
-        return [{"inputs": list(sources), "weights": settings.weights, "seed": settings.seed}]
+            given = ChoiceSettings.checked(out=self.folder, **choices.options(settings))
+            shared = choices.packing_options(given, chosen.packed_fields)
+            return [{"input": root, "out": out, **shared} for root, out in packs.items()]
+        sources = list(packs.values())
+        bucket_by = _bucket_field(settings, sources)
+        return [{"inputs": sources, "weights": settings.weights, "seed": settings.seed, "bucket_by": bucket_by}]
 
     def _of_speech(self) -> Sequence[Options]:
         settings, (source,) = self.settings, inputs_of_branch(self.settings, "speech")
@@ -83,7 +87,8 @@ class BranchStep:
         splits = splits_to_pool(source, settings.speech_splits)
         if self.name == "pooled":
             device = "cuda" if self.use_gpu else "cpu"
-            return [{"input": source, "split": splits, "subsample_rate": settings.subsample_rate, "device": device}]
+            reduction = {"subsample_rate": settings.subsample_rate or None, "cluster_dir": settings.speech_cluster_dir}
+            return [{"input": source, "split": splits, "device": device, **reduction}]
         return [{"inputs": pooled_features(self._beside("pooled"), splits)}]
 
     def _of_index(self) -> Sequence[Options]:
@@ -94,7 +99,7 @@ class BranchStep:
 
 
 def step_in(folder_name: str) -> AnyStep:
-    return step_named(_STEP_OF_FOLDER[folder_name])
+    return choices.STEP if folder_name == CHOICES else step_named(step_name(folder_name))
 
 
 def steps_of(settings: PreprocessSettings, use_gpu: bool, branch: str) -> list[BranchStep]:
@@ -109,24 +114,36 @@ def validated(folder: str) -> Manifest:
     return Manifest.require(folder, "validation", "validate")
 
 
-def has_classes(validation: Manifest) -> bool:
-    return bool(validation["layout"] == "classes")
+def check_options(settings: PreprocessSettings) -> None:
+    """Refuse now what the statistics would refuse only after the validation."""
+    if settings.latents_uri:
+        axis = -1 if settings.latents_axis is None else settings.latents_axis
+        options = _statistics_options(settings)
+        StatsSettings.checked(inputs=settings.latents_uri, out=settings.out, key=settings.key, axis=axis, **options)
 
 
-def latent_features(validation: Manifest, weights: Sequence[float] | str) -> Features:
-    """For class folders, the channels of the train split."""
-    roots = validation["roots"]
-    if not has_classes(validation):
-        return Features(roots, _key(validation), -1)
-    if TRAIN not in validation["splits"]:
-        raise DataError(f"{roots[0]}: there is no {TRAIN} split, only {', '.join(validation['splits'])}.")
-    MixSettings.checked(inputs=roots, out=validation.folder, weights=weights)  # Now, not after hours of packing.
-    return Features([f"{root}/{TRAIN}" for root in roots], _key(validation), 0)
+def check_weights(validation: Manifest, weights: Sequence[float] | str) -> None:
+    """Now, and not after hours of packing."""
+    MixSettings.checked(inputs=validation["roots"], out=validation.folder, weights=weights)
 
 
-def packing_options(validation: Manifest, packed_uri: str) -> list[Options]:
-    folders = packed_folders(validation, packed_uri)
-    return [{"input": root, "out": out, "split": TRAIN, "key": _key(validation)} for root, out in folders.items()]
+def _validation_options(settings: PreprocessSettings) -> dict[str, Any]:
+    options = _without_prefix(settings, "layout", "pattern", "exclude", "shape", "schema")
+    return options | {"inputs": settings.latents_uri, "key": settings.key}
+
+
+def _statistics_options(settings: PreprocessSettings) -> dict[str, Any]:
+    return _without_prefix(settings, "pattern", "exclude", "flatten", "gaussian", "export", "name")
+
+
+def _without_prefix(settings: PreprocessSettings, *names: str) -> dict[str, Any]:
+    return {name: getattr(settings, f"latents_{name}") for name in names}
+
+
+def _bucket_field(settings: PreprocessSettings, sources: Sequence[str]) -> str | None:
+    if settings.latents_bucket_by == NO_BUCKETS:
+        return None
+    return settings.latents_bucket_by or mixable.bucket_field([Pack.require(uri) for uri in sources])
 
 
 def splits_to_pool(speech_uri: str, given: Sequence[str]) -> list[str]:
@@ -140,9 +157,3 @@ def pooled_features(pooled_uri: str, splits: Sequence[str]) -> list[str]:
     """The files to take statistics of: `train`, if it is among the splits."""
     measured = [TRAIN] if TRAIN in splits else splits
     return [f"{pooled_uri}/{name}.npy" for name in measured]
-
-
-def _key(validation: Manifest) -> str | None:
-    """The user's key or vae_output. Without either, the steps take a file's only array, or refuse to guess."""
-    key: str | None = validation["settings"]["key"] or classes.default_key(validation["schema"].get("keys"))
-    return key

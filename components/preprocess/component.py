@@ -13,7 +13,7 @@ from tensormill.engine.pods import GPU, SMALL, WORKER
 
 @component(WORKER, retries=0)
 def prepare_latents(run: str, metrics: Output[Metrics], report: Output[HTML]) -> None:
-    """Validate the latents and take their statistics. Pack and mix them if they are class folders."""
+    """Validate the latents, take their statistics, and pack and mix them."""
     from tensormill.components.preprocess import tasks
 
     tasks.in_one_pod(run, "latents", metrics, report)
@@ -68,6 +68,16 @@ def plan_statistics(run: str, branch: str, plan: Output[Artifact]) -> list[str]:
 
 
 @component(SMALL)
+def compare_with_baseline(
+    run: str, branch: str, plan: Output[Artifact], metrics: Output[Metrics], report: Output[HTML]
+) -> None:
+    """Measure how far each dimension has drifted. The next task is the gate."""
+    from tensormill.components.preprocess import tasks
+
+    tasks.compare(run, branch, plan, metrics, report)
+
+
+@component(SMALL)
 def plan_pooling(run: str, plan: Output[Artifact]) -> list[str]:
     """Choose the splits to pool, and cut them into runs of utterances."""
     from tensormill.components.preprocess import tasks
@@ -85,7 +95,7 @@ def plan_sharding(run: str, plan: Output[Artifact]) -> list[str]:
 
 @component(SMALL)
 def plan_packing(run: str, plan: Output[Artifact]) -> NamedTuple("Packing", Output=bool, parts=list[str]):
-    """Divide the train split of every root into shards, if the latents are class folders."""
+    """Divide every root into shards, if the latents are to be packed."""
     from tensormill.components.preprocess import tasks
 
     return tasks.plan_if_needed(run, "latents/packed", plan)

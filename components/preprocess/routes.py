@@ -5,21 +5,28 @@ from typing import Any
 from tensormill.components import runtime, task, volumes
 from tensormill.components.options import join_uris, settings_from, split_uris
 from tensormill.components.preprocess import branch_steps, summary
+from tensormill.components.preprocess.choices import Validated
 from tensormill.components.preprocess.settings import PreprocessSettings
 from tensormill.components.runtime import Parameters
 from tensormill.files.manifest import Manifest
-from tensormill.runs.branches import FOLDERS, packed_folders
+from tensormill.runs.branches import packed_folders
 from tensormill.steps import step_named
+
+_FOLDERS = {
+    "latents": ("validation", "statistics", "packed", "mixture"),
+    "speech": ("validation", "pooled", "statistics"),
+    "index": ("validation", "shards"),
+}
 
 
 def folders(parameters: Parameters) -> list[str]:
-    """Check the parameters, and return each step's output folder in the order of `FOLDERS`."""
+    """Check the parameters, and return each step's output folder in the order of `_FOLDERS`."""
     parameters = runtime.plain(parameters)
     with task.running("preprocess: check parameters", parameters["output_uri"]):
         settings = settings_from(PreprocessSettings, parameters)
         volumes.check_shared(settings)
         summary.begin(settings)
-    uris = [f"{settings.out}/{branch}/{name}" for branch, names in FOLDERS.items() for name in names]
+    uris = [f"{settings.out}/{branch}/{name}" for branch, names in _FOLDERS.items() for name in names]
     return list(map(task.passed_on, uris))
 
 
@@ -29,21 +36,31 @@ def _validated(uri: str) -> Manifest:
 
 def has_classes(validation_uri: str) -> bool:
     with task.running("latents: layout", task.unquote(validation_uri)):
-        return branch_steps.has_classes(_validated(validation_uri))
+        return Validated.of(_validated(validation_uri)).has_classes
 
 
 def latent_statistics(validation_uri: str, weights: str) -> tuple[str, str, int]:
     """The input, key and axis of the statistics."""
     with task.running("latents: choose features", task.unquote(validation_uri)):
-        inputs, key, axis = branch_steps.latent_features(_validated(validation_uri), weights)
-    return task.passed_on(join_uris(inputs)), task.passed_on(key or ""), axis
+        validation = _validated(validation_uri)
+        found = Validated.of(validation)
+        inputs = found.measured_folders()
+        if found.has_classes:
+            branch_steps.check_weights(validation, weights)
+    return task.passed_on(join_uris(inputs)), task.passed_on(_key(validation)), 0 if found.has_classes else -1
+
+
+def _key(validation: Manifest) -> str:
+    return validation["settings"]["key"] or Validated.of(validation).usual_key or ""
 
 
 def plan_packing(validation_uri: str, packed_uri: str, workers: int, plan: Any) -> list[str]:
     out, step = task.unquote(packed_uri), step_named("packing")
     with task.running("packing: plan", out):
-        options = branch_steps.packing_options(_validated(validation_uri), out)
-        planned = runtime.plan_runs(step, out, [step.settings.checked(**each) for each in options])
+        validation = _validated(validation_uri)
+        packs = packed_folders(validation, out)
+        runs = [step.settings.checked(input=root, out=pack, key=_key(validation)) for root, pack in packs.items()]
+        planned = runtime.plan_runs(step, out, runs)
         planned.save(plan)
         return planned.parts(workers) or runtime.ONE_PART
 

@@ -5,11 +5,15 @@ from typing import NamedTuple
 
 from tensormill import storage
 from tensormill.components import capacity, fan_out
+from tensormill.components.preprocess import baselines
 from tensormill.components.preprocess.branch_steps import BranchStep, inputs_of_branch, step_in, steps_of
 from tensormill.components.preprocess.settings import PreprocessSettings
 from tensormill.engine.step import manifests
 from tensormill.errors import DataError, TensormillError, UsageError, explained
 from tensormill.runs.branches import FOLDERS
+
+_NEVER_SHARED = ("pooled", "drift")
+"""The steps that have one worker in a spread branch."""
 
 
 class Routes(NamedTuple):
@@ -22,6 +26,9 @@ class Routes(NamedTuple):
     speech_spread: bool = False
     index_in_one_pod: bool = False
     index_spread: bool = False
+    latents_comparisons: Sequence[str] = ()
+    speech_comparisons: Sequence[str] = ()
+    """One item if the branch has a baseline, and otherwise none. A task can follow a loop, but not a condition."""
 
 
 def choose(settings: PreprocessSettings, use_gpu: bool, choice: str, workers: int) -> Routes:
@@ -41,12 +48,17 @@ def choose(settings: PreprocessSettings, use_gpu: bool, choice: str, workers: in
         else:
             taken.append(f"{branch}_in_one_pod")
     capacity.check_here("preprocess", max(spread.values(), default=0), loops(spread))
-    return Routes(**dict.fromkeys(taken, True))
+    return Routes(
+        **dict.fromkeys(taken, True),
+        latents_comparisons=["latents"] if baselines.of_branch(settings, "latents") else [],
+        speech_comparisons=["speech"] if baselines.of_branch(settings, "speech") else [],
+    )
 
 
 def loops(branches: Iterable[str]) -> int:
-    """How many times these branches start `workers` pods when they are spread. Pooling takes only one."""
-    return sum(fan_out.loops(step_in(name)) for branch in branches for name in FOLDERS[branch] if name != "pooled")
+    """How many times these branches start `workers` pods when they are spread."""
+    names = [name for branch in branches for name in FOLDERS[branch] if name not in _NEVER_SHARED]
+    return sum(fan_out.loops(step_in(name)) for name in names)
 
 
 def _workers_for(inputs: Sequence[str], choice: str, workers: int) -> int:
@@ -62,7 +74,7 @@ def _workers_for(inputs: Sequence[str], choice: str, workers: int) -> int:
 
 def _unfinished(steps: Sequence[BranchStep]) -> list[str]:
     """The steps from the first that has work to spread. There are none if the branch is bound to fail before it."""
-    steps = [each for each in steps if each.step.plan_pod]
+    steps = [each for each in steps if each.name not in ("drift", "mixture")]  # These read no data.
     for position, each in enumerate(steps):
         try:
             with explained():

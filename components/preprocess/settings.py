@@ -1,4 +1,4 @@
-"""The parameters of the `preprocess` pipeline, and where each branch writes."""
+"""The parameters of the `preprocess` pipeline."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -6,8 +6,23 @@ from pydantic import Field, PlainValidator, model_validator
 
 from tensormill import storage
 from tensormill.components.options import split_uris
-from tensormill.engine.settings import Commas, IsPath, Name, OptionalText, OptionalUri, Settings, Unset, Weights
+from tensormill.distributions.exports import Exports
+from tensormill.engine.settings import (
+    Commas,
+    Exclude,
+    IsPath,
+    Keys,
+    Name,
+    OptionalText,
+    OptionalUri,
+    Settings,
+    Shape,
+    Weights,
+)
 from tensormill.runs.branches import FOLDERS
+from tensormill.steps.drift.settings import MAX_DISTANCE, MaxDistance
+
+NO_BUCKETS = "none"
 
 
 def _roots(value: Any) -> tuple[str, ...]:
@@ -17,16 +32,14 @@ def _roots(value: Any) -> tuple[str, ...]:
 class PreprocessSettings(Settings):
     latents_uri: Annotated[tuple[str, ...], PlainValidator(_roots), IsPath()] = Field(
         (),
-        description="Roots of class folders or tensor files, comma-separated. Empty skips this branch.",
+        description="Roots of latents, episodes or other tensor files, comma-separated. Empty skips this branch.",
     )
     speech_uri: OptionalUri = Field(None, description="Speech features in fairseq's layout. Empty skips this branch.")
     index_uri: OptionalUri = Field(None, description="COIL's split00, split01 and so on. Empty skips this branch.")
     latents_layout: Literal["auto", "tensors", "classes"] = Field(
-        "auto", description="Latents: auto, tensors, or classes for <split>/<class>/<file>."
+        "auto", description="Latents: auto, tensors, or classes for a folder of files for each class."
     )
-    key: OptionalText = Field(
-        None, description="Latents: which entry to read. By default, vae_output or the only array."
-    )
+    key: Keys = Field((), description="Latents: the fields to take statistics of. By default, the main array.")
     weights: Weights = Field(
         (), description="Latents: each root's share of the mixture, such as 3,1. By default, equal."
     )
@@ -34,11 +47,36 @@ class PreprocessSettings(Settings):
     speech_splits: Annotated[tuple[Name, ...], Commas] = Field(
         (), description="Speech: splits to pool. By default, all."
     )
-    subsample_rate: Annotated[float, Unset(0.0)] = Field(
-        0.5, gt=0, le=1, description="Speech: the share of the frames to keep."
+    subsample_rate: float = Field(
+        0.5, ge=0, le=1, description="Speech: the share of the frames to keep. 0 with a cluster folder only merges."
     )
     shards: int = Field(1, ge=1, description="Index: how many shards to build, at most one for each split.")
     use_torch: bool = Field(False, description="Index: write COIL's .pt files, which its own retrievers need.")
+    latents_pattern: OptionalText = Field(None, description="A glob that picks the files.")
+    latents_exclude: Exclude = ()
+    latents_shape: Shape = Field((), description="The main array's shape, such as 4,-1,-1, with -1 for any length.")
+    latents_schema: OptionalUri = Field(None, description="A schema.json to enforce.")
+    latents_axis: int | None = Field(None, description="The feature axis. By default, it is found from the shapes.")
+    latents_flatten: bool = Field(False, description="Put every value in one dimension.")
+    latents_gaussian: Literal["logvar", "std"] | None = Field(
+        None, description="logvar or std, if the feature axis holds means and then spreads."
+    )
+    latents_export: Exports = Field((), description="Other tools' files to write: q01-q99, openpi or lerobot.")
+    latents_name: Keys = Field((), description="A name for each key.")
+    latents_pack: Literal["auto", "always", "never"] = Field(
+        "auto", description="Whether to pack and mix the roots: auto (if they hold samples), always or never."
+    )
+    latents_fields: Keys = Field((), description="The fields to pack. By default, all, or the key in class folders.")
+    latents_labels: OptionalText = Field(None, description="Where the labels are: a field, a folder or a file.")
+    latents_batched: bool = Field(False, description="Each file's first axis counts samples.")
+    latents_bucket_by: OptionalText = Field(
+        None, description=f"The field that has one shape in each batch, or {NO_BUCKETS}. By default, it is found."
+    )
+    speech_cluster_dir: OptionalUri = Field(
+        None, description="Cluster ids, to merge each run of frames before pooling."
+    )
+    baseline_uri: OptionalUri = Field(None, description="An earlier run's output. The run stops if the data drifted.")
+    baseline_max_distance: MaxDistance = MAX_DISTANCE
 
     @property
     def branches(self) -> list[str]:

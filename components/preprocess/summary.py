@@ -10,7 +10,7 @@ from tensormill import storage
 from tensormill.components import kfp_private, runtime, task
 from tensormill.components.endings import Ending
 from tensormill.components.options import settings_from
-from tensormill.components.preprocess import summary_page
+from tensormill.components.preprocess import remarks, summary_page
 from tensormill.components.preprocess.settings import PreprocessSettings
 from tensormill.engine import marks, run_id
 from tensormill.engine.draft import Draft
@@ -39,10 +39,17 @@ class Summary:
     verdict: str
     metrics: dict[str, int]
     warnings: list[str]
+    unused: list[str]
+    """The warnings about parameters, which no step has given yet."""
+    guesses: list[str]
     ok: bool
     bad_data: bool
     """Whether a step failed for its input, so that running it again will not help."""
     page: str
+
+    def details(self) -> Json:
+        """The manifest's entries beyond every step's."""
+        return {"unused": self.unused, "guesses": self.guesses, "ok": self.ok, "bad_data": self.bad_data}
 
 
 SummaryJob = Job[PreprocessSettings, Summary, NoUnit]
@@ -65,6 +72,7 @@ def summarize(parameters: Mapping[str, Any]) -> None:
         (job,) = _STEP.plan(settings)
         found = [_publish(job)]
         runtime.show(_STEP, found, settings.out, parameters)
+        lines += [*found[0]["guesses"], *(f"warning: {warning}" for warning in found[0]["unused"])]
         lines.append(f"{found[0]['summary']} Open {settings.out}/{_REPORT}")
     if kfp_private.is_under_launcher() and not found[0]["ok"] and not found[0]["bad_data"]:
         # KFP's retry of a run keeps every task that succeeded, and would leave this page on the finished run.
@@ -112,7 +120,7 @@ def _draft(settings: PreprocessSettings) -> list[Draft[PreprocessSettings, Summa
     if refusals or not _has_begun(settings, tree):
         _open(settings, tree)
         tree = Tree(out)
-    by_branch = {branch: branches.read(tree, out, branch, ended=True) for branch in settings.branches}
+    by_branch = {branch: branches.read(tree, out, branch, settings.plain(), ended=True) for branch in settings.branches}
     if refusals:
         by_branch = {
             branch: [folders.not_started(step, "Not run.") for step in steps] for branch, steps in by_branch.items()
@@ -121,18 +129,24 @@ def _draft(settings: PreprocessSettings) -> list[Draft[PreprocessSettings, Summa
     failed = [branch for branch, of_branch in by_branch.items() if worst(of_branch) != "done"]
     done = [step for step in steps if step.state == "done"]
     warnings = [line for step in done for manifest in step.manifests for line in manifest["warnings"]]
+    unused = [] if refusals else remarks.unused(settings, by_branch)
+    warnings += unused
+    guesses = remarks.guesses(settings, by_branch)
     verdict, tone = warning_verdict(warnings, f"Finished {counted(len(by_branch), 'branch', 'branches')}.")
     if failed:
         verdict, tone = f"Not finished: {', '.join(failed)}.", "bad"
     sections = [
         Section("Why no branch started", notes=[failure.message for failure in refusals]),
         Section("Warnings", notes=warnings),
+        Section("What was chosen", notes=guesses),
     ]
     page = Page("Preprocessing", out, verdict, tone, sections=sections)
     summary = Summary(
         verdict,
         {"branches": len(by_branch), "failed_branches": len(failed), "warnings": len(warnings)},
         warnings,
+        unused,
+        guesses,
         ok=not failed,
         bad_data=any(step.exit_code == DataError.exit_code for step in steps),
         page=summary_page.render(page, out, by_branch, branches.leftovers(tree, out, steps)).decode(),
@@ -144,7 +158,7 @@ def _merge(job: SummaryJob) -> None:
     summary, outputs = job.plan, Outputs(job)
     outputs.write(_REPORT, summary.page.encode())
     if summary.ok:
-        outputs.publish(summary.verdict, summary.metrics, summary.warnings, ok=True, bad_data=False)
+        outputs.publish(summary.verdict, summary.metrics, summary.warnings, **summary.details())
     else:
         outputs.publish_without_manifest()
 
@@ -159,9 +173,7 @@ def _publish(job: SummaryJob) -> Manifest:
         return manifests([job])[0]
     OpenRun(run_id.current(), job.settings.plain(), ended=True).save(out)
     summary = job.plan
-    document = Outputs(job).describe(
-        summary.verdict, summary.metrics, summary.warnings, ok=False, bad_data=summary.bad_data
-    )
+    document = Outputs(job).describe(summary.verdict, summary.metrics, summary.warnings, **summary.details())
     return Manifest(out, PREPROCESS, job.fingerprint, {_REPORT: Digest.of([summary.page.encode()])}, document)
 
 

@@ -8,12 +8,13 @@ from typing import Any, Self
 
 from tensormill.components import artifacts, fan_out, runtime, task, volumes
 from tensormill.components.options import inputs_of, settings_from
-from tensormill.components.preprocess import routing, summary
-from tensormill.components.preprocess.branch_steps import BranchStep, steps_of
+from tensormill.components.preprocess import baselines, routing, summary
+from tensormill.components.preprocess.branch_steps import BranchStep, check_options, steps_of
 from tensormill.components.preprocess.settings import PreprocessSettings
 from tensormill.components.runtime import Parameters
 from tensormill.engine.step import summing_up
 from tensormill.files.manifest import Manifest
+from tensormill.runs.branches import CHOICES
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ def start(parameters: Parameters, dataset: Any) -> tuple[Any, ...]:
         artifacts.require_output(parameters["output_uri"])
         run = _Run.of(parameters)
         volumes.check_shared(run.settings)
+        check_options(run.settings)
+        baselines.prepare(run.settings)
         summary.begin(run.settings)
         routes = routing.choose(run.settings, run.use_gpu, run.fan_out, run.workers)
     artifacts.write_reference(dataset, run.settings.out)
@@ -64,7 +67,7 @@ def _with_output(parameters: Parameters, artifact: Any, task_name: str) -> Param
     """
     if parameters["output_uri"].strip() or not artifacts.has_lasting_root():
         return parameters
-    given = [str(parameters[name]) for name in PreprocessSettings.model_fields if name != "out"]
+    given = [str(parameters[name]) for name in PreprocessSettings.model_fields if name != "out" and name in parameters]
     name = hashlib.sha256(json.dumps(given).encode()).hexdigest()[:8]
     run_folder = artifact.uri.rpartition(f"/{task_name}")[0]
     return {**parameters, "output_uri": f"{run_folder}/tensormill-preprocess-{name}"}
@@ -83,7 +86,7 @@ def in_one_pod(run: str, branch: str, metrics: Any, report: Any, *, only: str | 
             with task.step(each.step.name, each.folder):
                 found = summing_up(_run_here(each), each.folder)
                 pages += runtime.reports_of(found)
-            if found:
+            if found and each.name != CHOICES:
                 lines += runtime.summary_lines(found, each.folder)
                 for metric, value in runtime.metrics_of(found).items():
                     metrics.log_metric(f"{each.name}_{metric}", value)
@@ -109,6 +112,10 @@ def plan_if_needed(run: str, folder: str, artifact: Any) -> tuple[bool, list[str
     decoded = _Run.decode(run)
     each = decoded.step(folder)
     with task.running(f"{each.step.name}: plan", each.folder):
+        if folder == "latents/statistics":  # A task of its own would cost every run two more pods.
+            choices = decoded.step(f"latents/{CHOICES}")
+            with task.step(choices.step.name, choices.folder):
+                _run_here(choices)
         runs = each.runs()
         planned = runtime.plan_runs(each.step, each.folder, runs) if runs else runtime.Planned(each.step, "", [])
         planned.save(artifact)
@@ -116,6 +123,19 @@ def plan_if_needed(run: str, folder: str, artifact: Any) -> tuple[bool, list[str
         most = 1 if each.step.size.gpu else decoded.workers
         parts = planned.parts(max(1, fan_out.workers_for(inputs, decoded.fan_out, most)))
     return bool(runs), parts
+
+
+def compare(run: str, branch: str, artifact: Any, metrics: Any, report: Any) -> None:
+    """The whole drift step but its gate, which takes the `plan` artifact."""
+    each = _Run.decode(run).step(f"{branch}/drift")
+    with task.running(each.step.name, each.folder) as lines:
+        planned = runtime.plan_runs(each.step, each.folder, each.runs())
+        planned.save(artifact)
+        found = planned.finish()
+        for metric, value in runtime.metrics_of(found).items():
+            metrics.log_metric(metric, value)
+        artifacts.write(report, runtime.reports_of(found)[0])
+        lines += runtime.summary_lines(found, each.folder)
 
 
 def mix(run: str, outputs: Parameters) -> None:

@@ -3,14 +3,31 @@
 # Description: Validate and prepare latents, speech features and a COIL index. Each branch runs if its URI is given.
 # Inputs:
 #    accelerator_type: str [Default: 'nvidia.com/gpu']
+#    baseline_max_distance: float [Default: 0.2]
+#    baseline_uri: str [Default: '']
 #    fan_out: str [Default: 'auto']
 #    index_uri: str [Default: '']
 #    key: str [Default: '']
+#    latents_axis: str [Default: '']
+#    latents_batched: bool [Default: False]
+#    latents_bucket_by: str [Default: '']
+#    latents_exclude: str [Default: '']
+#    latents_export: str [Default: '']
+#    latents_fields: str [Default: '']
+#    latents_flatten: bool [Default: False]
+#    latents_gaussian: str [Default: '']
+#    latents_labels: str [Default: '']
 #    latents_layout: str [Default: 'auto']
+#    latents_name: str [Default: '']
+#    latents_pack: str [Default: 'auto']
+#    latents_pattern: str [Default: '']
+#    latents_schema: str [Default: '']
+#    latents_shape: str [Default: '']
 #    latents_uri: str [Default: '']
 #    output_uri: str [Default: '']
 #    seed: int [Default: 0.0]
 #    shards: int [Default: 1.0]
+#    speech_cluster_dir: str [Default: '']
 #    speech_splits: str [Default: '']
 #    speech_uri: str [Default: '']
 #    subsample_rate: float [Default: 0.5]
@@ -34,13 +51,45 @@ components:
     executorLabel: exec-check-parameters
     inputDefinitions:
       parameters:
+        baseline_max_distance:
+          parameterType: NUMBER_DOUBLE
+        baseline_uri:
+          parameterType: STRING
         fan_out:
           parameterType: STRING
         index_uri:
           parameterType: STRING
         key:
           parameterType: STRING
+        latents_axis:
+          parameterType: STRING
+        latents_batched:
+          parameterType: BOOLEAN
+        latents_bucket_by:
+          parameterType: STRING
+        latents_exclude:
+          parameterType: STRING
+        latents_export:
+          parameterType: STRING
+        latents_fields:
+          parameterType: STRING
+        latents_flatten:
+          parameterType: BOOLEAN
+        latents_gaussian:
+          parameterType: STRING
+        latents_labels:
+          parameterType: STRING
         latents_layout:
+          parameterType: STRING
+        latents_name:
+          parameterType: STRING
+        latents_pack:
+          parameterType: STRING
+        latents_pattern:
+          parameterType: STRING
+        latents_schema:
+          parameterType: STRING
+        latents_shape:
           parameterType: STRING
         latents_uri:
           parameterType: STRING
@@ -50,6 +99,8 @@ components:
           parameterType: NUMBER_INTEGER
         shards:
           parameterType: NUMBER_INTEGER
+        speech_cluster_dir:
+          parameterType: STRING
         speech_splits:
           parameterType: STRING
         speech_uri:
@@ -75,19 +126,86 @@ components:
           parameterType: BOOLEAN
         index_spread:
           parameterType: BOOLEAN
+        latents_comparisons:
+          parameterType: LIST
         latents_in_one_pod:
           parameterType: BOOLEAN
         latents_spread:
           parameterType: BOOLEAN
         run:
           parameterType: STRING
+        speech_comparisons:
+          parameterType: LIST
         speech_in_one_pod:
           parameterType: BOOLEAN
         speech_on_one_gpu:
           parameterType: BOOLEAN
         speech_spread:
           parameterType: BOOLEAN
+  comp-compare-with-baseline:
+    executorLabel: exec-compare-with-baseline
+    inputDefinitions:
+      parameters:
+        branch:
+          parameterType: STRING
+        run:
+          parameterType: STRING
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+  comp-compare-with-baseline-2:
+    executorLabel: exec-compare-with-baseline-2
+    inputDefinitions:
+      parameters:
+        branch:
+          parameterType: STRING
+        run:
+          parameterType: STRING
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
   comp-condition-10:
+    dag:
+      tasks:
+        prepare-speech:
+          cachingOptions: {}
+          componentRef:
+            name: comp-prepare-speech
+          inputs:
+            parameters:
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          taskInfo:
+            name: prepare-speech
+    inputDefinitions:
+      parameters:
+        pipelinechannel--check-parameters-run:
+          parameterType: STRING
+        pipelinechannel--check-parameters-speech_in_one_pod:
+          parameterType: BOOLEAN
+  comp-condition-11:
     dag:
       tasks:
         prepare-speech-on-gpu:
@@ -130,12 +248,12 @@ components:
           parameterType: STRING
         pipelinechannel--check-parameters-speech_on_one_gpu:
           parameterType: BOOLEAN
-  comp-condition-11:
+  comp-condition-12:
     dag:
       tasks:
-        for-loop-12:
+        for-loop-13:
           componentRef:
-            name: comp-for-loop-12
+            name: comp-for-loop-13
           dependentTasks:
           - plan-validation-2
           inputs:
@@ -157,9 +275,9 @@ components:
               inputParameter: pipelinechannel--plan-validation-2-Output
           taskInfo:
             name: validate
-        for-loop-13:
+        for-loop-14:
           componentRef:
-            name: comp-for-loop-13
+            name: comp-for-loop-14
           dependentTasks:
           - plan-pooling
           inputs:
@@ -185,9 +303,9 @@ components:
               inputParameter: pipelinechannel--plan-pooling-Output
           taskInfo:
             name: pool
-        for-loop-16:
+        for-loop-17:
           componentRef:
-            name: comp-for-loop-16
+            name: comp-for-loop-17
           dependentTasks:
           - plan-statistics-2
           inputs:
@@ -209,9 +327,9 @@ components:
               inputParameter: pipelinechannel--plan-statistics-2-Output
           taskInfo:
             name: pass one
-        for-loop-17:
+        for-loop-18:
           componentRef:
-            name: comp-for-loop-17
+            name: comp-for-loop-18
           dependentTasks:
           - merge-statistics-2
           - plan-statistics-2
@@ -234,12 +352,31 @@ components:
               inputParameter: pipelinechannel--plan-statistics-2-Output
           taskInfo:
             name: pass two
+        for-loop-19:
+          componentRef:
+            name: comp-for-loop-19
+          dependentTasks:
+          - merge-histogram-2
+          inputs:
+            parameters:
+              pipelinechannel--check-parameters-run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+              pipelinechannel--check-parameters-speech_comparisons:
+                componentInputParameter: pipelinechannel--check-parameters-speech_comparisons
+              pipelinechannel--check-parameters-speech_spread:
+                componentInputParameter: pipelinechannel--check-parameters-speech_spread
+          parameterIterator:
+            itemInput: pipelinechannel--check-parameters-speech_comparisons-loop-item
+            items:
+              inputParameter: pipelinechannel--check-parameters-speech_comparisons
+          taskInfo:
+            name: drift
         merge-histogram-2:
           cachingOptions: {}
           componentRef:
             name: comp-merge-histogram-2
           dependentTasks:
-          - for-loop-17
+          - for-loop-18
           - plan-statistics-2
           inputs:
             artifacts:
@@ -259,7 +396,7 @@ components:
           componentRef:
             name: comp-merge-pooling
           dependentTasks:
-          - for-loop-13
+          - for-loop-14
           - plan-pooling
           inputs:
             artifacts:
@@ -279,7 +416,7 @@ components:
           componentRef:
             name: comp-merge-statistics-2
           dependentTasks:
-          - for-loop-16
+          - for-loop-17
           - plan-statistics-2
           inputs:
             artifacts:
@@ -299,7 +436,7 @@ components:
           componentRef:
             name: comp-merge-validation-2
           dependentTasks:
-          - for-loop-12
+          - for-loop-13
           - plan-validation-2
           inputs:
             artifacts:
@@ -390,11 +527,13 @@ components:
           parameterType: STRING
         pipelinechannel--check-parameters-run:
           parameterType: STRING
+        pipelinechannel--check-parameters-speech_comparisons:
+          parameterType: LIST
         pipelinechannel--check-parameters-speech_spread:
           parameterType: BOOLEAN
         pipelinechannel--use_gpu:
           parameterType: BOOLEAN
-  comp-condition-14:
+  comp-condition-15:
     dag:
       tasks:
         pool-on-gpu:
@@ -435,7 +574,7 @@ components:
           parameterType: STRING
         pipelinechannel--use_gpu:
           parameterType: BOOLEAN
-  comp-condition-15:
+  comp-condition-16:
     dag:
       tasks:
         pool-on-cpu:
@@ -469,7 +608,26 @@ components:
           parameterType: STRING
         pipelinechannel--use_gpu:
           parameterType: BOOLEAN
-  comp-condition-18:
+  comp-condition-2:
+    dag:
+      tasks:
+        prepare-latents:
+          cachingOptions: {}
+          componentRef:
+            name: comp-prepare-latents
+          inputs:
+            parameters:
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          taskInfo:
+            name: prepare-latents
+    inputDefinitions:
+      parameters:
+        pipelinechannel--check-parameters-latents_in_one_pod:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-run:
+          parameterType: STRING
+  comp-condition-20:
     dag:
       tasks:
         prepare-index:
@@ -488,12 +646,12 @@ components:
           parameterType: BOOLEAN
         pipelinechannel--check-parameters-run:
           parameterType: STRING
-  comp-condition-19:
+  comp-condition-21:
     dag:
       tasks:
-        for-loop-20:
+        for-loop-22:
           componentRef:
-            name: comp-for-loop-20
+            name: comp-for-loop-22
           dependentTasks:
           - plan-validation-3
           inputs:
@@ -515,9 +673,9 @@ components:
               inputParameter: pipelinechannel--plan-validation-3-Output
           taskInfo:
             name: validate
-        for-loop-21:
+        for-loop-23:
           componentRef:
-            name: comp-for-loop-21
+            name: comp-for-loop-23
           dependentTasks:
           - plan-sharding
           inputs:
@@ -544,7 +702,7 @@ components:
           componentRef:
             name: comp-merge-validation-3
           dependentTasks:
-          - for-loop-20
+          - for-loop-22
           - plan-validation-3
           inputs:
             artifacts:
@@ -614,7 +772,7 @@ components:
           componentRef:
             name: comp-verify-shards
           dependentTasks:
-          - for-loop-21
+          - for-loop-23
           - plan-sharding
           inputs:
             artifacts:
@@ -635,31 +793,12 @@ components:
           parameterType: BOOLEAN
         pipelinechannel--check-parameters-run:
           parameterType: STRING
-  comp-condition-2:
-    dag:
-      tasks:
-        prepare-latents:
-          cachingOptions: {}
-          componentRef:
-            name: comp-prepare-latents
-          inputs:
-            parameters:
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          taskInfo:
-            name: prepare-latents
-    inputDefinitions:
-      parameters:
-        pipelinechannel--check-parameters-latents_in_one_pod:
-          parameterType: BOOLEAN
-        pipelinechannel--check-parameters-run:
-          parameterType: STRING
   comp-condition-3:
     dag:
       tasks:
-        condition-7:
+        condition-8:
           componentRef:
-            name: comp-condition-7
+            name: comp-condition-8
           dependentTasks:
           - plan-packing
           inputs:
@@ -682,7 +821,7 @@ components:
                   outputParameterKey: parts
                   producerTask: plan-packing
           taskInfo:
-            name: class folders
+            name: packing
           triggerPolicy:
             condition: inputs.parameter_values['pipelinechannel--plan-packing-Output']
               == true
@@ -759,6 +898,25 @@ components:
               inputParameter: pipelinechannel--plan-statistics-Output
           taskInfo:
             name: pass two
+        for-loop-7:
+          componentRef:
+            name: comp-for-loop-7
+          dependentTasks:
+          - merge-histogram
+          inputs:
+            parameters:
+              pipelinechannel--check-parameters-latents_comparisons:
+                componentInputParameter: pipelinechannel--check-parameters-latents_comparisons
+              pipelinechannel--check-parameters-latents_spread:
+                componentInputParameter: pipelinechannel--check-parameters-latents_spread
+              pipelinechannel--check-parameters-run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          parameterIterator:
+            itemInput: pipelinechannel--check-parameters-latents_comparisons-loop-item
+            items:
+              inputParameter: pipelinechannel--check-parameters-latents_comparisons
+          taskInfo:
+            name: drift
         merge-histogram:
           cachingOptions: {}
           componentRef:
@@ -824,6 +982,7 @@ components:
           componentRef:
             name: comp-plan-packing
           dependentTasks:
+          - for-loop-7
           - merge-histogram
           inputs:
             parameters:
@@ -891,16 +1050,18 @@ components:
             name: validation-gate
     inputDefinitions:
       parameters:
+        pipelinechannel--check-parameters-latents_comparisons:
+          parameterType: LIST
         pipelinechannel--check-parameters-latents_spread:
           parameterType: BOOLEAN
         pipelinechannel--check-parameters-run:
           parameterType: STRING
-  comp-condition-7:
+  comp-condition-8:
     dag:
       tasks:
-        for-loop-8:
+        for-loop-9:
           componentRef:
-            name: comp-for-loop-8
+            name: comp-for-loop-9
           inputs:
             artifacts:
               pipelinechannel--plan-packing-plan:
@@ -923,7 +1084,7 @@ components:
           componentRef:
             name: comp-merge-packing
           dependentTasks:
-          - for-loop-8
+          - for-loop-9
           inputs:
             artifacts:
               plan:
@@ -967,25 +1128,6 @@ components:
           parameterType: BOOLEAN
         pipelinechannel--plan-packing-parts:
           parameterType: LIST
-  comp-condition-9:
-    dag:
-      tasks:
-        prepare-speech:
-          cachingOptions: {}
-          componentRef:
-            name: comp-prepare-speech
-          inputs:
-            parameters:
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          taskInfo:
-            name: prepare-speech
-    inputDefinitions:
-      parameters:
-        pipelinechannel--check-parameters-run:
-          parameterType: STRING
-        pipelinechannel--check-parameters-speech_in_one_pod:
-          parameterType: BOOLEAN
   comp-count-values:
     executorLabel: exec-count-values
     inputDefinitions:
@@ -1008,12 +1150,50 @@ components:
       parameters:
         part:
           parameterType: STRING
+  comp-drift-gate:
+    executorLabel: exec-drift-gate
+    inputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+    outputDefinitions:
+      parameters:
+        Output:
+          parameterType: STRING
+  comp-drift-gate-2:
+    executorLabel: exec-drift-gate-2
+    inputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+    outputDefinitions:
+      parameters:
+        Output:
+          parameterType: STRING
   comp-exit-handler-1:
     dag:
       tasks:
         condition-10:
           componentRef:
             name: comp-condition-10
+          inputs:
+            parameters:
+              pipelinechannel--check-parameters-run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+              pipelinechannel--check-parameters-speech_in_one_pod:
+                componentInputParameter: pipelinechannel--check-parameters-speech_in_one_pod
+          taskInfo:
+            name: speech
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_in_one_pod']
+              == true
+        condition-11:
+          componentRef:
+            name: comp-condition-11
           inputs:
             parameters:
               pipelinechannel--accelerator_type:
@@ -1027,15 +1207,17 @@ components:
           triggerPolicy:
             condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_on_one_gpu']
               == true
-        condition-11:
+        condition-12:
           componentRef:
-            name: comp-condition-11
+            name: comp-condition-12
           inputs:
             parameters:
               pipelinechannel--accelerator_type:
                 componentInputParameter: pipelinechannel--accelerator_type
               pipelinechannel--check-parameters-run:
                 componentInputParameter: pipelinechannel--check-parameters-run
+              pipelinechannel--check-parameters-speech_comparisons:
+                componentInputParameter: pipelinechannel--check-parameters-speech_comparisons
               pipelinechannel--check-parameters-speech_spread:
                 componentInputParameter: pipelinechannel--check-parameters-speech_spread
               pipelinechannel--use_gpu:
@@ -1044,34 +1226,6 @@ components:
             name: speech, spread
           triggerPolicy:
             condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_spread']
-              == true
-        condition-18:
-          componentRef:
-            name: comp-condition-18
-          inputs:
-            parameters:
-              pipelinechannel--check-parameters-index_in_one_pod:
-                componentInputParameter: pipelinechannel--check-parameters-index_in_one_pod
-              pipelinechannel--check-parameters-run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          taskInfo:
-            name: index
-          triggerPolicy:
-            condition: inputs.parameter_values['pipelinechannel--check-parameters-index_in_one_pod']
-              == true
-        condition-19:
-          componentRef:
-            name: comp-condition-19
-          inputs:
-            parameters:
-              pipelinechannel--check-parameters-index_spread:
-                componentInputParameter: pipelinechannel--check-parameters-index_spread
-              pipelinechannel--check-parameters-run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          taskInfo:
-            name: index, spread
-          triggerPolicy:
-            condition: inputs.parameter_values['pipelinechannel--check-parameters-index_spread']
               == true
         condition-2:
           componentRef:
@@ -1087,11 +1241,41 @@ components:
           triggerPolicy:
             condition: inputs.parameter_values['pipelinechannel--check-parameters-latents_in_one_pod']
               == true
+        condition-20:
+          componentRef:
+            name: comp-condition-20
+          inputs:
+            parameters:
+              pipelinechannel--check-parameters-index_in_one_pod:
+                componentInputParameter: pipelinechannel--check-parameters-index_in_one_pod
+              pipelinechannel--check-parameters-run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          taskInfo:
+            name: index
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-index_in_one_pod']
+              == true
+        condition-21:
+          componentRef:
+            name: comp-condition-21
+          inputs:
+            parameters:
+              pipelinechannel--check-parameters-index_spread:
+                componentInputParameter: pipelinechannel--check-parameters-index_spread
+              pipelinechannel--check-parameters-run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          taskInfo:
+            name: index, spread
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-index_spread']
+              == true
         condition-3:
           componentRef:
             name: comp-condition-3
           inputs:
             parameters:
+              pipelinechannel--check-parameters-latents_comparisons:
+                componentInputParameter: pipelinechannel--check-parameters-latents_comparisons
               pipelinechannel--check-parameters-latents_spread:
                 componentInputParameter: pipelinechannel--check-parameters-latents_spread
               pipelinechannel--check-parameters-run:
@@ -1101,20 +1285,6 @@ components:
           triggerPolicy:
             condition: inputs.parameter_values['pipelinechannel--check-parameters-latents_spread']
               == true
-        condition-9:
-          componentRef:
-            name: comp-condition-9
-          inputs:
-            parameters:
-              pipelinechannel--check-parameters-run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-              pipelinechannel--check-parameters-speech_in_one_pod:
-                componentInputParameter: pipelinechannel--check-parameters-speech_in_one_pod
-          taskInfo:
-            name: speech
-          triggerPolicy:
-            condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_in_one_pod']
-              == true
     inputDefinitions:
       parameters:
         pipelinechannel--accelerator_type:
@@ -1123,12 +1293,16 @@ components:
           parameterType: BOOLEAN
         pipelinechannel--check-parameters-index_spread:
           parameterType: BOOLEAN
+        pipelinechannel--check-parameters-latents_comparisons:
+          parameterType: LIST
         pipelinechannel--check-parameters-latents_in_one_pod:
           parameterType: BOOLEAN
         pipelinechannel--check-parameters-latents_spread:
           parameterType: BOOLEAN
         pipelinechannel--check-parameters-run:
           parameterType: STRING
+        pipelinechannel--check-parameters-speech_comparisons:
+          parameterType: LIST
         pipelinechannel--check-parameters-speech_in_one_pod:
           parameterType: BOOLEAN
         pipelinechannel--check-parameters-speech_on_one_gpu:
@@ -1159,7 +1333,7 @@ components:
       parameters:
         part:
           parameterType: STRING
-  comp-for-loop-12:
+  comp-for-loop-13:
     dag:
       tasks:
         validate-files-2:
@@ -1193,12 +1367,12 @@ components:
           parameterType: LIST
         pipelinechannel--plan-validation-2-Output-loop-item:
           parameterType: STRING
-  comp-for-loop-13:
+  comp-for-loop-14:
     dag:
       tasks:
-        condition-14:
+        condition-15:
           componentRef:
-            name: comp-condition-14
+            name: comp-condition-15
           inputs:
             artifacts:
               pipelinechannel--plan-pooling-plan:
@@ -1216,9 +1390,9 @@ components:
             name: on a GPU
           triggerPolicy:
             condition: inputs.parameter_values['pipelinechannel--use_gpu'] == true
-        condition-15:
+        condition-16:
           componentRef:
-            name: comp-condition-15
+            name: comp-condition-16
           inputs:
             artifacts:
               pipelinechannel--plan-pooling-plan:
@@ -1251,7 +1425,7 @@ components:
           parameterType: STRING
         pipelinechannel--use_gpu:
           parameterType: BOOLEAN
-  comp-for-loop-16:
+  comp-for-loop-17:
     dag:
       tasks:
         count-values-2:
@@ -1285,7 +1459,7 @@ components:
           parameterType: LIST
         pipelinechannel--plan-statistics-2-Output-loop-item:
           parameterType: STRING
-  comp-for-loop-17:
+  comp-for-loop-18:
     dag:
       tasks:
         fill-histogram-2:
@@ -1319,7 +1493,51 @@ components:
           parameterType: LIST
         pipelinechannel--plan-statistics-2-Output-loop-item:
           parameterType: STRING
-  comp-for-loop-20:
+  comp-for-loop-19:
+    dag:
+      tasks:
+        compare-with-baseline-2:
+          cachingOptions: {}
+          componentRef:
+            name: comp-compare-with-baseline-2
+          inputs:
+            parameters:
+              branch:
+                componentInputParameter: pipelinechannel--check-parameters-speech_comparisons-loop-item
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: compare-with-baseline-2
+        drift-gate-2:
+          cachingOptions: {}
+          componentRef:
+            name: comp-drift-gate-2
+          dependentTasks:
+          - compare-with-baseline-2
+          inputs:
+            artifacts:
+              plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: compare-with-baseline-2
+          taskInfo:
+            name: drift-gate-2
+    inputDefinitions:
+      parameters:
+        pipelinechannel--check-parameters-run:
+          parameterType: STRING
+        pipelinechannel--check-parameters-speech_comparisons:
+          parameterType: LIST
+        pipelinechannel--check-parameters-speech_comparisons-loop-item:
+          parameterType: STRING
+        pipelinechannel--check-parameters-speech_spread:
+          parameterType: BOOLEAN
+  comp-for-loop-22:
     dag:
       tasks:
         validate-files-3:
@@ -1353,7 +1571,7 @@ components:
           parameterType: LIST
         pipelinechannel--plan-validation-3-Output-loop-item:
           parameterType: STRING
-  comp-for-loop-21:
+  comp-for-loop-23:
     dag:
       tasks:
         build-shard:
@@ -1489,7 +1707,51 @@ components:
           parameterType: LIST
         pipelinechannel--plan-statistics-Output-loop-item:
           parameterType: STRING
-  comp-for-loop-8:
+  comp-for-loop-7:
+    dag:
+      tasks:
+        compare-with-baseline:
+          cachingOptions: {}
+          componentRef:
+            name: comp-compare-with-baseline
+          inputs:
+            parameters:
+              branch:
+                componentInputParameter: pipelinechannel--check-parameters-latents_comparisons-loop-item
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: compare-with-baseline
+        drift-gate:
+          cachingOptions: {}
+          componentRef:
+            name: comp-drift-gate
+          dependentTasks:
+          - compare-with-baseline
+          inputs:
+            artifacts:
+              plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: compare-with-baseline
+          taskInfo:
+            name: drift-gate
+    inputDefinitions:
+      parameters:
+        pipelinechannel--check-parameters-latents_comparisons:
+          parameterType: LIST
+        pipelinechannel--check-parameters-latents_comparisons-loop-item:
+          parameterType: STRING
+        pipelinechannel--check-parameters-latents_spread:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-run:
+          parameterType: STRING
+  comp-for-loop-9:
     dag:
       tasks:
         pack-shards:
@@ -1981,11 +2243,43 @@ components:
     executorLabel: exec-summarize
     inputDefinitions:
       parameters:
+        baseline_max_distance:
+          parameterType: NUMBER_DOUBLE
+        baseline_uri:
+          parameterType: STRING
         index_uri:
           parameterType: STRING
         key:
           parameterType: STRING
+        latents_axis:
+          parameterType: STRING
+        latents_batched:
+          parameterType: BOOLEAN
+        latents_bucket_by:
+          parameterType: STRING
+        latents_exclude:
+          parameterType: STRING
+        latents_export:
+          parameterType: STRING
+        latents_fields:
+          parameterType: STRING
+        latents_flatten:
+          parameterType: BOOLEAN
+        latents_gaussian:
+          parameterType: STRING
+        latents_labels:
+          parameterType: STRING
         latents_layout:
+          parameterType: STRING
+        latents_name:
+          parameterType: STRING
+        latents_pack:
+          parameterType: STRING
+        latents_pattern:
+          parameterType: STRING
+        latents_schema:
+          parameterType: STRING
+        latents_shape:
           parameterType: STRING
         latents_uri:
           parameterType: STRING
@@ -1995,6 +2289,8 @@ components:
           parameterType: NUMBER_INTEGER
         shards:
           parameterType: NUMBER_INTEGER
+        speech_cluster_dir:
+          parameterType: STRING
         speech_splits:
           parameterType: STRING
         speech_uri:
@@ -2184,19 +2480,98 @@ deploymentSpec:
           \    speech_uri: str,\n    index_uri: str,\n    latents_layout: str,\n \
           \   key: str,\n    weights: str,\n    seed: int,\n    speech_splits: str,\n\
           \    subsample_rate: float,\n    shards: int,\n    use_torch: bool,\n  \
-          \  use_gpu: bool,\n    workers: int,\n    fan_out: str,\n    output_dataset:\
-          \ Output[Dataset],\n) -> NamedTuple(\n    \"Routes\",\n    run=str,\n  \
-          \  latents_in_one_pod=bool,\n    latents_spread=bool,\n    speech_in_one_pod=bool,\n\
-          \    speech_on_one_gpu=bool,\n    speech_spread=bool,\n    index_in_one_pod=bool,\n\
-          \    index_spread=bool,\n):\n    \"\"\"Check the parameters, prepare the\
-          \ output folder, and measure each branch's work.\"\"\"\n    from tensormill.components.preprocess\
-          \ import tasks\n\n    return tasks.start({\"output_uri\": output_uri, \"\
-          latents_uri\": latents_uri, \"speech_uri\": speech_uri, \"index_uri\": index_uri,\
-          \ \"latents_layout\": latents_layout, \"key\": key, \"weights\": weights,\
-          \ \"seed\": seed, \"speech_splits\": speech_splits, \"subsample_rate\":\
-          \ subsample_rate, \"shards\": shards, \"use_torch\": use_torch, \"use_gpu\"\
+          \  latents_pattern: str,\n    latents_exclude: str,\n    latents_shape:\
+          \ str,\n    latents_schema: str,\n    latents_axis: str,\n    latents_flatten:\
+          \ bool,\n    latents_gaussian: str,\n    latents_export: str,\n    latents_name:\
+          \ str,\n    latents_pack: str,\n    latents_fields: str,\n    latents_labels:\
+          \ str,\n    latents_batched: bool,\n    latents_bucket_by: str,\n    speech_cluster_dir:\
+          \ str,\n    baseline_uri: str,\n    baseline_max_distance: float,\n    use_gpu:\
+          \ bool,\n    workers: int,\n    fan_out: str,\n    output_dataset: Output[Dataset],\n\
+          ) -> NamedTuple(\n    \"Routes\",\n    run=str,\n    latents_in_one_pod=bool,\n\
+          \    latents_spread=bool,\n    speech_in_one_pod=bool,\n    speech_on_one_gpu=bool,\n\
+          \    speech_spread=bool,\n    index_in_one_pod=bool,\n    index_spread=bool,\n\
+          \    latents_comparisons=list[str],\n    speech_comparisons=list[str],\n\
+          ):\n    \"\"\"Check the parameters, prepare the output folder, and measure\
+          \ each branch's work.\"\"\"\n    from tensormill.components.preprocess import\
+          \ tasks\n\n    return tasks.start({\"output_uri\": output_uri, \"latents_uri\"\
+          : latents_uri, \"speech_uri\": speech_uri, \"index_uri\": index_uri, \"\
+          latents_layout\": latents_layout, \"key\": key, \"weights\": weights, \"\
+          seed\": seed, \"speech_splits\": speech_splits, \"subsample_rate\": subsample_rate,\
+          \ \"shards\": shards, \"use_torch\": use_torch, \"latents_pattern\": latents_pattern,\
+          \ \"latents_exclude\": latents_exclude, \"latents_shape\": latents_shape,\
+          \ \"latents_schema\": latents_schema, \"latents_axis\": latents_axis, \"\
+          latents_flatten\": latents_flatten, \"latents_gaussian\": latents_gaussian,\
+          \ \"latents_export\": latents_export, \"latents_name\": latents_name, \"\
+          latents_pack\": latents_pack, \"latents_fields\": latents_fields, \"latents_labels\"\
+          : latents_labels, \"latents_batched\": latents_batched, \"latents_bucket_by\"\
+          : latents_bucket_by, \"speech_cluster_dir\": speech_cluster_dir, \"baseline_uri\"\
+          : baseline_uri, \"baseline_max_distance\": baseline_max_distance, \"use_gpu\"\
           : use_gpu, \"workers\": workers, \"fan_out\": fan_out}, output_dataset)\n\
           \n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 1.0
+          cpuRequest: 1.0
+          memoryRequest: 1.610612736
+          resourceCpuLimit: '1'
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 1536Mi
+    exec-compare-with-baseline:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - compare_with_baseline
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef compare_with_baseline(\n    run: str, branch: str, plan: Output[Artifact],\
+          \ metrics: Output[Metrics], report: Output[HTML]\n) -> None:\n    \"\"\"\
+          Measure how far each dimension has drifted. The next task is the gate.\"\
+          \"\"\n    from tensormill.components.preprocess import tasks\n\n    tasks.compare(run,\
+          \ branch, plan, metrics, report)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 1.0
+          cpuRequest: 1.0
+          memoryRequest: 1.610612736
+          resourceCpuLimit: '1'
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 1536Mi
+    exec-compare-with-baseline-2:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - compare_with_baseline
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef compare_with_baseline(\n    run: str, branch: str, plan: Output[Artifact],\
+          \ metrics: Output[Metrics], report: Output[HTML]\n) -> None:\n    \"\"\"\
+          Measure how far each dimension has drifted. The next task is the gate.\"\
+          \"\"\n    from tensormill.components.preprocess import tasks\n\n    tasks.compare(run,\
+          \ branch, plan, metrics, report)\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -2267,6 +2642,68 @@ deploymentSpec:
           resourceCpuLimit: '2'
           resourceCpuRequest: '2'
           resourceMemoryRequest: 3Gi
+    exec-drift-gate:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - drift_gate
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef drift_gate(plan: Input[Artifact]) -> str:\n    \"\"\"Fail if\
+          \ the data has drifted. The report is on the task before this one.\"\"\"\
+          \n    from tensormill.components import runtime\n\n    return runtime.gate(plan)\n\
+          \n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 1.0
+          cpuRequest: 1.0
+          memoryRequest: 1.610612736
+          resourceCpuLimit: '1'
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 1536Mi
+    exec-drift-gate-2:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - drift_gate
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef drift_gate(plan: Input[Artifact]) -> str:\n    \"\"\"Fail if\
+          \ the data has drifted. The report is on the task before this one.\"\"\"\
+          \n    from tensormill.components import runtime\n\n    return runtime.gate(plan)\n\
+          \n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 1.0
+          cpuRequest: 1.0
+          memoryRequest: 1.610612736
+          resourceCpuLimit: '1'
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 1536Mi
     exec-fill-histogram:
       container:
         args:
@@ -2701,10 +3138,10 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef plan_packing(run: str, plan: Output[Artifact]) -> NamedTuple(\"\
-          Packing\", Output=bool, parts=list[str]):\n    \"\"\"Divide the train split\
-          \ of every root into shards, if the latents are class folders.\"\"\"\n \
-          \   from tensormill.components.preprocess import tasks\n\n    return tasks.plan_if_needed(run,\
-          \ \"latents/packed\", plan)\n\n"
+          Packing\", Output=bool, parts=list[str]):\n    \"\"\"Divide every root into\
+          \ shards, if the latents are to be packed.\"\"\"\n    from tensormill.components.preprocess\
+          \ import tasks\n\n    return tasks.plan_if_needed(run, \"latents/packed\"\
+          , plan)\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -3048,10 +3485,9 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef prepare_latents(run: str, metrics: Output[Metrics], report: Output[HTML])\
-          \ -> None:\n    \"\"\"Validate the latents and take their statistics. Pack\
-          \ and mix them if they are class folders.\"\"\"\n    from tensormill.components.preprocess\
-          \ import tasks\n\n    tasks.in_one_pod(run, \"latents\", metrics, report)\n\
-          \n"
+          \ -> None:\n    \"\"\"Validate the latents, take their statistics, and pack\
+          \ and mix them.\"\"\"\n    from tensormill.components.preprocess import\
+          \ tasks\n\n    tasks.in_one_pod(run, \"latents\", metrics, report)\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 2.0
@@ -3149,16 +3585,30 @@ deploymentSpec:
           \ *\n\ndef summarize(\n    output_uri: str,\n    latents_uri: str,\n   \
           \ speech_uri: str,\n    index_uri: str,\n    latents_layout: str,\n    key:\
           \ str,\n    weights: str,\n    seed: int,\n    speech_splits: str,\n   \
-          \ subsample_rate: float,\n    shards: int,\n    use_torch: bool,\n    result:\
-          \ Output[Artifact],\n    metrics: Output[Metrics],\n    report: Output[HTML],\n\
-          ) -> None:\n    \"\"\"Sum up every branch on one page, after failures too.\"\
-          \"\"\n    from tensormill.components.preprocess import tasks\n\n    tasks.summarize({\"\
+          \ subsample_rate: float,\n    shards: int,\n    use_torch: bool,\n    latents_pattern:\
+          \ str,\n    latents_exclude: str,\n    latents_shape: str,\n    latents_schema:\
+          \ str,\n    latents_axis: str,\n    latents_flatten: bool,\n    latents_gaussian:\
+          \ str,\n    latents_export: str,\n    latents_name: str,\n    latents_pack:\
+          \ str,\n    latents_fields: str,\n    latents_labels: str,\n    latents_batched:\
+          \ bool,\n    latents_bucket_by: str,\n    speech_cluster_dir: str,\n   \
+          \ baseline_uri: str,\n    baseline_max_distance: float,\n    result: Output[Artifact],\n\
+          \    metrics: Output[Metrics],\n    report: Output[HTML],\n) -> None:\n\
+          \    \"\"\"Sum up every branch on one page, after failures too.\"\"\"\n\
+          \    from tensormill.components.preprocess import tasks\n\n    tasks.summarize({\"\
           output_uri\": output_uri, \"latents_uri\": latents_uri, \"speech_uri\":\
           \ speech_uri, \"index_uri\": index_uri, \"latents_layout\": latents_layout,\
           \ \"key\": key, \"weights\": weights, \"seed\": seed, \"speech_splits\"\
           : speech_splits, \"subsample_rate\": subsample_rate, \"shards\": shards,\
-          \ \"use_torch\": use_torch, \"result\": result, \"metrics\": metrics, \"\
-          report\": report})\n\n"
+          \ \"use_torch\": use_torch, \"latents_pattern\": latents_pattern, \"latents_exclude\"\
+          : latents_exclude, \"latents_shape\": latents_shape, \"latents_schema\"\
+          : latents_schema, \"latents_axis\": latents_axis, \"latents_flatten\": latents_flatten,\
+          \ \"latents_gaussian\": latents_gaussian, \"latents_export\": latents_export,\
+          \ \"latents_name\": latents_name, \"latents_pack\": latents_pack, \"latents_fields\"\
+          : latents_fields, \"latents_labels\": latents_labels, \"latents_batched\"\
+          : latents_batched, \"latents_bucket_by\": latents_bucket_by, \"speech_cluster_dir\"\
+          : speech_cluster_dir, \"baseline_uri\": baseline_uri, \"baseline_max_distance\"\
+          : baseline_max_distance, \"result\": result, \"metrics\": metrics, \"report\"\
+          : report})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -3428,14 +3878,46 @@ root:
           name: comp-check-parameters
         inputs:
           parameters:
+            baseline_max_distance:
+              componentInputParameter: baseline_max_distance
+            baseline_uri:
+              componentInputParameter: baseline_uri
             fan_out:
               componentInputParameter: fan_out
             index_uri:
               componentInputParameter: index_uri
             key:
               componentInputParameter: key
+            latents_axis:
+              componentInputParameter: latents_axis
+            latents_batched:
+              componentInputParameter: latents_batched
+            latents_bucket_by:
+              componentInputParameter: latents_bucket_by
+            latents_exclude:
+              componentInputParameter: latents_exclude
+            latents_export:
+              componentInputParameter: latents_export
+            latents_fields:
+              componentInputParameter: latents_fields
+            latents_flatten:
+              componentInputParameter: latents_flatten
+            latents_gaussian:
+              componentInputParameter: latents_gaussian
+            latents_labels:
+              componentInputParameter: latents_labels
             latents_layout:
               componentInputParameter: latents_layout
+            latents_name:
+              componentInputParameter: latents_name
+            latents_pack:
+              componentInputParameter: latents_pack
+            latents_pattern:
+              componentInputParameter: latents_pattern
+            latents_schema:
+              componentInputParameter: latents_schema
+            latents_shape:
+              componentInputParameter: latents_shape
             latents_uri:
               componentInputParameter: latents_uri
             output_uri:
@@ -3444,6 +3926,8 @@ root:
               componentInputParameter: seed
             shards:
               componentInputParameter: shards
+            speech_cluster_dir:
+              componentInputParameter: speech_cluster_dir
             speech_splits:
               componentInputParameter: speech_splits
             speech_uri:
@@ -3477,6 +3961,10 @@ root:
               taskOutputParameter:
                 outputParameterKey: index_spread
                 producerTask: check-parameters
+            pipelinechannel--check-parameters-latents_comparisons:
+              taskOutputParameter:
+                outputParameterKey: latents_comparisons
+                producerTask: check-parameters
             pipelinechannel--check-parameters-latents_in_one_pod:
               taskOutputParameter:
                 outputParameterKey: latents_in_one_pod
@@ -3488,6 +3976,10 @@ root:
             pipelinechannel--check-parameters-run:
               taskOutputParameter:
                 outputParameterKey: run
+                producerTask: check-parameters
+            pipelinechannel--check-parameters-speech_comparisons:
+              taskOutputParameter:
+                outputParameterKey: speech_comparisons
                 producerTask: check-parameters
             pipelinechannel--check-parameters-speech_in_one_pod:
               taskOutputParameter:
@@ -3513,12 +4005,44 @@ root:
         - exit-handler-1
         inputs:
           parameters:
+            baseline_max_distance:
+              componentInputParameter: baseline_max_distance
+            baseline_uri:
+              componentInputParameter: baseline_uri
             index_uri:
               componentInputParameter: index_uri
             key:
               componentInputParameter: key
+            latents_axis:
+              componentInputParameter: latents_axis
+            latents_batched:
+              componentInputParameter: latents_batched
+            latents_bucket_by:
+              componentInputParameter: latents_bucket_by
+            latents_exclude:
+              componentInputParameter: latents_exclude
+            latents_export:
+              componentInputParameter: latents_export
+            latents_fields:
+              componentInputParameter: latents_fields
+            latents_flatten:
+              componentInputParameter: latents_flatten
+            latents_gaussian:
+              componentInputParameter: latents_gaussian
+            latents_labels:
+              componentInputParameter: latents_labels
             latents_layout:
               componentInputParameter: latents_layout
+            latents_name:
+              componentInputParameter: latents_name
+            latents_pack:
+              componentInputParameter: latents_pack
+            latents_pattern:
+              componentInputParameter: latents_pattern
+            latents_schema:
+              componentInputParameter: latents_schema
+            latents_shape:
+              componentInputParameter: latents_shape
             latents_uri:
               componentInputParameter: latents_uri
             output_uri:
@@ -3527,6 +4051,8 @@ root:
               componentInputParameter: seed
             shards:
               componentInputParameter: shards
+            speech_cluster_dir:
+              componentInputParameter: speech_cluster_dir
             speech_splits:
               componentInputParameter: speech_splits
             speech_uri:
@@ -3553,6 +4079,17 @@ root:
         description: 'Speech: the Kubernetes resource name of the GPU.'
         isOptional: true
         parameterType: STRING
+      baseline_max_distance:
+        defaultValue: 0.2
+        description: The Kolmogorov-Smirnov distance that a dimension may have, from
+          0 to below 1.
+        isOptional: true
+        parameterType: NUMBER_DOUBLE
+      baseline_uri:
+        defaultValue: ''
+        description: An earlier run's output. The run stops if the data drifted.
+        isOptional: true
+        parameterType: STRING
       fan_out:
         defaultValue: auto
         description: 'Whether to spread the work over pods: auto (by its size), always
@@ -3566,19 +4103,92 @@ root:
         parameterType: STRING
       key:
         defaultValue: ''
-        description: 'Latents: which entry to read. By default, vae_output or the
-          only array.'
+        description: 'Latents: the fields to take statistics of. By default, the main
+          array.'
+        isOptional: true
+        parameterType: STRING
+      latents_axis:
+        defaultValue: ''
+        description: The feature axis. By default, it is found from the shapes.
+        isOptional: true
+        parameterType: STRING
+      latents_batched:
+        defaultValue: false
+        description: Each file's first axis counts samples.
+        isOptional: true
+        parameterType: BOOLEAN
+      latents_bucket_by:
+        defaultValue: ''
+        description: The field that has one shape in each batch, or none. By default,
+          it is found.
+        isOptional: true
+        parameterType: STRING
+      latents_exclude:
+        defaultValue: ''
+        description: Globs of files or folders to leave out.
+        isOptional: true
+        parameterType: STRING
+      latents_export:
+        defaultValue: ''
+        description: 'Other tools'' files to write: q01-q99, openpi or lerobot.'
+        isOptional: true
+        parameterType: STRING
+      latents_fields:
+        defaultValue: ''
+        description: The fields to pack. By default, all, or the key in class folders.
+        isOptional: true
+        parameterType: STRING
+      latents_flatten:
+        defaultValue: false
+        description: Put every value in one dimension.
+        isOptional: true
+        parameterType: BOOLEAN
+      latents_gaussian:
+        defaultValue: ''
+        description: logvar or std, if the feature axis holds means and then spreads.
+        isOptional: true
+        parameterType: STRING
+      latents_labels:
+        defaultValue: ''
+        description: 'Where the labels are: a field, a folder or a file.'
         isOptional: true
         parameterType: STRING
       latents_layout:
         defaultValue: auto
-        description: 'Latents: auto, tensors, or classes for <split>/<class>/<file>.'
+        description: 'Latents: auto, tensors, or classes for a folder of files for
+          each class.'
+        isOptional: true
+        parameterType: STRING
+      latents_name:
+        defaultValue: ''
+        description: A name for each key.
+        isOptional: true
+        parameterType: STRING
+      latents_pack:
+        defaultValue: auto
+        description: 'Whether to pack and mix the roots: auto (if they hold samples),
+          always or never.'
+        isOptional: true
+        parameterType: STRING
+      latents_pattern:
+        defaultValue: ''
+        description: A glob that picks the files.
+        isOptional: true
+        parameterType: STRING
+      latents_schema:
+        defaultValue: ''
+        description: A schema.json to enforce.
+        isOptional: true
+        parameterType: STRING
+      latents_shape:
+        defaultValue: ''
+        description: The main array's shape, such as 4,-1,-1, with -1 for any length.
         isOptional: true
         parameterType: STRING
       latents_uri:
         defaultValue: ''
-        description: Roots of class folders or tensor files, comma-separated. Empty
-          skips this branch.
+        description: Roots of latents, episodes or other tensor files, comma-separated.
+          Empty skips this branch.
         isOptional: true
         parameterType: STRING
       output_uri:
@@ -3598,6 +4208,11 @@ root:
         description: 'Index: how many shards to build, at most one for each split.'
         isOptional: true
         parameterType: NUMBER_INTEGER
+      speech_cluster_dir:
+        defaultValue: ''
+        description: Cluster ids, to merge each run of frames before pooling.
+        isOptional: true
+        parameterType: STRING
       speech_splits:
         defaultValue: ''
         description: 'Speech: splits to pool. By default, all.'
@@ -3610,7 +4225,8 @@ root:
         parameterType: STRING
       subsample_rate:
         defaultValue: 0.5
-        description: 'Speech: the share of the frames to keep.'
+        description: 'Speech: the share of the frames to keep. 0 with a cluster folder
+          only merges.'
         isOptional: true
         parameterType: NUMBER_DOUBLE
       use_gpu:
@@ -3666,6 +4282,30 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
+        exec-compare-with-baseline:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-compare-with-baseline-2:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
         exec-count-values:
           secretAsEnv:
           - keyToEnv:
@@ -3679,6 +4319,30 @@ platforms:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
         exec-count-values-2:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-drift-gate:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-drift-gate-2:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY

@@ -1,41 +1,30 @@
 """How the first task of a pipeline chooses between one pod and many, and what it refuses."""
 
 import json
-import signal
 
 import numpy as np
 import pytest
-from kfp.dsl import Dataset, Metrics
+from kfp.dsl import Dataset
 
 import tensormill
 from tensormill import UsageError, pipelines, storage
 from tensormill.components import adapter, capacity, fan_out, runtime
-from tensormill.components.preprocess import tasks
-from tensormill.components.preprocess.routing import Routes
 from tensormill.deploy import Cluster, parameters
 from tensormill.deploy.spec import Spec
 from tensormill.steps.pooling import device
 from tensormill.steps.pooling import step as pooling
 from tests.support import data
+from tests.support.in_process import with_defaults
 
 GIB = 1 << 30
 ROWS = np.random.default_rng(0).normal(size=(6, 50, 4)).astype(np.float32)
 
-
-@pytest.fixture(autouse=True)
-def in_this_process(monkeypatch):
-    monkeypatch.setenv("TENSORMILL_WORKERS", "1")
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
+pytestmark = pytest.mark.usefixtures("in_this_process")
 
 
 @pytest.fixture
 def small_shares(monkeypatch):
     monkeypatch.setattr(fan_out, "SHARE_FILES", 2)
-
-
-def with_defaults(pipeline, given):
-    defaults = {name: spec.default for name, spec in pipeline.component_spec.inputs.items()}
-    return defaults | {name: str(value) if name.endswith("_uri") else value for name, value in given.items()}
 
 
 @pytest.fixture
@@ -45,28 +34,6 @@ def plan(tmp_path):
         return runtime.plan_route(name, given | {"plan": Dataset(uri=str(tmp_path / "plan"))})
 
     return run
-
-
-class Preprocess:
-    def __init__(self, folder):
-        self.out, self._artifact = folder / "out", Metrics(uri=str(folder / "artifact"))
-
-    def start(self, **given):
-        """Returns the routes that are taken."""
-        given = with_defaults(pipelines.preprocess, {"output_uri": self.out} | given)
-        self.run, *routes = tasks.start(given, self._artifact)
-        return {name for name, taken in zip(Routes._fields, routes, strict=True) if taken}
-
-    def in_one_pod(self, branch):
-        tasks.in_one_pod(self.run, branch, self._artifact, self._artifact)
-
-    def parts(self, folder):
-        return tasks.plan(self.run, folder, self._artifact)
-
-
-@pytest.fixture
-def preprocess(tmp_path):
-    return Preprocess(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -157,16 +124,16 @@ def test_a_branch_that_cannot_be_measured_does_not_stop_the_others(tmp_path, pre
     assert preprocess.start(latents_uri=latents, index_uri=tmp_path / "in") == {"latents_in_one_pod", "index_spread"}
 
 
-@pytest.mark.parametrize(("key", "folder"), [("z", "validation"), ("", "statistics")])
-def test_a_failure_in_one_pod_is_recorded_in_its_steps_folder(tmp_path, preprocess, key, folder):
+@pytest.mark.parametrize(("key", "folder", "code"), [("a", "validation", 65), ("", "choices", 2)])
+def test_a_failure_in_one_pod_is_recorded_in_its_steps_folder(tmp_path, preprocess, key, folder, code):
     (tmp_path / "in").mkdir()
-    np.savez(tmp_path / "in/0.npz", a=ROWS[0], b=ROWS[1])
+    np.savez(tmp_path / "in/0.npz", a=ROWS[0] * (np.nan if key else 1), b=ROWS[1])
     preprocess.start(latents_uri=tmp_path / "in", key=key)
-    with pytest.raises(SystemExit, match="65"):
+    with pytest.raises(SystemExit, match=str(code)):
         preprocess.in_one_pod("latents")
     (record,) = preprocess.out.rglob("failures/*")
     assert record.parent == preprocess.out / "latents" / folder / ".tensormill/failures"
-    assert json.loads(record.read_text())["exit_code"] == 65
+    assert json.loads(record.read_text())["exit_code"] == code
 
 
 @pytest.mark.parametrize("variable", ["KFP_POD_NAME", adapter.VARIABLE])

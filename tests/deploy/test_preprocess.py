@@ -55,11 +55,13 @@ def test_a_failed_gate_stops_its_branch_alone_and_is_summed_up(tmp_path, pipelin
     latents, speech = data.save_all(tmp_path / "bob's python3 latents", rows), data.speech(tmp_path / "speech", [3, 4])
     (speech / "train.lengths").write_text("3\n5\n")
     out = tmp_path / "python3 out"
-    ran = pipeline("preprocess", latents_uri=latents, speech_uri=speech, output_uri=out, fan_out=fan_out, expect=65)
+    given = {"latents_uri": latents, "speech_uri": speech, "output_uri": out, "latents_pack": "never"}
+    ran = pipeline("preprocess", **given, fan_out=fan_out, expect=65)
     assert "train.lengths: the lengths add up to 8" in ran.err
     twins.check_stats(out / "latents/statistics", rows.reshape(-1, 4))
     assert {str(path.relative_to(out)) for path in out.glob("[!.]*/*")} == {
         "latents/validation",
+        "latents/choices",
         "latents/statistics",
         "speech/validation",
     }
@@ -68,6 +70,19 @@ def test_a_failed_gate_stops_its_branch_alone_and_is_summed_up(tmp_path, pipelin
     found = tensormill.status(out)
     assert [step["state"] for step in found["steps"]] == ["done", "done", "failed", "unfinished", "unfinished"]
     assert (found["state"], found["run"]) == ("failed", data.read_json(out / "latents/statistics/manifest.json")["run"])
+
+
+@pytest.mark.slow
+def test_a_spread_branch_has_a_gate_for_drift(tmp_path, pipeline, template):
+    rows = np.random.default_rng(0).normal(size=(6, 4, 8, 8)).astype(np.float32)
+    old, new = data.save_all(tmp_path / "old", rows), data.save_all(tmp_path / "new", rows + 3)
+    pipeline("preprocess", latents_uri=old, output_uri=tmp_path / "monday")
+    given = {"output_uri": tmp_path / "out", "baseline_uri": tmp_path / "monday", "fan_out": "always", "workers": 1}
+    with pytest.raises(FailedError, match=", 65, "):
+        (workflow := Workflow(template, latents_uri=new, **given)).run()
+    assert workflow.pods[-3:] == ["compare-with-baseline", "drift-gate", "summarize"]
+    pipeline("preprocess", latents_uri=old, **given)
+    assert [step["state"] for step in tensormill.status(tmp_path / "out")["steps"]] == ["done"] * 5
 
 
 def test_no_input_is_an_error(tmp_path, pipeline, template):
@@ -79,9 +94,9 @@ def test_no_input_is_an_error(tmp_path, pipeline, template):
 
 def test_several_arrays_need_a_key_and_the_layout_can_be_given(tmp_path, pipeline):
     rows = np.random.default_rng(0).normal(size=(5, 4)).astype(np.float32)
-    data.sample(tmp_path / "in/train/episode/0.npz", None, 0, attention_mask=np.ones(5), z=rows)
+    data.sample(tmp_path / "in/train/episode/0.npz", None, 0, y=rows + 1, z=rows)
     given = {"latents_uri": tmp_path / "in", "output_uri": tmp_path / "in/out", "latents_layout": "tensors"}
-    assert "several arrays" in pipeline("preprocess", **given, expect=65).err
+    assert "Give a key" in pipeline("preprocess", **given, expect=2).err
     pipeline("preprocess", **given, key="z")
     twins.check_stats(tmp_path / "in/out/latents/statistics", rows)
     assert not list(tmp_path.rglob(".tensormill"))

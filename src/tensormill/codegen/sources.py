@@ -52,7 +52,8 @@ def of_preprocess() -> dict[Path, str]:
     from tensormill.components.preprocess.settings import PreprocessSettings
 
     parameters = [signatures.in_component(option) for option in options_of(PreprocessSettings)]
-    text = _render("preprocess", parameters=parameters, routes=Routes._fields)
+    routes = {name: "bool" if kind is bool else "list[str]" for name, kind in Routes.__annotations__.items()}
+    text = _render("preprocess", parameters=parameters, routes=routes)
     return {Path("components/preprocess/first_and_last.py"): text}
 
 

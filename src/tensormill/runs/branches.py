@@ -15,11 +15,15 @@ from tensormill.runs.model import StepStatus
 from tensormill.runs.tree import Tree
 
 PREPROCESS = "preprocess"
+CHOICES = "choices"
+"""The step that settles what the parameters leave open for the latents. It is shown only if it fails."""
 FOLDERS = {
-    "latents": ("validation", "statistics", "packed", "mixture"),
-    "speech": ("validation", "pooled", "statistics"),
+    "latents": ("validation", CHOICES, "statistics", "drift", "packed", "mixture"),
+    "speech": ("validation", "pooled", "statistics", "drift"),
     "index": ("validation", "shards"),
 }
+KEPT_BASELINE = "baseline"
+"""The folder for a copy of the earlier statistics, in a branch whose baseline is the run's own output."""
 _STEPS = {"packed": "packing", "mixture": "mixing", "pooled": "pooling", "shards": "sharding"}
 """Where a folder is not named after its step."""
 _STOPPED = "A task was stopped before it could say why. See its pod's events."
@@ -50,6 +54,10 @@ class OpenRun:
         storage.at(out).write(self.uri(out), documents.dump("open-run", asdict(self)))
 
 
+def step_name(folder_name: str) -> str:
+    return _STEPS.get(folder_name, folder_name)
+
+
 def named_in(settings: Json) -> list[str]:
     """The branches that were given an input."""
     return [branch for branch in FOLDERS if settings.get(f"{branch}_uri")]
@@ -63,22 +71,58 @@ def packed_folders(validation: Manifest, packed_uri: str) -> dict[str, str]:
     return {root: f"{packed_uri}/{name}" for root, name in zip(validation["roots"], names, strict=True)}
 
 
-def read(tree: Tree, out: str, branch: str, *, ended: bool) -> list[StepStatus]:
+def read(tree: Tree, out: str, branch: str, settings: Json, *, ended: bool) -> list[StepStatus]:
     """A branch's steps in order. Once the run has `ended`, a step that is still unfinished has failed."""
-    steps: list[StepStatus] = []
-    for name in FOLDERS[branch]:
-        validation = steps[0].manifests[0] if steps and steps[0].state == "done" else None
-        if name in ("packed", "mixture") and validation and validation["layout"] != "classes":
-            continue
-        folder = f"{out}/{branch}/{name}"
-        status = folders.read(tree, folder, _packs(tree, folder, validation) if name == "packed" else ())
-        steps.append(replace(status, step=_STEPS.get(name, name)))
+    statuses = {name: folders.read(tree, f"{out}/{branch}/{name}") for name in FOLDERS[branch]}
+    validation, choices = _manifest(statuses["validation"]), statuses.get(CHOICES)
+    if choices and not choices.started and (statuses["statistics"].started or not validation):
+        del statuses[CHOICES]  # Release 0.1.0's pipeline has no such step.
+    if not _is_compared(tree, out, branch, settings):
+        statuses.pop("drift", None)
+    if choices and _is_packed(settings, validation, statuses.get(CHOICES)):
+        packed = statuses["packed"].folder
+        statuses["packed"] = folders.read(tree, packed, _packs(tree, packed, validation))
+    elif choices:
+        del statuses["packed"], statuses["mixture"]
+    steps = [replace(status, step=step_name(name)) for name, status in statuses.items()]
+    return _up_to_the_first_failure(tree, f"{out}/{branch}", steps, ended)
+
+
+def shown(steps: Sequence[StepStatus]) -> list[StepStatus]:
+    return [step for step in steps if step.step != CHOICES or step.state == "failed"]
+
+
+def _manifest(status: StepStatus) -> Manifest | None:
+    return status.manifests[0] if status.state == "done" else None
+
+
+def _is_compared(tree: Tree, out: str, branch: str, settings: Json) -> bool:
+    baseline = settings.get("baseline_uri")
+    if baseline == out:
+        return bool(tree.manifests(f"{out}/{branch}/{KEPT_BASELINE}"))
+    return bool(baseline)
+
+
+def _is_packed(settings: Json, validation: Manifest | None, choices: StepStatus | None) -> bool:
+    """True too while it is not yet known."""
+    if settings.get("latents_pack") == "never":
+        return False
+    if validation is None:
+        return True
+    if choices is None:
+        return bool(validation["layout"] == "classes")
+    chosen = _manifest(choices)
+    return chosen is None or bool(chosen["chosen"]["is_packed"])
+
+
+def _up_to_the_first_failure(tree: Tree, folder: str, steps: list[StepStatus], ended: bool) -> list[StepStatus]:
+    """Whatever lies in the folders after the first unfinished step is an earlier run's."""
     stop = next((position for position, step in enumerate(steps) if step.state != "done"), None)
     if stop is None:
         return steps
     current = steps[stop]
     # A pod that runs a whole branch knows only the branch's folder when it is killed.
-    failures = tree.failures(f"{out}/{branch}")
+    failures = tree.failures(folder)
     if ended and not failures:
         failures = [marks.Failure("", TensormillError.exit_code, _STOPPED, current.run)]
     if failures and current.state != "failed":
@@ -102,7 +146,7 @@ def leftovers(tree: Tree, out: str, steps: Sequence[StepStatus]) -> list[StepSta
     """The outputs of other branches, steps and roots than this run's."""
     used = {step.folder for step in steps}
     used |= {manifest.folder for step in steps for manifest in (*step.manifests, *step.earlier)}
-    candidates = [f"{out}/{branch}/{name}" for branch, names in FOLDERS.items() for name in names]
+    candidates = [f"{out}/{branch}/{name}" for branch, names in FOLDERS.items() for name in names if name != CHOICES]
     candidates += _packs(tree, f"{out}/latents/packed", None)
     unused = [folder for folder in candidates if folder not in used and tree.manifests(folder)]
     return [folders.not_started(folders.read(tree, folder), "No part of this run.") for folder in unused]

@@ -91,20 +91,22 @@ def _of_preprocess(tree: Tree, out: str) -> RunStatus | None:
     manifest = found if isinstance(found, Manifest) and found.step == PREPROCESS else None
     opened = OpenRun.load(out) if tree.private(out) else None
     if manifest:
-        names, run = branches.named_in(manifest["settings"]), manifest.document.get("run")
+        settings, run = manifest["settings"], manifest.document.get("run")
         ended = not manifest["ok"]  # Release 0.1.0 wrote one after a failure too.
     elif opened:
-        names, run = branches.named_in(opened.settings), opened.run
+        settings, run = opened.settings, opened.run
         ended = opened.ended and not _has_resumed(out)
     elif not tree.manifests(out):  # Release 0.1.0 left nothing at the top until its summary.
-        names = [branch for branch in FOLDERS if tree.is_written(f"{out}/{branch}/validation")]
+        settings = {f"{branch}_uri": tree.is_written(f"{out}/{branch}/validation") for branch in FOLDERS}
         run, ended = None, False
     else:
         return None
+    names = branches.named_in(settings)
     if not names:
         return None
     failures = tree.failures(out)
-    steps = [step for name in names for step in branches.read(tree, out, name, ended=ended and not failures)]
+    by_branch = [branches.read(tree, out, name, settings, ended=ended and not failures) for name in names]
+    steps = [step for of_branch in by_branch for step in branches.shown(of_branch)]
     state = worst(steps)
     message = _message(state, steps)
     if failures:

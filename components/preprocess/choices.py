@@ -1,0 +1,175 @@
+"""Settles what the parameters leave open for the latents: the main array, its axis, and whether to pack.
+
+It is a small step of its own, so that the later tasks, the summary and `status` all read one decision.
+"""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from tensormill.components.preprocess.settings import PreprocessSettings
+from tensormill.datasets import choosing, classes
+from tensormill.datasets.guesses import Axis
+from tensormill.engine.draft import Draft
+from tensormill.engine.job import Job, Types
+from tensormill.engine.place import Place
+from tensormill.engine.publish import Outputs
+from tensormill.engine.settings import Settings
+from tensormill.engine.step import Pass, Step
+from tensormill.engine.units import NoUnit
+from tensormill.errors import DataError, UsageError
+from tensormill.files.manifest import Manifest
+from tensormill.runs.branches import CHOICES
+from tensormill.steps.packing.preview import preview
+from tensormill.steps.packing.settings import PackSettings
+
+TRAIN = "train"
+_PICTURE_RANK = 3
+
+
+class ChoiceSettings(Settings):
+    """The parameters that bear on the choices, without their `latents_`."""
+
+    key: tuple[str, ...]
+    pattern: str | None
+    exclude: tuple[str, ...]
+    shape: tuple[int, ...]
+    axis: int | None
+    flatten: bool
+    pack: Literal["auto", "always", "never"]
+    fields: tuple[str, ...]
+    labels: str | None
+    batched: bool
+
+
+@dataclass(frozen=True)
+class Validated:
+    """The plan: what validation found."""
+
+    fingerprint: str
+    roots: list[str]
+    has_classes: bool
+    splits: list[str]
+    usual_key: str | None
+    rank: int
+    """Of a sample in class folders."""
+
+    @classmethod
+    def of(cls, validation: Manifest) -> "Validated":
+        schema = validation["schema"]
+        return cls(
+            fingerprint=validation.fingerprint,
+            roots=validation["roots"],
+            has_classes=validation["layout"] == "classes",
+            splits=validation["splits"],
+            usual_key=classes.default_key(schema.get("keys")),
+            rank=len(schema.get("shape") or ()),
+        )
+
+    def measured_folders(self) -> list[str]:
+        """What the statistics cover. Of class folders with splits, that is the train split."""
+        if not self.has_classes or self.splits == [""]:
+            return self.roots
+        if TRAIN not in self.splits:
+            raise DataError(f"{self.roots[0]}: there is no {TRAIN} split, only {', '.join(self.splits)}.")
+        return [f"{root}/{TRAIN}" for root in self.roots]
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """The manifest holds these."""
+
+    keys: list[str]
+    axis: int
+    is_packed: bool
+    packed_fields: list[str]
+    guesses: list[str]
+    """A sentence for each choice, with the parameter that overrides it."""
+
+    @classmethod
+    def load(cls, folder: str) -> "Chosen":
+        return cls(**Manifest.require(folder, CHOICES, "run preprocess")["chosen"])
+
+
+ChoicesJob = Job[ChoiceSettings, Validated, NoUnit]
+
+
+def options(settings: PreprocessSettings) -> dict[str, Any]:
+    names = [name for name in ChoiceSettings.model_fields if name not in ("out", "key")]
+    return {"key": settings.key} | {name: getattr(settings, f"latents_{name}") for name in names}
+
+
+def packing_options(settings: ChoiceSettings, fields: Sequence[str]) -> dict[str, Any]:
+    """Those that all roots share."""
+    shared = {name: getattr(settings, name) for name in ("pattern", "exclude", "shape", "labels", "batched")}
+    return shared | {"key": fields}
+
+
+def _draft(settings: ChoiceSettings) -> list[Draft[ChoiceSettings, Validated, NoUnit]]:
+    validation = Manifest.require(settings.out.removesuffix(CHOICES) + "validation", "validation", "validate")
+    return [Draft(Place(settings.out), [], [], Validated.of(validation))]
+
+
+def _choose(job: ChoicesJob) -> None:
+    settings, validated = job.settings, job.plan
+    guesses = []
+    keys = list(settings.key or filter(None, [validated.usual_key]))
+    if not keys:
+        guess = choosing.main_key(validated.measured_folders(), settings.pattern, settings.exclude, job.folder)
+        if guess.key:
+            keys = [guess.key]
+            guesses.append(f"{guess.why} Give `key` to choose another.")
+    axis = -1 if settings.axis is None else settings.axis
+    if settings.axis is None and not settings.flatten:
+        axis, why = _axis(job, keys)
+        guesses.append(f"{why} Give latents_axis to choose another.")
+    fields = list(settings.fields or (keys if validated.has_classes else ()))
+    obstacle = _why_not_pack(job, fields)
+    if obstacle:
+        guesses.append(f"The latents were not packed. {obstacle}")
+    is_packed = settings.pack != "never" and not obstacle
+    chosen = Chosen(keys, axis, is_packed, fields, guesses)
+    Outputs(job).publish(" ".join(guesses), {}, chosen=asdict(chosen))
+
+
+def _axis(job: ChoicesJob, keys: Sequence[str]) -> Axis:
+    settings, validated = job.settings, job.plan
+    first = Axis(0, "Axis 0 is taken for the channels, as it usually is in class folders.")
+    if validated.has_classes and validated.rank <= _PICTURE_RANK:
+        return first
+    folders = validated.measured_folders()
+    try:
+        return choosing.channel_axis(folders, keys, settings.pattern, settings.exclude, job.folder, "latents_axis")
+    except UsageError:
+        if validated.has_classes:
+            return first
+        raise
+
+
+def _why_not_pack(job: ChoicesJob, fields: Sequence[str]) -> str | None:
+    """Only `auto` passes over packing, and never for class folders or when an option of packing is given."""
+    settings = job.settings
+    is_asked_for = settings.fields or settings.labels or settings.batched
+    if settings.pack != "auto" or job.plan.has_classes or is_asked_for:
+        return None
+    shared = packing_options(settings, fields)
+    previews = [preview(PackSettings.checked(input=root, out=job.folder, **shared)) for root in job.plan.roots]
+    for each in previews:
+        if each.obstacle:
+            return each.obstacle
+        if each.is_table or each.looks_batched:
+            return (
+                "Each file seems to hold many rows. Give latents_batched=true to pack each row as a sample, or "
+                "latents_pack=always to pack each file as one."
+            )
+        if (each.fields, each.has_labels) != (previews[0].fields, previews[0].has_labels):
+            return "The roots differ in their fields or labels. Give latents_fields to pack those that they share."
+    return None
+
+
+STEP = Step(
+    name=CHOICES,
+    types=Types(ChoiceSettings, Validated, NoUnit),
+    draft=_draft,
+    passes=(Pass("choose", merge=_choose),),
+)
