@@ -119,4 +119,4 @@ def _is_tfrecord(lead: bytes) -> bool:
     """It has no magic, but starts with a length and that length's masked CRC32C."""
     crc = google_crc32c.value(lead[:8])
     masked = (((crc >> 15) | (crc << 17)) + 0xA282EAD8) & 0xFFFFFFFF
-    return lead[8:12] == masked.to_bytes(4, "little")
+    return bool(lead[8:12] == masked.to_bytes(4, "little"))

@@ -101,7 +101,7 @@ def open_file(source: Source) -> TensorFile:
 
 def _is_tar(source: Source) -> bool:
     """Its first member lies where an HDF5 file does after a user block."""
-    return source.read(257, 5) == b"ustar"
+    return bytes(source.read(257, 5)) == b"ustar"
 
 
 def _open_gzipped(source: Source) -> TensorFile:

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from tensormill.errors import BadFileError, Code
-from tensormill.files.dtypes import Array
+from tensormill.files.dtypes import Array, DType
 from tensormill.files.table_schema import Leaf, Level
 from tensormill.storage import Source
 
 Sizes = tuple[int, ...]
 """For each level, how many items one of its own items holds. That is 1 except for lists."""
 
-_OFFSET_TYPES = {"list": np.dtype("<i4"), "large list": np.dtype("<i8")}
+_OFFSET_TYPES: dict[str, DType] = {"list": np.dtype("<i4"), "large list": np.dtype("<i8")}
 
 
 class Buffers(NamedTuple):
