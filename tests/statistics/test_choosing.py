@@ -104,6 +104,7 @@ def test_exclusions(write, count):
         ("labels/0.npy", np.array([1, 2, 3]), ()),
         ("labels/0.npy", np.array([1]), ("--flatten",)),
         ("clips/len_0.npy", np.float32([4, 5, 6]), ()),
+        ("pca/512_A.npy", noise(3, 3), ()),
         ("index.npy", np.arange(40), ()),
         ("x_stats.npz", {"mean": noise(1, 3), "std": noise(1, 3)}, ()),
         ("offsets.pkl", pickle.dumps({"when": Exception()}), ()),
@@ -150,10 +151,28 @@ def test_two_kinds_in_two_folders_are_not_one_feature(write, refusal, options):
     assert "several kinds of file" in refusal(*options)
 
 
-def test_folders_that_pair_up_are_not_pooled_silently(write, count):
+def test_folders_that_pair_up_are_not_pooled_silently(write, count, refusal, tmp_path):
     write({f"{kind}/{kind}_{n}.npy": noise(3, 4) for kind in ("img_emb", "text_emb") for n in range(3)})
-    assert "'img_emb', 'text_emb' are counted together" in count().said
-    assert "counted together" not in count(folder="in/img_emb").said
+    assert "'img_emb', 'text_emb' hold different features" in refusal()
+    assert count(tmp_path / "in/text_emb", folder="in/img_emb").stats["files"] == 6
+    write({f"sides/{side}/{n}.npy": noise(3, 4) for side in ("left", "right") for n in range(3)})
+    assert "'left', 'right' are counted together" in count(folder="in/sides").said
+
+
+@pytest.mark.parametrize("folder", ["stats", "targets"])
+def test_the_name_of_the_datas_own_folder_passes_nothing_over(write, count, folder):
+    write({f"{folder}/{name}.npy": noise(4) for name in (1, 2, 3, 4, "extra")})
+    assert count().stats["files"] == 5
+
+
+def test_a_ragged_column_is_named_without_a_key(write, count):
+    write({"0.parquet": {"x": noise(2, 3), "action": [[1.0, 2.0], [3.0]]}})
+    assert "0.parquet: it holds ragged rows" in count().said
+
+
+def test_a_batch_axis_as_the_feature_axis_is_a_warning(write, count):
+    write({"0.npy": noise(1, 4, 8, 8)})
+    assert "Axis 1 of [1, 4, 8, 8] holds the 4 channels" in count("--axis", 0).said
 
 
 def test_arrays_that_go_unread_without_a_key_are_named(write, count):
@@ -185,6 +204,7 @@ def test_a_wrong_option_is_one_message(write, refusal, options, message, skippin
 def test_a_key_for_one_size_or_a_few_files_is_wrong_usage(write, refusal):
     write({f"{n}.npz": sized(*size, n) | ({"alpha": noise(2, 2)} if n < 2 else {}) for n, size in enumerate(BUCKETS)})
     assert "Give --key 'latents_*'" in refusal("--key", "latents_6x6", "--axis", 0)
+    assert "Did you mean 'latents_*'?" in refusal("--key", "latents")
     assert "most files have no key 'alpha'" in refusal("--key", "alpha")
 
 
@@ -231,6 +251,9 @@ def test_the_default_axis_stays_last_and_warns_of_channels_first(write, count, s
     assert (f"Give --axis {len(shape) - 3} for the channels" in said) == warns
 
 
-def test_a_format_that_is_not_read_is_named(write, refusal):
+def test_a_format_that_is_not_read_is_named(write, refusal, count):
     write({"train.tfrecord": b"x"})
     assert "TFRecord" in refusal(code=65)
+    write({"0.npy": noise(2, 2), "0.png": b"picture"})
+    said = count().said
+    assert ("train.tfrecord: a TFRecord file" in said, "0.png" in said) == (True, False)

@@ -19,6 +19,7 @@ from tensormill.errors import DataError, UsageError, counted, raise_all
 from tensormill.files import dtypes
 from tensormill.files.container import BARE, listed
 
+_NAMED = 5
 _Arrays = list[tuple[str | None, list[Seen]]]
 """Each feature's key, and its arrays in the sample."""
 
@@ -115,7 +116,7 @@ class _Chooser:
         features = [self._feature(name, key, seen) for name, (key, seen) in zip(names, arrays, strict=True)]
         by_key = bool(self._keys) or (named is None and features[0].key is not None)
         if not by_key or not arrays[0][1][0].field:
-            self._warnings += surroundings.pooled_folders(self._found, features[0].surroundings)
+            self._warnings += surroundings.check_pooled_folders(self._found, features[0].surroundings)
         is_whole = [robot.root for robot in self._robots] == list(self._found.roots)
         frames = sum(robot.frames or 0 for robot in self._robots) if is_whole else 0
         return Selection(
@@ -145,9 +146,12 @@ class _Chooser:
 
     def _key_of_only_arrays(self, seen: list[Seen]) -> str | None:
         """A glob if their names differ in a size. It warns of what else the files hold."""
-        others = dict.fromkeys(name for each in seen for name in each.header.unread_beside(each.field))
+        others = dict.fromkeys(name for each in seen for name in each.header.arrays_beside(each.field))
         if others:
             self._warnings.append(f"Not read: {listed(list(others))}. Choose fields with --key.")
+        unread = {name: (each.header.uri, why) for each in seen for name, why in each.header.unread.items()}
+        for name, (uri, why) in list(unread.items())[:_NAMED]:
+            self._warnings.append(f"Not read: {name!r} in {uri}: it holds {why}.")
         found = [each.field for each in seen if each.field]
         if len(set(found)) > 1:
             return main_array.glob_for(found[0], self._sample)
@@ -176,7 +180,7 @@ class _Chooser:
             dtypes=sorted({dtypes.name_of(each.form.dtype) for each in fitting}),
             example=next(each.header.uri for each in fitting if len(each.form.shape) == size.ndim),
             surroundings=surroundings.of(seen, fitting, lacking),
-            is_signal=size.flatten and not request.flatten,
+            is_signal=size.is_signal,
         )
         if self._strict and request.keys:
             self._refuse_a_rare_key(feature, seen, lacking)

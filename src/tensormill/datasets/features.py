@@ -72,6 +72,8 @@ class Feature:
         if shape[axis] != self.dims:
             where = f"{field!r}: " if field else ""
             reason = f"{where}its width is {shape[axis]:,}, but that of {self.example} is {self.dims:,}. Check --axis."
+            if len(shape) == 1:
+                reason += " For signals of varying length, give --flatten."
             raise BadFileError(uri, reason, "wrong-shape")
         return axis
 
@@ -90,10 +92,11 @@ class Feature:
             return None
         if not header.forms:
             return "it holds no array"
-        if usual.are_floats and header.holds_only_labels:
-            return "it looks like labels, lengths or an index"
-        if header.holds_only_a_summary:
+        # A word says nothing of one file where it is in the path of them all.
+        if header.holds_only_a_summary and not names.is_in_summary_folder(self.example):
             return "it looks like a producer's own index or statistics"
+        if usual.are_floats and header.holds_only_labels and not (header.holds_floats and names.is_label(self.example)):
+            return "it looks like labels, lengths or an index"
         return None
 
     def unrelated(self, header: Header) -> str | None:

@@ -5,6 +5,7 @@ import fnmatch
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from tensormill.datasets import signatures
 from tensormill.datasets.names import split_globs
 from tensormill.datasets.survey import commonest
 from tensormill.errors import BadFileError, UsageError
@@ -34,7 +35,7 @@ def is_glob(key: str) -> bool:
 
 def rejoin(keys: Sequence[str], names: Collection[str]) -> tuple[str, ...]:
     """The keys, with those made whole again that are one field's name, cut at its commas."""
-    cut_names = {tuple(parts): name for name in names if (parts := split_globs(name)) and parts != [name]}
+    cut_names = {cut: name for name in names if (cut := tuple(split_globs(name))) and cut != (name,)}
     whole: list[str] = []
     at = 0
     while at < len(keys):
@@ -51,7 +52,8 @@ def rejoin(keys: Sequence[str], names: Collection[str]) -> tuple[str, ...]:
 def no_such_key(key: str, names: Iterable[str], where: str) -> UsageError:
     """For a key that fits no file. `names` are the fields that there are in `where`."""
     known = list(dict.fromkeys(names))
-    guesses = [name for name in known if name.endswith(f"/{key}")] or difflib.get_close_matches(key, known, 1)
+    longer = [name for name in known if signatures.without_size(name) == key or name.endswith(f"/{key}")]
+    guesses = list(map(signatures.generic, longer)) or difflib.get_close_matches(key, known, 1)
     guess = f" Did you mean {guesses[0]!r}?" if guesses else ""
     return UsageError(f"{where}: --key {key!r} matches no field.{guess} The fields: {listed(known)}.")
 

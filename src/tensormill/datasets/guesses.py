@@ -118,7 +118,9 @@ def _ends_in_channels(shapes: list[Shape], last: int, usual_leading: list[int]) 
         return False
     if all(max(shape[-2:]) > _ASPECT * min(shape[-2:]) for shape in shapes):
         return True
+    is_square_before = all(shape[-3] == shape[-2] for shape in shapes)
+    if is_square_before and last in _COLOURS:
+        return True
     if any(length in _COLOURS for length in usual_leading):
         return False
-    is_square_before = all(shape[-3] == shape[-2] for shape in shapes)
     return last >= _EMBEDDING or (not usual_leading and (is_square_before or last in _COLOURS))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tensormill.datasets import fields, names, words
@@ -47,8 +47,8 @@ class Header:
     """The numeric fields that were opened."""
     main: tuple[str, ...] = ()
     """The fields that may be meant without a key."""
-    unread: tuple[str, ...] = ()
-    """The entries whose numbers cannot be read, such as a ragged column. They are looked for only without a key."""
+    unread: dict[str, str] = field(default_factory=dict)
+    """The entries whose numbers cannot be read, with what they hold. They are looked for only without a key."""
 
     @classmethod
     def of(cls, file: TensorFile, keys: Sequence[str] = (), *, batched: bool = False) -> "Header":
@@ -69,12 +69,12 @@ class Header:
         forms = {name: Form.of(array, batched=batched) for name, array in arrays.items()}
         if keys:
             return cls(file.uri, entries, forms)
-        unread = tuple(name for name, entry in file.unread().items() if entry.holds_numbers)
+        unread = {name: entry.reason for name, entry in file.unread().items() if entry.holds_numbers}
         return cls(file.uri, entries, forms, tuple(file.main_keys()), unread)
 
-    def unread_beside(self, field: str) -> list[str]:
-        """The other entries that may be data, unlike a label or a caption."""
-        return [*(name for name, form in self.forms.items() if form.shape and name != field), *self.unread]
+    def arrays_beside(self, chosen: str) -> list[str]:
+        """The other fields that may be data, unlike a single number."""
+        return [name for name, form in self.forms.items() if form.shape and name != chosen]
 
     @property
     def is_bare(self) -> bool:
@@ -93,14 +93,20 @@ class Header:
         return ", ".join(sorted(self.families))
 
     @property
+    def holds_floats(self) -> bool:
+        return any(form.is_float for form in self.forms.values())
+
+    @property
     def holds_only_labels(self) -> bool:
         """Vectors of integers, or any vectors in a file that is named as labels or lengths are."""
-        are_integers = not any(form.is_float for form in self.forms.values())
-        return all(form.is_vector for form in self.forms.values()) and (are_integers or names.is_label(self.uri))
+        are_vectors = all(form.is_vector for form in self.forms.values())
+        return are_vectors and (not self.holds_floats or names.is_label(self.uri))
 
     @property
     def holds_only_a_summary(self) -> bool:
         """As Mean.npy and centroids.npy do, or a dict of each channel's mean and deviation."""
+        if names.is_in_summary_folder(self.uri):
+            return True
         if all(form.is_vector for form in self.forms.values()):
             return names.is_summary(self.uri) or (not self.is_bare and all(map(words.names_a_summary, self.forms)))
         return names.is_summary(self.uri, wholly=True)

@@ -8,6 +8,7 @@ from tensormill import storage
 from tensormill.datasets import names, written
 from tensormill.datasets.written import Written
 from tensormill.errors import BadFileError, counted
+from tensormill.files import foreign
 from tensormill.files.manifest import PRIVATE, Manifest
 from tensormill.storage import Entry
 
@@ -124,7 +125,9 @@ class Tree:
             elif entry.fault == "broken-link" and not names.is_tensor_file(uri):
                 stray = "a symbolic link that leads nowhere. Is its volume mounted?"
             elif not names.matches(uri[start:], pattern):
-                continue
+                if pattern is not None or not foreign.holds_arrays(uri):
+                    continue
+                stray = f"{foreign.by_name(uri)}, which tensormill does not read."
             if exclude and omitted.exclude(uri, base, exclude):
                 continue
             if stray:

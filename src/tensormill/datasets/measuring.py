@@ -20,12 +20,16 @@ class Size:
     ndim: int
     axis: int
     flatten: bool = False
+    is_signal: bool = False
+    """Whether it is flattened because it has one value for each frame."""
     notes: list[str] = field(default_factory=list)
     likely: Axis | None = None
     """The channel axis, if the default one was taken and the data looks channel-first."""
 
     def fits(self, form: Form) -> bool:
-        return self.flatten or _width(form, self.axis, self.ndim) == self.dims
+        if self.flatten:
+            return form.is_vector or not self.is_signal
+        return _width(form, self.axis, self.ndim) == self.dims
 
 
 def measure(typical: list[Seen], seen: list[Seen], subject: str, axis: int, flatten: bool, *, strict: bool) -> Size:
@@ -37,32 +41,39 @@ def measure(typical: list[Seen], seen: list[Seen], subject: str, axis: int, flat
     why = _one_value_for_each_frame(typical)
     if why is not None:
         notes = [f"Every value was taken as a row of one dimension, as with --flatten: {why}."] if why else []
-        return Size(1, ndim, axis, flatten=True, notes=notes)
+        return Size(1, ndim, axis, flatten=True, is_signal=True, notes=notes)
     widths = [_width(each.form, axis, ndim) for each in typical]
-    if 2 * widths.count(None) > len(widths) and not -ndim <= axis < ndim:
+    if not -ndim <= axis < ndim:
         shape = next(each.form.shape for each in typical if len(each.form.shape) == ndim)
         raise UsageError(f"{subject}: a tensor of shape {list(shape)} has no axis {axis}. {_advice(typical, axis)}")
     dims = commonest(width for width in widths if width is not None)
     _refuse_fields_of_two_widths(typical, widths, subject)
+    is_at_fault = _is_the_axis_at_fault(typical, widths, axis, strict=strict)
     is_one_rank = len({len(each.form.shape) for each in seen}) == 1
-    if (is_one_rank or not strict) and _is_the_axis_at_fault(typical, widths, axis, strict=strict):
+    if (strict or is_at_fault) and not (is_at_fault and is_one_rank):
+        _refuse_several_kinds(seen, [_width(each.form, axis, ndim) == dims for each in seen], subject)
+    if is_at_fault:
         usual = typical[widths.index(dims)]
         odd = next(each for each, width in zip(typical, widths, strict=True) if width != dims)
         raise UsageError(f"{subject}: axis {axis} varies, from {usual} to {odd}. {_advice(typical, axis)}")
-    if strict:
-        _refuse_several_kinds(seen, [_width(each.form, axis, ndim) == dims for each in seen], subject)
-    fitting = [each for each, width in zip(typical, widths, strict=True) if width == dims]
-    likely = likely_axis(fitting)
-    ndim = commonest(len(each.form.shape) for each in fitting)
+    return _with_doubts([each for each, width in zip(typical, widths, strict=True) if width == dims], dims, axis)
+
+
+def _with_doubts(fitting: list[Seen], dims: int, axis: int) -> Size:
+    """The size of arrays that all have this width, with warnings if their figures may still mean little."""
+    ndim, likely = commonest(len(each.form.shape) for each in fitting), likely_axis(fitting)
     kinds = _two_kinds(fitting, [(len(each.form.shape), each.form.is_float) for each in fitting])
     notes = [f"Files that seem to be of two kinds are counted together: {kinds}. {_CHOOSE_A_KIND}"] if kinds else []
-    if axis != -1 or likely is None or likely.axis == -1:
+    if likely is None or (likely.axis - axis) % ndim == 0:
         return Size(dims, ndim, axis, notes=notes)
-    note = (
-        f"The data looks channel-first, but these figures are for each position on the last axis. {likely.why} "
-        f"Give --axis {likely.axis} for the channels, or --axis {ndim - 1} if the last axis is meant."
-    )
-    return Size(dims, ndim, axis, notes=[*notes, note], likely=likely)
+    if axis == -1:
+        notes.append(
+            f"The data looks channel-first, but these figures are for each position on the last axis. {likely.why} "
+            f"Give --axis {likely.axis} for the channels, or --axis {ndim - 1} if the last axis is meant."
+        )
+    elif dims == 1:
+        notes.append(f"Axis {axis} has length 1, so there is a single dimension. {likely.why}")
+    return Size(dims, ndim, axis, notes=notes, likely=likely if axis == -1 else None)
 
 
 def likely_axis(seen: Sequence[Seen]) -> Axis | None:
@@ -88,15 +99,18 @@ def _one_value_for_each_frame(seen: Sequence[Seen]) -> str | None:
     lengths = Counter(each.form.size for each in seen)
     if len(lengths) > 2 and 2 * max(lengths.values()) <= len(seen):
         return "the arrays have one axis, whose length varies"
-    if all(map(_runs_beside_rows, seen)):
+    if _run_beside_rows(seen):
         return "the array has one value for each row of the others in its file"
     return None
 
 
-def _runs_beside_rows(seen: Seen) -> bool:
-    shapes = [form.shape for form in seen.header.forms.values() if len(form.shape) > 1]
-    length = seen.form.size
-    return any(shape[0] == length for shape in shapes) and not any(shape[-1] == length for shape in shapes)
+def _run_beside_rows(seen: Sequence[Seen]) -> bool:
+    """A vector that is as long as another array is wide in every file may be that array's mean instead."""
+    pairs = [
+        (each.form.size, [form.shape for form in each.header.forms.values() if len(form.shape) > 1]) for each in seen
+    ]
+    match_rows = all(any(shape[0] == length for shape in shapes) for length, shapes in pairs)
+    return match_rows and not all(any(shape[-1] == length for shape in shapes) for length, shapes in pairs)
 
 
 def _steady_axes(seen: Sequence[Seen]) -> list[int]:
@@ -120,7 +134,10 @@ def _is_the_axis_at_fault(seen: list[Seen], widths: list[int | None], axis: int,
     if not strict:
         return is_often_odd and are_varied
     if len(seen[0].form.shape) > 2:
-        return odd > 1 and (is_often_odd or are_varied)
+        usual = counts.most_common(1)[0][0]
+        likely = likely_axis([each for each, width in zip(seen, widths, strict=True) if width == usual])
+        looks_channel_first = axis == -1 and likely is not None and likely.axis != -1
+        return looks_channel_first or (odd > 1 and (is_often_odd or are_varied))
     is_first_axis = axis in (0, -2)  # It nearly always counts rows, while two widths may be two models.
     return is_often_odd and (is_first_axis or are_varied)
 

@@ -3,6 +3,7 @@
 import fnmatch
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from tensormill.datasets import words
 from tensormill.files.opening import EXTENSIONS
@@ -37,6 +38,16 @@ def is_summary(uri: str, *, wholly: bool = False) -> bool:
     if _NUMBER.search(stem) or not words.names_a_summary(stem):
         return False
     return not wholly or all(map(words.names_a_summary, words.of(stem)))
+
+
+def is_in_summary_folder(uri: str) -> bool:
+    """As a file in pca/ or stats/ is."""
+    return _is_summary_folder(uri.rpartition("/")[0])
+
+
+@lru_cache(maxsize=64)
+def _is_summary_folder(folder: str) -> bool:
+    return is_summary(folder, wholly=True)
 
 
 def is_label(uri: str) -> bool:

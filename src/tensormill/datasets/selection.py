@@ -203,4 +203,5 @@ class Selection:
         usual = feature.surroundings
         is_odd_vector = len(array.shape) < 2 and not usual.are_vectors
         may_be_labels = is_odd_vector or (usual.are_floats and not dtypes.is_float(array.dtype))
-        return feature.side_file(Header.of(file)) if may_be_labels or names.is_summary(file.uri) else None
+        may_be_a_summary = names.is_summary(file.uri) or names.is_in_summary_folder(file.uri)
+        return feature.side_file(Header.of(file)) if may_be_labels or may_be_a_summary else None

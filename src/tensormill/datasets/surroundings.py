@@ -5,14 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tensormill import storage
-from tensormill.datasets import names
+from tensormill.datasets import names, words
 from tensormill.datasets.header_sample import Seen
 from tensormill.datasets.headers import Header
 from tensormill.datasets.inputs import Inputs
+from tensormill.errors import UsageError
 from tensormill.files.container import listed
 
 _POOLED_FOLDERS = 8
 _COMPARED_NAMES = 100
+_VARIANTS = {"plain", "original", "flip", "flipped"}
+"""Words for copies of one feature."""
 
 
 @dataclass(frozen=True)
@@ -65,13 +68,38 @@ def of(seen: Sequence[Seen], fitting: Sequence[Seen], lacking: Sequence[Header])
     )
 
 
-def pooled_folders(found: Inputs, usual: Surroundings) -> list[str]:
-    """A warning if folders side by side seem to hold different things about the same samples, as pitch/ and energy/."""
+def check_pooled_folders(found: Inputs, usual: Surroundings) -> list[str]:
+    """Folders whose files pair up by name may hold different things about the same samples.
+
+    They are refused if their names say so, as pitch/ and energy/ do. Otherwise this returns a warning.
+    """
+    twins = _paired_folders(found, usual)
+    if not twins:
+        return []
+    shown = listed([storage.basename(twin) for twin in twins])
+    roles = [_roles(storage.basename(twin)) for twin in twins]
+    if all(roles) and len(set(roles)) > 1:
+        raise UsageError(
+            f"{storage.parent(twins[0])}: the folders {shown} hold different features of the same samples. "
+            "Give one of them, or use --exclude. To count them together, give each as an input."
+        )
+    return [
+        f"The folders {shown} are counted together, though their files pair up by name. "
+        "If they hold different features, give one folder at a time."
+    ]
+
+
+def _roles(folder: str) -> frozenset[str]:
+    return frozenset(filter(words.names_a_role, words.of(folder))) - _VARIANTS
+
+
+def _paired_folders(found: Inputs, usual: Surroundings) -> list[str]:
+    """Not splits, the classes of a split, numbered blocks, or folders that the user gave one by one."""
     folders: dict[str, list[str]] = defaultdict(list)
     for entry in found.files:
         folder, _, name = entry.uri.rpartition("/")
         if len(folders[folder]) < _COMPARED_NAMES:
-            folders[folder].append(name.replace(storage.basename(folder), ""))
+            folders[folder].append(name.partition(".")[0].replace(storage.basename(folder), ""))
         if len(folders) > _POOLED_FOLDERS:
             return []
     read = [folder for folder in folders if names.folder_family(f"{folder}/") in usual.folders]
@@ -80,9 +108,7 @@ def pooled_folders(found: Inputs, usual: Surroundings) -> list[str]:
         twins = [other for other in read if storage.parent(other) == parent and folders[other] == folders[folder]]
         are_numbered = len({names.folder_family(f"{twin}/") for twin in twins}) == 1
         are_splits_or_classes = names.is_split(storage.basename(folder)) or names.is_split(storage.basename(parent))
-        if not are_numbered and not are_splits_or_classes and folder not in found.roots:
-            return [
-                f"The folders {listed([storage.basename(twin) for twin in twins])} are counted together, though their "
-                "files pair up by name. If they hold different features, give one folder at a time."
-            ]
+        is_below_a_root = any(folder != root and storage.is_within(folder, root) for root in found.roots)
+        if is_below_a_root and not are_numbered and not are_splits_or_classes:
+            return twins
     return []

@@ -72,6 +72,16 @@ _FORMATS = [
 _TFRECORD = next(each for each in _FORMATS if "TFRecord" in each.name)
 
 
+_OF_ARRAYS = re.compile(
+    r"\.(tfrec(ords?)?|array_record|mds|l?mdb|mat|nc|hdf4|llc|lca|ark|joblib)(-\d+-of-\d+)?$|/(\.zarray|zarr\.json)$"
+)
+
+
+def holds_arrays(path: str) -> bool:
+    """Whether a file's name is that of a format for arrays, unlike that of a picture, a caption or an archive."""
+    return _OF_ARRAYS.search(path.lower()) is not None
+
+
 def by_name(path: str) -> str | None:
     """What a file's name says that it is, such as "a TFRecord file"."""
     found = _by_name(path)
