@@ -13,6 +13,7 @@ CHOICES = ("auto", "always", "never")
 SHARE_BYTES = 1 << 30
 SHARE_FILES = 10_000
 """One pod's share. It takes about as long as the pods that a fan-out adds take to start."""
+_MOST_FOLDING = 32
 
 
 def checked(choice: Any) -> str:
@@ -40,6 +41,22 @@ def units_left(step: AnyStep, jobs: Sequence[AnyJob]) -> int:
 def loops(step: AnyStep) -> int:
     """How many times the step's pipeline starts its workers."""
     return sum(1 for each in step.passes if each.work_pod)
+
+
+def loops_after(step: AnyStep, pass_name: str) -> list[tuple[str, bool]]:
+    """The name of each loop that follows a pass's own, and whether it is a fold's."""
+    found = []
+    for each in step.passes:
+        if each.work_pod:
+            found.append((each.name, False))
+        if each.fold:
+            found.append((each.fold.name, True))
+    return found[found.index((pass_name, False)) + 1 :]
+
+
+def workers_to_fold(shares: int, workers: int) -> int:
+    """It is 0 if the merge's own pod is to do the shares. A worker's pod does two at a time."""
+    return min(math.ceil(shares / 2), workers, _MOST_FOLDING) if shares > 1 else 0
 
 
 def parts(count: int) -> list[str]:

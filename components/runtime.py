@@ -135,6 +135,24 @@ def merge(pass_name: str, artifact: Any, outputs: Parameters | None = None, *, w
     return task.passed_on(planned.out)
 
 
+def route(pass_name: str, artifact: Any, parts: Sequence[str]) -> tuple[list[str], ...]:
+    """Prepare a pass's fold, and return the parts of every later loop. A small fold is done here, and has none."""
+    planned = Planned.load(artifact)
+    step, most = planned.step, max(1, len(parts))
+
+    def fold_if_small(name: str, shares: Sequence[tuple[AnyJob, int]]) -> None:
+        if not fan_out.workers_to_fold(len(step.unfinished(name, shares)), most):
+            workers.Workers(1).work(step, name, shares)
+
+    with task.running(f"{step.name}: {pass_name} merge", planned.out):
+        step.merge(pass_name, planned.jobs, fold_if_small)
+        counts = []
+        for name, is_fold in fan_out.loops_after(step, pass_name):
+            left = len(step.unfinished(name, step.units(name, planned.jobs)))
+            counts.append(fan_out.workers_to_fold(left, most) if is_fold else min(left, most))
+    return tuple(map(fan_out.parts, counts))
+
+
 def gate(artifact: Any) -> str:
     planned = Planned.load(artifact)
     with task.running(f"{planned.step.name}: gate", planned.out):

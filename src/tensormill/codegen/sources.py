@@ -48,7 +48,8 @@ def of_steps() -> dict[Path, str]:
 
 def of_preprocess() -> dict[Path, str]:
     """This imports the steps' components, so those are written first."""
-    from tensormill.components.preprocess.routing import Routes
+    from tensormill.components import fan_out
+from tensormill.components.preprocess.routing import Routes
     from tensormill.components.preprocess.settings import PreprocessSettings
 
     parameters = [signatures.in_component(option) for option in options_of(PreprocessSettings)]
@@ -63,7 +64,8 @@ def _commands(step: AnyStep) -> list[str]:
 
 def _pods(step: AnyStep) -> list[Pod]:
     of_passes = [pod for each in step.passes for pod in (each.work_pod, each.gpu_pod, each.merge_pod)]
-    return [pod for pod in (step.plan_pod, *of_passes, step.gate_pod, *_one_pod(step)) if pod]
+    of_folds = [each.fold.pod for each in step.passes if each.fold]
+    return [pod for pod in (step.plan_pod, *of_passes, *of_folds, step.gate_pod, *_one_pod(step)) if pod]
 
 
 def _one_pod(step: AnyStep) -> OnePod:
@@ -97,6 +99,8 @@ def _check_pods(step: AnyStep) -> None:
         needs_merge_pod = each.merge or not each.work_pod or each is step.passes[-1]
         if needs_merge_pod and not each.merge_pod:
             raise ValueError(f"{step.name}: the pass {each.name} needs a merge_pod.")
+        if each.fold and each.fold.prepare and (each.merge or not each.merge_pod or each is step.passes[-1]):
+            raise ValueError(f"{step.name}: {each.name} prepares a fold, so it needs a merge_pod and a later pass, and has no merge.")
         if each.gpu_pod and not (each.work_pod and "device" in step.settings.model_fields):
             raise ValueError(f"{step.name}: a gpu_pod needs a work_pod beside it, and an option called device.")
 
@@ -110,7 +114,7 @@ def _render(template: str, **values: Any) -> str:
         keep_trailing_newline=True,
     )
     environment.filters |= {"literal": signatures.literal, "docstring": _in_docstring}
-    return environment.get_template(f"{template}.py.jinja").render(signatures=signatures, **values)
+    return environment.get_template(f"{template}.py.jinja").render(signatures=signatures, fan_out=fan_out, **values)
 
 
 def _in_docstring(text: str) -> str:

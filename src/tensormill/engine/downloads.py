@@ -71,7 +71,7 @@ def check_or_hand_over(job: AnyJob, pass_name: str, index: int) -> None:
         job.store.write(f"{_folder(job, pass_name)}/{uuid.uuid4().hex}.json", _UNCHECKED.encode(unchecked))
 
 
-def check_handed_over(job: AnyJob, pass_name: str) -> None:
+def check_handed_over(job: AnyJob, pass_name: str, fold_name: str | None = None) -> None:
     """Check the objects that a pass's units shared. No range can be singled out, so all that read one are redone."""
     files, _ = job.store.children(_folder(job, pass_name))
     files = [file for file in files if file.uri.endswith(".json")]
@@ -85,6 +85,8 @@ def check_handed_over(job: AnyJob, pass_name: str) -> None:
     damaged = _damaged(downloads)
     if not damaged:
         return
+    if fold_name:
+        job.store.delete_tree(job.in_work(fold_name))
     unit_of_file = {uri: unit for entry in damaged for uri, unit in readers[entry].items()}
     for unit in set(unit_of_file.values()):
         job.store.delete(job.result_uri(pass_name, unit))

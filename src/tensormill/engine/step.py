@@ -12,8 +12,11 @@ from tensormill.engine.pods import SMALL, Pod, Size
 from tensormill.engine.publish import overtaken
 from tensormill.engine.results import ResultWriter
 from tensormill.engine.tool import Tool
-from tensormill.errors import TensormillError, explained
+from tensormill.errors import TensormillError, TransientError, explained
 from tensormill.files.manifest import Manifest
+
+ShareOut = Callable[[str, Sequence[tuple[AnyJob, int]]], None]
+"""Takes a fold's name and its shares, and has those done that are unfinished."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,20 @@ class Task(Generic[S, P, U]):
 
 
 @dataclass(frozen=True)
+class Fold(Generic[S, P, U]):
+    """The part of a merge that many workers can share. `work` saves a share's result under the fold's name."""
+
+    name: str
+    shares: Callable[[Job[S, P, U]], int]
+    work: Callable[[Job[S, P, U], int], None]
+    prepare: Callable[[Job[S, P, U]], None] | None = None
+    """Comes before the shares. In a pipeline, the pass's merge pod then does too, so the pass has no `merge`."""
+    _: KW_ONLY
+    pod: Pod
+    title: str
+
+
+@dataclass(frozen=True)
 class Pass(Generic[S, P, U]):
     """`work` saves a unit's result under the pass's name. The last pass's `merge` publishes."""
 
@@ -46,6 +63,12 @@ class Pass(Generic[S, P, U]):
     takes: Callable[[Job[S, P, U]], bool] | None = None
     """Which of the step's jobs have this pass. By default, all."""
     _: KW_ONLY
+    units: Callable[[Job[S, P, U]], Sequence[int]] = lambda job: range(job.unit_count)
+    """Which of a job's units it needs. Until the passes before it are merged, that is a forecast."""
+    fold: Fold[S, P, U] | None = None
+    """Comes between the work and the merge."""
+    repair: Callable[[Job[S, P, U]], None] | None = None
+    """Discards what rests on results that were found damaged."""
     work_pod: Pod | None = None
     """A pipeline spreads the units over pods like this. Without one, the merge's pod does them all."""
     gpu_pod: Pod | None = None
@@ -104,7 +127,13 @@ class Step(Generic[S, P, U]):
         return Job(folder, manifest_name, step, fingerprint, unit_count, role, self.types)
 
     def units(self, pass_name: str, planned: Sequence[AnyJob]) -> list[tuple[AnyJob, int]]:
-        return [(job, index) for job in self._having(pass_name, planned) for index in range(job.unit_count)]
+        """Of a pass, or the shares of a fold."""
+        fold, each = self._fold(pass_name), self._pass(pass_name)
+        units: list[tuple[AnyJob, int]] = []
+        for job in self._having(pass_name, planned):
+            with _unless_done(job):
+                units += [(job, index) for index in (range(fold.shares(job)) if fold else each.units(job))]
+        return units
 
     def unfinished(self, pass_name: str, units: Sequence[tuple[AnyJob, int]]) -> list[tuple[AnyJob, int]]:
         with explained():
@@ -113,20 +142,41 @@ class Step(Generic[S, P, U]):
         return [(job, index) for job, index in units if job in finished and index not in finished[job]]
 
     def work(self, pass_name: str, job: AnyJob, index: int, threads: int = 1, one_machine: bool = False) -> None:
-        work = self._pass(pass_name).work
-        if work is not None:
+        fold, work = self._fold(pass_name), self._pass(pass_name).work
+        if fold is not None:
+            with _attempt(job):
+                fold.work(job, index)
+        elif work is not None:
             with _attempt(job):
                 work(Task(job, pass_name, index, job.unit(index), threads, one_machine))
 
-    def merge(self, pass_name: str, planned: Sequence[AnyJob]) -> None:
-        merge = self._pass(pass_name).merge
-        if merge is None:
+    def merge(self, pass_name: str, planned: Sequence[AnyJob], share_out: ShareOut | None = None) -> None:
+        """All that follows a pass's work. Without `share_out`, this process does what is left of the fold."""
+        each = self._pass(pass_name)
+        if each.merge is None and each.fold is None:
             return
         for job in self._having(pass_name, planned):
             with _attempt(job):
                 if not job.is_done():
-                    downloads.check_handed_over(job, pass_name)
-                    merge(job)
+                    self._merge(each, job, share_out or self._work_here)
+
+    def _merge(self, each: Pass[S, P, U], job: AnyJob, share_out: ShareOut) -> None:
+        try:
+            downloads.check_handed_over(job, each.name, each.fold.name if each.fold else None)
+            if each.fold and each.fold.prepare:
+                each.fold.prepare(job)
+        except TransientError:
+            if each.repair:
+                each.repair(job)
+            raise
+        if each.fold:
+            share_out(each.fold.name, self.units(each.fold.name, [job]))
+        if each.merge:
+            each.merge(job)
+
+    def _work_here(self, name: str, units: Sequence[tuple[AnyJob, int]]) -> None:
+        for job, index in self.unfinished(name, units):
+            self.work(name, job, index)
 
     def judge(self, found: Sequence[Manifest]) -> None:
         if self.gate:
@@ -134,7 +184,11 @@ class Step(Generic[S, P, U]):
                 self.gate(manifest)
 
     def _pass(self, pass_name: str) -> Pass[S, P, U]:
-        return next(candidate for candidate in self.passes if candidate.name == pass_name)
+        """By its own name, or by its fold's."""
+        return next(each for each in self.passes if pass_name in (each.name, each.fold and each.fold.name))
+
+    def _fold(self, name: str) -> Fold[S, P, U] | None:
+        return next((each.fold for each in self.passes if each.fold and each.fold.name == name), None)
 
     def _having(self, pass_name: str, planned: Sequence[AnyJob]) -> list[AnyJob]:
         takes = self._pass(pass_name).takes
@@ -157,6 +211,20 @@ def manifests(planned: Sequence[AnyJob]) -> list[Manifest]:
 def summing_up(found: Sequence[Manifest], out: str) -> list[Manifest]:
     """The manifests to show. A step that fills subfolders sums them up in its own folder."""
     return [manifest for manifest in found if manifest.folder == out] or list(found)
+
+
+@contextmanager
+def _unless_done(job: AnyJob) -> Iterator[None]:
+    """For a block that reads the work folder, which a finished or overtaken job no longer has."""
+    with explained():
+        try:
+            yield
+        except TransientError as error:
+            if job.is_done():
+                return
+            if job.place.claimant() == job.work_name:
+                raise
+            raise overtaken(job) from error
 
 
 @contextmanager

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor, as_completed, wait
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any, NamedTuple
 
 from tensormill.engine import marks, progress, run_id
@@ -95,7 +96,7 @@ class Workers(ExitStack):
         if open_jobs:
             for each in step.passes:
                 self.work(step, each.name, step.units(each.name, planned))
-                step.merge(each.name, open_jobs)
+                step.merge(each.name, open_jobs, partial(self.work, step))
         return Outcome(manifests(planned), not open_jobs)
 
     def work(self, step: AnyStep, pass_name: str, units: Sequence[tuple[AnyJob, int]]) -> None:
