@@ -75,6 +75,10 @@ class Result:
             raise BadFileError(self.uri, f"damaged: {name!r} is no array of numbers.")
         return tensor.read()
 
+    def size_of(self, name: str) -> int:
+        member = self._archive.members.get(f"{name}.npy")
+        return member.size if member else 0
+
     def nested(self, name: str) -> "Result":
         return Result(storage.MemorySource(self.uri, self.get(name).data))
 

@@ -1,4 +1,4 @@
-"""The inner loops. Each has a plain numpy twin in the tests.
+"""The inner loops. The tests compare what they lead to with numpy.
 
 Indices are unsigned wherever it matters, which spares numba's check for negative ones and lets loops vectorize.
 """
@@ -11,7 +11,11 @@ from tensormill.files.dtypes import Array
 LANES = 16
 """Dimensions that lie side by side in a strip."""
 
-_PAGE = 256
+PAGE_CODES = 1024
+"""Counters in one page of memory."""
+
+_STRETCH = 128
+_FLOAT32_MAX = float(np.finfo(np.float32).max)
 U = np.uint64
 
 
@@ -49,8 +53,11 @@ def add_moments(values: Array, shift: Array, sums: Array, ends: Array) -> bool:
 
 
 @kernel
-def finite_moments(values: Array, out: Array) -> None:
-    """Each column's count, NaNs, Infs, min, max, mean and squared deviations, over its finite values."""
+def finite_moments(values: Array, out: Array) -> Array:
+    """Each column's count, NaNs, Infs, min, max, mean and squared deviations, over its finite values.
+
+    The mean is taken about a value of the column, which is returned.
+    """
     count, nan, inf, low, high, mean, m2 = out[0], out[1], out[2], out[3], out[4], out[5], out[6]
     shift = np.zeros(values.shape[1])
     for row in values:
@@ -69,16 +76,86 @@ def finite_moments(values: Array, out: Array) -> None:
     for j in range(len(shift)):
         offset = mean[j] / max(count[j], 1)
         m2[j] -= offset * mean[j]
-        mean[j] = shift[j] + offset
+        mean[j] = offset
+    return shift
 
 
 @kernel
-def top_bits(bits: Array, codes: Array) -> None:
-    """Each value's bucket: the top half of its float32 pattern."""
+def counted_moments(values: Array, counts: Array, edges: Array, out: Array) -> None:
+    """Each dimension's count, min, max, mean and squared deviations, from its ascending values and their counts."""
+    for dim in range(len(edges) - 1):
+        x, n = values[edges[dim] : edges[dim + 1]], counts[edges[dim] : edges[dim + 1]]
+        count, total = 0, 0.0
+        for i in range(len(x)):
+            count += n[i]
+            total += x[i] * n[i]
+        if count:
+            mean, rest, squares = min(max(total / count, x[0]), x[-1]), 0.0, 0.0
+            for i in range(len(x)):
+                rest += (x[i] - mean) * n[i]
+                squares += (x[i] - mean) ** 2 * n[i]
+            out[0, dim], out[3, dim], out[4, dim] = count, x[0], x[-1]
+            out[5, dim], out[6, dim] = mean, squares - rest * rest / count
+
+
+@kernel
+def note_extremes(values: Array, ends: Array, extremes: Array, rows: Array, first_row: int) -> None:
+    """Where `ends` outdo the `extremes` so far, take them over, and note the first row of the block that has them."""
+    for j in range(values.shape[1]):
+        if ends[0, j] < extremes[0, j] or ends[1, j] > extremes[1, j]:
+            for row in range(len(values)):
+                x = values[row, j]
+                if x == ends[0, j] and x < extremes[0, j]:
+                    extremes[0, j], rows[0, j] = x, first_row + row
+                if x == ends[1, j] and x > extremes[1, j]:
+                    extremes[1, j], rows[1, j] = x, first_row + row
+
+
+@kernel
+def narrow_codes(bits: Array, rule: Array, codes: Array, nearest: Array, rows: Array, first_row: int) -> None:
+    """The codes of 16-bit patterns, by a `patterns.Rule`. It also notes the rows of new extremes.
+
+    `nearest` has the least distance so far from the lowest finite code, and from the highest. The distance of a code
+    beyond those wraps around, so NaN and Inf never come nearest.
+    """
+    flip, bias, lowest, highest = rule[0], rule[1], rule[2], rule[3]
+    dims = bits.shape[1]
+    above, below = np.full(dims, 0xFFFF, np.uint16), np.full(dims, 0xFFFF, np.uint16)
+    for row in range(len(bits)):
+        source, target = bits[row], codes[row]
+        for j in range(dims):
+            code = np.uint16(source[j] ^ bias ^ (np.uint16(np.int16(source[j]) >> 15) & flip))
+            target[j] = code
+            above[j], below[j] = min(above[j], np.uint16(code - lowest)), min(below[j], np.uint16(highest - code))
+    for side, distances in enumerate((above, below)):
+        for j in range(dims):
+            if distances[j] < nearest[side, j]:
+                code, row = np.uint16(highest - distances[j] if side else lowest + distances[j]), 0
+                while codes[row, j] != code:
+                    row += 1
+                nearest[side, j], rows[side, j] = distances[j], first_row + row
+
+
+@kernel
+def round_to_float32(values: Array, out: Array) -> bool:
+    """Finite values stay finite. Returns whether any changed."""
+    changed = 0
+    for i in range(len(values)):
+        x = values[i]
+        is_finite = x - x == 0
+        out[i] = min(max(x, -_FLOAT32_MAX), _FLOAT32_MAX) if is_finite else x
+        changed += is_finite & (out[i] != x)
+    return changed > 0
+
+
+@kernel
+def bucket_codes(bits: Array, codes: Array) -> None:
+    """The codes of the top halves of float32 patterns."""
     for row in range(bits.shape[0]):
         source, target = bits[row], codes[row]
         for j in range(bits.shape[1]):
-            target[j] = source[j] >> 16
+            top = np.int16(source[j] >> 16)
+            target[j] = top ^ (np.int16(top >> 15) | np.int16(-0x8000))
 
 
 @kernel
@@ -92,6 +169,27 @@ def bin_codes(values: Array, low: Array, scale: Array, limits: Array, codes: Arr
             position = position if position > zero else zero
             position = position if position < last else last
             target[j] = np.int32(position if source[j] - source[j] == 0 else spare)
+
+
+@kernel
+def bin_cells(
+    values: Array, counts: Array, edges: Array, low: Array, scale: Array, limits: Array
+) -> tuple[Array, Array, Array]:
+    """As `bin_codes`, for each dimension's ascending values and their counts. Returns the bins' `Cells`."""
+    zero, last = limits[0], limits[1]
+    keys, sums, ends = np.empty(len(values), np.uint64), np.zeros(len(values), np.int64), np.zeros_like(edges)
+    size = 0
+    for dim in range(len(edges) - 1):
+        before = -1
+        for cell in range(U(edges[dim]), U(edges[dim + 1])):
+            position = (values[cell] - low[dim]) * scale[dim]
+            position = position if position > zero else zero
+            code = np.int32(position if position < last else last)
+            size += code != before
+            keys[U(size - 1)], before = code, code
+            sums[U(size - 1)] += counts[cell]
+        ends[dim + 1] = size
+    return keys[:size], sums[:size], ends
 
 
 @kernel
@@ -141,37 +239,70 @@ def count_packed(words: Array, rows: int, table: Array) -> None:
 
 
 @kernel
-def sparsify(table: Array, rows: int, cells: Array, counts: Array) -> int:
-    """List the cells that are not zero, as `dimension * width + code`, and return how many there are.
-
-    Each dimension holds `rows` in all, so the search ends early: most of the table is never touched.
-    """
-    width, found = table.shape[1], 0
-    seen = np.zeros(-(-width // _PAGE), np.bool_)
-    for dim in range(len(table)):
-        left, line = rows, table[dim]
-        likely = seen.copy()
-        for wanted in (True, False):
-            for page in range(len(seen)):
-                if left > 0 and likely[page] == wanted:
-                    before = found
-                    for code in range(U(page * _PAGE), U(min(width, (page + 1) * _PAGE))):
-                        count = int(line[code])
-                        cells[U(found)], counts[U(found)] = U(dim * width) + code, count
-                        found += count != 0  # Without a branch: an empty cell is overwritten by the next.
-                        left -= count
-                    seen[page] |= found > before
-    return found
+def mark_pages(strips: Array, rows: int, pages: Array) -> None:
+    """For each dimension, set the bit of each page of counters that its codes will touch."""
+    for first in range(0, len(pages), LANES):
+        codes, marks = strips[first // LANES], pages[first : first + LANES].copy()
+        for row in range(rows):
+            for lane in range(LANES):
+                marks[lane] |= U(1) << U(codes[row, lane] // PAGE_CODES)
+        for lane in range(LANES):
+            pages[first + lane] = marks[lane]
 
 
 @kernel
-def collect(bits: Array, buckets: Array, slots: Array, plain: Array, found: Array, size: int) -> int:
-    """Note each value that falls in one of its dimension's `buckets`, and return the new size of `found`.
+def drain(table: Array, rows: int) -> tuple[Array, Array, Array]:
+    """The table's `Cells`. It is left empty.
 
-    Such a value goes to `found` as `slot << 16 | low half`. Those whose low half is 0 (zeros, bfloat16, small
-    integers) are only counted, in `plain`.
+    Each dimension holds `rows` in all, so the search ends early: most of the table is never touched.
     """
-    dims, values, wanted = U(bits.shape[1]), bits.reshape(-1), buckets.reshape(-1)
+    dims, width = table.shape
+    used = np.zeros((dims, -(-width // _STRETCH)), np.bool_)
+    likely, size = np.zeros(used.shape[1], np.bool_), 0
+    for dim in range(dims):
+        left = rows
+        for wanted in (True, False):
+            for stretch in range(len(likely)):
+                if left > 0 and likely[stretch] == wanted:
+                    part, total, filled = table[dim, stretch * _STRETCH : (stretch + 1) * _STRETCH], 0, 0
+                    for i in range(len(part)):
+                        total += part[i]
+                        filled += part[i] != 0
+                    left, size, used[dim, stretch] = left - total, size + filled, filled > 0
+        for stretch in range(len(likely)):
+            likely[stretch] |= used[dim, stretch]
+    keys, counts, edges = np.empty(size + 1, np.uint64), np.empty(size + 1, np.int64), np.zeros(dims + 1, np.int64)
+    found = 0
+    for dim in range(dims):
+        line = table[dim]
+        for stretch in range(len(likely)):
+            if used[dim, stretch]:
+                for code in range(U(stretch * _STRETCH), U(min(width, (stretch + 1) * _STRETCH))):
+                    count, line[code] = line[code], 0
+                    keys[U(found)], counts[U(found)] = code, count
+                    found += count != 0  # Without a branch: an empty cell is overwritten by the next.
+        edges[dim + 1] = found
+    return keys[:size], counts[:size], edges
+
+
+@kernel
+def collect(
+    bits: Array,
+    whole: Array,
+    halves: Array,
+    is_wanted: Array,
+    plain: Array,
+    plain_counts: Array,
+    found: Array,
+    owners: Array,
+    size: int,
+) -> int:
+    """Note each value whose top half is one of its dimension's `halves`, and return the new size of `found`.
+
+    Its `whole` pattern goes to `found`, and its dimension to `owners`. The `plain` value of a bucket, whose low half is
+    0 (zeros, bfloat16, small integers), is only counted.
+    """
+    dims, values, wanted = U(bits.shape[1]), bits.reshape(-1), halves.reshape(-1)
     top = np.empty(dims, np.uint16)
     hits = np.zeros((bits.shape[1] + 15) // 16 * 16, np.uint16)
     words = hits.view(np.uint64)
@@ -179,7 +310,7 @@ def collect(bits: Array, buckets: Array, slots: Array, plain: Array, found: Arra
         first = row * dims
         for j in range(dims):
             top[j] = values[first + j] >> 16
-        for k in range(U(len(buckets))):
+        for k in range(U(len(halves))):
             for j in range(dims):
                 hits[j] |= np.uint16(top[j] == wanted[k * dims + j])
         for group in range(U(len(words) // 4)):  # Hits are rare, so sixteen dimensions are passed over at once.
@@ -188,34 +319,66 @@ def collect(bits: Array, buckets: Array, slots: Array, plain: Array, found: Arra
                 for j in range(word * U(4), word * U(4) + U(16)):
                     if hits[j]:
                         depth, hits[j] = 0, 0
-                        while buckets[depth, j] != top[j]:
+                        while halves[depth, j] != top[j]:
                             depth += 1
-                        slot, low = slots[depth, j], values[first + j] & 0xFFFF
-                        if slot >= 0 and low:
-                            found[size] = slot << 16 | low
+                        if is_wanted[depth, j] and whole[row, j] == plain[depth, j]:
+                            plain_counts[depth, j] += 1
+                        elif is_wanted[depth, j]:
+                            found[size], owners[size] = whole[row, j], j
                             size += 1
-                        elif slot >= 0:
-                            plain[slot] += 1
     return size
 
 
 @kernel
-def add_cells(table: Array, cells: Array, counts: Array) -> None:
-    for i in range(len(cells)):
-        if cells[i] < len(table):
-            table[cells[i]] += counts[i]
+def by_dimension(keys: Array, owners: Array, dims: int) -> tuple[Array, Array]:
+    """The keys of one dimension after another, and where each dimension starts."""
+    edges = np.zeros(dims + 1, np.int64)
+    for owner in owners:
+        edges[owner + 1] += 1
+    for dim in range(dims):
+        edges[dim + 1] += edges[dim]
+    grouped, places = np.empty_like(keys), edges.copy()
+    for i in range(len(keys)):
+        grouped[places[owners[i]]] = keys[i]
+        places[owners[i]] += 1
+    return grouped, edges
 
 
 @kernel
-def locate_ranks(table: Array, order: Array, ranks: Array, buckets: Array, within: Array, sizes: Array) -> None:
-    """For each dimension's ascending ranks: the bucket, the rank within it, and its size. Clears the table."""
-    for dim in range(len(table)):
-        line, below, k = table[dim], 0, 0
-        for bucket in order:
-            count = line[bucket]
-            if count:
-                while k < ranks.shape[1] and ranks[dim, k] < below + count:
-                    buckets[dim, k], within[dim, k], sizes[dim, k] = bucket, ranks[dim, k] - below, count
-                    k += 1
-                below += count
-                line[bucket] = 0
+def count_equals(keys: Array, edges: Array) -> tuple[Array, Array, Array]:
+    """The `Cells` of each dimension's sorted keys."""
+    distinct, counts, ends = np.empty(len(keys), np.uint64), np.zeros(len(keys), np.int64), np.zeros_like(edges)
+    size = 0
+    for dim in range(len(edges) - 1):
+        for i in range(edges[dim], edges[dim + 1]):
+            size += i == edges[dim] or keys[i] != keys[i - 1]
+            distinct[size - 1] = keys[i]
+            counts[size - 1] += 1
+        ends[dim + 1] = size
+    return distinct[:size], counts[:size], ends
+
+
+@kernel
+def count_digits(keys: Array, counts: Array, edges: Array, starts: Array, shift: int, table: Array) -> None:
+    """For each of a dimension's `starts`, count the keys from there on by their digit at bit `shift`."""
+    for dim in range(len(starts)):
+        for k in range(starts.shape[1]):
+            start, cell, stop = starts[dim, k], edges[dim], edges[dim + 1]
+            while cell < stop:  # Find the first key that is at least the start.
+                middle = (cell + stop) // 2
+                cell, stop = (middle + 1, stop) if keys[middle] < start else (cell, middle)
+            while cell < edges[dim + 1] and (keys[cell] - start) >> U(shift) < U(table.shape[2]):
+                table[dim, k, (keys[cell] - start) >> U(shift)] += counts[cell]
+                cell += 1
+
+
+@kernel
+def settle_digit(table: Array, starts: Array, ranks: Array, shift: int) -> None:
+    """Move each start on to the digit that holds its rank, which then counts from there."""
+    for dim in range(len(starts)):
+        for k in range(starts.shape[1]):
+            digit = 0
+            while digit < table.shape[2] - 1 and table[dim, k, digit] <= ranks[dim, k]:
+                ranks[dim, k] -= table[dim, k, digit]
+                digit += 1
+            starts[dim, k] += U(digit) << U(shift)

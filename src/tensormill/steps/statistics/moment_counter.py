@@ -20,18 +20,21 @@ class MomentCounter:
         self._sums = np.zeros((2, dims))
         self._ends: Array = np.zeros((2, dims))
 
-    def add(self, values: Array) -> None:
+    def add(self, values: Array) -> Array:
+        """Returns a minimum and a maximum for each dimension, of this block or of an earlier one that outdoes it."""
         if self._rows >= _RESTART_ROWS or values.dtype != self._ends.dtype:
             self._fold()
         if not self._rows:
-            self._shift, self._ends = values[0].astype(np.float64), values[[0, 0]]
+            self._shift, self._ends = values[0].astype(np.float64), np.stack([values[0], values[0]])
             self._sums[:] = 0
         if kernels.add_moments(values, self._shift, self._sums, self._ends):
             self._rows += len(values)
-        else:
-            part = Moments.empty(values.shape[1])
-            kernels.finite_moments(values, part.table)
-            self._total.merge(part)
+            return self._ends
+        part = Moments.empty(values.shape[1])
+        shift = kernels.finite_moments(values, part.table)
+        part.set_mean(shift, part.mean)
+        self._total.merge(part)
+        return np.array([part.low, part.high], values.dtype)
 
     def total(self) -> Moments:
         self._fold()
@@ -42,6 +45,7 @@ class MomentCounter:
             part = Moments.empty(len(self._shift))
             offset = self._sums[0] / self._rows
             part.count[:], part.low[:], part.high[:] = self._rows, *self._ends
-            part.mean[:], part.m2[:] = self._shift + offset, self._sums[1] - offset * self._sums[0]
+            part.m2[:] = self._sums[1] - offset * self._sums[0]
+            part.set_mean(self._shift, offset)
             self._total.merge(part)
             self._rows = 0

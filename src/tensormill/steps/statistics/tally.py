@@ -1,114 +1,146 @@
-"""Counts small integer codes in each dimension: buckets in pass one, and bins in pass two."""
+"""Counts small integer codes in each dimension: patterns in pass one, and bins in pass two."""
 
 import math
 import mmap
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from tensormill.engine.job import AnyJob
-from tensormill.engine.results import Result, ResultWriter
-from tensormill.errors import UsageError
+from tensormill.distributions import runs
+from tensormill.distributions.patterns import CODES
+from tensormill.distributions.runs import Cells
+from tensormill.distributions.state import piece_dims
 from tensormill.files.dtypes import Array
 from tensormill.steps.statistics import kernels
+from tensormill.steps.statistics.blocks import block_rows
 from tensormill.steps.statistics.kernels import LANES
+from tensormill.steps.statistics.spool import Spool
 
-BLOCK_VALUES = 1 << 16
-"""Values in one block of rows, so that a block and its codes stay in the second-level cache."""
-
-_TABLE_CELLS = 1 << 27
-_PIECE_CELLS = 1 << 22
+_TABLE_BYTES = 448 << 20
 _WAITING_ROWS = 1 << 15
 _WAITING_BYTES = 64 << 20
+_MOST_ROWS = (1 << 32) - 1
+"""That a table's counters can take."""
 
 
-def piece_dims(width: int) -> int:
-    """Dimensions in one stored piece of a table. The merge holds a piece at a time."""
-    return 1 << max(0, (_PIECE_CELLS // width).bit_length() - 1)
+class Room:
+    """The memory that one unit's tables share."""
+
+    def __init__(self, dims: int, threads: int) -> None:
+        self.dims, self.threads = dims, threads
+        """Of all the features together."""
+        self._left = _TABLE_BYTES
+
+    def take(self, size: int) -> bool:
+        if size > self._left:
+            return False
+        self._left -= size
+        return True
 
 
-def bands(dims: int, width: int, *, sparse: bool) -> list[range]:
-    """Ranges of dimensions whose tables fit in memory, even if every cell is used. Each costs one read.
+class _Table:
+    """The counters of one piece of the dimensions."""
 
-    A sparse table may take 512 MiB, and a dense one half of that.
-    """
-    piece, cells = piece_dims(width), _TABLE_CELLS if sparse else _TABLE_CELLS // 2
-    step = max(1, cells // width // piece) * piece
-    return [range(start, min(start + step, dims)) for start in range(0, dims, step)]
+    def __init__(self, dims: int, width: int) -> None:
+        shape = (math.ceil(dims / 4) * 4, width)
+        # Few patterns are used, and an anonymous mapping takes memory only where it is touched.
+        pages = mmap.mmap(-1, shape[0] * width * 4, flags=mmap.MAP_PRIVATE)
+        self.counters = np.frombuffer(pages, np.uint32).reshape(shape)
+        self.rows = 0
 
-
-def block_rows(dims: int) -> int:
-    return min(max(16, BLOCK_VALUES // dims), 4096)
+    def drain(self, dims: int) -> Cells:
+        """The counts so far, which are cleared."""
+        rows, self.rows = self.rows, 0
+        return Cells(*kernels.drain(self.counters[:dims], rows))
 
 
 class Tally:
-    """Write a block's codes into `codes`, then call `add`.
+    """Write a block's codes into `codes`, then call `add`. After the last block, call `flush`, and take the pieces.
 
     Counting in the order of arrival misses the cache at every value, which is four times slower than gathering
-    thousands of rows and counting them a few dimensions at a time.
+    thousands of rows and counting them a few dimensions at a time. A piece whose table would outgrow the room has
+    each such batch packed and put aside instead. So any width takes one read.
     """
 
-    def __init__(self, dims: int, width: int, threads: int = 1) -> None:
-        self._dims, self._width, self._threads = dims, width, threads
+    def __init__(self, dims: int, width: int, room: Room) -> None:
+        self._dims, self._width, self._room, self._step = dims, width, room, piece_dims(dims)
         strips, block = math.ceil(dims / LANES), block_rows(dims)
         dtype = np.dtype(np.uint16 if width <= 1 << 16 else np.uint32)
-        capacity = max(block, min(_WAITING_ROWS, _WAITING_BYTES // (strips * LANES * dtype.itemsize)))
+        capacity = max(block, min(_WAITING_ROWS, _WAITING_BYTES // (max(room.dims, LANES) * dtype.itemsize)))
         self.codes = np.zeros((block, strips * LANES), dtype)
         # The odd row count keeps strips from sharing cache sets.
         self._strips = np.empty((strips, capacity | 3, LANES), dtype)
         self._words, self._strip_words = self.codes.view(np.uint64), self._strips.view(np.uint64)
-        shape = (math.ceil(dims / 4) * 4, width)
-        if width == 1 << 16:  # Few buckets are used, and an anonymous mapping takes memory only where it is touched.
-            pages = mmap.mmap(-1, shape[0] * width * 4, flags=mmap.MAP_PRIVATE)
-            self._table = np.frombuffer(pages, np.uint32).reshape(shape)
-        else:
-            self._table = np.zeros(shape, np.uint32)
-        self._waiting = self._rows = 0
+        self._waiting = 0
+        self._tables: dict[int, _Table] = {}
+        self._spare: _Table | None = None
+        self._aside = Spool(dims / room.dims)
+        self._surely_fits = room.dims * width * 4 <= _TABLE_BYTES and room.take(dims * width * 4)
+        self._pages = np.zeros(strips * LANES, np.uint64)
+        """For each dimension, a bit for each page of memory that its table has touched."""
 
     def add(self, rows: int) -> None:
         if self._waiting + rows > self._strips.shape[1]:
-            self._count()
+            self.flush()
         kernels.copy_to_strips(self._words[:rows], self._strip_words, self._waiting)
         self._waiting += rows
 
-    def save(self, result: ResultWriter, first_dim: int, nominal_width: int) -> None:
-        """Store the cells in use and their counts, a piece at a time."""
-        self._count()
-        step = piece_dims(nominal_width)
-        cells, counts = np.empty((2, min(step, self._dims) * self._width + 1), np.uint32)
-        for first in range(0, self._dims, step):
-            used = kernels.sparsify(self._table[first : min(first + step, self._dims)], self._rows, cells, counts)
-            small = counts[:used].max(initial=0) < 1 << 16
-            result.put(f"cells-{first_dim + first}", cells[:used])
-            result.put(f"counts-{first_dim + first}", counts[:used].astype(np.uint16 if small else np.uint32))
-
-    def _count(self) -> None:
+    def flush(self) -> None:
         rows, self._waiting = self._waiting, 0
-        self._rows += rows
-        if self._rows >= 1 << 32:
-            raise UsageError("One unit has over four billion rows. Lower --unit-size, or split the file.")
-        step = math.ceil(len(self._strips) / self._threads)
-
-        def count(first: int) -> None:
-            table = self._table[first * LANES : (first + step) * LANES]
-            if self._strips.itemsize == 2:
-                kernels.count_packed(self._strip_words[first:], rows, table)
-            else:
-                kernels.count_strips(self._strips[first:], rows, table)
-
-        if step == len(self._strips):
-            count(0)
+        in_memory = []
+        for first in range(0, self._dims, self._step):
+            if self._make_room(first, rows):
+                in_memory.append(first)
+                continue
+            self._spare = self._spare or _Table(self._step, self._width)
+            self._count(first, rows, self._spare)
+            self._put_aside(first, self._spare)
+        if self._room.threads == 1 or len(in_memory) < 2:
+            for first in in_memory:
+                self._count(first, rows, self._tables[first])
         else:
-            with ThreadPoolExecutor(self._threads) as pool:
-                list(pool.map(count, range(0, len(self._strips), step)))
+            with ThreadPoolExecutor(self._room.threads) as pool:
+                list(pool.map(lambda first: self._count(first, rows, self._tables[first]), in_memory))
 
+    def take(self, first: int) -> Cells:
+        """The counts of the piece that starts at this dimension. Its memory is freed."""
+        cells = runs.total(self._aside.runs(first), self._size(first))
+        if first in self._tables:
+            cells = cells.plus(self._tables.pop(first).drain(self._size(first)))
+        return cells
 
-def add_saved(job: AnyJob, pass_name: str, units: Sequence[int] | None, first_dim: int, table: Array) -> None:
-    """Add one piece of every unit's tally to `table`."""
+    def _size(self, first: int) -> int:
+        return min(self._step, self._dims - first)
 
-    def load(result: Result) -> tuple[Array, Array]:
-        return result.get(f"cells-{first_dim}").copy(), result.get(f"counts-{first_dim}").astype(np.uint32)
+    def _make_room(self, first: int, rows: int) -> bool:
+        """Whether the piece's own table can take the waiting rows."""
+        if not self._surely_fits and not self._take_pages(first, rows):
+            return False
+        if first not in self._tables:
+            self._tables[first] = _Table(self._size(first), self._width)
+        elif self._tables[first].rows + rows > _MOST_ROWS:
+            self._put_aside(first, self._tables[first])
+        return True
 
-    for cells, counts in job.results(pass_name, load, units):
-        kernels.add_cells(table.reshape(-1), cells, counts)
+    def _take_pages(self, first: int, rows: int) -> bool:
+        if self._width != CODES:
+            return first in self._tables or self._room.take(self._size(first) * self._width * 4)
+        before = self._pages[first : first + self._step]
+        after = before.copy()
+        kernels.mark_pages(self._strips[first // LANES :], rows, after)
+        if not self._room.take(int(np.unpackbits((after ^ before).view(np.uint8)).sum()) * kernels.PAGE_CODES * 4):
+            return False
+        before[:] = after
+        return True
+
+    def _count(self, first: int, rows: int, table: _Table) -> None:
+        counters = table.counters[: math.ceil(self._size(first) / 4) * 4]
+        if self._strips.itemsize == 2:
+            kernels.count_packed(self._strip_words[first // LANES :], rows, counters)
+        else:
+            kernels.count_strips(self._strips[first // LANES :], rows, counters)
+        table.rows += rows
+        counters[self._size(first) :, 0] = 0  # The padding's codes are all 0.
+
+    def _put_aside(self, first: int, table: _Table) -> None:
+        self._aside.add(first, table.drain(self._size(first)).run())
