@@ -79,7 +79,7 @@ def values_of(by_kind: Mapping[str, Cells], dims: int) -> Values:
         return Values(values, counts, edges, np.zeros(dims), np.zeros(dims))
     owners = np.repeat(np.arange(dims), np.diff(edges))
     nan, inf = (np.bincount(owners[odd], counts[odd], dims) for odd in (np.isnan(values), np.isinf(values)))
-    return Values(values[finite], counts[finite], _edges_of_kept(edges, finite), nan, inf)
+    return Values(*Cells(values, counts, edges).where(finite), nan, inf)
 
 
 def buckets_of(by_kind: Mapping[str, Cells], dims: int) -> Cells:
@@ -87,7 +87,7 @@ def buckets_of(by_kind: Mapping[str, Cells], dims: int) -> Cells:
     parts = [(_buckets_of_codes(kind)[cells.keys.view(np.int64)], cells) for kind, cells in by_kind.items()]
     buckets, counts, edges = _in_one_order(parts, dims)
     finite = (buckets >= RULES[WIDE].lowest) & (buckets <= RULES[WIDE].highest)
-    return Cells(buckets[finite].astype(np.uint64), counts[finite], _edges_of_kept(edges, finite))
+    return Cells(buckets.astype(np.uint64), counts, edges).where(finite)
 
 
 @cache
@@ -105,8 +105,3 @@ def _in_one_order(parts: list[tuple[Array, Cells]], dims: int) -> tuple[Array, A
     counts = np.concatenate([cells.counts for _, cells in parts])
     order = np.lexsort((keys, np.concatenate([cells.dimension_of_each() for _, cells in parts])))
     return keys[order], counts[order], np.sum([cells.edges for _, cells in parts], axis=0)
-
-
-def _edges_of_kept(edges: Array, kept: Array) -> Array:
-    moved: Array = edges - np.searchsorted(np.flatnonzero(~kept), edges)
-    return moved

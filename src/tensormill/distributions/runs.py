@@ -41,6 +41,16 @@ class Cells(NamedTuple):
     def dimension_of_each(self) -> Array:
         return np.repeat(np.arange(self.dims), np.diff(self.edges))
 
+    def totals(self) -> Array:
+        """Each dimension's."""
+        return np.diff(np.append(0, np.cumsum(self.counts))[self.edges])
+
+    def where(self, kept: Array) -> "Cells":
+        if kept.all():
+            return self
+        edges = self.edges - np.searchsorted(np.flatnonzero(~kept), self.edges)
+        return Cells(self.keys[kept], self.counts[kept], edges)
+
     def run(self) -> Array:
         """The same counts in one or two bytes each."""
         return _pack(*self)

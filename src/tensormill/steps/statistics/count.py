@@ -1,188 +1,110 @@
-"""Pass one: moments and bucket counts for each unit, merged into the targets of pass two."""
+"""Pass one: each unit's pattern counts, extremes and moments, which a worker adds up as it goes."""
 
-from collections.abc import Sequence
+import zlib
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from tensormill.datasets import fields
-from tensormill.datasets.fields import Named
 from tensormill.datasets.selection import Location
-from tensormill.distributions import exports
-from tensormill.distributions.moments import Moments
+from tensormill.engine import chains
 from tensormill.engine.records import Record
 from tensormill.engine.results import Result, ResultWriter
-from tensormill.errors import BadFileError, raise_all
 from tensormill.files.dtypes import Array
-from tensormill.steps.statistics import kernels, plan, quantiles, tally
-from tensormill.steps.statistics.blocks import Blocks
-from tensormill.steps.statistics.moment_counter import MomentCounter
+from tensormill.steps.statistics import reading, sources
+from tensormill.steps.statistics.counters import FeatureCounter
+from tensormill.steps.statistics.kept import Keeper
+from tensormill.steps.statistics.pieces import Counts, fetch_nested, pieces_of
 from tensormill.steps.statistics.plan import StatsJob, StatsTask
-from tensormill.steps.statistics.quantiles import BUCKETS, Targets
+from tensormill.steps.statistics.reading import Read
+from tensormill.steps.statistics.tally import Room
 
 PASS = "count"
-_SUMMARY = "summary"
-
-
-@dataclass
-class Read:
-    """What became of the files of one unit, or of all units."""
-
-    files: int
-    """Those that gave rows."""
-    skipped: dict[str, str]
-    """Bad files, with the reasons."""
-    empty: list[str]
-    passed_over: dict[str, str]
-    named: Named | None
-    rounded: bool
-    """Whether a value changed when it was rounded to float32 for the quantiles."""
-
-    def left_out(self) -> set[str]:
-        return {*self.skipped, *self.empty, *self.passed_over}
-
-
-_READ = Record("read", Read)
-_PART_OF = Record("part-of", list[str])
-"""The large file of which a unit read a span, if it did."""
-LOCATIONS = Record("locations", dict[str, Location])
-
-
-class _BandCounter:
-    """Moments and bucket counts of one band of dimensions. Add files to its `blocks`."""
-
-    def __init__(self, task: StatsTask, band: range) -> None:
-        self._task, self._band = task, band
-        self._moments = MomentCounter(len(band))
-        self._buckets = tally.Tally(len(band), BUCKETS, task.threads)
-        self.rounded = False
-
-    def blocks(self) -> Blocks:
-        return Blocks(self._band, self._task.unit.span, self._task.job.settings.unit_size, self._add)
-
-    def _add(self, values: Array) -> None:
-        self._moments.add(values)
-        bits, rounded = quantiles.float32_bits(values)
-        self.rounded = self.rounded or rounded
-        kernels.top_bits(bits, self._buckets.codes)
-        self._buckets.add(len(values))
-
-    def save(self, result: ResultWriter) -> Moments:
-        self._buckets.save(result, self._band.start, BUCKETS)
-        return self._moments.total()
-
-
-def work(task: StatsTask) -> None:
-    feature = task.job.plan.feature
-    first_band, *other_bands = tally.bands(feature.dims, BUCKETS, sparse=True)
-    with task.saving() as result:
-        counter = _BandCounter(task, first_band)
-        read, locations = _read_and_check(task, counter.blocks())
-        moments, read.rounded = [counter.save(result)], counter.rounded
-        left_out = read.left_out()
-        good = [entry for entry in task.unit.files if entry.uri not in left_out]
-        for band in other_bands:
-            del counter  # Two bands' tables do not fit in memory together.
-            counter = _BandCounter(task, band)
-            counter.blocks().add_all(task.job.plan.selection.read_again(good, locations))
-            moments.append(counter.save(result))
-            read.rounded = read.rounded or counter.rounded
-        result.put("moments", np.hstack([part.table for part in moments]))
-        result.save(LOCATIONS, locations)
-        result.save(_READ, read)
-        result.save(_PART_OF, [task.unit.files[0].uri] if task.unit.span else [])
-
-
-def _read_and_check(task: StatsTask, blocks: Blocks) -> tuple[Read, dict[str, Location]]:
-    """The first read of a unit's files. A file passes every check before any of it is counted."""
-    selection, span = task.job.plan.selection, task.unit.span
-    skip = task.job.settings.on_bad == "skip"
-    speaks_for_files = span is None or span.part == 0  # Of a large file's units, the first verifies and counts it.
-    named, files = None, 0
-    passed_over: dict[str, str] = {}
-    problems: list[BadFileError] = []
-    empty: list[str] = []
-    locations: dict[str, Location] = {}
-    for item in selection.read(task.unit.files, verify=speaks_for_files):
-        if isinstance(item, BadFileError):
-            problems.append(item)
-        elif item.passed_over:
-            passed_over[item.uri] = item.passed_over
-        elif not item.rows:
-            empty.append(item.uri)
-        elif skip or not problems:
-            for rows in item.rows:
-                blocks.add(rows)
-            named, files = named or item.named, files + 1
-            if location := item.locations():
-                locations[item.uri] = location
-    if not skip:
-        raise_all(problems, plan.REPAIR_OR_SKIP)
-    blocks.flush()
-    skipped = {problem.file: problem.reason for problem in problems}
-    return Read(files if speaks_for_files else 0, skipped, empty, passed_over, named, rounded=False), locations
 
 
 @dataclass(frozen=True)
-class Summary:
-    """All that pass one found."""
+class Counted:
+    """A unit's own result. Its counts are in a sum."""
 
-    moments: Moments
-    targets: Targets
     read: Read
+    exact: list[bool]
+    """For each feature, whether all of its values had 16 bits or fewer."""
+    rounded: list[bool]
+    part_of: str | None
+    """The large file of which the unit read a span."""
+    aside: dict[str, int]
+    """The identities of the files that were empty or passed over."""
 
-    @classmethod
-    def load(cls, job: StatsJob) -> "Summary":
-        def load(result: Result) -> Summary:
-            targets = Targets(*map(result.get, ("keys", "sizes", "slots", "within")))
-            return cls(Moments(result.get("moments")), targets, result.load(_READ))
 
-        return job.result(_SUMMARY, 0, load)
+COUNTED = Record("counted", Counted)
+IDENTITIES = "identities"
+_LOCATIONS = Record("locations", dict[str, Location])
 
 
-def merge(job: StatsJob) -> None:
-    if job.finished(_SUMMARY):
+def units(job: StatsJob) -> range:
+    return range(job.plan.reused.new_units if job.plan.reused else job.unit_count)
+
+
+def work(task: StatsTask) -> None:
+    if task.job.store.stat(task.job.result_uri(PASS, task.index)):
         return
-    read, units = _merge_reads(job)
-    moments = Moments.empty(job.plan.feature.dims)
-    for table in job.results(PASS, lambda result: result.get("moments"), units):
-        moments.merge(Moments(table))
-    if not moments.rows:
-        raise_all([BadFileError(*item) for item in read.skipped.items()], "No file could be used.")
-        raise plan.no_rows(job.settings)
-    wanted, _ = quantiles.ranks(moments.count, exports.needed_quantiles(job.settings))
-    targets = Targets.choose(*_locate(job, units, wanted), moments.high > moments.low)
-    with job.saving(_SUMMARY, 0) as result:
-        for name, array in {"moments": moments.table, **targets.arrays()}.items():
-            result.put(name, array)
-        result.save(_READ, read)
+    counters, read, locations = _count(task)
+    part_of = task.unit.files[0].uri if task.unit.span else None
+
+    def describe(result: ResultWriter) -> None:
+        left_out = read.left_out()
+        aside = {entry.uri: sources.identity(entry) for entry in task.unit.files if entry.uri in left_out}
+        exact, rounded = [each.exact for each in counters], [each.rounded for each in counters]
+        result.save(COUNTED, Counted(read, exact, rounded, part_of, aside))
+        result.put(IDENTITIES, sources.identities(entry for entry in task.unit.files if entry.uri not in left_out))
+        result.put(_LOCATIONS.name, np.frombuffer(zlib.compress(_LOCATIONS.encode(locations), 1), np.uint8))
+
+    chains.save(task, partial(_add, task, counters), describe, family(task))
 
 
-def _merge_reads(job: StatsJob) -> tuple[Read, list[int]]:
-    """Also the units that count. One bad span of a large file takes the file's other spans out with it."""
-    found = list(job.results(PASS, lambda result: (result.load(_READ), result.load(_PART_OF))))
-    skipped = dict(job.plan.skipped)
-    for read, _ in found:
-        skipped |= read.skipped
-    kept = {index: read for index, (read, part_of) in enumerate(found) if skipped.keys().isdisjoint(part_of)}
-    fields.check_one_name(read.named for read in kept.values())
-    merged = Read(
-        files=sum(read.files for read in kept.values()),
-        skipped=skipped,
-        empty=[file for read, _ in found for file in read.empty],
-        passed_over={file: reason for read, _ in found for file, reason in read.passed_over.items()},
-        named=next((read.named for read in kept.values() if read.named), None),
-        rounded=any(read.rounded for read in kept.values()),
-    )
-    return merged, list(kept)
+def family(task: StatsTask) -> str:
+    """Another span may get a large file skipped, so its counts must stay apart from those of other files."""
+    return task.unit.files[0].uri if task.unit.span and task.job.settings.on_bad == "skip" else ""
 
 
-def _locate(job: StatsJob, units: Sequence[int], wanted: Array) -> tuple[Array, Array, Array]:
-    step = tally.piece_dims(BUCKETS)
-    table = np.zeros((min(step, len(wanted)), BUCKETS), np.int64)
-    found = np.empty((3, *wanted.shape), np.int64)
-    for first in range(0, len(wanted), step):
-        ranks = wanted[first : first + step]
-        tally.add_saved(job, PASS, units, first, table)
-        found[:, first : first + step] = quantiles.locate(table[: len(ranks)], ranks)
-    return found[0], found[1], found[2]
+def locations_in(result: Result) -> dict[str, Location]:
+    return _LOCATIONS.decode(zlib.decompress(result.get(_LOCATIONS.name).data))
+
+
+def _count(task: StatsTask) -> tuple[list[FeatureCounter], Read, dict[str, Location]]:
+    bad: dict[str, str] = {}
+    while True:
+        try:
+            counters, read, locations = _count_without(task, bad)
+        except reading.SpoiltError as spoilt:
+            bad |= spoilt.reasons
+        else:
+            read.skipped |= bad
+            return counters, read, locations
+
+
+def _count_without(task: StatsTask, bad: dict[str, str]) -> tuple[list[FeatureCounter], Read, dict[str, Location]]:
+    features, with_variances = task.job.plan.selection.features, task.job.settings.gaussian == "logvar"
+    room, keeper = Room(sum(feature.dims for feature in features), task.threads), Keeper(task)
+    counters = [FeatureCounter(feature.dims, room, with_variances=with_variances) for feature in features]
+
+    def take(uri: str, feature: int, part: Array, held_bytes: int) -> None:
+        counters[feature].add(uri, part, held_bytes)
+        keeper.add(feature, part)
+
+    read, locations = reading.read(task, take, keeper, bad)
+    for counter in counters:
+        counter.finish()
+    keeper.finish()
+    return counters, read, locations
+
+
+def _add(task: StatsTask, counters: list[FeatureCounter], before: chains.Sum | None, result: ResultWriter) -> None:
+    pieces = pieces_of(task.job.plan.selection.features)
+    earlier = fetch_nested([(before.file, piece.member(PASS)) for piece in pieces] if before else [])
+    for piece in pieces:
+        counts = counters[piece.feature].take(piece, task.index)
+        if before:
+            counts.merge(Counts.load(next(earlier)))
+        with result.nested(piece.member(PASS)) as nested:
+            counts.save(nested)

@@ -93,7 +93,7 @@ class _WideCounter(_Counter):
         kernels.bucket_codes(bits, self.tally.codes)
         if self._variances:
             spreads = values[:, values.shape[1] // 2 :]
-            self._variances.add(read_only(np.where(np.isfinite(spreads), gaussian.variances(spreads), np.nan)))
+            self._variances.add(read_only(np.ascontiguousarray(gaussian.variances(spreads))))
 
     def _ends(self) -> tuple[Array, Array]:
         return self._extremes[0], self._extremes[1]

@@ -1,5 +1,6 @@
 """Which file holds each dimension's minimum and maximum."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -26,6 +27,10 @@ class Extremes:
     @classmethod
     def empty(cls, dims: int) -> Self:
         return cls(np.full((2, dims), np.inf), np.full((2, dims), "", object))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Extremes"]) -> Self:
+        return cls(np.hstack([part.values for part in parts]), np.hstack([part.files for part in parts]))
 
     @classmethod
     def load(cls, result: Result) -> Self:

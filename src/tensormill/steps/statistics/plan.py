@@ -1,27 +1,45 @@
-"""Lists the input, finds its width, and cuts it into units."""
+"""Lists the input, finds its features, tells new files from those of an earlier run, and cuts them into units."""
 
+import itertools
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
 
 from tensormill.datasets import choosing, inputs
-from tensormill.datasets.features import Feature
 from tensormill.datasets.rows import Span
 from tensormill.datasets.selection import Selection
-from tensormill.engine.draft import Draft
+from tensormill.distributions import patterns, state
+from tensormill.engine.draft import Draft, Reuse
 from tensormill.engine.job import Job
 from tensormill.engine.place import Place
 from tensormill.engine.step import Task
-from tensormill.engine.units import runs
-from tensormill.errors import DataError, UsageError, raise_all
-from tensormill.files import limits
-from tensormill.steps.statistics import outputs
+from tensormill.engine.units import UnitList, runs
+from tensormill.errors import BadFileError, DataError, UsageError, counted, raise_all
+from tensormill.files import dtypes, limits
+from tensormill.files.dtypes import Array
+from tensormill.files.manifest import Manifest
+from tensormill.steps.statistics import outputs, sources
 from tensormill.steps.statistics.settings import StatsSettings
 from tensormill.storage import Entry
 
 REPAIR_OR_SKIP = "Repair or remove what is named above, or leave it out with --on-bad skip."
 _BYTES_FOR_EACH_DIMENSION = 2 << 20
-"""A unit's result grows with the width, so narrow data can afford small units, which keep more workers busy."""
+"""Saving a unit costs more the wider it is, so narrow data can afford small units, which keep more workers busy."""
+_ENOUGH_UNITS = 4096
+
+
+@dataclass(frozen=True)
+class Reused:
+    """The earlier run's counts hold the files of all units but the first `new_units`. Only pass two reads those."""
+
+    files: int
+    new_files: int
+    new_units: int
+    lapsed: list[str]
+    """Files that gave no rows then, and have been changed or removed since, or must be judged again."""
 
 
 @dataclass(frozen=True)
@@ -31,10 +49,16 @@ class StatsPlan:
     """What could not be listed, and why."""
     not_read: list[str]
     """Warnings about stray files."""
+    input_bytes: int
+    reused: Reused | None = None
+    not_reused: str = ""
+    """Why an earlier run's counts are of no use."""
 
     @property
-    def feature(self) -> Feature:
-        return self.selection.features[0]
+    def seems_wide(self) -> bool:
+        """Whether the survey saw a type that needs two passes."""
+        names = {name for feature in self.selection.features for name in feature.dtypes}
+        return any(patterns.kind_of(dtypes.named(name)) == patterns.WIDE for name in names)
 
 
 @dataclass(frozen=True)
@@ -58,22 +82,25 @@ def draft(settings: StatsSettings) -> list[Draft[StatsSettings, StatsPlan, Stats
     selection = choosing.choose(found, settings.request(), strict=strict)
     if selection is None:
         raise no_rows(settings)
-    if len(selection.features) > 1 or settings.gaussian == "logvar":
-        raise UsageError("The passes count one feature, and no variances. Give one --key, without --gaussian logvar.")
-    _check_limits(selection.features[0], settings)
-    plan = StatsPlan(selection, {problem.file: problem.reason for problem in omitted.blocked}, omitted.warnings())
-    units = _units(found.files, selection, settings.unit_size)
-    return [Draft(Place(settings.out), units, outputs.names(settings, selection), plan, notes=omitted.notes())]
+    _check_limits(selection, settings)
+    skipped = {problem.file: problem.reason for problem in omitted.blocked}
+    plan = StatsPlan(selection, skipped, omitted.warnings(), sum(entry.size for entry in found.files))
+    cut = _Cutter(selection, settings.unit_size)
+    units = UnitList(StatsUnit)
+    units.extend(cut.units(found.files))
+    reuse = Reuse([state.NAME, sources.NAME], partial(_redraft, settings, plan, units, found.files, cut))
+    names = [*outputs.names(settings, selection), state.NAME]
+    return [Draft(Place(settings.out), units, names, plan, notes=omitted.notes(), reuse=reuse)]
 
 
 def no_rows(settings: StatsSettings) -> DataError:
     return DataError(f"{', '.join(settings.inputs)}: no file has any rows.")
 
 
-def _check_limits(feature: Feature, settings: StatsSettings) -> None:
-    dims = feature.dims
+def _check_limits(selection: Selection, settings: StatsSettings) -> None:
+    dims = sum(feature.dims for feature in selection.features)
     if dims > limits.WIDTH:
-        raise limits.exceeded(feature.example, f"it has {dims:,} dimensions", limits.WIDTH)
+        raise limits.exceeded(selection.features[0].example, f"it has {dims:,} dimensions", limits.WIDTH)
     if dims * settings.bins > limits.HISTOGRAM_CELLS:
         raise UsageError(
             f"{dims:,} dimensions times {settings.bins:,} bins is over the limit of "
@@ -86,14 +113,71 @@ def _check_limits(feature: Feature, settings: StatsSettings) -> None:
         )
 
 
-def _units(entries: Sequence[Entry], selection: Selection, unit_size: int) -> Iterator[StatsUnit]:
-    size = min(unit_size, max(selection.features[0].dims, 32) * _BYTES_FOR_EACH_DIMENSION)
-    # Units of equal size, so that two workers do not get a full one and a sliver.
-    total, largest = sum(entry.size for entry in entries), max(entry.size for entry in entries)
-    unit_count = max(1, math.ceil(total / size))
-    for run in runs(entries, min(total // unit_count + largest, size)):
-        parts = math.ceil(selection.divisible(run[0]) / size) if run[0].size > size else 0
-        if parts > 1:
-            yield from (StatsUnit(run, Span(part, parts)) for part in range(parts))
-        else:
-            yield StatsUnit(run)
+class _Cutter:
+    def __init__(self, selection: Selection, unit_size: int) -> None:
+        self._selection, self._unit_size = selection, unit_size
+        self._divisible: dict[str, int] = {}
+
+    def units(self, entries: Sequence[Entry], chosen: Array | None = None) -> Iterator[StatsUnit]:
+        """Of all of the entries, or of those for which `chosen` is true."""
+
+        def each() -> Iterable[Entry]:
+            return entries if chosen is None else itertools.compress(entries, chosen)
+
+        sizes = np.fromiter((entry.size for entry in each()), np.int64)
+        total, largest = int(sizes.sum()), int(sizes.max(initial=0))
+        dims = sum(feature.dims for feature in self._selection.features)
+        size = min(self._unit_size, max(max(dims, 32) * _BYTES_FOR_EACH_DIMENSION, total // _ENOUGH_UNITS))
+        # Units of equal size, so that two workers do not get a full one and a sliver.
+        unit_count = max(1, math.ceil(total / size))
+        for run in runs(each(), min(total // unit_count + largest, size)):
+            parts = math.ceil(self._divisible_bytes(run[0]) / size) if run[0].size > size else 0
+            if parts > 1:
+                yield from (StatsUnit(run, Span(part, parts)) for part in range(parts))
+            else:
+                yield StatsUnit(run)
+
+    def _divisible_bytes(self, entry: Entry) -> int:
+        if entry.uri not in self._divisible:
+            self._divisible[entry.uri] = self._selection.divisible(entry)
+        return self._divisible[entry.uri]
+
+
+def _redraft(
+    settings: StatsSettings,
+    plan: StatsPlan,
+    units: UnitList[StatsUnit],
+    files: Sequence[Entry],
+    cut: _Cutter,
+    earlier: Manifest,
+) -> tuple[StatsPlan, Iterable[StatsUnit]] | None:
+    try:
+        before, old = sources.load(earlier), sources.load_counted(earlier)
+        earlier.entry(state.NAME)
+    except BadFileError:
+        return None
+    if before.meaning != sources.meaning(plan.selection, settings):
+        return replace(plan, not_reused="it read other features"), units
+    listed = sources.identities(files)
+    is_old = _among(listed, old)
+    if lost := len(old) - int(is_old.sum()):
+        return replace(plan, not_reused=f"it counted {counted(lost, 'file')} since changed or removed"), units
+    # Whether a file is passed over depends on the files around it.
+    is_judged_alike = before.surroundings == [feature.surroundings for feature in plan.selection.features]
+    aside = np.array([each.identity for each in before.aside.values() if is_judged_alike], np.uint64)
+    is_aside = _among(listed, np.sort(aside))
+    standing = set(listed[is_aside].tolist())
+    lapsed = [uri for uri, each in before.aside.items() if each.identity not in standing]
+    is_new = ~is_old & ~is_aside
+    both = UnitList(StatsUnit)
+    both.extend(cut.units(files, is_new))
+    reused = Reused(len(old), int(is_new.sum()), len(both), lapsed)
+    both.extend(cut.units(files, is_old))
+    return replace(plan, reused=reused), both
+
+
+def _among(numbers: Array, ordered: Array) -> Array:
+    if not len(ordered):
+        return np.zeros(len(numbers), bool)
+    found: Array = ordered.take(np.searchsorted(ordered, numbers), mode="clip") == numbers
+    return found

@@ -1,0 +1,133 @@
+"""Puts the folds' pieces together into the state and the figures, and publishes them."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from tensormill.distributions import exports, state
+from tensormill.distributions.figures import Figures
+from tensormill.distributions.moments import Moments
+from tensormill.distributions.runs import Cells
+from tensormill.engine import results
+from tensormill.engine.publish import Outputs
+from tensormill.engine.results import Result
+from tensormill.errors import BadFileError, counted
+from tensormill.files import documents
+from tensormill.files.dtypes import Array
+from tensormill.steps.statistics import bins, count, finish, histogram, kept, outputs, sources, summary, totals
+from tensormill.steps.statistics.pieces import Piece, fetch, pieces_of
+from tensormill.steps.statistics.plan import StatsJob
+from tensormill.steps.statistics.summary import Files, Summary
+from tensormill.steps.statistics.totals import BINS, PATTERNS, Totals
+
+
+class _Folded:
+    """The members of both folds' results. No name is in two of them."""
+
+    def __init__(self, job: StatsJob, made: Summary) -> None:
+        self._job = job
+        self._holders: dict[str, Result] = {}
+        self._shares: dict[str, tuple[str, int]] = {}
+        for fold, shares in ((totals.FOLD, made.count_shares), (finish.FOLD, made.histogram_shares)):
+            for index, result in enumerate(job.results(fold, lambda result: result, range(shares))):
+                self._holders |= dict.fromkeys(result.names, result)
+                self._shares[result.uri] = fold, index
+
+    def get(self, pieces: Sequence[Piece], what: str) -> Iterator[Array]:
+        try:
+            yield from fetch([(self._holders[piece.member(what)], piece.member(what)) for piece in pieces])
+        except BadFileError as error:
+            fold, index = self._shares[error.file]
+            self._job.discard(fold, [index])
+
+
+def merge(job: StatsJob) -> None:
+    kept.forget()
+    settings, made, found = job.settings, summary.load(job), totals.load(job)
+    folded, (files, identities), staged = _Folded(job, made), summary.load_files(job), Outputs(job)
+    every_piece = pieces_of(job.plan.selection.features)
+    pieces = [[piece for piece in every_piece if piece.feature == number] for number in range(len(found))]
+    quantiles = [
+        np.concatenate(list(folded.get(own, finish.FOLD))) if each.quantiles is None else each.quantiles
+        for each, own in zip(found, pieces, strict=True)
+    ]
+    with staged.writing(state.NAME) as path, results.writing(path) as saved:
+        levels = exports.needed_quantiles(settings)
+        header = state.Header(documents.tag("state"), made.features, levels, settings.bins, settings.legacy_bins)
+        saved.save(state.HEADER, header)
+        for number, own in enumerate(pieces):
+            saved.put(state.member(number, "moments"), found[number].moments.table)
+            _save_pieces(saved, folded, own, None if made.features[number].exact else quantiles[number])
+    selection = job.plan.selection
+    record = sources.Sources(
+        sources.meaning(selection, settings),
+        [feature.surroundings for feature in selection.features],
+        files.named,
+        files.aside,
+        [each.extremes.files.tolist() for each in found],
+    )
+    outputs.publish(
+        staged,
+        settings,
+        selection,
+        [_figures(job, files, *each) for each in zip(made.features, found, quantiles, strict=True)],
+        partial(_histograms, folded, pieces, settings.bins),
+        warnings=job.plan.not_read + job.notes,
+        passed_over={uri: each.reason for uri, each in files.aside.items() if each.reason},
+        any_named=files.named is not None,
+        note=_what_was_reused(job, made),
+        details=sources.save(staged, record, identities) | _details(job, made),
+    )
+
+
+def _save_pieces(saved: results.ResultWriter, folded: _Folded, pieces: Sequence[Piece], quantiles: Array | None) -> None:
+    """`quantiles` are given where they, and the bins, do not follow from the patterns."""
+    for what in (PATTERNS,) if quantiles is None else (PATTERNS, BINS):
+        for piece, data in zip(pieces, folded.get(pieces, what), strict=True):
+            saved.put(piece.member(what), data)
+    if quantiles is not None:
+        for piece in pieces:
+            saved.put(piece.member("quantiles"), quantiles[piece.span])
+
+
+def _figures(job: StatsJob, files: Files, feature: state.Described, found: Totals, quantiles: Array) -> Figures:
+    low_files, high_files = ([uri or None for uri in side] for side in found.extremes.files.tolist())
+    variance = None
+    if job.settings.gaussian == "logvar":
+        variances = Moments(found.tables[:, 1, feature.dims // 2 :])
+        variance = np.where(variances.count > 0, variances.mean, np.nan)
+    return Figures(
+        key=None,
+        files=feature.files,
+        skipped=files.skipped,
+        empty=[uri for uri, each in files.aside.items() if each.reason is None],
+        moments=found.moments,
+        quantiles=dict(zip(exports.needed_quantiles(job.settings), quantiles.T, strict=True)),
+        rounded=False,
+        low_files=low_files,
+        high_files=high_files,
+        variance=variance,
+    )
+
+
+def _histograms(folded: _Folded, pieces: list[list[Piece]], width: int, feature: int) -> Iterator[Array]:
+    return (bins.dense(Cells.of_run(run), width) for run in folded.get(pieces[feature], BINS))
+
+
+def _what_was_reused(job: StatsJob, made: Summary) -> str:
+    reused = job.plan.reused
+    if reused is None:
+        return f"The earlier run was not reused, because {job.plan.not_reused}." if job.plan.not_reused else ""
+    new = counted(reused.new_files, "new file")
+    if any(made.needs_pass_two):
+        read = f"read them once instead of twice, beside {new}" if reused.new_files else "read them once instead of twice"
+    else:
+        read = f"read {new}" if reused.new_files else "read no data"
+    return f"Reused the earlier counts of {counted(reused.files, 'file')}, and {read}."
+
+
+def _details(job: StatsJob, made: Summary) -> documents.Json:
+    second = job.unit_count if any(made.needs_pass_two) else 0
+    passes = {count.PASS: len(count.units(job)), histogram.PASS: second}
+    return {"reused_files": job.plan.reused.files if job.plan.reused else 0, "pass_units": passes}

@@ -1,0 +1,183 @@
+"""What all units of pass one found together, apart from the counts. It decides what is left to do."""
+
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tensormill import storage
+from tensormill.datasets import fields
+from tensormill.datasets.fields import Named
+from tensormill.distributions import exports, state
+from tensormill.distributions.state import Described
+from tensormill.engine import chains
+from tensormill.engine.records import Record
+from tensormill.engine.results import Result
+from tensormill.errors import BadFileError, UsageError, raise_all
+from tensormill.files.checksums import Progress
+from tensormill.files.dtypes import Array
+from tensormill.steps.statistics import count, plan, sources
+from tensormill.steps.statistics.count import Counted
+from tensormill.steps.statistics.pieces import pieces_of
+from tensormill.steps.statistics.plan import StatsJob
+from tensormill.steps.statistics.sources import Aside
+
+SHARE_VARIABLE = "TENSORMILL_FOLD_BYTES"
+_SHARE_BYTES = 256 << 20
+"""Of the workers' sums, in one share of a fold."""
+_MOST_SHARES = 64
+_COLLECTED_SHARE = 1 / 512
+"""What pass two usually leaves, for each byte of the input."""
+_NAME = "summary"
+
+
+@dataclass(frozen=True)
+class Summary:
+    features: list[Described]
+    needs_pass_two: list[bool]
+    """For each feature."""
+    dropped: list[int]
+    """The units whose counts are left out, because another span of their file was bad."""
+    count_shares: int
+    histogram_shares: int
+
+
+@dataclass(frozen=True)
+class Files:
+    """Those that gave no rows, and the name that the others' arrays have."""
+
+    skipped: dict[str, str]
+    aside: dict[str, Aside]
+    named: Named | None
+
+
+_SUMMARY = Record("summary", Summary)
+_FILES = Record("files", Files)
+
+
+def load(job: StatsJob) -> Summary:
+    return job.result(_NAME, 0, lambda result: result.load(_SUMMARY))
+
+
+def load_if_made(job: StatsJob) -> Summary | None:
+    return load(job) if job.store.stat(job.result_uri(_NAME, 0)) else None
+
+
+def load_files(job: StatsJob) -> tuple[Files, Array]:
+    """Also the sorted identities of the files that were counted."""
+    return job.result(_NAME, 0, lambda result: (result.load(_FILES), result.get(count.IDENTITIES)))
+
+
+def earlier_state(job: StatsJob) -> Result | None:
+    return Result(job.earlier.entry(state.NAME)) if job.plan.reused and job.earlier else None
+
+
+def make(job: StatsJob) -> None:
+    if job.finished(_NAME):
+        return
+    units = count.units(job)
+    found = list(job.results(count.PASS, lambda result: (result.load(count.COUNTED), _identities(result)), units))
+    skipped = dict(job.plan.skipped)
+    for each, _ in found:
+        skipped |= each.read.skipped
+    skipped |= _check_shared_files(job, [each for each, _ in found], skipped)
+    dropped = [index for index, (each, _) in enumerate(found) if each.part_of in skipped]
+    kept = [each for each, _ in found if each.part_of not in skipped]
+    identities = [numbers for each, numbers in found if each.part_of not in skipped]
+    if job.plan.reused and job.earlier:
+        identities.append(sources.load_counted(job.earlier))
+    features, needs_pass_two = _features(job, kept)
+    if not any(feature.files for feature in features):
+        raise_all([BadFileError(*item) for item in skipped.items()], "No file could be used.")
+        raise plan.no_rows(job.settings)
+    size = sum(each.entry.size for each in chains.sums(job, count.PASS, units))
+    summary = Summary(features, needs_pass_two, dropped, *_shares(job, size, any(needs_pass_two)))
+    with job.saving(_NAME, 0) as result:
+        result.save(_SUMMARY, summary)
+        result.save(_FILES, _files(job, kept, skipped))
+        result.put(count.IDENTITIES, _distinct(np.concatenate(identities)))
+
+
+def _identities(result: Result) -> Array:
+    return result.get(count.IDENTITIES).copy()
+
+
+def _distinct(numbers: Array) -> Array:
+    numbers.sort()
+    distinct: Array = numbers[np.append(True, numbers[1:] != numbers[:-1])]
+    return distinct
+
+
+def _check_shared_files(job: StatsJob, found: Sequence[Counted], skipped: dict[str, str]) -> dict[str, str]:
+    """Finish the checksums of the files that several units read. Returns the bad ones, if they are to be skipped."""
+    checks: dict[tuple[str, int], tuple[int, Progress]] = {}
+    for index, each in enumerate(found):
+        if each.part_of is None or each.part_of in skipped:
+            continue
+        for progress in each.read.unchecked:
+            if (each.part_of, progress.start) in checks:
+                checks[each.part_of, progress.start][1].merge(progress)
+            else:
+                checks[each.part_of, progress.start] = index, progress
+
+    def problem(check: tuple[int, Progress]) -> BadFileError | None:
+        index, progress = check
+        entry = job.unit(index).files[0]
+        is_sound = progress.is_sound(storage.at(entry.uri).open(entry))
+        return None if is_sound else BadFileError(entry.uri, progress.reason, "bad-crc")
+
+    problems = [error for _, get in storage.ahead(problem, checks.values(), lambda _: 1 / 16) if (error := get())]
+    if job.settings.on_bad == "fail":
+        raise_all(problems, plan.REPAIR_OR_SKIP)
+    return {error.file: error.reason for error in problems}
+
+
+def _features(job: StatsJob, kept: Sequence[Counted]) -> tuple[list[Described], list[bool]]:
+    earlier = earlier_state(job)
+    header = state.header_of(earlier) if earlier else None
+    features, needs_pass_two = [], []
+    for number, feature in enumerate(job.plan.selection.features):
+        old = header.features[number] if header else Described(feature.dims, 0, exact=True, rounded=False)
+        new_files = sum(each.read.files[number] for each in kept)
+        exact = old.exact and all(each.exact[number] for each in kept)
+        rounded = old.rounded or any(each.rounded[number] for each in kept)
+        features.append(Described(feature.dims, old.files + new_files, exact, rounded))
+        needs_pass_two.append(not exact and (new_files > 0 or header is None or not has_the_figures(job, header)))
+    return features, needs_pass_two
+
+
+def has_the_figures(job: StatsJob, header: state.Header) -> bool:
+    """Whether an earlier run's histograms and quantiles are those that are wanted."""
+    settings = job.settings
+    has_levels = set(exports.needed_quantiles(settings)) <= set(header.levels)
+    return has_levels and (header.bins, header.legacy_bins) == (settings.bins, settings.legacy_bins)
+
+
+def _files(job: StatsJob, kept: Sequence[Counted], skipped: dict[str, str]) -> Files:
+    aside: dict[str, Aside] = {}
+    names = [each.read.named for each in kept]
+    if job.plan.reused and job.earlier:
+        before, lapsed = sources.load(job.earlier), set(job.plan.reused.lapsed)
+        aside = {uri: each for uri, each in before.aside.items() if uri not in lapsed}
+        names.insert(0, before.named)
+    fields.check_one_name(names)
+    for each in kept:
+        for uri in (*each.read.empty, *each.read.passed_over):
+            aside[uri] = Aside(each.aside[uri], each.read.passed_over.get(uri))
+    return Files(dict(sorted(skipped.items())), dict(sorted(aside.items())), next(filter(None, names), None))
+
+
+def _shares(job: StatsJob, sums_size: int, has_pass_two: bool) -> tuple[int, int]:
+    """Into how many shares each fold is cut. That changes no result."""
+    text = os.environ.get(SHARE_VARIABLE, str(_SHARE_BYTES)).strip()
+    if not text.isdecimal() or not int(text):
+        raise UsageError(f"{SHARE_VARIABLE}: it must be a whole number of bytes, at least 1 (got {text!r}).")
+    most = min(_MOST_SHARES, len(pieces_of(job.plan.selection.features)))
+
+    def shares(size: float) -> int:
+        return max(1, min(most, math.ceil(size / int(text))))
+
+    collected = job.plan.input_bytes * _COLLECTED_SHARE
+    return shares(sums_size), shares(sums_size + collected) if has_pass_two else 0
