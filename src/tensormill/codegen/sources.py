@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import jinja2
 
 from tensormill.codegen import signatures
+from tensormill.components import fan_out
 from tensormill.engine.options import options_of
 from tensormill.engine.pods import WORKER, Pod
 from tensormill.engine.step import AnyStep
@@ -48,8 +49,7 @@ def of_steps() -> dict[Path, str]:
 
 def of_preprocess() -> dict[Path, str]:
     """This imports the steps' components, so those are written first."""
-    from tensormill.components import fan_out
-from tensormill.components.preprocess.routing import Routes
+    from tensormill.components.preprocess.routing import Routes
     from tensormill.components.preprocess.settings import PreprocessSettings
 
     parameters = [signatures.in_component(option) for option in options_of(PreprocessSettings)]
@@ -99,8 +99,8 @@ def _check_pods(step: AnyStep) -> None:
         needs_merge_pod = each.merge or not each.work_pod or each is step.passes[-1]
         if needs_merge_pod and not each.merge_pod:
             raise ValueError(f"{step.name}: the pass {each.name} needs a merge_pod.")
-        if each.fold and each.fold.prepare and (each.merge or not each.merge_pod or each is step.passes[-1]):
-            raise ValueError(f"{step.name}: {each.name} prepares a fold, so it needs a merge_pod and a later pass, and has no merge.")
+        if each.fold and each.fold.prepare and (each.merge or not each.merge_pod):
+            raise ValueError(f"{step.name}: {each.name} prepares a fold: give it a merge_pod, and no merge.")
         if each.gpu_pod and not (each.work_pod and "device" in step.settings.model_fields):
             raise ValueError(f"{step.name}: a gpu_pod needs a work_pod beside it, and an option called device.")
 

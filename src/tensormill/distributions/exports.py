@@ -41,8 +41,11 @@ class ExportSettings(Protocol):
 
 
 def needed_quantiles(settings: ExportSettings) -> list[float]:
-    """Those that were asked for, and those that the warnings, the report and the exports use."""
-    return sorted({*settings.quantiles, *QUANTILES, *(_LEROBOT if "lerobot" in settings.export else ())})
+    """Those that were asked for, and those that the warnings, the report and any export use.
+
+    So asking for another export later reads no data.
+    """
+    return sorted({*settings.quantiles, *QUANTILES, *_LEROBOT})
 
 
 def file_names(settings: ExportSettings, names: Sequence[str]) -> list[str]:

@@ -1,7 +1,6 @@
 """numpy's .npz format."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import Any
 
 from tensormill.errors import BadFileError
@@ -116,7 +115,7 @@ class _Members(Sequence[str]):
             self._archive.verify(member, place)  # A bad CRC is the better explanation.
             raise
         if isinstance(content, Tensor):
-            content.check_crc = partial(self._archive.verify, member, place)
+            content.check_crc = zips.Check(self._archive, member, place)
             if content.source is not self._archive.source:  # It was inflated.
                 self.splittable = False
         else:

@@ -11,7 +11,7 @@ from tensormill.files.nested_file import NestedFile
 from tensormill.files.pickled_torch import View
 from tensormill.files.pickles import Call
 from tensormill.files.tensor import Tensor
-from tensormill.files.zips import Archive, Member
+from tensormill.files.zips import Archive, Check, Member
 from tensormill.storage import Source
 
 _LEGACY_MAGIC = (0x1950A86A20F9469CFC6C).to_bytes(10, "little")
@@ -98,7 +98,7 @@ class ZipPt(_PtFile):
             if member is None:
                 raise BadFileError(self.uri, "damaged: a tensor's data is missing from it. Write it again.")
             place = self._archive.locate(member)
-            check = partial(_verify, self._archive, member, place)  # A method would make a reference cycle.
+            check = Check(self._archive, member, place) if member.crc else None
             self._storages[view.storage] = place, check
         (source, start, end), check = self._storages[view.storage]
         if source is not self._source:  # It was inflated.

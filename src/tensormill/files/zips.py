@@ -8,12 +8,14 @@ import struct
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from zlib_ng import zlib_ng
 
 from tensormill import storage
 from tensormill.errors import BadFileError
 from tensormill.files import limits
+from tensormill.files.checksums import Progress
 from tensormill.storage import MemorySource, Source
 
 _END = struct.Struct("<4s8xLL2x")
@@ -157,8 +159,26 @@ class Archive:
         return BadFileError(self.source.uri, f"damaged: {what}. Copy or write it again.")
 
     def _bad_crc(self, member: Member) -> BadFileError:
-        reason = f"corrupt: {member.name!r} fails its CRC check. Copy or write it again."
-        return BadFileError(self.source.uri, reason, "bad-crc")
+        return BadFileError(self.source.uri, _fails_its_crc(member), "bad-crc")
+
+
+class Check(NamedTuple):
+    """Call it to check a member's CRC, or follow the reads of the member with its `progress`."""
+
+    archive: Archive
+    member: Member
+    place: tuple[Source, int, int]
+
+    def __call__(self) -> None:
+        self.archive.verify(self.member, self.place)
+
+    def progress(self) -> Progress:
+        _, start, end = self.place
+        return Progress(start, end, self.member.crc, _fails_its_crc(self.member))
+
+
+def _fails_its_crc(member: Member) -> str:
+    return f"corrupt: {member.name!r} fails its CRC check. Copy or write it again."
 
 
 def _widen(extra: bytes, values: tuple[int, ...]) -> list[int]:

@@ -104,6 +104,7 @@ def _finished(tree: Tree, manifest: Manifest) -> StepStatus:
     document = manifest.document
     settings, count = document.get("settings", {}), document.get("units")
     passes = {name: Units(count, count) for name in _pass_names(manifest.step, settings)} if count is not None else {}
+    passes |= {name: Units(units, units) for name, units in document.get("pass_units", {}).items()}
     status = StepStatus(
         manifest.folder,
         manifest.step,

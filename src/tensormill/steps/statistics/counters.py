@@ -127,7 +127,9 @@ class FeatureCounter:
     def add(self, uri: str, part: Array, held_bytes: int) -> None:
         kind = patterns.kind_of(part.dtype)
         if kind == WIDE and self._wide is None:
-            self._counters[kind] = self._wide = _WideCounter(self._dims, self._room, with_variances=self._with_variances)
+            self._counters[kind] = self._wide = _WideCounter(
+                self._dims, self._room, with_variances=self._with_variances
+            )
         elif kind not in self._counters:
             self._counters[kind] = _NarrowCounter(self._dims, self._room, kind)
         self._counters[kind].add(uri, part, held_bytes)

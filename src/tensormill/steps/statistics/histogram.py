@@ -96,7 +96,9 @@ def _fill(task: StatsTask, fillers: dict[int, _Filler]) -> None:
     entries, locations = task.unit.files, {}
     if task.index in count.units(job):
         left_out, locations = job.result(
-            count.PASS, task.index, lambda result: (result.load(count.COUNTED).read.left_out(), count.locations_in(result))
+            count.PASS,
+            task.index,
+            lambda result: (result.load(count.COUNTED).read.left_out(), count.locations_in(result)),
         )
         entries = [entry for entry in entries if entry.uri not in left_out]
     for rows in job.plan.selection.read_again(entries, locations):

@@ -81,7 +81,9 @@ def merge(job: StatsJob) -> None:
     )
 
 
-def _save_pieces(saved: results.ResultWriter, folded: _Folded, pieces: Sequence[Piece], quantiles: Array | None) -> None:
+def _save_pieces(
+    saved: results.ResultWriter, folded: _Folded, pieces: Sequence[Piece], quantiles: Array | None
+) -> None:
     """`quantiles` are given where they, and the bins, do not follow from the patterns."""
     for what in (PATTERNS,) if quantiles is None else (PATTERNS, BINS):
         for piece, data in zip(pieces, folded.get(pieces, what), strict=True):
@@ -121,7 +123,9 @@ def _what_was_reused(job: StatsJob, made: Summary) -> str:
         return f"The earlier run was not reused, because {job.plan.not_reused}." if job.plan.not_reused else ""
     new = counted(reused.new_files, "new file")
     if any(made.needs_pass_two):
-        read = f"read them once instead of twice, beside {new}" if reused.new_files else "read them once instead of twice"
+        read = (
+            f"read them once instead of twice, beside {new}" if reused.new_files else "read them once instead of twice"
+        )
     else:
         read = f"read {new}" if reused.new_files else "read no data"
     return f"Reused the earlier counts of {counted(reused.files, 'file')}, and {read}."

@@ -32,7 +32,8 @@ def publish(
     warnings: Sequence[str],
     passed_over: Mapping[str, str],
     any_named: bool,
-    note: str = "",
+    note: str,
+    details: documents.Json,
 ) -> None:
     """`counts` need hold only what the passes found. `any_named` is whether any `Opened.named` was set."""
     features = [_described(*pair, settings) for pair in zip(counts, selection.features, strict=True)]
@@ -56,7 +57,7 @@ def publish(
     if not settings.no_report:
         publishing.write_report(outputs, _subject(settings, features), features, shown, all_warnings)
     summary = f"{stats_file.summary(features)} {note}".rstrip()
-    outputs.publish(summary, publishing.metrics(features) | {"warnings": len(all_warnings)}, all_warnings)
+    outputs.publish(summary, publishing.metrics(features) | {"warnings": len(all_warnings)}, all_warnings, **details)
 
 
 def _described(figures: Figures, feature: Feature, settings: StatsSettings) -> Figures:

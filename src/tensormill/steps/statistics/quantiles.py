@@ -94,7 +94,11 @@ class Targets(NamedTuple):
                 left += size[:, None] * (bucket[:, None] < self.buckets)
             expected = sizes.sum(axis=1, keepdims=True)
         else:
-            keys, left, unknown_bits = (self.buckets & 0xFFFF).astype(np.uint64) << np.uint64(16), self.within.copy(), 16
+            keys, left, unknown_bits = (
+                (self.buckets & 0xFFFF).astype(np.uint64) << np.uint64(16),
+                self.within.copy(),
+                16,
+            )
             expected = self.sizes
         for shift in range(unknown_bits - _DIGIT_BITS, -1, -_DIGIT_BITS):
             table = np.zeros((*keys.shape, 1 << _DIGIT_BITS), np.int64)

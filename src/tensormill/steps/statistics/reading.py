@@ -100,13 +100,12 @@ def _check_or_watch(file: Opened) -> dict[int, Watched]:
     """Check the arrays for which that costs no further read. The others' sources are returned, by position."""
     watched: dict[int, Watched] = {}
     by_member: dict[int, Watched] = {}
+    large = None if isinstance(file.source, MemorySource) else file.source
     for position, (_, array, _) in enumerate(file.rows):
-        if isinstance(array, Tensor) and array.source is file.source and not isinstance(file.source, MemorySource):
-            if isinstance(array.check_crc, zips.Check):
-                progress = array.check_crc.progress()
-                watched[position] = by_member.setdefault(progress.start, Watched(array.source, progress))
-                continue
-        if not array.read_verifies or array.nbytes <= BLOCK_BYTES:
+        if isinstance(array, Tensor) and array.source is large and isinstance(array.check_crc, zips.Check):
+            progress = array.check_crc.progress()
+            watched[position] = by_member.setdefault(progress.start, Watched(array.source, progress))
+        elif not array.read_verifies or array.nbytes <= BLOCK_BYTES:
             array.verify()
     return watched
 
