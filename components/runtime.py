@@ -136,7 +136,10 @@ def merge(pass_name: str, artifact: Any, outputs: Parameters | None = None, *, w
 
 
 def route(pass_name: str, artifact: Any, parts: Sequence[str]) -> tuple[list[str], ...]:
-    """Prepare a pass's fold, and return the parts of every later loop. A small fold is done here, and has none."""
+    """Prepare a pass's fold, and do it here if it is small.
+
+    It returns one part if any later loop has work, and then the parts of each of those loops.
+    """
     planned = Planned.load(artifact)
     step, most = planned.step, max(1, len(parts))
 
@@ -150,7 +153,7 @@ def route(pass_name: str, artifact: Any, parts: Sequence[str]) -> tuple[list[str
         for name, is_fold in fan_out.loops_after(step, pass_name):
             left = len(step.unfinished(name, step.units(name, planned.jobs)))
             counts.append(fan_out.workers_to_fold(left, most) if is_fold else min(left, most))
-    return tuple(map(fan_out.parts, counts))
+    return ONE_PART if any(counts) else [], *map(fan_out.parts, counts)
 
 
 def gate(artifact: Any) -> str:

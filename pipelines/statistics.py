@@ -9,7 +9,7 @@ from typing import Any
 from kfp import dsl
 
 from tensormill.components.define import step_pipeline, unless, when
-from tensormill.components.statistics.component import count_values, fill_histogram, merge_histogram, merge_statistics, plan_statistics, statistics_in_one_pod
+from tensormill.components.statistics.component import add_counts, count_values, fill_histogram, merge_histogram, merge_statistics, pick_quantiles, plan_statistics, statistics_in_one_pod
 from tensormill.steps.statistics.settings import StatsSettings
 
 
@@ -17,10 +17,14 @@ def spread(plan: Any, parts: Any) -> Any:
     """Add the tasks that spread a plan's passes over pods, and return the last."""
     with dsl.ParallelFor(parts, name="pass one") as part:
         count_values_task = count_values(plan=plan, part=part)
-    merge_statistics_task = merge_statistics(plan=plan).after(count_values_task)
-    with dsl.ParallelFor(parts, name="pass two") as part:
-        fill_histogram_task = fill_histogram(plan=plan, part=part).after(merge_statistics_task)
-    return merge_histogram(plan=plan).after(fill_histogram_task)
+    merge_statistics_task = merge_statistics(plan=plan, parts=parts).after(count_values_task)
+    with dsl.ParallelFor(merge_statistics_task.outputs["totals_parts"], name="totals") as part:
+        add_counts_task = add_counts(plan=plan, part=part).after(merge_statistics_task)
+    with dsl.ParallelFor(merge_statistics_task.outputs["histogram_parts"], name="pass two") as part:
+        fill_histogram_task = fill_histogram(plan=plan, part=part).after(add_counts_task)
+    with dsl.ParallelFor(merge_statistics_task.outputs["quantiles_parts"], name="quantiles") as part:
+        pick_quantiles_task = pick_quantiles(plan=plan, part=part).after(fill_histogram_task)
+    return merge_histogram(plan=plan).after(pick_quantiles_task)
 
 
 def _follow(route: dict[str, Any]) -> str:

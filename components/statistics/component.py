@@ -86,18 +86,26 @@ def statistics_in_one_pod(plan: Input[Artifact], result: Output[Artifact], metri
 
 @component(Size("2", "3Gi"))
 def count_values(plan: Input[Artifact], part: str) -> None:
-    """Pass one: take the counts, extremes and moments of one part of the input."""
+    """Pass one: count the values of one part of the input."""
     from tensormill.components import runtime
 
     runtime.work("count", plan, part)
 
 
-@component(Size("1", "1536Mi"))
-def merge_statistics(plan: Input[Artifact]) -> str:
-    """Merge pass one, and find out where each quantile lies."""
+@component(Size("2", "3Gi"))
+def add_counts(plan: Input[Artifact], part: str) -> None:
+    """Add up pass one for some of the dimensions."""
     from tensormill.components import runtime
 
-    return runtime.merge("count", plan)
+    runtime.work("totals", plan, part)
+
+
+@component(Size("1", "1536Mi"))
+def merge_statistics(plan: Input[Artifact], parts: list[str]) -> NamedTuple("Parts", totals_parts=list[str], histogram_parts=list[str], quantiles_parts=list[str]):
+    """Check pass one, and decide what is left to do."""
+    from tensormill.components import runtime
+
+    return runtime.route("count", plan, parts)
 
 
 @component(Size("2", "3Gi"))
@@ -108,9 +116,17 @@ def fill_histogram(plan: Input[Artifact], part: str) -> None:
     runtime.work("histogram", plan, part)
 
 
+@component(Size("2", "3Gi"))
+def pick_quantiles(plan: Input[Artifact], part: str) -> None:
+    """Add up pass two for some of the dimensions."""
+    from tensormill.components import runtime
+
+    runtime.work("quantiles", plan, part)
+
+
 @component(Size("1", "1536Mi"))
 def merge_histogram(plan: Input[Artifact], result: Output[Artifact], metrics: Output[Metrics], report: Output[HTML]) -> str:
-    """Merge pass two into the exact quantiles, and publish the statistics and their report."""
+    """Publish the statistics, their state and their report."""
     from tensormill.components import runtime
 
     return runtime.merge("histogram", plan, {"result": result, "metrics": metrics, "report": report})

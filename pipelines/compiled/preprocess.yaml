@@ -36,6 +36,28 @@
 #    weights: str [Default: '']
 #    workers: int [Default: 4.0]
 components:
+  comp-add-counts:
+    executorLabel: exec-add-counts
+    inputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        part:
+          parameterType: STRING
+  comp-add-counts-2:
+    executorLabel: exec-add-counts-2
+    inputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        part:
+          parameterType: STRING
   comp-build-shard:
     executorLabel: exec-build-shard
     inputDefinitions:
@@ -142,51 +164,26 @@ components:
           parameterType: BOOLEAN
         speech_spread:
           parameterType: BOOLEAN
-  comp-compare-with-baseline:
-    executorLabel: exec-compare-with-baseline
+  comp-condition-11:
+    dag:
+      tasks:
+        prepare-speech:
+          cachingOptions: {}
+          componentRef:
+            name: comp-prepare-speech
+          inputs:
+            parameters:
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          taskInfo:
+            name: prepare-speech
     inputDefinitions:
       parameters:
-        branch:
+        pipelinechannel--check-parameters-run:
           parameterType: STRING
-        run:
-          parameterType: STRING
-    outputDefinitions:
-      artifacts:
-        metrics:
-          artifactType:
-            schemaTitle: system.Metrics
-            schemaVersion: 0.0.1
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-        report:
-          artifactType:
-            schemaTitle: system.HTML
-            schemaVersion: 0.0.1
-  comp-compare-with-baseline-2:
-    executorLabel: exec-compare-with-baseline-2
-    inputDefinitions:
-      parameters:
-        branch:
-          parameterType: STRING
-        run:
-          parameterType: STRING
-    outputDefinitions:
-      artifacts:
-        metrics:
-          artifactType:
-            schemaTitle: system.Metrics
-            schemaVersion: 0.0.1
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-        report:
-          artifactType:
-            schemaTitle: system.HTML
-            schemaVersion: 0.0.1
-  comp-condition-10:
+        pipelinechannel--check-parameters-speech_in_one_pod:
+          parameterType: BOOLEAN
+  comp-condition-12:
     dag:
       tasks:
         prepare-speech:
@@ -248,12 +245,12 @@ components:
           parameterType: STRING
         pipelinechannel--check-parameters-speech_on_one_gpu:
           parameterType: BOOLEAN
-  comp-condition-12:
+  comp-condition-13:
     dag:
       tasks:
-        for-loop-13:
+        for-loop-14:
           componentRef:
-            name: comp-for-loop-13
+            name: comp-for-loop-14
           dependentTasks:
           - plan-validation-2
           inputs:
@@ -275,9 +272,9 @@ components:
               inputParameter: pipelinechannel--plan-validation-2-Output
           taskInfo:
             name: validate
-        for-loop-14:
+        for-loop-15:
           componentRef:
-            name: comp-for-loop-14
+            name: comp-for-loop-15
           dependentTasks:
           - plan-pooling
           inputs:
@@ -303,9 +300,9 @@ components:
               inputParameter: pipelinechannel--plan-pooling-Output
           taskInfo:
             name: pool
-        for-loop-17:
+        for-loop-18:
           componentRef:
-            name: comp-for-loop-17
+            name: comp-for-loop-18
           dependentTasks:
           - plan-statistics-2
           inputs:
@@ -327,9 +324,9 @@ components:
               inputParameter: pipelinechannel--plan-statistics-2-Output
           taskInfo:
             name: pass one
-        for-loop-18:
+        for-loop-19:
           componentRef:
-            name: comp-for-loop-18
+            name: comp-for-loop-19
           dependentTasks:
           - merge-statistics-2
           - plan-statistics-2
@@ -342,41 +339,74 @@ components:
             parameters:
               pipelinechannel--check-parameters-speech_spread:
                 componentInputParameter: pipelinechannel--check-parameters-speech_spread
-              pipelinechannel--plan-statistics-2-Output:
+              pipelinechannel--merge-statistics-2-totals_parts:
                 taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: plan-statistics-2
+                  outputParameterKey: totals_parts
+                  producerTask: merge-statistics-2
           parameterIterator:
-            itemInput: pipelinechannel--plan-statistics-2-Output-loop-item
+            itemInput: pipelinechannel--merge-statistics-2-totals_parts-loop-item
             items:
-              inputParameter: pipelinechannel--plan-statistics-2-Output
+              inputParameter: pipelinechannel--merge-statistics-2-totals_parts
           taskInfo:
-            name: pass two
-        for-loop-19:
+            name: totals
+        for-loop-20:
           componentRef:
-            name: comp-for-loop-19
+            name: comp-for-loop-20
           dependentTasks:
-          - merge-histogram-2
+          - for-loop-19
+          - merge-statistics-2
+          - plan-statistics-2
           inputs:
+            artifacts:
+              pipelinechannel--plan-statistics-2-plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: plan-statistics-2
             parameters:
-              pipelinechannel--check-parameters-run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-              pipelinechannel--check-parameters-speech_comparisons:
-                componentInputParameter: pipelinechannel--check-parameters-speech_comparisons
               pipelinechannel--check-parameters-speech_spread:
                 componentInputParameter: pipelinechannel--check-parameters-speech_spread
+              pipelinechannel--merge-statistics-2-histogram_parts:
+                taskOutputParameter:
+                  outputParameterKey: histogram_parts
+                  producerTask: merge-statistics-2
           parameterIterator:
-            itemInput: pipelinechannel--check-parameters-speech_comparisons-loop-item
+            itemInput: pipelinechannel--merge-statistics-2-histogram_parts-loop-item
             items:
-              inputParameter: pipelinechannel--check-parameters-speech_comparisons
+              inputParameter: pipelinechannel--merge-statistics-2-histogram_parts
           taskInfo:
-            name: drift
+            name: pass two
+        for-loop-21:
+          componentRef:
+            name: comp-for-loop-21
+          dependentTasks:
+          - for-loop-20
+          - merge-statistics-2
+          - plan-statistics-2
+          inputs:
+            artifacts:
+              pipelinechannel--plan-statistics-2-plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: plan-statistics-2
+            parameters:
+              pipelinechannel--check-parameters-speech_spread:
+                componentInputParameter: pipelinechannel--check-parameters-speech_spread
+              pipelinechannel--merge-statistics-2-quantiles_parts:
+                taskOutputParameter:
+                  outputParameterKey: quantiles_parts
+                  producerTask: merge-statistics-2
+          parameterIterator:
+            itemInput: pipelinechannel--merge-statistics-2-quantiles_parts-loop-item
+            items:
+              inputParameter: pipelinechannel--merge-statistics-2-quantiles_parts
+          taskInfo:
+            name: quantiles
         merge-histogram-2:
           cachingOptions: {}
           componentRef:
             name: comp-merge-histogram-2
           dependentTasks:
-          - for-loop-18
+          - for-loop-21
           - plan-statistics-2
           inputs:
             artifacts:
@@ -396,7 +426,7 @@ components:
           componentRef:
             name: comp-merge-pooling
           dependentTasks:
-          - for-loop-14
+          - for-loop-15
           - plan-pooling
           inputs:
             artifacts:
@@ -416,13 +446,18 @@ components:
           componentRef:
             name: comp-merge-statistics-2
           dependentTasks:
-          - for-loop-17
+          - for-loop-18
           - plan-statistics-2
           inputs:
             artifacts:
               plan:
                 taskOutputArtifact:
                   outputArtifactKey: plan
+                  producerTask: plan-statistics-2
+            parameters:
+              parts:
+                taskOutputParameter:
+                  outputParameterKey: Output
                   producerTask: plan-statistics-2
           retryPolicy:
             backoffDuration: 10s
@@ -436,7 +471,7 @@ components:
           componentRef:
             name: comp-merge-validation-2
           dependentTasks:
-          - for-loop-13
+          - for-loop-14
           - plan-validation-2
           inputs:
             artifacts:
@@ -533,7 +568,7 @@ components:
           parameterType: BOOLEAN
         pipelinechannel--use_gpu:
           parameterType: BOOLEAN
-  comp-condition-15:
+  comp-condition-16:
     dag:
       tasks:
         pool-on-gpu:
@@ -574,7 +609,7 @@ components:
           parameterType: STRING
         pipelinechannel--use_gpu:
           parameterType: BOOLEAN
-  comp-condition-16:
+  comp-condition-17:
     dag:
       tasks:
         pool-on-cpu:
@@ -627,7 +662,7 @@ components:
           parameterType: BOOLEAN
         pipelinechannel--check-parameters-run:
           parameterType: STRING
-  comp-condition-20:
+  comp-condition-22:
     dag:
       tasks:
         prepare-index:
@@ -646,12 +681,12 @@ components:
           parameterType: BOOLEAN
         pipelinechannel--check-parameters-run:
           parameterType: STRING
-  comp-condition-21:
+  comp-condition-23:
     dag:
       tasks:
-        for-loop-22:
+        for-loop-24:
           componentRef:
-            name: comp-for-loop-22
+            name: comp-for-loop-24
           dependentTasks:
           - plan-validation-3
           inputs:
@@ -673,9 +708,9 @@ components:
               inputParameter: pipelinechannel--plan-validation-3-Output
           taskInfo:
             name: validate
-        for-loop-23:
+        for-loop-25:
           componentRef:
-            name: comp-for-loop-23
+            name: comp-for-loop-25
           dependentTasks:
           - plan-sharding
           inputs:
@@ -702,7 +737,7 @@ components:
           componentRef:
             name: comp-merge-validation-3
           dependentTasks:
-          - for-loop-22
+          - for-loop-24
           - plan-validation-3
           inputs:
             artifacts:
@@ -772,7 +807,7 @@ components:
           componentRef:
             name: comp-verify-shards
           dependentTasks:
-          - for-loop-23
+          - for-loop-25
           - plan-sharding
           inputs:
             artifacts:
@@ -796,9 +831,9 @@ components:
   comp-condition-3:
     dag:
       tasks:
-        condition-8:
+        condition-9:
           componentRef:
-            name: comp-condition-8
+            name: comp-condition-9
           dependentTasks:
           - plan-packing
           inputs:
@@ -888,41 +923,74 @@ components:
             parameters:
               pipelinechannel--check-parameters-latents_spread:
                 componentInputParameter: pipelinechannel--check-parameters-latents_spread
-              pipelinechannel--plan-statistics-Output:
+              pipelinechannel--merge-statistics-totals_parts:
                 taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: plan-statistics
+                  outputParameterKey: totals_parts
+                  producerTask: merge-statistics
           parameterIterator:
-            itemInput: pipelinechannel--plan-statistics-Output-loop-item
+            itemInput: pipelinechannel--merge-statistics-totals_parts-loop-item
             items:
-              inputParameter: pipelinechannel--plan-statistics-Output
+              inputParameter: pipelinechannel--merge-statistics-totals_parts
           taskInfo:
-            name: pass two
+            name: totals
         for-loop-7:
           componentRef:
             name: comp-for-loop-7
           dependentTasks:
-          - merge-histogram
+          - for-loop-6
+          - merge-statistics
+          - plan-statistics
           inputs:
+            artifacts:
+              pipelinechannel--plan-statistics-plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: plan-statistics
             parameters:
-              pipelinechannel--check-parameters-latents_comparisons:
-                componentInputParameter: pipelinechannel--check-parameters-latents_comparisons
               pipelinechannel--check-parameters-latents_spread:
                 componentInputParameter: pipelinechannel--check-parameters-latents_spread
-              pipelinechannel--check-parameters-run:
-                componentInputParameter: pipelinechannel--check-parameters-run
+              pipelinechannel--merge-statistics-histogram_parts:
+                taskOutputParameter:
+                  outputParameterKey: histogram_parts
+                  producerTask: merge-statistics
           parameterIterator:
-            itemInput: pipelinechannel--check-parameters-latents_comparisons-loop-item
+            itemInput: pipelinechannel--merge-statistics-histogram_parts-loop-item
             items:
-              inputParameter: pipelinechannel--check-parameters-latents_comparisons
+              inputParameter: pipelinechannel--merge-statistics-histogram_parts
           taskInfo:
-            name: drift
+            name: pass two
+        for-loop-8:
+          componentRef:
+            name: comp-for-loop-8
+          dependentTasks:
+          - for-loop-7
+          - merge-statistics
+          - plan-statistics
+          inputs:
+            artifacts:
+              pipelinechannel--plan-statistics-plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: plan-statistics
+            parameters:
+              pipelinechannel--check-parameters-latents_spread:
+                componentInputParameter: pipelinechannel--check-parameters-latents_spread
+              pipelinechannel--merge-statistics-quantiles_parts:
+                taskOutputParameter:
+                  outputParameterKey: quantiles_parts
+                  producerTask: merge-statistics
+          parameterIterator:
+            itemInput: pipelinechannel--merge-statistics-quantiles_parts-loop-item
+            items:
+              inputParameter: pipelinechannel--merge-statistics-quantiles_parts
+          taskInfo:
+            name: quantiles
         merge-histogram:
           cachingOptions: {}
           componentRef:
             name: comp-merge-histogram
           dependentTasks:
-          - for-loop-6
+          - for-loop-8
           - plan-statistics
           inputs:
             artifacts:
@@ -949,6 +1017,11 @@ components:
               plan:
                 taskOutputArtifact:
                   outputArtifactKey: plan
+                  producerTask: plan-statistics
+            parameters:
+              parts:
+                taskOutputParameter:
+                  outputParameterKey: Output
                   producerTask: plan-statistics
           retryPolicy:
             backoffDuration: 10s
@@ -1056,12 +1129,12 @@ components:
           parameterType: BOOLEAN
         pipelinechannel--check-parameters-run:
           parameterType: STRING
-  comp-condition-8:
+  comp-condition-9:
     dag:
       tasks:
-        for-loop-9:
+        for-loop-10:
           componentRef:
-            name: comp-for-loop-9
+            name: comp-for-loop-10
           inputs:
             artifacts:
               pipelinechannel--plan-packing-plan:
@@ -1084,7 +1157,7 @@ components:
           componentRef:
             name: comp-merge-packing
           dependentTasks:
-          - for-loop-9
+          - for-loop-10
           inputs:
             artifacts:
               plan:
@@ -1177,9 +1250,23 @@ components:
   comp-exit-handler-1:
     dag:
       tasks:
-        condition-10:
+        condition-11:
           componentRef:
-            name: comp-condition-10
+            name: comp-condition-11
+          inputs:
+            parameters:
+              pipelinechannel--check-parameters-run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+              pipelinechannel--check-parameters-speech_in_one_pod:
+                componentInputParameter: pipelinechannel--check-parameters-speech_in_one_pod
+          taskInfo:
+            name: speech
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_in_one_pod']
+              == true
+        condition-12:
+          componentRef:
+            name: comp-condition-12
           inputs:
             parameters:
               pipelinechannel--check-parameters-run:
@@ -1207,9 +1294,9 @@ components:
           triggerPolicy:
             condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_on_one_gpu']
               == true
-        condition-12:
+        condition-13:
           componentRef:
-            name: comp-condition-12
+            name: comp-condition-13
           inputs:
             parameters:
               pipelinechannel--accelerator_type:
@@ -1241,9 +1328,9 @@ components:
           triggerPolicy:
             condition: inputs.parameter_values['pipelinechannel--check-parameters-latents_in_one_pod']
               == true
-        condition-20:
+        condition-22:
           componentRef:
-            name: comp-condition-20
+            name: comp-condition-22
           inputs:
             parameters:
               pipelinechannel--check-parameters-index_in_one_pod:
@@ -1255,9 +1342,9 @@ components:
           triggerPolicy:
             condition: inputs.parameter_values['pipelinechannel--check-parameters-index_in_one_pod']
               == true
-        condition-21:
+        condition-23:
           componentRef:
-            name: comp-condition-21
+            name: comp-condition-23
           inputs:
             parameters:
               pipelinechannel--check-parameters-index_spread:
@@ -1333,7 +1420,43 @@ components:
       parameters:
         part:
           parameterType: STRING
-  comp-for-loop-13:
+  comp-for-loop-10:
+    dag:
+      tasks:
+        pack-shards:
+          cachingOptions: {}
+          componentRef:
+            name: comp-pack-shards
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan-packing-plan
+            parameters:
+              part:
+                componentInputParameter: pipelinechannel--plan-packing-parts-loop-item
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: pack-shards
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan-packing-plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--check-parameters-latents_spread:
+          parameterType: BOOLEAN
+        pipelinechannel--plan-packing-Output:
+          parameterType: BOOLEAN
+        pipelinechannel--plan-packing-parts:
+          parameterType: LIST
+        pipelinechannel--plan-packing-parts-loop-item:
+          parameterType: STRING
+  comp-for-loop-14:
     dag:
       tasks:
         validate-files-2:
@@ -1367,12 +1490,12 @@ components:
           parameterType: LIST
         pipelinechannel--plan-validation-2-Output-loop-item:
           parameterType: STRING
-  comp-for-loop-14:
+  comp-for-loop-15:
     dag:
       tasks:
-        condition-15:
+        condition-16:
           componentRef:
-            name: comp-condition-15
+            name: comp-condition-16
           inputs:
             artifacts:
               pipelinechannel--plan-pooling-plan:
@@ -1390,9 +1513,9 @@ components:
             name: on a GPU
           triggerPolicy:
             condition: inputs.parameter_values['pipelinechannel--use_gpu'] == true
-        condition-16:
+        condition-17:
           componentRef:
-            name: comp-condition-16
+            name: comp-condition-17
           inputs:
             artifacts:
               pipelinechannel--plan-pooling-plan:
@@ -1425,7 +1548,7 @@ components:
           parameterType: STRING
         pipelinechannel--use_gpu:
           parameterType: BOOLEAN
-  comp-for-loop-17:
+  comp-for-loop-18:
     dag:
       tasks:
         count-values-2:
@@ -1459,7 +1582,41 @@ components:
           parameterType: LIST
         pipelinechannel--plan-statistics-2-Output-loop-item:
           parameterType: STRING
-  comp-for-loop-18:
+  comp-for-loop-19:
+    dag:
+      tasks:
+        add-counts-2:
+          cachingOptions: {}
+          componentRef:
+            name: comp-add-counts-2
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan-statistics-2-plan
+            parameters:
+              part:
+                componentInputParameter: pipelinechannel--merge-statistics-2-totals_parts-loop-item
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: add-counts-2
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan-statistics-2-plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--check-parameters-speech_spread:
+          parameterType: BOOLEAN
+        pipelinechannel--merge-statistics-2-totals_parts:
+          parameterType: LIST
+        pipelinechannel--merge-statistics-2-totals_parts-loop-item:
+          parameterType: STRING
+  comp-for-loop-20:
     dag:
       tasks:
         fill-histogram-2:
@@ -1472,7 +1629,7 @@ components:
                 componentInputArtifact: pipelinechannel--plan-statistics-2-plan
             parameters:
               part:
-                componentInputParameter: pipelinechannel--plan-statistics-2-Output-loop-item
+                componentInputParameter: pipelinechannel--merge-statistics-2-histogram_parts-loop-item
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
@@ -1489,55 +1646,45 @@ components:
       parameters:
         pipelinechannel--check-parameters-speech_spread:
           parameterType: BOOLEAN
-        pipelinechannel--plan-statistics-2-Output:
+        pipelinechannel--merge-statistics-2-histogram_parts:
           parameterType: LIST
-        pipelinechannel--plan-statistics-2-Output-loop-item:
+        pipelinechannel--merge-statistics-2-histogram_parts-loop-item:
           parameterType: STRING
-  comp-for-loop-19:
+  comp-for-loop-21:
     dag:
       tasks:
-        compare-with-baseline-2:
+        pick-quantiles-2:
           cachingOptions: {}
           componentRef:
-            name: comp-compare-with-baseline-2
+            name: comp-pick-quantiles-2
           inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan-statistics-2-plan
             parameters:
-              branch:
-                componentInputParameter: pipelinechannel--check-parameters-speech_comparisons-loop-item
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
+              part:
+                componentInputParameter: pipelinechannel--merge-statistics-2-quantiles_parts-loop-item
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
             backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
-            name: compare-with-baseline-2
-        drift-gate-2:
-          cachingOptions: {}
-          componentRef:
-            name: comp-drift-gate-2
-          dependentTasks:
-          - compare-with-baseline-2
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: compare-with-baseline-2
-          taskInfo:
-            name: drift-gate-2
+            name: pick-quantiles-2
     inputDefinitions:
+      artifacts:
+        pipelinechannel--plan-statistics-2-plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
       parameters:
-        pipelinechannel--check-parameters-run:
-          parameterType: STRING
-        pipelinechannel--check-parameters-speech_comparisons:
-          parameterType: LIST
-        pipelinechannel--check-parameters-speech_comparisons-loop-item:
-          parameterType: STRING
         pipelinechannel--check-parameters-speech_spread:
           parameterType: BOOLEAN
-  comp-for-loop-22:
+        pipelinechannel--merge-statistics-2-quantiles_parts:
+          parameterType: LIST
+        pipelinechannel--merge-statistics-2-quantiles_parts-loop-item:
+          parameterType: STRING
+  comp-for-loop-24:
     dag:
       tasks:
         validate-files-3:
@@ -1571,7 +1718,7 @@ components:
           parameterType: LIST
         pipelinechannel--plan-validation-3-Output-loop-item:
           parameterType: STRING
-  comp-for-loop-23:
+  comp-for-loop-25:
     dag:
       tasks:
         build-shard:
@@ -1676,6 +1823,40 @@ components:
   comp-for-loop-6:
     dag:
       tasks:
+        add-counts:
+          cachingOptions: {}
+          componentRef:
+            name: comp-add-counts
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan-statistics-plan
+            parameters:
+              part:
+                componentInputParameter: pipelinechannel--merge-statistics-totals_parts-loop-item
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: add-counts
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan-statistics-plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--check-parameters-latents_spread:
+          parameterType: BOOLEAN
+        pipelinechannel--merge-statistics-totals_parts:
+          parameterType: LIST
+        pipelinechannel--merge-statistics-totals_parts-loop-item:
+          parameterType: STRING
+  comp-for-loop-7:
+    dag:
+      tasks:
         fill-histogram:
           cachingOptions: {}
           componentRef:
@@ -1686,7 +1867,7 @@ components:
                 componentInputArtifact: pipelinechannel--plan-statistics-plan
             parameters:
               part:
-                componentInputParameter: pipelinechannel--plan-statistics-Output-loop-item
+                componentInputParameter: pipelinechannel--merge-statistics-histogram_parts-loop-item
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
@@ -1703,9 +1884,9 @@ components:
       parameters:
         pipelinechannel--check-parameters-latents_spread:
           parameterType: BOOLEAN
-        pipelinechannel--plan-statistics-Output:
+        pipelinechannel--merge-statistics-histogram_parts:
           parameterType: LIST
-        pipelinechannel--plan-statistics-Output-loop-item:
+        pipelinechannel--merge-statistics-histogram_parts-loop-item:
           parameterType: STRING
   comp-for-loop-7:
     dag:
@@ -1754,38 +1935,36 @@ components:
   comp-for-loop-9:
     dag:
       tasks:
-        pack-shards:
+        pick-quantiles:
           cachingOptions: {}
           componentRef:
-            name: comp-pack-shards
+            name: comp-pick-quantiles
           inputs:
             artifacts:
               plan:
-                componentInputArtifact: pipelinechannel--plan-packing-plan
+                componentInputArtifact: pipelinechannel--plan-statistics-plan
             parameters:
               part:
-                componentInputParameter: pipelinechannel--plan-packing-parts-loop-item
+                componentInputParameter: pipelinechannel--merge-statistics-quantiles_parts-loop-item
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
             backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
-            name: pack-shards
+            name: pick-quantiles
     inputDefinitions:
       artifacts:
-        pipelinechannel--plan-packing-plan:
+        pipelinechannel--plan-statistics-plan:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
       parameters:
         pipelinechannel--check-parameters-latents_spread:
           parameterType: BOOLEAN
-        pipelinechannel--plan-packing-Output:
-          parameterType: BOOLEAN
-        pipelinechannel--plan-packing-parts:
+        pipelinechannel--merge-statistics-quantiles_parts:
           parameterType: LIST
-        pipelinechannel--plan-packing-parts-loop-item:
+        pipelinechannel--merge-statistics-quantiles_parts-loop-item:
           parameterType: STRING
   comp-merge-histogram:
     executorLabel: exec-merge-histogram
@@ -1895,10 +2074,17 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
+      parameters:
+        parts:
+          parameterType: LIST
     outputDefinitions:
       parameters:
-        Output:
-          parameterType: STRING
+        histogram_parts:
+          parameterType: LIST
+        quantiles_parts:
+          parameterType: LIST
+        totals_parts:
+          parameterType: LIST
   comp-merge-statistics-2:
     executorLabel: exec-merge-statistics-2
     inputDefinitions:
@@ -1907,10 +2093,17 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
+      parameters:
+        parts:
+          parameterType: LIST
     outputDefinitions:
       parameters:
-        Output:
-          parameterType: STRING
+        histogram_parts:
+          parameterType: LIST
+        quantiles_parts:
+          parameterType: LIST
+        totals_parts:
+          parameterType: LIST
   comp-merge-validation:
     executorLabel: exec-merge-validation
     inputDefinitions:
@@ -2008,6 +2201,28 @@ components:
             schemaVersion: 0.0.1
   comp-pack-shards:
     executorLabel: exec-pack-shards
+    inputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        part:
+          parameterType: STRING
+  comp-pick-quantiles:
+    executorLabel: exec-pick-quantiles
+    inputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        part:
+          parameterType: STRING
+  comp-pick-quantiles-2:
+    executorLabel: exec-pick-quantiles-2
     inputDefinitions:
       artifacts:
         plan:
@@ -2427,6 +2642,66 @@ components:
           parameterType: STRING
 deploymentSpec:
   executors:
+    exec-add-counts:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - add_counts
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef add_counts(plan: Input[Artifact], part: str) -> None:\n    \"\
+          \"\"Add up pass one for some of the dimensions.\"\"\"\n    from tensormill.components\
+          \ import runtime\n\n    runtime.work(\"totals\", plan, part)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-add-counts-2:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - add_counts
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef add_counts(plan: Input[Artifact], part: str) -> None:\n    \"\
+          \"\"Add up pass one for some of the dimensions.\"\"\"\n    from tensormill.components\
+          \ import runtime\n\n    runtime.work(\"totals\", plan, part)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
     exec-build-shard:
       container:
         args:
@@ -2600,9 +2875,9 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef count_values(plan: Input[Artifact], part: str) -> None:\n   \
-          \ \"\"\"Pass one: take the counts, extremes and moments of one part of the\
-          \ input.\"\"\"\n    from tensormill.components import runtime\n\n    runtime.work(\"\
-          count\", plan, part)\n\n"
+          \ \"\"\"Pass one: count the values of one part of the input.\"\"\"\n   \
+          \ from tensormill.components import runtime\n\n    runtime.work(\"count\"\
+          , plan, part)\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 2.0
@@ -2631,9 +2906,9 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef count_values(plan: Input[Artifact], part: str) -> None:\n   \
-          \ \"\"\"Pass one: take the counts, extremes and moments of one part of the\
-          \ input.\"\"\"\n    from tensormill.components import runtime\n\n    runtime.work(\"\
-          count\", plan, part)\n\n"
+          \ \"\"\"Pass one: count the values of one part of the input.\"\"\"\n   \
+          \ from tensormill.components import runtime\n\n    runtime.work(\"count\"\
+          , plan, part)\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 2.0
@@ -2786,11 +3061,10 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef merge_histogram(plan: Input[Artifact], result: Output[Artifact],\
-          \ metrics: Output[Metrics], report: Output[HTML]) -> str:\n    \"\"\"Merge\
-          \ pass two into the exact quantiles, and publish the statistics and their\
-          \ report.\"\"\"\n    from tensormill.components import runtime\n\n    return\
-          \ runtime.merge(\"histogram\", plan, {\"result\": result, \"metrics\": metrics,\
-          \ \"report\": report})\n\n"
+          \ metrics: Output[Metrics], report: Output[HTML]) -> str:\n    \"\"\"Publish\
+          \ the statistics, their state and their report.\"\"\"\n    from tensormill.components\
+          \ import runtime\n\n    return runtime.merge(\"histogram\", plan, {\"result\"\
+          : result, \"metrics\": metrics, \"report\": report})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -2819,11 +3093,10 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef merge_histogram(plan: Input[Artifact], result: Output[Artifact],\
-          \ metrics: Output[Metrics], report: Output[HTML]) -> str:\n    \"\"\"Merge\
-          \ pass two into the exact quantiles, and publish the statistics and their\
-          \ report.\"\"\"\n    from tensormill.components import runtime\n\n    return\
-          \ runtime.merge(\"histogram\", plan, {\"result\": result, \"metrics\": metrics,\
-          \ \"report\": report})\n\n"
+          \ metrics: Output[Metrics], report: Output[HTML]) -> str:\n    \"\"\"Publish\
+          \ the statistics, their state and their report.\"\"\"\n    from tensormill.components\
+          \ import runtime\n\n    return runtime.merge(\"histogram\", plan, {\"result\"\
+          : result, \"metrics\": metrics, \"report\": report})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -2916,9 +3189,11 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef merge_statistics(plan: Input[Artifact]) -> str:\n    \"\"\"Merge\
-          \ pass one, and find out where each quantile lies.\"\"\"\n    from tensormill.components\
-          \ import runtime\n\n    return runtime.merge(\"count\", plan)\n\n"
+          \ *\n\ndef merge_statistics(plan: Input[Artifact], parts: list[str]) ->\
+          \ NamedTuple(\"Parts\", totals_parts=list[str], histogram_parts=list[str],\
+          \ quantiles_parts=list[str]):\n    \"\"\"Check pass one, and decide what\
+          \ is left to do.\"\"\"\n    from tensormill.components import runtime\n\n\
+          \    return runtime.route(\"count\", plan, parts)\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -2946,9 +3221,11 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef merge_statistics(plan: Input[Artifact]) -> str:\n    \"\"\"Merge\
-          \ pass one, and find out where each quantile lies.\"\"\"\n    from tensormill.components\
-          \ import runtime\n\n    return runtime.merge(\"count\", plan)\n\n"
+          \ *\n\ndef merge_statistics(plan: Input[Artifact], parts: list[str]) ->\
+          \ NamedTuple(\"Parts\", totals_parts=list[str], histogram_parts=list[str],\
+          \ quantiles_parts=list[str]):\n    \"\"\"Check pass one, and decide what\
+          \ is left to do.\"\"\"\n    from tensormill.components import runtime\n\n\
+          \    return runtime.route(\"count\", plan, parts)\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -3110,6 +3387,66 @@ deploymentSpec:
           \ *\n\ndef pack_shards(plan: Input[Artifact], part: str) -> None:\n    \"\
           \"\"Pack this pod's shards.\"\"\"\n    from tensormill.components import\
           \ runtime\n\n    runtime.work(\"pack\", plan, part)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-pick-quantiles:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - pick_quantiles
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef pick_quantiles(plan: Input[Artifact], part: str) -> None:\n \
+          \   \"\"\"Add up pass two for some of the dimensions.\"\"\"\n    from tensormill.components\
+          \ import runtime\n\n    runtime.work(\"quantiles\", plan, part)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-pick-quantiles-2:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - pick_quantiles
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef pick_quantiles(plan: Input[Artifact], part: str) -> None:\n \
+          \   \"\"\"Add up pass two for some of the dimensions.\"\"\"\n    from tensormill.components\
+          \ import runtime\n\n    runtime.work(\"quantiles\", plan, part)\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 2.0
@@ -4258,6 +4595,30 @@ platforms:
   kubernetes:
     deploymentSpec:
       executors:
+        exec-add-counts:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-add-counts-2:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
         exec-build-shard:
           secretAsEnv:
           - keyToEnv:
@@ -4499,6 +4860,30 @@ platforms:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
         exec-pack-shards:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-pick-quantiles:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-pick-quantiles-2:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY

@@ -23,6 +23,17 @@
 # Outputs:
 #    Output: str
 components:
+  comp-add-counts:
+    executorLabel: exec-add-counts
+    inputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        part:
+          parameterType: STRING
   comp-condition-1:
     dag:
       tasks:
@@ -81,22 +92,70 @@ components:
               pipelinechannel--plan-statistics-plan:
                 componentInputArtifact: pipelinechannel--plan-statistics-plan
             parameters:
+              pipelinechannel--merge-statistics-totals_parts:
+                taskOutputParameter:
+                  outputParameterKey: totals_parts
+                  producerTask: merge-statistics
               pipelinechannel--plan-statistics-Output:
                 componentInputParameter: pipelinechannel--plan-statistics-Output
-              pipelinechannel--plan-statistics-parts:
-                componentInputParameter: pipelinechannel--plan-statistics-parts
           parameterIterator:
-            itemInput: pipelinechannel--plan-statistics-parts-loop-item
+            itemInput: pipelinechannel--merge-statistics-totals_parts-loop-item
             items:
-              inputParameter: pipelinechannel--plan-statistics-parts
+              inputParameter: pipelinechannel--merge-statistics-totals_parts
+          taskInfo:
+            name: totals
+        for-loop-5:
+          componentRef:
+            name: comp-for-loop-5
+          dependentTasks:
+          - for-loop-4
+          - merge-statistics
+          inputs:
+            artifacts:
+              pipelinechannel--plan-statistics-plan:
+                componentInputArtifact: pipelinechannel--plan-statistics-plan
+            parameters:
+              pipelinechannel--merge-statistics-histogram_parts:
+                taskOutputParameter:
+                  outputParameterKey: histogram_parts
+                  producerTask: merge-statistics
+              pipelinechannel--plan-statistics-Output:
+                componentInputParameter: pipelinechannel--plan-statistics-Output
+          parameterIterator:
+            itemInput: pipelinechannel--merge-statistics-histogram_parts-loop-item
+            items:
+              inputParameter: pipelinechannel--merge-statistics-histogram_parts
           taskInfo:
             name: pass two
+        for-loop-6:
+          componentRef:
+            name: comp-for-loop-6
+          dependentTasks:
+          - for-loop-5
+          - merge-statistics
+          inputs:
+            artifacts:
+              pipelinechannel--plan-statistics-plan:
+                componentInputArtifact: pipelinechannel--plan-statistics-plan
+            parameters:
+              pipelinechannel--merge-statistics-quantiles_parts:
+                taskOutputParameter:
+                  outputParameterKey: quantiles_parts
+                  producerTask: merge-statistics
+              pipelinechannel--plan-statistics-Output:
+                componentInputParameter: pipelinechannel--plan-statistics-Output
+          parameterIterator:
+            itemInput: pipelinechannel--merge-statistics-quantiles_parts-loop-item
+            items:
+              inputParameter: pipelinechannel--merge-statistics-quantiles_parts
+          taskInfo:
+            name: quantiles
         merge-histogram:
           cachingOptions: {}
           componentRef:
             name: comp-merge-histogram
           dependentTasks:
-          - for-loop-4
+          - for-loop-6
           inputs:
             artifacts:
               plan:
@@ -118,6 +177,9 @@ components:
             artifacts:
               plan:
                 componentInputArtifact: pipelinechannel--plan-statistics-plan
+            parameters:
+              parts:
+                componentInputParameter: pipelinechannel--plan-statistics-parts
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
@@ -195,6 +257,40 @@ components:
   comp-for-loop-4:
     dag:
       tasks:
+        add-counts:
+          cachingOptions: {}
+          componentRef:
+            name: comp-add-counts
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan-statistics-plan
+            parameters:
+              part:
+                componentInputParameter: pipelinechannel--merge-statistics-totals_parts-loop-item
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: add-counts
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan-statistics-plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--merge-statistics-totals_parts:
+          parameterType: LIST
+        pipelinechannel--merge-statistics-totals_parts-loop-item:
+          parameterType: STRING
+        pipelinechannel--plan-statistics-Output:
+          parameterType: BOOLEAN
+  comp-for-loop-5:
+    dag:
+      tasks:
         fill-histogram:
           cachingOptions: {}
           componentRef:
@@ -205,7 +301,7 @@ components:
                 componentInputArtifact: pipelinechannel--plan-statistics-plan
             parameters:
               part:
-                componentInputParameter: pipelinechannel--plan-statistics-parts-loop-item
+                componentInputParameter: pipelinechannel--merge-statistics-histogram_parts-loop-item
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
@@ -220,12 +316,46 @@ components:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
       parameters:
+        pipelinechannel--merge-statistics-histogram_parts:
+          parameterType: LIST
+        pipelinechannel--merge-statistics-histogram_parts-loop-item:
+          parameterType: STRING
         pipelinechannel--plan-statistics-Output:
           parameterType: BOOLEAN
-        pipelinechannel--plan-statistics-parts:
+  comp-for-loop-6:
+    dag:
+      tasks:
+        pick-quantiles:
+          cachingOptions: {}
+          componentRef:
+            name: comp-pick-quantiles
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan-statistics-plan
+            parameters:
+              part:
+                componentInputParameter: pipelinechannel--merge-statistics-quantiles_parts-loop-item
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: pick-quantiles
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan-statistics-plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--merge-statistics-quantiles_parts:
           parameterType: LIST
-        pipelinechannel--plan-statistics-parts-loop-item:
+        pipelinechannel--merge-statistics-quantiles_parts-loop-item:
           parameterType: STRING
+        pipelinechannel--plan-statistics-Output:
+          parameterType: BOOLEAN
   comp-merge-histogram:
     executorLabel: exec-merge-histogram
     inputDefinitions:
@@ -259,9 +389,27 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
+      parameters:
+        parts:
+          parameterType: LIST
     outputDefinitions:
       parameters:
-        Output:
+        histogram_parts:
+          parameterType: LIST
+        quantiles_parts:
+          parameterType: LIST
+        totals_parts:
+          parameterType: LIST
+  comp-pick-quantiles:
+    executorLabel: exec-pick-quantiles
+    inputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        part:
           parameterType: STRING
   comp-plan-statistics:
     executorLabel: exec-plan-statistics
@@ -384,6 +532,36 @@ components:
             schemaVersion: 0.0.1
 deploymentSpec:
   executors:
+    exec-add-counts:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - add_counts
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef add_counts(plan: Input[Artifact], part: str) -> None:\n    \"\
+          \"\"Add up pass one for some of the dimensions.\"\"\"\n    from tensormill.components\
+          \ import runtime\n\n    runtime.work(\"totals\", plan, part)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
     exec-count-values:
       container:
         args:
@@ -404,9 +582,9 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef count_values(plan: Input[Artifact], part: str) -> None:\n   \
-          \ \"\"\"Pass one: take the counts, extremes and moments of one part of the\
-          \ input.\"\"\"\n    from tensormill.components import runtime\n\n    runtime.work(\"\
-          count\", plan, part)\n\n"
+          \ \"\"\"Pass one: count the values of one part of the input.\"\"\"\n   \
+          \ from tensormill.components import runtime\n\n    runtime.work(\"count\"\
+          , plan, part)\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 2.0
@@ -466,11 +644,10 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef merge_histogram(plan: Input[Artifact], result: Output[Artifact],\
-          \ metrics: Output[Metrics], report: Output[HTML]) -> str:\n    \"\"\"Merge\
-          \ pass two into the exact quantiles, and publish the statistics and their\
-          \ report.\"\"\"\n    from tensormill.components import runtime\n\n    return\
-          \ runtime.merge(\"histogram\", plan, {\"result\": result, \"metrics\": metrics,\
-          \ \"report\": report})\n\n"
+          \ metrics: Output[Metrics], report: Output[HTML]) -> str:\n    \"\"\"Publish\
+          \ the statistics, their state and their report.\"\"\"\n    from tensormill.components\
+          \ import runtime\n\n    return runtime.merge(\"histogram\", plan, {\"result\"\
+          : result, \"metrics\": metrics, \"report\": report})\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -498,9 +675,11 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef merge_statistics(plan: Input[Artifact]) -> str:\n    \"\"\"Merge\
-          \ pass one, and find out where each quantile lies.\"\"\"\n    from tensormill.components\
-          \ import runtime\n\n    return runtime.merge(\"count\", plan)\n\n"
+          \ *\n\ndef merge_statistics(plan: Input[Artifact], parts: list[str]) ->\
+          \ NamedTuple(\"Parts\", totals_parts=list[str], histogram_parts=list[str],\
+          \ quantiles_parts=list[str]):\n    \"\"\"Check pass one, and decide what\
+          \ is left to do.\"\"\"\n    from tensormill.components import runtime\n\n\
+          \    return runtime.route(\"count\", plan, parts)\n\n"
         image: tensormill:0.1.0
         resources:
           cpuLimit: 1.0
@@ -509,6 +688,36 @@ deploymentSpec:
           resourceCpuLimit: '1'
           resourceCpuRequest: '1'
           resourceMemoryRequest: 1536Mi
+    exec-pick-quantiles:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - pick_quantiles
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef pick_quantiles(plan: Input[Artifact], part: str) -> None:\n \
+          \   \"\"\"Add up pass two for some of the dimensions.\"\"\"\n    from tensormill.components\
+          \ import runtime\n\n    runtime.work(\"quantiles\", plan, part)\n\n"
+        image: tensormill:0.1.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
     exec-plan-statistics:
       container:
         args:
@@ -802,6 +1011,18 @@ platforms:
   kubernetes:
     deploymentSpec:
       executors:
+        exec-add-counts:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
         exec-count-values:
           secretAsEnv:
           - keyToEnv:
@@ -839,6 +1060,18 @@ platforms:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
         exec-merge-statistics:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-pick-quantiles:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY

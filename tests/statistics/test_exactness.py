@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 import torch
@@ -5,10 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tensormill
-from tensormill.steps.statistics import histogram, quantiles, tally
+from tensormill.distributions import runs
+from tensormill.steps.statistics import collector, spool, summary, tally
 from tests.support import data, twins
 
 SETS = ["hubert", "vae_vectors", "patch_tokens"]
+LOOPS = ["count", "totals", "histogram", "quantiles"]
 DRAWS = {
     "normal": lambda r, shape: r.normal(size=shape) * 10,
     "heavy": lambda r, shape: r.standard_cauchy(shape),
@@ -22,7 +26,9 @@ DRAWS = {
 
 @settings(max_examples=120)
 @given(
-    dtype=st.sampled_from(["float32", "float32", "float16", "bfloat16", "float64", "int64", "int16", "uint8", "bool"]),
+    dtype=st.sampled_from(
+        ["float32", "float32", "float16", "bfloat16", "float64", "int64", "int16", "uint8", "int8", "bool"]
+    ),
     draw=st.sampled_from(list(DRAWS)),
     lengths=st.lists(st.integers(0, 300), min_size=1, max_size=4).filter(any),
     dims=st.sampled_from([1, 2, 5, 17, 33]),
@@ -40,20 +46,23 @@ def test_generated_data(tmp_path_factory, dtype, draw, lengths, dims, axis, bins
         torch.save(moved.contiguous() if index % 2 else moved, folder / f"{index}.pt")
     options = {"axis": axis, "bins": bins, "quantiles": levels, "unit_size": unit_size}
     out = tensormill.stats(folder, folder / "out", **options, workers=1, no_report=True)
-    stats = twins.check_stats(out, torch.cat([part.reshape(-1, dims) for part in parts]).double())
-    assert not stats["quantiles_rounded_to_float32"] or dtype in ("float64", "int64")
+    twins.check_stats(out, torch.cat([part.reshape(-1, dims) for part in parts]).double())
 
 
-def test_bands_pieces_runs_and_threads(tmp_path, monkeypatch):
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+@pytest.mark.parametrize("bins", [2000, 70_000])
+def test_pieces_runs_and_threads(tmp_path, monkeypatch, dtype, bins):
     """Every memory bound, shrunk until small data crosses it."""
-    monkeypatch.setattr(tally, "_PIECE_CELLS", 1 << 18)
-    monkeypatch.setattr(tally, "_TABLE_CELLS", 20 << 16)
+    monkeypatch.setattr(tally, "_TABLE_BYTES", 200_000)
+    monkeypatch.setattr(tally, "_MOST_ROWS", 5000)
     monkeypatch.setattr(tally, "_WAITING_ROWS", 1)
-    monkeypatch.setattr(histogram, "_RUN_VALUES", 100)
-    monkeypatch.setattr(quantiles, "_GROUP_VALUES", 20_000)
-    rows = (1.5 + np.random.default_rng(0).normal(size=(9000, 43)) / 100).astype(np.float32)
+    monkeypatch.setattr(collector, "_RUN_VALUES", 100)
+    monkeypatch.setattr(spool, "_IN_MEMORY", 1000)
+    monkeypatch.setattr(runs, "_MOST_MERGED_BYTES", 20_000)
+    monkeypatch.setenv(summary.SHARE_VARIABLE, "1")
+    rows = (1.5 + np.random.default_rng(0).normal(size=(9000, 43)) * np.resize([0.01, 3], 43)).astype(dtype)
     data.save_all(tmp_path / "in", np.split(rows, 3))
-    twins.check_stats(tensormill.stats(tmp_path / "in", tmp_path / "out", bins=40_000, workers=2, no_report=True), rows)
+    twins.check_stats(tensormill.stats(tmp_path / "in", tmp_path / "out", bins=bins, workers=2, no_report=True), rows)
 
 
 def test_mixed_dtypes_and_single_rows(tmp_path):
@@ -64,9 +73,7 @@ def test_mixed_dtypes_and_single_rows(tmp_path):
         np.array([True, False]),
     ]
     out = tensormill.stats(data.save_all(tmp_path / "in", parts), tmp_path / "out", workers=1, no_report=True)
-    stats = twins.check_stats(out, np.vstack([part.reshape(-1, 2) for part in parts]))
-    assert stats["quantiles_rounded_to_float32"]
-    assert any("rounded to float32" in warning for warning in stats["warnings"])
+    twins.check_stats(out, np.vstack([part.reshape(-1, 2) for part in parts]))
 
 
 @pytest.mark.parametrize("name", SETS)
@@ -95,3 +102,16 @@ def test_pipeline_from_bucket_to_bucket(tmp_path, bucket, pipeline):
     )
     twins.check_stats(f"{bucket}/out", rows)
     assert data.contents(f"{bucket}/out") == data.contents(tmp_path / "out")
+
+
+@pytest.mark.parametrize(("dtype", "loops"), [(np.float16, ["count", "totals"]), (np.float32, LOOPS)])
+@pytest.mark.slow
+def test_the_pipeline_spreads_a_large_merge_and_skips_a_needless_pass(tmp_path, monkeypatch, pipeline, dtype, loops):
+    rows = np.random.default_rng(0).normal(size=(900, 60)).astype(dtype)
+    folder = data.save_all(tmp_path / "in", np.split(rows, 3))
+    tensormill.stats(folder, tmp_path / "command", unit_size=80_000, workers=1, no_report=True)
+    monkeypatch.setenv(summary.SHARE_VARIABLE, "1")
+    options = {"unit_size": 80_000, "workers": 2, "fan_out": "always", "no_report": True}
+    ran = pipeline("statistics", input_uri=folder, output_uri=tmp_path / "out", **options)
+    assert re.findall(r"statistics: (\w+) 2/2", ran.err) == loops
+    assert data.contents(tmp_path / "out") == data.contents(tmp_path / "command")

@@ -47,7 +47,7 @@ def check_stats(out, rows):
         assert figures[:2] == [column.min(), column.max()]
         assert abs(figures[2] - column.mean()) <= 1e-12 * size
         assert abs(figures[3] - column.std()) <= 1e-9 * column.std() + 1e-15 * size
-        slack = 1e-7 * size if stats["quantiles_rounded_to_float32"] else 0
+        slack = 1e-7 * size if stats["quantiles_rounded_to_float32"] else 0  # Only in outputs of release 0.1.0.
         expected = np.quantile(column, levels)
         assert (np.abs(quantiles - expected) <= 1e-12 * np.abs(expected) + slack).all()
     return stats

@@ -6,19 +6,24 @@ from pathlib import Path
 import numpy as np
 
 from tensormill.functions import pool, stats
+from tensormill.steps.statistics import kernels
 
 
 def warm() -> None:
     dtype: type[np.generic]
-    for dtype in (np.float32, np.float64):
+    for dtype in (np.float16, np.float32, np.float64):
         with tempfile.TemporaryDirectory() as scratch:
             (data := Path(scratch, "data")).mkdir()
-            values = np.arange(40, dtype=dtype).reshape(10, 4)
+            values = np.arange(40, dtype=dtype).reshape(10, 4) / 3
             values[3, 0] = np.nan
             np.save(data / "train.npy", values)
             for bins in (4096, 100_000):
                 for legacy in (False, True):
-                    stats(data, f"{scratch}/stats", bins=bins, legacy_bins=legacy, workers=1, no_report=True)
+                    out = f"{scratch}/stats-{bins}-{legacy}"
+                    stats(data, out, bins=bins, legacy_bins=legacy, unit_size=64, workers=1, no_report=True)
+    kernels.mark_pages(
+        np.zeros((1, 1, kernels.LANES), np.uint16), 1, np.zeros(kernels.LANES, np.uint64)
+    )  # Wide data's.
     for dtype in (np.float32, np.float64, np.int64):
         with tempfile.TemporaryDirectory() as scratch:
             (data := Path(scratch, "data")).mkdir()

@@ -8,15 +8,14 @@ from tensormill.files import npy, zips
 from tensormill.files.container import TensorFile, Unread
 from tensormill.files.nested_file import NestedFile
 from tensormill.files.tensor import Tensor
-from tensormill.storage import MemorySource, Source
+from tensormill.storage import Source
 
 
 class Npz(TensorFile):
-    def __init__(self, archive: zips.Archive, eager: bool = False) -> None:
-        """With `eager`, an array is read when it is opened, so that checking and using it take one read."""
+    def __init__(self, archive: zips.Archive) -> None:
         self.uri = archive.source.uri
-        self._members = _Members(archive, eager)
-        self.keys = list(self._members.names) if eager else self._members
+        self._members = _Members(archive)
+        self.keys = self._members
 
     def get(self, key: str) -> Any:
         value = self._members.find(key)
@@ -36,8 +35,8 @@ class Npz(TensorFile):
 class _Members(Sequence[str]):
     """The paths in an archive. A member may hold nested objects, but only listing all paths opens every member."""
 
-    def __init__(self, archive: zips.Archive, eager: bool) -> None:
-        self._archive, self._eager = archive, eager
+    def __init__(self, archive: zips.Archive) -> None:
+        self._archive = archive
         self.names = {name.removesuffix(".npy"): name for name in archive.members if not name.endswith("/")}
         self.splittable = True
         self._opened: dict[str, Tensor | NestedFile | Unread] = {}
@@ -105,9 +104,6 @@ class _Members(Sequence[str]):
         if not member.name.endswith(".npy"):
             return Unread("a zipped file that is not .npy")
         place = self._archive.locate(member)
-        if self._eager:
-            source, start, end = place
-            place = MemorySource(source.uri, source.read(start, end - start)), 0, end - start
         self._places[member.name] = place
         try:
             content = npy.read(*place)

@@ -123,9 +123,7 @@ def _what_was_reused(job: StatsJob, made: Summary) -> str:
         return f"The earlier run was not reused, because {job.plan.not_reused}." if job.plan.not_reused else ""
     new = counted(reused.new_files, "new file")
     if any(made.needs_pass_two):
-        read = (
-            f"read them once instead of twice, beside {new}" if reused.new_files else "read them once instead of twice"
-        )
+        read = "read them once instead of twice" + (f", beside {new}" if reused.new_files else "")
     else:
         read = f"read {new}" if reused.new_files else "read no data"
     return f"Reused the earlier counts of {counted(reused.files, 'file')}, and {read}."
