@@ -18,12 +18,14 @@ def spread(plan: Any, parts: Any) -> Any:
     with dsl.ParallelFor(parts, name="pass one") as part:
         count_values_task = count_values(plan=plan, part=part)
     merge_statistics_task = merge_statistics(plan=plan, parts=parts).after(count_values_task)
-    with dsl.ParallelFor(merge_statistics_task.outputs["totals_parts"], name="totals") as part:
-        add_counts_task = add_counts(plan=plan, part=part).after(merge_statistics_task)
-    with dsl.ParallelFor(merge_statistics_task.outputs["histogram_parts"], name="pass two") as part:
-        fill_histogram_task = fill_histogram(plan=plan, part=part).after(add_counts_task)
-    with dsl.ParallelFor(merge_statistics_task.outputs["quantiles_parts"], name="quantiles") as part:
-        pick_quantiles_task = pick_quantiles(plan=plan, part=part).after(fill_histogram_task)
+    # Once, or not at all. kfp.local loops over a named output only within a group, and no task can follow an If.
+    with dsl.ParallelFor(merge_statistics_task.outputs["Output"], name="what is left"):
+        with dsl.ParallelFor(merge_statistics_task.outputs["totals_parts"], name="totals") as part:
+            add_counts_task = add_counts(plan=plan, part=part)
+        with dsl.ParallelFor(merge_statistics_task.outputs["histogram_parts"], name="pass two") as part:
+            fill_histogram_task = fill_histogram(plan=plan, part=part).after(add_counts_task)
+        with dsl.ParallelFor(merge_statistics_task.outputs["quantiles_parts"], name="quantiles") as part:
+            pick_quantiles_task = pick_quantiles(plan=plan, part=part).after(fill_histogram_task)
     return merge_histogram(plan=plan).after(pick_quantiles_task)
 
 

@@ -164,7 +164,79 @@ components:
           parameterType: BOOLEAN
         speech_spread:
           parameterType: BOOLEAN
-  comp-condition-11:
+  comp-condition-10:
+    dag:
+      tasks:
+        for-loop-11:
+          componentRef:
+            name: comp-for-loop-11
+          inputs:
+            artifacts:
+              pipelinechannel--plan-packing-plan:
+                componentInputArtifact: pipelinechannel--plan-packing-plan
+            parameters:
+              pipelinechannel--check-parameters-latents_spread:
+                componentInputParameter: pipelinechannel--check-parameters-latents_spread
+              pipelinechannel--plan-packing-Output:
+                componentInputParameter: pipelinechannel--plan-packing-Output
+              pipelinechannel--plan-packing-parts:
+                componentInputParameter: pipelinechannel--plan-packing-parts
+          parameterIterator:
+            itemInput: pipelinechannel--plan-packing-parts-loop-item
+            items:
+              inputParameter: pipelinechannel--plan-packing-parts
+          taskInfo:
+            name: pack
+        merge-packing:
+          cachingOptions: {}
+          componentRef:
+            name: comp-merge-packing
+          dependentTasks:
+          - for-loop-11
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan-packing-plan
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: merge-packing
+        mix-roots:
+          cachingOptions: {}
+          componentRef:
+            name: comp-mix-roots
+          dependentTasks:
+          - merge-packing
+          inputs:
+            parameters:
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: mix-roots
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan-packing-plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--check-parameters-latents_spread:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-run:
+          parameterType: STRING
+        pipelinechannel--plan-packing-Output:
+          parameterType: BOOLEAN
+        pipelinechannel--plan-packing-parts:
+          parameterType: LIST
+  comp-condition-12:
     dag:
       tasks:
         prepare-speech:
@@ -183,7 +255,7 @@ components:
           parameterType: STRING
         pipelinechannel--check-parameters-speech_in_one_pod:
           parameterType: BOOLEAN
-  comp-condition-12:
+  comp-condition-13:
     dag:
       tasks:
         prepare-speech:
@@ -245,12 +317,12 @@ components:
           parameterType: STRING
         pipelinechannel--check-parameters-speech_on_one_gpu:
           parameterType: BOOLEAN
-  comp-condition-13:
+  comp-condition-14:
     dag:
       tasks:
-        for-loop-14:
+        for-loop-15:
           componentRef:
-            name: comp-for-loop-14
+            name: comp-for-loop-15
           dependentTasks:
           - plan-validation-2
           inputs:
@@ -272,9 +344,9 @@ components:
               inputParameter: pipelinechannel--plan-validation-2-Output
           taskInfo:
             name: validate
-        for-loop-15:
+        for-loop-16:
           componentRef:
-            name: comp-for-loop-15
+            name: comp-for-loop-16
           dependentTasks:
           - plan-pooling
           inputs:
@@ -300,9 +372,9 @@ components:
               inputParameter: pipelinechannel--plan-pooling-Output
           taskInfo:
             name: pool
-        for-loop-18:
+        for-loop-19:
           componentRef:
-            name: comp-for-loop-18
+            name: comp-for-loop-19
           dependentTasks:
           - plan-statistics-2
           inputs:
@@ -324,9 +396,9 @@ components:
               inputParameter: pipelinechannel--plan-statistics-2-Output
           taskInfo:
             name: pass one
-        for-loop-19:
+        for-loop-20:
           componentRef:
-            name: comp-for-loop-19
+            name: comp-for-loop-20
           dependentTasks:
           - merge-statistics-2
           - plan-statistics-2
@@ -339,74 +411,34 @@ components:
             parameters:
               pipelinechannel--check-parameters-speech_spread:
                 componentInputParameter: pipelinechannel--check-parameters-speech_spread
+              pipelinechannel--merge-statistics-2-Output:
+                taskOutputParameter:
+                  outputParameterKey: Output
+                  producerTask: merge-statistics-2
+              pipelinechannel--merge-statistics-2-histogram_parts:
+                taskOutputParameter:
+                  outputParameterKey: histogram_parts
+                  producerTask: merge-statistics-2
+              pipelinechannel--merge-statistics-2-quantiles_parts:
+                taskOutputParameter:
+                  outputParameterKey: quantiles_parts
+                  producerTask: merge-statistics-2
               pipelinechannel--merge-statistics-2-totals_parts:
                 taskOutputParameter:
                   outputParameterKey: totals_parts
                   producerTask: merge-statistics-2
           parameterIterator:
-            itemInput: pipelinechannel--merge-statistics-2-totals_parts-loop-item
+            itemInput: pipelinechannel--merge-statistics-2-Output-loop-item
             items:
-              inputParameter: pipelinechannel--merge-statistics-2-totals_parts
+              inputParameter: pipelinechannel--merge-statistics-2-Output
           taskInfo:
-            name: totals
-        for-loop-20:
-          componentRef:
-            name: comp-for-loop-20
-          dependentTasks:
-          - for-loop-19
-          - merge-statistics-2
-          - plan-statistics-2
-          inputs:
-            artifacts:
-              pipelinechannel--plan-statistics-2-plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-statistics-2
-            parameters:
-              pipelinechannel--check-parameters-speech_spread:
-                componentInputParameter: pipelinechannel--check-parameters-speech_spread
-              pipelinechannel--merge-statistics-2-histogram_parts:
-                taskOutputParameter:
-                  outputParameterKey: histogram_parts
-                  producerTask: merge-statistics-2
-          parameterIterator:
-            itemInput: pipelinechannel--merge-statistics-2-histogram_parts-loop-item
-            items:
-              inputParameter: pipelinechannel--merge-statistics-2-histogram_parts
-          taskInfo:
-            name: pass two
-        for-loop-21:
-          componentRef:
-            name: comp-for-loop-21
-          dependentTasks:
-          - for-loop-20
-          - merge-statistics-2
-          - plan-statistics-2
-          inputs:
-            artifacts:
-              pipelinechannel--plan-statistics-2-plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-statistics-2
-            parameters:
-              pipelinechannel--check-parameters-speech_spread:
-                componentInputParameter: pipelinechannel--check-parameters-speech_spread
-              pipelinechannel--merge-statistics-2-quantiles_parts:
-                taskOutputParameter:
-                  outputParameterKey: quantiles_parts
-                  producerTask: merge-statistics-2
-          parameterIterator:
-            itemInput: pipelinechannel--merge-statistics-2-quantiles_parts-loop-item
-            items:
-              inputParameter: pipelinechannel--merge-statistics-2-quantiles_parts
-          taskInfo:
-            name: quantiles
+            name: what is left
         merge-histogram-2:
           cachingOptions: {}
           componentRef:
             name: comp-merge-histogram-2
           dependentTasks:
-          - for-loop-21
+          - for-loop-20
           - plan-statistics-2
           inputs:
             artifacts:
@@ -426,7 +458,7 @@ components:
           componentRef:
             name: comp-merge-pooling
           dependentTasks:
-          - for-loop-15
+          - for-loop-16
           - plan-pooling
           inputs:
             artifacts:
@@ -446,7 +478,7 @@ components:
           componentRef:
             name: comp-merge-statistics-2
           dependentTasks:
-          - for-loop-18
+          - for-loop-19
           - plan-statistics-2
           inputs:
             artifacts:
@@ -471,7 +503,7 @@ components:
           componentRef:
             name: comp-merge-validation-2
           dependentTasks:
-          - for-loop-14
+          - for-loop-15
           - plan-validation-2
           inputs:
             artifacts:
@@ -568,7 +600,7 @@ components:
           parameterType: BOOLEAN
         pipelinechannel--use_gpu:
           parameterType: BOOLEAN
-  comp-condition-16:
+  comp-condition-17:
     dag:
       tasks:
         pool-on-gpu:
@@ -609,7 +641,7 @@ components:
           parameterType: STRING
         pipelinechannel--use_gpu:
           parameterType: BOOLEAN
-  comp-condition-17:
+  comp-condition-18:
     dag:
       tasks:
         pool-on-cpu:
@@ -662,7 +694,7 @@ components:
           parameterType: BOOLEAN
         pipelinechannel--check-parameters-run:
           parameterType: STRING
-  comp-condition-22:
+  comp-condition-24:
     dag:
       tasks:
         prepare-index:
@@ -681,12 +713,12 @@ components:
           parameterType: BOOLEAN
         pipelinechannel--check-parameters-run:
           parameterType: STRING
-  comp-condition-23:
+  comp-condition-25:
     dag:
       tasks:
-        for-loop-24:
+        for-loop-26:
           componentRef:
-            name: comp-for-loop-24
+            name: comp-for-loop-26
           dependentTasks:
           - plan-validation-3
           inputs:
@@ -708,9 +740,9 @@ components:
               inputParameter: pipelinechannel--plan-validation-3-Output
           taskInfo:
             name: validate
-        for-loop-25:
+        for-loop-27:
           componentRef:
-            name: comp-for-loop-25
+            name: comp-for-loop-27
           dependentTasks:
           - plan-sharding
           inputs:
@@ -737,7 +769,7 @@ components:
           componentRef:
             name: comp-merge-validation-3
           dependentTasks:
-          - for-loop-24
+          - for-loop-26
           - plan-validation-3
           inputs:
             artifacts:
@@ -807,7 +839,7 @@ components:
           componentRef:
             name: comp-verify-shards
           dependentTasks:
-          - for-loop-25
+          - for-loop-27
           - plan-sharding
           inputs:
             artifacts:
@@ -831,9 +863,9 @@ components:
   comp-condition-3:
     dag:
       tasks:
-        condition-9:
+        condition-10:
           componentRef:
-            name: comp-condition-9
+            name: comp-condition-10
           dependentTasks:
           - plan-packing
           inputs:
@@ -923,74 +955,34 @@ components:
             parameters:
               pipelinechannel--check-parameters-latents_spread:
                 componentInputParameter: pipelinechannel--check-parameters-latents_spread
+              pipelinechannel--merge-statistics-Output:
+                taskOutputParameter:
+                  outputParameterKey: Output
+                  producerTask: merge-statistics
+              pipelinechannel--merge-statistics-histogram_parts:
+                taskOutputParameter:
+                  outputParameterKey: histogram_parts
+                  producerTask: merge-statistics
+              pipelinechannel--merge-statistics-quantiles_parts:
+                taskOutputParameter:
+                  outputParameterKey: quantiles_parts
+                  producerTask: merge-statistics
               pipelinechannel--merge-statistics-totals_parts:
                 taskOutputParameter:
                   outputParameterKey: totals_parts
                   producerTask: merge-statistics
           parameterIterator:
-            itemInput: pipelinechannel--merge-statistics-totals_parts-loop-item
+            itemInput: pipelinechannel--merge-statistics-Output-loop-item
             items:
-              inputParameter: pipelinechannel--merge-statistics-totals_parts
+              inputParameter: pipelinechannel--merge-statistics-Output
           taskInfo:
-            name: totals
-        for-loop-7:
-          componentRef:
-            name: comp-for-loop-7
-          dependentTasks:
-          - for-loop-6
-          - merge-statistics
-          - plan-statistics
-          inputs:
-            artifacts:
-              pipelinechannel--plan-statistics-plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-statistics
-            parameters:
-              pipelinechannel--check-parameters-latents_spread:
-                componentInputParameter: pipelinechannel--check-parameters-latents_spread
-              pipelinechannel--merge-statistics-histogram_parts:
-                taskOutputParameter:
-                  outputParameterKey: histogram_parts
-                  producerTask: merge-statistics
-          parameterIterator:
-            itemInput: pipelinechannel--merge-statistics-histogram_parts-loop-item
-            items:
-              inputParameter: pipelinechannel--merge-statistics-histogram_parts
-          taskInfo:
-            name: pass two
-        for-loop-8:
-          componentRef:
-            name: comp-for-loop-8
-          dependentTasks:
-          - for-loop-7
-          - merge-statistics
-          - plan-statistics
-          inputs:
-            artifacts:
-              pipelinechannel--plan-statistics-plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-statistics
-            parameters:
-              pipelinechannel--check-parameters-latents_spread:
-                componentInputParameter: pipelinechannel--check-parameters-latents_spread
-              pipelinechannel--merge-statistics-quantiles_parts:
-                taskOutputParameter:
-                  outputParameterKey: quantiles_parts
-                  producerTask: merge-statistics
-          parameterIterator:
-            itemInput: pipelinechannel--merge-statistics-quantiles_parts-loop-item
-            items:
-              inputParameter: pipelinechannel--merge-statistics-quantiles_parts
-          taskInfo:
-            name: quantiles
+            name: what is left
         merge-histogram:
           cachingOptions: {}
           componentRef:
             name: comp-merge-histogram
           dependentTasks:
-          - for-loop-8
+          - for-loop-6
           - plan-statistics
           inputs:
             artifacts:
@@ -1129,78 +1121,6 @@ components:
           parameterType: BOOLEAN
         pipelinechannel--check-parameters-run:
           parameterType: STRING
-  comp-condition-9:
-    dag:
-      tasks:
-        for-loop-10:
-          componentRef:
-            name: comp-for-loop-10
-          inputs:
-            artifacts:
-              pipelinechannel--plan-packing-plan:
-                componentInputArtifact: pipelinechannel--plan-packing-plan
-            parameters:
-              pipelinechannel--check-parameters-latents_spread:
-                componentInputParameter: pipelinechannel--check-parameters-latents_spread
-              pipelinechannel--plan-packing-Output:
-                componentInputParameter: pipelinechannel--plan-packing-Output
-              pipelinechannel--plan-packing-parts:
-                componentInputParameter: pipelinechannel--plan-packing-parts
-          parameterIterator:
-            itemInput: pipelinechannel--plan-packing-parts-loop-item
-            items:
-              inputParameter: pipelinechannel--plan-packing-parts
-          taskInfo:
-            name: pack
-        merge-packing:
-          cachingOptions: {}
-          componentRef:
-            name: comp-merge-packing
-          dependentTasks:
-          - for-loop-10
-          inputs:
-            artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan-packing-plan
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: merge-packing
-        mix-roots:
-          cachingOptions: {}
-          componentRef:
-            name: comp-mix-roots
-          dependentTasks:
-          - merge-packing
-          inputs:
-            parameters:
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: mix-roots
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan-packing-plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--check-parameters-latents_spread:
-          parameterType: BOOLEAN
-        pipelinechannel--check-parameters-run:
-          parameterType: STRING
-        pipelinechannel--plan-packing-Output:
-          parameterType: BOOLEAN
-        pipelinechannel--plan-packing-parts:
-          parameterType: LIST
   comp-count-values:
     executorLabel: exec-count-values
     inputDefinitions:
@@ -1250,9 +1170,9 @@ components:
   comp-exit-handler-1:
     dag:
       tasks:
-        condition-11:
+        condition-12:
           componentRef:
-            name: comp-condition-11
+            name: comp-condition-12
           inputs:
             parameters:
               pipelinechannel--check-parameters-run:
@@ -1264,9 +1184,9 @@ components:
           triggerPolicy:
             condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_in_one_pod']
               == true
-        condition-12:
+        condition-13:
           componentRef:
-            name: comp-condition-12
+            name: comp-condition-13
           inputs:
             parameters:
               pipelinechannel--check-parameters-run:
@@ -1294,9 +1214,9 @@ components:
           triggerPolicy:
             condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_on_one_gpu']
               == true
-        condition-13:
+        condition-14:
           componentRef:
-            name: comp-condition-13
+            name: comp-condition-14
           inputs:
             parameters:
               pipelinechannel--accelerator_type:
@@ -1328,9 +1248,9 @@ components:
           triggerPolicy:
             condition: inputs.parameter_values['pipelinechannel--check-parameters-latents_in_one_pod']
               == true
-        condition-22:
+        condition-24:
           componentRef:
-            name: comp-condition-22
+            name: comp-condition-24
           inputs:
             parameters:
               pipelinechannel--check-parameters-index_in_one_pod:
@@ -1342,9 +1262,9 @@ components:
           triggerPolicy:
             condition: inputs.parameter_values['pipelinechannel--check-parameters-index_in_one_pod']
               == true
-        condition-23:
+        condition-25:
           componentRef:
-            name: comp-condition-23
+            name: comp-condition-25
           inputs:
             parameters:
               pipelinechannel--check-parameters-index_spread:
@@ -1420,7 +1340,7 @@ components:
       parameters:
         part:
           parameterType: STRING
-  comp-for-loop-10:
+  comp-for-loop-11:
     dag:
       tasks:
         pack-shards:
@@ -1456,7 +1376,7 @@ components:
           parameterType: LIST
         pipelinechannel--plan-packing-parts-loop-item:
           parameterType: STRING
-  comp-for-loop-14:
+  comp-for-loop-15:
     dag:
       tasks:
         validate-files-2:
@@ -1490,12 +1410,12 @@ components:
           parameterType: LIST
         pipelinechannel--plan-validation-2-Output-loop-item:
           parameterType: STRING
-  comp-for-loop-15:
+  comp-for-loop-16:
     dag:
       tasks:
-        condition-16:
+        condition-17:
           componentRef:
-            name: comp-condition-16
+            name: comp-condition-17
           inputs:
             artifacts:
               pipelinechannel--plan-pooling-plan:
@@ -1513,9 +1433,9 @@ components:
             name: on a GPU
           triggerPolicy:
             condition: inputs.parameter_values['pipelinechannel--use_gpu'] == true
-        condition-17:
+        condition-18:
           componentRef:
-            name: comp-condition-17
+            name: comp-condition-18
           inputs:
             artifacts:
               pipelinechannel--plan-pooling-plan:
@@ -1548,7 +1468,7 @@ components:
           parameterType: STRING
         pipelinechannel--use_gpu:
           parameterType: BOOLEAN
-  comp-for-loop-18:
+  comp-for-loop-19:
     dag:
       tasks:
         count-values-2:
@@ -1582,7 +1502,87 @@ components:
           parameterType: LIST
         pipelinechannel--plan-statistics-2-Output-loop-item:
           parameterType: STRING
-  comp-for-loop-19:
+  comp-for-loop-20:
+    dag:
+      tasks:
+        for-loop-21:
+          componentRef:
+            name: comp-for-loop-21
+          inputs:
+            artifacts:
+              pipelinechannel--plan-statistics-2-plan:
+                componentInputArtifact: pipelinechannel--plan-statistics-2-plan
+            parameters:
+              pipelinechannel--check-parameters-speech_spread:
+                componentInputParameter: pipelinechannel--check-parameters-speech_spread
+              pipelinechannel--merge-statistics-2-totals_parts:
+                componentInputParameter: pipelinechannel--merge-statistics-2-totals_parts
+          parameterIterator:
+            itemInput: pipelinechannel--merge-statistics-2-totals_parts-loop-item
+            items:
+              inputParameter: pipelinechannel--merge-statistics-2-totals_parts
+          taskInfo:
+            name: totals
+        for-loop-22:
+          componentRef:
+            name: comp-for-loop-22
+          dependentTasks:
+          - for-loop-21
+          inputs:
+            artifacts:
+              pipelinechannel--plan-statistics-2-plan:
+                componentInputArtifact: pipelinechannel--plan-statistics-2-plan
+            parameters:
+              pipelinechannel--check-parameters-speech_spread:
+                componentInputParameter: pipelinechannel--check-parameters-speech_spread
+              pipelinechannel--merge-statistics-2-histogram_parts:
+                componentInputParameter: pipelinechannel--merge-statistics-2-histogram_parts
+          parameterIterator:
+            itemInput: pipelinechannel--merge-statistics-2-histogram_parts-loop-item
+            items:
+              inputParameter: pipelinechannel--merge-statistics-2-histogram_parts
+          taskInfo:
+            name: pass two
+        for-loop-23:
+          componentRef:
+            name: comp-for-loop-23
+          dependentTasks:
+          - for-loop-22
+          inputs:
+            artifacts:
+              pipelinechannel--plan-statistics-2-plan:
+                componentInputArtifact: pipelinechannel--plan-statistics-2-plan
+            parameters:
+              pipelinechannel--check-parameters-speech_spread:
+                componentInputParameter: pipelinechannel--check-parameters-speech_spread
+              pipelinechannel--merge-statistics-2-quantiles_parts:
+                componentInputParameter: pipelinechannel--merge-statistics-2-quantiles_parts
+          parameterIterator:
+            itemInput: pipelinechannel--merge-statistics-2-quantiles_parts-loop-item
+            items:
+              inputParameter: pipelinechannel--merge-statistics-2-quantiles_parts
+          taskInfo:
+            name: quantiles
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan-statistics-2-plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--check-parameters-speech_spread:
+          parameterType: BOOLEAN
+        pipelinechannel--merge-statistics-2-Output:
+          parameterType: LIST
+        pipelinechannel--merge-statistics-2-Output-loop-item:
+          parameterType: STRING
+        pipelinechannel--merge-statistics-2-histogram_parts:
+          parameterType: LIST
+        pipelinechannel--merge-statistics-2-quantiles_parts:
+          parameterType: LIST
+        pipelinechannel--merge-statistics-2-totals_parts:
+          parameterType: LIST
+  comp-for-loop-21:
     dag:
       tasks:
         add-counts-2:
@@ -1616,7 +1616,7 @@ components:
           parameterType: LIST
         pipelinechannel--merge-statistics-2-totals_parts-loop-item:
           parameterType: STRING
-  comp-for-loop-20:
+  comp-for-loop-22:
     dag:
       tasks:
         fill-histogram-2:
@@ -1650,7 +1650,7 @@ components:
           parameterType: LIST
         pipelinechannel--merge-statistics-2-histogram_parts-loop-item:
           parameterType: STRING
-  comp-for-loop-21:
+  comp-for-loop-23:
     dag:
       tasks:
         pick-quantiles-2:
@@ -1684,7 +1684,7 @@ components:
           parameterType: LIST
         pipelinechannel--merge-statistics-2-quantiles_parts-loop-item:
           parameterType: STRING
-  comp-for-loop-24:
+  comp-for-loop-26:
     dag:
       tasks:
         validate-files-3:
@@ -1718,7 +1718,7 @@ components:
           parameterType: LIST
         pipelinechannel--plan-validation-3-Output-loop-item:
           parameterType: STRING
-  comp-for-loop-25:
+  comp-for-loop-27:
     dag:
       tasks:
         build-shard:
@@ -1823,6 +1823,86 @@ components:
   comp-for-loop-6:
     dag:
       tasks:
+        for-loop-7:
+          componentRef:
+            name: comp-for-loop-7
+          inputs:
+            artifacts:
+              pipelinechannel--plan-statistics-plan:
+                componentInputArtifact: pipelinechannel--plan-statistics-plan
+            parameters:
+              pipelinechannel--check-parameters-latents_spread:
+                componentInputParameter: pipelinechannel--check-parameters-latents_spread
+              pipelinechannel--merge-statistics-totals_parts:
+                componentInputParameter: pipelinechannel--merge-statistics-totals_parts
+          parameterIterator:
+            itemInput: pipelinechannel--merge-statistics-totals_parts-loop-item
+            items:
+              inputParameter: pipelinechannel--merge-statistics-totals_parts
+          taskInfo:
+            name: totals
+        for-loop-8:
+          componentRef:
+            name: comp-for-loop-8
+          dependentTasks:
+          - for-loop-7
+          inputs:
+            artifacts:
+              pipelinechannel--plan-statistics-plan:
+                componentInputArtifact: pipelinechannel--plan-statistics-plan
+            parameters:
+              pipelinechannel--check-parameters-latents_spread:
+                componentInputParameter: pipelinechannel--check-parameters-latents_spread
+              pipelinechannel--merge-statistics-histogram_parts:
+                componentInputParameter: pipelinechannel--merge-statistics-histogram_parts
+          parameterIterator:
+            itemInput: pipelinechannel--merge-statistics-histogram_parts-loop-item
+            items:
+              inputParameter: pipelinechannel--merge-statistics-histogram_parts
+          taskInfo:
+            name: pass two
+        for-loop-9:
+          componentRef:
+            name: comp-for-loop-9
+          dependentTasks:
+          - for-loop-8
+          inputs:
+            artifacts:
+              pipelinechannel--plan-statistics-plan:
+                componentInputArtifact: pipelinechannel--plan-statistics-plan
+            parameters:
+              pipelinechannel--check-parameters-latents_spread:
+                componentInputParameter: pipelinechannel--check-parameters-latents_spread
+              pipelinechannel--merge-statistics-quantiles_parts:
+                componentInputParameter: pipelinechannel--merge-statistics-quantiles_parts
+          parameterIterator:
+            itemInput: pipelinechannel--merge-statistics-quantiles_parts-loop-item
+            items:
+              inputParameter: pipelinechannel--merge-statistics-quantiles_parts
+          taskInfo:
+            name: quantiles
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan-statistics-plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--check-parameters-latents_spread:
+          parameterType: BOOLEAN
+        pipelinechannel--merge-statistics-Output:
+          parameterType: LIST
+        pipelinechannel--merge-statistics-Output-loop-item:
+          parameterType: STRING
+        pipelinechannel--merge-statistics-histogram_parts:
+          parameterType: LIST
+        pipelinechannel--merge-statistics-quantiles_parts:
+          parameterType: LIST
+        pipelinechannel--merge-statistics-totals_parts:
+          parameterType: LIST
+  comp-for-loop-7:
+    dag:
+      tasks:
         add-counts:
           cachingOptions: {}
           componentRef:
@@ -1854,7 +1934,7 @@ components:
           parameterType: LIST
         pipelinechannel--merge-statistics-totals_parts-loop-item:
           parameterType: STRING
-  comp-for-loop-7:
+  comp-for-loop-8:
     dag:
       tasks:
         fill-histogram:
@@ -1887,50 +1967,6 @@ components:
         pipelinechannel--merge-statistics-histogram_parts:
           parameterType: LIST
         pipelinechannel--merge-statistics-histogram_parts-loop-item:
-          parameterType: STRING
-  comp-for-loop-7:
-    dag:
-      tasks:
-        compare-with-baseline:
-          cachingOptions: {}
-          componentRef:
-            name: comp-compare-with-baseline
-          inputs:
-            parameters:
-              branch:
-                componentInputParameter: pipelinechannel--check-parameters-latents_comparisons-loop-item
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: compare-with-baseline
-        drift-gate:
-          cachingOptions: {}
-          componentRef:
-            name: comp-drift-gate
-          dependentTasks:
-          - compare-with-baseline
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: compare-with-baseline
-          taskInfo:
-            name: drift-gate
-    inputDefinitions:
-      parameters:
-        pipelinechannel--check-parameters-latents_comparisons:
-          parameterType: LIST
-        pipelinechannel--check-parameters-latents_comparisons-loop-item:
-          parameterType: STRING
-        pipelinechannel--check-parameters-latents_spread:
-          parameterType: BOOLEAN
-        pipelinechannel--check-parameters-run:
           parameterType: STRING
   comp-for-loop-9:
     dag:
@@ -2079,6 +2115,8 @@ components:
           parameterType: LIST
     outputDefinitions:
       parameters:
+        Output:
+          parameterType: LIST
         histogram_parts:
           parameterType: LIST
         quantiles_parts:
@@ -2098,6 +2136,8 @@ components:
           parameterType: LIST
     outputDefinitions:
       parameters:
+        Output:
+          parameterType: LIST
         histogram_parts:
           parameterType: LIST
         quantiles_parts:
@@ -3190,7 +3230,7 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef merge_statistics(plan: Input[Artifact], parts: list[str]) ->\
-          \ NamedTuple(\"Parts\", totals_parts=list[str], histogram_parts=list[str],\
+          \ NamedTuple(\"Parts\", Output=list[str], totals_parts=list[str], histogram_parts=list[str],\
           \ quantiles_parts=list[str]):\n    \"\"\"Check pass one, and decide what\
           \ is left to do.\"\"\"\n    from tensormill.components import runtime\n\n\
           \    return runtime.route(\"count\", plan, parts)\n\n"
@@ -3222,7 +3262,7 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef merge_statistics(plan: Input[Artifact], parts: list[str]) ->\
-          \ NamedTuple(\"Parts\", totals_parts=list[str], histogram_parts=list[str],\
+          \ NamedTuple(\"Parts\", Output=list[str], totals_parts=list[str], histogram_parts=list[str],\
           \ quantiles_parts=list[str]):\n    \"\"\"Check pass one, and decide what\
           \ is left to do.\"\"\"\n    from tensormill.components import runtime\n\n\
           \    return runtime.route(\"count\", plan, parts)\n\n"

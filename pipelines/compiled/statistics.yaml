@@ -92,6 +92,18 @@ components:
               pipelinechannel--plan-statistics-plan:
                 componentInputArtifact: pipelinechannel--plan-statistics-plan
             parameters:
+              pipelinechannel--merge-statistics-Output:
+                taskOutputParameter:
+                  outputParameterKey: Output
+                  producerTask: merge-statistics
+              pipelinechannel--merge-statistics-histogram_parts:
+                taskOutputParameter:
+                  outputParameterKey: histogram_parts
+                  producerTask: merge-statistics
+              pipelinechannel--merge-statistics-quantiles_parts:
+                taskOutputParameter:
+                  outputParameterKey: quantiles_parts
+                  producerTask: merge-statistics
               pipelinechannel--merge-statistics-totals_parts:
                 taskOutputParameter:
                   outputParameterKey: totals_parts
@@ -99,63 +111,17 @@ components:
               pipelinechannel--plan-statistics-Output:
                 componentInputParameter: pipelinechannel--plan-statistics-Output
           parameterIterator:
-            itemInput: pipelinechannel--merge-statistics-totals_parts-loop-item
+            itemInput: pipelinechannel--merge-statistics-Output-loop-item
             items:
-              inputParameter: pipelinechannel--merge-statistics-totals_parts
+              inputParameter: pipelinechannel--merge-statistics-Output
           taskInfo:
-            name: totals
-        for-loop-5:
-          componentRef:
-            name: comp-for-loop-5
-          dependentTasks:
-          - for-loop-4
-          - merge-statistics
-          inputs:
-            artifacts:
-              pipelinechannel--plan-statistics-plan:
-                componentInputArtifact: pipelinechannel--plan-statistics-plan
-            parameters:
-              pipelinechannel--merge-statistics-histogram_parts:
-                taskOutputParameter:
-                  outputParameterKey: histogram_parts
-                  producerTask: merge-statistics
-              pipelinechannel--plan-statistics-Output:
-                componentInputParameter: pipelinechannel--plan-statistics-Output
-          parameterIterator:
-            itemInput: pipelinechannel--merge-statistics-histogram_parts-loop-item
-            items:
-              inputParameter: pipelinechannel--merge-statistics-histogram_parts
-          taskInfo:
-            name: pass two
-        for-loop-6:
-          componentRef:
-            name: comp-for-loop-6
-          dependentTasks:
-          - for-loop-5
-          - merge-statistics
-          inputs:
-            artifacts:
-              pipelinechannel--plan-statistics-plan:
-                componentInputArtifact: pipelinechannel--plan-statistics-plan
-            parameters:
-              pipelinechannel--merge-statistics-quantiles_parts:
-                taskOutputParameter:
-                  outputParameterKey: quantiles_parts
-                  producerTask: merge-statistics
-              pipelinechannel--plan-statistics-Output:
-                componentInputParameter: pipelinechannel--plan-statistics-Output
-          parameterIterator:
-            itemInput: pipelinechannel--merge-statistics-quantiles_parts-loop-item
-            items:
-              inputParameter: pipelinechannel--merge-statistics-quantiles_parts
-          taskInfo:
-            name: quantiles
+            name: what is left
         merge-histogram:
           cachingOptions: {}
           componentRef:
             name: comp-merge-histogram
           dependentTasks:
-          - for-loop-6
+          - for-loop-4
           inputs:
             artifacts:
               plan:
@@ -257,6 +223,86 @@ components:
   comp-for-loop-4:
     dag:
       tasks:
+        for-loop-5:
+          componentRef:
+            name: comp-for-loop-5
+          inputs:
+            artifacts:
+              pipelinechannel--plan-statistics-plan:
+                componentInputArtifact: pipelinechannel--plan-statistics-plan
+            parameters:
+              pipelinechannel--merge-statistics-totals_parts:
+                componentInputParameter: pipelinechannel--merge-statistics-totals_parts
+              pipelinechannel--plan-statistics-Output:
+                componentInputParameter: pipelinechannel--plan-statistics-Output
+          parameterIterator:
+            itemInput: pipelinechannel--merge-statistics-totals_parts-loop-item
+            items:
+              inputParameter: pipelinechannel--merge-statistics-totals_parts
+          taskInfo:
+            name: totals
+        for-loop-6:
+          componentRef:
+            name: comp-for-loop-6
+          dependentTasks:
+          - for-loop-5
+          inputs:
+            artifacts:
+              pipelinechannel--plan-statistics-plan:
+                componentInputArtifact: pipelinechannel--plan-statistics-plan
+            parameters:
+              pipelinechannel--merge-statistics-histogram_parts:
+                componentInputParameter: pipelinechannel--merge-statistics-histogram_parts
+              pipelinechannel--plan-statistics-Output:
+                componentInputParameter: pipelinechannel--plan-statistics-Output
+          parameterIterator:
+            itemInput: pipelinechannel--merge-statistics-histogram_parts-loop-item
+            items:
+              inputParameter: pipelinechannel--merge-statistics-histogram_parts
+          taskInfo:
+            name: pass two
+        for-loop-7:
+          componentRef:
+            name: comp-for-loop-7
+          dependentTasks:
+          - for-loop-6
+          inputs:
+            artifacts:
+              pipelinechannel--plan-statistics-plan:
+                componentInputArtifact: pipelinechannel--plan-statistics-plan
+            parameters:
+              pipelinechannel--merge-statistics-quantiles_parts:
+                componentInputParameter: pipelinechannel--merge-statistics-quantiles_parts
+              pipelinechannel--plan-statistics-Output:
+                componentInputParameter: pipelinechannel--plan-statistics-Output
+          parameterIterator:
+            itemInput: pipelinechannel--merge-statistics-quantiles_parts-loop-item
+            items:
+              inputParameter: pipelinechannel--merge-statistics-quantiles_parts
+          taskInfo:
+            name: quantiles
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan-statistics-plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--merge-statistics-Output:
+          parameterType: LIST
+        pipelinechannel--merge-statistics-Output-loop-item:
+          parameterType: STRING
+        pipelinechannel--merge-statistics-histogram_parts:
+          parameterType: LIST
+        pipelinechannel--merge-statistics-quantiles_parts:
+          parameterType: LIST
+        pipelinechannel--merge-statistics-totals_parts:
+          parameterType: LIST
+        pipelinechannel--plan-statistics-Output:
+          parameterType: BOOLEAN
+  comp-for-loop-5:
+    dag:
+      tasks:
         add-counts:
           cachingOptions: {}
           componentRef:
@@ -288,7 +334,7 @@ components:
           parameterType: STRING
         pipelinechannel--plan-statistics-Output:
           parameterType: BOOLEAN
-  comp-for-loop-5:
+  comp-for-loop-6:
     dag:
       tasks:
         fill-histogram:
@@ -322,7 +368,7 @@ components:
           parameterType: STRING
         pipelinechannel--plan-statistics-Output:
           parameterType: BOOLEAN
-  comp-for-loop-6:
+  comp-for-loop-7:
     dag:
       tasks:
         pick-quantiles:
@@ -394,6 +440,8 @@ components:
           parameterType: LIST
     outputDefinitions:
       parameters:
+        Output:
+          parameterType: LIST
         histogram_parts:
           parameterType: LIST
         quantiles_parts:
@@ -676,7 +724,7 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef merge_statistics(plan: Input[Artifact], parts: list[str]) ->\
-          \ NamedTuple(\"Parts\", totals_parts=list[str], histogram_parts=list[str],\
+          \ NamedTuple(\"Parts\", Output=list[str], totals_parts=list[str], histogram_parts=list[str],\
           \ quantiles_parts=list[str]):\n    \"\"\"Check pass one, and decide what\
           \ is left to do.\"\"\"\n    from tensormill.components import runtime\n\n\
           \    return runtime.route(\"count\", plan, parts)\n\n"

@@ -21,9 +21,8 @@ def warm() -> None:
                 for legacy in (False, True):
                     out = f"{scratch}/stats-{bins}-{legacy}"
                     stats(data, out, bins=bins, legacy_bins=legacy, unit_size=64, workers=1, no_report=True)
-    kernels.mark_pages(
-        np.zeros((1, 1, kernels.LANES), np.uint16), 1, np.zeros(kernels.LANES, np.uint64)
-    )  # Wide data's.
+    # Only thousands of dimensions would reach this one.
+    kernels.mark_pages(np.zeros((1, 1, kernels.LANES), np.uint16), 1, np.zeros(kernels.LANES, np.uint64))
     for dtype in (np.float32, np.float64, np.int64):
         with tempfile.TemporaryDirectory() as scratch:
             (data := Path(scratch, "data")).mkdir()

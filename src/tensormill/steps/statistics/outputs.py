@@ -10,6 +10,7 @@ from tensormill.distributions import exports, publishing, stats_file
 from tensormill.distributions.figures import Figures
 from tensormill.engine.publish import Outputs
 from tensormill.errors import counted
+from tensormill.files.documents import Json
 from tensormill.steps.statistics.settings import StatsSettings
 
 _REASONS = 5
@@ -33,7 +34,7 @@ def publish(
     passed_over: Mapping[str, str],
     any_named: bool,
     note: str,
-    details: documents.Json,
+    details: Json,
 ) -> None:
     """`counts` need hold only what the passes found. `any_named` is whether any `Opened.named` was set."""
     features = [_described(*pair, settings) for pair in zip(counts, selection.features, strict=True)]
