@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from tensormill import storage
 from tensormill.engine.job import AnyJob
+from tensormill.engine.pods import Pod
 from tensormill.engine.step import AnyStep
 from tensormill.errors import UsageError
 
@@ -14,6 +15,13 @@ SHARE_BYTES = 1 << 30
 SHARE_FILES = 10_000
 """One pod's share. It takes about as long as the pods that a fan-out adds take to start."""
 _MOST_FOLDING = 32
+
+
+class Loop(NamedTuple):
+    name: str
+    title: str
+    pod: Pod
+    is_fold: bool
 
 
 def checked(choice: Any) -> str:
@@ -43,15 +51,15 @@ def loops(step: AnyStep) -> int:
     return sum(1 for each in step.passes if each.work_pod)
 
 
-def loops_after(step: AnyStep, pass_name: str) -> list[tuple[str, bool]]:
-    """The name of each loop that follows a pass's own, and whether it is a fold's."""
+def loops_after(step: AnyStep, pass_name: str) -> list[Loop]:
+    """The loops that follow a pass's own."""
     found = []
     for each in step.passes:
         if each.work_pod:
-            found.append((each.name, False))
+            found.append(Loop(each.name, each.title or each.name, each.work_pod, is_fold=False))
         if each.fold:
-            found.append((each.fold.name, True))
-    return found[found.index((pass_name, False)) + 1 :]
+            found.append(Loop(each.fold.name, each.fold.title, each.fold.pod, is_fold=True))
+    return found[[loop.name for loop in found].index(pass_name) + 1 :]
 
 
 def workers_to_fold(shares: int, workers: int) -> int:

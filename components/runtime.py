@@ -136,10 +136,7 @@ def merge(pass_name: str, artifact: Any, outputs: Parameters | None = None, *, w
 
 
 def route(pass_name: str, artifact: Any, parts: Sequence[str]) -> tuple[list[str], ...]:
-    """Prepare a pass's fold, and do it here if it is small.
-
-    It returns one part if any later loop has work, and then the parts of each of those loops.
-    """
+    """Prepare a pass's fold, and return the parts of every later loop. A small fold is done here, and has none."""
     planned = Planned.load(artifact)
     step, most = planned.step, max(1, len(parts))
 
@@ -150,10 +147,10 @@ def route(pass_name: str, artifact: Any, parts: Sequence[str]) -> tuple[list[str
     with task.running(f"{step.name}: {pass_name} merge", planned.out):
         step.merge(pass_name, planned.jobs, fold_if_small)
         counts = []
-        for name, is_fold in fan_out.loops_after(step, pass_name):
-            left = len(step.unfinished(name, step.units(name, planned.jobs)))
-            counts.append(fan_out.workers_to_fold(left, most) if is_fold else min(left, most))
-    return ONE_PART if any(counts) else [], *map(fan_out.parts, counts)
+        for loop in fan_out.loops_after(step, pass_name):
+            left = len(step.unfinished(loop.name, step.units(loop.name, planned.jobs)))
+            counts.append(fan_out.workers_to_fold(left, most) if loop.is_fold else min(left, most))
+    return tuple(map(fan_out.parts, counts))
 
 
 def gate(artifact: Any) -> str:

@@ -99,6 +99,8 @@ def _check_pods(step: AnyStep) -> None:
         needs_merge_pod = each.merge or not each.work_pod or each is step.passes[-1]
         if needs_merge_pod and not each.merge_pod:
             raise ValueError(f"{step.name}: the pass {each.name} needs a merge_pod.")
+        if each.fold and not step.passes[0].fold:
+            raise ValueError(f"{step.name}: only a first pass that prepares a fold can share out later folds.")
         if each.fold and each.fold.prepare and (each.merge or not each.merge_pod):
             raise ValueError(f"{step.name}: {each.name} prepares a fold: give it a merge_pod, and no merge.")
         if each.gpu_pod and not (each.work_pod and "device" in step.settings.model_fields):
