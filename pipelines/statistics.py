@@ -13,20 +13,24 @@ from tensormill.components.statistics.component import add_counts, count_values,
 from tensormill.steps.statistics.settings import StatsSettings
 
 
+# A pipeline of its own, because kfp.local can loop over a task's named outputs only within an inner group.
+@dsl.pipeline(name="rest-of-statistics")  # type: ignore[untyped-decorator]
+def _later_loops(plan: dsl.Input[dsl.Artifact], totals_parts: list[str], histogram_parts: list[str], quantiles_parts: list[str]) -> None:
+    with dsl.ParallelFor(totals_parts, name="totals") as part:
+        add_counts_task = add_counts(plan=plan, part=part)
+    with dsl.ParallelFor(histogram_parts, name="pass two") as part:
+        fill_histogram_task = fill_histogram(plan=plan, part=part).after(add_counts_task)
+    with dsl.ParallelFor(quantiles_parts, name="quantiles") as part:
+        pick_quantiles(plan=plan, part=part).after(fill_histogram_task)
+
+
 def spread(plan: Any, parts: Any) -> Any:
     """Add the tasks that spread a plan's passes over pods, and return the last."""
     with dsl.ParallelFor(parts, name="pass one") as part:
         count_values_task = count_values(plan=plan, part=part)
-    merge_statistics_task = merge_statistics(plan=plan, parts=parts).after(count_values_task)
-    # Once, or not at all. kfp.local loops over a named output only within a group, and no task can follow an If.
-    with dsl.ParallelFor(merge_statistics_task.outputs["Output"], name="what is left"):
-        with dsl.ParallelFor(merge_statistics_task.outputs["totals_parts"], name="totals") as part:
-            add_counts_task = add_counts(plan=plan, part=part)
-        with dsl.ParallelFor(merge_statistics_task.outputs["histogram_parts"], name="pass two") as part:
-            fill_histogram_task = fill_histogram(plan=plan, part=part).after(add_counts_task)
-        with dsl.ParallelFor(merge_statistics_task.outputs["quantiles_parts"], name="quantiles") as part:
-            pick_quantiles_task = pick_quantiles(plan=plan, part=part).after(fill_histogram_task)
-    return merge_histogram(plan=plan).after(pick_quantiles_task)
+    chosen = merge_statistics(plan=plan, parts=parts).after(count_values_task).outputs
+    later_loops = _later_loops(plan=plan, **chosen)
+    return merge_histogram(plan=plan).after(later_loops)
 
 
 def _follow(route: dict[str, Any]) -> str:

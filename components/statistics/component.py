@@ -101,7 +101,7 @@ def add_counts(plan: Input[Artifact], part: str) -> None:
 
 
 @component(Size("1", "1536Mi"))
-def merge_statistics(plan: Input[Artifact], parts: list[str]) -> NamedTuple("Parts", Output=list[str], totals_parts=list[str], histogram_parts=list[str], quantiles_parts=list[str]):
+def merge_statistics(plan: Input[Artifact], parts: list[str]) -> NamedTuple("Parts", totals_parts=list[str], histogram_parts=list[str], quantiles_parts=list[str]):
     """Check pass one, and decide what is left to do."""
     from tensormill.components import runtime
 

@@ -170,159 +170,6 @@ components:
         for-loop-11:
           componentRef:
             name: comp-for-loop-11
-          inputs:
-            artifacts:
-              pipelinechannel--plan-packing-plan:
-                componentInputArtifact: pipelinechannel--plan-packing-plan
-            parameters:
-              pipelinechannel--check-parameters-latents_spread:
-                componentInputParameter: pipelinechannel--check-parameters-latents_spread
-              pipelinechannel--plan-packing-Output:
-                componentInputParameter: pipelinechannel--plan-packing-Output
-              pipelinechannel--plan-packing-parts:
-                componentInputParameter: pipelinechannel--plan-packing-parts
-          parameterIterator:
-            itemInput: pipelinechannel--plan-packing-parts-loop-item
-            items:
-              inputParameter: pipelinechannel--plan-packing-parts
-          taskInfo:
-            name: pack
-        merge-packing:
-          cachingOptions: {}
-          componentRef:
-            name: comp-merge-packing
-          dependentTasks:
-          - for-loop-11
-          inputs:
-            artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan-packing-plan
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: merge-packing
-        mix-roots:
-          cachingOptions: {}
-          componentRef:
-            name: comp-mix-roots
-          dependentTasks:
-          - merge-packing
-          inputs:
-            parameters:
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: mix-roots
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan-packing-plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--check-parameters-latents_spread:
-          parameterType: BOOLEAN
-        pipelinechannel--check-parameters-run:
-          parameterType: STRING
-        pipelinechannel--plan-packing-Output:
-          parameterType: BOOLEAN
-        pipelinechannel--plan-packing-parts:
-          parameterType: LIST
-  comp-condition-12:
-    dag:
-      tasks:
-        prepare-speech:
-          cachingOptions: {}
-          componentRef:
-            name: comp-prepare-speech
-          inputs:
-            parameters:
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          taskInfo:
-            name: prepare-speech
-    inputDefinitions:
-      parameters:
-        pipelinechannel--check-parameters-run:
-          parameterType: STRING
-        pipelinechannel--check-parameters-speech_in_one_pod:
-          parameterType: BOOLEAN
-  comp-condition-13:
-    dag:
-      tasks:
-        prepare-speech:
-          cachingOptions: {}
-          componentRef:
-            name: comp-prepare-speech
-          inputs:
-            parameters:
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          taskInfo:
-            name: prepare-speech
-    inputDefinitions:
-      parameters:
-        pipelinechannel--check-parameters-run:
-          parameterType: STRING
-        pipelinechannel--check-parameters-speech_in_one_pod:
-          parameterType: BOOLEAN
-  comp-condition-11:
-    dag:
-      tasks:
-        prepare-speech-on-gpu:
-          cachingOptions: {}
-          componentRef:
-            name: comp-prepare-speech-on-gpu
-          dependentTasks:
-          - validate-speech
-          inputs:
-            parameters:
-              accelerator_type:
-                runtimeValue:
-                  constant: '{{$.inputs.parameters[''pipelinechannel--accelerator_type'']}}'
-              pipelinechannel--accelerator_type:
-                componentInputParameter: pipelinechannel--accelerator_type
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: prepare-speech-on-gpu
-        validate-speech:
-          cachingOptions: {}
-          componentRef:
-            name: comp-validate-speech
-          inputs:
-            parameters:
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          taskInfo:
-            name: validate-speech
-    inputDefinitions:
-      parameters:
-        pipelinechannel--accelerator_type:
-          parameterType: STRING
-        pipelinechannel--check-parameters-run:
-          parameterType: STRING
-        pipelinechannel--check-parameters-speech_on_one_gpu:
-          parameterType: BOOLEAN
-  comp-condition-14:
-    dag:
-      tasks:
-        for-loop-15:
-          componentRef:
-            name: comp-for-loop-15
           dependentTasks:
           - plan-validation-2
           inputs:
@@ -344,9 +191,9 @@ components:
               inputParameter: pipelinechannel--plan-validation-2-Output
           taskInfo:
             name: validate
-        for-loop-16:
+        for-loop-12:
           componentRef:
-            name: comp-for-loop-16
+            name: comp-for-loop-12
           dependentTasks:
           - plan-pooling
           inputs:
@@ -372,9 +219,9 @@ components:
               inputParameter: pipelinechannel--plan-pooling-Output
           taskInfo:
             name: pool
-        for-loop-19:
+        for-loop-15:
           componentRef:
-            name: comp-for-loop-19
+            name: comp-for-loop-15
           dependentTasks:
           - plan-statistics-2
           inputs:
@@ -396,50 +243,13 @@ components:
               inputParameter: pipelinechannel--plan-statistics-2-Output
           taskInfo:
             name: pass one
-        for-loop-20:
-          componentRef:
-            name: comp-for-loop-20
-          dependentTasks:
-          - merge-statistics-2
-          - plan-statistics-2
-          inputs:
-            artifacts:
-              pipelinechannel--plan-statistics-2-plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-statistics-2
-            parameters:
-              pipelinechannel--check-parameters-speech_spread:
-                componentInputParameter: pipelinechannel--check-parameters-speech_spread
-              pipelinechannel--merge-statistics-2-Output:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: merge-statistics-2
-              pipelinechannel--merge-statistics-2-histogram_parts:
-                taskOutputParameter:
-                  outputParameterKey: histogram_parts
-                  producerTask: merge-statistics-2
-              pipelinechannel--merge-statistics-2-quantiles_parts:
-                taskOutputParameter:
-                  outputParameterKey: quantiles_parts
-                  producerTask: merge-statistics-2
-              pipelinechannel--merge-statistics-2-totals_parts:
-                taskOutputParameter:
-                  outputParameterKey: totals_parts
-                  producerTask: merge-statistics-2
-          parameterIterator:
-            itemInput: pipelinechannel--merge-statistics-2-Output-loop-item
-            items:
-              inputParameter: pipelinechannel--merge-statistics-2-Output
-          taskInfo:
-            name: what is left
         merge-histogram-2:
           cachingOptions: {}
           componentRef:
             name: comp-merge-histogram-2
           dependentTasks:
-          - for-loop-20
           - plan-statistics-2
+          - rest-of-statistics-2
           inputs:
             artifacts:
               plan:
@@ -458,7 +268,7 @@ components:
           componentRef:
             name: comp-merge-pooling
           dependentTasks:
-          - for-loop-16
+          - for-loop-12
           - plan-pooling
           inputs:
             artifacts:
@@ -478,7 +288,7 @@ components:
           componentRef:
             name: comp-merge-statistics-2
           dependentTasks:
-          - for-loop-19
+          - for-loop-15
           - plan-statistics-2
           inputs:
             artifacts:
@@ -503,7 +313,7 @@ components:
           componentRef:
             name: comp-merge-validation-2
           dependentTasks:
-          - for-loop-15
+          - for-loop-11
           - plan-validation-2
           inputs:
             artifacts:
@@ -573,6 +383,35 @@ components:
             maxRetryCount: 3
           taskInfo:
             name: plan-validation-2
+        rest-of-statistics-2:
+          cachingOptions:
+            enableCache: true
+          componentRef:
+            name: comp-rest-of-statistics-2
+          dependentTasks:
+          - merge-statistics-2
+          - plan-statistics-2
+          inputs:
+            artifacts:
+              plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: plan-statistics-2
+            parameters:
+              histogram_parts:
+                taskOutputParameter:
+                  outputParameterKey: histogram_parts
+                  producerTask: merge-statistics-2
+              quantiles_parts:
+                taskOutputParameter:
+                  outputParameterKey: quantiles_parts
+                  producerTask: merge-statistics-2
+              totals_parts:
+                taskOutputParameter:
+                  outputParameterKey: totals_parts
+                  producerTask: merge-statistics-2
+          taskInfo:
+            name: rest-of-statistics-2
         validation-gate-2:
           cachingOptions: {}
           componentRef:
@@ -600,7 +439,7 @@ components:
           parameterType: BOOLEAN
         pipelinechannel--use_gpu:
           parameterType: BOOLEAN
-  comp-condition-17:
+  comp-condition-13:
     dag:
       tasks:
         pool-on-gpu:
@@ -641,7 +480,7 @@ components:
           parameterType: STRING
         pipelinechannel--use_gpu:
           parameterType: BOOLEAN
-  comp-condition-18:
+  comp-condition-14:
     dag:
       tasks:
         pool-on-cpu:
@@ -675,26 +514,7 @@ components:
           parameterType: STRING
         pipelinechannel--use_gpu:
           parameterType: BOOLEAN
-  comp-condition-2:
-    dag:
-      tasks:
-        prepare-latents:
-          cachingOptions: {}
-          componentRef:
-            name: comp-prepare-latents
-          inputs:
-            parameters:
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          taskInfo:
-            name: prepare-latents
-    inputDefinitions:
-      parameters:
-        pipelinechannel--check-parameters-latents_in_one_pod:
-          parameterType: BOOLEAN
-        pipelinechannel--check-parameters-run:
-          parameterType: STRING
-  comp-condition-24:
+  comp-condition-16:
     dag:
       tasks:
         prepare-index:
@@ -713,12 +533,12 @@ components:
           parameterType: BOOLEAN
         pipelinechannel--check-parameters-run:
           parameterType: STRING
-  comp-condition-25:
+  comp-condition-17:
     dag:
       tasks:
-        for-loop-26:
+        for-loop-18:
           componentRef:
-            name: comp-for-loop-26
+            name: comp-for-loop-18
           dependentTasks:
           - plan-validation-3
           inputs:
@@ -740,9 +560,9 @@ components:
               inputParameter: pipelinechannel--plan-validation-3-Output
           taskInfo:
             name: validate
-        for-loop-27:
+        for-loop-19:
           componentRef:
-            name: comp-for-loop-27
+            name: comp-for-loop-19
           dependentTasks:
           - plan-sharding
           inputs:
@@ -769,7 +589,7 @@ components:
           componentRef:
             name: comp-merge-validation-3
           dependentTasks:
-          - for-loop-26
+          - for-loop-18
           - plan-validation-3
           inputs:
             artifacts:
@@ -839,7 +659,7 @@ components:
           componentRef:
             name: comp-verify-shards
           dependentTasks:
-          - for-loop-27
+          - for-loop-19
           - plan-sharding
           inputs:
             artifacts:
@@ -860,12 +680,31 @@ components:
           parameterType: BOOLEAN
         pipelinechannel--check-parameters-run:
           parameterType: STRING
+  comp-condition-2:
+    dag:
+      tasks:
+        prepare-latents:
+          cachingOptions: {}
+          componentRef:
+            name: comp-prepare-latents
+          inputs:
+            parameters:
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          taskInfo:
+            name: prepare-latents
+    inputDefinitions:
+      parameters:
+        pipelinechannel--check-parameters-latents_in_one_pod:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-run:
+          parameterType: STRING
   comp-condition-3:
     dag:
       tasks:
-        condition-10:
+        condition-6:
           componentRef:
-            name: comp-condition-10
+            name: comp-condition-6
           dependentTasks:
           - plan-packing
           inputs:
@@ -940,50 +779,13 @@ components:
               inputParameter: pipelinechannel--plan-statistics-Output
           taskInfo:
             name: pass one
-        for-loop-6:
-          componentRef:
-            name: comp-for-loop-6
-          dependentTasks:
-          - merge-statistics
-          - plan-statistics
-          inputs:
-            artifacts:
-              pipelinechannel--plan-statistics-plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-statistics
-            parameters:
-              pipelinechannel--check-parameters-latents_spread:
-                componentInputParameter: pipelinechannel--check-parameters-latents_spread
-              pipelinechannel--merge-statistics-Output:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: merge-statistics
-              pipelinechannel--merge-statistics-histogram_parts:
-                taskOutputParameter:
-                  outputParameterKey: histogram_parts
-                  producerTask: merge-statistics
-              pipelinechannel--merge-statistics-quantiles_parts:
-                taskOutputParameter:
-                  outputParameterKey: quantiles_parts
-                  producerTask: merge-statistics
-              pipelinechannel--merge-statistics-totals_parts:
-                taskOutputParameter:
-                  outputParameterKey: totals_parts
-                  producerTask: merge-statistics
-          parameterIterator:
-            itemInput: pipelinechannel--merge-statistics-Output-loop-item
-            items:
-              inputParameter: pipelinechannel--merge-statistics-Output
-          taskInfo:
-            name: what is left
         merge-histogram:
           cachingOptions: {}
           componentRef:
             name: comp-merge-histogram
           dependentTasks:
-          - for-loop-6
           - plan-statistics
+          - rest-of-statistics
           inputs:
             artifacts:
               plan:
@@ -1098,6 +900,35 @@ components:
             maxRetryCount: 3
           taskInfo:
             name: plan-validation
+        rest-of-statistics:
+          cachingOptions:
+            enableCache: true
+          componentRef:
+            name: comp-rest-of-statistics
+          dependentTasks:
+          - merge-statistics
+          - plan-statistics
+          inputs:
+            artifacts:
+              plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: plan-statistics
+            parameters:
+              histogram_parts:
+                taskOutputParameter:
+                  outputParameterKey: histogram_parts
+                  producerTask: merge-statistics
+              quantiles_parts:
+                taskOutputParameter:
+                  outputParameterKey: quantiles_parts
+                  producerTask: merge-statistics
+              totals_parts:
+                taskOutputParameter:
+                  outputParameterKey: totals_parts
+                  producerTask: merge-statistics
+          taskInfo:
+            name: rest-of-statistics
         validation-gate:
           cachingOptions: {}
           componentRef:
@@ -1121,6 +952,140 @@ components:
           parameterType: BOOLEAN
         pipelinechannel--check-parameters-run:
           parameterType: STRING
+  comp-condition-6:
+    dag:
+      tasks:
+        for-loop-7:
+          componentRef:
+            name: comp-for-loop-7
+          inputs:
+            artifacts:
+              pipelinechannel--plan-packing-plan:
+                componentInputArtifact: pipelinechannel--plan-packing-plan
+            parameters:
+              pipelinechannel--check-parameters-latents_spread:
+                componentInputParameter: pipelinechannel--check-parameters-latents_spread
+              pipelinechannel--plan-packing-Output:
+                componentInputParameter: pipelinechannel--plan-packing-Output
+              pipelinechannel--plan-packing-parts:
+                componentInputParameter: pipelinechannel--plan-packing-parts
+          parameterIterator:
+            itemInput: pipelinechannel--plan-packing-parts-loop-item
+            items:
+              inputParameter: pipelinechannel--plan-packing-parts
+          taskInfo:
+            name: pack
+        merge-packing:
+          cachingOptions: {}
+          componentRef:
+            name: comp-merge-packing
+          dependentTasks:
+          - for-loop-7
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan-packing-plan
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: merge-packing
+        mix-roots:
+          cachingOptions: {}
+          componentRef:
+            name: comp-mix-roots
+          dependentTasks:
+          - merge-packing
+          inputs:
+            parameters:
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: mix-roots
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan-packing-plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--check-parameters-latents_spread:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-run:
+          parameterType: STRING
+        pipelinechannel--plan-packing-Output:
+          parameterType: BOOLEAN
+        pipelinechannel--plan-packing-parts:
+          parameterType: LIST
+  comp-condition-8:
+    dag:
+      tasks:
+        prepare-speech:
+          cachingOptions: {}
+          componentRef:
+            name: comp-prepare-speech
+          inputs:
+            parameters:
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          taskInfo:
+            name: prepare-speech
+    inputDefinitions:
+      parameters:
+        pipelinechannel--check-parameters-run:
+          parameterType: STRING
+        pipelinechannel--check-parameters-speech_in_one_pod:
+          parameterType: BOOLEAN
+  comp-condition-9:
+    dag:
+      tasks:
+        prepare-speech-on-gpu:
+          cachingOptions: {}
+          componentRef:
+            name: comp-prepare-speech-on-gpu
+          dependentTasks:
+          - validate-speech
+          inputs:
+            parameters:
+              accelerator_type:
+                runtimeValue:
+                  constant: '{{$.inputs.parameters[''pipelinechannel--accelerator_type'']}}'
+              pipelinechannel--accelerator_type:
+                componentInputParameter: pipelinechannel--accelerator_type
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: prepare-speech-on-gpu
+        validate-speech:
+          cachingOptions: {}
+          componentRef:
+            name: comp-validate-speech
+          inputs:
+            parameters:
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          taskInfo:
+            name: validate-speech
+    inputDefinitions:
+      parameters:
+        pipelinechannel--accelerator_type:
+          parameterType: STRING
+        pipelinechannel--check-parameters-run:
+          parameterType: STRING
+        pipelinechannel--check-parameters-speech_on_one_gpu:
+          parameterType: BOOLEAN
   comp-count-values:
     executorLabel: exec-count-values
     inputDefinitions:
@@ -1170,53 +1135,9 @@ components:
   comp-exit-handler-1:
     dag:
       tasks:
-        condition-12:
+        condition-10:
           componentRef:
-            name: comp-condition-12
-          inputs:
-            parameters:
-              pipelinechannel--check-parameters-run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-              pipelinechannel--check-parameters-speech_in_one_pod:
-                componentInputParameter: pipelinechannel--check-parameters-speech_in_one_pod
-          taskInfo:
-            name: speech
-          triggerPolicy:
-            condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_in_one_pod']
-              == true
-        condition-13:
-          componentRef:
-            name: comp-condition-13
-          inputs:
-            parameters:
-              pipelinechannel--check-parameters-run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-              pipelinechannel--check-parameters-speech_in_one_pod:
-                componentInputParameter: pipelinechannel--check-parameters-speech_in_one_pod
-          taskInfo:
-            name: speech
-          triggerPolicy:
-            condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_in_one_pod']
-              == true
-        condition-11:
-          componentRef:
-            name: comp-condition-11
-          inputs:
-            parameters:
-              pipelinechannel--accelerator_type:
-                componentInputParameter: pipelinechannel--accelerator_type
-              pipelinechannel--check-parameters-run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-              pipelinechannel--check-parameters-speech_on_one_gpu:
-                componentInputParameter: pipelinechannel--check-parameters-speech_on_one_gpu
-          taskInfo:
-            name: speech, on a GPU
-          triggerPolicy:
-            condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_on_one_gpu']
-              == true
-        condition-14:
-          componentRef:
-            name: comp-condition-14
+            name: comp-condition-10
           inputs:
             parameters:
               pipelinechannel--accelerator_type:
@@ -1234,6 +1155,34 @@ components:
           triggerPolicy:
             condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_spread']
               == true
+        condition-16:
+          componentRef:
+            name: comp-condition-16
+          inputs:
+            parameters:
+              pipelinechannel--check-parameters-index_in_one_pod:
+                componentInputParameter: pipelinechannel--check-parameters-index_in_one_pod
+              pipelinechannel--check-parameters-run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          taskInfo:
+            name: index
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-index_in_one_pod']
+              == true
+        condition-17:
+          componentRef:
+            name: comp-condition-17
+          inputs:
+            parameters:
+              pipelinechannel--check-parameters-index_spread:
+                componentInputParameter: pipelinechannel--check-parameters-index_spread
+              pipelinechannel--check-parameters-run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          taskInfo:
+            name: index, spread
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-index_spread']
+              == true
         condition-2:
           componentRef:
             name: comp-condition-2
@@ -1247,34 +1196,6 @@ components:
             name: latents
           triggerPolicy:
             condition: inputs.parameter_values['pipelinechannel--check-parameters-latents_in_one_pod']
-              == true
-        condition-24:
-          componentRef:
-            name: comp-condition-24
-          inputs:
-            parameters:
-              pipelinechannel--check-parameters-index_in_one_pod:
-                componentInputParameter: pipelinechannel--check-parameters-index_in_one_pod
-              pipelinechannel--check-parameters-run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          taskInfo:
-            name: index
-          triggerPolicy:
-            condition: inputs.parameter_values['pipelinechannel--check-parameters-index_in_one_pod']
-              == true
-        condition-25:
-          componentRef:
-            name: comp-condition-25
-          inputs:
-            parameters:
-              pipelinechannel--check-parameters-index_spread:
-                componentInputParameter: pipelinechannel--check-parameters-index_spread
-              pipelinechannel--check-parameters-run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          taskInfo:
-            name: index, spread
-          triggerPolicy:
-            condition: inputs.parameter_values['pipelinechannel--check-parameters-index_spread']
               == true
         condition-3:
           componentRef:
@@ -1291,6 +1212,36 @@ components:
             name: latents, spread
           triggerPolicy:
             condition: inputs.parameter_values['pipelinechannel--check-parameters-latents_spread']
+              == true
+        condition-8:
+          componentRef:
+            name: comp-condition-8
+          inputs:
+            parameters:
+              pipelinechannel--check-parameters-run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+              pipelinechannel--check-parameters-speech_in_one_pod:
+                componentInputParameter: pipelinechannel--check-parameters-speech_in_one_pod
+          taskInfo:
+            name: speech
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_in_one_pod']
+              == true
+        condition-9:
+          componentRef:
+            name: comp-condition-9
+          inputs:
+            parameters:
+              pipelinechannel--accelerator_type:
+                componentInputParameter: pipelinechannel--accelerator_type
+              pipelinechannel--check-parameters-run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+              pipelinechannel--check-parameters-speech_on_one_gpu:
+                componentInputParameter: pipelinechannel--check-parameters-speech_on_one_gpu
+          taskInfo:
+            name: speech, on a GPU
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_on_one_gpu']
               == true
     inputDefinitions:
       parameters:
@@ -1340,43 +1291,71 @@ components:
       parameters:
         part:
           parameterType: STRING
-  comp-for-loop-11:
+  comp-for-loop-1:
     dag:
       tasks:
-        pack-shards:
+        add-counts:
           cachingOptions: {}
           componentRef:
-            name: comp-pack-shards
+            name: comp-add-counts
           inputs:
             artifacts:
               plan:
-                componentInputArtifact: pipelinechannel--plan-packing-plan
+                componentInputArtifact: pipelinechannel--plan
             parameters:
               part:
-                componentInputParameter: pipelinechannel--plan-packing-parts-loop-item
+                componentInputParameter: pipelinechannel--totals_parts-loop-item
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
             backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
-            name: pack-shards
+            name: add-counts
     inputDefinitions:
       artifacts:
-        pipelinechannel--plan-packing-plan:
+        pipelinechannel--plan:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
       parameters:
-        pipelinechannel--check-parameters-latents_spread:
-          parameterType: BOOLEAN
-        pipelinechannel--plan-packing-Output:
-          parameterType: BOOLEAN
-        pipelinechannel--plan-packing-parts:
+        pipelinechannel--totals_parts:
           parameterType: LIST
-        pipelinechannel--plan-packing-parts-loop-item:
+        pipelinechannel--totals_parts-loop-item:
           parameterType: STRING
-  comp-for-loop-15:
+  comp-for-loop-1-2:
+    dag:
+      tasks:
+        add-counts:
+          cachingOptions: {}
+          componentRef:
+            name: comp-add-counts-2
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan
+            parameters:
+              part:
+                componentInputParameter: pipelinechannel--totals_parts-loop-item
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: add-counts
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--totals_parts:
+          parameterType: LIST
+        pipelinechannel--totals_parts-loop-item:
+          parameterType: STRING
+  comp-for-loop-11:
     dag:
       tasks:
         validate-files-2:
@@ -1410,12 +1389,12 @@ components:
           parameterType: LIST
         pipelinechannel--plan-validation-2-Output-loop-item:
           parameterType: STRING
-  comp-for-loop-16:
+  comp-for-loop-12:
     dag:
       tasks:
-        condition-17:
+        condition-13:
           componentRef:
-            name: comp-condition-17
+            name: comp-condition-13
           inputs:
             artifacts:
               pipelinechannel--plan-pooling-plan:
@@ -1433,9 +1412,9 @@ components:
             name: on a GPU
           triggerPolicy:
             condition: inputs.parameter_values['pipelinechannel--use_gpu'] == true
-        condition-18:
+        condition-14:
           componentRef:
-            name: comp-condition-18
+            name: comp-condition-14
           inputs:
             artifacts:
               pipelinechannel--plan-pooling-plan:
@@ -1468,7 +1447,7 @@ components:
           parameterType: STRING
         pipelinechannel--use_gpu:
           parameterType: BOOLEAN
-  comp-for-loop-19:
+  comp-for-loop-15:
     dag:
       tasks:
         count-values-2:
@@ -1502,189 +1481,7 @@ components:
           parameterType: LIST
         pipelinechannel--plan-statistics-2-Output-loop-item:
           parameterType: STRING
-  comp-for-loop-20:
-    dag:
-      tasks:
-        for-loop-21:
-          componentRef:
-            name: comp-for-loop-21
-          inputs:
-            artifacts:
-              pipelinechannel--plan-statistics-2-plan:
-                componentInputArtifact: pipelinechannel--plan-statistics-2-plan
-            parameters:
-              pipelinechannel--check-parameters-speech_spread:
-                componentInputParameter: pipelinechannel--check-parameters-speech_spread
-              pipelinechannel--merge-statistics-2-totals_parts:
-                componentInputParameter: pipelinechannel--merge-statistics-2-totals_parts
-          parameterIterator:
-            itemInput: pipelinechannel--merge-statistics-2-totals_parts-loop-item
-            items:
-              inputParameter: pipelinechannel--merge-statistics-2-totals_parts
-          taskInfo:
-            name: totals
-        for-loop-22:
-          componentRef:
-            name: comp-for-loop-22
-          dependentTasks:
-          - for-loop-21
-          inputs:
-            artifacts:
-              pipelinechannel--plan-statistics-2-plan:
-                componentInputArtifact: pipelinechannel--plan-statistics-2-plan
-            parameters:
-              pipelinechannel--check-parameters-speech_spread:
-                componentInputParameter: pipelinechannel--check-parameters-speech_spread
-              pipelinechannel--merge-statistics-2-histogram_parts:
-                componentInputParameter: pipelinechannel--merge-statistics-2-histogram_parts
-          parameterIterator:
-            itemInput: pipelinechannel--merge-statistics-2-histogram_parts-loop-item
-            items:
-              inputParameter: pipelinechannel--merge-statistics-2-histogram_parts
-          taskInfo:
-            name: pass two
-        for-loop-23:
-          componentRef:
-            name: comp-for-loop-23
-          dependentTasks:
-          - for-loop-22
-          inputs:
-            artifacts:
-              pipelinechannel--plan-statistics-2-plan:
-                componentInputArtifact: pipelinechannel--plan-statistics-2-plan
-            parameters:
-              pipelinechannel--check-parameters-speech_spread:
-                componentInputParameter: pipelinechannel--check-parameters-speech_spread
-              pipelinechannel--merge-statistics-2-quantiles_parts:
-                componentInputParameter: pipelinechannel--merge-statistics-2-quantiles_parts
-          parameterIterator:
-            itemInput: pipelinechannel--merge-statistics-2-quantiles_parts-loop-item
-            items:
-              inputParameter: pipelinechannel--merge-statistics-2-quantiles_parts
-          taskInfo:
-            name: quantiles
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan-statistics-2-plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--check-parameters-speech_spread:
-          parameterType: BOOLEAN
-        pipelinechannel--merge-statistics-2-Output:
-          parameterType: LIST
-        pipelinechannel--merge-statistics-2-Output-loop-item:
-          parameterType: STRING
-        pipelinechannel--merge-statistics-2-histogram_parts:
-          parameterType: LIST
-        pipelinechannel--merge-statistics-2-quantiles_parts:
-          parameterType: LIST
-        pipelinechannel--merge-statistics-2-totals_parts:
-          parameterType: LIST
-  comp-for-loop-21:
-    dag:
-      tasks:
-        add-counts-2:
-          cachingOptions: {}
-          componentRef:
-            name: comp-add-counts-2
-          inputs:
-            artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan-statistics-2-plan
-            parameters:
-              part:
-                componentInputParameter: pipelinechannel--merge-statistics-2-totals_parts-loop-item
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: add-counts-2
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan-statistics-2-plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--check-parameters-speech_spread:
-          parameterType: BOOLEAN
-        pipelinechannel--merge-statistics-2-totals_parts:
-          parameterType: LIST
-        pipelinechannel--merge-statistics-2-totals_parts-loop-item:
-          parameterType: STRING
-  comp-for-loop-22:
-    dag:
-      tasks:
-        fill-histogram-2:
-          cachingOptions: {}
-          componentRef:
-            name: comp-fill-histogram-2
-          inputs:
-            artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan-statistics-2-plan
-            parameters:
-              part:
-                componentInputParameter: pipelinechannel--merge-statistics-2-histogram_parts-loop-item
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: fill-histogram-2
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan-statistics-2-plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--check-parameters-speech_spread:
-          parameterType: BOOLEAN
-        pipelinechannel--merge-statistics-2-histogram_parts:
-          parameterType: LIST
-        pipelinechannel--merge-statistics-2-histogram_parts-loop-item:
-          parameterType: STRING
-  comp-for-loop-23:
-    dag:
-      tasks:
-        pick-quantiles-2:
-          cachingOptions: {}
-          componentRef:
-            name: comp-pick-quantiles-2
-          inputs:
-            artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan-statistics-2-plan
-            parameters:
-              part:
-                componentInputParameter: pipelinechannel--merge-statistics-2-quantiles_parts-loop-item
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: pick-quantiles-2
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan-statistics-2-plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--check-parameters-speech_spread:
-          parameterType: BOOLEAN
-        pipelinechannel--merge-statistics-2-quantiles_parts:
-          parameterType: LIST
-        pipelinechannel--merge-statistics-2-quantiles_parts-loop-item:
-          parameterType: STRING
-  comp-for-loop-26:
+  comp-for-loop-18:
     dag:
       tasks:
         validate-files-3:
@@ -1718,7 +1515,7 @@ components:
           parameterType: LIST
         pipelinechannel--plan-validation-3-Output-loop-item:
           parameterType: STRING
-  comp-for-loop-27:
+  comp-for-loop-19:
     dag:
       tasks:
         build-shard:
@@ -1751,6 +1548,134 @@ components:
         pipelinechannel--plan-sharding-Output:
           parameterType: LIST
         pipelinechannel--plan-sharding-Output-loop-item:
+          parameterType: STRING
+  comp-for-loop-2:
+    dag:
+      tasks:
+        fill-histogram:
+          cachingOptions: {}
+          componentRef:
+            name: comp-fill-histogram
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan
+            parameters:
+              part:
+                componentInputParameter: pipelinechannel--histogram_parts-loop-item
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: fill-histogram
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--histogram_parts:
+          parameterType: LIST
+        pipelinechannel--histogram_parts-loop-item:
+          parameterType: STRING
+  comp-for-loop-2-2:
+    dag:
+      tasks:
+        fill-histogram:
+          cachingOptions: {}
+          componentRef:
+            name: comp-fill-histogram-2
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan
+            parameters:
+              part:
+                componentInputParameter: pipelinechannel--histogram_parts-loop-item
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: fill-histogram
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--histogram_parts:
+          parameterType: LIST
+        pipelinechannel--histogram_parts-loop-item:
+          parameterType: STRING
+  comp-for-loop-3:
+    dag:
+      tasks:
+        pick-quantiles:
+          cachingOptions: {}
+          componentRef:
+            name: comp-pick-quantiles
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan
+            parameters:
+              part:
+                componentInputParameter: pipelinechannel--quantiles_parts-loop-item
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: pick-quantiles
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--quantiles_parts:
+          parameterType: LIST
+        pipelinechannel--quantiles_parts-loop-item:
+          parameterType: STRING
+  comp-for-loop-3-2:
+    dag:
+      tasks:
+        pick-quantiles:
+          cachingOptions: {}
+          componentRef:
+            name: comp-pick-quantiles-2
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan
+            parameters:
+              part:
+                componentInputParameter: pipelinechannel--quantiles_parts-loop-item
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: pick-quantiles
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--quantiles_parts:
+          parameterType: LIST
+        pipelinechannel--quantiles_parts-loop-item:
           parameterType: STRING
   comp-for-loop-4:
     dag:
@@ -1820,187 +1745,41 @@ components:
           parameterType: LIST
         pipelinechannel--plan-statistics-Output-loop-item:
           parameterType: STRING
-  comp-for-loop-6:
-    dag:
-      tasks:
-        for-loop-7:
-          componentRef:
-            name: comp-for-loop-7
-          inputs:
-            artifacts:
-              pipelinechannel--plan-statistics-plan:
-                componentInputArtifact: pipelinechannel--plan-statistics-plan
-            parameters:
-              pipelinechannel--check-parameters-latents_spread:
-                componentInputParameter: pipelinechannel--check-parameters-latents_spread
-              pipelinechannel--merge-statistics-totals_parts:
-                componentInputParameter: pipelinechannel--merge-statistics-totals_parts
-          parameterIterator:
-            itemInput: pipelinechannel--merge-statistics-totals_parts-loop-item
-            items:
-              inputParameter: pipelinechannel--merge-statistics-totals_parts
-          taskInfo:
-            name: totals
-        for-loop-8:
-          componentRef:
-            name: comp-for-loop-8
-          dependentTasks:
-          - for-loop-7
-          inputs:
-            artifacts:
-              pipelinechannel--plan-statistics-plan:
-                componentInputArtifact: pipelinechannel--plan-statistics-plan
-            parameters:
-              pipelinechannel--check-parameters-latents_spread:
-                componentInputParameter: pipelinechannel--check-parameters-latents_spread
-              pipelinechannel--merge-statistics-histogram_parts:
-                componentInputParameter: pipelinechannel--merge-statistics-histogram_parts
-          parameterIterator:
-            itemInput: pipelinechannel--merge-statistics-histogram_parts-loop-item
-            items:
-              inputParameter: pipelinechannel--merge-statistics-histogram_parts
-          taskInfo:
-            name: pass two
-        for-loop-9:
-          componentRef:
-            name: comp-for-loop-9
-          dependentTasks:
-          - for-loop-8
-          inputs:
-            artifacts:
-              pipelinechannel--plan-statistics-plan:
-                componentInputArtifact: pipelinechannel--plan-statistics-plan
-            parameters:
-              pipelinechannel--check-parameters-latents_spread:
-                componentInputParameter: pipelinechannel--check-parameters-latents_spread
-              pipelinechannel--merge-statistics-quantiles_parts:
-                componentInputParameter: pipelinechannel--merge-statistics-quantiles_parts
-          parameterIterator:
-            itemInput: pipelinechannel--merge-statistics-quantiles_parts-loop-item
-            items:
-              inputParameter: pipelinechannel--merge-statistics-quantiles_parts
-          taskInfo:
-            name: quantiles
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan-statistics-plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--check-parameters-latents_spread:
-          parameterType: BOOLEAN
-        pipelinechannel--merge-statistics-Output:
-          parameterType: LIST
-        pipelinechannel--merge-statistics-Output-loop-item:
-          parameterType: STRING
-        pipelinechannel--merge-statistics-histogram_parts:
-          parameterType: LIST
-        pipelinechannel--merge-statistics-quantiles_parts:
-          parameterType: LIST
-        pipelinechannel--merge-statistics-totals_parts:
-          parameterType: LIST
   comp-for-loop-7:
     dag:
       tasks:
-        add-counts:
+        pack-shards:
           cachingOptions: {}
           componentRef:
-            name: comp-add-counts
+            name: comp-pack-shards
           inputs:
             artifacts:
               plan:
-                componentInputArtifact: pipelinechannel--plan-statistics-plan
+                componentInputArtifact: pipelinechannel--plan-packing-plan
             parameters:
               part:
-                componentInputParameter: pipelinechannel--merge-statistics-totals_parts-loop-item
+                componentInputParameter: pipelinechannel--plan-packing-parts-loop-item
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
             backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
-            name: add-counts
+            name: pack-shards
     inputDefinitions:
       artifacts:
-        pipelinechannel--plan-statistics-plan:
+        pipelinechannel--plan-packing-plan:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
       parameters:
         pipelinechannel--check-parameters-latents_spread:
           parameterType: BOOLEAN
-        pipelinechannel--merge-statistics-totals_parts:
-          parameterType: LIST
-        pipelinechannel--merge-statistics-totals_parts-loop-item:
-          parameterType: STRING
-  comp-for-loop-8:
-    dag:
-      tasks:
-        fill-histogram:
-          cachingOptions: {}
-          componentRef:
-            name: comp-fill-histogram
-          inputs:
-            artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan-statistics-plan
-            parameters:
-              part:
-                componentInputParameter: pipelinechannel--merge-statistics-histogram_parts-loop-item
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: fill-histogram
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan-statistics-plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--check-parameters-latents_spread:
+        pipelinechannel--plan-packing-Output:
           parameterType: BOOLEAN
-        pipelinechannel--merge-statistics-histogram_parts:
+        pipelinechannel--plan-packing-parts:
           parameterType: LIST
-        pipelinechannel--merge-statistics-histogram_parts-loop-item:
-          parameterType: STRING
-  comp-for-loop-9:
-    dag:
-      tasks:
-        pick-quantiles:
-          cachingOptions: {}
-          componentRef:
-            name: comp-pick-quantiles
-          inputs:
-            artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan-statistics-plan
-            parameters:
-              part:
-                componentInputParameter: pipelinechannel--merge-statistics-quantiles_parts-loop-item
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: pick-quantiles
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan-statistics-plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--check-parameters-latents_spread:
-          parameterType: BOOLEAN
-        pipelinechannel--merge-statistics-quantiles_parts:
-          parameterType: LIST
-        pipelinechannel--merge-statistics-quantiles_parts-loop-item:
+        pipelinechannel--plan-packing-parts-loop-item:
           parameterType: STRING
   comp-merge-histogram:
     executorLabel: exec-merge-histogram
@@ -2115,8 +1894,6 @@ components:
           parameterType: LIST
     outputDefinitions:
       parameters:
-        Output:
-          parameterType: LIST
         histogram_parts:
           parameterType: LIST
         quantiles_parts:
@@ -2136,8 +1913,6 @@ components:
           parameterType: LIST
     outputDefinitions:
       parameters:
-        Output:
-          parameterType: LIST
         histogram_parts:
           parameterType: LIST
         quantiles_parts:
@@ -2494,6 +2269,142 @@ components:
           artifactType:
             schemaTitle: system.HTML
             schemaVersion: 0.0.1
+  comp-rest-of-statistics:
+    dag:
+      tasks:
+        for-loop-1:
+          componentRef:
+            name: comp-for-loop-1
+          inputs:
+            artifacts:
+              pipelinechannel--plan:
+                componentInputArtifact: plan
+            parameters:
+              pipelinechannel--totals_parts:
+                componentInputParameter: totals_parts
+          parameterIterator:
+            itemInput: pipelinechannel--totals_parts-loop-item
+            items:
+              inputParameter: pipelinechannel--totals_parts
+          taskInfo:
+            name: totals
+        for-loop-2:
+          componentRef:
+            name: comp-for-loop-2
+          dependentTasks:
+          - for-loop-1
+          inputs:
+            artifacts:
+              pipelinechannel--plan:
+                componentInputArtifact: plan
+            parameters:
+              pipelinechannel--histogram_parts:
+                componentInputParameter: histogram_parts
+          parameterIterator:
+            itemInput: pipelinechannel--histogram_parts-loop-item
+            items:
+              inputParameter: pipelinechannel--histogram_parts
+          taskInfo:
+            name: pass two
+        for-loop-3:
+          componentRef:
+            name: comp-for-loop-3
+          dependentTasks:
+          - for-loop-2
+          inputs:
+            artifacts:
+              pipelinechannel--plan:
+                componentInputArtifact: plan
+            parameters:
+              pipelinechannel--quantiles_parts:
+                componentInputParameter: quantiles_parts
+          parameterIterator:
+            itemInput: pipelinechannel--quantiles_parts-loop-item
+            items:
+              inputParameter: pipelinechannel--quantiles_parts
+          taskInfo:
+            name: quantiles
+    inputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        histogram_parts:
+          parameterType: LIST
+        quantiles_parts:
+          parameterType: LIST
+        totals_parts:
+          parameterType: LIST
+  comp-rest-of-statistics-2:
+    dag:
+      tasks:
+        for-loop-1:
+          componentRef:
+            name: comp-for-loop-1-2
+          inputs:
+            artifacts:
+              pipelinechannel--plan:
+                componentInputArtifact: plan
+            parameters:
+              pipelinechannel--totals_parts:
+                componentInputParameter: totals_parts
+          parameterIterator:
+            itemInput: pipelinechannel--totals_parts-loop-item
+            items:
+              inputParameter: pipelinechannel--totals_parts
+          taskInfo:
+            name: totals
+        for-loop-2:
+          componentRef:
+            name: comp-for-loop-2-2
+          dependentTasks:
+          - for-loop-1
+          inputs:
+            artifacts:
+              pipelinechannel--plan:
+                componentInputArtifact: plan
+            parameters:
+              pipelinechannel--histogram_parts:
+                componentInputParameter: histogram_parts
+          parameterIterator:
+            itemInput: pipelinechannel--histogram_parts-loop-item
+            items:
+              inputParameter: pipelinechannel--histogram_parts
+          taskInfo:
+            name: pass two
+        for-loop-3:
+          componentRef:
+            name: comp-for-loop-3-2
+          dependentTasks:
+          - for-loop-2
+          inputs:
+            artifacts:
+              pipelinechannel--plan:
+                componentInputArtifact: plan
+            parameters:
+              pipelinechannel--quantiles_parts:
+                componentInputParameter: quantiles_parts
+          parameterIterator:
+            itemInput: pipelinechannel--quantiles_parts-loop-item
+            items:
+              inputParameter: pipelinechannel--quantiles_parts
+          taskInfo:
+            name: quantiles
+    inputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        histogram_parts:
+          parameterType: LIST
+        quantiles_parts:
+          parameterType: LIST
+        totals_parts:
+          parameterType: LIST
   comp-summarize:
     executorLabel: exec-summarize
     inputDefinitions:
@@ -3230,7 +3141,7 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef merge_statistics(plan: Input[Artifact], parts: list[str]) ->\
-          \ NamedTuple(\"Parts\", Output=list[str], totals_parts=list[str], histogram_parts=list[str],\
+          \ NamedTuple(\"Parts\", totals_parts=list[str], histogram_parts=list[str],\
           \ quantiles_parts=list[str]):\n    \"\"\"Check pass one, and decide what\
           \ is left to do.\"\"\"\n    from tensormill.components import runtime\n\n\
           \    return runtime.route(\"count\", plan, parts)\n\n"
@@ -3262,7 +3173,7 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef merge_statistics(plan: Input[Artifact], parts: list[str]) ->\
-          \ NamedTuple(\"Parts\", Output=list[str], totals_parts=list[str], histogram_parts=list[str],\
+          \ NamedTuple(\"Parts\", totals_parts=list[str], histogram_parts=list[str],\
           \ quantiles_parts=list[str]):\n    \"\"\"Check pass one, and decide what\
           \ is left to do.\"\"\"\n    from tensormill.components import runtime\n\n\
           \    return runtime.route(\"count\", plan, parts)\n\n"

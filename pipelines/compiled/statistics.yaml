@@ -82,46 +82,12 @@ components:
               inputParameter: pipelinechannel--plan-statistics-parts
           taskInfo:
             name: pass one
-        for-loop-4:
-          componentRef:
-            name: comp-for-loop-4
-          dependentTasks:
-          - merge-statistics
-          inputs:
-            artifacts:
-              pipelinechannel--plan-statistics-plan:
-                componentInputArtifact: pipelinechannel--plan-statistics-plan
-            parameters:
-              pipelinechannel--merge-statistics-Output:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: merge-statistics
-              pipelinechannel--merge-statistics-histogram_parts:
-                taskOutputParameter:
-                  outputParameterKey: histogram_parts
-                  producerTask: merge-statistics
-              pipelinechannel--merge-statistics-quantiles_parts:
-                taskOutputParameter:
-                  outputParameterKey: quantiles_parts
-                  producerTask: merge-statistics
-              pipelinechannel--merge-statistics-totals_parts:
-                taskOutputParameter:
-                  outputParameterKey: totals_parts
-                  producerTask: merge-statistics
-              pipelinechannel--plan-statistics-Output:
-                componentInputParameter: pipelinechannel--plan-statistics-Output
-          parameterIterator:
-            itemInput: pipelinechannel--merge-statistics-Output-loop-item
-            items:
-              inputParameter: pipelinechannel--merge-statistics-Output
-          taskInfo:
-            name: what is left
         merge-histogram:
           cachingOptions: {}
           componentRef:
             name: comp-merge-histogram
           dependentTasks:
-          - for-loop-4
+          - rest-of-statistics
           inputs:
             artifacts:
               plan:
@@ -153,6 +119,32 @@ components:
             maxRetryCount: 3
           taskInfo:
             name: merge-statistics
+        rest-of-statistics:
+          cachingOptions:
+            enableCache: true
+          componentRef:
+            name: comp-rest-of-statistics
+          dependentTasks:
+          - merge-statistics
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan-statistics-plan
+            parameters:
+              histogram_parts:
+                taskOutputParameter:
+                  outputParameterKey: histogram_parts
+                  producerTask: merge-statistics
+              quantiles_parts:
+                taskOutputParameter:
+                  outputParameterKey: quantiles_parts
+                  producerTask: merge-statistics
+              totals_parts:
+                taskOutputParameter:
+                  outputParameterKey: totals_parts
+                  producerTask: merge-statistics
+          taskInfo:
+            name: rest-of-statistics
     inputDefinitions:
       artifacts:
         pipelinechannel--plan-statistics-plan:
@@ -185,6 +177,70 @@ components:
             schemaVersion: 0.0.1
       parameters:
         part:
+          parameterType: STRING
+  comp-for-loop-1:
+    dag:
+      tasks:
+        add-counts:
+          cachingOptions: {}
+          componentRef:
+            name: comp-add-counts
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan
+            parameters:
+              part:
+                componentInputParameter: pipelinechannel--totals_parts-loop-item
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: add-counts
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--totals_parts:
+          parameterType: LIST
+        pipelinechannel--totals_parts-loop-item:
+          parameterType: STRING
+  comp-for-loop-2:
+    dag:
+      tasks:
+        fill-histogram:
+          cachingOptions: {}
+          componentRef:
+            name: comp-fill-histogram
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan
+            parameters:
+              part:
+                componentInputParameter: pipelinechannel--histogram_parts-loop-item
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: fill-histogram
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--histogram_parts:
+          parameterType: LIST
+        pipelinechannel--histogram_parts-loop-item:
           parameterType: STRING
   comp-for-loop-3:
     dag:
@@ -220,155 +276,7 @@ components:
           parameterType: LIST
         pipelinechannel--plan-statistics-parts-loop-item:
           parameterType: STRING
-  comp-for-loop-4:
-    dag:
-      tasks:
-        for-loop-5:
-          componentRef:
-            name: comp-for-loop-5
-          inputs:
-            artifacts:
-              pipelinechannel--plan-statistics-plan:
-                componentInputArtifact: pipelinechannel--plan-statistics-plan
-            parameters:
-              pipelinechannel--merge-statistics-totals_parts:
-                componentInputParameter: pipelinechannel--merge-statistics-totals_parts
-              pipelinechannel--plan-statistics-Output:
-                componentInputParameter: pipelinechannel--plan-statistics-Output
-          parameterIterator:
-            itemInput: pipelinechannel--merge-statistics-totals_parts-loop-item
-            items:
-              inputParameter: pipelinechannel--merge-statistics-totals_parts
-          taskInfo:
-            name: totals
-        for-loop-6:
-          componentRef:
-            name: comp-for-loop-6
-          dependentTasks:
-          - for-loop-5
-          inputs:
-            artifacts:
-              pipelinechannel--plan-statistics-plan:
-                componentInputArtifact: pipelinechannel--plan-statistics-plan
-            parameters:
-              pipelinechannel--merge-statistics-histogram_parts:
-                componentInputParameter: pipelinechannel--merge-statistics-histogram_parts
-              pipelinechannel--plan-statistics-Output:
-                componentInputParameter: pipelinechannel--plan-statistics-Output
-          parameterIterator:
-            itemInput: pipelinechannel--merge-statistics-histogram_parts-loop-item
-            items:
-              inputParameter: pipelinechannel--merge-statistics-histogram_parts
-          taskInfo:
-            name: pass two
-        for-loop-7:
-          componentRef:
-            name: comp-for-loop-7
-          dependentTasks:
-          - for-loop-6
-          inputs:
-            artifacts:
-              pipelinechannel--plan-statistics-plan:
-                componentInputArtifact: pipelinechannel--plan-statistics-plan
-            parameters:
-              pipelinechannel--merge-statistics-quantiles_parts:
-                componentInputParameter: pipelinechannel--merge-statistics-quantiles_parts
-              pipelinechannel--plan-statistics-Output:
-                componentInputParameter: pipelinechannel--plan-statistics-Output
-          parameterIterator:
-            itemInput: pipelinechannel--merge-statistics-quantiles_parts-loop-item
-            items:
-              inputParameter: pipelinechannel--merge-statistics-quantiles_parts
-          taskInfo:
-            name: quantiles
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan-statistics-plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--merge-statistics-Output:
-          parameterType: LIST
-        pipelinechannel--merge-statistics-Output-loop-item:
-          parameterType: STRING
-        pipelinechannel--merge-statistics-histogram_parts:
-          parameterType: LIST
-        pipelinechannel--merge-statistics-quantiles_parts:
-          parameterType: LIST
-        pipelinechannel--merge-statistics-totals_parts:
-          parameterType: LIST
-        pipelinechannel--plan-statistics-Output:
-          parameterType: BOOLEAN
-  comp-for-loop-5:
-    dag:
-      tasks:
-        add-counts:
-          cachingOptions: {}
-          componentRef:
-            name: comp-add-counts
-          inputs:
-            artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan-statistics-plan
-            parameters:
-              part:
-                componentInputParameter: pipelinechannel--merge-statistics-totals_parts-loop-item
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: add-counts
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan-statistics-plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--merge-statistics-totals_parts:
-          parameterType: LIST
-        pipelinechannel--merge-statistics-totals_parts-loop-item:
-          parameterType: STRING
-        pipelinechannel--plan-statistics-Output:
-          parameterType: BOOLEAN
-  comp-for-loop-6:
-    dag:
-      tasks:
-        fill-histogram:
-          cachingOptions: {}
-          componentRef:
-            name: comp-fill-histogram
-          inputs:
-            artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan-statistics-plan
-            parameters:
-              part:
-                componentInputParameter: pipelinechannel--merge-statistics-histogram_parts-loop-item
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: fill-histogram
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan-statistics-plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--merge-statistics-histogram_parts:
-          parameterType: LIST
-        pipelinechannel--merge-statistics-histogram_parts-loop-item:
-          parameterType: STRING
-        pipelinechannel--plan-statistics-Output:
-          parameterType: BOOLEAN
-  comp-for-loop-7:
+  comp-for-loop-3-2:
     dag:
       tasks:
         pick-quantiles:
@@ -378,10 +286,10 @@ components:
           inputs:
             artifacts:
               plan:
-                componentInputArtifact: pipelinechannel--plan-statistics-plan
+                componentInputArtifact: pipelinechannel--plan
             parameters:
               part:
-                componentInputParameter: pipelinechannel--merge-statistics-quantiles_parts-loop-item
+                componentInputParameter: pipelinechannel--quantiles_parts-loop-item
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
@@ -391,17 +299,15 @@ components:
             name: pick-quantiles
     inputDefinitions:
       artifacts:
-        pipelinechannel--plan-statistics-plan:
+        pipelinechannel--plan:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
       parameters:
-        pipelinechannel--merge-statistics-quantiles_parts:
+        pipelinechannel--quantiles_parts:
           parameterType: LIST
-        pipelinechannel--merge-statistics-quantiles_parts-loop-item:
+        pipelinechannel--quantiles_parts-loop-item:
           parameterType: STRING
-        pipelinechannel--plan-statistics-Output:
-          parameterType: BOOLEAN
   comp-merge-histogram:
     executorLabel: exec-merge-histogram
     inputDefinitions:
@@ -440,8 +346,6 @@ components:
           parameterType: LIST
     outputDefinitions:
       parameters:
-        Output:
-          parameterType: LIST
         histogram_parts:
           parameterType: LIST
         quantiles_parts:
@@ -556,6 +460,74 @@ components:
           parameterType: LIST
         uri:
           parameterType: STRING
+  comp-rest-of-statistics:
+    dag:
+      tasks:
+        for-loop-1:
+          componentRef:
+            name: comp-for-loop-1
+          inputs:
+            artifacts:
+              pipelinechannel--plan:
+                componentInputArtifact: plan
+            parameters:
+              pipelinechannel--totals_parts:
+                componentInputParameter: totals_parts
+          parameterIterator:
+            itemInput: pipelinechannel--totals_parts-loop-item
+            items:
+              inputParameter: pipelinechannel--totals_parts
+          taskInfo:
+            name: totals
+        for-loop-2:
+          componentRef:
+            name: comp-for-loop-2
+          dependentTasks:
+          - for-loop-1
+          inputs:
+            artifacts:
+              pipelinechannel--plan:
+                componentInputArtifact: plan
+            parameters:
+              pipelinechannel--histogram_parts:
+                componentInputParameter: histogram_parts
+          parameterIterator:
+            itemInput: pipelinechannel--histogram_parts-loop-item
+            items:
+              inputParameter: pipelinechannel--histogram_parts
+          taskInfo:
+            name: pass two
+        for-loop-3:
+          componentRef:
+            name: comp-for-loop-3-2
+          dependentTasks:
+          - for-loop-2
+          inputs:
+            artifacts:
+              pipelinechannel--plan:
+                componentInputArtifact: plan
+            parameters:
+              pipelinechannel--quantiles_parts:
+                componentInputParameter: quantiles_parts
+          parameterIterator:
+            itemInput: pipelinechannel--quantiles_parts-loop-item
+            items:
+              inputParameter: pipelinechannel--quantiles_parts
+          taskInfo:
+            name: quantiles
+    inputDefinitions:
+      artifacts:
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        histogram_parts:
+          parameterType: LIST
+        quantiles_parts:
+          parameterType: LIST
+        totals_parts:
+          parameterType: LIST
   comp-statistics-in-one-pod:
     executorLabel: exec-statistics-in-one-pod
     inputDefinitions:
@@ -724,7 +696,7 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef merge_statistics(plan: Input[Artifact], parts: list[str]) ->\
-          \ NamedTuple(\"Parts\", Output=list[str], totals_parts=list[str], histogram_parts=list[str],\
+          \ NamedTuple(\"Parts\", totals_parts=list[str], histogram_parts=list[str],\
           \ quantiles_parts=list[str]):\n    \"\"\"Check pass one, and decide what\
           \ is left to do.\"\"\"\n    from tensormill.components import runtime\n\n\
           \    return runtime.route(\"count\", plan, parts)\n\n"
