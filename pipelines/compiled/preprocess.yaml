@@ -164,12 +164,99 @@ components:
           parameterType: BOOLEAN
         speech_spread:
           parameterType: BOOLEAN
+  comp-compare-with-baseline:
+    executorLabel: exec-compare-with-baseline
+    inputDefinitions:
+      parameters:
+        branch:
+          parameterType: STRING
+        run:
+          parameterType: STRING
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+  comp-compare-with-baseline-2:
+    executorLabel: exec-compare-with-baseline-2
+    inputDefinitions:
+      parameters:
+        branch:
+          parameterType: STRING
+        run:
+          parameterType: STRING
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
   comp-condition-10:
     dag:
       tasks:
-        for-loop-11:
+        prepare-speech-on-gpu:
+          cachingOptions: {}
           componentRef:
-            name: comp-for-loop-11
+            name: comp-prepare-speech-on-gpu
+          dependentTasks:
+          - validate-speech
+          inputs:
+            parameters:
+              accelerator_type:
+                runtimeValue:
+                  constant: '{{$.inputs.parameters[''pipelinechannel--accelerator_type'']}}'
+              pipelinechannel--accelerator_type:
+                componentInputParameter: pipelinechannel--accelerator_type
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: prepare-speech-on-gpu
+        validate-speech:
+          cachingOptions: {}
+          componentRef:
+            name: comp-validate-speech
+          inputs:
+            parameters:
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          taskInfo:
+            name: validate-speech
+    inputDefinitions:
+      parameters:
+        pipelinechannel--accelerator_type:
+          parameterType: STRING
+        pipelinechannel--check-parameters-run:
+          parameterType: STRING
+        pipelinechannel--check-parameters-speech_on_one_gpu:
+          parameterType: BOOLEAN
+  comp-condition-11:
+    dag:
+      tasks:
+        for-loop-12:
+          componentRef:
+            name: comp-for-loop-12
           dependentTasks:
           - plan-validation-2
           inputs:
@@ -191,9 +278,9 @@ components:
               inputParameter: pipelinechannel--plan-validation-2-Output
           taskInfo:
             name: validate
-        for-loop-12:
+        for-loop-13:
           componentRef:
-            name: comp-for-loop-12
+            name: comp-for-loop-13
           dependentTasks:
           - plan-pooling
           inputs:
@@ -219,9 +306,9 @@ components:
               inputParameter: pipelinechannel--plan-pooling-Output
           taskInfo:
             name: pool
-        for-loop-15:
+        for-loop-16:
           componentRef:
-            name: comp-for-loop-15
+            name: comp-for-loop-16
           dependentTasks:
           - plan-statistics-2
           inputs:
@@ -243,6 +330,25 @@ components:
               inputParameter: pipelinechannel--plan-statistics-2-Output
           taskInfo:
             name: pass one
+        for-loop-17:
+          componentRef:
+            name: comp-for-loop-17
+          dependentTasks:
+          - merge-histogram-2
+          inputs:
+            parameters:
+              pipelinechannel--check-parameters-run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+              pipelinechannel--check-parameters-speech_comparisons:
+                componentInputParameter: pipelinechannel--check-parameters-speech_comparisons
+              pipelinechannel--check-parameters-speech_spread:
+                componentInputParameter: pipelinechannel--check-parameters-speech_spread
+          parameterIterator:
+            itemInput: pipelinechannel--check-parameters-speech_comparisons-loop-item
+            items:
+              inputParameter: pipelinechannel--check-parameters-speech_comparisons
+          taskInfo:
+            name: drift
         merge-histogram-2:
           cachingOptions: {}
           componentRef:
@@ -268,7 +374,7 @@ components:
           componentRef:
             name: comp-merge-pooling
           dependentTasks:
-          - for-loop-12
+          - for-loop-13
           - plan-pooling
           inputs:
             artifacts:
@@ -288,7 +394,7 @@ components:
           componentRef:
             name: comp-merge-statistics-2
           dependentTasks:
-          - for-loop-15
+          - for-loop-16
           - plan-statistics-2
           inputs:
             artifacts:
@@ -313,7 +419,7 @@ components:
           componentRef:
             name: comp-merge-validation-2
           dependentTasks:
-          - for-loop-11
+          - for-loop-12
           - plan-validation-2
           inputs:
             artifacts:
@@ -439,7 +545,7 @@ components:
           parameterType: BOOLEAN
         pipelinechannel--use_gpu:
           parameterType: BOOLEAN
-  comp-condition-13:
+  comp-condition-14:
     dag:
       tasks:
         pool-on-gpu:
@@ -480,7 +586,7 @@ components:
           parameterType: STRING
         pipelinechannel--use_gpu:
           parameterType: BOOLEAN
-  comp-condition-14:
+  comp-condition-15:
     dag:
       tasks:
         pool-on-cpu:
@@ -514,7 +620,7 @@ components:
           parameterType: STRING
         pipelinechannel--use_gpu:
           parameterType: BOOLEAN
-  comp-condition-16:
+  comp-condition-18:
     dag:
       tasks:
         prepare-index:
@@ -533,12 +639,12 @@ components:
           parameterType: BOOLEAN
         pipelinechannel--check-parameters-run:
           parameterType: STRING
-  comp-condition-17:
+  comp-condition-19:
     dag:
       tasks:
-        for-loop-18:
+        for-loop-20:
           componentRef:
-            name: comp-for-loop-18
+            name: comp-for-loop-20
           dependentTasks:
           - plan-validation-3
           inputs:
@@ -560,9 +666,9 @@ components:
               inputParameter: pipelinechannel--plan-validation-3-Output
           taskInfo:
             name: validate
-        for-loop-19:
+        for-loop-21:
           componentRef:
-            name: comp-for-loop-19
+            name: comp-for-loop-21
           dependentTasks:
           - plan-sharding
           inputs:
@@ -589,7 +695,7 @@ components:
           componentRef:
             name: comp-merge-validation-3
           dependentTasks:
-          - for-loop-18
+          - for-loop-20
           - plan-validation-3
           inputs:
             artifacts:
@@ -659,7 +765,7 @@ components:
           componentRef:
             name: comp-verify-shards
           dependentTasks:
-          - for-loop-19
+          - for-loop-21
           - plan-sharding
           inputs:
             artifacts:
@@ -702,9 +808,9 @@ components:
   comp-condition-3:
     dag:
       tasks:
-        condition-6:
+        condition-7:
           componentRef:
-            name: comp-condition-6
+            name: comp-condition-7
           dependentTasks:
           - plan-packing
           inputs:
@@ -779,6 +885,25 @@ components:
               inputParameter: pipelinechannel--plan-statistics-Output
           taskInfo:
             name: pass one
+        for-loop-6:
+          componentRef:
+            name: comp-for-loop-6
+          dependentTasks:
+          - merge-histogram
+          inputs:
+            parameters:
+              pipelinechannel--check-parameters-latents_comparisons:
+                componentInputParameter: pipelinechannel--check-parameters-latents_comparisons
+              pipelinechannel--check-parameters-latents_spread:
+                componentInputParameter: pipelinechannel--check-parameters-latents_spread
+              pipelinechannel--check-parameters-run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          parameterIterator:
+            itemInput: pipelinechannel--check-parameters-latents_comparisons-loop-item
+            items:
+              inputParameter: pipelinechannel--check-parameters-latents_comparisons
+          taskInfo:
+            name: drift
         merge-histogram:
           cachingOptions: {}
           componentRef:
@@ -849,7 +974,7 @@ components:
           componentRef:
             name: comp-plan-packing
           dependentTasks:
-          - for-loop-7
+          - for-loop-6
           - merge-histogram
           inputs:
             parameters:
@@ -952,12 +1077,12 @@ components:
           parameterType: BOOLEAN
         pipelinechannel--check-parameters-run:
           parameterType: STRING
-  comp-condition-6:
+  comp-condition-7:
     dag:
       tasks:
-        for-loop-7:
+        for-loop-8:
           componentRef:
-            name: comp-for-loop-7
+            name: comp-for-loop-8
           inputs:
             artifacts:
               pipelinechannel--plan-packing-plan:
@@ -980,7 +1105,7 @@ components:
           componentRef:
             name: comp-merge-packing
           dependentTasks:
-          - for-loop-7
+          - for-loop-8
           inputs:
             artifacts:
               plan:
@@ -1024,7 +1149,7 @@ components:
           parameterType: BOOLEAN
         pipelinechannel--plan-packing-parts:
           parameterType: LIST
-  comp-condition-8:
+  comp-condition-9:
     dag:
       tasks:
         prepare-speech:
@@ -1042,49 +1167,6 @@ components:
         pipelinechannel--check-parameters-run:
           parameterType: STRING
         pipelinechannel--check-parameters-speech_in_one_pod:
-          parameterType: BOOLEAN
-  comp-condition-9:
-    dag:
-      tasks:
-        prepare-speech-on-gpu:
-          cachingOptions: {}
-          componentRef:
-            name: comp-prepare-speech-on-gpu
-          dependentTasks:
-          - validate-speech
-          inputs:
-            parameters:
-              accelerator_type:
-                runtimeValue:
-                  constant: '{{$.inputs.parameters[''pipelinechannel--accelerator_type'']}}'
-              pipelinechannel--accelerator_type:
-                componentInputParameter: pipelinechannel--accelerator_type
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: prepare-speech-on-gpu
-        validate-speech:
-          cachingOptions: {}
-          componentRef:
-            name: comp-validate-speech
-          inputs:
-            parameters:
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          taskInfo:
-            name: validate-speech
-    inputDefinitions:
-      parameters:
-        pipelinechannel--accelerator_type:
-          parameterType: STRING
-        pipelinechannel--check-parameters-run:
-          parameterType: STRING
-        pipelinechannel--check-parameters-speech_on_one_gpu:
           parameterType: BOOLEAN
   comp-count-values:
     executorLabel: exec-count-values
@@ -1144,6 +1226,22 @@ components:
                 componentInputParameter: pipelinechannel--accelerator_type
               pipelinechannel--check-parameters-run:
                 componentInputParameter: pipelinechannel--check-parameters-run
+              pipelinechannel--check-parameters-speech_on_one_gpu:
+                componentInputParameter: pipelinechannel--check-parameters-speech_on_one_gpu
+          taskInfo:
+            name: speech, on a GPU
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_on_one_gpu']
+              == true
+        condition-11:
+          componentRef:
+            name: comp-condition-11
+          inputs:
+            parameters:
+              pipelinechannel--accelerator_type:
+                componentInputParameter: pipelinechannel--accelerator_type
+              pipelinechannel--check-parameters-run:
+                componentInputParameter: pipelinechannel--check-parameters-run
               pipelinechannel--check-parameters-speech_comparisons:
                 componentInputParameter: pipelinechannel--check-parameters-speech_comparisons
               pipelinechannel--check-parameters-speech_spread:
@@ -1155,9 +1253,9 @@ components:
           triggerPolicy:
             condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_spread']
               == true
-        condition-16:
+        condition-18:
           componentRef:
-            name: comp-condition-16
+            name: comp-condition-18
           inputs:
             parameters:
               pipelinechannel--check-parameters-index_in_one_pod:
@@ -1169,9 +1267,9 @@ components:
           triggerPolicy:
             condition: inputs.parameter_values['pipelinechannel--check-parameters-index_in_one_pod']
               == true
-        condition-17:
+        condition-19:
           componentRef:
-            name: comp-condition-17
+            name: comp-condition-19
           inputs:
             parameters:
               pipelinechannel--check-parameters-index_spread:
@@ -1213,9 +1311,9 @@ components:
           triggerPolicy:
             condition: inputs.parameter_values['pipelinechannel--check-parameters-latents_spread']
               == true
-        condition-8:
+        condition-9:
           componentRef:
-            name: comp-condition-8
+            name: comp-condition-9
           inputs:
             parameters:
               pipelinechannel--check-parameters-run:
@@ -1226,22 +1324,6 @@ components:
             name: speech
           triggerPolicy:
             condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_in_one_pod']
-              == true
-        condition-9:
-          componentRef:
-            name: comp-condition-9
-          inputs:
-            parameters:
-              pipelinechannel--accelerator_type:
-                componentInputParameter: pipelinechannel--accelerator_type
-              pipelinechannel--check-parameters-run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-              pipelinechannel--check-parameters-speech_on_one_gpu:
-                componentInputParameter: pipelinechannel--check-parameters-speech_on_one_gpu
-          taskInfo:
-            name: speech, on a GPU
-          triggerPolicy:
-            condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_on_one_gpu']
               == true
     inputDefinitions:
       parameters:
@@ -1355,7 +1437,7 @@ components:
           parameterType: LIST
         pipelinechannel--totals_parts-loop-item:
           parameterType: STRING
-  comp-for-loop-11:
+  comp-for-loop-12:
     dag:
       tasks:
         validate-files-2:
@@ -1389,12 +1471,12 @@ components:
           parameterType: LIST
         pipelinechannel--plan-validation-2-Output-loop-item:
           parameterType: STRING
-  comp-for-loop-12:
+  comp-for-loop-13:
     dag:
       tasks:
-        condition-13:
+        condition-14:
           componentRef:
-            name: comp-condition-13
+            name: comp-condition-14
           inputs:
             artifacts:
               pipelinechannel--plan-pooling-plan:
@@ -1412,9 +1494,9 @@ components:
             name: on a GPU
           triggerPolicy:
             condition: inputs.parameter_values['pipelinechannel--use_gpu'] == true
-        condition-14:
+        condition-15:
           componentRef:
-            name: comp-condition-14
+            name: comp-condition-15
           inputs:
             artifacts:
               pipelinechannel--plan-pooling-plan:
@@ -1447,7 +1529,7 @@ components:
           parameterType: STRING
         pipelinechannel--use_gpu:
           parameterType: BOOLEAN
-  comp-for-loop-15:
+  comp-for-loop-16:
     dag:
       tasks:
         count-values-2:
@@ -1481,74 +1563,50 @@ components:
           parameterType: LIST
         pipelinechannel--plan-statistics-2-Output-loop-item:
           parameterType: STRING
-  comp-for-loop-18:
+  comp-for-loop-17:
     dag:
       tasks:
-        validate-files-3:
+        compare-with-baseline-2:
           cachingOptions: {}
           componentRef:
-            name: comp-validate-files-3
+            name: comp-compare-with-baseline-2
           inputs:
-            artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan-validation-3-plan
             parameters:
-              part:
-                componentInputParameter: pipelinechannel--plan-validation-3-Output-loop-item
+              branch:
+                componentInputParameter: pipelinechannel--check-parameters-speech_comparisons-loop-item
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
             backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
-            name: validate-files-3
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan-validation-3-plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--check-parameters-index_spread:
-          parameterType: BOOLEAN
-        pipelinechannel--plan-validation-3-Output:
-          parameterType: LIST
-        pipelinechannel--plan-validation-3-Output-loop-item:
-          parameterType: STRING
-  comp-for-loop-19:
-    dag:
-      tasks:
-        build-shard:
+            name: compare-with-baseline-2
+        drift-gate-2:
           cachingOptions: {}
           componentRef:
-            name: comp-build-shard
+            name: comp-drift-gate-2
+          dependentTasks:
+          - compare-with-baseline-2
           inputs:
             artifacts:
               plan:
-                componentInputArtifact: pipelinechannel--plan-sharding-plan
-            parameters:
-              part:
-                componentInputParameter: pipelinechannel--plan-sharding-Output-loop-item
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: compare-with-baseline-2
           taskInfo:
-            name: build-shard
+            name: drift-gate-2
     inputDefinitions:
-      artifacts:
-        pipelinechannel--plan-sharding-plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
       parameters:
-        pipelinechannel--check-parameters-index_spread:
-          parameterType: BOOLEAN
-        pipelinechannel--plan-sharding-Output:
-          parameterType: LIST
-        pipelinechannel--plan-sharding-Output-loop-item:
+        pipelinechannel--check-parameters-run:
           parameterType: STRING
+        pipelinechannel--check-parameters-speech_comparisons:
+          parameterType: LIST
+        pipelinechannel--check-parameters-speech_comparisons-loop-item:
+          parameterType: STRING
+        pipelinechannel--check-parameters-speech_spread:
+          parameterType: BOOLEAN
   comp-for-loop-2:
     dag:
       tasks:
@@ -1612,6 +1670,74 @@ components:
         pipelinechannel--histogram_parts:
           parameterType: LIST
         pipelinechannel--histogram_parts-loop-item:
+          parameterType: STRING
+  comp-for-loop-20:
+    dag:
+      tasks:
+        validate-files-3:
+          cachingOptions: {}
+          componentRef:
+            name: comp-validate-files-3
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan-validation-3-plan
+            parameters:
+              part:
+                componentInputParameter: pipelinechannel--plan-validation-3-Output-loop-item
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: validate-files-3
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan-validation-3-plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--check-parameters-index_spread:
+          parameterType: BOOLEAN
+        pipelinechannel--plan-validation-3-Output:
+          parameterType: LIST
+        pipelinechannel--plan-validation-3-Output-loop-item:
+          parameterType: STRING
+  comp-for-loop-21:
+    dag:
+      tasks:
+        build-shard:
+          cachingOptions: {}
+          componentRef:
+            name: comp-build-shard
+          inputs:
+            artifacts:
+              plan:
+                componentInputArtifact: pipelinechannel--plan-sharding-plan
+            parameters:
+              part:
+                componentInputParameter: pipelinechannel--plan-sharding-Output-loop-item
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: build-shard
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--plan-sharding-plan:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--check-parameters-index_spread:
+          parameterType: BOOLEAN
+        pipelinechannel--plan-sharding-Output:
+          parameterType: LIST
+        pipelinechannel--plan-sharding-Output-loop-item:
           parameterType: STRING
   comp-for-loop-3:
     dag:
@@ -1745,7 +1871,51 @@ components:
           parameterType: LIST
         pipelinechannel--plan-statistics-Output-loop-item:
           parameterType: STRING
-  comp-for-loop-7:
+  comp-for-loop-6:
+    dag:
+      tasks:
+        compare-with-baseline:
+          cachingOptions: {}
+          componentRef:
+            name: comp-compare-with-baseline
+          inputs:
+            parameters:
+              branch:
+                componentInputParameter: pipelinechannel--check-parameters-latents_comparisons-loop-item
+              run:
+                componentInputParameter: pipelinechannel--check-parameters-run
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: compare-with-baseline
+        drift-gate:
+          cachingOptions: {}
+          componentRef:
+            name: comp-drift-gate
+          dependentTasks:
+          - compare-with-baseline
+          inputs:
+            artifacts:
+              plan:
+                taskOutputArtifact:
+                  outputArtifactKey: plan
+                  producerTask: compare-with-baseline
+          taskInfo:
+            name: drift-gate
+    inputDefinitions:
+      parameters:
+        pipelinechannel--check-parameters-latents_comparisons:
+          parameterType: LIST
+        pipelinechannel--check-parameters-latents_comparisons-loop-item:
+          parameterType: STRING
+        pipelinechannel--check-parameters-latents_spread:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-run:
+          parameterType: STRING
+  comp-for-loop-8:
     dag:
       tasks:
         pack-shards:

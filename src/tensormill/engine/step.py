@@ -142,13 +142,19 @@ class Step(Generic[S, P, U]):
         return [(job, index) for job, index in units if job in finished and index not in finished[job]]
 
     def work(self, pass_name: str, job: AnyJob, index: int, threads: int = 1, one_machine: bool = False) -> None:
-        fold, work = self._fold(pass_name), self._pass(pass_name).work
-        if fold is not None:
-            with _attempt(job):
-                fold.work(job, index)
-        elif work is not None:
+        work = self._pass(pass_name).work
+        if work is not None:
             with _attempt(job):
                 work(Task(job, pass_name, index, job.unit(index), threads, one_machine))
+
+    def work_or_fold(self, name: str, job: AnyJob, index: int, threads: int = 1, one_machine: bool = False) -> None:
+        """One of the `units` of this name."""
+        fold = self._fold(name)
+        if fold is None:
+            self.work(name, job, index, threads, one_machine)
+            return
+        with _attempt(job):
+            fold.work(job, index)
 
     def merge(self, pass_name: str, planned: Sequence[AnyJob], share_out: ShareOut | None = None) -> None:
         """All that follows a pass's work. Without `share_out`, this process does what is left of the fold."""
@@ -176,7 +182,7 @@ class Step(Generic[S, P, U]):
 
     def _work_here(self, name: str, units: Sequence[tuple[AnyJob, int]]) -> None:
         for job, index in self.unfinished(name, units):
-            self.work(name, job, index)
+            self.work_or_fold(name, job, index)
 
     def judge(self, found: Sequence[Manifest]) -> None:
         if self.gate:

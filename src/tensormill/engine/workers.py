@@ -111,7 +111,7 @@ class Workers(ExitStack):
         with progress.bar(f"{step.name}: {pass_name}", len(units)) as advance:
             if processes == 1:
                 for job, index in units:
-                    step.work(pass_name, job, index, threads, self._one_machine)
+                    step.work_or_fold(pass_name, job, index, threads, self._one_machine)
                     advance()
                 return
             if processes > self._pool_size:  # A resumed pass may have had fewer units left than this one has.
@@ -141,7 +141,7 @@ _jobs: dict[AnyJob, AnyJob] = {}
 def _work(step: AnyStep, pass_name: str, job: AnyJob, index: int, threads: int, one_machine: bool) -> None:
     if job not in _jobs:
         _jobs[job] = job
-    step.work(pass_name, _jobs[job], index, threads, one_machine)
+    step.work_or_fold(pass_name, _jobs[job], index, threads, one_machine)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from tensormill.datasets.index import STEP_NAME as SHARDING
 from tensormill.datasets.index import shard_folder
 from tensormill.engine import marks
 from tensormill.engine.place import CLAIM, Place
-from tensormill.errors import BadFileError, DataError
+from tensormill.errors import BadFileError, DataError, TensormillError
 from tensormill.files.documents import Json
 from tensormill.files.manifest import LEDGER, NAME, Manifest
 from tensormill.runs.model import StepStatus, Units, worst
@@ -142,7 +142,10 @@ def _working(tree: Tree, place: Place, work_name: str) -> StepStatus:
     except (ValueError, KeyError, TypeError):
         return StepStatus(place.folder, step, "unfinished", "It has made no plan yet.")
     results = Counter(storage.parent(name) for name in tree.private(place.folder) if name.endswith(".npz"))
-    passes = {name: Units(results[f"{work_name}/{name}"], count) for name in _pass_names(step, settings)}
+    passes = {
+        name: Units(results[f"{work_name}/{name}"], _units_needed(place, work_name, name, count))
+        for name in _pass_names(step, settings)
+    }
     status = StepStatus(place.folder, step, "unfinished", passes=passes, run=plan.get("run"))
     if _is_index(step, settings):  # A built shard leaves its manifest, and no result.
         unbuilt = _unbuilt_shards(tree, place.folder, count)
@@ -151,6 +154,17 @@ def _working(tree: Tree, place: Place, work_name: str) -> StepStatus:
         if failures:
             return failed(status, failures)
     return status
+
+
+def _units_needed(place: Place, work_name: str, pass_name: str, count: int) -> int:
+    """A pass may need fewer than the plan's `count`, as when statistics reuse an earlier run."""
+    name, _, fingerprint = work_name.rpartition("-")
+    step = steps.step_named(name)
+    job = step.job((place.folder, place.manifest_name, name, fingerprint, count, ""))
+    try:
+        return len(next(each for each in step.passes if each.name == pass_name).units(job))
+    except (TensormillError, ValueError):  # The plan is another version's, or has just been removed.
+        return count
 
 
 def _is_index(step: str, settings: Json) -> bool:
