@@ -6,7 +6,7 @@ from typing import Any
 
 from tensormill import storage
 from tensormill.components.preprocess import baselines, choices
-from tensormill.components.preprocess.choices import TRAIN, ChoiceSettings, Chosen, Validated
+from tensormill.components.preprocess.choices import ChoiceSettings, Chosen, Validated
 from tensormill.components.preprocess.settings import NO_BUCKETS, PreprocessSettings
 from tensormill.datasets import fairseq, mixable
 from tensormill.datasets.packed import Pack
@@ -17,6 +17,7 @@ from tensormill.files.manifest import Manifest
 from tensormill.runs.branches import CHOICES, FOLDERS, packed_folders, step_name
 from tensormill.steps import step_named
 from tensormill.steps.mixing.settings import MixSettings
+from tensormill.steps.packing.settings import TRAIN
 from tensormill.steps.statistics.settings import StatsSettings
 
 Options = Mapping[str, Any]

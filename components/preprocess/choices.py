@@ -21,9 +21,8 @@ from tensormill.errors import DataError, UsageError
 from tensormill.files.manifest import Manifest
 from tensormill.runs.branches import CHOICES
 from tensormill.steps.packing.preview import preview
-from tensormill.steps.packing.settings import PackSettings
+from tensormill.steps.packing.settings import NONE, TRAIN, PackSettings
 
-TRAIN = "train"
 _PICTURE_RANK = 3
 
 
@@ -31,6 +30,7 @@ class ChoiceSettings(Settings):
     """The parameters that bear on the choices, without their `latents_`."""
 
     key: tuple[str, ...]
+    layout: str
     pattern: str | None
     exclude: tuple[str, ...]
     shape: tuple[int, ...]
@@ -101,8 +101,9 @@ def options(settings: PreprocessSettings) -> dict[str, Any]:
 
 def packing_options(settings: ChoiceSettings, fields: Sequence[str]) -> dict[str, Any]:
     """Those that all roots share."""
-    shared = {name: getattr(settings, name) for name in ("pattern", "exclude", "shape", "labels", "batched")}
-    return shared | {"key": fields}
+    shared = {name: getattr(settings, name) for name in ("pattern", "exclude", "shape", "batched")}
+    labels = settings.labels or (NONE if settings.layout == "tensors" else None)
+    return shared | {"key": fields, "labels": labels}
 
 
 def _draft(settings: ChoiceSettings) -> list[Draft[ChoiceSettings, Validated, NoUnit]]:

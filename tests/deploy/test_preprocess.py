@@ -5,6 +5,7 @@ import yaml
 import tensormill
 from tensormill.deploy import compile_pipeline
 from tensormill.deploy.spec import Spec
+from tensormill.loading import PackedDataset
 from tests.support import data, preprocessed, twins
 from tests.support.argo import FailedError, Workflow
 
@@ -80,7 +81,11 @@ def test_a_spread_branch_has_a_gate_for_drift(tmp_path, pipeline, template):
     given = {"output_uri": tmp_path / "out", "baseline_uri": tmp_path / "monday", "fan_out": "always", "workers": 1}
     with pytest.raises(FailedError, match=", 65, "):
         (workflow := Workflow(template, latents_uri=new, **given)).run()
-    assert workflow.pods[-3:] == ["compare-with-baseline", "drift-gate", "summarize"]
+    assert [pod.removesuffix("-2") for pod in workflow.pods[-3:]] == [
+        "compare-with-baseline",
+        "drift-gate",
+        "summarize",
+    ]
     pipeline("preprocess", latents_uri=old, **given)
     assert [step["state"] for step in tensormill.status(tmp_path / "out")["steps"]] == ["done"] * 5
 
@@ -94,10 +99,11 @@ def test_no_input_is_an_error(tmp_path, pipeline, template):
 
 def test_several_arrays_need_a_key_and_the_layout_can_be_given(tmp_path, pipeline):
     rows = np.random.default_rng(0).normal(size=(5, 4)).astype(np.float32)
-    data.sample(tmp_path / "in/train/episode/0.npz", None, 0, y=rows + 1, z=rows)
+    data.sample(tmp_path / "in/train/episode/0.npz", None, 0, state=rows + 1, action=rows)
     given = {"latents_uri": tmp_path / "in", "output_uri": tmp_path / "in/out", "latents_layout": "tensors"}
     assert "Give a key" in pipeline("preprocess", **given, expect=2).err
-    pipeline("preprocess", **given, key="z")
+    pipeline("preprocess", **given, key="action")
+    assert set(PackedDataset(tmp_path / "in/out/latents/packed/in")[0]) >= {"state", "action"}
     twins.check_stats(tmp_path / "in/out/latents/statistics", rows)
     assert not list(tmp_path.rglob(".tensormill"))
     assert "lies in latents_uri" in pipeline("preprocess", **given, speech_uri=tmp_path, expect=2).err
