@@ -6,6 +6,7 @@ which each is as low as it can be, and one in which each is as high. Whatever ho
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,14 @@ _TIE = 1e-11
 """Shares that differ by less than this may be equal but for the rounding of weights."""
 _MOST_EXACT_VALUES = 1 << 18
 """More than all the 16-bit types hold together."""
+
+
+class Quantile(NamedTuple):
+    """One level in some dimensions: the stated value, and bounds that are certain to enclose the true one."""
+
+    value: Array
+    low: Array
+    high: Array
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from tensormill.distributions.distribution import EPSILON, Distribution, Staircase
+from tensormill.distributions.distribution import EPSILON, Distribution, Quantile, Staircase
 from tensormill.files.dtypes import Array
 
 _FLOAT32 = np.finfo(np.float32)
@@ -60,18 +60,17 @@ def of_histogram(counts: Array, minimum: float, maximum: float, *, legacy: bool,
     return _of_cells(low, high, counts[bins])
 
 
-def of_quantiles(
-    count: int, minimum: float, maximum: float, quantiles: Mapping[float, float], *, rounded: bool
-) -> Distribution:
-    """An exact quantile lies between two neighbours in the sorted data."""
-    levels = sorted(quantiles)
+def rounded_quantile(values: Array) -> Quantile:
+    """Release 0.1.0 took the quantiles of wider types after rounding to float32."""
+    return Quantile(values, _next_float32(values, -np.inf), _next_float32(values, np.inf))
+
+
+def of_quantiles(count: int, minimum: float, maximum: float, bounds: Mapping[float, Sequence[float]]) -> Distribution:
+    """A quantile lies between two neighbours in the sorted data. `bounds` has each level's low and high."""
+    levels = sorted(bounds)
     positions = (count - 1) * np.array([0.0, *levels, 1.0])
-    values = np.array([quantiles[level] for level in levels], np.float64)
-    below, above = values, values
-    if rounded:
-        below, above = _next_float32(values, -np.inf), _next_float32(values, np.inf)
-    lows = np.concatenate([[minimum], below.clip(minimum, maximum), [maximum]])
-    highs = np.concatenate([[minimum], above.clip(minimum, maximum), [maximum]])
+    known = np.array([(minimum, minimum), *(bounds[level] for level in levels), (maximum, maximum)])
+    lows, highs = known.clip(minimum, maximum).T
     # Each low holds from its rank on, and each high up to its rank.
     return Distribution(Staircase(lows, np.append(np.ceil(positions[1:]), count)), Staircase(highs, positions // 1 + 1))
 

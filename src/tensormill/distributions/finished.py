@@ -11,7 +11,7 @@ from tensormill import storage
 from tensormill.datasets import references
 from tensormill.datasets.fields import NAME_WITHOUT_KEY
 from tensormill.distributions import enclosures, merged_state, state, stats_file
-from tensormill.distributions.distribution import Distribution
+from tensormill.distributions.distribution import Distribution, Quantile
 from tensormill.distributions.gaussian import Spread
 from tensormill.distributions.merged_state import MergedState
 from tensormill.distributions.moments import Moments
@@ -71,11 +71,8 @@ class Feature:
         self.count, self.nan, self.inf = (_floats(entry[figure]) for figure in ("count", "nan", "inf"))
         self.low, self.high, self.mean, self.std = (_floats(entry[figure]) for figure in ("min", "max", "mean", "std"))
         self.variance = _floats(entry["sampled"]["variance"] if self.gaussian else [])
-        self.quantiles = {float(level): _floats(values) for level, values in entry["quantiles"].items()}
-        self._bounds = {
-            float(level): (_floats(bounds["low"]), _floats(bounds["high"]))
-            for level, bounds in entry.get("quantile_bounds", {}).items()
-        }
+        self.levels = [float(level) for level in entry["quantiles"]]
+        self._listed = [_floats(values) for values in entry["quantiles"].values()] if source.lacks_state else []
         self.is_weighted = "weighted_count" in entry
         self.weighted_count = _floats(entry["weighted_count"]) if self.is_weighted else self.count
         self.effective_count = _floats(entry["effective_count"]) if self.is_weighted else self.count
@@ -84,14 +81,6 @@ class Feature:
     def has_name(self) -> bool:
         """Bare tensors have none of their own."""
         return self.key is not None or self.name != NAME_WITHOUT_KEY
-
-    def stated_bounds(self, level: float) -> tuple[Array, Array] | None:
-        """What stats.json itself says encloses a quantile, if it says so."""
-        if level in self._bounds:
-            return self._bounds[level]
-        if level in self.quantiles and not self.rounded:
-            return self.quantiles[level], self.quantiles[level]
-        return None
 
     def moments(self) -> Moments:
         if self._source.merged:
@@ -110,31 +99,45 @@ class Feature:
         assert isinstance(table, Tensor)
         return table.read(((self._first_dim + dims.start, self._first_dim + dims.stop), (0, self.bins)))
 
+    def quantiles(self, dims: range) -> dict[float, Quantile]:
+        """Those that were saved, which need not be the levels that stats.json lists."""
+        if self._source.merged:
+            return MergedState(self._source.merged, self._number).quantiles(dims)
+        if self._source.state:
+            stated = state.load(self._source.state)[self._number].quantiles(dims)
+        else:
+            stated = {
+                level: values[dims.start : dims.stop] for level, values in zip(self.levels, self._listed, strict=True)
+            }
+        if self.rounded:
+            return {level: enclosures.rounded_quantile(values) for level, values in stated.items()}
+        return {level: Quantile(values, values, values) for level, values in stated.items()}
+
     def distributions(self, dims: range) -> Iterator[Distribution]:
         if self._source.merged:
-            yield from MergedState(self._source.merged, self._number).distributions(dims)
-            return
+            return MergedState(self._source.merged, self._number).distributions(dims)
         if self._source.state is None:
-            for dim, histogram in zip(dims, self.histograms(dims), strict=True):
-                yield self._enclosed(dim, histogram, [], rounded=self.rounded)
-            return
+            return map(enclosures.narrowest, self._enclosures(dims, rounded=self.rounded))
         saved = state.load(self._source.state)[self._number]
         if saved.exact:
-            yield from (enclosures.of_values(values, counts) for values, counts in saved.counts(dims))
-            return
-        for dim, histogram, (buckets, counts) in zip(dims, self.histograms(dims), saved.counts(dims), strict=True):
-            by_pattern = enclosures.of_buckets(buckets, counts, rounded=saved.rounded)
-            yield self._enclosed(dim, histogram, [by_pattern], rounded=saved.rounded)
+            return (enclosures.of_values(values, counts) for values, counts in saved.counts(dims))
+        by_pattern = (enclosures.of_buckets(*cells, rounded=saved.rounded) for cells in saved.counts(dims))
+        others = self._enclosures(dims, rounded=saved.rounded)
+        return (enclosures.narrowest([one, *more]) for one, more in zip(by_pattern, others, strict=True))
 
-    def _enclosed(self, dim: int, histogram: Array, others: list[Distribution], *, rounded: bool) -> Distribution:
-        """With `rounded`, some values are not float32 values."""
-        count, low, high = int(self.count[dim]), self.low[dim], self.high[dim]
-        if not count:
-            return Distribution.empty()
-        quantiles = {level: values[dim] for level, values in self.quantiles.items()}
-        by_bin = enclosures.of_histogram(histogram, low, high, legacy=self.legacy_bins, rounded=rounded)
-        by_quantile = enclosures.of_quantiles(count, low, high, quantiles, rounded=self.rounded)
-        return enclosures.narrowest([by_bin, by_quantile, *others])
+    def _enclosures(self, dims: range, *, rounded: bool) -> Iterator[list[Distribution]]:
+        """From each dimension's histogram and quantiles. With `rounded`, some values are not float32 values."""
+        histograms, quantiles = self.histograms(dims), self.quantiles(dims)
+        for place, dim in enumerate(dims):
+            count, low, high = int(self.count[dim]), self.low[dim], self.high[dim]
+            if not count:
+                yield [Distribution.empty()]
+                continue
+            bounds = {level: (each.low[place], each.high[place]) for level, each in quantiles.items()}
+            yield [
+                enclosures.of_histogram(histograms[place], low, high, legacy=self.legacy_bins, rounded=rounded),
+                enclosures.of_quantiles(count, low, high, bounds),
+            ]
 
 
 def locate(location: str) -> Source:

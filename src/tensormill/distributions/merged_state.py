@@ -3,11 +3,12 @@
 It is a zip of .npy members. docs/drift.md lists them.
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from tensormill.distributions.distribution import Distribution, Staircase
+from tensormill.distributions.distribution import Distribution, Quantile, Staircase
 from tensormill.distributions.moments import Moments
 from tensormill.distributions.state import member
 from tensormill.engine.records import Record
@@ -17,6 +18,8 @@ from tensormill.files.dtypes import Array
 from tensormill.storage import Entry
 
 NAME = "merged.bin"
+STEPS, QUANTILES = "steps", "quantiles"
+"""The members of a piece. Its quantiles are `[levels, 3, dimensions]`, with the three arrays of a `Quantile`."""
 _FORMAT = Record("format", str)
 
 
@@ -24,17 +27,14 @@ def save_format(file: ResultWriter) -> None:
     file.save(_FORMAT, documents.tag("merged"))
 
 
-def save_feature(file: ResultWriter, number: int, moments: Moments, firsts: Sequence[int]) -> None:
+def save_feature(file: ResultWriter, number: int, moments: Moments, levels: list[float], firsts: list[int]) -> None:
     """`firsts` has the first dimension of each of the feature's pieces."""
     file.put(member(number, "moments"), moments.table)
+    file.put(member(number, "levels"), np.array(levels, np.float64))
     file.put(member(number, "firsts"), np.array(firsts, np.int64))
 
 
-def piece_name(number: int, first: int) -> str:
-    return member(number, "steps", first)
-
-
-def save_piece(piece: ResultWriter, distributions: Sequence[Distribution]) -> None:
+def save_steps(piece: ResultWriter, distributions: Sequence[Distribution]) -> None:
     """An exact distribution has no steps on its high side."""
     nothing = Distribution.empty().low
     sides = [side for each in distributions for side in (each.low, nothing if each.is_exact else each.high)]
@@ -61,11 +61,20 @@ class MergedState:
     def moments(self) -> Moments:
         return Moments(self._file.get(member(self._number, "moments")).copy())
 
+    def _firsts(self, dims: range) -> list[int]:
+        """Of the pieces that hold these dimensions."""
+        firsts: list[int] = self._file.get(member(self._number, "firsts")).tolist()
+        return firsts[bisect_right(firsts, dims.start) - 1 : bisect_left(firsts, dims.stop)]
+
+    def quantiles(self, dims: range) -> dict[float, Quantile]:
+        firsts, levels = self._firsts(dims), self._file.get(member(self._number, "levels")).tolist()
+        table = np.concatenate([self._file.get(member(self._number, QUANTILES, first)) for first in firsts], axis=2)
+        wanted = table[:, :, dims.start - firsts[0] : dims.stop - firsts[0]]
+        return {level: Quantile(*arrays) for level, arrays in zip(levels, wanted, strict=True)}
+
     def distributions(self, dims: range) -> Iterator[Distribution]:
-        firsts = self._file.get(member(self._number, "firsts"))
-        wanted = slice(np.searchsorted(firsts, dims.start, side="right") - 1, np.searchsorted(firsts, dims.stop))
-        for first in firsts[wanted].tolist():
-            piece = self._file.nested(piece_name(self._number, first))
+        for first in self._firsts(dims):
+            piece = self._file.nested(member(self._number, STEPS, first))
             cuts = np.cumsum(piece.get("sizes"))[:-1]
             values, ends = (np.split(piece.get(name).astype(np.float64), cuts) for name in ("values", "ends"))
             sides = list(map(Staircase, values, ends))

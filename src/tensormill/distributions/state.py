@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from tensormill.distributions import patterns
 from tensormill.distributions.moments import Moments
 from tensormill.distributions.runs import Cells
@@ -60,8 +62,8 @@ def member(feature: int, what: str, first_dim: int | None = None) -> str:
 
 
 class FeatureState:
-    def __init__(self, file: Result, number: int, described: Described) -> None:
-        self._file, self._number = file, number
+    def __init__(self, file: Result, number: int, described: Described, levels: list[float]) -> None:
+        self._file, self._number, self._levels = file, number, levels
         self.dims, self.exact, self.rounded = described.dims, described.exact, described.rounded
 
     @cached_property
@@ -80,6 +82,15 @@ class FeatureState:
                 cells = slice(edges[dim - first], edges[dim - first + 1])
                 yield keys[cells], counts[cells]
 
+    def quantiles(self, dims: range) -> dict[float, Array]:
+        """Those of these dimensions, by level. An exact feature keeps none, since they follow from its counts."""
+        if self.exact:
+            return {}
+        step = piece_dims(self.dims)
+        firsts = range(dims.start // step * step, dims.stop, step)
+        table = np.concatenate([self._file.get(member(self._number, "quantiles", first)) for first in firsts])
+        return dict(zip(self._levels, table[dims.start - firsts[0] : dims.stop - firsts[0]].T, strict=True))
+
     def _piece(self, first: int, dims: int) -> tuple[Array, Array, Array]:
         piece = self._file.nested(member(self._number, "patterns", first))
         try:
@@ -97,7 +108,8 @@ class FeatureState:
 def load(entry: Entry) -> list[FeatureState]:
     """In the order of the features in stats.json. Counts are read only when they are asked for."""
     file = Result(entry)
-    return [FeatureState(file, number, described) for number, described in enumerate(header_of(file).features)]
+    header = header_of(file)
+    return [FeatureState(file, number, described, header.levels) for number, described in enumerate(header.features)]
 
 
 def header_of(file: Result) -> Header:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tensormill.distributions.bands import Band
-from tensormill.distributions.distribution import Distribution
+from tensormill.distributions.distribution import Distribution, Quantile
 from tensormill.distributions.finished import Feature
 from tensormill.engine.step import Task
 from tensormill.files.dtypes import Array
@@ -63,10 +63,9 @@ class Dimension:
 def work(task: Task[DriftSettings, DriftPlan, Band]) -> None:
     checked, baseline = task.job.plan.features(task.unit.feature)
     dims = task.unit.dims
-    rows = [
-        _measures(now, before, *_usual_range(baseline, dim, before))
-        for dim, now, before in zip(dims, checked.distributions(dims), baseline.distributions(dims), strict=True)
-    ]
+    pairs = zip(checked.distributions(dims), baseline.distributions(dims), strict=True)
+    stated = baseline.quantiles(dims)
+    rows = [_measures(now, before, *_usual_range(stated, place, before)) for place, (now, before) in enumerate(pairs)]
     with task.saving() as result:
         result.put("measures", np.array(rows))
 
@@ -84,11 +83,12 @@ def _measures(now: Distribution, before: Distribution, q01: float, q99: float) -
     ]
 
 
-def _usual_range(baseline: Feature, dim: int, values: Distribution) -> tuple[float, float]:
+def _usual_range(stated: dict[float, Quantile], place: int, values: Distribution) -> tuple[float, float]:
     """The lowest that the baseline's q01 can be, and the highest that its q99 can be."""
-    (low, _), (_, high) = values.quantile_bounds([0.01, 0.99], weighted=baseline.is_weighted)
-    stated_low, stated_high = baseline.stated_bounds(0.01), baseline.stated_bounds(0.99)
-    return stated_low[0][dim] if stated_low else low, stated_high[1][dim] if stated_high else high
+    if 0.01 in stated and 0.99 in stated:
+        return stated[0.01].low[place], stated[0.99].high[place]
+    lows, highs = values.quantile_bounds([0.01, 0.99], weighted=False)
+    return lows[0], highs[1]
 
 
 def dimensions(job: DriftJob) -> list[Dimension]:

@@ -4,10 +4,10 @@ import numpy as np
 
 from tensormill.distributions import exports, merged_state
 from tensormill.distributions.bands import Band
-from tensormill.distributions.distribution import Distribution
+from tensormill.distributions.distribution import Distribution, Quantile
 from tensormill.engine.step import Task
 from tensormill.files.dtypes import Array
-from tensormill.steps.merge.parts import Part
+from tensormill.steps.merge.parts import Part, average
 from tensormill.steps.merge.plan import MergePlan
 from tensormill.steps.merge.settings import MergeSettings
 
@@ -27,15 +27,32 @@ def work(task: Task[MergeSettings, MergePlan, Band]) -> None:
     else:
         joined, histograms = _join(parts, dims, plan.layout.bins)
         saved = [values.thinned(_SAVED_STEPS) for values in joined]
-    weighted = any(part.is_weighted for part in parts)
-    levels = exports.needed_quantiles(plan.layout)
-    bounds = [values.quantile_bounds(levels, weighted=weighted) for values in joined]
     with task.saving() as result:
-        result.put("bounds", np.array(bounds))
+        result.put(merged_state.QUANTILES, _quantiles(parts, dims, joined, exports.needed_quantiles(plan.layout)))
         result.put("exact", np.array([values.is_exact for values in joined]))
         result.put("histograms", histograms)
-        with result.nested("steps") as piece:
-            merged_state.save_piece(piece, saved)
+        with result.nested(merged_state.STEPS) as piece:
+            merged_state.save_steps(piece, saved)
+
+
+def _quantiles(parts: list[Part], dims: range, joined: list[Distribution], levels: list[float]) -> Array:
+    weighted = any(part.is_weighted for part in parts)
+    bounds = np.array([values.quantile_bounds(levels, weighted=weighted) for values in joined])
+    exact = np.array([values.is_exact for values in joined])
+    stated = [part.feature.quantiles(dims) for part in parts]
+    weights = [part.weight[dims.start : dims.stop] for part in parts]
+    found = []
+    for level, (low, high) in zip(levels, bounds.T, strict=True):
+        is_stated = all(level in each for each in stated)
+        if is_stated and len(parts) == 1:
+            found.append(stated[0][level])
+            continue
+        guess = np.clip(low / 2 + high / 2, low, high)
+        if is_stated:  # Where the inputs are alike, their average is much nearer than the middle of the bounds.
+            usual = average([each[level].value for each in stated], weights)
+            guess = np.where((low <= usual) & (usual <= high), usual, guess)
+        found.append(Quantile(np.where(exact, low, guess), low, high))
+    return np.array(found)
 
 
 def _join(parts: list[Part], dims: range, bins: int) -> tuple[list[Distribution], Array]:

@@ -1,22 +1,22 @@
 """Gathers the bands into each feature's figures, and publishes them as `stats` does."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from tensormill.distributions import exports, findings, merged_state, publishing, stats_file
+from tensormill.distributions import exports, findings, merged_state, publishing, state, stats_file
+from tensormill.distributions.distribution import Quantile
 from tensormill.distributions.figures import Figures
 from tensormill.engine import results
 from tensormill.engine.publish import Outputs
 from tensormill.errors import counted
 from tensormill.files.documents import Json
 from tensormill.files.dtypes import Array
-from tensormill.steps.merge import parts, quantiles
+from tensormill.steps.merge import parts
 from tensormill.steps.merge.combine import PASS
 from tensormill.steps.merge.parts import Part
 from tensormill.steps.merge.plan import MergeJob
-from tensormill.steps.merge.quantiles import Quantile
 
 _WIDE_BOUNDS = 0.02
 """Of the range from q01 to q99."""
@@ -52,7 +52,7 @@ def publish(job: MergeJob) -> None:
     ]
 
     def histograms(number: int) -> Iterator[Array]:
-        return job.results(PASS, lambda result: result.get("histograms"), list(units[number]))
+        return _from_units(job, "histograms", units[number])
 
     shown = publishing.write_histograms(outputs, plan.layout.bins, histograms, len(merged))
     _write_state(job, outputs, merged)
@@ -68,15 +68,17 @@ def publish(job: MergeJob) -> None:
     outputs.publish(_summary(job, merged), metrics, warnings)
 
 
+def _from_units(job: MergeJob, name: str, units: Iterable[int]) -> Iterator[Array]:
+    return job.results(PASS, lambda result: result.get(name), list(units))
+
+
 def _gather(job: MergeJob, number: int, units: dict[int, int]) -> _Merged:
     plan = job.plan
     own = plan.parts(number)
-    found = list(job.results(PASS, lambda result: (result.get("bounds"), result.get("exact")), list(units)))
-    bounds, exact = (np.concatenate(column) for column in zip(*found, strict=True))
-    levels = {
-        level: quantiles.settle(own, level, bounds[:, 0, place], bounds[:, 1, place], exact)
-        for place, level in enumerate(exports.needed_quantiles(plan.layout))
-    }
+    table = np.concatenate(list(_from_units(job, merged_state.QUANTILES, units)), axis=2)
+    exact = np.concatenate(list(_from_units(job, "exact", units)))
+    needed = exports.needed_quantiles(plan.layout)
+    levels = {level: Quantile(*arrays) for level, arrays in zip(needed, table, strict=True)}
     figures = _figures(plan.names[number], own, {level: quantile.value for level, quantile in levels.items()})
     return _Merged(own, units, figures, {level: levels[level] for level in plan.layout.quantiles}, exact)
 
@@ -134,10 +136,10 @@ def _write_state(job: MergeJob, outputs: Outputs, merged: list[_Merged]) -> None
         merged_state.save_format(file)
         for number, each in enumerate(merged):
             firsts = list(each.units.values())
-            merged_state.save_feature(file, number, each.figures.moments, firsts)
-            pieces = job.results(PASS, lambda result: result.get("steps"), list(each.units))
-            for first, piece in zip(firsts, pieces, strict=True):
-                file.put(merged_state.piece_name(number, first), piece)
+            merged_state.save_feature(file, number, each.figures.moments, list(each.figures.quantiles), firsts)
+            for name in (merged_state.QUANTILES, merged_state.STEPS):
+                for first, piece in zip(firsts, _from_units(job, name, each.units), strict=True):
+                    file.put(state.member(number, name, first), piece)
 
 
 def _subject(job: MergeJob) -> str:

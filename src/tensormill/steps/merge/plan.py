@@ -127,7 +127,7 @@ def _names(features: Sequence[Feature], new_names: Sequence[str]) -> list[str]:
 
 def _layout(sources: Sequence[Source], settings: MergeSettings) -> Layout:
     features = [feature for source in sources for feature in source.features()]
-    levels = sorted(set(settings.quantiles or (level for feature in features for level in feature.quantiles)))
+    levels = sorted(set(settings.quantiles or (level for feature in features for level in feature.levels)))
     dims = sum(feature.dims for feature in sources[0].features())
     if dims * len(levels) > limits.QUANTILE_CELLS:
         raise UsageError(

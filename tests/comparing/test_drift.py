@@ -1,0 +1,133 @@
+import numpy as np
+import pytest
+from scipy.stats import ks_2samp
+
+import tensormill
+from tests.support import data
+from tests.support.finished import compared, merged, statistics
+
+RELEASED = data.REPOSITORY / "tests/release/0.1.0/stored"
+
+
+def normal(seed, rows=2000, dims=3):
+    return np.random.default_rng(seed).normal(size=(rows, dims)).astype(np.float32)
+
+
+@pytest.fixture
+def baseline(tmp_path):
+    return statistics(tmp_path / "baseline", normal(0))
+
+
+def test_the_gate_names_the_drifted_dimensions_and_keeps_its_outputs(tmp_path, cli):
+    before = statistics(tmp_path / "before", {"state": normal(0), "<b>actions": normal(1)})
+    actions = normal(2) + np.float32([0, 1, 3.3])
+    now = statistics(tmp_path / "now", {"<b>actions": actions, "state": normal(3)})
+    for _ in ("first", "up to date"):
+        ran = cli("drift", now, "--baseline", before, "--out", tmp_path / "out", expect=65)
+        assert "drifted in 2 of 6 dimensions" in ran.err
+    result = data.read_json(tmp_path / "out/drift.json")
+    assert not result["ok"]
+    assert [(entry["feature"], entry["dimension"]) for entry in result["drifted"]] == [
+        ("<b>actions", 2),
+        ("<b>actions", 1),
+    ]
+    worst, (q01, q99) = result["drifted"][0], np.quantile(normal(1)[:, 2], [0.01, 0.99])
+    assert worst["outside"] == pytest.approx(np.mean((actions[:, 2] < q01) | (actions[:, 2] > q99)), abs=0.002)
+    assert worst["shift"] == pytest.approx(3.3, abs=0.15)
+    page = (tmp_path / "out/report.html").read_text()
+    assert "&lt;b&gt;actions, dimension 2: distance" in page
+    assert "<b>actions" not in page
+    cli("drift", now, "--baseline", before, "--out", tmp_path / "out", "--max-distance", 0.95)
+    assert data.read_json(tmp_path / "out/drift.json")["ok"]
+
+
+def test_30_rows_of_512_dimensions_raise_an_alarm_only_for_a_real_change(tmp_path):
+    baseline, values = statistics(tmp_path / "baseline", normal(0, 3000, 512)), normal(1, 30, 512)
+    values[:, 77] += 4
+    result = compared(statistics(tmp_path / "now", values), baseline, tmp_path / "out", max_distance=0)
+    assert sum(entry["distance"] > 0.2 for entry in result["dimensions"]) > 20
+    assert [entry["dimension"] for entry in result["drifted"]] == [77]
+
+
+def test_a_weighted_baseline_has_the_evidence_of_its_effective_rows(tmp_path):
+    parts = [normal(0, 20).astype(np.float16), normal(1, 2000).astype(np.float16)]
+    inputs = [statistics(tmp_path / str(index), part) for index, part in enumerate(parts)]
+    merged(inputs, tmp_path / "baseline", weights="9,1")
+    now = normal(2).astype(np.float16)
+    result = compared(statistics(tmp_path / "now", now), tmp_path / "baseline", tmp_path / "out", max_distance=0)
+    repeated = np.concatenate([*[parts[0]] * 900, parts[1]])
+    true = ks_2samp(now.astype(float), repeated.astype(float)).statistic
+    assert [entry["distance"] for entry in result["dimensions"]] == pytest.approx(true)
+    assert result["ok"]
+    assert true.max() > 0.1
+
+
+def test_repeated_values(tmp_path):
+    def robot(seed, closed, stuck_at):
+        gripper = np.random.default_rng(seed).random(2000) < closed
+        return np.stack([gripper, np.full(2000, stuck_at)], axis=1).astype(np.float32)
+
+    baseline = statistics(tmp_path / "baseline", robot(0, 0.3, 0.37))
+    same = compared(statistics(tmp_path / "same", robot(1, 0.3, 0.37)), baseline, tmp_path / "out")
+    assert (same["ok"], same["warnings"], same["dimensions"][1]["shift"]) == (True, [], 0)
+    stuck, gripper = compared(statistics(tmp_path / "other", robot(1, 0.8, 0.38)), baseline, tmp_path / "out")[
+        "drifted"
+    ]
+    assert (stuck["distance"], stuck["outside"], stuck["shift"]) == (1, 1, None)
+    assert gripper["distance"] == pytest.approx(0.5, abs=0.03)
+
+
+def test_nan_is_never_passed_over(baseline, tmp_path, cli):
+    values = normal(1)
+    values[:, 0], values[::2, 1] = np.nan, np.inf
+    ran = cli(
+        "drift", statistics(tmp_path / "now", values), "--baseline", baseline, "--out", tmp_path / "out", expect=65
+    )
+    assert "dimension 0: it has finite values on only one side" in ran.err
+    assert "More values are NaN or Inf than in the baseline: dimension 1." in ran.err
+
+
+def test_a_pass_that_says_little_has_a_warning(baseline, tmp_path):
+    few = statistics(tmp_path / "few", normal(1, rows=2) + 50)
+    assert "Too few rows" in compared(few, baseline, tmp_path / "out")["warnings"][0]
+    assert "the very statistics" in compared(baseline, baseline, tmp_path / "out")["warnings"][0]
+    parts = [1000 + normal(seed, 50_000, 1) / 100 for seed in (0, 1)]
+    for part in parts:
+        part[0] = 1e12
+    inputs = [statistics(tmp_path / str(index), part) for index, part in enumerate(parts)]
+    assert "too coarse" in compared(*inputs, tmp_path / "out")["warnings"][0]
+
+
+def test_another_width_fails_and_replaces_an_earlier_pass(baseline, tmp_path):
+    assert compared(statistics(tmp_path / "now", normal(1)), baseline, tmp_path / "out")["ok"]
+    statistics(tmp_path / "now", normal(1, dims=4))
+    with pytest.raises(tensormill.DataError, match="is 4 dimensions, but 3 in the baseline"):
+        tensormill.drift(tmp_path / "now", tmp_path / "out", baseline=baseline)
+    assert not data.read_json(tmp_path / "out/drift.json")["ok"]
+
+
+def test_features_on_one_side_only(tmp_path):
+    baseline = statistics(tmp_path / "baseline", {"a": normal(0), "b": normal(1)})
+    result = compared(statistics(tmp_path / "some", {"a": normal(2), "c": normal(3)}), baseline, tmp_path / "out")
+    assert result["ok"]
+    assert ["'c'" in result["warnings"][0], "'b'" in result["warnings"][1]] == [True, True]
+    assert not compared(statistics(tmp_path / "none", {"c": normal(3)}), baseline, tmp_path / "out")["ok"]
+
+
+def test_a_baseline_from_the_release(tmp_path):
+    old = np.concatenate([np.load(path)["latent"] for path in sorted((RELEASED / "input/tensors").iterdir())])
+    values = normal(1) + np.float32([0, 0, 9])
+    result = compared(statistics(tmp_path / "now", {"latent": values}), RELEASED / "statistics", tmp_path / "out")
+    assert [entry["dimension"] for entry in result["drifted"]] == [2]
+    for entry, true in zip(result["dimensions"], ks_2samp(values, old).statistic, strict=True):
+        assert entry["distance"] - 1e-6 <= true <= entry["distance_at_most"] + 1e-6
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fan_out", ["never", "always"])
+def test_the_pipeline_fails_in_its_gate(baseline, tmp_path, pipeline, fan_out):
+    now = statistics(tmp_path / "now", normal(1) + 1)
+    parameters = {"input_uri": now, "baseline": baseline, "output_uri": tmp_path / "out", "unit_size": 1, "workers": 2}
+    assert "drifted in 3 of 3 dimensions" in pipeline("drift", expect=65, fan_out=fan_out, **parameters).err
+    assert (tmp_path / "out/report.html").exists()
+    assert data.read_json(tmp_path / "out/drift.json") == compared(now, baseline, tmp_path / "direct")
