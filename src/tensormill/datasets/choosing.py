@@ -119,9 +119,7 @@ class _Chooser:
             self._warnings += surroundings.check_pooled_folders(self._found, features[0].surroundings)
         is_whole = [robot.root for robot in self._robots] == list(self._found.roots)
         frames = sum(robot.frames or 0 for robot in self._robots) if is_whole else 0
-        return Selection(
-            features, by_key, named, self._found.shards, self._found.records, self._strict, self._warnings, frames
-        )
+        return Selection(features, by_key, named, self._found.shards, self._found.records, self._warnings, frames)
 
     def _shared_by_robots(self) -> tuple[str, ...]:
         every = dict.fromkeys(key for robot in self._robots for key in robot.features)

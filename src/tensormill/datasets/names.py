@@ -45,6 +45,12 @@ def is_in_summary_folder(uri: str) -> bool:
     return _is_summary_folder(uri.rpartition("/")[0])
 
 
+def may_be_a_summary(uri: str) -> bool:
+    """A quick test that passes all that `is_summary` or `is_in_summary_folder` does, and few samples."""
+    folder, _, name = uri.rpartition("/")
+    return _is_summary_folder(folder) or (_NUMBER.search(name, 0, name.find(".")) is None and is_summary(uri))
+
+
 @lru_cache(maxsize=64)
 def _is_summary_folder(folder: str) -> bool:
     return is_summary(folder, wholly=True)

@@ -55,8 +55,6 @@ class Selection:
     """The usual name of that only array."""
     shards: dict[str, Shard]
     records: dict[str, RecordShard]
-    strict: bool
-    """Whether a bad file stops the run. If so, a fault may as well come to light while the rows are read."""
     warnings: list[str]
     """What was guessed, and what looks wrong."""
     frames: int = 0
@@ -67,15 +65,12 @@ class Selection:
         """Equal, also after a trip through JSON, where two runs take the same rows from a sound file."""
         return [self.by_key, *(feature.meaning for feature in self.features)]
 
-    def read(self, entries: Sequence[Entry], *, verify: bool) -> Iterator[Opened | BadFileError]:
-        """One item for each file. Its rows have passed every check, and with `verify` also that of their checksum."""
+    def read(self, entries: Sequence[Entry]) -> Iterator[Opened | BadFileError]:
+        """One item for each file. Its arrays have the right names and shapes, but have not been verified."""
         only = Field(None, self.named)
         for entry, open_source in storage.open_each(entries):
             try:
                 opened = self._open(entry, open_source(), only)
-                for rows in opened.rows:
-                    if verify and not (self.strict and rows.array.read_verifies):
-                        rows.array.verify()
             except BadFileError as error:
                 yield error.with_traceback(None)  # The traceback would keep the file's bytes alive.
             else:
@@ -108,7 +103,8 @@ class Selection:
     def _open(self, entry: Entry, source: Source, only: Field) -> Opened:
         if entry.uri in self.shards:
             array = self.shards[entry.uri].open(entry, source)
-            return Opened(entry.uri, self._rows(0, BARE, array, array.shape[1:]), source=source)
+            rows = [_rows(0, self.features[0], BARE, array, array.shape[1:])] if array.nbytes else []
+            return Opened(entry.uri, rows, source=source)
         if entry.uri in self.records:
             return self._of_records(entry, source, self.records[entry.uri])
         if not self._is_metadata(entry.uri):
@@ -131,10 +127,9 @@ class Selection:
                 raise BadFileError(entry.uri, reason, "missing-key")
             for name in matches:
                 taken_by[name].append(position)
-        rows = []
+        rows: list[Rows] = []
         for name, array in shard.arrays(entry, source, list(taken_by)):
-            for position in taken_by[name]:
-                rows += self._rows(position, name, array, array.shape)
+            rows += [_rows(at, self.features[at], name, array, array.shape) for at in taken_by[name]]
         key = self.features[0].key
         return Opened(entry.uri, rows, named=Named(key, entry.uri) if key else None)
 
@@ -144,14 +139,22 @@ class Selection:
         return all(names.extension(uri) not in feature.surroundings.extensions for feature in self.features)
 
     def _select(self, file: TensorFile, source: Source, only: Field) -> Opened:
+        """This runs for each of millions of small files, so the usual case makes few calls."""
         rows: list[Rows] = []
         reasons: list[str] = []
+        name = BARE
         for position, feature in enumerate(self.features):
+            reason = None
             try:
-                arrays = self._arrays(feature, file)
-                reason = self._side_file(feature, file, arrays)
-                if reason is None:
-                    rows += self._checked(position, arrays, only)
+                for name in self._fields(feature, file):
+                    array = file.tensor(name)
+                    if not (name and self.by_key) and _may_be_a_side_file(feature, array, file.uri):
+                        reason = feature.side_file(Header.of(file))
+                    if reason or 0 in array.shape:
+                        continue
+                    if name and not self.by_key:
+                        only.check(name, file.uri)
+                    rows.append(_rows(position, feature, name, array, array.shape))
             except BadFileError as error:
                 reason = self._excuse(feature, file, error)
                 if reason is None:
@@ -160,33 +163,17 @@ class Selection:
                 reasons.append(reason)
         if len(reasons) == len(self.features):
             return Opened(file.uri, [], reasons[0])
-        name = self.features[0].key if self.by_key else next(iter(arrays))
-        return Opened(file.uri, rows, None, Named(name, file.uri) if name and file.keys is not None else None, source)
+        if name and self.by_key:
+            name = self.features[0].key or name  # All that a glob matches goes by one name.
+        return Opened(file.uri, rows, None, Named(name, file.uri) if name else None, source)
 
-    def _arrays(self, feature: Feature, file: TensorFile) -> dict[str, LazyArray]:
-        if file.keys is None:
-            if len(self.features) > 1:
-                reason = "it holds a bare tensor, which could be any of the features. Leave it out with --exclude."
-                raise BadFileError(file.uri, reason, "missing-key")
-            return {BARE: file.tensor()}
-        found = feature.fields_in(file) if self.by_key else [file.only_key() or BARE]
-        return {name: file.tensor(name) for name in found}
-
-    def _checked(self, position: int, arrays: dict[str, LazyArray], only: Field) -> list[Rows]:
-        rows = []
-        for name, array in arrays.items():
-            if not self.by_key and only.usual and array.nbytes:  # Another name explains another shape.
-                only.check(name or None, array.uri)
-            rows += self._rows(position, name, array, array.shape)
-            if not self.by_key and rows:
-                only.check(name or None, array.uri)
-        return rows
-
-    def _rows(self, position: int, name: str, array: LazyArray, sample: tuple[int, ...]) -> list[Rows]:
-        if 0 in array.shape:
-            return []
-        axis = self.features[position].axis_from_the_end(array.uri, name, sample)
-        return [Rows(position, array, None if axis is None else len(array.shape) + axis)]
+    def _fields(self, feature: Feature, file: TensorFile) -> Sequence[str]:
+        if file.keys is not None:
+            return feature.fields_in(file) if self.by_key else (file.only_key() or BARE,)
+        if len(self.features) > 1:
+            reason = "it holds a bare tensor, which could be any of the features. Leave it out with --exclude."
+            raise BadFileError(file.uri, reason, "missing-key")
+        return (BARE,)
 
     def _excuse(self, feature: Feature, file: TensorFile, error: BadFileError) -> str | None:
         """Why a file that does not give the feature is no fault."""
@@ -195,13 +182,16 @@ class Selection:
             return None
         return feature.unrelated(Header.of(file))
 
-    def _side_file(self, feature: Feature, file: TensorFile, arrays: dict[str, LazyArray]) -> str | None:
-        """Labels and statistics can have the data's width. A file that has the user's key is never one of them."""
-        if self.by_key and file.keys is not None:
-            return None
-        (array,) = arrays.values()
-        usual = feature.surroundings
-        is_odd_vector = len(array.shape) < 2 and not usual.are_vectors
-        may_be_labels = is_odd_vector or (usual.are_floats and not dtypes.is_float(array.dtype))
-        may_be_a_summary = names.is_summary(file.uri) or names.is_in_summary_folder(file.uri)
-        return feature.side_file(Header.of(file)) if may_be_labels or may_be_a_summary else None
+
+def _rows(position: int, feature: Feature, name: str, array: LazyArray, sample: tuple[int, ...]) -> Rows:
+    """`sample` is the array's shape, without the axis that counts a shard's samples."""
+    axis = feature.axis_from_the_end(array.uri, name, sample)
+    return Rows(position, array, None if axis is None else len(array.shape) + axis)
+
+
+def _may_be_a_side_file(feature: Feature, array: LazyArray, uri: str) -> bool:
+    """Labels and statistics can have the data's width. This quick test rules out nearly all of the data."""
+    usual = feature.surroundings
+    if len(array.shape) < 2 and not usual.are_vectors:
+        return True
+    return (usual.are_floats and array.dtype.kind in "biu") or names.may_be_a_summary(uri)

@@ -57,7 +57,7 @@ def read(task: StatsTask, take: Take, keeper: Keeper, known_bad: Collection[str]
     problems: list[BadFileError] = []
     spoilt: dict[str, str] = {}
     entries = sorted(entry for entry in task.unit.files if entry.uri not in known_bad)
-    for item in selection.read(entries, verify=False):
+    for item in selection.read(entries):
         if isinstance(item, BadFileError):
             problems.append(item)
         elif item.passed_over:
