@@ -25,6 +25,8 @@ class Npz(TensorFile):
 
     def main_keys(self) -> list[str]:
         found = super().main_keys()
+        if len(found) <= 1:
+            return found
         on_top = [key for key in found if key in self._members.names and isinstance(self._members.open(key), Tensor)]
         return on_top if len(on_top) == 1 else found
 

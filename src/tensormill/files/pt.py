@@ -23,6 +23,8 @@ class _PtFile(NestedFile):
 
     def main_keys(self) -> list[str]:
         found = super().main_keys()
+        if len(found) <= 1:
+            return found
         on_top = [key for key in found if "/" not in key and nested.is_saved_array(self._values.get(key))]
         return on_top if len(on_top) == 1 else found
 
