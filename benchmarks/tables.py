@@ -51,7 +51,7 @@ def in_memory(folder: str, as_dataset: bool) -> None:
         table = pyarrow.concat_tables([pyarrow.parquet.read_table(path, columns=list(FEATURES)) for path in paths])
     for name in FEATURES:
         values = table[name].combine_chunks().flatten().to_numpy().reshape(-1, EPISODE_WIDTH)
-        print(np.quantile(values, [0.01, 0.5, 0.99], axis=0), values.mean(axis=0), values.std(axis=0))
+        print(np.quantile(values, [0.01, 0.5, 0.99], axis=0))
 
 
 def huge(folder: str, form: str, rows: int) -> None:
