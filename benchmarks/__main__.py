@@ -19,9 +19,18 @@ USUAL = (
     "shard",
     "validate",
     "loading",
+    "text_to_image",
     "sampler",
 )
-EXTRA = ("pool:cuda", "stats:growth", "pool:growth", "shard:growth", "validate:growth", "loading:growth")
+EXTRA = (
+    "pool:cuda",
+    "stats:growth",
+    "pool:growth",
+    "shard:growth",
+    "validate:growth",
+    "loading:growth",
+    "text_to_image:growth",
+)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Run tensormill beside its baselines.")
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: {' '.join(USUAL)}; also: {' '.join(EXTRA)}")

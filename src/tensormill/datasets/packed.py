@@ -98,6 +98,13 @@ class Pack:
         self.fields = _fields(manifest)
         self.gives_pairs = self.has_labels and len(self.fields) == 1
         """Whether a sample is `(tensor, target)`, and not a dict."""
+        self.axes: dict[str, slice] = {}
+        self.axis_count = 0
+        for name, field in self.fields.items():
+            self.axes[name] = slice(self.axis_count, self.axis_count + len(field.shape))
+            self.axis_count += len(field.shape)
+        self._all_axes = np.array([[length for field in self.fields.values() for length in field.shape]], np.int64)
+        self._varying = np.flatnonzero(self._all_axes < 0)
 
     @classmethod
     def require(cls, folder: str) -> "Pack":
@@ -141,42 +148,31 @@ class Pack:
         if field not in self.fields:
             known = listed(list(self.fields))
             raise UsageError(f"{self.manifest.folder}: it has no field {field!r}. Its fields: {known}.")
-        positions, examples = np.zeros(len(self), np.int64), np.zeros(1, np.int64)
-        for column in self._columns[field]:  # Sorting numbers, axis by axis, is far quicker than sorting rows.
-            lengths = self.lengths[:, column]
-            combined = positions * (int(lengths.max()) + 1) + lengths
-            _, examples, positions = np.unique(combined, return_index=True, return_inverse=True)
-        return list(map(tuple, self.shapes_of(field, examples).tolist())), positions
+        positions, examples, axes = np.zeros(len(self), np.int64), np.zeros(1, np.int64), self.axes[field]
+        for lengths, axis in zip(self.lengths.T, self._varying, strict=True):
+            if axes.start <= axis < axes.stop:  # Sorting numbers, axis by axis, is far quicker than sorting rows.
+                combined = positions * (int(lengths.max()) + 1) + lengths
+                _, examples, positions = np.unique(combined, return_index=True, return_inverse=True)
+        return list(map(tuple, self.shapes_of(examples)[:, axes].tolist())), positions
 
-    def shapes_of(self, field: str, indices: Array) -> Array:
-        """[len(indices), rank]: the field's shape in each of these samples."""
-        described = self.fields[field]
-        shapes = np.empty((len(indices), len(described.shape)), np.int64)
-        shapes[:] = described.shape
-        for axis, column in zip(described.varying_axes, self._columns[field], strict=True):
-            shapes[:, axis] = self.lengths[indices, column]
+    def shapes_of(self, indices: Array) -> Array:
+        """A row for each of these samples, with its fields' shapes side by side. `axes` says where each is."""
+        shapes = self._all_axes.repeat(len(indices), axis=0)
+        shapes[:, self._varying] = self.lengths[indices]
         return shapes
 
     def sizes_of(self, indices: Array) -> Array:
         """The bytes of each of these samples."""
-        sizes = np.zeros(len(indices), np.int64)
+        shapes, sizes = self.shapes_of(indices), np.zeros(len(indices), np.int64)
         for name, field in self.fields.items():
-            sizes += self.shapes_of(name, indices).prod(axis=1) * dtypes.named(field.dtype).itemsize
+            sizes += shapes[:, self.axes[name]].prod(axis=1) * dtypes.named(field.dtype).itemsize
         return sizes
 
     @cached_property
     def lengths(self) -> Array:
         """A row for each sample, and a column for each axis that varies, field by field."""
-        columns = sum(map(len, self._columns.values()))
-        return self._array(SHAPES, (len(self), columns)) if columns else np.zeros((len(self), 0), np.int64)
-
-    @cached_property
-    def _columns(self) -> dict[str, range]:
-        columns, start = {}, 0
-        for name, field in self.fields.items():
-            columns[name] = range(start, start + len(field.varying_axes))
-            start += len(field.varying_axes)
-        return columns
+        shape = len(self), len(self._varying)
+        return self._array(SHAPES, shape) if len(self._varying) else np.zeros(shape, np.int64)
 
     def checksums(self) -> Array | None:
         """One for each sample. A pack of release 0.1.0 has none."""

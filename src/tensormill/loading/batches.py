@@ -2,7 +2,7 @@
 
 import math
 from collections import UserList
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,8 +11,9 @@ import torch
 
 from tensormill.datasets import packed
 from tensormill.files import dtypes
-from tensormill.files.dtypes import Array, DType
-from tensormill.loading.shards import Shards
+from tensormill.files.dtypes import Array
+from tensormill.loading import buffers
+from tensormill.loading.shards import Shards, Stored
 
 
 class Source(NamedTuple):
@@ -27,8 +28,8 @@ class Source(NamedTuple):
 class Padded(NamedTuple):
     values: torch.Tensor
     """[samples, ...], with zeros after each sample's values along every axis."""
-    shapes: Array
-    """[samples, rank]"""
+    shapes: Array | None
+    """[samples, rank]. None if nothing is padded."""
 
 
 class Request:
@@ -36,29 +37,41 @@ class Request:
 
     def __init__(self, sources: Sequence[Source], chosen: Array, rows: Array) -> None:
         self._sources, self._chosen, self._rows = sources, chosen.tolist(), rows
-        self._places = {number: np.flatnonzero(chosen == number) for number in set(self._chosen)}
+        self._shares = {}
+        for number in set(self._chosen):
+            places = (chosen == number).nonzero()[0]
+            self._shares[number] = _Share(sources[number], places, rows[places])
         self.pack = sources[0].pack
         self.is_transformed = any(source.transform is not None for source in sources)
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self._chosen)
 
     def targets(self) -> Array:
         targets = np.zeros(len(self), np.int64)
-        for number, places in self._places.items():
-            stored = self._sources[number].targets
-            assert stored is not None
-            targets[places] = stored[self._rows[places]]
+        for source, places, rows in self._shares.values():
+            assert source.targets is not None
+            targets[places] = source.targets[rows]
         return targets
 
     def padded(self) -> dict[str, Padded]:
         """Every field as one tensor. Each value is copied once."""
-        fields = {
-            name: _Field(dtypes.named(field.dtype), self._shapes(position, len(field.shape)))
-            for position, (name, field) in enumerate(self.pack.fields.items())
-        }
-        _fill(list(fields.values()), self._samples())
-        return {name: Padded(dtypes.to_torch(field.values), field.shapes) for name, field in fields.items()}
+        shapes = np.empty((len(self), self.pack.axis_count), np.int64)
+        for source, places, rows in self._shares.values():
+            shapes[places] = source.pack.shapes_of(rows)
+        fields = _fields(self.pack, shapes)
+        if damaged := _fill(fields, self._located()):
+            for place in damaged:
+                self._sources[self._chosen[place]].shards.renew(int(self._rows[place]))
+            damaged = _fill(fields, self._located())
+        if damaged:
+            raise self._sources[self._chosen[damaged[0]]].shards.damaged(int(self._rows[damaged[0]]))
+        padded = (Padded(dtypes.to_torch(field.values), field.shapes) for field in fields)
+        return dict(zip(self.pack.fields, padded, strict=True))
+
+    def _located(self) -> list[Stored]:
+        found = {number: iter(share.source.shards.locate(share.rows)) for number, share in self._shares.items()}
+        return list(map(next, map(found.__getitem__, self._chosen)))
 
     def items(self) -> list[Any]:
         """Each sample on its own."""
@@ -79,58 +92,79 @@ class Request:
         transforms = (self._sources[number].transform for number in self._chosen)
         return [value if f is None else f(value) for f, value in zip(transforms, values, strict=True)]
 
-    def _shapes(self, position: int, rank: int) -> Array:
-        """A field goes by its position, because packs of one field need not agree on its name."""
-        shapes = np.empty((len(self), rank), np.int64)
-        for number, places in self._places.items():
-            pack = self._sources[number].pack
-            shapes[places] = pack.shapes_of(list(pack.fields)[position], self._rows[places])
-        return shapes
 
-    def _samples(self) -> Iterator[memoryview]:
-        readers = {
-            number: self._sources[number].shards.read(self._rows[places]) for number, places in self._places.items()
-        }
-        return map(next, map(readers.__getitem__, self._chosen))
+class _Share(NamedTuple):
+    """The samples of a request that one source has."""
+
+    source: Source
+    places: Array
+    rows: Array
 
 
-class _Field:
+class _Field(NamedTuple):
     """One field of a batch, before it is filled."""
 
-    def __init__(self, dtype: DType, shapes: Array) -> None:
-        largest = shapes.max(axis=0)
-        self.shapes, self.sizes = shapes, (shapes.prod(axis=1) * dtype.itemsize).tolist()
-        self.step = math.prod(largest.tolist()) * dtype.itemsize
-        self.in_one_piece = bool((shapes[:, 1:] == largest[1:]).all())
-        """Whether all of a sample's padding comes after its values."""
-        self.bytes = np.empty(len(shapes) * self.step, np.uint8)
-        self.values = self.bytes.view(dtype).reshape(len(shapes), *largest)
+    bytes: Array
+    step: int
+    """The bytes of a padded sample."""
+    sizes: list[int]
+    """The bytes of each sample as it is stored."""
+    in_one_piece: bool
+    """Whether all of a sample's padding comes after its values."""
+    values: Array
+    shapes: Array | None
 
     def scatter(self, row: int, data: memoryview) -> None:
+        assert self.shapes is not None
         shape = self.shapes[row].tolist()
-        self.bytes[row * self.step : (row + 1) * self.step] = 0
         self.values[(row, *map(slice, shape))] = np.frombuffer(data, self.values.dtype).reshape(shape)
 
 
-def _fill(fields: list[_Field], samples: Iterable[memoryview]) -> None:
-    """This loop is the loader's cost for each sample. Slicing a memoryview takes a third of numpy's time."""
-    plans = [(field, field.bytes.data, field.step, field.sizes) for field in fields]
-    for row, data in enumerate(samples):
+def _fields(pack: packed.Pack, shapes: Array) -> list[_Field]:
+    count, least, most = len(shapes), shapes.min(axis=0).tolist(), shapes.max(axis=0).tolist()
+    fields = []
+    for name, field in pack.fields.items():
+        dtype, axes = dtypes.named(field.dtype), pack.axes[name]
+        step = math.prod(most[axes]) * dtype.itemsize
+        memory = buffers.empty(count * step)
+        if least[axes] == most[axes]:
+            own, sizes = None, [step] * count
+        else:
+            own = shapes[:, axes]
+            sizes = (own.prod(axis=1) * dtype.itemsize).tolist()
+        in_one_piece = least[axes][1:] == most[axes][1:]
+        if not in_one_piece:
+            memory.fill(0)
+        fields.append(_Field(memory, step, sizes, in_one_piece, memory.view(dtype).reshape(count, *most[axes]), own))
+    return fields
+
+
+def _fill(fields: list[_Field], samples: list[Stored]) -> list[int]:
+    """Returns the rows whose checksums are wrong.
+
+    This loop is the loader's cost for each sample. Slicing a memoryview takes a third of numpy's time.
+    """
+    damaged = []
+    plans = [(field, field.bytes.data, field.step, field.sizes, field.in_one_piece) for field in fields]
+    for row, (data, checksum) in enumerate(samples):
         start = 0
-        for field, target, step, sizes in plans:
+        for field, memory, step, sizes, in_one_piece in plans:
             size, at = sizes[row], row * step
-            if field.in_one_piece:
-                target[at : at + size] = data[start : start + size]
+            if in_one_piece:
+                memory[at : at + size] = data[start : start + size]
                 if size < step:
-                    field.bytes[at + size : at + step] = 0
+                    field.bytes[at + size : at + step].fill(0)
             else:
                 field.scatter(row, data[start : start + size])
             start += size
+        if checksum is not None and packed.checksum(data) != checksum:
+            damaged.append(row)
+    return damaged
 
 
 def _unpadded(field: Padded) -> Sequence[torch.Tensor]:
     rows = field.values.unbind()
-    if (field.shapes == field.shapes[0]).all():
+    if field.shapes is None:
         return rows
     cut = (row[tuple(map(slice, shape))] for row, shape in zip(rows, field.shapes.tolist(), strict=True))
     return [row.clone(memory_format=torch.contiguous_format) for row in cut]

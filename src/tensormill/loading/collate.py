@@ -74,12 +74,13 @@ def _lengths(column: Any, declared: tuple[int, ...]) -> torch.Tensor | None:
     """Along the declared axes, unless a transform has made others vary."""
     if not isinstance(column, Padded):
         return None
-    differing = np.flatnonzero((column.shapes != column.shapes[0]).any(axis=0)).tolist()
-    still_holds = set(differing) <= set(declared) <= set(range(column.shapes.shape[1]))
-    axes = list(declared) if still_holds else differing
-    if not axes:
-        return None
-    return torch.from_numpy(np.ascontiguousarray(column.shapes[:, axes[0] if len(axes) == 1 else axes]))
+    count, *largest = column.values.shape
+    if column.shapes is None:
+        lengths = [largest[axis] for axis in declared if axis < len(largest)]
+        return torch.from_numpy(np.full((count, len(lengths)), lengths, np.int64)).squeeze(1) if lengths else None
+    differing = (column.shapes.min(axis=0) < largest).nonzero()[0].tolist()
+    still_holds = set(differing) <= set(declared) <= set(range(len(largest)))
+    return torch.from_numpy(column.shapes.take(declared if still_holds else differing, axis=1)).squeeze(1)
 
 
 def _join(name: str, values: Sequence[Any]) -> Any:
@@ -89,7 +90,7 @@ def _join(name: str, values: Sequence[Any]) -> Any:
         raise UsageError(f"{name!r} has different numbers of axes in one batch, so it cannot be padded.")
     shapes = np.array([value.shape for value in values], np.int64)
     if (shapes == shapes[0]).all():
-        return Padded(default_collate(list(values)), shapes)
+        return Padded(default_collate(list(values)), None)
     joined = values[0].new_zeros(len(values), *shapes.max(axis=0).tolist())
     for row, value in zip(joined, values, strict=True):
         row[tuple(map(slice, value.shape))] = value

@@ -1,5 +1,6 @@
 """The output of `tensormill pack`."""
 
+import itertools
 import operator
 from collections.abc import Sequence
 from functools import cached_property
@@ -72,13 +73,12 @@ class PackedDataset(Dataset[Any]):
 
 def batch(datasets: Sequence[PackedDataset], indices: Sequence[int]) -> Sequence[Any]:
     """The items at these positions in the datasets' concatenation."""
-    firsts = np.cumsum([0, *map(len, datasets)])
-    wanted = np.fromiter(map(operator.index, indices), np.int64)
-    if len(wanted):
-        checked_index(wanted.min(), int(firsts[-1]))
-        checked_index(wanted.max(), int(firsts[-1]))
-    wanted %= firsts[-1]
-    chosen = np.searchsorted(firsts, wanted, side="right") - 1
+    firsts = np.array([0, *itertools.accumulate(map(len, datasets))])
+    positions, total = list(map(operator.index, indices)), int(firsts[-1])
+    if positions and not 0 <= min(positions) <= max(positions) < total:
+        positions = [checked_index(position, total) for position in positions]
+    wanted = np.array(positions, np.int64)
+    chosen = firsts.searchsorted(wanted, side="right") - 1
     sources = [Source(each.pack, each._shards, each._targets, each.transform) for each in datasets]
     request = Request(sources, chosen, wanted - firsts[chosen])
     if request.pack.gives_pairs and packed.is_one_array(request.pack.fields):

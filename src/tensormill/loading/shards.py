@@ -1,7 +1,7 @@
-"""The bytes of a pack's samples, each checked as it is read."""
+"""Finds the bytes of a pack's samples: in mapped shards, in the cache's copies, or in the bucket."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,15 +20,18 @@ _MOST_OPEN = 8192
 _WORTH_A_NOTE = 16 << 20
 """A smaller shard is checked sooner than a note of that check is written."""
 
+Stored = tuple[memoryview, int | None]
+"""A sample's bytes, and the checksum that they must have. None if the whole shard was checked instead."""
+
 
 class _Open(NamedTuple):
     content: memoryview | Source
     """The mapped file, or else the object in its bucket."""
-    starts: Array
+    starts: Sequence[int]
     """Where each sample starts in the file, and where the last one ends."""
 
     def sample(self, row: int) -> memoryview:
-        start, stop = self.starts.item(row), self.starts.item(row + 1)
+        start, stop = self.starts[row], self.starts[row + 1]
         if isinstance(self.content, memoryview):
             return self.content[start:stop]
         return self.content.read(start, stop - start)
@@ -46,32 +49,37 @@ class Shards:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_open": {}}
 
-    def read(self, indices: Array) -> Iterator[memoryview]:
-        """Each sample's bytes. A caller that copies one before asking for the next finds it in the CPU's cache."""
-        numbers = np.searchsorted(self._firsts, indices, side="right") - 1
-        places = list(zip(numbers.tolist(), (indices - self._firsts[numbers]).tolist(), strict=True))
-        shards = {number: self._shard(number) for number in set(numbers.tolist())}
-        samples = _samples(shards, places)
-        expected = [None] * len(places) if self._checksums is None else self._checksums[indices].tolist()
-        for place, data, checksum in zip(places, samples, expected, strict=True):
-            if checksum is None or packed.checksum(data) == checksum:
-                yield data
-            else:
-                yield self._read_anew(*place, checksum)
+    def locate(self, indices: Array) -> list[Stored]:
+        """The caller checks each sample just after copying it, when it is in the CPU's cache."""
+        found = self._firsts.searchsorted(indices, side="right") - 1
+        numbers, rows = found.tolist(), (indices - self._firsts[found]).tolist()
+        opened = {number: self._shard(number) for number in set(numbers)}
+        shards = map(opened.__getitem__, numbers)
+        if all(isinstance(shard.content, memoryview) for shard in opened.values()):
+            samples = list(map(_Open.sample, shards, rows))
+        else:
+            reading = storage.ahead(
+                lambda place: place[0].sample(place[1]), zip(shards, rows, strict=True), lambda _: 0
+            )
+            samples = [get() for _, get in reading]
+        checksums = [None] * len(rows) if self._checksums is None else self._checksums[indices].tolist()
+        return list(zip(samples, checksums, strict=True))
 
-    def _read_anew(self, number: int, row: int, checksum: int) -> memoryview:
-        """A damaged copy in the cache is replaced. A damaged original is an error."""
-        entry = self._entries[number]
-        if not storage.is_path(entry.uri):
-            shard = self._open[number] = self._open_shard(number, distrust=True)
-            data = shard.sample(row)
-            if packed.checksum(data) == checksum:
-                return data
+    def renew(self, index: int) -> None:
+        """Replace the cache's copy of a sample's shard, if that copy is damaged."""
+        number = self._number(index)
+        if not storage.is_path(self._entries[number].uri):
+            self._open[number] = self._open_shard(number, distrust=True)
+
+    def damaged(self, index: int) -> BadFileError:
         reason = (
-            f"sample {self._firsts[number] + row:,} does not have the checksum that it was packed with. "
+            f"sample {index:,} does not have the checksum that it was packed with. "
             "The shard was damaged or overwritten: copy or pack it again."
         )
-        raise BadFileError(entry.uri, reason, "bad-crc")
+        return BadFileError(self._entries[self._number(index)].uri, reason, "bad-crc")
+
+    def _number(self, index: int) -> int:
+        return int(self._firsts.searchsorted(index, side="right")) - 1
 
     def _shard(self, number: int) -> _Open:
         shard = self._open.get(number)
@@ -103,7 +111,7 @@ class Shards:
         remote = storage.at(entry.uri).open(entry)
         return _Open(remote, self._starts(number, entry, remote))
 
-    def _starts(self, number: int, entry: Entry, source: Source) -> Array:
+    def _starts(self, number: int, entry: Entry, source: Source) -> Sequence[int]:
         """This also checks the shard's header."""
         described = self._arrays.get(entry.uri)
         stored = described.open(entry, source) if described else npy.read(source)
@@ -111,12 +119,4 @@ class Shards:
         if stored is None or stored.nbytes != sizes.sum():
             reason = "it does not hold the samples that its manifest lists. Copy or pack it again."
             raise BadFileError(entry.uri, reason, "wrong-shape")
-        return np.cumsum(np.concatenate([[source.size - stored.nbytes], sizes]))
-
-
-def _samples(shards: dict[int, _Open], places: list[tuple[int, int]]) -> list[memoryview]:
-    """`places` are shards' numbers and rows. Requests to a bucket are made many at once."""
-    if all(isinstance(shard.content, memoryview) for shard in shards.values()):
-        return [shards[number].sample(row) for number, row in places]
-    reading = storage.ahead(lambda place: shards[place[0]].sample(place[1]), places, lambda _: 0)
-    return [get() for _, get in reading]
+        return np.cumsum(np.concatenate([[source.size - stored.nbytes], sizes])).data

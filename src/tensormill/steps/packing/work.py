@@ -51,7 +51,7 @@ STAGED, PACKED, RUNS = Record("shard", Staged), Record("packed", Packed), Record
 
 def work(task: PackTask) -> None:
     outputs, problems = Outputs(task.job), []
-    with outputs.writing("shard.npy") as path, path.open("wb", buffering=1 << 20) as file:
+    with outputs.writing("shard.npy") as path, path.open("wb") as file:
         packer = _Packer(task.job.plan, task.unit, ShardWriter(file, task.job.plan.fields))
         for position, openers in enumerate(_opened(task.unit)):
             try:

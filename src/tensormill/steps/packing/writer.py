@@ -12,6 +12,9 @@ from tensormill.files.dtypes import Array
 from tensormill.files.lazy import BLOCK_BYTES, Box, LazyArray
 from tensormill.steps.packing.model import Wanted
 
+_LARGE_PAGE = 2 << 20
+"""Linux caches aligned writes of this size as large pages, which a loader then maps with far fewer faults."""
+
 
 class ShardWriter:
     """Each `add` takes an array for each of the fields, and refuses NaN and Inf."""
@@ -20,7 +23,8 @@ class ShardWriter:
         self._file, self._fields = file, fields
         self._keys = [field.key if len(fields) > 1 else None for field in fields]
         self._checksums, self._lengths = array("Q"), array("q")
-        self._start = file.write(self._typed_header(fields[0].shape))
+        self._pending = bytearray(self._typed_header(fields[0].shape))
+        self._start = len(self._pending)
 
     def add_one(self, arrays: Sequence[LazyArray]) -> None:
         running = packed.running_checksum()
@@ -28,7 +32,7 @@ class ShardWriter:
             for box in [None] if stored.nbytes <= BLOCK_BYTES else stored.tiles(BLOCK_BYTES, stored_order=False):
                 data = _bytes(stored, box, key).data
                 running.update(data)
-                self._file.write(data)
+                self._write(data)
             self._lengths.extend(stored.shape)
         self._checksums.append(running.intdigest())
 
@@ -49,10 +53,17 @@ class ShardWriter:
             samples = np.concatenate(columns, axis=1)
             self._checksums.extend(map(packed.checksum, samples))
             self._lengths.extend(lengths * count)
-            self._file.write(samples.reshape(-1).data)
+            self._write(samples.reshape(-1).data)
+
+    def _write(self, data: memoryview) -> None:
+        self._pending += data
+        if whole := len(self._pending) // _LARGE_PAGE * _LARGE_PAGE:
+            self._file.write(memoryview(self._pending)[:whole])
+            del self._pending[:whole]
 
     def finish(self) -> tuple[Array, Array]:
         """Returns the checksums, and a row for each sample with its fields' shapes side by side."""
+        self._file.write(self._pending)
         axes = sum(len(field.shape) for field in self._fields)
         lengths = np.array(self._lengths, np.int64).reshape(len(self._checksums), axes)
         header = _bytes_header(self._file.tell() - self._start, self._start)
