@@ -57,6 +57,16 @@ def test_collate_pads_and_always_gives_the_lengths(tmp_path, samples, transform,
     assert_same(loader, [by_hand([samples[index] for index in indices]) for indices in batches])
 
 
+def test_memory_is_used_again_only_when_nothing_refers_to_it(tmp_path):
+    rows = np.random.default_rng(0).normal(size=(12, 10_000))
+    np.save(tmp_path / "rows.npy", rows)
+    dataset = PackedDataset(tensormill.pack(tmp_path / "rows.npy", tmp_path / "pack", batched=True, **QUICK))
+    loader = DataLoader(dataset, batch_size=2, collate_fn=dataset.collate)
+    kept = [each["data"][1, ::2].numpy() for each in loader]
+    assert len({each["data"].data_ptr() for _ in range(10) for each in loader}) <= 6
+    np.testing.assert_array_equal(kept, rows[1::2, ::2])
+
+
 def test_a_batch_serves_as_a_list_and_collate_sees_changes_to_it(tmp_path, samples):
     dataset = pickle.loads(pickle.dumps(PackedDataset(tmp_path / "pack")))
     items = dataset.__getitems__([1, 2, -1])

@@ -292,3 +292,46 @@ def test_only_a_pack_that_the_first_release_can_read_has_its_version(folder):
     assert pack(folder).pack.manifest["outputs_format"] == "tensormill.pack/2"
     classic = tensormill.pack(data.class_folders(folder.with_name("classes")), folder.with_name("classic"), **QUICK)
     assert Pack.require(classic).manifest["outputs_format"] == "tensormill.pack/1"
+
+
+def test_replacing_the_pack_of_other_data_is_said(folder):
+    text_to_image(folder, 3)
+    text_to_image(folder.with_name("more"), 2)
+    pack(folder)
+    assert warned(pack(folder, key="text")) == ""
+    assert f"replaces the pack of {folder} that" in warned(pack(folder, pattern="*1.*"))
+    assert f"replaces the pack of {folder} with --pattern" in warned(pack(folder.with_name("more")))
+    pack(folder / "0000.safetensors", "one")
+    assert "replaces the pack of" in warned(pack(folder / "0001.safetensors", "one"))
+
+
+def test_a_flat_folder_packed_into_itself_stays_a_dataset(folder, tmp_path):
+    samples = text_to_image(folder)
+    for _ in range(2):
+        assert_same(pack(folder, "in"), samples)
+    assert (
+        data.read_json(f"{tensormill.validate(folder, tmp_path / 'checked', **QUICK)}/validation.json")["files"] == 12
+    )
+
+
+def test_folders_of_masks_are_a_field_and_no_labels(folder):
+    for name in ("latents", "masks"):
+        (folder / name).mkdir()
+    for number in range(4):
+        np.save(folder / f"latents/{number}.npy", numbered(number, 4, 2, 2))
+        np.save(folder / f"masks/{number}.npy", np.arange(3) <= number)
+    assert_same(pack(folder), [{"latents": numbered(n, 4, 2, 2), "masks": torch.arange(3) <= n} for n in range(4)])
+
+
+def test_subfolders_as_labels_or_as_nothing_keep_every_field(folder):
+    samples = [text_to_image(folder / name, 2, seed, [(4, 4)]) for seed, name in enumerate(("ant", "bee"))]
+    assert_same(pack(folder, labels="none"), samples[0] + samples[1])
+    labelled = [sample | {"target": target} for target, group in enumerate(samples) for sample in group]
+    assert_same(pack(folder, labels="folders"), labelled)
+
+
+def test_equal_files_and_a_short_last_one_look_batched(folder):
+    for number, rows in enumerate((6, 6, 6, 2)):
+        np.save(folder / f"emb_{number}.npy", numbered(number, rows, 4))
+    assert "add --batched" in warned(pack(folder))
+    assert len(pack(folder, batched=True)) == 20

@@ -52,6 +52,7 @@ def test_a_dataset_json_gives_the_labels_and_a_change_to_it_is_noticed(root):
         assert np.load(root.with_name("out") / "targets.npy").tolist() == labels
         assert (dataset.classes, "dataset.json" in said(dataset)) == (["0", "1", "2"], True)
     assert pack(root / "vae", "train").targets == labels
+    assert PackedDataset(tensormill.pack(root, root.with_name("whole"), workers=1)).targets == labels
     assert pack(root, labels="none").targets is None
     (root / "vae/dataset.json").write_text(json.dumps({"labels": pairs[1:]}))
     with pytest.raises(DataError, match=r"img00000000.npy: .*dataset.json has no label for it"):
@@ -67,6 +68,10 @@ def test_class_folders_keep_their_names_beside_a_dataset_json_that_agrees(tmp_pa
     for document in ({"labels": pairs}, {"name": "mine", "labels": ["ant", "bee", "cat"]}):
         (root / "train/dataset.json").write_text(json.dumps(document))
         assert pack(root, "train").classes == ["ant", "bee", "cat"]
+    for text in ("{", json.dumps({"labels": pairs[1:]})):
+        (root / "train/dataset.json").write_text(text)
+        dataset = pack(root, "train")
+        assert (dataset.classes, "since dataset.json cannot" in said(dataset)) == (["ant", "bee", "cat"], True)
 
 
 def lines(template, header="", ending="\n"):

@@ -48,7 +48,7 @@ class RecordShard:
         """Of a few samples, as if each were a file."""
         pack, samples = self._pack, self._samples
         samples = samples[:: max(1, math.ceil(len(pack) / _SAMPLED))]
-        shapes = {name: pack.shapes_of(name, samples).tolist() for name in pack.fields}
+        shapes = _shapes(pack, samples)
         for position in range(len(samples)):
             forms = {
                 name: Form(tuple(shapes[name][position]), dtypes.named(field.dtype), counts_rows=False)
@@ -62,7 +62,7 @@ class RecordShard:
         stored = opening.open_file(source).tensor()
         if not isinstance(stored, Tensor) or stored.nbytes != pack.sizes_of(samples).sum():
             raise BadFileError(entry.uri, "its size is not that of the samples that its manifest lists.", "wrong-shape")
-        shapes = {name: pack.shapes_of(name, samples).tolist() for name in pack.fields}
+        shapes = _shapes(pack, samples)
         found, offset, source = [], stored.offset, reading_ahead(source)
         for position in range(len(samples)):
             for name, field in pack.fields.items():
@@ -82,6 +82,11 @@ class RecordShard:
     def _samples(self) -> dtypes.Array:
         first = sum(self._pack.rows[: self.index])
         return np.arange(first, first + self._pack.rows[self.index])
+
+
+def _shapes(pack: Pack, samples: dtypes.Array) -> dict[str, list[list[int]]]:
+    side_by_side = pack.shapes_of(samples)
+    return {name: side_by_side[:, axes].tolist() for name, axes in pack.axes.items()}
 
 
 @lru_cache(maxsize=4)

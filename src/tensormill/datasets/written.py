@@ -115,11 +115,11 @@ def holds_its_source(found: Manifest) -> bool:
     Such a folder is a dataset with an output in it, and not an output. The answer survives moving the folder.
     """
     settings = found.document.get("settings", {})
-    source, out = settings.get("input"), settings.get("out")
+    source, out = found.document.get("source") or settings.get("input"), settings.get("out")
     if not source or not out or not storage.is_within(source, out):
         return False
     folder = found.folder + source[len(out) :]
-    if isinstance(settings.get("split"), str):  # Packing's one split.
+    if isinstance(settings.get("split"), str) and "source" not in found.document:  # A pack of release 0.1.0.
         folder += f"/{settings['split']}"
     try:
         return any(storage.at(folder).children(folder))

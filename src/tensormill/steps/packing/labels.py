@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tensormill import storage
 from tensormill.datasets import listing, names, words
 from tensormill.datasets.listing import Tree
-from tensormill.errors import BadFileError, UsageError, counted, raise_all
+from tensormill.errors import BadFileError, DataError, UsageError, counted, raise_all
 from tensormill.files.container import listed
 from tensormill.steps.packing import label_files, pairing
 from tensormill.steps.packing.model import Label
@@ -99,7 +99,14 @@ def by_default(settings: PackSettings, source: Source, files: Sequence[Entry]) -
             folders.guesses.append(f"The subfolders are taken for classes. {OVERRIDE}")
     if settings.labels == FOLDERS:
         return folders
-    found = _from_dataset_json(settings, source, files)
+    try:
+        found = _from_dataset_json(settings, source, files)
+    except DataError as error:
+        if not source.split:
+            raise
+        problem = str(error).partition("\n")[0]
+        folders.warnings.append(f"The class folders give the labels, since {_DATASET_JSON} cannot: {problem}")
+        return folders
     if found and source.split and _agree(found, folders):
         return folders
     if found:

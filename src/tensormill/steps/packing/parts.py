@@ -1,20 +1,18 @@
-"""Sorts a folder's files into kinds, and joins those kinds that have a file for each sample."""
+"""Sorts a folder's files into kinds."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tensormill import storage
 from tensormill.datasets import kinds, signatures, survey, words
 from tensormill.datasets.kinds import Example
 from tensormill.errors import BadFileError, raise_all
-from tensormill.steps.packing import pairing
 from tensormill.steps.packing.source import Source
 from tensormill.storage import Entry
 
 _MOST_SUSPECTS = 32
 
 
-@dataclass
+@dataclass(eq=False)
 class Part:
     """The files of one kind."""
 
@@ -30,7 +28,7 @@ def sort(source: Source) -> list[Part]:
     """The main kind comes first. Class folders have only one, in which every file must fit."""
     if source.split:
         found = survey.survey(source.files, signatures.of, strict=True)
-        return [Part("", "data", [Example(_path(source, uri), each) for uri, each in found.items()], source.files)]
+        return [Part("", "data", [Example(source.path_of(uri), each) for uri, each in found.items()], source.files)]
     examples = _examples(source)
     sorter = kinds.Sorter(examples)
     parts = [Part(kind.name, kind.role, kind.examples, doubt=kind.doubt) for kind in sorter.kinds]
@@ -39,7 +37,7 @@ def sort(source: Source) -> list[Part]:
     if any(len(part.examples) > 1 for part in parts[1:]):
         positions = _kinds_of_all(source, sorter)
     for entry in source.files:  # A rare side file that the survey missed stays here, for a worker to find.
-        parts[known.get(_path(source, entry.uri), positions.get(entry, 0))].files.append(entry)
+        parts[known.get(source.path_of(entry.uri), positions.get(entry, 0))].files.append(entry)
     return parts
 
 
@@ -54,7 +52,7 @@ def _examples(source: Source) -> list[Example]:
         if isinstance(found, BadFileError):
             problems.append(found)
         elif found is not None:
-            examples.append(Example(_path(source, entry.uri), found, weights[entry]))
+            examples.append(Example(source.path_of(entry.uri), found, weights[entry]))
     raise_all(problems, "--exclude leaves files out.")
     return examples
 
@@ -67,21 +65,9 @@ def _may_be_a_summary(name: str) -> bool:
 def _kinds_of_all(source: Source, sorter: kinds.Sorter) -> dict[Entry, int]:
     """By their paths if those tell the kinds apart, and otherwise by their headers."""
     if len({tuple(kind.globs) for kind in sorter.kinds}) == len(sorter.kinds):
-        return {entry: sorter.kind_of(_path(source, entry.uri), ()) for entry in source.files}
+        return {entry: sorter.kind_of(source.path_of(entry.uri), ()) for entry in source.files}
     return {
-        entry: sorter.kind_of(_path(source, entry.uri), found)
+        entry: sorter.kind_of(source.path_of(entry.uri), found)
         for entry, found in survey.describe_each(source.files, signatures.of)
         if found and not isinstance(found, BadFileError)
     }
-
-
-def _path(source: Source, uri: str) -> str:
-    return uri[len(source.folder) + 1 :]
-
-
-def companions(main: Part, other: Part) -> Sequence[Entry | None] | None:
-    """The other kind's file for each of the main kind's. None unless most have one."""
-    if other.role == "summary" or (len(other.files) < 2 and len(main.files) > 1):
-        return None
-    paired = pairing.pair(main.files, other.files)
-    return paired if 2 * paired.count(None) < len(paired) else None

@@ -11,7 +11,7 @@ from tensormill.engine.units import UnitList, runs
 from tensormill.errors import BadFileError, UsageError
 from tensormill.files import opening
 from tensormill.files.manifest import CHECKSUMS
-from tensormill.steps.packing import choice
+from tensormill.steps.packing import surveyed
 from tensormill.steps.packing.contents import Contents, examine
 from tensormill.steps.packing.model import PackPlan, PackUnit
 from tensormill.steps.packing.samples import Reader
@@ -25,7 +25,7 @@ _MOST_ROWS = 500_000
 def draft(settings: PackSettings) -> list[Draft[PackSettings, PackPlan, PackUnit]]:
     contents = examine(settings)
     place = Place(settings.out)
-    _refuse_another_split(place, contents.plan.folder)
+    notes = contents.notes + _what_is_replaced(place, settings, contents.plan.folder)
     units = UnitList(PackUnit)
     units.extend(_units(contents, _unit_size(contents, settings.unit_size)))
     outputs = [*map(packed.shard_name, range(len(units))), packed.NAMES, CHECKSUMS]
@@ -33,37 +33,41 @@ def draft(settings: PackSettings) -> list[Draft[PackSettings, PackPlan, PackUnit
         outputs.append(packed.TARGETS)
     if not settings.no_report:
         outputs.append("report.html")
-    return [Draft(place, units, outputs, contents.plan, notes=contents.notes)]
+    return [Draft(place, units, outputs, contents.plan, notes=notes)]
 
 
-def _refuse_another_split(place: Place, folder: str) -> None:
-    """The same split of a dataset that has moved or grown is packed anew, as ever."""
+def _what_is_replaced(place: Place, settings: PackSettings, folder: str) -> list[str]:
+    """Refuses to replace another split, and warns of other data. A dataset may move or grow without a word."""
     earlier = place.manifest() if place.is_finished(packed.STEP_NAME) else None
     if earlier is None:
-        return
+        return []
     options = earlier["settings"]
     before = earlier.document.get("source") or f"{options['input']}/{options['split']}"
     old, new = storage.basename(before), storage.basename(folder)
-    are_splits = names.is_split(old) or names.is_split(new) or storage.parent(before) == options["input"]
-    if old != new and are_splits:
+    is_a_subfolder = storage.parent(before) == options["input"] or storage.parent(folder) == settings.input
+    if old != new and (is_a_subfolder or names.is_split(old) or names.is_split(new)):
         raise UsageError(
             f"{place.folder}: it holds the pack of {before}, which packing {folder} would replace. "
             f"Give each split its own folder, such as --out {place.folder}-{new}, or remove this one first."
         )
+    is_another_file = before == folder and options["input"] != settings.input and not is_a_subfolder
+    if old == new and options.get("pattern") == settings.pattern and not is_another_file:
+        return []
+    pattern = f" with --pattern {options['pattern']!r}" if options.get("pattern") else ""
+    return [f"This replaces the pack of {options['input']}{pattern} that was in {place.folder}."]
 
 
 def _unit_size(contents: Contents, given: int) -> int:
     """In bytes of the main files. It allows for their companions, and for a great many small rows."""
     main = sum(entry.size for entry in contents.main.files)
     others = sum(entry.size for files in contents.companions for entry in files if entry)
-    size = given if contents.labels.files and len(contents.companions) == 1 else given * main // max(1, main + others)
+    size = given * main // max(1, main + others)
     if contents.plan.batched:
-        seen = choice.seen_in(contents.main)
-        rows = {f"{contents.plan.folder}/{path}": header.shape for path, header in seen[choice.main_of(seen)].items()}
-        row_sizes = [
-            entry.size / rows[entry.uri][0] for entry in contents.main.files if any(rows.get(entry.uri, ())[:1])
-        ]
-        size = min([size, *(int(row_size * _MOST_ROWS) for row_size in row_sizes)])
+        headers = surveyed.main_headers(contents.main).items()
+        rows = {f"{contents.plan.folder}/{path}": header.shape[0] for path, header in headers if header.shape}
+        for entry in contents.main.files:
+            if rows.get(entry.uri):
+                size = min(size, entry.size * _MOST_ROWS // rows[entry.uri])
     return max(1, size)
 
 
@@ -72,7 +76,7 @@ def _units(contents: Contents, unit_size: int) -> Iterator[PackUnit]:
     for files in runs(contents.main.files, unit_size):
         stop = start + len(files)
         companions = [list(each[start:stop]) for each in contents.companions]
-        labels = list(contents.labels.values[start:stop]) if contents.labels.values else None
+        labels = list(contents.labels[start:stop]) if contents.labels else None
         for rows in _ranges(contents.plan, files[0], [each[0] for each in companions], unit_size):
             yield PackUnit(files, companions, labels, rows)
         start = stop

@@ -12,6 +12,8 @@ from tensormill.files.container import listed
 from tensormill.steps.packing.settings import FOLDERS, NONE, TRAIN, PackSettings
 from tensormill.storage import Entry
 
+_NAMED = 5
+
 
 @dataclass
 class Source:
@@ -22,7 +24,18 @@ class Source:
     """If the subfolders are classes."""
     not_classes: str | None = None
     """If there are subfolders, why they are none."""
+    guesses: list[str] = field(default_factory=list)
+    """For the summary. Each names the option that overrides it."""
     warnings: list[str] = field(default_factory=list)
+
+    def path_of(self, uri: str) -> str:
+        return uri[len(self.folder) + 1 :]
+
+    def leave_out(self, files: Sequence[Entry], what: str, advice: str = "") -> None:
+        if files:
+            paths = ", ".join(self.path_of(entry.uri) for entry in files[:_NAMED])
+            paths = f"such as {paths}" if len(files) > _NAMED else paths
+            self.warnings.append(f"Not packed: {counted(len(files), 'file')} {what}: {paths}. {advice}".strip())
 
 
 def find(settings: PackSettings) -> Source:
@@ -97,18 +110,10 @@ def _loose(settings: PackSettings, root: str, folder: str) -> Source:
 
 def _leave_out_metadata(source: Source) -> None:
     """Pickles and tables among a larger number of tensor files describe those."""
-    others = [entry.uri for entry in source.files if entry.uri.lower().endswith(opening.OFTEN_METADATA)]
+    others = [entry for entry in source.files if entry.uri.lower().endswith(opening.OFTEN_METADATA)]
     if others and 2 * len(others) <= len(source.files):
         source.files = [entry for entry in source.files if not entry.uri.lower().endswith(opening.OFTEN_METADATA)]
-        source.warnings.append(
-            not_packed(source, others, "that may be an index or metadata") + " --pattern picks them."
-        )
-
-
-def not_packed(source: Source, uris: Sequence[str], what: str) -> str:
-    paths = [uri.removeprefix(f"{source.folder}/") for uri in uris[:3]]
-    such_as = "such as " if len(uris) > len(paths) else ""
-    return f"Not packed: {counted(len(uris), 'file')} {what}: {such_as}{', '.join(paths)}."
+        source.leave_out(others, "that may be an index or metadata", "--pattern picks them.")
 
 
 def _refuse_splits_below(source: Source) -> None:
