@@ -306,7 +306,7 @@ def test_replacing_the_pack_of_other_data_is_said(folder):
 
 
 def test_a_flat_folder_packed_into_itself_stays_a_dataset(folder, tmp_path):
-    samples = text_to_image(folder)
+    samples = text_to_image(folder, buckets=[(4, 4)])
     for _ in range(2):
         assert_same(pack(folder, "in"), samples)
     assert (
