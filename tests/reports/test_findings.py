@@ -1,5 +1,6 @@
 """Which dimensions are warned about, and how large the report grows."""
 
+import dataclasses
 import json
 import re
 
@@ -24,7 +25,7 @@ def warned(tmp_path, cli):
             source = data.save_all(tmp_path / "in", [source])
         cli("stats", source, "--out", tmp_path / "out", "--workers", 1, "--no-report")
         lines = data.read_json(tmp_path / "out/stats.json")["warnings"]
-        return dict(line.split(": ", 1) for line in lines if not line.startswith("Values were rounded"))
+        return dict(line.split(": ", 1) for line in lines)
 
     return run
 
@@ -77,9 +78,28 @@ def test_real_faults_of_float64_data_are_still_found(warned):
 def test_warnings_name_the_dimension_and_the_file():
     rows = normal(500, 2)
     rows[7, 1] = -900
-    figures = feature(rows, names=["hip", "knee"], low_files=["a", "b"], high_files=["c", "d"]).figures
+    figures = feature(rows, names=["hip", "knee"], low_files=["/x/a", "/x/y/b"], high_files=["/x/c", "/x/d"]).figures
     [line] = findings.warnings(findings.examine(figures), figures)
-    assert line.startswith("Outlier-ridden: dimension 1 (knee). Dimension 1 reaches -900 in b.")
+    assert line.startswith("Outlier-ridden: dimension 1 (knee). Dimension 1 reaches -900 in y/b.")
+
+
+@pytest.mark.parametrize("span", [10, 300])
+def test_the_releases_rounded_quantiles_raise_no_false_alarm(span):
+    figures = feature(np.column_stack([1.7e9 + np.linspace(0, span, 900), normal(900, 6) * 3])).figures
+    levels = {
+        level: values.astype(np.float32).clip(figures.low, figures.high) for level, values in figures.quantiles.items()
+    }
+    found = findings.examine(dataclasses.replace(figures, quantiles=levels, rounded=True))
+    assert [*found["near-constant"], *found["outlier-ridden"]] == []
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float64])
+def test_the_report_names_the_file_behind_each_extreme(cli, tmp_path, dtype):
+    files = np.random.default_rng(0).permutation(6 * 20 * 9).reshape(6, 20, 9).astype(dtype)
+    cli("stats", data.save_all(tmp_path / "in", files), "--out", tmp_path / "out", "--workers", 1, "--unit-size", 1500)
+    [table] = tables((tmp_path / "out/report.html").read_bytes())
+    for title, expected in (("min file", files.min(1).argmin(0)), ("max file", files.max(1).argmax(0))):
+        assert [table["files"][at] for at in table["columns"][title]] == [f"{number:03d}.npy" for number in expected]
 
 
 def tables(page):

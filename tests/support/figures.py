@@ -10,9 +10,10 @@ from tensormill.distributions.moments import Moments
 def feature(rows, name=None, bins=64, **more):
     """`rows` must be finite."""
     rows = np.asarray(rows, float)
-    count, none = np.full(rows.shape[1], len(rows)), np.zeros(rows.shape[1])
     low, high = rows.min(0), rows.max(0)
-    moments = Moments(np.array([count, none, none, low, high, rows.mean(0), rows.var(0) * len(rows)]))
+    moments = Moments.empty(rows.shape[1])
+    moments.count[:], moments.low[:], moments.high[:] = len(rows), low, high
+    moments.mean[:], moments.m2[:] = rows.mean(0), rows.var(0) * len(rows)
     levels = {level: np.quantile(rows, level, axis=0) for level in (0.01, 0.5, 0.99)}
     figures = Figures(name, 1, {}, [], moments, levels, False, **more)
     places = np.minimum((rows - low) / np.where(high > low, high - low, 1) * bins, bins - 1).astype(int)

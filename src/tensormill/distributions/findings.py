@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tensormill.distributions.dimensions import shared_folder
 from tensormill.distributions.figures import Figures
 from tensormill.files.dtypes import Array
 
@@ -127,7 +128,11 @@ def _worst(kind: str, dim: int, figures: Figures) -> str:
     low, high, levels = float(figures.low[dim]), float(figures.high[dim]), figures.quantiles
     is_high = high - float(levels[0.99][dim]) >= float(levels[0.01][dim]) - low
     value, files = (high, figures.high_files) if is_high else (low, figures.low_files)
-    return f" Dimension {dim} reaches {value:.7g} in {files[dim]}." if files and files[dim] else ""
+    uri = files[dim] if files else None
+    if not uri:
+        return ""
+    # Without its folder, so that stats.json is the same wherever the data lies.
+    return f" Dimension {dim} reaches {value:.7g} in {uri.removeprefix(shared_folder(figures))}."
 
 
 def flags(found: dict[str, Array], figures: Figures) -> dict[int, str]:
