@@ -1,5 +1,7 @@
 """Several features from one read, sampled latents, and what the exports and Normalizer make of them."""
 
+import shutil
+
 import numpy as np
 import pytest
 import torch
@@ -36,12 +38,46 @@ def test_two_features_share_one_file_and_one_export(episodes, count, tmp_path, k
     assert (stats["format"], stats["features"]["state"]["key"]) == ("tensormill.stats/2", "qpos")
 
 
-def test_a_second_feature_opens_no_file_again(episodes, count, monkeypatch):
+def test_a_second_run_for_another_key_says_what_it_replaces(episodes, count):
+    assert "replaces" not in count("--key", "qpos", "--export", "lerobot").said
+    assert "replaces the folder's export of 'qpos'" in count("--key", "actions", "--export", "lerobot").said
+    assert "replaces" not in count("--key", "qpos,actions", "--export", "lerobot").said
+
+
+def test_a_grown_mixed_cache_gives_what_a_run_from_nothing_does(count, tmp_path):
+    def add(numbers):
+        mixed.write(tmp_path / "in", {f"{n}_z.npz": {"z": noise(4, 3, 3, seed=n).astype(np.float16)} for n in numbers})
+        mixed.write(tmp_path / "in", {f"{n}_te.npz": {"text": noise(5, 2)} for n in numbers})
+
+    options = ("--key", "z", "--axis", 0, "--gaussian", "logvar")
+    add(range(4))
+    count(*options)
+    add(range(4, 6))
+    grown = count(*options).stats
+    assert data.read_json(tmp_path / "out/manifest.json")["reused_files"] >= 4
+    shutil.rmtree(tmp_path / "out")
+    fresh = count(*options).stats
+    assert (grown["passed_over"], grown["warnings"]) == (fresh["passed_over"], fresh["warnings"])
+    assert (len(grown["passed_over"]), grown["sampled"]["std"]) == (
+        6,
+        pytest.approx(fresh["sampled"]["std"], rel=1e-12),
+    )
+
+
+@pytest.mark.slow
+def test_a_pipeline_takes_keys_and_names_as_lists(episodes, pipeline, tmp_path):
+    folders = {"input_uri": tmp_path / "in", "output_uri": tmp_path / "out"}
+    pipeline("statistics", **folders, key="qpos,actions", name="state", exclude="2.npz", export="openpi")
+    check(data.read_json(tmp_path / "out/stats.json")["features"]["state"], rows_of(STATES[:2]))
+
+
+def test_a_second_feature_opens_no_file_again(episodes, count, monkeypatch, tmp_path):
     opened, open_file = [], opening.open_file
     monkeypatch.setattr(opening, "open_file", lambda source: opened.append(source.uri) or open_file(source))
     count("--key", "qpos")
     for_one = len([uri for uri in opened if "/in/" in uri])
     opened.clear()
+    shutil.rmtree(tmp_path / "out")
     count("--key", "qpos,actions")
     assert 0 < len([uri for uri in opened if "/in/" in uri]) <= for_one
 

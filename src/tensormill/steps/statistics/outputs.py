@@ -8,8 +8,10 @@ from tensormill.datasets.features import Feature
 from tensormill.datasets.selection import Selection
 from tensormill.distributions import exports, publishing, stats_file
 from tensormill.distributions.figures import Figures
+from tensormill.engine.place import Place
 from tensormill.engine.publish import Outputs
 from tensormill.errors import counted
+from tensormill.files.container import listed
 from tensormill.files.documents import Json
 from tensormill.steps.statistics.settings import StatsSettings
 
@@ -21,6 +23,20 @@ _PASSED_OVER = 1_000
 def names(settings: StatsSettings, selection: Selection) -> list[str]:
     exported = exports.file_names(settings, [feature.name for feature in selection.features])
     return [stats_file.NAME, stats_file.HISTOGRAM, *exported, *([] if settings.no_report else ["report.html"])]
+
+
+def dropped_keys(settings: StatsSettings) -> list[str]:
+    """A warning for those who run once for each key into one folder, and expect the export to gather them."""
+    earlier = Place(settings.out).manifest() if settings.export and settings.key else None
+    if earlier is None or earlier.step != "statistics" or not earlier["settings"]["export"]:
+        return []
+    recorded = earlier["settings"]["key"] or []
+    dropped = [key for key in ([recorded] if isinstance(recorded, str) else recorded) if key not in settings.key]
+    if not dropped:
+        return []
+    return [
+        f"This run replaces the folder's export of {listed(dropped)}. For one export of all, give every --key at once."
+    ]
 
 
 def publish(
@@ -52,8 +68,8 @@ def publish(
         figures.name: stats_file.entry(figures, settings, lines)
         for figures, lines in zip(features, own_warnings, strict=True)
     }
-    listed = [{"file": file, "reason": passed_over[file]} for file in sorted(passed_over)[:_PASSED_OVER]]
-    outputs.write(stats_file.NAME, stats_file.assemble(entries, all_warnings, {"passed_over": listed}))
+    unread = [{"file": file, "reason": passed_over[file]} for file in sorted(passed_over)[:_PASSED_OVER]]
+    outputs.write(stats_file.NAME, stats_file.assemble(entries, all_warnings, {"passed_over": unread}))
     publishing.write_exports(outputs, settings, features)
     if not settings.no_report:
         publishing.write_report(outputs, _subject(settings, features), features, shown, all_warnings)

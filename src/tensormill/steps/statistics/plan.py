@@ -90,7 +90,8 @@ def draft(settings: StatsSettings) -> list[Draft[StatsSettings, StatsPlan, Stats
     units.extend(cut.units(found.files))
     reuse = Reuse([state.NAME, sources.NAME], partial(_redraft, settings, plan, units, found.files, cut))
     names = [*outputs.names(settings, selection), state.NAME]
-    return [Draft(Place(settings.out), units, names, plan, notes=omitted.notes(), reuse=reuse)]
+    notes = omitted.notes() + outputs.dropped_keys(settings)
+    return [Draft(Place(settings.out), units, names, plan, notes=notes, reuse=reuse)]
 
 
 def no_rows(settings: StatsSettings) -> DataError:
