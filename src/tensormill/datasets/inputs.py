@@ -51,7 +51,7 @@ def find(
         found.shards |= part.shards
         found.records |= part.records
         found.outputs_read |= part.outputs_read
-        found.robots += part.robots or filter(None, [lerobot.around(root)])
+        found.robots += part.robots or _robots_around(root, part.files)
     if not found.files and not found.omitted.blocked:
         exclusions = " ".join(found.omitted.exclusions())
         raise UsageError(f"{', '.join(roots)}: there is nothing left to read. {exclusions}")
@@ -117,6 +117,11 @@ def _walk(root: str, out: str | None, pattern: str | None) -> tuple[Tree, list[R
             entry for entry in tree.entries if entry.uri.startswith(tables) or not entry.uri.startswith(roots)
         ]
     return tree, robots
+
+
+def _robots_around(root: str, files: Sequence[Entry]) -> list[Robot]:
+    robot = lerobot.around(root) if files and files[0].uri.endswith(".parquet") else None
+    return [robot] if robot else []
 
 
 def _without(found: Inputs, base: str, exclude: Sequence[str]) -> Inputs:

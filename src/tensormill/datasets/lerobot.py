@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tensormill import storage
-from tensormill.errors import BadFileError
+from tensormill.errors import BadFileError, TensormillError, TransientError
 from tensormill.files import dtypes
 
 INFO = "meta/info.json"
@@ -54,8 +54,10 @@ def around(uri: str) -> Robot | None:
     root, found, _ = f"{uri}/".rpartition("/data/")
     try:
         return at(root) if found and root.strip("/") and not root.endswith(":/") else None
-    except BadFileError:
-        return None
+    except TransientError:
+        raise
+    except (TensormillError, PermissionError):
+        return None  # It lies outside the input, so the user need not be able to read it.
 
 
 def _is_numeric(entry: Any) -> bool:
