@@ -10,23 +10,9 @@ from tensormill.datasets import layouts
 from tensormill.errors import Code
 from tensormill.steps.validation.problems import KINDS
 from tests.support import data
+from tests.validation.caches import named
 
 QUICK = {"workers": 1, "no_report": True}
-
-
-@pytest.fixture
-def validate(tmp_path, cli):
-    def run(*arguments, expect=0):
-        cli("validate", *arguments, "--out", tmp_path / "out", "--workers", 1, "--no-report", expect=expect)
-        found = data.read_json(tmp_path / "out/validation.json")
-        assert found["ok"] == (not expect)
-        return found
-
-    return run
-
-
-def named(found, base):
-    return sorted((problem["code"], problem["file"].removeprefix(f"{base}/")) for problem in found["problems"])
 
 
 @pytest.mark.parametrize(
@@ -159,7 +145,7 @@ def test_every_array_of_a_file_is_checked(tmp_path, validate):
     found = validate(folder, expect=65)
     assert named(found, folder) == [("bad-crc", "3.pt"), ("non-finite", "2.pt")]
     assert "Inf at position [1, 2] of 'moments_flip'" in found["problems"][0]["message"]
-    assert len(validate(folder, "--key", "typo", expect=65)["problems"]) == 4
+    assert named(validate(folder, "--key", "moments", expect=65), folder) == [("bad-crc", "3.pt")]
 
 
 def test_fairseq_problems_in_every_split(tmp_path, validate):

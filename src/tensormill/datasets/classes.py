@@ -61,10 +61,13 @@ def split_in(tree: Tree, files: Sequence[Entry], omitted: Omitted, root: str, ex
     uri = tree.root
     folders = [folder for folder in listing.glance(uri)[1] if not Omitted().exclude(f"{uri}/{folder}/", root, exclude)]
     samples: dict[str, list[Entry]] = {folder: [] for folder in folders}
+    side_files = listing.side_files(files)
     for entry in files:
         folder, slash, _ = entry.uri[len(uri) + 1 :].partition("/")
         if not slash:
             omitted.strays.append(Stray(entry.uri, "it is in no class folder."))
+        elif entry.uri in side_files:
+            omitted.strays.append(Stray(entry.uri, "it is a table or a pickle beside files of arrays, and no sample."))
         elif folder in samples:
             samples[folder].append(entry)
         else:

@@ -7,35 +7,16 @@ files are a kind apart only if their paths mark them off, or if they are both nu
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from tensormill.datasets import marks, signatures, words
-from tensormill.datasets.axes import Lengths, is_rare
-from tensormill.datasets.signatures import ANY, OTHER, Form, Signature
+from tensormill.datasets import marking, marks, signatures, words
+from tensormill.datasets.axes import is_rare
+from tensormill.datasets.marking import Example
+from tensormill.datasets.marks import Role
+from tensormill.datasets.signatures import ANY, OTHER, Form, Outline, Signature, outline_of
 from tensormill.datasets.survey import commonest
 from tensormill.files.container import BARE
-
-Role = Literal["data", "labels", "summary"]
-"""A summary is a producer's own index or statistics."""
-
-_MOST_MARKS = 64
-
-
-class Example(NamedTuple):
-    path: str
-    signature: Signature
-    weight: int = 1
-    """How many files it stands for."""
-
-
-class Outline(NamedTuple):
-    """A signature without its lengths."""
-
-    names: frozenset[str]
-    main: str | None
-    dtype: str
-    rank: int
+from tensormill.files.opening import OFTEN_METADATA
 
 
 @dataclass
@@ -48,6 +29,8 @@ class Kind:
     name: str = ""
     doubt: str = ""
     """If its files may instead be faulty ones of another kind, a sentence that says so."""
+    traits: list[str] = field(default_factory=list)
+    """The marks that its files have and others lack, whether or not they were needed as globs."""
     examples: list[Example] = field(default_factory=list, repr=False)
 
     @property
@@ -67,15 +50,6 @@ class Sorted(NamedTuple):
     """The usual dtype and shape of each array, by its generic name."""
 
 
-@lru_cache(maxsize=256)
-def outline_of(signature: Signature) -> Outline:
-    names = frozenset(signatures.generic(header.name) for header in signature)
-    main = signatures.main_of(signature)
-    if main is None:
-        return Outline(names, None, OTHER, 0)
-    return Outline(names, signatures.generic(main.name), main.dtype, len(main.shape))
-
-
 def sort(files: Mapping[str, Signature]) -> list[Sorted]:
     """The kinds of some files, the main one first. Each is given by its path below the dataset's root."""
     sorter = Sorter(Example(path, signature) for path, signature in files.items())
@@ -86,11 +60,14 @@ class Sorter:
     """Learns the kinds from examples, and then gives that of any file."""
 
     def __init__(self, examples: Iterable[Example]) -> None:
-        self.kinds: list[Kind] = []
-        """The main kind comes first."""
-        self._marks, groups = _mark_off(list(examples))
+        self._marks, groups = marking.mark_off(list(examples))
         in_group = [_kinds_in(group, globs) for globs, group in groups]
-        self.kinds = sorted((kind for found in in_group for kind in found), key=_precedence, reverse=True)
+        every = [kind for found in in_group for kind in found]
+        _find_traits(every)
+        for kind in every:
+            kind.role = _role_of(kind)
+        self.kinds = sorted(every, key=_precedence, reverse=True)
+        """The main kind comes first."""
         position = {id(kind): at for at, kind in enumerate(self.kinds)}
         self._candidates = [[position[id(kind)] for kind in found] for found in in_group]
         self._known = {
@@ -118,92 +95,6 @@ class Sorter:
         return max(candidates, key=lambda at: _likeness(outline, self.kinds[at].outline)) if known is None else known
 
 
-_Look = tuple[Outline, tuple[int | None, ...]]
-"""An outline, and the main array's channels."""
-
-
-def _looks(examples: Sequence[Example]) -> list[_Look]:
-    outlines = [outline_of(example.signature) for example in examples]
-    shapes = [_main_shape(example.signature) for example in examples]
-    lengths: dict[Outline, Lengths] = {}
-    for outline, shape in zip(outlines, shapes, strict=True):
-        lengths.setdefault(outline, Lengths(outline.rank)).add(shape)
-    channels = {outline: found.channels().axes for outline, found in lengths.items()}
-
-    def widths(outline: Outline, shape: signatures.Shape) -> tuple[int | None, ...]:
-        if channels[outline] or outline.rank != 2:
-            return tuple(shape[axis] for axis in channels[outline])
-        # [T, D] beside [C, T]: neither axis is steady, but each kind's width recurs.
-        often = max(3, lengths[outline].total // 10)
-        return tuple(
-            n if counts[n] >= often else None for n, counts in zip(shape, lengths[outline].counts, strict=True)
-        )
-
-    return [(outline, widths(outline, shape)) for outline, shape in zip(outlines, shapes, strict=True)]
-
-
-def _main_shape(signature: Signature) -> signatures.Shape:
-    main = signatures.main_of(signature)
-    return main.shape if main else ()
-
-
-def _mark_off(examples: list[Example]) -> tuple[list[tuple[str, int]], list[tuple[list[str], list[Example]]]]:
-    """Each mark with the number of its group, in the order to try them, and the groups. The last has no marks."""
-    left = list(zip(examples, _looks(examples), strict=True))
-    order: list[tuple[str, int]] = []
-    groups: list[tuple[list[str], list[Example]]] = []
-    numbers: dict[tuple[_Look, Role], int] = {}
-    while len(order) < _MOST_MARKS and (best := _best_mark(left)):
-        mark, look = best
-        taken = [example for example, _ in left if marks.matches(example.path, mark)]
-        if len(taken) in (0, len(left)):
-            break
-        left = [(example, other) for example, other in left if not marks.matches(example.path, mark)]
-        number = numbers.setdefault((look, _role_of(mark)), len(groups))
-        if number == len(groups):
-            groups.append(([], []))
-        groups[number][0].append(mark)
-        groups[number][1].extend(taken)
-        order.append((mark, number))
-    return order, [*groups, ([], [example for example, _ in left])]
-
-
-def _best_mark(left: Sequence[tuple[Example, _Look]]) -> tuple[str, _Look] | None:
-    """The mark that best sets files of one look apart from files that mostly have another."""
-    everywhere = Counter[_Look]()
-    for example, look in left:
-        everywhere[look] += example.weight
-    if len(everywhere) < 2:
-        return None
-    marked: dict[str, Counter[_Look]] = defaultdict(Counter)
-    for example, look in left:
-        for mark in marks.of(example.path):
-            marked[mark][look] += example.weight
-    ranked = []
-    for mark, inside in marked.items():
-        look, count = inside.most_common(1)[0]
-        role, is_folder = _role_of(mark), mark.endswith("/")
-        # A lone file is no kind, unless its name says that it is no sample.
-        if role == "data" and (count < 2 or (not is_folder and 3 * count < everywhere[look])):
-            continue
-        outside = everywhere - inside
-        if 3 * count < 2 * inside.total() or not outside or outside[look] == max(outside.values()):
-            continue
-        if role == "data" and max(outside.values()) < 2:
-            continue
-        misplaced = (inside.total() - count + outside[look]) / count
-        is_role = words.names_a_role(marks.wording(mark))
-        ranked.append(((role == "data", not is_role, misplaced, count, not is_folder), mark, look))
-    return min(ranked, key=lambda each: each[0])[1:] if ranked else None
-
-
-def _role_of(name: str) -> Role:
-    wording = marks.wording(name)
-    if words.names_a_summary(wording):
-        return "summary"
-    return "labels" if words.names_a_label(wording) else "data"
-
-
 def _kinds_in(examples: Sequence[Example], globs: list[str]) -> list[Kind]:
     """The kinds among files that no mark tells apart."""
     by_outline: dict[Outline, list[Example]] = defaultdict(list)
@@ -220,26 +111,48 @@ def _kinds_in(examples: Sequence[Example], globs: list[str]) -> list[Kind]:
             kind.examples += candidate.examples
         else:
             found.append(candidate)
-    for kind in found:
-        kind.role = _role_of_kind(kind)
     return found
+
+
+def _find_traits(kinds: Sequence[Kind]) -> None:
+    usual = []
+    for kind in kinds:
+        counts = Counter(mark for example in kind.examples for mark in marks.of(example.path))
+        usual.append([mark for mark, count in counts.items() if 2 * count > len(kind.examples)])
+    owners = Counter(mark for found in usual for mark in found)
+    for kind, found in zip(kinds, usual, strict=True):
+        own = [mark for mark in found if owners[mark] == 1] if len(kinds) > 1 else []
+        kind.traits = list(dict.fromkeys(kind.globs + own))
 
 
 def _belongs(ours: Kind, kind: Kind) -> bool:
     """Whether some files are odd ones of a kind that is at least as large."""
     mine, theirs = ours.outline, kind.outline
     same_sort = mine.rank == theirs.rank and signatures.is_float(mine.dtype) == signatures.is_float(theirs.dtype)
-    if BARE in (mine.main, theirs.main) or mine.main == theirs.main:
-        if same_sort:
-            return True
-    elif mine.names & theirs.names and (mine.names <= theirs.names or theirs.names <= mine.names):
+    if mine.main == theirs.main:
+        is_alike = same_sort
+    elif BARE in (mine.main, theirs.main):
+        is_alike = same_sort and _hold_the_same(ours, kind)
+    else:
+        is_alike = bool(mine.names) and (mine.names <= theirs.names or theirs.names <= mine.names)
+    if is_alike:
         return True
-    if not is_rare(ours.weight, ours.weight + kind.weight) or _role_of_kind(ours) == "summary":
+    if not is_rare(ours.weight, ours.weight + kind.weight) or _role_of(ours) == "summary":
         return False
     if (mine.names & theirs.names) - {BARE}:
         return True
     patterns = {marks.pattern(example.path) for example in kind.examples}
     return all(marks.pattern(example.path) in patterns for example in ours.examples)
+
+
+def _hold_the_same(first: Kind, second: Kind) -> bool:
+    """Whether a bare tensor is what the other files hold in a dict."""
+    if any(words.names_a_latent(kind.main or "") for kind in (first, second)):
+        return True
+    ours, theirs = (signatures.main_shape(kind.examples[0].signature) for kind in (first, second))
+    if len(ours) < 2:
+        return ours == theirs
+    return ours[1:] == theirs[1:] or (len(ours) > 2 and ours[0] == theirs[0] > 1)
 
 
 def _outranks(ours: Kind, kind: Kind) -> bool:
@@ -251,14 +164,22 @@ def _outranks(ours: Kind, kind: Kind) -> bool:
     return kind.outline.names < ours.outline.names and ours.main not in kind.outline.names
 
 
-def _role_of_kind(kind: Kind) -> Role:
-    if kind.globs and (role := _role_of(kind.globs[0])) != "data" and (role == "labels" or kind.weight <= 8):
-        return role
-    if kind.main is None:
+def _role_of(kind: Kind) -> Role:
+    roles = set(map(marks.role_of, kind.traits))
+    if "summary" in roles and kind.weight <= 8 * max(1, len(kind.globs)) and not _is_series(kind):
         return "summary"
+    if "labels" in roles:
+        return "labels"
+    if kind.main is None:
+        return "summary" if all(each.path.lower().endswith(OFTEN_METADATA) for each in kind.examples) else "data"
     if kind.weight <= 8 and all(words.names_a_summary(name) for name in kind.outline.names):
         return "summary"
     return "labels" if words.names_a_label(kind.main) else "data"
+
+
+def _is_series(kind: Kind) -> bool:
+    """Numbered files are samples, whatever their names say."""
+    return 2 * len({marks.pattern(example.path) for example in kind.examples}) < len(kind.examples)
 
 
 def _likeness(ours: Outline, theirs: Outline) -> tuple[float, bool, bool]:
@@ -268,7 +189,7 @@ def _likeness(ours: Outline, theirs: Outline) -> tuple[float, bool, bool]:
 
 def _precedence(kind: Kind) -> tuple[int, ...]:
     """The main kind is data, of floats, and latents if there are any."""
-    wordings = [kind.main or "", *map(marks.wording, kind.globs)]
+    wordings = [kind.main or "", *map(marks.wording, kind.traits)]
     is_latent = any(map(words.names_a_latent, wordings))
     is_float = signatures.is_float(kind.outline.dtype)
     return kind.role == "data", is_float, kind.weight > 1, is_latent, kind.weight, kind.outline.rank
@@ -277,14 +198,12 @@ def _precedence(kind: Kind) -> tuple[int, ...]:
 def _name(kinds: Sequence[Kind]) -> None:
     taken = Counter[str]()
     for kind in kinds:
-        shared = [mark for mark in marks.of(kind.examples[0].path) if mark.endswith("/")]
-        shared = [mark for mark in shared if all(marks.matches(example.path, mark) for example in kind.examples)]
         if len(kind.examples) == 1 and len(kinds) > 1:
             name = kind.examples[0].path.rpartition("/")[2]
         elif kind.main and not kind.main.isdigit():
             name = kind.main.strip("*_-")
         else:
-            name = marks.wording(next(iter(kind.globs + shared[-1:]), "")).removesuffix("[0-9]*").strip("*/_-. ")
+            name = marks.wording(next(iter(kind.traits), "")).removesuffix("[0-9]*").strip("*/_-. ")
         name = name or "tensors"
         taken[name] += 1
         kind.name = name if taken[name] == 1 else f"{name} ({taken[name]})"
@@ -292,21 +211,22 @@ def _name(kinds: Sequence[Kind]) -> None:
 
 def _doubt(kind: Kind, kinds: Sequence[Kind]) -> str:
     """Why a kind may be no kind, but a fault in some files of a larger one."""
-    if any(words.names_a_role(marks.wording(mark)) for mark in kind.globs):
+    if any(words.names_a_role(marks.wording(mark)) for mark in kind.traits):
         return ""
     mine = kind.outline
-    for other in kinds:
+    position = next(at for at, other in enumerate(kinds) if other is kind)
+    for at, other in enumerate(kinds):
         theirs = other.outline
-        is_larger = (other.weight, kinds.index(kind)) > (kind.weight, kinds.index(other))
+        is_larger = (other.weight, position) > (kind.weight, at)
         if other.role != "data" or not is_larger or other.weight < 2:
             continue
         is_few = is_rare(kind.weight, kind.weight + other.weight)
-        has_own_role = any(words.names_a_role(marks.wording(mark)) for mark in other.globs)
+        has_own_role = any(words.names_a_role(marks.wording(mark)) for mark in other.traits)
         looks_alike = mine.main == theirs.main and not mine.names > theirs.names
         is_marked = bool(kind.globs or other.globs)
         if is_marked and (has_own_role or mine.rank != theirs.rank) and not is_few:
             continue
-        if looks_alike or (is_few and not kind.globs and mine.main != theirs.main and not has_own_role):
+        if looks_alike or (is_few and not kind.globs):
             return f"it {_described(kind)}, but {other.weight:,} other files each {_described(other, 'hold')}."
     return ""
 

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from tensormill import storage
 from tensormill.datasets import coil, fairseq, index, listing, lookalikes, names, packed, written
 from tensormill.datasets.listing import Top
+from tensormill.files.opening import OFTEN_METADATA
 from tensormill.storage import Entry
 
 Layout = Literal["tensors", "classes", "fairseq", "coil", "packed", "index"]
@@ -38,7 +39,7 @@ def detect(root: str, splits: Sequence[str] = (), pattern: str | None = None, ex
         return "index"
     if fairseq.Folder(root, top.files).holds_a_split():
         return "fairseq"
-    if any(map(coil.is_split, _near(top))):
+    if any(coil.is_split(folder) and not _has_only_an_index(folder) for folder in _near(top)):
         return "coil"
     choice = Choice(pattern, exclude)
     has_classes = class_roots(top, splits, choice) or (not splits and is_one_split(top, choice))
@@ -68,6 +69,12 @@ def _near(top: Top) -> Iterator[str]:
         yield from (f"{folder}/{split}" for split in splits[:2])
 
 
+def _has_only_an_index(folder: str) -> bool:
+    """Whether it holds other tensor files, beside an offsets.pkl that is all it has in common with a COIL split."""
+    found = {storage.basename(entry.uri) for entry in Top(folder).sift()[0]} - {"offsets.pkl"}
+    return bool(found) and found.isdisjoint(coil.FILES)
+
+
 def _split_folders(root: str, folders: Sequence[str], splits: Sequence[str]) -> list[str]:
     return [f"{root}/{name}" for name in folders if name in splits or names.is_split(name)]
 
@@ -83,9 +90,13 @@ def _class_folders(split: str, choice: Choice) -> Iterator[tuple[Top, list[Entry
 def _holds_classes(root: str, folders: Sequence[str], splits: Sequence[str], choice: Choice) -> bool:
     """The first split with samples in its subfolders decides."""
     for split in _split_folders(root, folders, splits):
-        samples = [entry for _, found in _class_folders(split, choice._replace(base=root)) for entry in found]
+        samples: list[Entry] = []
+        for _, found in _class_folders(split, choice._replace(base=root)):
+            if found and choice.trusting:
+                return True
+            samples += found
         if samples:
-            return choice.trusting or not lookalikes.why_not_classes(split, samples, in_split=True)
+            return not lookalikes.why_not_classes(split, samples, in_split=True)
     return False
 
 
@@ -100,12 +111,19 @@ def _may_hold_classes(root: str, folders: Sequence[str], splits: Sequence[str], 
 
 def is_one_split(top: Top, choice: Choice) -> bool:
     """Whether the folder holds class folders itself, with no split folder between."""
-    if not choice.trusting and (len(top.folders) < 2 or top.sift(choice.pattern, exclude=choice.exclude)[0]):
-        return False
+    if not choice.trusting:
+        if len(top.folders) < 2:
+            return False
+        at_the_top = top.sift(choice.pattern, exclude=choice.exclude)[0]
+        if any(not entry.uri.endswith(OFTEN_METADATA) for entry in at_the_top):
+            return False
     samples: list[Entry] = []
     for folder, found in _class_folders(top.root, choice):
-        holds_other_things = bool(folder.files or folder.folders) and not found and not folder.written.folders
-        if holds_other_things and (folder.folders or not choice.trusting):
+        holds_other_things = bool(folder.files) and not found and not folder.written.folders
+        has_subfolders = bool(folder.folders) and not folder.written.folders
+        if (has_subfolders and not found) if choice.trusting else (has_subfolders or holds_other_things):
             return False
+        if found and choice.trusting:
+            return True
         samples += found
-    return bool(samples) and (choice.trusting or not lookalikes.why_not_classes(top.root, samples, in_split=False))
+    return bool(samples) and not lookalikes.why_not_classes(top.root, samples, in_split=False)

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tensormill import storage
-from tensormill.datasets import classes, kinds, names, signatures, words
+from tensormill.datasets import classes, names, signatures, words
 from tensormill.datasets.axes import is_rare
 from tensormill.datasets.signatures import LATENT, Shape
 from tensormill.errors import BadFileError
@@ -26,7 +26,7 @@ Folders = Mapping[str, Sequence[Entry]]
 
 class _Seen(NamedTuple):
     folder: str
-    outline: kinds.Outline
+    outline: signatures.Outline
     shape: Shape
     label: int | float | None
     has_sizes: bool
@@ -56,6 +56,8 @@ def why_not_classes(folder: str, entries: Sequence[Entry], *, in_split: bool, an
         return None
     if in_split and any_shape and not _by_names_without_split(folders):
         seen = [each._replace(shape=()) for each in seen]
+    if _are_named_by_size(folders) and (len({each.shape for each in seen}) > 1 or _begin_with_repeats(folders)):
+        return "the files are named after their sizes"
     return reason or _by_content(seen, in_split) or (None if in_split else _by_labels(seen))
 
 
@@ -77,18 +79,25 @@ def _by_names_without_split(folders: Folders) -> str | None:
         return "there is only one"
     if any(map(names.is_split, folders)) and len(folders) <= 8:
         return "they are splits"
-    if all(map(_REPEATS.fullmatch, folders)) and not _count_up([int(name.partition("_")[0]) for name in folders]):
+    if _begin_with_repeats(folders):
         return "their names begin with a number of repeats"
     if all(_is_cut_from_key(name, entries[0]) for name, entries in folders.items()):
         return "they are the first characters of their files' names"
-    if all(signatures.has_size(storage.basename(entries[0].uri)) for entries in folders.values()):
+    if _are_named_by_size(folders):
         return "the files are named after their sizes"
     return None
 
 
-def _count_up(numbers: Sequence[int]) -> bool:
-    first = min(numbers)
-    return first <= 1 and sorted(numbers) == list(range(first, first + len(numbers)))
+def _are_named_by_size(folders: Folders) -> bool:
+    return all(signatures.has_size(storage.basename(entries[0].uri)) for entries in folders.values())
+
+
+def _begin_with_repeats(folders: Folders) -> bool:
+    """As `10_otter` and `5_heron` do. `0_cat` and `1_dog` are numbered classes."""
+    if not all(map(_REPEATS.fullmatch, folders)):
+        return False
+    numbers = sorted(int(name.partition("_")[0]) for name in folders)
+    return numbers[0] > 1 or numbers != list(range(numbers[0], numbers[0] + len(numbers)))
 
 
 def _is_cut_from_key(folder: str, entry: Entry) -> bool:
@@ -146,7 +155,9 @@ def _look_at(item: tuple[str, Entry]) -> _Seen:
     signature = signatures.of(file)
     main = signatures.main_of(signature)
     is_bucketed = any(signatures.has_size(header.name) or header.counts_rows for header in signature)
-    return _Seen(folder, kinds.outline_of(signature), main.shape if main else (), classes.label_of(file), is_bucketed)
+    return _Seen(
+        folder, signatures.outline_of(signature), main.shape if main else (), classes.label_of(file), is_bucketed
+    )
 
 
 def _by_content(seen: Sequence[_Seen], in_split: bool) -> str | None:
@@ -162,6 +173,12 @@ def _by_content(seen: Sequence[_Seen], in_split: bool) -> str | None:
     usual, alike = shapes.most_common(1)[0]
     if not is_rare(count - alike, count) and (len(shapes) > 2 or not in_split):
         return "the files' shapes vary"
+    usual_in = {
+        each.folder for each, sort in zip(seen, sorts, strict=True) if (sort, each.shape) == (usual_sort, usual)
+    }
+    unlike = Counter(each.folder for each in seen if each.folder not in usual_in)
+    if not in_split and max(unlike.values(), default=0) > 2:
+        return "they hold several kinds of file"
     if not in_split and any(may_be_healthy(shape, usual) for shape in shapes if shape != usual):
         return "the files' shapes vary"
     return None

@@ -4,8 +4,12 @@ import fnmatch
 import glob
 import re
 from functools import lru_cache
+from typing import Literal
 
 from tensormill.datasets import names, signatures, words
+
+Role = Literal["data", "labels", "summary"]
+"""A summary is a producer's own index or statistics."""
 
 _SEPARATOR = re.compile(r"([-_. ])")
 _NUMBERED_WORD = re.compile(r"([A-Za-z]{2,})[0-9]+")
@@ -15,8 +19,8 @@ _HAS_DIGIT = re.compile(r"[0-9A-Fa-f]{16,}|[0-9]+")
 def of(path: str) -> list[str]:
     """Such as `labels/`, `len_*`, `*-pitch-*`, `*_te.npz` and `*.pt`. Numbers, sizes and splits are no marks."""
     folder, _, name = path.rpartition("/")
-    stem, dot, extension = name.rpartition(".")
-    ending = glob.escape(dot + extension)
+    stem = name.removesuffix(".gz").rpartition(".")[0]
+    ending = glob.escape(name[len(stem) :])
     parts = _SEPARATOR.split(stem)
     found = list(of_folder(folder))
     for at in range(0, len(parts), 2):
@@ -58,7 +62,13 @@ def _is_below(folder: str, mark: str) -> bool:
 
 def wording(mark: str) -> str:
     """A mark or a file's name without its extension, for looking at its words."""
-    return mark if mark.endswith(("/", "*")) else mark.rpartition(".")[0]
+    return mark if mark.endswith(("/", "*")) else mark.removesuffix(".gz").rpartition(".")[0]
+
+
+def role_of(mark: str) -> Role:
+    if words.names_a_summary(wording(mark)):
+        return "summary"
+    return "labels" if words.names_a_label(wording(mark)) else "data"
 
 
 def pattern(path: str) -> str:

@@ -20,6 +20,7 @@ OTHER = "other"
 LATENT = "vae_output"
 
 _SIZE = re.compile(r"(?<![0-9A-Za-z])[0-9]+(?:x[0-9]+)+(?![0-9A-Za-z])")
+_ID = re.compile(r"(?<![^/])(?=[^/]*[0-9]{5})[^/]+")
 _ITEM = re.compile(
     r"(?:^|(?<=/))((?:demo|episode|ep|traj|trajectory|rollout|step|sample|item|clip|utt|seq)?[-_]?)[0-9]+(?=/)", re.I
 )
@@ -46,6 +47,15 @@ class Header(NamedTuple):
 Signature = tuple[Header, ...]
 
 
+class Outline(NamedTuple):
+    """A signature without its lengths: the generic names, and the name, dtype and rank of the main array."""
+
+    names: frozenset[str]
+    main: str | None
+    dtype: str
+    rank: int
+
+
 def of(file: TensorFile, arrays: dict[str, LazyArray] | None = None) -> Signature:
     """`arrays` are the file's fields, if the caller has opened them."""
     arrays = file.fields() if arrays is None else arrays
@@ -69,8 +79,24 @@ def _named(headers: tuple[tuple[str, str, Shape, bool], ...]) -> Signature:
 
 @lru_cache(maxsize=4096)
 def generic(name: str) -> str:
-    """The name with `*` for a size or an episode's number, as in `latents_*` and `data/demo_*/actions`."""
-    return _ITEM.sub(_without_number, _SIZE.sub("*", name))
+    """The name with `*` for a size, an episode's number or a long id, as in `latents_*` and `data/demo_*/actions`."""
+    return _ID.sub("*", _ITEM.sub(_without_number, _SIZE.sub("*", name)))
+
+
+@lru_cache(maxsize=4096)
+def variant(name: str) -> tuple[str, str] | None:
+    """For a field of one episode or one size, its family and that episode or size."""
+    family = family_of(generic(name))
+    if family:
+        return family, "/".join(name.split("/")[: family.count("/") + 1])
+    size = _SIZE.search(name)
+    return (family, size[0]) if size else None
+
+
+def family_of(generic_name: str) -> str:
+    """The group that repeats, such as `data/demo_*`. It is empty for names that differ in a size."""
+    before, found, _ = generic_name.partition("*/")
+    return f"{before}*" if found else ""
 
 
 def _without_number(item: re.Match[str]) -> str:
@@ -96,11 +122,28 @@ def main_of(headers: Iterable[Header]) -> Header | None:
     return max((header for header in headers if header.dtype != OTHER), key=_precedence, default=None)
 
 
-def _precedence(header: Header) -> tuple[int, ...]:
-    has_axes, is_data = bool(header.shape), not words.names_a_label(header.name)
-    is_latent = len(header.shape) > 1 and words.names_a_latent(header.name)
-    size = math.prod(header.shape)
-    return has_axes, header.name == LATENT, is_data, is_float(header.dtype), is_latent, size
+def main_shape(signature: Signature) -> Shape:
+    main = main_of(signature)
+    return main.shape if main else ()
+
+
+@lru_cache(maxsize=256)
+def outline_of(signature: Signature) -> Outline:
+    names = frozenset([generic(header.name) for header in signature])
+    main = main_of(signature)
+    if main is None:
+        return Outline(names, None, OTHER, 0)
+    return Outline(names, generic(main.name), main.dtype, len(main.shape))
+
+
+def _precedence(header: Header) -> tuple[tuple[bool, ...], int]:
+    return _standing(header.name, header.dtype, len(header.shape)), math.prod(header.shape)
+
+
+@lru_cache(maxsize=4096)
+def _standing(name: str, dtype: str, rank: int) -> tuple[bool, ...]:
+    is_latent = rank > 1 and words.names_a_latent(name)
+    return rank > 0, name == LATENT, not words.names_a_label(name), is_float(dtype), is_latent
 
 
 def fits(shape: Sequence[int], wanted: Sequence[int]) -> bool:

@@ -18,6 +18,7 @@ VERSIONS = {
     "stats": 2,
     "drift": 1,
     "validation": 1,
+    "schema": 1,
     "mixture": 2,
     "sampler": 2,
     "results": 1,

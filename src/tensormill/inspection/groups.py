@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tensormill import storage
-from tensormill.datasets import kinds, signatures
+from tensormill.datasets import kinds, marks, signatures
 from tensormill.datasets.signatures import OTHER, Header
 from tensormill.files.documents import Json
 from tensormill.inspection.parts import Part
@@ -17,7 +17,7 @@ class Group:
     """The opened files of one kind."""
 
     name: str
-    role: kinds.Role
+    role: marks.Role
     seen: list[Seen]
     main: str | None = None
     doubt: str = ""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tensormill.datasets.fields import Named
-from tensormill.datasets.kinds import Example
+from tensormill.datasets.marking import Example
 from tensormill.engine.job import Job
 from tensormill.engine.step import Task
 from tensormill.steps.packing.settings import PackSettings

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from tensormill import storage
-from tensormill.datasets import kinds, signatures, survey, words
-from tensormill.datasets.kinds import Example
+from tensormill.datasets import kinds, marks, signatures, survey, words
+from tensormill.datasets.marking import Example
 from tensormill.errors import BadFileError, raise_all
 from tensormill.steps.packing.source import Source
 from tensormill.storage import Entry
@@ -17,7 +17,7 @@ class Part:
     """The files of one kind."""
 
     name: str
-    role: kinds.Role
+    role: marks.Role
     examples: list[Example]
     files: list[Entry] = field(default_factory=list)
     doubt: str = ""

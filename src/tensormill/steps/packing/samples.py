@@ -7,6 +7,7 @@ import numpy as np
 
 from tensormill.datasets import classes, kinds, signatures
 from tensormill.datasets.fields import Field
+from tensormill.datasets.marking import Example
 from tensormill.errors import BadFileError
 from tensormill.files import dtypes
 from tensormill.files.container import BARE, TensorFile, listed
@@ -107,7 +108,7 @@ class Reader:
             signature = signatures.of(file)
         except BadFileError:
             return False
-        examples, own = self._plan.examples, kinds.Example(file.uri[len(self._plan.folder) + 1 :], signature)
+        examples, own = self._plan.examples, Example(file.uri[len(self._plan.folder) + 1 :], signature)
         kind = next(kind for kind in kinds.Sorter([*examples, own]).kinds if own in kind.examples)
         return len(kind.examples) == 1 and not kind.doubt
 

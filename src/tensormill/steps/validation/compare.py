@@ -1,138 +1,139 @@
-"""Problems that show only across files. It holds a few numbers for each file, and reads names a unit at a time."""
+"""All the problems of the layouts in which each file is a sample. It reads names a unit at a time."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
-from tensormill import storage
-from tensormill.datasets import names
-from tensormill.engine.results import Result
-from tensormill.files.dtypes import Array
-from tensormill.steps.validation.model import Samples, ValidateJob, ValidatePlan
-from tensormill.steps.validation.problems import Problem
-from tensormill.steps.validation.scan import PASS, PROBLEMS, SCANNED, UNREAD, Scanned
-from tensormill.steps.validation.schema import Schema, Signature
+from tensormill.datasets import classes, signatures
+from tensormill.files.container import listed
+from tensormill.files.opening import OFTEN_METADATA
+from tensormill.steps.validation import shards
+from tensormill.steps.validation.batches import UNREAD, Fault
+from tensormill.steps.validation.copies import Duplicates, Twins
+from tensormill.steps.validation.model import Samples, ValidateJob
+from tensormill.steps.validation.problems import KINDS, Problem
+from tensormill.steps.validation.rules import Rules
+from tensormill.steps.validation.schema import Enforcer
+from tensormill.steps.validation.shapes import Circumstances
+from tensormill.steps.validation.sorting import Group, Sorting, Unit
 
-
-class _Copy(NamedTuple):
-    split: str
-    uri: str
+_NAMED_OF_A_KIND = 20
 
 
 class Comparison:
-    """For the layouts in which each file is a sample."""
-
-    def __init__(self, job: ValidateJob) -> None:
-        self._job = job
-        votes = Counter[Signature]()
-        hashes, self._paths, folders = [np.zeros((0, 2), np.uint64)], [], []
-
-        def load(result: Result) -> tuple[Scanned, Array, Array, Array]:
-            return result.load(SCANNED), result.get("which"), result.get("hashes").copy(), result.get("paths").copy()
-
-        for scanned, which, unit_hashes, unit_paths in job.results(PASS, load):
-            votes.update(dict(zip(scanned.signatures, np.bincount(which[which != UNREAD]).tolist(), strict=True)))
-            hashes.append(unit_hashes)
-            self._paths.append(unit_paths)
-            folders.append(scanned.folder)
-        self.schema = Schema.infer(
-            votes, next(iter(job.settings.key), None), job.settings.shape, may_vary=job.plan.layout == "tensors"
-        )
-        self._groups = np.split(_identical(np.concatenate(hashes)), np.cumsum([len(part) for part in hashes[1:]]))
-        self._first_copies: dict[int, list[_Copy]] = defaultdict(list)
-        self._twins = _Twins(job.plan, folders, self._paths) if len(job.plan.roots) > 1 else None
+    def __init__(self, job: ValidateJob, enforcer: Enforcer | None) -> None:
+        self._job, self._enforcer = job, enforcer
+        self._sorting = Sorting(job)
+        self.rules = self._sorting.rules
+        self._doubted = Counter[int]()
+        self._has_arrays = any(rules.main is not None for rules in self.rules)
+        self._has_floats = any(signatures.is_float(rules.kind.outline.dtype) for rules in self.rules)
 
     def problems(self) -> Iterator[Problem]:
         """Those of each file by itself too, unit by unit."""
+        duplicates = Duplicates(self._job)
+        twins = Twins(self._job) if self._job.plan.folders and len(self._job.plan.roots) > 1 else None
+        for unit in self._sorting.units():
+            faults: dict[int, list[Fault]] = defaultdict(list)
+            for position, own in unit.batch.faults.items():
+                faults[position] += self._own_faults(unit, position, own)
+            for position, fault in self._wrong_labels(unit):
+                faults[position].append(fault)
+            are_samples = np.zeros(len(unit.batch.which), bool)
+            for group in self._sorting.groups(unit):
+                are_samples[group.positions] = self._holds_samples(self.rules[group.kind])
+                for position, found in self._judge(unit, group):
+                    faults[position] += found
+            for position in sorted(faults):
+                yield from (Problem(code, unit.part.files[position].uri, text) for code, text in faults[position])
+            yield from duplicates.problems(unit, are_samples)
+            if twins:
+                yield from twins.problems(unit)
 
-        def load(result: Result) -> tuple[list[Problem], Scanned, Array]:
-            return result.load(PROBLEMS), result.load(SCANNED), result.get("which")
+    def _own_faults(self, unit: Unit, position: int, faults: list[Fault]) -> list[Fault]:
+        if self._enforcer and unit.batch.which[position] == UNREAD:
+            self._enforcer.meet_unreadable(unit.paths[position])
+        if self._job.plan.has_side_files and unit.part.files[position].uri.lower().endswith(OFTEN_METADATA):
+            return [("side-file", text) for code, text in faults if KINDS[code].severity == "error"]
+        return faults
 
-        for index, (own, scanned, which) in enumerate(self._job.results(PASS, load)):
-            part = self._job.unit(index).part
-            assert isinstance(part, Samples)
-            yield from own
-            yield from self._departures(part, scanned.signatures, which)
-            yield from self._duplicates(part, self._groups[index])
-            if self._twins:
-                yield from self._twins.problems(part, self._paths[index])
-
-    def _departures(self, part: Samples, signatures: Sequence[Signature], which: Array) -> Iterator[Problem]:
-        departures = [list(self.schema.departures(signature)) for signature in signatures]
-        odd = [number for number, found in enumerate(departures) if found]
-        for position in np.flatnonzero(np.isin(which, odd)):
-            for code, message in departures[which[position]]:
-                yield Problem(code, part.files[position].uri, message)
-
-    def _duplicates(self, part: Samples, groups: Array) -> list[Problem]:
-        found = []
-        for position in np.flatnonzero(groups >= 0):
-            uri = part.files[position].uri
-            split, firsts = self._split_of(part, uri), self._first_copies[int(groups[position])]
-            elsewhere = [first for first in firsts if first.split != split]
-            if elsewhere:
-                message = f"it is identical to {elsewhere[0].uri}, in another split."
-                found.append(Problem("duplicate-across-splits", uri, message))
-            elif firsts:
-                found.append(Problem("duplicate", uri, f"it is identical to {firsts[0].uri}."))
-            # The first copies in two splits are enough to name one in another split for every later copy.
-            is_first_in_split = len(elsewhere) == len(firsts)
-            if is_first_in_split and len(firsts) < 2:
-                firsts.append(_Copy(split, uri))
-        return found
-
-    def _split_of(self, part: Samples, uri: str) -> str:
-        if part.folder is not None:
-            return self._job.plan.folders[part.folder].split
-        root = next(root for root in self._job.plan.roots if storage.is_within(uri, root))
-        below = uri[len(root) :].split("/")[:-1]
-        # The root may itself be a split, or lie in one.
-        folders = [*below, *reversed(uri.split("/")[:-1])]
-        return next((name for name in folders if name in self._job.settings.split or names.is_split(name)), "")
-
-
-def _identical(hashes: Array) -> Array:
-    """For each file, a number that it shares with the files identical to it, or -1."""
-    groups = np.empty(len(hashes), np.int64)
-    if len(hashes):
-        order = np.lexsort(hashes.T)
-        ordered = hashes[order]
-        group = np.cumsum(np.append(False, (ordered[1:] != ordered[:-1]).any(axis=1)))
-        has_copies, has_hash = np.bincount(group)[group] > 1, ordered.any(axis=1)
-        groups[order] = np.where(has_copies & has_hash, group, -1)
-    return groups
-
-
-class _Twins:
-    """Two roots of class folders are twins if most of the smaller one's paths are also in the larger."""
-
-    def __init__(self, plan: ValidatePlan, folders: Sequence[int | None], paths: Sequence[Array]) -> None:
-        self._plan = plan
-        by_root = defaultdict(list)
-        for folder, unit_paths in zip(folders, paths, strict=True):
-            if folder is not None:
-                by_root[plan.folders[folder].root].append(unit_paths)
-        self._paths = {root: np.sort(np.concatenate(parts)) for root, parts in by_root.items()}
-        self._twins = {root: [other for other in by_root if self._are_twins(root, other)] for root in by_root}
-        self._unread = [problem.file for problem in plan.problems if problem.code == "unreadable"]
-
-    def _are_twins(self, root: str, other: str) -> bool:
-        ours, theirs = self._paths[root], self._paths[other]
-        return root != other and bool(2 * _contains(theirs, ours).sum() > min(len(ours), len(theirs)))
-
-    def problems(self, part: Samples, paths: Array) -> Iterator[Problem]:
-        if part.folder is None:
+    def _wrong_labels(self, unit: Unit) -> Iterator[tuple[int, Fault]]:
+        plan = self._job.plan
+        if not plan.folders or unit.part.folder is None:
             return
-        root = self._plan.folders[part.folder].root
-        for twin in self._twins[root]:
-            for position in np.flatnonzero(~_contains(self._paths[twin], paths)):
-                uri = part.files[position].uri
-                if not any(storage.is_within(twin + uri[len(root) :], folder) for folder in self._unread):
-                    yield Problem("missing-twin", uri, f"its twin in {twin} is missing.")
+        folders = plan.folders[unit.part.folder]
+        start = len(classes.split_uri(folders.root, folders.split)) + 1
+        usual = {name: target for target, name in enumerate(plan.usual_classes)}
+        # A label may follow the usual numbering: shifted classes are one problem, not one for each file.
+        targets = {name: (own, usual.get(name, own)) for own, name in enumerate(folders.classes)}
+        for position, (entry, label) in enumerate(zip(unit.part.files, unit.batch.labels, strict=True)):
+            if label is not None and label not in (allowed := targets[entry.uri[start:].partition("/")[0]]):
+                error = classes.wrong_label(entry.uri, label, allowed[0])
+                yield position, (error.code, error.reason)
+
+    def _holds_samples(self, rules: Rules) -> bool:
+        """Labels, durations and statistics are often equal, and are no duplicates."""
+        return rules.kind.role == "data" and (signatures.is_float(rules.kind.outline.dtype) or not self._has_floats)
+
+    def _judge(self, unit: Unit, group: Group) -> Iterator[tuple[int, list[Fault]]]:
+        rules, signature = self.rules[group.kind], group.description.signature
+        common = list(rules.blanks(group.description)) if self._holds_samples(rules) else []
+        if rules.main is None and not self._enforcer:
+            common += self._without_arrays(rules, signature)
+        if self._enforcer:
+            common += [*rules.against_shape(signature), *rules.incomplete_variants(signature)]
+            for position in group.positions.tolist():
+                if found := self._enforcer.departures(unit.paths[position], signature) + common:
+                    yield position, found
+            return
+        for position, found in self._departures(unit, group):
+            yield position, found
+        for position in group.positions.tolist() if common else ():
+            yield position, common
+        if rules.kind.doubt:
+            for position in group.positions[: max(0, _NAMED_OF_A_KIND - self._doubted[group.kind])].tolist():
+                yield position, [("odd-kind", rules.kind.doubt)]
+            self._doubted[group.kind] += len(group.positions)
+
+    def _without_arrays(self, rules: Rules, signature: signatures.Signature) -> list[Fault]:
+        message = f"it holds no numeric array. Its keys: {listed([header.name for header in signature])}."
+        if not self._has_arrays:
+            return [("missing-key", message)]
+        return [("no-values", message)] if rules.kind.role == "data" and not rules.kind.doubt else []
+
+    def _departures(self, unit: Unit, group: Group) -> Iterator[tuple[int, list[Fault]]]:
+        """Files with one signature are judged together, unless the verdict depends on their names."""
+        rules, positions = self.rules[group.kind], group.positions
+        file = _Name(self, unit, int(positions[0]))
+        found = rules.departures(group.description.signature, file.circumstances())
+        if not found and not file.was_asked:
+            return
+        for position in positions.tolist():
+            if file.was_asked:
+                found = rules.departures(group.description.signature, _Name(self, unit, position).circumstances())
+            if found:
+                yield position, found
+
+    @cached_property
+    def series(self) -> shards.Series:
+        parts = (self._job.unit(index).part for index in range(self._job.unit_count))
+        return shards.Series(entry.uri for part in parts if isinstance(part, Samples) for entry in part.files)
 
 
-def _contains(ordered: Array, wanted: Array) -> Array:
-    found: Array = ordered.take(np.searchsorted(ordered, wanted), mode="clip") == wanted
-    return found
+class _Name:
+    """What a file's name says, found out only if a rule asks."""
+
+    def __init__(self, comparison: Comparison, unit: Unit, position: int) -> None:
+        self._comparison, self._unit, self._position = comparison, unit, position
+        self.was_asked = False
+
+    def circumstances(self) -> Circumstances:
+        return Circumstances(
+            lambda: self._comparison.series.ends_with(self._uri()), lambda: shards.is_named_as_shard(self._uri()), False
+        )
+
+    def _uri(self) -> str:
+        self.was_asked = True
+        return self._unit.part.files[self._position].uri

@@ -1,49 +1,63 @@
-"""Checks every value of one sample."""
+"""Checks every value of one file."""
 
 import math
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 import xxhash
 
-from tensormill.datasets import classes
+from tensormill.datasets.signatures import LATENT
 from tensormill.files import dtypes, values
 from tensormill.files.dtypes import Array
 from tensormill.files.lazy import BLOCK_BYTES, LazyArray
-from tensormill.steps.validation.problems import Problem
 
 NO_HASH = 0
 """For a sample that is not compared with the others."""
 
+Constants = tuple[tuple[str, float], ...]
 
-def examine(uri: str, arrays: dict[str, LazyArray]) -> int | Problem:
-    """A hash of the sample's values, or a warning about them. NaN and Inf raise, in any of the arrays."""
-    sample = [key for key, array in arrays.items() if array.shape]
-    if classes.KEY in sample:
-        sample = [classes.KEY]
+
+class Contents(NamedTuple):
+    hash: int
+    constants: Constants
+    """Each array that holds one value many times, with that value. Integers beside floats are left out."""
+
+
+def examine(uri: str, arrays: dict[str, LazyArray]) -> Contents:
+    """NaN and Inf raise, in any of the arrays."""
+    latent = arrays.get(LATENT)
+    only_latent = latent is not None and bool(latent.shape)
     digest = xxhash.xxh3_128()
-    block_values: set[float | None] = set()  # Each block's one value, or None for a block with several.
+    constants: list[tuple[str, float]] = []
+    has_floats = varies = False
     for key, array in arrays.items():
-        if key in sample:
-            for corner, block in _blocks(array):
-                values.check_finite(uri, block, corner, key)
-                flat = np.ascontiguousarray(block).reshape(-1)
+        is_float = dtypes.is_float(array.dtype)
+        is_sample = key == LATENT if only_latent else bool(array.shape)
+        if not (is_sample or is_float):
+            continue
+        block_values: set[float | None] = set()  # Each block's one value, or None for a block with several.
+        for corner, block in _blocks(array):
+            values.check_finite(uri, block, corner, key)
+            flat = np.ascontiguousarray(block).reshape(-1)
+            if is_sample:
                 digest.update(flat.view(np.uint8).data)
-                block_values.add(_only_value(flat))
+            block_values.add(_only_value(flat))
+        if is_sample:
             digest.update(repr(array.shape).encode())
-        elif dtypes.is_float(array.dtype):
-            for corner, block in _blocks(array):
-                values.check_finite(uri, block, corner, key)
-    if not sample:
-        return NO_HASH
-    if not block_values:
-        return Problem("no-values", uri, "its tensor has no values.")
-    value = block_values.pop() if len(block_values) == 1 else None
-    if value is None:
-        return digest.intdigest() or 1
-    if sum(math.prod(arrays[key].shape) for key in sample) == 1:
-        return NO_HASH  # Single values are constant, and often equal, in healthy data.
-    return Problem("constant" if value else "all-zero", uri, f"every value is {value:g}.")
+        if not block_values:
+            continue
+        value = block_values.pop() if len(block_values) == 1 else None
+        if value is not None and math.prod(array.shape) == 1:
+            continue  # Single values are constant, and often equal, in healthy data.
+        if is_float and not has_floats:
+            has_floats, varies, constants = True, False, []
+        if is_float or not has_floats:
+            if value is None:
+                varies |= is_sample
+            else:
+                constants.append((key, value))
+    return Contents((digest.intdigest() or 1) if varies else NO_HASH, tuple(constants))
 
 
 def _blocks(array: LazyArray) -> Iterable[tuple[list[int], Array]]:
@@ -55,7 +69,8 @@ def _blocks(array: LazyArray) -> Iterable[tuple[list[int], Array]]:
 
 
 def _only_value(flat: Array) -> float | None:
-    if flat.dtype.kind not in "biuf":
-        flat = dtypes.widen(flat)
-    might_be_constant = flat[0] == flat[-1] == flat[len(flat) // 2]
-    return float(flat[0]) if might_be_constant and (flat == flat[0]).all() else None
+    if flat.dtype.kind in "biuf":
+        might_be_constant = flat[0] == flat[-1] == flat[len(flat) // 2]
+        return float(flat[0]) if might_be_constant and (flat == flat[0]).all() else None
+    ends = dtypes.widen(flat[[0, len(flat) // 2, -1]])
+    return _only_value(dtypes.widen(flat)) if ends[0] == ends[1] == ends[2] else None

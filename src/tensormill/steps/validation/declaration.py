@@ -16,7 +16,7 @@ STEP = Step(
     plan_pod=Pod("plan_validation", SMALL, "Detect the layout, list the files, and divide them among the workers."),
     passes=(
         Pass(
-            scan.PASS,
+            model.PASS,
             scan.work,
             step.merge,
             work_pod=Pod("validate_files", WORKER, "Read every byte of one part of the dataset."),

@@ -5,12 +5,19 @@ from typing import Literal
 
 from tensormill.datasets.layouts import Layout
 from tensormill.datasets.packed import Shard
+from tensormill.datasets.signatures import Form
 from tensormill.engine.job import Job
+from tensormill.engine.records import Record
 from tensormill.engine.step import Task
 from tensormill.steps.validation.problems import Problem
-from tensormill.steps.validation.schema import Form
 from tensormill.steps.validation.settings import ValidateSettings
 from tensormill.storage import Digest, Entry
+
+PASS = "validate"
+PROBLEMS = Record("problems", list[Problem])
+"""In the result of a unit that is a part of a large array."""
+REUSED = Record("reused", int)
+"""How many of a unit's files, or whether its part, an earlier run had checked."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,21 @@ class ValidatePlan:
     """The schema, in the layouts whose headers give it."""
     folders: list[ClassFolders] = field(default_factory=list)
     usual_classes: list[str] = field(default_factory=list)
+    not_classes: bool = False
+    """Whether the files lie where class folders would, in folders that were not taken for classes."""
+    has_side_files: bool = False
+    """Whether its tables and pickles are only metadata beside files of arrays."""
+    exclusions: list[str] = field(default_factory=list)
+    """What --exclude left out, in sentences."""
+    schema: str | None = None
+    """The text of --schema."""
+    edited_schema: str | None = None
+    """The text of the output folder's schema.json, if the user has edited it. It is then kept."""
+
+    @property
+    def has_samples(self) -> bool:
+        """Whether each file is a sample, or a few of them."""
+        return self.layout in ("tensors", "classes")
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from tensormill.datasets import layouts, listing
 from tensormill.datasets.layouts import Layout
-from tensormill.engine.draft import Draft
+from tensormill.engine.draft import Draft, Reuse
 from tensormill.engine.place import Place
 from tensormill.errors import UsageError
-from tensormill.steps.validation import plan_arrays, plan_outputs, plan_samples
+from tensormill.steps.validation import plan_arrays, plan_outputs, plan_samples, saved, schema_file
 from tensormill.steps.validation.model import ValidatePlan, ValidateUnit
 from tensormill.steps.validation.planning import Planning
 from tensormill.steps.validation.settings import ValidateSettings
@@ -23,9 +23,9 @@ _PLANNERS: dict[Layout, _Planner] = {
     "tensors": _Planner(plan_samples.tensors),
     "classes": _Planner(plan_samples.class_folders),
     "fairseq": _Planner(plan_arrays.speech, ("key", "pattern")),
-    "coil": _Planner(plan_arrays.coil_splits, ("key", "pattern", "shape")),
-    "packed": _Planner(plan_outputs.packs, ("key", "split")),
-    "index": _Planner(plan_outputs.indexes, ("key", "pattern", "shape", "split")),
+    "coil": _Planner(plan_arrays.coil_splits, ("key", "pattern", "shape", "exclude")),
+    "packed": _Planner(plan_outputs.packs, ("key", "split", "exclude")),
+    "index": _Planner(plan_outputs.indexes, ("key", "pattern", "shape", "split", "exclude", "schema")),
 }
 
 
@@ -39,9 +39,27 @@ def draft(settings: ValidateSettings) -> list[Draft[ValidateSettings, ValidatePl
             f"These options do not apply to the {layout} layout: {', '.join(unused)}. Leave them out, or give --layout."
         )
     planning = Planning(settings, layout, roots)
+    place = Place(settings.out)
+    planning.plan.schema = schema_file.read(settings.schema) if settings.schema else None
+    planning.plan.edited_schema = _edited_schema(place)
     planner.fill(planning)
-    outputs = ["validation.json"] if settings.no_report else ["validation.json", "report.html"]
-    return [Draft(Place(settings.out), planning.units, outputs, planning.finish(), notes=planning.omitted.notes())]
+    outputs = ["validation.json", schema_file.NAME, saved.NAME, *([] if settings.no_report else ["report.html"])]
+    notes = planning.omitted.notes() + planning.omitted.idle_exclusions()
+    # The units stay those of a run from nothing. Each finds out for itself which of its files it need not read.
+    reuse = Reuse[ValidatePlan, ValidateUnit]([saved.NAME], lambda earlier: None)
+    return [Draft(place, planning.units, outputs, planning.finish(), notes=notes, reuse=reuse)]
+
+
+def _edited_schema(place: Place) -> str | None:
+    manifest, uri = place.manifest(), f"{place.folder}/{schema_file.NAME}"
+    if manifest is None or schema_file.NAME not in manifest.outputs:
+        return None
+    if not manifest.document.get("schema_is_edited") and place.store.digest(uri) == manifest.outputs[schema_file.NAME]:
+        return None
+    try:
+        return schema_file.read(uri)
+    except UsageError:
+        return None  # It is gone or damaged, and is written again.
 
 
 def _detect(roots: list[str], settings: ValidateSettings) -> Layout:

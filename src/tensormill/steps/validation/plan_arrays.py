@@ -2,14 +2,13 @@
 
 from tensormill import storage
 from tensormill.datasets import coil, fairseq, listing
+from tensormill.datasets.signatures import ANY, Form, fits
 from tensormill.datasets.survey import commonest
-from tensormill.errors import BadFileError, DataError
+from tensormill.errors import BadFileError, DataError, UsageError
 from tensormill.files import dtypes
 from tensormill.files.container import BARE
-from tensormill.steps.validation import schema
 from tensormill.steps.validation.model import Postings, RowRange
 from tensormill.steps.validation.planning import Planning
-from tensormill.steps.validation.schema import ANY, Form
 from tensormill.storage import Entry
 
 
@@ -33,7 +32,9 @@ def speech(planning: Planning) -> None:
     if not settings.split:
         for root in plan.roots:
             covered = [entry.uri for entry in plan.checked]
-            planning.omitted.add(listing.outside(root, covered, settings.out, read=plan.roots))
+            planning.omitted.add(
+                listing.outside(root, covered, settings.out, read=plan.roots, exclude=settings.exclude)
+            )
         fairseq.explain_further_datasets(planning.omitted, plan.roots)
 
 
@@ -46,7 +47,11 @@ def _speech_splits(planning: Planning, root: str) -> list[fairseq.Split]:
     names = planning.settings.split or folder.split_names()
     if not names:
         raise DataError(f"{root}: there is no .lengths or .len file. Check the path and --layout.")
-    return [folder.open(name) for name in dict.fromkeys(names)]
+    exclude = planning.settings.exclude
+    names = [name for name in dict.fromkeys(names) if not planning.omitted.exclude(f"{root}/{name}.npy", root, exclude)]
+    if not names:
+        raise UsageError(f"{root}: --exclude leaves no split to check.")
+    return [folder.open(name) for name in names]
 
 
 def _compare(split: fairseq.Split, usual: fairseq.Part, wanted: tuple[int, ...]) -> None:
@@ -55,7 +60,7 @@ def _compare(split: fairseq.Split, usual: fairseq.Part, wanted: tuple[int, ...])
     first = split.parts[0]
     with split.noting():
         fairseq.check_alike(first, usual)
-    if wanted and not schema.fits(first.tensor.shape[-len(wanted) :], wanted):
+    if wanted and not fits(first.tensor.shape[-len(wanted) :], wanted):
         reason = f"its shape is {list(first.tensor.shape)}, not {list(wanted)}."
         split.problems.append(BadFileError(first.entry.uri, reason, "wrong-shape"))
 

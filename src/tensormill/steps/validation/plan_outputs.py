@@ -3,14 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 from tensormill.datasets import index, listing, packed
+from tensormill.datasets.signatures import Form, fits, shown
 from tensormill.errors import BadFileError
 from tensormill.files.container import BARE
 from tensormill.files.manifest import NAME, Manifest
-from tensormill.steps.validation import schema
 from tensormill.steps.validation.model import Output
 from tensormill.steps.validation.planning import Planning
 from tensormill.steps.validation.problems import Problem
-from tensormill.steps.validation.schema import Form
 
 
 def packs(planning: Planning) -> None:
@@ -35,8 +34,8 @@ def _compare_fields(planning: Planning, root: str, pack: packed.Pack) -> None:
         given = planning.settings.shape if name == main else ()
         key, what = (BARE, "its samples") if len(pack.fields) == 1 else (name, f"its arrays {name!r}")
         usual = plan.arrays.setdefault(key, Form(field.dtype, given or field.shape))
-        if not schema.fits(field.shape, usual.shape):
-            message = f"{what} have the shape {list(field.shape)}, not {schema.shown(usual.shape)}."
+        if not fits(field.shape, usual.shape):
+            message = f"{what} have the shape {list(field.shape)}, not {shown(usual.shape)}."
             plan.problems.append(Problem("wrong-shape", root, message))
         if field.dtype != usual.dtype:
             plan.problems.append(Problem("wrong-dtype", root, f"{what} are {field.dtype}, not {usual.dtype}."))

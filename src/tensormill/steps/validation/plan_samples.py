@@ -1,16 +1,20 @@
 """Planners for the layouts in which each file is a sample."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from tensormill import storage
-from tensormill.datasets import classes, inputs, layouts, listing
+from tensormill.datasets import classes, fields, inputs, layouts, listing, names, signatures, survey
 from tensormill.engine.units import runs
 from tensormill.errors import DataError
 from tensormill.steps.validation.model import ClassFolders, Samples
 from tensormill.steps.validation.planning import Planning
 from tensormill.steps.validation.problems import Problem
 from tensormill.steps.validation.settings import ValidateSettings
+from tensormill.storage import Entry
+
+_SEARCHED_FOR_A_KEY = 2000
 
 
 def tensors(planning: Planning) -> None:
@@ -22,6 +26,32 @@ def tensors(planning: Planning) -> None:
         planning.add(Samples(run))
     planning.plan.files = len(found.files)
     planning.omitted.add(found.omitted)
+    planning.plan.has_side_files = not (settings.pattern or found.robots) and bool(listing.side_files(found.files))
+    planning.plan.not_classes = settings.layout == "auto" and _lie_like_classes(found.files, planning.plan.roots)
+    _require_keys(settings.key, found.files, roots)
+
+
+def _lie_like_classes(files: Sequence[Entry], roots: Sequence[str]) -> bool:
+    below = files[0].uri.removeprefix(f"{roots[0]}/").split("/") if files else []
+    return len(below) == 3 and names.is_split(below[0])
+
+
+def _require_keys(keys: Sequence[str], files: Sequence[Entry], roots: Sequence[str]) -> None:
+    """Refuse a key that no file has, before any work. A bare tensor goes with any key."""
+    if not keys or not files:
+        return
+    seen: dict[str, None] = {}
+    for entries in (files[:1], survey.varied_sample(files), files[:: math.ceil(len(files) / _SEARCHED_FOR_A_KEY)]):
+        for _, found in survey.describe_each(entries, lambda file: tuple(file.keys or ())):
+            if isinstance(found, tuple) and any(name not in seen for name in found):
+                seen |= dict.fromkeys(found)
+                if all(fields.resolve(key, seen) for key in fields.rejoin(keys, seen)):
+                    return
+        if not seen and len(entries) > 1:
+            return
+    if seen:
+        wrong = next(key for key in fields.rejoin(keys, seen) if not fields.resolve(key, seen))
+        raise fields.no_such_key(wrong, map(signatures.generic, seen), ", ".join(roots))
 
 
 def class_folders(planning: Planning) -> None:
@@ -45,7 +75,7 @@ def class_folders(planning: Planning) -> None:
         if not plan.files:
             raise DataError(f"{', '.join(roots)}: the class folders hold no matching file. Check --pattern.")
     votes = Counter(tuple(folders.classes) for folders in plan.folders)
-    plan.usual_classes = list(max(votes, key=lambda names: (votes[names], len(names)), default=()))
+    plan.usual_classes = list(max(votes, key=lambda found: (votes[found], len(found)), default=()))
     plan.splits = sorted({folders.split for folders in plan.folders})
     plan.problems += _class_differences(plan.folders, plan.usual_classes)
 
@@ -69,7 +99,10 @@ def _add_split(planning: Planning, root: str, name: str) -> None:
         raise classes.no_classes(root, name)
     if not split.samples:
         return
-    for run in runs(split.files(), settings.unit_size):
+    files = split.files()
+    if not plan.files:
+        _require_keys(settings.key, files, [root])
+    for run in runs(files, settings.unit_size):
         planning.add(Samples(run, len(plan.folders)))
     counts = [len(entries) for entries in split.samples.values()]
     plan.folders.append(ClassFolders(root, name, split.classes, counts))

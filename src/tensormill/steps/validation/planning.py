@@ -29,4 +29,5 @@ class Planning:
         self.report(self.omitted.blocked)
         self.plan.problems += [Problem("stray-file", *stray) for stray in self.omitted.strays]
         self.plan.problems = list(dict.fromkeys(self.plan.problems))
+        self.plan.exclusions = self.omitted.exclusions()
         return self.plan

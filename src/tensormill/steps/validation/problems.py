@@ -25,6 +25,7 @@ class Problem(NamedTuple):
 
 _COPY = "Copy or download these files again."
 _WRITE = "Compute these files again, or remove them."
+_DECLARE = "To settle it, edit schema.json and give it with --schema."
 _SPLIT = "Encode these splits again."
 
 KINDS = {
@@ -39,8 +40,15 @@ KINDS = {
     "newer": Kind("error", "Files from a newer tensormill", "Upgrade tensormill."),
     "missing-file": Kind("error", "Missing files", "Finish or repeat the job that writes them."),
     "missing-key": Kind("error", "Missing keys", f"Check --key. {_WRITE}"),
+    "extra-key": Kind("error", "Keys that the schema lacks", "Add them to the schema, or write these files again."),
+    "unknown-kind": Kind(
+        "error", "Files that the schema has no kind for", "Add a kind, or leave them out with --exclude."
+    ),
+    "missing-kind": Kind(
+        "error", "Kinds without a file", "Compute their files, or mark the kind optional in the schema."
+    ),
     "ambiguous-key": Kind("error", "Several arrays where one is needed", "Save each array in a file of its own."),
-    "wrong-shape": Kind("error", "Wrong shapes", f"{_WRITE} If an axis may vary, say so with --shape."),
+    "wrong-shape": Kind("error", "Wrong shapes", f"{_WRITE} If an axis may vary, say so with --shape or --schema."),
     "wrong-dtype": Kind("error", "Wrong dtypes", "Save them in the same precision as the rest."),
     "non-finite": Kind("error", "NaN or Inf", "Compute these again, in higher precision if the model overflowed."),
     "wrong-label": Kind("error", "Labels that contradict their folder", "Move each file, or correct its label."),
@@ -54,6 +62,17 @@ KINDS = {
     "repeated-id": Kind("error", "Repeated document ids", "Encode each document in one split only."),
     "id-too-large": Kind("error", "Ids that no index can hold", "Number the documents and tokens below 2^63."),
     "wrong-shard": Kind("error", "Shards of another index", "Run `tensormill shard` again."),
+    "odd-kind": Kind("warning", "Files unlike the others", f"They were checked as a kind of their own. {_DECLARE}"),
+    "odd-key": Kind("warning", "Files without a common key", f"The key may be optional. {_DECLARE}"),
+    "odd-shape": Kind("warning", "Unusual shapes", f"The axis may be meant to vary. {_DECLARE}"),
+    "odd-dtype": Kind("warning", "Unusual dtypes", f"Several dtypes may be meant. {_DECLARE}"),
+    "unread-field": Kind(
+        "warning", "Entries that were not checked", "Save them as arrays, or choose others with --key."
+    ),
+    "nan-number": Kind("warning", "NaN outside the arrays", "Check whether it stands for a missing value."),
+    "side-file": Kind(
+        "warning", "Faults in tables and pickles beside the data", "If they are not needed, use --exclude."
+    ),
     "duplicate-across-splits": Kind(
         "warning", "Identical samples in two splits", "Remove one copy: it leaks into evaluation."
     ),

@@ -1,47 +1,32 @@
 """Reads one unit, and notes what is wrong with each file by itself."""
 
+import math
 import os
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 import xxhash
 
-from tensormill.datasets import classes, coil, tensors, written
-from tensormill.engine.records import Record
+from tensormill.datasets import classes, coil, fields, signatures, tensors, written
 from tensormill.engine.results import ResultWriter
 from tensormill.errors import BadFileError
-from tensormill.files import dtypes
-from tensormill.files.container import TensorFile
+from tensormill.files.container import TensorFile, Unread
 from tensormill.files.lazy import LazyArray
-from tensormill.steps.validation import contents
-from tensormill.steps.validation.model import Output, Postings, RowRange, Samples, ValidateTask
+from tensormill.steps.validation import batches, contents, saved
+from tensormill.steps.validation.batches import Batch, Checked, Fault
+from tensormill.steps.validation.model import PROBLEMS, REUSED, Output, Postings, RowRange, Samples, ValidateTask
 from tensormill.steps.validation.problems import Problem
-from tensormill.steps.validation.schema import Signature
-
-PASS = "validate"
-UNREAD = -1
-"""In place of the number of a file's signature."""
-
-
-@dataclass(frozen=True)
-class Scanned:
-    """A unit of samples also leaves three arrays, with a row for each file.
-
-    `which` is the position of its signature, `hashes` stands for its values, and `paths` for its path below its root.
-    """
-
-    signatures: list[Signature]
-    folder: int | None
-
-
-PROBLEMS = Record("problems", list[Problem])
-SCANNED = Record("scanned", Scanned)
 
 
 def work(task: ValidateTask) -> None:
     part = task.unit.part
     with task.saving() as result:
-        result.save(PROBLEMS, _scan_samples(task, part, result) if isinstance(part, Samples) else _scan_part(part))
+        if isinstance(part, Samples):
+            _scan_samples(task, part, result)
+            return
+        known = saved.known_problems(task.job, task.unit)
+        result.save(PROBLEMS, _scan_part(part) if known is None else known)
+        result.save(REUSED, int(known is not None))
 
 
 def _scan_part(part: RowRange | Postings | Output) -> list[Problem]:
@@ -59,67 +44,77 @@ def _scan_part(part: RowRange | Postings | Output) -> list[Problem]:
     return []
 
 
-def _scan_samples(task: ValidateTask, part: Samples, result: ResultWriter) -> list[Problem]:
-    """Each file also leaves its signature and a hash of its values, which the merge compares with the others'."""
-    key = next(iter(task.job.settings.key), None)
-    place = None if part.folder is None else _PlaceCheck(task, part.folder)
-    problems: list[Problem] = []
-    signatures: dict[Signature, int] = {}
-    which, hashes = [UNREAD] * len(part.files), [(0, 0)] * len(part.files)
-    for position, file in enumerate(tensors.open_files(part.files)):
-        if isinstance(file, BadFileError):
-            problems.append(Problem.of(file))
-            continue
-        try:
-            arrays = {key: file.tensor(key)} if key and file.keys is not None else dict(sorted(file.fields().items()))
-            file.verify()
-            which[position] = signatures.setdefault(_signature(file, arrays), len(signatures))
-            if place:
-                problems += place.problems(file)
-            found = contents.examine(file.uri, arrays)
-        except BadFileError as error:
-            problems.append(Problem.of(error))
-            continue
-        if isinstance(found, Problem):
-            problems.append(found)
-        else:
-            hashes[position] = divmod(found, 1 << 64)
-    result.save(SCANNED, Scanned(list(signatures), part.folder))
-    result.put("which", np.array(which, np.int32))
-    result.put("hashes", np.array(hashes, np.uint64))
-    paths = [place.path_hash(entry.uri) for entry in part.files] if place else []
-    result.put("paths", np.array(paths, np.uint64))
-    return problems
+def _scan_samples(task: ValidateTask, part: Samples, result: ResultWriter) -> None:
+    settings, plan = task.job.settings, task.job.plan
+    root = None if part.folder is None else plan.folders[part.folder].root
+    files = saved.Files(task.job, part)
+    known = files.known()
+    opened = tensors.open_files([entry for position, entry in enumerate(part.files) if position not in known])
+    checked = (
+        known[position] if position in known else _check(next(opened), settings.key, root, settings.strict)
+        for position in range(len(part.files))
+    )
+    files.save(result, Batch.of(checked))
+    result.save(REUSED, len(known))
+    if root is not None and len(plan.roots) > 1:
+        paths = [xxhash.xxh3_64_intdigest(os.fsencode(entry.uri[len(root) :])) for entry in part.files]
+        result.put("paths", np.array(paths, np.uint64))
+        result.put("folder", np.array([part.folder]))
 
 
-def _signature(file: TensorFile, arrays: dict[str, LazyArray]) -> Signature:
-    keys = None if file.keys is None else tuple(sorted(file.keys))
-    return Signature(keys, tuple([(key, dtypes.name_of(array.dtype), array.shape) for key, array in arrays.items()]))
+def _check(file: TensorFile | BadFileError, keys: Sequence[str], class_root: str | None, strict: bool) -> Checked:
+    if isinstance(file, BadFileError):
+        return Checked(None, [(file.code, file.reason)])
+    faults: list[Fault] = []
+    signature, label = None, None
+    try:
+        arrays = file.fields()
+        chosen = _chosen(file, arrays, keys)
+        file.verify()
+        signature = signatures.of(file, arrays)
+        if not keys and len(arrays) < len(signature):
+            faults += _faults_beside_arrays(file, arrays)
+        if class_root is not None:
+            label = classes.label_of(file)
+            if strict:
+                faults += _destination_faults(file, class_root)
+        found = contents.examine(file.uri, chosen)
+    except BadFileError as error:
+        description = None if signature is None else batches.encode(signature, ())
+        return Checked(description, [*faults, (error.code, error.reason)], label=label)
+    return Checked(batches.encode(signature, found.constants), faults, found.hash, label)
 
 
-class _PlaceCheck:
-    """Compares what a sample stores with the class folder that it lies in."""
+def _chosen(file: TensorFile, arrays: dict[str, LazyArray], keys: Sequence[str]) -> dict[str, LazyArray]:
+    """The arrays whose values are checked, by name. An entry that a key names must be one."""
+    if not keys or file.keys is None:
+        return arrays if len(arrays) == 1 else dict(sorted(arrays.items()))
+    chosen = {}
+    for key in fields.rejoin(keys, file.keys):
+        for name in fields.resolve(key, file.keys):
+            if name in arrays or not fields.is_glob(key) or _holds_numbers(file.get(name)):
+                chosen[name] = file.tensor(name)
+    return dict(sorted(chosen.items()))
 
-    def __init__(self, task: ValidateTask, folder: int) -> None:
-        folders = task.job.plan.folders[folder]
-        self._root, self._strict = folders.root, task.job.settings.strict
-        self._class_starts = len(classes.split_uri(folders.root, folders.split)) + 1
-        usual = {name: target for target, name in enumerate(task.job.plan.usual_classes)}
-        # A label may follow the usual numbering: shifted classes are one problem, not one for each file.
-        self._targets = {name: (own, usual.get(name, own)) for own, name in enumerate(folders.classes)}
 
-    def problems(self, file: TensorFile) -> list[Problem]:
-        found = []
-        try:
-            classes.check_label(file, self._targets[file.uri[self._class_starts :].partition("/")[0]])
-        except BadFileError as error:
-            found.append(Problem.of(error))
-        try:
-            if self._strict:
-                classes.check_destination(file, self._root)
-        except BadFileError as error:
-            found.append(Problem.of(error))
-        return found
+def _holds_numbers(entry: object) -> bool:
+    return isinstance(entry, Unread) and entry.holds_numbers
 
-    def path_hash(self, uri: str) -> int:
-        return xxhash.xxh3_64_intdigest(os.fsencode(uri[len(self._root) :]))
+
+def _faults_beside_arrays(file: TensorFile, arrays: dict[str, LazyArray]) -> list[Fault]:
+    faults = []
+    for name in file.keys or ():
+        entry = None if name in arrays else file.get(name)
+        if isinstance(entry, float) and math.isnan(entry):
+            faults.append(("nan-number", f"its number {name!r} is NaN."))
+        elif _holds_numbers(entry) or (isinstance(entry, LazyArray) and entry.dtype.kind not in "SUmM"):
+            faults.append(("unread-field", f"{name!r} was not checked: it holds {file.unread()[name].reason}."))
+    return faults[:5]
+
+
+def _destination_faults(file: TensorFile, root: str) -> list[Fault]:
+    try:
+        classes.check_destination(file, root)
+    except BadFileError as error:
+        return [(error.code, error.reason)]
+    return []

@@ -1,124 +1,123 @@
-"""What most of a dataset's files look like, and how one file departs from that."""
+"""What a dataset's files must hold, and how one file departs from that. Every departure is an error."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+import fnmatch
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
-from tensormill.datasets import classes
+from tensormill.datasets import marks, signatures
+from tensormill.datasets.signatures import ANY, OTHER, Header, Shape, Signature, fits, shown
 from tensormill.files.container import BARE, listed
-from tensormill.files.documents import Json
-
-T = TypeVar("T")
-ANY = -1
-Shape = tuple[int, ...]
+from tensormill.steps.validation.batches import Fault
 
 
-class Form(NamedTuple):
-    dtype: str
-    shape: Shape
+@dataclass
+class FieldSchema:
+    dtypes: list[str]
+    """Empty allows any."""
+    shape: Shape | None
+    """None allows any."""
+    optional: bool = False
 
-    def to_json(self) -> Json:
-        return {"dtype": self.dtype, "shape": [None if length == ANY else length for length in self.shape]}
+    def allow(self, header: Header) -> None:
+        if header.dtype not in self.dtypes:
+            self.dtypes.append(header.dtype)
+        if header.dtype == OTHER or self.shape is None or header.shape == self.shape:
+            return
+        if len(header.shape) != len(self.shape):
+            self.shape = None
+        else:
+            self.shape = tuple(a if a == b else ANY for a, b in zip(self.shape, header.shape, strict=True))
 
-
-class Signature(NamedTuple):
-    keys: tuple[str, ...] | None
-    arrays: tuple[tuple[str, str, Shape], ...]
-    """Each numeric array's key, dtype and shape."""
-
-    def named(self, main: str) -> Iterator[tuple[str, str, Shape]]:
-        """A bare tensor counts as the main array."""
-        return ((main if self.keys is None else key, dtype, shape) for key, dtype, shape in self.arrays)
-
-
-def fits(shape: Sequence[int], wanted: Sequence[int]) -> bool:
-    return len(shape) == len(wanted) and all(want in (ANY, length) for length, want in zip(shape, wanted, strict=True))
-
-
-@dataclass(frozen=True)
-class Schema:
-    main: str
-    keys: list[str]
-    arrays: dict[str, Form]
-
-    @classmethod
-    def infer(cls, files: Mapping[Signature, int], key: str | None, shape: Shape, *, may_vary: bool) -> "Schema":
-        dicts, keys, with_axes = 0, Counter[str](), Counter[str]()
-        for signature, count in files.items():
-            if signature.keys is not None:
-                dicts += count
-                keys.update(dict.fromkeys(signature.keys, count))
-                with_axes.update({name: count for name, _, found in signature.arrays if found})
-        main = key or classes.default_key(with_axes) or (_top(with_axes) if with_axes else BARE)
-        usual = sorted(name for name, count in keys.items() if 2 * count > dicts or name == main)
-        dtypes = {name: Counter[str]() for name in (main, *usual)}
-        shapes = {name: Counter[Shape]() for name in dtypes}
-        for signature, count in files.items():
-            for name, dtype, found in signature.named(main):
-                if name in dtypes:
-                    dtypes[name][dtype] += count
-                    shapes[name][found] += count
-        arrays = {}
-        for name, votes in dtypes.items():
-            if name == main and votes:
-                arrays[name] = Form(_top(votes), shape or _usual_shape(shapes[name], may_vary))
-            elif 2 * votes.total() > keys[name]:
-                arrays[name] = Form(_top(votes), _usual_shape(shapes[name], may_vary=True))
-        return cls(main, usual, arrays)
-
-    def departures(self, signature: Signature) -> Iterator[tuple[str, str]]:
-        """Each problem's code and message."""
-        found = {name: (dtype, shape) for name, dtype, shape in signature.named(self.main)}
-        if signature.keys is not None:
-            if missing := [key for key in self.keys if key not in signature.keys]:
-                yield (
-                    "missing-key",
-                    f"it lacks {listed(missing)}, which most files have. Its keys: {listed(signature.keys)}.",
-                )
-            elif self.main not in signature.keys and not found:
-                yield "missing-key", "it holds no numeric array."
-        for name, (dtype, shape) in self.arrays.items():
-            what = f"{name!r}" if name and signature.keys is not None else "its tensor"
-            if name not in found:
-                if name in (signature.keys or ()):
-                    yield "wrong-dtype", f"{what} is not a numeric array, as it is in most files."
-                continue
-            if found[name][0] != dtype:
-                yield "wrong-dtype", f"{what} is {found[name][0]}, but {dtype} in most files."
-            if not fits(found[name][1], shape):
-                yield "wrong-shape", f"{what} has the shape {list(found[name][1])}, not {shown(shape)}."
-
-    def to_json(self) -> Json:
-        arrays = {name: form.to_json() for name, form in self.arrays.items()}
-        main = arrays.pop(self.main, {"dtype": None, "shape": None})
-        return {"key": self.main or None, **main, "keys": self.keys, "others": arrays}
+    def departures(self, header: Header) -> Iterator[Fault]:
+        what = repr(header.name) if header.name else "its tensor"
+        if self.dtypes and header.dtype not in self.dtypes:
+            found = "not a numeric array" if header.dtype == OTHER else header.dtype
+            yield "wrong-dtype", f"{what} is {found}, but the schema says {' or '.join(self.dtypes)}."
+        elif header.dtype == OTHER and not self.dtypes and self.shape is not None:
+            yield "wrong-dtype", f"{what} is not a numeric array, but the schema gives it a shape."
+        if header.dtype != OTHER and self.shape is not None and not fits(header.shape, self.shape):
+            yield "wrong-shape", f"{what} has the shape {shown(header.shape)}, but the schema says {shown(self.shape)}."
 
 
-def shown(shape: Sequence[int]) -> str:
-    return f"[{', '.join('any' if length == ANY else str(length) for length in shape)}]"
+@dataclass
+class KindSchema:
+    name: str
+    globs: list[str]
+    main: str | None
+    fields: dict[str, FieldSchema] = field(default_factory=dict)
+    """By name or glob."""
+    may_be_bare: bool = False
+    """Whether a file may hold just the main array, as a bare tensor."""
+    optional: bool = False
+
+    def names_for(self, name: str) -> list[str]:
+        """The schema's names that stand for one of a file's. The first is the one that it must obey."""
+        if name == BARE and BARE not in self.fields:
+            return [self.main] if self.may_be_bare and self.main in self.fields else []
+        exact = [each for each in dict.fromkeys((name, signatures.generic(name))) if each in self.fields]
+        return exact or [each for each in self.fields if fnmatch.fnmatchcase(name, each)]
+
+    def departures(self, signature: Signature) -> list[Fault]:
+        found: list[Fault] = []
+        present, extra = set(), []
+        for header in signature:
+            names = self.names_for(header.name)
+            present.update(names)
+            if names:
+                found += self.fields[names[0]].departures(header)
+            else:
+                extra.append(header.name)
+        is_bare = [header.name for header in signature] == [BARE]
+        missing = [name for name, each in self.fields.items() if not each.optional and name not in present]
+        kind = f"the schema's kind {self.name!r}"
+        if missing == [BARE]:
+            return [("missing-key", f"it has the keys {listed(extra)}, but {kind} is a bare tensor."), *found]
+        if is_bare and extra:
+            return [("missing-key", f"it is a bare tensor, but {kind} has {listed(list(self.fields))}.")]
+        if missing and not is_bare:
+            found.insert(0, ("missing-key", f"it lacks {listed(missing)}, which {kind} has."))
+        if extra:
+            found.append(("extra-key", f"it has {listed(extra)}, which {kind} lacks."))
+        return found
+
+    def shared(self, signature: Signature) -> int:
+        return sum(bool(self.names_for(header.name)) for header in signature)
 
 
-def _top(votes: Counter[T]) -> T:
-    return votes.most_common(1)[0][0]
+class Enforcer:
+    """A file must fit a kind whose globs match it, or else a kind without globs."""
 
+    def __init__(self, kinds: Sequence[KindSchema]) -> None:
+        self._kinds = kinds
+        self._unmarked = tuple(at for at, kind in enumerate(kinds) if not kind.globs)
+        self._met: set[int] = set()
+        self._verdicts: dict[tuple[tuple[int, ...], Signature], list[Fault]] = {}
 
-def _usual_shape(shapes: Counter[Shape], may_vary: bool) -> Shape:
-    """An axis varies if no length has a majority, or if several others together take over a tenth."""
-    if not may_vary:
-        return _top(shapes)
-    ranks = Counter[int]()
-    for shape, count in shapes.items():
-        ranks[len(shape)] += count
-    rank, usual = _top(ranks), []
-    for axis in range(rank):
-        lengths = Counter[int]()
-        for shape, count in shapes.items():
-            if len(shape) == rank:
-                lengths[shape[axis]] += count
-        share = lengths[_top(lengths)] / ranks[rank]
-        recurring = len(lengths) < 5 and ranks[rank] >= 3 * len(lengths)
-        several_models = axis == rank - 1 and (recurring or (rank > 1 and len(lengths) == 2))
-        varies = (share <= 0.5 and not several_models) or (len(lengths) >= 5 and share < 0.9)
-        usual.append(ANY if varies else _top(lengths))
-    return tuple(usual)
+    def departures(self, path: str, signature: Signature) -> list[Fault]:
+        candidates = self._candidates(path)
+        if not candidates:
+            return [("unknown-kind", "no kind of the schema has `files` that match it.")]
+        if (candidates, signature) not in self._verdicts:
+            if len(self._verdicts) > 256:
+                self._verdicts.clear()
+            self._verdicts[candidates, signature] = self._judge(candidates, signature)
+        return self._verdicts[candidates, signature]
+
+    def meet_unreadable(self, path: str) -> None:
+        """A kind whose files are all damaged is not missing as well."""
+        self._met.update(self._candidates(path))
+
+    def _candidates(self, path: str) -> tuple[int, ...]:
+        marked = [at for at, kind in enumerate(self._kinds) if any(marks.matches(path, glob) for glob in kind.globs)]
+        return tuple(marked) or self._unmarked
+
+    def _judge(self, candidates: Sequence[int], signature: Signature) -> list[Fault]:
+        found = {at: self._kinds[at].departures(signature) for at in candidates}
+        best = min(found, key=lambda at: (bool(found[at]), -self._kinds[at].shared(signature), len(found[at])))
+        self._met.update([at for at in found if not found[at]] or [best])
+        return found[best]
+
+    def absent(self) -> list[Fault]:
+        """Call it after all files were judged."""
+        kinds = [kind for at, kind in enumerate(self._kinds) if at not in self._met and not kind.optional]
+        return [("missing-kind", f"it has no file of the schema's kind {kind.name!r}.") for kind in kinds]
