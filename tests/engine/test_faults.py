@@ -45,6 +45,11 @@ def tensors(folder):
     data.save_all(folder, np.random.default_rng(0).normal(size=(3, 100, 4)).astype(np.float32))
 
 
+def repeated_tensors(folder):
+    tensors(folder)
+    shutil.copy(folder / "000.npy", folder / "003.npy")
+
+
 def packed(folder):
     tensormill.pack(data.class_folders(folder.with_name("raw")), folder, workers=1, no_report=True)
 
@@ -73,6 +78,8 @@ CASES = [
     ),
     Case("sharding", data.coil, {"shards": 2}, {"shards": 3, "use_torch": True}, "split02/tok_reps.npy"),
     Case("validation", data.class_folders, {"unit_size": 6000}, {"split": "val"}, "val/cat/2.npz"),
+    # Its other run lacks some of the files, so a run that follows it reads only those.
+    Case("validation", repeated_tensors, {"unit_size": 4000}, {"exclude": "002.npy"}, "003.npy"),
     Case(
         "packing",
         data.class_folders,
@@ -471,6 +478,8 @@ def test_an_input_that_changes_after_the_plan(scene):
     scene.check_nothing_is_wrong()
     scene.store.write(victim, content)
     assert not scene.run().up_to_date
+    if "files.bin" in scene.clean:  # It stands for the files' versions, and the victim has a new one.
+        scene.clean["files.bin"] = data.contents(scene.out)["files.bin"]
     scene.check_finished()
 
 

@@ -143,7 +143,8 @@ UnitSize = Annotated[
     Field(gt=0, description="Input bytes in one unit of work, which is the most that a killed worker loses."),
 ]
 Weights = Annotated[tuple[Annotated[float, Field(ge=0)], ...], Commas]
-Shape = Annotated[tuple[Annotated[int, BeforeValidator(_length), Field(ge=-1)], ...], Commas, Flag(accumulates=False)]
+Length = Annotated[int, BeforeValidator(_length), Field(ge=-1)]
+Shape = Annotated[tuple[Length, ...], Commas, Flag(accumulates=False)]
 NoReport = Annotated[bool, Field(description="Leave out the HTML report.")]
 
 
