@@ -40,15 +40,15 @@ def episodes(folder: str, count: int, dtype: str) -> None:
 
 
 def in_memory(folder: str, as_dataset: bool) -> None:
-    """Reads the two columns of every file, either file by file or as one pyarrow dataset."""
+    """Reads every file, either file by file or as one pyarrow dataset."""
     import numpy as np
     import pyarrow.parquet
 
     if as_dataset:
-        table = pyarrow.parquet.read_table(f"{folder}/data", columns=list(FEATURES))
+        table = pyarrow.parquet.read_table(f"{folder}/data")
     else:
         paths = sorted(Path(folder).rglob("*.parquet"))
-        table = pyarrow.concat_tables([pyarrow.parquet.read_table(path, columns=list(FEATURES)) for path in paths])
+        table = pyarrow.concat_tables([pyarrow.parquet.read_table(path) for path in paths])
     for name in FEATURES:
         values = table[name].combine_chunks().flatten().to_numpy().reshape(-1, EPISODE_WIDTH)
         print(np.quantile(values, [0.01, 0.5, 0.99], axis=0))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -67,16 +68,14 @@ def dense(uri: str, leaf: Leaf, sizes: Sizes, buffers: Sequence[Buffers], rows: 
     for depth, (level, size, own) in enumerate(zip(leaf.levels, sizes, buffers, strict=True)):
         if start == stop:
             return np.empty(0, leaf.dtype)
-        if own.validity is not None and not (valid := _bits(own.validity, start, stop)).all():
-            row = first_row + int(valid.argmin()) // math.prod(sizes[:depth])
+        if own.validity is not None and (null := _first_null(own.validity, start, stop)) is not None:
+            row = first_row + null // math.prod(sizes[:depth])
             raise _irregular(uri, leaf, f"a null in row {row:,}", "Fill or drop the nulls.", "non-finite")
         if level.kind == "fixed list":
             start, stop = start * size, stop * size
         elif level.kind in _OFFSET_TYPES:
             offsets = _offsets(level, own, start, stop)
-            differs = offsets[1:] - offsets[:-1] != size
-            if differs.any():
-                at = int(differs.argmax())
+            if (at := _first_of_another_size(offsets, size)) is not None:
                 row, length = first_row + at // math.prod(sizes[:depth]), int(offsets[at + 1]) - int(offsets[at])
                 held = f"ragged rows: row {row:,} has a list of {length:,}, but row 0 has one of {size:,}"
                 raise _irregular(uri, leaf, held, "Pad them, or store one step in each row.", "wrong-shape")
@@ -86,6 +85,29 @@ def dense(uri: str, leaf: Leaf, sizes: Sizes, buffers: Sequence[Buffers], rows: 
     if leaf.dtype.kind == "b":
         return _bits(values, start, stop)
     return np.frombuffer(values.read(start * leaf.dtype.itemsize, (stop - start) * leaf.dtype.itemsize), leaf.dtype)
+
+
+def _first_null(validity: Source, start: int, stop: int) -> int | None:
+    """Counted from `start`. Here and below, comparing bytes settles the usual case in a fraction of numpy's time."""
+    if start % 8 == stop % 8 == 0:
+        packed = bytes(validity.read(start // 8, (stop - start) // 8))
+        if packed == b"\xff" * len(packed):
+            return None
+    valid = _bits(validity, start, stop)
+    return None if valid.all() else int(valid.argmin())
+
+
+def _first_of_another_size(offsets: Array, size: int) -> int | None:
+    if _even_offsets(offsets.dtype, size).startswith(offsets.data):
+        return None
+    differs = offsets[1:] - offsets[:-1] != size
+    return int(differs.argmax()) if differs.any() else None
+
+
+@lru_cache(maxsize=64)
+def _even_offsets(dtype: DType, size: int) -> bytes:
+    """Those of the first few thousand lists, if all have one size."""
+    return np.arange(0, min(4096 * size, 1 << 31), max(1, size), dtype).tobytes()
 
 
 def _irregular(uri: str, leaf: Leaf, held: str, remedy: str, code: Code) -> IrregularError:

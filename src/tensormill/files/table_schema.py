@@ -32,6 +32,8 @@ class Leaf(NamedTuple):
     dtype: DType
     tensor_shapes: dict[int, tuple[int, ...]]
     """By node, for the fixed lists that stand for tensors."""
+    column_alone: int | None
+    """The number of its column, if that holds nothing else."""
 
 
 @dataclass
@@ -53,13 +55,14 @@ def layout_of(uri: str, schema: Any) -> Layout:
     walk = _Walk(uri)
     for column in schema:
         walk.visit(column.name, column.type, (), {})
+        walk.column += 1
     _known.appendleft((schema, walk.layout))
     return walk.layout
 
 
 class _Walk:
     def __init__(self, uri: str) -> None:
-        self._uri, self.layout = uri, Layout()
+        self._uri, self.layout, self.column = uri, Layout(), 0
 
     def visit(self, path: str, kind: Any, levels: tuple[Level, ...], shapes: dict[int, tuple[int, ...]]) -> None:
         node = len(self.layout.nodes)
@@ -81,7 +84,8 @@ class _Walk:
         elif types.is_integer(kind) or types.is_floating(kind) or types.is_boolean(kind):
             name = self._name(path)
             levels = (*levels, Level("values", node))
-            self.layout.entries[name] = Leaf(name, self.layout.leaves, levels, _dtype(kind), shapes)
+            alone = None if any(level.kind == "struct" for level in levels) else self.column
+            self.layout.entries[name] = Leaf(name, self.layout.leaves, levels, _dtype(kind), shapes, alone)
             self._count(kind)
         else:
             self._pass_over(path, kind, _unread(kind))
