@@ -34,11 +34,16 @@ class Omitted:
     """The folders in which tensormill's own files were passed over."""
     excluded: dict[str, int] = field(default_factory=dict)
     """How many files each glob of --exclude left out."""
+    foreign_count: int = 0
+    """Files in a format for arrays that tensormill does not read."""
+    foreign_example: str | None = None
 
     def add(self, other: "Omitted") -> None:
         self.strays += other.strays
         self.blocked += other.blocked
         self.outputs |= other.outputs
+        self.foreign_count += other.foreign_count
+        self.foreign_example = self.foreign_example or other.foreign_example
         for glob, count in other.excluded.items():
             self.excluded[glob] = self.excluded.get(glob, 0) + count
 
@@ -69,6 +74,14 @@ class Omitted:
         lines = [f"Not read: {uri}: {reason}" for uri, reason in self.strays[:_NAMED]]
         if len(self.strays) > _NAMED:
             lines.append(f"Not read: {len(self.strays) - _NAMED:,} more. `tensormill validate` lists them.")
+        if self.foreign_example:
+            what = f"{foreign.by_name(self.foreign_example)}, which tensormill does not read"
+            more = (
+                f" Nor does it read {counted(self.foreign_count - 1, 'more file')} of arrays."
+                if self.foreign_count > 1
+                else ""
+            )
+            lines.append(f"Not read: {self.foreign_example}: {what}.{more}")
         return lines + self.idle_exclusions()
 
     def notes(self) -> list[str]:
@@ -126,9 +139,10 @@ class Tree:
             elif entry.fault == "broken-link" and not names.is_tensor_file(uri):
                 stray = "a symbolic link that leads nowhere. Is its volume mounted?"
             elif not names.matches(uri[start:], pattern):
-                if pattern is not None or not foreign.holds_arrays(uri):
-                    continue
-                stray = f"{foreign.by_name(uri)}, which tensormill does not read."
+                if pattern is None and foreign.holds_arrays(uri) and not omitted.exclude(uri, base, exclude):
+                    omitted.foreign_count += 1
+                    omitted.foreign_example = omitted.foreign_example or uri
+                continue
             if exclude and omitted.exclude(uri, base, exclude):
                 continue
             if stray:

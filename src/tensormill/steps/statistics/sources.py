@@ -16,9 +16,9 @@ import numpy as np
 import xxhash
 
 from tensormill import storage
-from tensormill.datasets.features import Surroundings
 from tensormill.datasets.fields import Named
 from tensormill.datasets.selection import Selection
+from tensormill.datasets.surroundings import Surroundings
 from tensormill.engine import results
 from tensormill.engine.publish import Outputs
 from tensormill.engine.records import Record
