@@ -393,7 +393,7 @@ def mix(
         out: Folder for the outputs: a path, or a gs://, s3:// or minio:// URI.
         weights: Each source's share of the samples, such as 3,1. By default, equal.
         seed: Seeds the order in which samples are drawn.
-        unit_size: The most input bytes in a unit. Mixing reads only manifests, and meets any limit.
+        unit_size: The most input bytes in a unit. Mixing reads no samples, and meets any limit.
         no_report: Leave out the HTML report.
         bucket_by: Make every batch hold one shape of this field, such as latents of one aspect ratio.
         workers: Processes to use. By default, the CPU quota.

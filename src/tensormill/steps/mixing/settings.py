@@ -23,7 +23,7 @@ class MixSettings(Settings):
     )
     seed: int = Field(0, description="Seeds the order in which samples are drawn.")
     unit_size: UnitSize = Field(
-        1, description="The most input bytes in a unit. Mixing reads only manifests, and meets any limit."
+        1, description="The most input bytes in a unit. Mixing reads no samples, and meets any limit."
     )
     no_report: NoReport = False
     bucket_by: Annotated[OptionalText, Flag(metavar="FIELD")] = Field(
