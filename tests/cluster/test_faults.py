@@ -21,7 +21,7 @@ def start_statistics(run, fault, env):
     source = run.site.upload(data.save_all(run.scratch / "in", ROWS), f"{run.folder}/in")
     run.site.shell(f"touch {run.folder}/{fault}-{LAST}")
     run.start("statistics", {"input_uri": source, "unit_size": 2000, "workers": 2, "fan_out": "always"}, env=env)
-    saved = f"find {run.folder} -path '*/.tensormill/*' -name '0*.npz'"
+    saved = f"find {run.folder} -path '*/.tensormill/*/count/0*.npz'"
     until("seven units to be finished", lambda: len(run.site.shell(saved).split()) == 7)
 
 
@@ -88,9 +88,11 @@ def test_a_task_that_gives_up_is_retried_from_outside(run, spy, on_kubeflow):
     """By Argo itself, or by `submit --retries`. The summary must then be that of the whole run."""
     source = run.site.upload(data.save_all(run.scratch / "in", ROWS), f"{run.folder}/in")
     run.site.shell(f"touch {run.folder}/fail-once-{LAST}")
+    tensormill.stats(run.scratch / "in", run.scratch / "baseline", workers=1)
+    baseline = run.site.upload(run.scratch / "baseline", f"{run.folder}/baseline")
     run.start(
         "preprocess",
-        {"latents_uri": source, "workers": 1, "fan_out": "always"},
+        {"latents_uri": source, "baseline_uri": baseline, "workers": 1, "fan_out": "always"},
         retries=1,
         env=spy | {"TENSORMILL_RETRIES": 0},
     )
@@ -101,6 +103,7 @@ def test_a_task_that_gives_up_is_retried_from_outside(run, spy, on_kubeflow):
     outputs = run.outputs()
     twins.check_stats(outputs / "latents/statistics", ROWS.reshape(-1, 4))
     assert data.read_json(outputs / "manifest.json")["ok"]
+    assert len(run.pods("drift_gate")) == len(run.pods("mix_roots")) == 1
 
 
 @pytest.mark.parametrize(("fan_out", "task"), [("always", "validation_gate"), ("auto", "prepare_latents")])

@@ -2,9 +2,11 @@
 
 import re
 
+import numpy as np
 import pytest
 
-from tests.support import data
+import tensormill
+from tests.support import data, twins
 
 pytestmark = pytest.mark.cluster
 
@@ -77,3 +79,34 @@ def test_a_step_with_two_workers_on_a_volume(run, sets, pipeline, name):
     run.expect(success=True)
     assert len(run.pods(WORKERS[name])) == 2
     check_equal_to_the_local_run(run, name, sets, pipeline, sets.there, run.out)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "env", "later_tasks"),
+    [
+        ("float16", {}, set()),
+        ("float32", {"TENSORMILL_FOLD_BYTES": 1}, {"add_counts", "fill_histogram", "pick_quantiles"}),
+    ],
+    ids=["one pass", "a spread merge"],
+)
+def test_statistics_start_only_the_loops_that_they_need(run, dtype, env, later_tasks):
+    rows = np.random.default_rng(0).normal(size=(4, 50, 256)).astype(dtype)
+    source = run.site.upload(data.save_all(run.scratch / "in", rows), f"{run.folder}/in")
+    run.start("statistics", {"input_uri": source, "unit_size": 30000, "workers": 2, "fan_out": "always"}, env=env)
+    run.expect(success=True)
+    usual = {"plan_statistics", "count_values", "merge_statistics", "merge_histogram"}
+    assert {pod.function for pod in run.pods()} == usual | later_tasks
+    twins.check_stats(run.outputs(), rows.reshape(-1, 256))
+
+
+def test_drift_shuts_its_gate_before_packing(run):
+    rows = np.random.default_rng(0).normal(size=(6, 4, 8, 8)).astype(np.float16)
+    tensormill.stats(data.save_all(run.scratch / "old", rows), run.scratch / "baseline", axis=0, workers=1)
+    baseline = run.site.upload(run.scratch / "baseline", f"{run.folder}/baseline")
+    source = run.site.upload(data.save_all(run.scratch / "new", rows + 3), f"{run.folder}/in")
+    run.start("preprocess", {"latents_uri": source, "baseline_uri": baseline, "workers": 1, "fan_out": "always"})
+    run.expect(success=False)
+    assert [pod.function for pod in run.pods() if pod.ended["exitCode"]] == ["drift_gate"]
+    outputs = run.outputs()
+    assert len(data.read_json(outputs / "latents/drift/drift.json")["drifted"]) == 4
+    assert not (outputs / "latents/packed").exists()
