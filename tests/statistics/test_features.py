@@ -198,3 +198,14 @@ def test_a_pack_of_several_fields_and_shapes_gives_the_figures_of_its_source(tmp
     if not remote:
         data.flip_byte(pack / "shard_00001.npy", -1)
         assert "shard_00001.npy" in cli(*stats, "--key", "latents", "--axis", 0, expect=65).err
+
+
+@pytest.mark.parametrize("name", ["all.parquet", "all.hdf5"])
+def test_one_large_file_of_several_features_is_shared_among_units(count, tmp_path, name):
+    columns = {"state": noise(900, 8), "action": noise(900, 3).astype(np.float64), "reward": noise(900)}
+    mixed.write(tmp_path / "in", {name: columns})
+    stats, _ = count("--key", "state,action,reward", "--unit-size", 9000)
+    assert data.read_json(tmp_path / "out/manifest.json")["units"] > 3
+    for key, values in columns.items():
+        check(stats["features"][key], values.reshape(900, -1))
+        assert stats["features"][key]["files"] == 1
