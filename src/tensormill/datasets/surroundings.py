@@ -77,7 +77,7 @@ def check_pooled_folders(found: Inputs, usual: Surroundings) -> list[str]:
     if not twins:
         return []
     shown = listed([storage.basename(twin) for twin in twins])
-    roles = [_roles(storage.basename(twin)) for twin in twins]
+    roles = [roles_of(storage.basename(twin)) for twin in twins]
     if all(roles) and len(set(roles)) > 1:
         raise UsageError(
             f"{storage.parent(twins[0])}: the folders {shown} hold different features of the same samples. "
@@ -89,7 +89,8 @@ def check_pooled_folders(found: Inputs, usual: Surroundings) -> list[str]:
     ]
 
 
-def _roles(folder: str) -> frozenset[str]:
+def roles_of(folder: str) -> frozenset[str]:
+    """The words of a folder's name that say what its files hold."""
     return frozenset(filter(words.names_a_role, words.of(folder))) - _VARIANTS
 
 

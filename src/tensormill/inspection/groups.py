@@ -1,12 +1,13 @@
 """The kinds of file in a sample, each with a table of its fields."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tensormill import storage
-from tensormill.datasets import kinds, marks, signatures
+from tensormill.datasets import kinds, marks, signatures, surroundings
 from tensormill.datasets.signatures import OTHER, Header
+from tensormill.files.container import BARE
 from tensormill.files.documents import Json
 from tensormill.inspection.parts import Part
 from tensormill.inspection.sampling import Sample, Seen
@@ -46,12 +47,27 @@ def sort(part: Part, sample: Sample) -> list[Group]:
         return [Group(name, "data", members) for name, members in by_name.items()]
     by_path = {path_in(part.root, seen.entry.uri): seen for seen in sample.seen}
     found = kinds.sort({path: seen.signature for path, seen in by_path.items()}) if by_path else []
-    return [
+    groups = [
         Group(
             "tables" if part.robot else kind.name, kind.role, [by_path[path] for path in paths], kind.main, kind.doubt
         )
         for kind, paths, _ in found
     ]
+    return [each for group in groups for each in _by_folder(group)]
+
+
+def _by_folder(group: Group) -> list[Group]:
+    """Bare tensors of one shape are still different things if they lie in folders such as pitch/ and energy/."""
+    by_roles = defaultdict(list)
+    for seen in group.seen:
+        by_roles[surroundings.roles_of(_folder_name(seen))].append(seen)
+    if group.main != BARE or len(by_roles) == 1 or not all(by_roles):
+        return [group]
+    return [replace(group, name=_folder_name(members[0]), seen=members) for members in by_roles.values()]
+
+
+def _folder_name(seen: Seen) -> str:
+    return storage.basename(storage.parent(seen.entry.uri))
 
 
 def path_in(root: str, uri: str) -> str:
