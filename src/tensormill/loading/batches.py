@@ -117,7 +117,7 @@ class _Field(NamedTuple):
     def scatter(self, row: int, data: memoryview) -> None:
         assert self.shapes is not None
         shape = self.shapes[row].tolist()
-        self.values[(row, *map(slice, shape))] = np.frombuffer(data, self.values.dtype).reshape(shape)
+        self.values[row][tuple(map(slice, shape))] = np.frombuffer(data, self.values.dtype).reshape(shape)
 
 
 def _fields(pack: packed.Pack, shapes: Array) -> list[_Field]:

@@ -43,7 +43,7 @@ class Collate:
             if request.pack.has_labels:
                 targets = torch.from_numpy(request.targets())
                 if request.pack.gives_pairs:
-                    return self._pair(*columns.values(), targets)
+                    return self._pair(next(iter(columns.values())), targets)
                 columns[packed.TARGET] = targets
             return self._named(columns)
         first = samples[0]

@@ -11,6 +11,7 @@ from tensormill.datasets import packed, written
 from tensormill.errors import BadFileError
 from tensormill.files import npy
 from tensormill.files.dtypes import Array
+from tensormill.files.tensor import Tensor
 from tensormill.loading import maps
 from tensormill.loading.cache import ShardCache
 from tensormill.storage import Entry, LocalStore, Source
@@ -116,7 +117,7 @@ class Shards:
         described = self._arrays.get(entry.uri)
         stored = described.open(entry, source) if described else npy.read(source)
         sizes = self._pack.sizes_of(np.arange(self._firsts[number], self._firsts[number + 1]))
-        if stored is None or stored.nbytes != sizes.sum():
+        if not isinstance(stored, Tensor) or stored.nbytes != sizes.sum():
             reason = "it does not hold the samples that its manifest lists. Copy or pack it again."
             raise BadFileError(entry.uri, reason, "wrong-shape")
         return np.cumsum(np.concatenate([[source.size - stored.nbytes], sizes])).data

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from tensormill import storage
@@ -147,21 +147,26 @@ def look_up(table: dict[str, Label], uris: Sequence[str]) -> tuple[list[Label | 
     extension and leading folders. One way must serve for all, since a looser one would hide a missing label.
     """
     best: list[str | None] = [None] * len(uris)
+    most_used = 0
     for spell in (str, _stem, _folder_and_stem, _last_stem):
-        spelled: dict[str, str | None] = {}
-        for path in table:
-            spelled[spell(path)] = None if spell(path) in spelled else path
-        found = [_longest_ending(spell(uri), spelled) for uri in uris]
-        if _distinct(found) > _distinct(best):
-            best = found
-        if _distinct(best) == min(len(table), len(uris)):
+        found = _fitting_paths(table, uris, spell)
+        used = len(set(filter(None, found)))
+        if used > most_used:
+            best, most_used = found, used
+        if most_used == min(len(table), len(uris)):
             break
-    _refuse_shared(best, uris)
-    return [None if path is None else table[path] for path in best], len(table) - _distinct(best)
+    if most_used < len(best) - best.count(None):
+        _refuse_shared(best, uris)
+    return [None if path is None else table[path] for path in best], len(table) - most_used
 
 
-def _distinct(paths: Sequence[str | None]) -> int:
-    return len(set(filter(None, paths)))
+def _fitting_paths(table: dict[str, Label], uris: Sequence[str], spell: Callable[[str], str]) -> list[str | None]:
+    """Two paths that are spelled alike fit no file."""
+    spelled: dict[str, str | None] = {}
+    for path in table:
+        spelling = spell(path)
+        spelled[spelling] = None if spelling in spelled else path
+    return [_longest_ending(spell(uri), spelled) for uri in uris]
 
 
 def _longest_ending(uri: str, spelled: dict[str, str | None]) -> str | None:
@@ -171,8 +176,6 @@ def _longest_ending(uri: str, spelled: dict[str, str | None]) -> str | None:
 
 
 def _refuse_shared(paths: Sequence[str | None], uris: Sequence[str]) -> None:
-    if _distinct(paths) == sum(path is not None for path in paths):
-        return
     owners: dict[str, str] = {}
     for path, uri in zip(paths, uris, strict=True):
         if path is not None and owners.setdefault(path, uri) != uri:

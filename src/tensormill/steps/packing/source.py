@@ -119,7 +119,7 @@ def _leave_out_metadata(source: Source) -> None:
 def _refuse_splits_below(source: Source) -> None:
     """Packing a folder whole must not mix training and validation data unasked."""
     folders = {storage.parent(entry.uri)[len(source.folder) + 1 :] for entry in source.files}
-    splits = set()
+    splits: set[str] = set()
     for parts in (folder.split("/") for folder in folders):
         splits.update("/".join(parts[: at + 1]) for at, name in enumerate(parts[:2]) if names.is_split(name))
     if len(splits) > 1:
