@@ -32,7 +32,7 @@ class _Totals:
     lengths: list[Counter[int]]
     """For each axis of each field, how many samples have each length."""
     labels: Counter[Label]
-    left_out: Counter[str]
+    left_out: set[str]
     side_files: list[str]
 
 
@@ -75,7 +75,7 @@ def merge(job: PackJob) -> None:
         classes=classes,
         named_classes=plan.classes is not None or any(isinstance(label, str) for label in totals.labels),
         fields={name: field._asdict() for name, field in described.items()},
-        left_out=dict(sorted(totals.left_out.items())),
+        left_out=sorted(totals.left_out),
         **(next(iter(described.values()))._asdict() if packed.is_one_array(described) else {}),
     )
 
@@ -94,7 +94,7 @@ def _add_up(job: PackJob) -> _Totals:
     def load(result: Result) -> tuple[work.Packed, Array, Array]:
         return result.load(work.PACKED), result.get(work.LENGTHS), result.get(work.LABELS)
 
-    totals = _Totals([], [Counter() for _ in _axes(job.plan)], Counter(), Counter(), [])
+    totals = _Totals([], [Counter() for _ in _axes(job.plan)], Counter(), set(), [])
     names = []
     for found, lengths, labels in job.results(PASS, load):
         totals.rows.append(len(lengths))

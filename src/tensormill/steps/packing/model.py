@@ -67,6 +67,11 @@ class PackPlan:
         return self.labels_from is not None
 
     @property
+    def is_one_named_array(self) -> bool:
+        """Whether class folders give one array, so that a file's other entries need not be opened to find it."""
+        return self.chose_fields and len(self.fields) == 1 and not self.examples
+
+    @property
     def parts(self) -> int:
         """The number of files that hold a sample's fields, or a field that is its label."""
         label = self.label_field

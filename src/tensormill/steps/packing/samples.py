@@ -31,8 +31,8 @@ class Reader:
         """For files whose one array is taken, whatever the survey saw. They must agree on its name."""
         self._parts = [[field for field in plan.fields if field.part == part] for part in range(plan.parts)]
 
-    def open(self, files: Sequence[TensorFile]) -> tuple[list[Found], set[str]]:
-        """The samples in a file and its companions, from their headers, and the fields that are left out."""
+    def open(self, files: Sequence[TensorFile], *, lists_the_rest: bool = False) -> tuple[list[Found], set[str]]:
+        """The samples in a file and its companions, from their headers. If asked, also the fields that are left out."""
         by_part: list[dict[str, list[LazyArray]]] = []
         left_out: set[str] = set()
         for part, (file, fields) in enumerate(zip(files, self._parts, strict=False)):
@@ -42,7 +42,8 @@ class Reader:
             label = self._plan.label_field
             if label and label.part == part and label.key:
                 used.append(label.key)
-            left_out |= entries.left_out(file, used)
+            if lists_the_rest:
+                left_out |= entries.left_out(file, used)
         return [self._joined(variant, by_part, files) for variant in by_part[0]], left_out
 
     def _keys(self, file: TensorFile, fields: list[Wanted]) -> dict[str, list[str]]:
@@ -54,6 +55,8 @@ class Reader:
         if file.keys is None:
             return {"": [BARE]}
         key = fields[0].key
+        if self._plan.is_one_named_array and key is not None and key in file.keys:
+            return {"": [key]}
         is_absent = self._plan.named and key not in {entries.spelling(name).field for name in file.keys}
         if key is None or is_absent:
             name = self.only.name_in(file)

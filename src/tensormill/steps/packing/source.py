@@ -75,7 +75,8 @@ def _refuse_other_layouts(folder: str) -> None:
     top = Top(folder)
     if fairseq.Folder(folder, top.files).holds_a_split():
         raise DataError(f"{folder}: it holds fairseq's splits, each of which is one large array already.")
-    if index.is_index(top) or coil.is_split(folder) or coil.holds_splits(folder):
+    numbered = [f"{folder}/{name}" for name in top.folders if coil.SPLIT_NAME.fullmatch(name)]
+    if index.is_index(top) or any(map(coil.is_split, [folder, *numbered[:2]])):
         raise DataError(f"{folder}: it holds a COIL encoding or an index, which `tensormill shard` is for.")
 
 

@@ -1,7 +1,6 @@
 """Packs one unit into a shard."""
 
 from array import array
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -24,6 +23,8 @@ PASS = "pack"
 CHECKSUMS, LENGTHS, LABELS = "checksums", "lengths", "labels"
 """A result's arrays, with a row for each sample. The labels are positions in `Packed.labels`."""
 _TEXT_LABEL_BYTES = 1000
+_LISTED_ONE_IN = 64
+"""In class folders. Listing every entry of an .npz opens them all, which would slow packing by a fifth."""
 
 
 class Run(NamedTuple):
@@ -40,8 +41,8 @@ class Packed:
 
     labels: list[Label] = field(default_factory=list)
     """Each once."""
-    left_out: dict[str, int] = field(default_factory=Counter)
-    """In how many files each field was not packed."""
+    left_out: list[str] = field(default_factory=list)
+    """The fields that were not packed."""
     side_files: list[str] = field(default_factory=list)
     named: Named | None = None
 
@@ -61,6 +62,7 @@ def work(task: PackTask) -> None:
         raise_all(problems)
         checksums, lengths = packer.writer.finish()
     packer.found.labels, packer.found.named = list(packer.positions), packer.reader.only.usual
+    packer.found.left_out = sorted(packer.left_out)
     with task.saving() as result:
         result.save(STAGED, outputs.hand_over("shard.npy"))
         result.save(PACKED, packer.found)
@@ -84,14 +86,16 @@ class _Packer:
         self._plan, self._unit = plan, unit
         self.writer, self.reader, self.found = writer, samples.Reader(plan), Packed()
         self.runs: list[Run] = []
+        self.left_out: set[str] = set()
         self.labels = array("q")
         self.positions: dict[Label, int] = {}
 
     def add(self, position: int, openers: list[Callable[[], Source] | None]) -> None:
         files = [opening.open_file(opener()) for opener in openers[: self._plan.parts] if opener]
         main, is_first_part = files[0], not self._unit.rows or self._unit.rows[0] == 0
+        lists_the_rest = not self._plan.is_one_named_array or position % _LISTED_ONE_IN == 0
         try:
-            found, left_out = self.reader.open(files)
+            found, left_out = self.reader.open(files, lists_the_rest=lists_the_rest)
         except BadFileError as error:
             if error.file != main.uri or not self.reader.is_side_file(main):
                 raise
@@ -113,8 +117,7 @@ class _Packer:
             self.runs.append(
                 Run(f"{name}#{variant}" if variant else name, (start, stop) if self._plan.batched else None)
             )
-        for name in left_out if is_first_part else ():
-            self.found.left_out[name] += 1
+        self.left_out |= left_out
 
     def _labels(
         self,
