@@ -11,7 +11,7 @@ from tensormill.datasets.inputs import Inputs
 from tensormill.errors import UsageError
 from tensormill.files import opening
 from tensormill.files.container import BARE, TensorFile
-from tensormill.storage import Entry
+from tensormill.storage import Entries, Entry
 
 _SEARCHED = 500
 """Files that are opened, at most, before a key is said to match nothing."""
@@ -125,4 +125,4 @@ def _without_metadata(files: Sequence[Entry]) -> Sequence[Entry]:
         return files
     if 2 * len(tables) > len(files) and 2 * sum(tables) > sum(entry.size for entry in files):
         return files
-    return [entry for entry in files if not entry.uri.endswith(opening.OFTEN_METADATA)]
+    return Entries(entry for entry in files if not entry.uri.endswith(opening.OFTEN_METADATA))

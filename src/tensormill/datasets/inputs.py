@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+import numpy as np
 import xxhash
 
 from tensormill import storage
@@ -17,7 +18,7 @@ from tensormill.errors import BadFileError, DataError, UsageError
 from tensormill.files import foreign
 from tensormill.files.manifest import NAME
 from tensormill.files.opening import FORMATS
-from tensormill.storage import Entry
+from tensormill.storage import Entries, Entry
 
 _POOLING = "pooling"
 _NAMES_EXAMINED = 10_000
@@ -25,7 +26,7 @@ _NAMES_EXAMINED = 10_000
 
 @dataclass
 class Inputs:
-    files: list[Entry] = field(default_factory=list)
+    files: Entries = field(default_factory=Entries)
     """In a fixed order. There are none only if something is blocked."""
     omitted: Omitted = field(default_factory=Omitted)
     shards: dict[str, packed.Shard] = field(default_factory=dict)
@@ -46,7 +47,10 @@ def find(
     found = Inputs(roots=roots)
     for root in roots:
         part = _under(root, pattern, out, exclude)
-        found.files += part.files
+        if found.files:
+            found.files.extend(part.files)
+        else:
+            found.files = part.files
         found.omitted.add(part.omitted)
         found.shards |= part.shards
         found.records |= part.records
@@ -66,7 +70,7 @@ def _under(root: str, pattern: str | None, out: str | None, exclude: Sequence[st
         return Inputs(omitted=Omitted(blocked=[denial]))
     single = storage.at(root).stat(root)
     if single:
-        return _without(Inputs([single]), storage.parent(root), exclude)
+        return _without(Inputs(Entries([single])), storage.parent(root), exclude)
     storage.require_folder(root)
     tree, robots = _walk(root, out, pattern)
     own = [manifest for manifest in tree.written.manifests_in(root) if not written.holds_its_source(manifest)]
@@ -88,7 +92,7 @@ def _under(root: str, pattern: str | None, out: str | None, exclude: Sequence[st
     if files or omitted.blocked or any(omitted.excluded.values()):
         return Inputs(files, omitted, outputs_read=outputs_read, robots=robots)
     if pattern is not None:
-        files = _matching_outputs(tree, pattern)
+        files = Entries(_matching_outputs(tree, pattern))
         folders = {storage.parent(entry.uri) for entry in files}
         outputs_read |= {outer for outer in omitted.outputs for folder in folders if storage.is_within(folder, outer)}
     if not files:
@@ -113,9 +117,9 @@ def _walk(root: str, out: str | None, pattern: str | None) -> tuple[Tree, list[R
     if robots:
         roots = tuple(f"{robot.root}/" for robot in robots)
         tables = tuple(f"{robot.data}/" for robot in robots)
-        tree.entries = [
+        tree.entries = Entries(
             entry for entry in tree.entries if entry.uri.startswith(tables) or not entry.uri.startswith(roots)
-        ]
+        )
     return tree, robots
 
 
@@ -127,7 +131,7 @@ def _robots_around(root: str, files: Sequence[Entry]) -> list[Robot]:
 def _without(found: Inputs, base: str, exclude: Sequence[str]) -> Inputs:
     """Apply the exclusions to files that no listing has sifted."""
     found.omitted.add(Omitted(excluded=dict.fromkeys(exclude, 0)))
-    found.files = [entry for entry in found.files if not found.omitted.exclude(entry.uri, base, exclude)]
+    found.files = Entries(entry for entry in found.files if not found.omitted.exclude(entry.uri, base, exclude))
     return found
 
 
@@ -176,7 +180,7 @@ def nothing_to_read(tree: Tree, pattern: str | None, omitted: Omitted) -> DataEr
     return DataError("\n".join([problem, *omitted.warnings()]))
 
 
-def _distinct(entries: list[Entry], roots: Sequence[str]) -> list[Entry]:
+def _distinct(entries: Entries, roots: Sequence[str]) -> Entries:
     """A file that is reached twice, through overlapping roots or a link, is listed once.
 
     Two links to one file outside the roots are two files: that is how Hugging Face's cache and git-annex store
@@ -185,26 +189,28 @@ def _distinct(entries: list[Entry], roots: Sequence[str]) -> list[Entry]:
     real_folder = lru_cache(maxsize=64)(os.path.realpath)
     links_in, given = lru_cache(maxsize=64)(_links), set(roots)
     real_roots = tuple(f"{os.path.realpath(root)}/" for root in roots if storage.is_path(root))
-    kept: list[Entry] = []
-    inward_links: list[tuple[Entry, int]] = []
-    seen: set[int] = set()
-    for entry in entries:
+    numbers = bytearray()
+    link_targets: dict[int, bytes] = {}  # Of the links that lead into the roots, by position.
+    for position, entry in enumerate(entries):
         is_path = storage.is_path(entry.uri)
         folder, _, name = entry.uri.rpartition("/")
-        identity = _number(f"{real_folder(folder)}/{name}" if is_path else entry.uri)
-        if identity in seen:
-            continue
-        seen.add(identity)
-        target = None
+        numbers += _number(f"{real_folder(folder)}/{name}" if is_path else entry.uri)
         if is_path and entry.fault != "broken-link":
             is_link = os.path.islink(entry.uri) if entry.uri in given else name in links_in(folder)
-            target = os.path.realpath(entry.uri) if is_link else None
-        if target and f"{target}/".startswith(real_roots):
-            inward_links.append((entry, _number(target)))  # Its target may be listed later.
-        else:
-            kept.append(entry)
-    kept += [link for link, target in inward_links if target not in seen]
-    return kept
+            if is_link and f"{(target := os.path.realpath(entry.uri))}/".startswith(real_roots):
+                link_targets[position] = _number(target)
+    halves = np.sort(np.frombuffer(numbers, np.uint64)[::2])
+    if not link_targets and not (halves[1:] == halves[:-1]).any():
+        return entries
+    del halves
+    seen, firsts = np.unique(np.frombuffer(numbers, "S16"), return_index=True)
+    is_kept = np.zeros(len(entries), bool)
+    is_kept[firsts] = True
+    links, targets = np.array(list(link_targets), np.int64), np.array(list(link_targets.values()), "S16")
+    is_only_way = np.zeros(len(entries), bool)
+    is_only_way[links] = is_kept[links] & (seen.take(np.searchsorted(seen, targets), mode="clip") != targets)
+    is_kept[links] = False
+    return Entries(itertools.chain(itertools.compress(entries, is_kept), itertools.compress(entries, is_only_way)))
 
 
 def _links(folder: str) -> set[str]:
@@ -213,6 +219,6 @@ def _links(folder: str) -> set[str]:
         return {item.name for item in found if item.is_symlink()}
 
 
-def _number(path: str) -> int:
+def _number(path: str) -> bytes:
     """A number takes less memory than the path."""
-    return xxhash.xxh3_128_intdigest(os.fsencode(path))
+    return xxhash.xxh3_128_digest(os.fsencode(path))

@@ -11,7 +11,7 @@ from tensormill.errors import BadFileError, counted
 from tensormill.files import foreign
 from tensormill.files.manifest import PRIVATE, Manifest
 from tensormill.files.opening import OFTEN_METADATA
-from tensormill.storage import Entry
+from tensormill.storage import Entries, Entry
 
 _NAMED = 5
 
@@ -99,17 +99,17 @@ class Omitted:
 class Tree:
     """The files below a folder, and which of them tensormill wrote. `out` is this run's own output folder."""
 
-    def __init__(self, root: str, entries: list[Entry], out: str | None = None) -> None:
+    def __init__(self, root: str, entries: Sequence[Entry], out: str | None = None) -> None:
         self.root, self.entries, self.out = root, entries, out
         self.written: Written = written.find(root, entries, out)
 
     @classmethod
     def walk(cls, root: str, out: str | None = None) -> "Tree":
-        return cls(root, list(storage.at(root).walk(root, also=PRIVATE)), out)
+        return cls(root, Entries(storage.at(root).walk(root, also=PRIVATE)), out)
 
     def sift(
         self, pattern: str | None = None, base: str | None = None, exclude: Sequence[str] = ()
-    ) -> tuple[list[Entry], Omitted]:
+    ) -> tuple[Entries, Omitted]:
         """The user's files whose paths below `base`, by default the root, match the pattern and no excluded glob."""
         base = base or self.root
         start = len(base.rstrip("/")) + 1
@@ -121,7 +121,7 @@ class Tree:
         )
         # aria2 fills a file under its final name, and keeps a control file beside it until that is whole.
         filling = {entry.uri.removesuffix(".aria2") for entry in self.entries if entry.uri.endswith(".aria2")}
-        files = []
+        files = Entries()
         for entry in self.entries:
             uri, stray = entry.uri, None
             if uri in work:
@@ -150,7 +150,7 @@ class Tree:
             else:
                 files.append(entry)
         if self.written.doubtful:
-            files = [entry for entry in files if storage.parent(entry.uri) not in self.written.doubtful]
+            files = Entries(entry for entry in files if storage.parent(entry.uri) not in self.written.doubtful)
         return files, omitted
 
     def _was_replaced(self, entry: Entry) -> bool:

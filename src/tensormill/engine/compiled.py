@@ -6,6 +6,7 @@ import shutil
 import tempfile
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from typing import Any, TypeVar, cast
 
@@ -40,10 +41,12 @@ def _compile(function: Callable[..., Any]) -> Any:
     _use_precompiled()
     import numba
 
-    try:
-        return numba.njit(function, cache=True, nogil=True, error_model="numpy")
-    except RuntimeError:  # There is nowhere to keep a cache.
-        return numba.njit(function, nogil=True, error_model="numpy")
+    from tensormill.engine.kernel_cache import QuickCache
+
+    compiled = numba.njit(function, nogil=True, error_model="numpy")
+    with suppress(RuntimeError):  # There is nowhere to keep a cache.
+        compiled._cache = QuickCache(function)
+    return compiled
 
 
 def kernel(function: F) -> F:

@@ -1,6 +1,7 @@
 """Local folders and buckets behind one interface. A new back end is a `Store` and a row in `schemes.SCHEMES`."""
 
 from tensormill.storage.base import Digest, Entry, Fault, MemorySource, Source, Store, is_clutter
+from tensormill.storage.entries import Entries
 from tensormill.storage.file_source import FileSource
 from tensormill.storage.local import LocalStore, flushing
 from tensormill.storage.reading import ahead, open_each, open_entry, require_folder
@@ -10,6 +11,7 @@ from tensormill.storage.variables import for_container
 
 __all__ = [
     "Digest",
+    "Entries",
     "Entry",
     "Fault",
     "FileSource",

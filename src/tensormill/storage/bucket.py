@@ -24,6 +24,7 @@ from tensormill.storage.base import (
     Store,
     is_clutter,
 )
+from tensormill.storage.entries import in_order
 from tensormill.storage.scratch import scratch_file, spool, using_scratch
 
 _SMALL_READ = 64 << 10
@@ -75,15 +76,12 @@ class BucketStore(Store):
         return head.entry if head else None
 
     def walk(self, uri: str, also: str | None = None) -> Iterator[Entry]:
-        found = []
-        for entry in self._objects(uri):
+        def is_wanted(entry: Entry) -> bool:
             *folders, name = entry.uri[len(uri) + 1 :].split("/")
             hidden = any(is_clutter(folder, folder=True) for folder in folders if folder != also)
-            if name and not hidden and not is_clutter(name, folder=False):
-                found.append(entry)
-        found.sort(reverse=True)  # Not every server lists in this order.
-        while found:
-            yield found.pop()
+            return bool(name) and not hidden and not is_clutter(name, folder=False)
+
+        yield from in_order(filter(is_wanted, self._objects(uri)))  # Not every server lists in this order.
 
     def open(self, entry: Entry) -> Source:
         if entry.size <= _SMALL_READ:
