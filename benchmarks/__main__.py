@@ -11,6 +11,9 @@ from benchmarks.harness import Bench
 USUAL = (
     "stats",
     "stats:memory",
+    "scale:rerun",
+    "scale:work",
+    "scale:model",
     "tables",
     "tables:memory",
     "gcs",
@@ -24,6 +27,7 @@ USUAL = (
 )
 EXTRA = (
     "pool:cuda",
+    "scale:planner",
     "stats:growth",
     "pool:growth",
     "shard:growth",
@@ -31,6 +35,8 @@ EXTRA = (
     "loading:growth",
     "text_to_image:growth",
 )
+_BYTECODE = "import compileall, tensormill; compileall.compile_dir(tensormill.__path__[0], quiet=1)"
+"""An installed package has it. An editable one is compiled at every start, if Python may not save it."""
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Run tensormill beside its baselines.")
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: {' '.join(USUAL)}; also: {' '.join(EXTRA)}")
@@ -53,6 +59,7 @@ folder = options.folder or Path(tempfile.mkdtemp(prefix="tensormill-bench-"))
 bench = Bench(folder.absolute(), options.scale, options.repeat, not options.no_baselines, options.against)
 try:
     for python in filter(None, (sys.executable, options.against)):
+        subprocess.run([python, "-c", _BYTECODE], check=True)
         subprocess.run([python, "-m", "tensormill.deploy.warm"], check=True)
     for name in options.names or USUAL:
         module, _, case = name.partition(":")

@@ -78,14 +78,12 @@ def speed(bench: Bench) -> None:
 
 
 def memory(bench: Bench) -> None:
-    data = bench.dataset(latents, bench.scaled(200), 512, 8192, "float32")
-    bench.compare(
-        f"stats: {bench.scaled(200):,} .pt files of float32 [512, 8192]",
-        {"tensormill": _ours(bench, data)},
-        repeat=1,
-    )
-    data = bench.dataset(every_bucket, bench.scaled(32_000), 8192)
-    bench.compare("stats: one file of random bit patterns, 8,192 wide", {"tensormill": _ours(bench, data)}, repeat=1)
+    for dtype in ("float32", "float16"):
+        data = bench.dataset(latents, bench.scaled(100), 512, 16_384, dtype)
+        title = f"stats: {bench.scaled(100):,} .pt files of {dtype} [512, 16384]"
+        bench.compare(title, {"tensormill": _ours(bench, data)}, repeat=1)
+    data = bench.dataset(every_bucket, bench.scaled(16_000), 16_384)
+    bench.compare("stats: one file of random bit patterns, 16,384 wide", {"tensormill": _ours(bench, data)}, repeat=1)
 
 
 def growth(bench: Bench) -> None:

@@ -311,6 +311,34 @@ def test_another_run_overtakes_at_each_write(scene, monkeypatch):
     assert noticed > 3 // scene.stride
 
 
+@pytest.mark.parametrize(
+    "dtype", [pytest.param(np.float16, id="16 bits"), pytest.param(np.float32, id="wide", marks=pytest.mark.slow)]
+)
+def test_statistics_that_build_on_an_earlier_run_are_killed_at_each_write(tmp_path, monkeypatch, dtype):
+    def make(folder):
+        data.save_all(folder, np.random.default_rng(0).normal(size=(3, 100, 4)).astype(dtype))
+
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
+    scene = Scene(Case("statistics", make, {"unit_size": 500 * dtype().itemsize, "bins": 64}, {"bins": 8}), tmp_path)
+    (scene.input / "002.npy").rename(tmp_path / "later.npy")
+    scene.run()
+    scene.other = data.contents(scene.out)
+    shutil.rmtree(tmp_path / "other")
+    scene.out.rename(tmp_path / "other")
+    (tmp_path / "later.npy").rename(scene.input / "002.npy")
+    for moment in itertools.count():
+        scene.start_from_other()
+        was_killed = run_until_killed(scene, monkeypatch, moment)
+        scene.check_nothing_is_wrong()
+        scene.check_rerun(monkeypatch)
+        assert data.read_json(scene.out / "manifest.json")["reused_files"] == 2
+        if not was_killed:
+            break
+    assert moment > 15
+    scene.start_from_other()
+    test_duplicated_and_late_tasks_change_nothing(scene)
+
+
 def everything_in(folder):
     return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.rglob("*") if path.is_file()}
 

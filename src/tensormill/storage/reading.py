@@ -17,6 +17,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _READ_AHEAD_BYTES = 128 << 20
+_WORTH_A_THREAD = 512 << 10
 _BATCH_FILES, _BATCHED_BYTES = 16, 128 << 10
 _TABLES = (".parquet", ".arrow", ".arrows", ".feather", ".h5", ".hdf5")
 _WHOLE_TABLE_BYTES = 1 << 20
@@ -51,7 +52,9 @@ def open_each(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Callable[[], So
     """Each entry in order, with a function that opens it. Small objects are downloaded ahead, many at once."""
     stores = stores_of(entry.uri for entry in entries)  # This also connects once, before the threads race to.
     if len(stores) == 1 and not any(store.high_latency for store in stores):
-        return _in_batches(stores.pop(), entries)
+        if sum(entry.size for entry in entries) < len(entries) * _WORTH_A_THREAD:
+            return _in_batches(stores.pop(), entries)
+        return ahead(open_entry, entries, lambda entry: 0.6)  # The next file is read while this one is used.
     return ahead(open_entry, entries, lambda entry: min(entry.size, WHOLE_FILE_BYTES) / _READ_AHEAD_BYTES)
 
 

@@ -21,6 +21,8 @@ class Collector:
     def __init__(self, targets: Targets, *, rounded: bool, share: float) -> None:
         """With `rounded` it keeps float64 patterns, and otherwise float32 ones."""
         buckets, _ = targets.distinct()
+        padding = -buckets.shape[1] % kernels.HALVES_AT_ONCE
+        buckets = np.pad(buckets, ((0, 0), (0, padding)), constant_values=NO_BUCKET)
         self._dims, self._rounded = len(buckets), rounded
         self._halves = np.ascontiguousarray(quantiles.top_halves(buckets).T)
         self._is_wanted = np.ascontiguousarray(buckets.T != NO_BUCKET)

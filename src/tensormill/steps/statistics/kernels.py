@@ -11,6 +11,9 @@ from tensormill.files.dtypes import Array
 LANES = 16
 """Dimensions that lie side by side in a strip."""
 
+HALVES_AT_ONCE = 8
+"""`collect` takes a multiple of this many for each dimension."""
+
 PAGE_CODES = 1024
 """Counters in one page of memory."""
 
@@ -302,30 +305,36 @@ def collect(
     Its `whole` pattern goes to `found`, and its dimension to `owners`. The `plain` value of a bucket, whose low half is
     0 (zeros, bfloat16, small integers), is only counted.
     """
-    dims, values, wanted = U(bits.shape[1]), bits.reshape(-1), halves.reshape(-1)
-    top = np.empty(dims, np.uint16)
-    hits = np.zeros((bits.shape[1] + 15) // 16 * 16, np.uint16)
-    words = hits.view(np.uint64)
-    for row in range(U(len(bits))):
-        first = row * dims
-        for j in range(dims):
-            top[j] = values[first + j] >> 16
-        for k in range(U(len(halves))):
+    rows, dims = bits.shape
+    hits = np.zeros(-(-rows * dims // 8) * 8, np.uint8)
+    for k in range(0, len(halves), HALVES_AT_ONCE):
+        a, b, c, d = halves[k], halves[k + 1], halves[k + 2], halves[k + 3]
+        e, f, g, h = halves[k + 4], halves[k + 5], halves[k + 6], halves[k + 7]
+        for row in range(rows):
+            source, target = bits[row], hits[row * dims : (row + 1) * dims]
             for j in range(dims):
-                hits[j] |= np.uint16(top[j] == wanted[k * dims + j])
-        for group in range(U(len(words) // 4)):  # Hits are rare, so sixteen dimensions are passed over at once.
-            word = group * U(4)
-            if words[word] | words[word + U(1)] | words[word + U(2)] | words[word + U(3)]:
-                for j in range(word * U(4), word * U(4) + U(16)):
-                    if hits[j]:
-                        depth, hits[j] = 0, 0
-                        while halves[depth, j] != top[j]:
-                            depth += 1
-                        if is_wanted[depth, j] and whole[row, j] == plain[depth, j]:
-                            plain_counts[depth, j] += 1
-                        elif is_wanted[depth, j]:
-                            found[size], owners[size] = whole[row, j], j
-                            size += 1
+                top = np.uint16(source[j] >> 16)
+                in_first = (top == a[j]) | (top == b[j]) | (top == c[j]) | (top == d[j])
+                target[j] |= in_first | (top == e[j]) | (top == f[j]) | (top == g[j]) | (top == h[j])
+    # Hits are rare and a branch on them is mispredicted. So they are listed without one, eight values at a time.
+    words, hit_words, count = hits.view(np.uint64), np.empty(len(hits) // 8 + 1, np.uint32), U(0)
+    for word in range(U(len(words))):
+        hit_words[count] = word
+        count += U(words[word] != 0)
+    places, count, word_count = np.empty(8 * count + U(1), np.uint32), U(0), count
+    for word in hit_words[:word_count]:
+        for place in range(U(word) * U(8), U(word) * U(8) + U(8)):
+            places[count] = place
+            count += U(hits[place])
+    for place in places[:count]:
+        row, j, depth = place // np.uint32(dims), place % np.uint32(dims), 0
+        for k in range(len(halves)):
+            depth = k if halves[k, j] == bits[row, j] >> 16 else depth
+        if is_wanted[depth, j] and whole[row, j] == plain[depth, j]:
+            plain_counts[depth, j] += 1
+        elif is_wanted[depth, j]:
+            found[size], owners[size] = whole[row, j], j
+            size += 1
     return size
 
 

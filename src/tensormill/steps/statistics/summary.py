@@ -78,7 +78,7 @@ def make(job: StatsJob) -> None:
     if job.finished(_NAME):
         return
     units = count.units(job)
-    found = list(job.results(count.PASS, lambda result: (result.load(count.COUNTED), _identities(result)), units))
+    found = list(job.results(count.PASS, found_in, units))
     skipped = dict(job.plan.skipped)
     for each, _ in found:
         skipped |= each.read.skipped
@@ -100,8 +100,8 @@ def make(job: StatsJob) -> None:
         result.put(count.IDENTITIES, _distinct(np.concatenate(identities)))
 
 
-def _identities(result: Result) -> Array:
-    return result.get(count.IDENTITIES).copy()
+def found_in(result: Result) -> tuple[Counted, Array]:
+    return result.load(count.COUNTED), result.get(count.IDENTITIES).copy()
 
 
 def _distinct(numbers: Array) -> Array:
