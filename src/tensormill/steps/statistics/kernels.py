@@ -198,18 +198,14 @@ def bin_cells(
 @kernel
 def copy_to_strips(words: Array, strips: Array, at: int) -> None:
     """Copy rows of codes into strips of `LANES` dimensions, so that counting reads memory in order."""
-    width = U(strips.shape[2])
-    for strip in range(strips.shape[0]):
-        target = strips[strip, at:].reshape(-1)
-        first = U(strip) * width
-        if width == 4:  # A constant length is unrolled.
-            for row in range(U(len(words))):
-                for j in range(U(4)):
-                    target[row * U(4) + j] = words[row, first + j]
-        else:
-            for row in range(U(len(words))):
-                for j in range(width):
-                    target[row * width + j] = words[row, first + j]
+    source, target, width = words.reshape(-1), strips.reshape(-1), U(strips.shape[2])
+    for strip in range(U(len(strips))):
+        for part in range(U(0), width, U(4)):
+            i, o = strip * width + part, (strip * U(strips.shape[1]) + U(at)) * width + part
+            for _ in range(len(words)):  # Four loads and then four stores become one of each.
+                a, b, c, d = source[i], source[i + U(1)], source[i + U(2)], source[i + U(3)]
+                target[o], target[o + U(1)], target[o + U(2)], target[o + U(3)] = a, b, c, d
+                i, o = i + U(words.shape[1]), o + width
 
 
 @kernel

@@ -66,8 +66,8 @@ class Tally:
         strips, block = math.ceil(dims / LANES), block_rows(dims)
         dtype = np.dtype(np.uint16 if width <= 1 << 16 else np.uint32)
         capacity = max(block, min(_WAITING_ROWS, _WAITING_BYTES // (max(room.dims, LANES) * dtype.itemsize)))
-        self.codes = np.zeros((block, strips * LANES), dtype)
-        # The odd row count keeps strips from sharing cache sets.
+        # The spare columns, and the odd row count, keep rows and strips from sharing cache sets.
+        self.codes = np.zeros((block, (strips + (2 if strips % 4 == 0 else 0)) * LANES), dtype)
         self._strips = np.empty((strips, capacity | 3, LANES), dtype)
         self._words, self._strip_words = self.codes.view(np.uint64), self._strips.view(np.uint64)
         self._waiting = 0
