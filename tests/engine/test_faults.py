@@ -311,9 +311,8 @@ def test_another_run_overtakes_at_each_write(scene, monkeypatch):
     assert noticed > 3 // scene.stride
 
 
-@pytest.mark.parametrize(
-    "dtype", [pytest.param(np.float16, id="16 bits"), pytest.param(np.float32, id="wide", marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+@pytest.mark.slow
 def test_statistics_that_build_on_an_earlier_run_are_killed_at_each_write(tmp_path, monkeypatch, dtype):
     def make(folder):
         data.save_all(folder, np.random.default_rng(0).normal(size=(3, 100, 4)).astype(dtype))

@@ -84,7 +84,7 @@ def _class_folders(split: str, choice: Choice) -> Iterator[tuple[Top, list[Entry
     kept = (name for name in listing.glance(split)[1] if not names.excluded_by(f"{name}/", choice.exclude))
     for name in itertools.islice(kept, _LOOKED_AT):
         top = Top(f"{split}/{name}")
-        yield top, top.sift(choice.pattern, choice.base or split, choice.exclude)[0]
+        yield top, list(top.sift(choice.pattern, choice.base or split, choice.exclude)[0])
 
 
 def _holds_classes(root: str, folders: Sequence[str], splits: Sequence[str], choice: Choice) -> bool:

@@ -14,14 +14,15 @@ def warm() -> None:
     for dtype in (np.float16, np.float32, np.float64):
         with tempfile.TemporaryDirectory() as scratch:
             (data := Path(scratch, "data")).mkdir()
-            values = np.arange(40, dtype=dtype).reshape(10, 4) / 3
+            values = (np.arange(40).reshape(10, 4) / 3).astype(dtype)
             values[3, 0] = np.nan
             np.save(data / "train.npy", values)
             for bins in (4096, 100_000):
                 for legacy in (False, True):
                     out = f"{scratch}/stats-{bins}-{legacy}"
                     stats(data, out, bins=bins, legacy_bins=legacy, unit_size=64, workers=1, no_report=True)
-    # Only thousands of dimensions would reach this one.
+    # Only thousands of rows, or of dimensions, would reach these.
+    kernels.count_many(np.zeros((1, 1, 4), np.uint64), 1, np.zeros((4, 1), np.uint32))
     kernels.mark_pages(np.zeros((1, 1, kernels.LANES), np.uint16), 1, np.zeros(kernels.LANES, np.uint64))
     for dtype in (np.float32, np.float64, np.int64):
         with tempfile.TemporaryDirectory() as scratch:

@@ -9,7 +9,7 @@ from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
 
-class QuickCache(FunctionCache):
+class QuickCache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """numba's own first imports all that it can compile, and scipy too. A miss still does, when it compiles."""
         rtsys.initialize(target_context)

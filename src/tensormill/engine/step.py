@@ -225,7 +225,7 @@ def _unless_done(job: AnyJob) -> Iterator[None]:
     with explained():
         try:
             yield
-        except TransientError as error:
+        except TensormillError as error:
             if job.is_done():
                 return
             if job.place.claimant() == job.work_name:

@@ -2,7 +2,7 @@
 
 import io
 from abc import abstractmethod
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 from tensormill.errors import BadFileError, TensormillError
@@ -76,7 +76,7 @@ class ZipPt(_PtFile):
         if pickle.size > max(limits.PICKLE_BYTES, min(pickle.stored_size, archive.source.size)):
             raise limits.exceeded(uri, f"its pickle inflates to {pickle.size:,} bytes", limits.PICKLE_BYTES)
         self._archive, self._folder = archive, pickle.name.removesuffix("data.pkl")
-        self._storages: dict[str, tuple[tuple[Source, int, int], partial[None]]] = {}
+        self._storages: dict[str, tuple[tuple[Source, int, int], Check | None]] = {}
         place = source, start, end = archive.locate(pickle)
         _verify(archive, pickle, place)
         data = bytes(source.read(start, end - start))

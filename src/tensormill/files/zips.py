@@ -8,7 +8,6 @@ import struct
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 from zlib_ng import zlib_ng
 
@@ -162,7 +161,8 @@ class Archive:
         return BadFileError(self.source.uri, _fails_its_crc(member), "bad-crc")
 
 
-class Check(NamedTuple):
+@dataclass(slots=True)
+class Check:
     """Call it to check a member's CRC, or follow the reads of the member with its `progress`."""
 
     archive: Archive

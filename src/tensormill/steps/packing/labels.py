@@ -60,9 +60,9 @@ def given(uri: str, files: Sequence[Entry], settings: PackSettings) -> Labels:
 
 def _files_in(folder: str, samples: Collection[Entry], settings: PackSettings) -> list[Entry]:
     tree = Tree.walk(folder, settings.out)
-    files, omitted = tree.sift()
+    listed, omitted = tree.sift()
     raise_all(omitted.blocked)
-    files = [entry for entry in files if entry not in samples]
+    files = [entry for entry in listed if entry not in samples]
     return files or [entry for entry in tree.entries if entry.uri.lower().endswith(label_files.TEXT_LABELS)]
 
 

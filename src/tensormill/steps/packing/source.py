@@ -89,7 +89,7 @@ def _listed(settings: PackSettings, split: str) -> Source:
         if exclusions := omitted.exclusions():
             raise UsageError(f"{folder}: there is nothing left to read. {' '.join(exclusions)}")
         raise inputs.nothing_to_read(tree, settings.pattern, omitted)
-    source = Source(folder, files, omitted)
+    source = Source(folder, list(files), omitted)
     if settings.pattern is None:
         _leave_out_metadata(source)
     subfolders = {entry.uri[: entry.uri.find("/", len(folder) + 1) + 1] for entry in source.files} - {""}
@@ -106,7 +106,7 @@ def _listed(settings: PackSettings, split: str) -> Source:
 
 def _loose(settings: PackSettings, root: str, folder: str) -> Source:
     found = inputs.find([root], settings.pattern, settings.out, settings.exclude)
-    return Source(folder, found.files, found.omitted)
+    return Source(folder, list(found.files), found.omitted)
 
 
 def _leave_out_metadata(source: Source) -> None:

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from tensormill.datasets.selection import Location
 from tensormill.distributions import runs, state
 from tensormill.distributions.runs import Cells
 from tensormill.engine import chains
@@ -93,7 +94,8 @@ def _fill(task: StatsTask, fillers: dict[int, _Filler]) -> None:
             if feature in fillers:
                 fillers[feature].blocks.add(part, part.nbytes)
         return
-    entries, locations = task.unit.files, {}
+    entries = task.unit.files
+    locations: dict[str, Location] = {}
     if task.index in count.units(job):
         left_out, locations = job.result(
             count.PASS,

@@ -183,7 +183,7 @@ def bin_cells(
     keys, sums, ends = np.empty(len(values), np.uint64), np.zeros(len(values), np.int64), np.zeros_like(edges)
     size = 0
     for dim in range(len(edges) - 1):
-        before = -1
+        before = np.int32(-1)
         for cell in range(U(edges[dim]), U(edges[dim + 1])):
             position = (values[cell] - low[dim]) * scale[dim]
             position = position if position > zero else zero
@@ -235,6 +235,39 @@ def count_packed(words: Array, rows: int, table: Array) -> None:
             b[word >> U(16) & low] += one
             c[word >> U(32) & low] += one
             d[word >> U(48)] += one
+
+
+@kernel
+def count_many(words: Array, rows: int, table: Array) -> None:
+    """`count_packed` for thousands of rows, but fewer than 65,536.
+
+    It counts in 16-bit counters that never leave the cache, and then adds the stretches in use to the table.
+    """
+    one, low, width = np.uint16(1), U(0xFFFF), table.shape[1]
+    stretches = -(-width // _STRETCH)
+    counters, likely = np.zeros((4, (stretches + 1) * _STRETCH), np.uint16), np.zeros(stretches, np.bool_)
+    a, b, c, d = counters[0], counters[1], counters[2], counters[3]
+    for first in range(0, len(table), 4):
+        codes, lane = words[first // LANES].reshape(-1), U(first % LANES // 4)
+        for row in range(U(rows)):
+            word = codes[row * U(4) + lane]
+            a[word & low] += one
+            b[word >> U(16) & low] += one
+            c[word >> U(32) & low] += one
+            d[word >> U(48)] += one
+        for dim in range(4):
+            left, source, target = rows, counters[dim], table[first + dim]
+            for wanted in (True, False):
+                for stretch in range(stretches):
+                    if left > 0 and likely[stretch] == wanted:
+                        start, total = U(stretch * _STRETCH), np.uint16(0)
+                        for i in range(U(_STRETCH)):
+                            total = np.uint16(total + source[start + i])
+                        if total:
+                            for code in range(start, min(start + U(_STRETCH), U(width))):
+                                target[code] += source[code]
+                                source[code] = 0
+                            left, likely[stretch] = left - int(total), True
 
 
 @kernel

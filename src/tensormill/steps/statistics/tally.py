@@ -17,6 +17,7 @@ from tensormill.steps.statistics.spool import Spool
 
 _TABLE_BYTES = 448 << 20
 _WAITING_ROWS = 1 << 15
+_MANY_ROWS = 1 << 13
 _WAITING_BYTES = 64 << 20
 _MOST_ROWS = (1 << 32) - 1
 """That a table's counters can take."""
@@ -135,7 +136,8 @@ class Tally:
     def _count(self, first: int, rows: int, table: _Table) -> None:
         counters = table.counters[: math.ceil(self._size(first) / 4) * 4]
         if self._strips.itemsize == 2:
-            kernels.count_packed(self._strip_words[first // LANES :], rows, counters)
+            count = kernels.count_many if rows >= _MANY_ROWS else kernels.count_packed
+            count(self._strip_words[first // LANES :], rows, counters)
         else:
             kernels.count_strips(self._strips[first // LANES :], rows, counters)
         table.rows += rows
