@@ -21,6 +21,7 @@ USUAL = (
     "pool",
     "shard",
     "validate",
+    "validate:rerun",
     "loading",
     "text_to_image",
     "sampler",

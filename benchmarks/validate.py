@@ -1,5 +1,7 @@
-"""Validation against a loop over numpy.load."""
+"""Validation against a loop over numpy.load, and what a rerun reads."""
 
+import shutil
+import subprocess
 from pathlib import Path
 
 from benchmarks.harness import Bench, Command, function, tensormill
@@ -15,6 +17,35 @@ def class_folders(folder: str, files: int, side: int) -> None:
             path.parent.mkdir(parents=True)
         latent, label = random.standard_normal((8, side, side), np.float32), np.int32(index % classes)
         np.savez(path, vae_output=latent, label=label, src_path=f"{path.stem}.JPEG", dest_path=str(path))
+
+
+def recordings(folder: str, files: int) -> None:
+    """Many shapes, so that judging the files costs as much as it can."""
+    import numpy as np
+
+    random = np.random.default_rng(0)
+    for index in range(files):
+        frames = random.standard_normal((random.integers(20, 400), 32), np.float32)
+        np.save(Path(folder, f"utterance_{index:08d}.npy"), frames)
+
+
+def megabytes(folder: str, count: int, first: int = 0, step: int = 1) -> None:
+    """Files of 1 MiB. `step` leaves room between their names for later ones."""
+    import numpy as np
+
+    Path(folder).mkdir(exist_ok=True)
+    values = np.random.default_rng(first).standard_normal((512, 1024), np.float32).astype(np.float16)
+    for index in range(first, first + count * step, step):
+        values[0, :2] = divmod(index, 1024)
+        np.save(Path(folder, f"{index:08d}.npy"), values)
+
+
+def print_bytes_read(data: str, out: str) -> None:
+    """All that a one-worker validation reads, with its own code and work files. It needs Linux."""
+    from tensormill import validate
+
+    validate(data, out, workers=1, no_report=True)
+    print(Path("/proc/self/io").read_text().split()[1])
 
 
 def original(folder: str) -> None:
@@ -40,6 +71,27 @@ def speed(bench: Bench) -> None:
         "tensormill, 2 workers": _ours(bench, data, 2),
     }
     bench.compare(f"validate: {files:,} .npz files of [8, 32, 32]", commands, baselines)
+    data = bench.dataset(recordings, files)
+    bench.compare(f"validate: {files:,} .npy files of [20 to 400, 32]", {"tensormill, 1 worker": _ours(bench, data)})
+
+
+def rerun(bench: Bench) -> None:
+    print(f"\nvalidate again, with 1% new files among the old\n{'':30}{'MB read':>10}{'of the dataset':>16}")
+    for files in (bench.scaled(1_000), bench.scaled(10_000)):
+        data = bench.dataset(megabytes, files, 0, 2)
+        try:
+            shutil.rmtree(bench.out, ignore_errors=True)
+            _print_reading("from nothing", data, bench.out)
+            subprocess.run(function(megabytes, data, max(1, files // 100), 1, 200), check=True)
+            _print_reading("again", data, bench.out)
+        finally:
+            shutil.rmtree(data)
+
+
+def _print_reading(name: str, data: Path, out: Path) -> None:
+    size = sum(path.stat().st_size for path in data.iterdir())
+    read = int(subprocess.check_output(function(print_bytes_read, data, out), stderr=subprocess.DEVNULL).split()[-1])
+    print(f"  {f'{size / 1e9:.1f} GB, {name}':28}{read / 1e6:10.0f}{read / size:16.1%}", flush=True)
 
 
 def growth(bench: Bench) -> None:

@@ -191,7 +191,9 @@ def test_keys_choose_the_fields_whose_values_are_checked(tmp_path, validate):
     text = next(name for name in files if name.endswith("_te.npz"))
     files[text]["t5_out"][0, 0] = np.inf
     folder = write(tmp_path / "in", files)
-    assert validate(folder, "--key", "latents_*", "--strict")["schema"]["key"] == "latents_*"
+    found = validate(folder, "--key", "latents_*", "--strict")
+    assert found["schema"]["key"] == "latents_*"
+    assert found["notes"] == [f"Outside --key: {folder}/{text}: Inf at position [0, 0] of 't5_out'. Compute it again."]
     assert "names no field in 4 files of the kind 't5_out'" in data.read_json(tmp_path / "out/manifest.json")["summary"]
     assert named(validate(folder, "--key", "latents_*", "--key", "t5_*", expect=65), folder) == [("non-finite", text)]
     assert validate(folder, "--exclude", "*_te.npz", "--strict")["files"] == 4

@@ -18,6 +18,8 @@ UNREAD = -1
 """In place of the number of a file's description."""
 Fault = tuple[str, str]
 """A problem's code and message."""
+BESIDE_KEYS = "beside-keys"
+"""In place of a code, for NaN or Inf in a field that --key leaves out. That is worth a note, but is no problem."""
 
 
 class Description(NamedTuple):

@@ -10,7 +10,7 @@ from tensormill.datasets import classes, signatures
 from tensormill.files.container import listed
 from tensormill.files.opening import OFTEN_METADATA
 from tensormill.steps.validation import shards
-from tensormill.steps.validation.batches import UNREAD, Fault
+from tensormill.steps.validation.batches import BESIDE_KEYS, UNREAD, Fault
 from tensormill.steps.validation.copies import Duplicates, Twins
 from tensormill.steps.validation.model import Samples, ValidateJob
 from tensormill.steps.validation.problems import KINDS, Problem
@@ -20,6 +20,7 @@ from tensormill.steps.validation.shapes import Circumstances
 from tensormill.steps.validation.sorting import Group, Sorting, Unit
 
 _NAMED_OF_A_KIND = 20
+_NOTES = 5
 
 
 class Comparison:
@@ -27,6 +28,8 @@ class Comparison:
         self._job, self._enforcer = job, enforcer
         self._sorting = Sorting(job)
         self.rules = self._sorting.rules
+        self.notes: list[str] = []
+        """A few warnings that are no problems. They are known once `problems` has run to its end."""
         self._doubted = Counter[int]()
         self._has_arrays = any(rules.main is not None for rules in self.rules)
         self._has_floats = any(signatures.is_float(rules.kind.outline.dtype) for rules in self.rules)
@@ -55,6 +58,10 @@ class Comparison:
     def _own_faults(self, unit: Unit, position: int, faults: list[Fault]) -> list[Fault]:
         if self._enforcer and unit.batch.which[position] == UNREAD:
             self._enforcer.meet_unreadable(unit.paths[position])
+        if faults[-1][0] == BESIDE_KEYS:
+            if len(self.notes) < _NOTES:
+                self.notes.append(f"Outside --key: {unit.part.files[position].uri}: {faults[-1][1]}")
+            faults = faults[:-1]
         if self._job.plan.has_side_files and unit.part.files[position].uri.lower().endswith(OFTEN_METADATA):
             return [("side-file", text) for code, text in faults if KINDS[code].severity == "error"]
         return faults

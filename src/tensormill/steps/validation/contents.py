@@ -60,6 +60,12 @@ def examine(uri: str, arrays: dict[str, LazyArray]) -> Contents:
     return Contents((digest.intdigest() or 1) if varies else NO_HASH, tuple(constants))
 
 
+def check_finite(uri: str, arrays: dict[str, LazyArray]) -> None:
+    for key, array in arrays.items():
+        for corner, block in _blocks(array) if dtypes.is_float(array.dtype) else ():
+            values.check_finite(uri, block, corner, key)
+
+
 def _blocks(array: LazyArray) -> Iterable[tuple[list[int], Array]]:
     """Each block in C order, with the position of its first value."""
     size = array.nbytes

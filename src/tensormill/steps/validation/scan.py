@@ -13,7 +13,7 @@ from tensormill.errors import BadFileError
 from tensormill.files.container import TensorFile, Unread
 from tensormill.files.lazy import LazyArray
 from tensormill.steps.validation import batches, contents, saved
-from tensormill.steps.validation.batches import Batch, Checked, Fault
+from tensormill.steps.validation.batches import BESIDE_KEYS, Batch, Checked, Fault
 from tensormill.steps.validation.model import PROBLEMS, REUSED, Output, Postings, RowRange, Samples, ValidateTask
 from tensormill.steps.validation.problems import Problem
 
@@ -79,6 +79,8 @@ def _check(file: TensorFile | BadFileError, keys: Sequence[str], class_root: str
             if strict:
                 faults += _destination_faults(file, class_root)
         found = contents.examine(file.uri, chosen)
+        if keys:
+            faults += _faults_beside_keys(file.uri, arrays, chosen)
     except BadFileError as error:
         description = None if signature is None else batches.encode(signature, ())
         return Checked(description, [*faults, (error.code, error.reason)], label=label)
@@ -110,6 +112,16 @@ def _faults_beside_arrays(file: TensorFile, arrays: dict[str, LazyArray]) -> lis
         elif _holds_numbers(entry) or (isinstance(entry, LazyArray) and entry.dtype.kind not in "SUmM"):
             faults.append(("unread-field", f"{name!r} was not checked: it holds {file.unread()[name].reason}."))
     return faults[:5]
+
+
+def _faults_beside_keys(uri: str, arrays: dict[str, LazyArray], chosen: dict[str, LazyArray]) -> list[Fault]:
+    """A table's other columns and HDF5's other datasets are left alone, since decoding them is what a key saves."""
+    others = {name: array for name, array in arrays.items() if name not in chosen and not array.read_verifies}
+    try:
+        contents.check_finite(uri, others)
+    except BadFileError as error:
+        return [(BESIDE_KEYS, error.reason)]
+    return []
 
 
 def _destination_faults(file: TensorFile, root: str) -> list[Fault]:

@@ -29,13 +29,14 @@ def merge(job: ValidateJob) -> None:
     scanned = comparison.problems() if comparison else _problems_in_arrays(job, enforcer)
     findings = Findings(itertools.chain(plan.problems, scanned, _absent_kinds(plan, enforcer)))
     kinds = overview.of_kinds(comparison.rules) if comparison else overview.of_arrays(plan)
+    notes = job.notes + (comparison.notes if comparison else [])
     errors, warnings = findings.total("error"), findings.total("warning")
     ok = not errors and not (job.settings.strict and warnings)
     metrics = {"files": plan.files, "errors": errors, "warnings": warnings}
     head: Json = {"ok": ok, "layout": plan.layout, "roots": plan.roots, "splits": plan.splits}
     head |= {"schema": _main_kind(plan, kinds), "kinds": [kind.to_json() | kind.shape_counts() for kind in kinds]}
     with outputs.writing("validation.json") as path, path.open("w") as file:
-        findings.write({"format": documents.tag("validation"), **head, **metrics, "notes": job.notes}, file)
+        findings.write({"format": documents.tag("validation"), **head, **metrics, "notes": notes}, file)
     schema = plan.edited_schema or plan.schema or schema_file.render([kind.schema for kind in kinds])
     outputs.write(schema_file.NAME, schema.encode())
     saved.write(job, outputs)
@@ -47,10 +48,10 @@ def merge(job: ValidateJob) -> None:
     if not job.settings.no_report:
         from tensormill.steps.validation import report
 
-        outputs.write("report.html", report.page(plan, kinds, findings, job.notes, remarks, verdict, ok=ok).render())
+        outputs.write("report.html", report.page(plan, kinds, findings, notes, remarks, verdict, ok=ok).render())
     reused = sum(job.results(PASS, lambda result: result.load(REUSED))) if job.earlier else 0
     summary = " ".join([verdict, *remarks, *_reuse(job, reused)])
-    lines = findings.lines("warning") + job.notes
+    lines = findings.lines("warning") + notes
     head |= {"kinds": [kind.to_json() for kind in kinds[:_KINDS_IN_MANIFEST]], "reused": reused}
     head |= {"errors": findings.lines("error"), "schema_is_edited": plan.edited_schema is not None}
     outputs.publish(summary, metrics | {"ok": int(ok)}, lines, **head)
