@@ -179,7 +179,11 @@ def open_sample(uri: str, data: bytes | None = None) -> TensorFile:
 
 
 def label_of(file: TensorFile) -> int | float | None:
-    label = _scalar(file, "label")
+    return as_label(_entry(file, "label"))
+
+
+def as_label(entry: object) -> int | float | None:
+    label = _scalar(entry)
     return label if isinstance(label, int | float) else None
 
 
@@ -197,7 +201,7 @@ def wrong_label(uri: str, label: float, target: int) -> BadFileError:
 
 def check_destination(file: TensorFile, root: str) -> None:
     """Compare the stored `dest_path` from the split folder down, so that a moved copy passes."""
-    stored, path = _scalar(file, "dest_path"), file.uri[len(root) :]
+    stored, path = _scalar(_entry(file, "dest_path")), file.uri[len(root) :]
     if isinstance(stored, bytes):
         stored = stored.decode(errors="surrogateescape")
     if isinstance(stored, str) and not any(f"/{text}".endswith(path) for text in (stored, stored.replace("\\", "/"))):
@@ -211,8 +215,11 @@ def difference(classes: Sequence[str], usual: Sequence[str]) -> str:
     return " and ".join(parts)
 
 
-def _scalar(file: TensorFile, key: str) -> Any:
-    value = file.get(key) if file.keys and key in file.keys else None
+def _entry(file: TensorFile, key: str) -> object:
+    return file.get(key) if file.keys and key in file.keys else None
+
+
+def _scalar(value: object) -> Any:
     if isinstance(value, int) and value.bit_length() > 64:
         return 1 << 64  # It is no target either way, and may have too many digits to print.
     if not isinstance(value, LazyArray):

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from tensormill.datasets import words
 from tensormill.files import dtypes
 from tensormill.files.container import BARE, TensorFile
 from tensormill.files.documents import Json
+from tensormill.files.dtypes import DType
 from tensormill.files.lazy import LazyArray
 
 Shape = tuple[int, ...]
@@ -56,25 +57,28 @@ class Outline(NamedTuple):
     rank: int
 
 
-def of(file: TensorFile, arrays: dict[str, LazyArray] | None = None) -> Signature:
-    """`arrays` are the file's fields, if the caller has opened them."""
-    arrays = file.fields() if arrays is None else arrays
-    return _named(
-        tuple(
-            [
-                (name, OTHER, (), False)
-                if (array := arrays.get(name)) is None
-                else (name, dtypes.name_of(array.dtype), array.shape, array.counts_rows)
-                for name in ([BARE] if file.keys is None else sorted(file.keys))
-            ]
-        )
-    )
+def of(file: TensorFile) -> Signature:
+    return of_entries({BARE: file.tensor()} if file.keys is None else file.entries())
+
+
+def of_entries(entries: Mapping[str, object]) -> Signature:
+    headers = [
+        (name, value.dtype, value.shape, value.counts_rows) if isinstance(value, LazyArray) else (name, None, (), False)
+        for name, value in entries.items()
+    ]
+    return _named(tuple(headers))
 
 
 @lru_cache(maxsize=64)
-def _named(headers: tuple[tuple[str, str, Shape, bool], ...]) -> Signature:
+def _named(headers: tuple[tuple[str, DType | None, Shape, bool], ...]) -> Signature:
     """Most files are like one just before them, and plain tuples cost far less to make."""
-    return tuple(Header(*header) for header in headers)
+    named = [
+        Header(name, dtypes.name_of(dtype), shape, counts_rows)
+        if dtype is not None and dtypes.is_numeric(dtype)
+        else Header(name, OTHER, ())
+        for name, dtype, shape, counts_rows in headers
+    ]
+    return tuple(sorted(named))
 
 
 @lru_cache(maxsize=4096)

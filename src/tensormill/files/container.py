@@ -44,16 +44,19 @@ class TensorFile(ABC):
     def verify(self) -> None:  # noqa: B027 (most formats have no checksum)
         """Check every checksum in the file."""
 
+    def entries(self) -> dict[str, Any]:
+        """What `get` gives for every key."""
+        return {key: self.get(key) for key in ([BARE] if self.keys is None else self.keys)}
+
     def fields(self) -> dict[str, LazyArray]:
         """Every numeric array, by name."""
         if self.keys is None:
             return {BARE: self.tensor()}
-        return {key: value for key in self.keys if _is_numeric(value := self.get(key))}
+        return {key: value for key, value in self.entries().items() if _is_numeric(value)}
 
     def unread(self) -> dict[str, Unread]:
         """Every entry that `fields` leaves out."""
-        values = {key: self.get(key) for key in ([BARE] if self.keys is None else self.keys)}
-        return {key: _as_unread(value) for key, value in values.items() if not _is_numeric(value)}
+        return {key: _as_unread(value) for key, value in self.entries().items() if not _is_numeric(value)}
 
     @property
     def is_side_file(self) -> bool:

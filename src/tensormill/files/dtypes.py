@@ -1,5 +1,6 @@
 """Element types, including those that numpy lacks."""
 
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -45,10 +46,12 @@ def name_of(dtype: DType) -> str:
     return _NAMES[dtype]
 
 
+@lru_cache(maxsize=256)
 def is_float(dtype: DType) -> bool:
     return "float" in name_of(dtype)
 
 
+@lru_cache(maxsize=256)
 def is_numeric(dtype: DType) -> bool:
     return dtype.kind in "biu" or is_float(dtype)
 

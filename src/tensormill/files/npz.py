@@ -23,6 +23,14 @@ class Npz(TensorFile):
             self.splittable = False
         return value
 
+    def entries(self) -> dict[str, Any]:
+        """Nearly every archive holds plain arrays only, which need no search for paths."""
+        found = {name: self._members.open(name) for name in self._members.names}
+        if NestedFile in map(type, found.values()):
+            return super().entries()
+        self.splittable = self._members.splittable
+        return found
+
     def main_keys(self) -> list[str]:
         found = super().main_keys()
         if len(found) <= 1:

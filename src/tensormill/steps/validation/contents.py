@@ -32,8 +32,8 @@ def examine(uri: str, arrays: dict[str, LazyArray]) -> Contents:
     constants: list[tuple[str, float]] = []
     has_floats = varies = False
     for key, array in arrays.items():
-        is_float = dtypes.is_float(array.dtype)
         is_sample = key == LATENT if only_latent else bool(array.shape)
+        is_float = dtypes.is_float(array.dtype)
         if not (is_sample or is_float):
             continue
         block_values: set[float | None] = set()  # Each block's one value, or None for a block with several.

@@ -47,7 +47,7 @@ class KindOverview:
         return {"key": self.schema.main or None, **main, "keys": list(self.keys), "others": arrays}
 
 
-NO_KIND = {"key": None, "dtype": None, "shape": None, "keys": [], "others": {}}
+NO_KIND: Json = {"key": None, "dtype": None, "shape": None, "keys": [], "others": {}}
 
 
 def of_kinds(kinds: Sequence[Rules]) -> list[KindOverview]:

@@ -2,15 +2,16 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import xxhash
 
 from tensormill.datasets import classes, coil, fields, signatures, tensors, written
+from tensormill.datasets.signatures import OTHER
 from tensormill.engine.results import ResultWriter
 from tensormill.errors import BadFileError
-from tensormill.files.container import TensorFile, Unread
+from tensormill.files.container import BARE, TensorFile, Unread
 from tensormill.files.lazy import LazyArray
 from tensormill.steps.validation import batches, contents, saved
 from tensormill.steps.validation.batches import BESIDE_KEYS, Batch, Checked, Fault
@@ -68,14 +69,16 @@ def _check(file: TensorFile | BadFileError, keys: Sequence[str], class_root: str
     faults: list[Fault] = []
     signature, label = None, None
     try:
-        arrays = file.fields()
-        chosen = _chosen(file, arrays, keys)
+        entries = {BARE: file.tensor()} if file.keys is None else file.entries()
+        headers = signatures.of_entries(entries)
+        arrays = {header.name: entries[header.name] for header in headers if header.dtype != OTHER}
+        chosen = _chosen(file, arrays, keys) if keys and file.keys is not None else arrays
         file.verify()
-        signature = signatures.of(file, arrays)
-        if not keys and len(arrays) < len(signature):
-            faults += _faults_beside_arrays(file, arrays)
+        signature = headers
+        if not keys and len(arrays) < len(entries):
+            faults = _faults_beside_arrays(file, entries, arrays)
         if class_root is not None:
-            label = classes.label_of(file)
+            label = classes.as_label(entries.get("label"))
             if strict:
                 faults += _destination_faults(file, class_root)
         found = contents.examine(file.uri, chosen)
@@ -89,11 +92,9 @@ def _check(file: TensorFile | BadFileError, keys: Sequence[str], class_root: str
 
 def _chosen(file: TensorFile, arrays: dict[str, LazyArray], keys: Sequence[str]) -> dict[str, LazyArray]:
     """The arrays whose values are checked, by name. An entry that a key names must be one."""
-    if not keys or file.keys is None:
-        return arrays if len(arrays) == 1 else dict(sorted(arrays.items()))
-    chosen = {}
-    for key in fields.rejoin(keys, file.keys):
-        for name in fields.resolve(key, file.keys):
+    chosen, names = {}, list(file.keys or ())
+    for key in fields.rejoin(keys, names):
+        for name in fields.resolve(key, names):
             if name in arrays or not fields.is_glob(key) or _holds_numbers(file.get(name)):
                 chosen[name] = file.tensor(name)
     return dict(sorted(chosen.items()))
@@ -103,13 +104,14 @@ def _holds_numbers(entry: object) -> bool:
     return isinstance(entry, Unread) and entry.holds_numbers
 
 
-def _faults_beside_arrays(file: TensorFile, arrays: dict[str, LazyArray]) -> list[Fault]:
+def _faults_beside_arrays(file: TensorFile, entries: Mapping[str, object], arrays: dict[str, LazyArray]) -> list[Fault]:
     faults = []
-    for name in file.keys or ():
-        entry = None if name in arrays else file.get(name)
+    for name, entry in entries.items():
+        if name in arrays:
+            continue
         if isinstance(entry, float) and math.isnan(entry):
             faults.append(("nan-number", f"its number {name!r} is NaN."))
-        elif _holds_numbers(entry) or (isinstance(entry, LazyArray) and entry.dtype.kind not in "SUmM"):
+        elif entry.dtype.kind not in "SUmM" if isinstance(entry, LazyArray) else _holds_numbers(entry):
             faults.append(("unread-field", f"{name!r} was not checked: it holds {file.unread()[name].reason}."))
     return faults[:5]
 
