@@ -223,3 +223,10 @@ def test_the_size_of_the_units_changes_no_verdict(tmp_path, validate):
     files[next(iter(files))] = draw(3, 12, 12)
     folder = write(tmp_path / "in", files)
     assert validate(folder, expect=65) == validate(folder, "--unit-size", 1, expect=65, out="small")
+
+
+def test_samples_with_the_names_of_statistics_or_labels_are_still_judged(tmp_path, validate):
+    files = {f"posterior/{n}.npz": {"mean": draw(4 + (n == 1), 8, 8), "std": draw(4, 8, 8)} for n in range(5)}
+    files |= {f"target/{n}.npy": draw(3, 8, 8) * (n != 2) for n in range(5)}
+    found = validate(write(tmp_path / "in", files), expect=65)
+    assert named(found, tmp_path / "in") == [("all-zero", "target/2.npy"), ("wrong-shape", "posterior/1.npz")]

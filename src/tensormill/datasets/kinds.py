@@ -168,11 +168,12 @@ def _role_of(kind: Kind) -> Role:
     roles = set(map(marks.role_of, kind.traits))
     if "summary" in roles and kind.weight <= 8 * max(1, len(kind.globs)) and not _is_series(kind):
         return "summary"
-    if "labels" in roles:
+    is_picture = signatures.is_float(kind.outline.dtype) and kind.outline.rank > 2  # As in a folder `target/`.
+    if "labels" in roles and (not is_picture or any("mask" in mark.lower() for mark in kind.traits)):
         return "labels"
     if kind.main is None:
         return "summary" if all(each.path.lower().endswith(OFTEN_METADATA) for each in kind.examples) else "data"
-    if kind.weight <= 8 and all(words.names_a_summary(name) for name in kind.outline.names):
+    if kind.weight <= 2 and all(words.names_a_summary(name) for name in kind.outline.names):
         return "summary"
     return "labels" if words.names_a_label(kind.main) else "data"
 

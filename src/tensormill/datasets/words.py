@@ -15,7 +15,8 @@ _LATENTS = _vocabulary("latent moment vae")
 _LABELS = _vocabulary("label target class mask id idx len length size duration offset ltrb y")
 _SUMMARIES = _vocabulary(
     "stat statistic mean std stdev stddev var variance norm normalization normalizer scale scaler min max cmvn "
-    "index indices meta metadata info manifest vocab centroid codebook pca null empty uncond"
+    "index indices meta metadata info manifest vocab centroid codebook pca null empty uncond "
+    "cov covariance quantile percentile histogram summary lookup mapping projection whitening permutation"
 )
 _CONTENTS = _vocabulary(
     "feature feat emb embed embedding encoding activation hidden state token pooled logit layer cache data "
