@@ -83,4 +83,5 @@ def _edges(sides: list[Distribution]) -> Array:
 
 def _counts(values: Distribution, edges: Array) -> Array:
     lows, highs = (np.histogram(side.values, edges, weights=side.weights)[0] for side in (values.low, values.high))
-    return (lows + highs) / 2
+    counts: Array = (lows + highs) / 2
+    return counts

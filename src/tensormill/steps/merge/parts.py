@@ -38,7 +38,7 @@ def moments(parts: Sequence[Part]) -> Moments:
     total = Moments.empty(parts[0].feature.dims)
     for part in parts:
         total.merge(_recounted(part.feature.moments(), part.weight))
-    return _recounted(total, sum(part.feature.count for part in parts))
+    return _recounted(total, np.sum([part.feature.count for part in parts], axis=0))
 
 
 def _recounted(moments: Moments, count: Array) -> Moments:
