@@ -4,7 +4,7 @@ from scipy.stats import ks_2samp
 
 import tensormill
 from tests.support import data
-from tests.support.finished import compared, merged, statistics
+from tests.support.finished import as_released, compared, merged, statistics
 
 RELEASED = data.REPOSITORY / "tests/release/0.1.0/stored"
 
@@ -121,6 +121,14 @@ def test_a_baseline_from_the_release(tmp_path):
     assert [entry["dimension"] for entry in result["drifted"]] == [2]
     for entry, true in zip(result["dimensions"], ks_2samp(values, old).statistic, strict=True):
         assert entry["distance"] - 1e-6 <= true <= entry["distance_at_most"] + 1e-6
+
+
+def test_timestamps_whose_quantiles_the_release_rounded(tmp_path):
+    times = 1.7e9 + np.arange(600)[:, None] / 30
+    baseline = as_released(statistics(tmp_path / "baseline", times[:300]))
+    (entry,) = compared(statistics(tmp_path / "now", times[150:]), baseline, tmp_path / "out")["drifted"]
+    assert entry["distance"] == pytest.approx(ks_2samp(times[150:, 0], times[:300, 0]).statistic, abs=0.005)
+    assert entry["outside"] == pytest.approx(np.mean(times[150:] > np.quantile(times[:300], 0.99)), abs=0.005)
 
 
 @pytest.mark.slow

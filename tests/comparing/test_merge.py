@@ -172,6 +172,12 @@ def test_inputs_that_are_no_finished_statistics(two, tmp_path, cli):
     assert "histogram.npy: it is not the file that its manifest lists" in refusal(two[1], 65)
 
 
+@pytest.mark.slow
+def test_the_component(two, tmp_path, pipeline):
+    pipeline("merge", input_uri=",".join(map(str, two)), weights="3,1", output_uri=tmp_path / "out")
+    assert data.read_json(tmp_path / "out/stats.json") == merged(two, tmp_path / "direct", weights=[3, 1])
+
+
 def test_neither_workers_nor_units_change_a_figure(two, tmp_path):
     tensormill.merge(two, tmp_path / "one", **QUIETLY)
     tensormill.merge(two, tmp_path / "two", unit_size=1, workers=2, no_report=True)

@@ -1,11 +1,13 @@
 """Finished statistics of given arrays, for the tests of `merge` and `drift`."""
 
 import contextlib
+import json
 
 import numpy as np
 import torch
 
 import tensormill
+from tensormill.storage import Digest
 from tests.support.data import read_json
 
 QUIETLY = {"workers": 1, "no_report": True}
@@ -22,6 +24,18 @@ def statistics(folder, values, **options):
         torch.save(torch.as_tensor(values), path)
     tensormill.stats(path, folder, **QUIETLY, **options)
     path.unlink()
+    return folder
+
+
+def as_released(folder):
+    """Make statistics of float64 data what release 0.1.0 wrote: no state, and quantiles rounded to float32."""
+    stats, manifest = read_json(folder / "stats.json"), read_json(folder / "manifest.json")
+    stats["quantiles"] = {level: np.float32(values).tolist() for level, values in stats["quantiles"].items()}
+    content = json.dumps(stats | {"quantiles_rounded_to_float32": True}).encode()
+    (folder / "stats.json").write_bytes(content)
+    digest = {"size": len(content), "crc32c": f"{Digest.of([content]).crc32c:08x}"}
+    manifest["outputs"] = {"stats.json": digest, "histogram.npy": manifest["outputs"]["histogram.npy"]}
+    (folder / "manifest.json").write_text(json.dumps(manifest))
     return folder
 
 

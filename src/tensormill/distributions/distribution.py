@@ -106,6 +106,8 @@ class Distribution:
         return Distribution(self.low.scaled(factor), self.high.scaled(factor))
 
     def joined(self, other: "Distribution") -> "Distribution":
+        if not self.total:
+            return other
         if self.is_exact and other.is_exact:
             return Distribution.exact(self.low.joined(other.low))
         return Distribution(self.low.joined(other.low), self.high.joined(other.high))

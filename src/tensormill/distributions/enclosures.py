@@ -85,7 +85,7 @@ def narrowest(enclosures: Sequence[Distribution]) -> Distribution:
 
 
 def _combined(sides: Sequence[Staircase], choose: np.ufunc) -> Staircase:
-    ends = np.unique(np.concatenate([side.ends for side in sides]))
+    ends = np.sort(np.concatenate([side.ends for side in sides]), kind="stable")  # This sort merges sorted runs.
     ends = ends[ends > 0]
     return Staircase.of(choose.reduce([side.at_ranks(ends - 1) for side in sides]), ends)
 

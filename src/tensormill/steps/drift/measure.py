@@ -65,7 +65,10 @@ def work(task: Task[DriftSettings, DriftPlan, Band]) -> None:
     dims = task.unit.dims
     pairs = zip(checked.distributions(dims), baseline.distributions(dims), strict=True)
     stated = baseline.quantiles(dims)
-    rows = [_measures(now, before, *_usual_range(stated, place, before)) for place, (now, before) in enumerate(pairs)]
+    rows = [
+        _measures(now, before, *_usual_range(before, stated, place, weighted=baseline.is_weighted))
+        for place, (now, before) in enumerate(pairs)
+    ]
     with task.saving() as result:
         result.put("measures", np.array(rows))
 
@@ -83,12 +86,14 @@ def _measures(now: Distribution, before: Distribution, q01: float, q99: float) -
     ]
 
 
-def _usual_range(stated: dict[float, Quantile], place: int, values: Distribution) -> tuple[float, float]:
+def _usual_range(
+    values: Distribution, stated: dict[float, Quantile], place: int, *, weighted: bool
+) -> tuple[float, float]:
     """The lowest that the baseline's q01 can be, and the highest that its q99 can be."""
+    (low, _), (_, high) = values.quantile_bounds([0.01, 0.99], weighted=weighted)
     if 0.01 in stated and 0.99 in stated:
-        return stated[0.01].low[place], stated[0.99].high[place]
-    lows, highs = values.quantile_bounds([0.01, 0.99], weighted=False)
-    return lows[0], highs[1]
+        return max(low, stated[0.01].low[place]), min(high, stated[0.99].high[place])
+    return low, high
 
 
 def dimensions(job: DriftJob) -> list[Dimension]:
