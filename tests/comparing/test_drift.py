@@ -1,10 +1,14 @@
+import json
+
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from scipy.stats import ks_2samp
 
 import tensormill
 from tests.support import data
-from tests.support.finished import as_released, compared, merged, statistics
+from tests.support.finished import QUIETLY, as_released, compared, merged, statistics
 
 RELEASED = data.REPOSITORY / "tests/release/0.1.0/stored"
 
@@ -104,6 +108,36 @@ def test_another_width_fails_and_replaces_an_earlier_pass(baseline, tmp_path):
     with pytest.raises(tensormill.DataError, match="is 4 dimensions, but 3 in the baseline"):
         tensormill.drift(tmp_path / "now", tmp_path / "out", baseline=baseline)
     assert not data.read_json(tmp_path / "out/drift.json")["ok"]
+
+
+def robot_statistics(folder, values, names):
+    root = folder.with_name(f"{folder.name}-episodes")
+    for part in ("meta", "data/chunk-000"):
+        (root / part).mkdir(parents=True)
+    features = {"action": {"dtype": "float32", "shape": [len(names)], "names": names}}
+    (root / "meta/info.json").write_text(json.dumps({"codebase_version": "v2.1", "features": features}))
+    pq.write_table(pa.table({"action": list(values)}), root / "data/chunk-000/episode_000000.parquet")
+    return tensormill.stats(root, folder, **QUIETLY)
+
+
+def test_the_names_of_dimensions(tmp_path):
+    first = robot_statistics(tmp_path / "first", normal(0), ["elbow", "wrist", "gripper"])
+    assert merged([statistics(tmp_path / "bare", normal(1)), first], tmp_path / "baseline")["names"][1] == "wrist"
+    moved = robot_statistics(tmp_path / "moved", normal(2) + np.float32([0, 2, 0]), ["elbow", "wrist", "hand"])
+    result = compared(moved, tmp_path / "baseline", tmp_path / "out")
+    assert [(entry["feature"], entry["name"]) for entry in result["drifted"]] == [("action", "wrist")]
+    assert "dimension 2 is 'hand' here, and 'gripper' there" in result["warnings"][0]
+    swapped = robot_statistics(tmp_path / "swapped", normal(2), ["wrist", "elbow", "gripper"])
+    assert "in another order" in compared(swapped, first, tmp_path / "out")["mismatches"][0]
+    with pytest.raises(tensormill.DataError, match="in another order"):
+        merged([first, swapped], tmp_path / "merged")
+
+
+def test_features_that_were_renamed_on_one_side(tmp_path):
+    baseline = statistics(tmp_path / "baseline", {"qpos": normal(0), "action": normal(1, dims=2)}, name="state,actions")
+    now = statistics(tmp_path / "now", {"action": normal(2, dims=2), "qpos": normal(3)})
+    result = compared(now, baseline, tmp_path / "out")
+    assert (result["ok"], result["warnings"], len(result["dimensions"])) == (True, [], 5)
 
 
 def test_features_on_one_side_only(tmp_path):

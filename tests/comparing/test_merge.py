@@ -173,9 +173,21 @@ def test_inputs_that_are_no_finished_statistics(two, tmp_path, cli):
 
 
 @pytest.mark.slow
-def test_the_component(two, tmp_path, pipeline):
-    pipeline("merge", input_uri=",".join(map(str, two)), weights="3,1", output_uri=tmp_path / "out")
-    assert data.read_json(tmp_path / "out/stats.json") == merged(two, tmp_path / "direct", weights=[3, 1])
+@pytest.mark.filterwarnings("ignore")
+def test_the_components_pass_a_merged_result_on(two, tmp_path):
+    from kfp import dsl, local
+
+    from tensormill import components
+
+    @dsl.pipeline
+    def chain(sources: str, baseline: str, out: str):
+        merging = components.merge(input_uri=sources, weights="3,1", output_uri="", workers=1)
+        components.drift(input_dataset=merging.outputs["output_dataset"], baseline=baseline, output_uri=out, workers=1)
+
+    merged(two, tmp_path / "direct", weights=[3, 1])
+    local.init(local.SubprocessRunner(use_venv=False), pipeline_root=str(tmp_path / "kfp"))
+    chain(sources=",".join(map(str, two)), baseline=str(tmp_path / "direct"), out=str(tmp_path / "out"))
+    assert [entry["shift"] for entry in data.read_json(tmp_path / "out/drift.json")["dimensions"]] == [0, 0, 0]
 
 
 def test_neither_workers_nor_units_change_a_figure(two, tmp_path):

@@ -27,7 +27,14 @@ tolerations: [{key: spot, operator: Equal, value: true, effect: NoSchedule}]
 resources: {cpu: 500m, memory: 6Gi}
 parallelism: 7
 """
-FUNCTIONS = {"statistics": "stats", "pooling": "pool", "sharding": "shard", "validation": "validate", "packing": "pack"}
+FUNCTIONS = {
+    "drift": "drift",
+    "statistics": "stats",
+    "pooling": "pool",
+    "sharding": "shard",
+    "validation": "validate",
+    "packing": "pack",
+}
 
 
 def committed(name):
@@ -82,6 +89,7 @@ def test_every_form_of_a_step_has_the_same_options_and_defaults(name):
         "input_uri": "/in",
         "output_uri": "/out",
         "shards": 1,
+        "baseline": "/baseline",
     }
     function = inspect.signature(getattr(tensormill, FUNCTIONS[name])).parameters
     assert set(function) == {*kind.model_fields, "workers"}
