@@ -14,6 +14,7 @@ USUAL = (
     "scale:rerun",
     "scale:work",
     "scale:model",
+    "drift",
     "tables",
     "tables:memory",
     "gcs",
