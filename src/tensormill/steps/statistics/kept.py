@@ -4,8 +4,11 @@ from collections.abc import Iterator
 
 from tensormill.files.dtypes import Array
 from tensormill.steps.statistics.plan import StatsTask
+from tensormill.storage.base import WHOLE_FILE_BYTES
 
-_MOST_BYTES = 384 << 20
+_MOST_BYTES = 512 << 20
+_DECODING_BYTES = 128 << 20
+"""What is left free of that for the reader of a large file."""
 _MOST_DIMS = 256
 """Wider data needs the memory for its tables."""
 
@@ -20,6 +23,8 @@ class Keeper:
             _rows.clear()
         self._parts: list[tuple[int, Array]] = []
         self._room = _MOST_BYTES - sum(part.nbytes for parts in _rows.values() for _, part in parts)
+        if any(entry.size > WHOLE_FILE_BYTES for entry in task.unit.files):
+            self._room -= _DECODING_BYTES
         dims = sum(feature.dims for feature in plan.selection.features)
         if not task.one_machine or not plan.seems_wide or dims > _MOST_DIMS:
             self.give_up()
