@@ -109,6 +109,7 @@ SEEDS = {
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("kind", SEEDS)
 def test_fuzzed_tensor_files(kind):
+    read_everything(SEEDS[kind])
     assert refusals(read_everything, mutations(SEEDS[kind])) > ROUNDS / 4
 
 
