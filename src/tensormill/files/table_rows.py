@@ -107,7 +107,7 @@ def _first_of_another_size(offsets: Array, size: int) -> int | None:
 @lru_cache(maxsize=64)
 def _even_offsets(dtype: DType, size: int) -> bytes:
     """Those of the first few thousand lists, if all have one size."""
-    return np.arange(0, min(4096 * size, 1 << 31), max(1, size), dtype).tobytes()
+    return np.arange(0, min(4096 * size, 1 << 31), max(1, size), dtype=dtype).tobytes()
 
 
 def _irregular(uri: str, leaf: Leaf, held: str, remedy: str, code: Code) -> IrregularError:
