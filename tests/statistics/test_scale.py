@@ -60,6 +60,18 @@ def test_reads_of_a_large_file_too_wide_for_the_tables(
     assert bytes_read[str(path)] / path.stat().st_size == pytest.approx(reads, abs=0.2)
 
 
+@pytest.mark.parametrize("unit_size", [3000, 1 << 30])
+def test_a_packs_checksums_cost_no_read_of_their_own(tmp_path, monkeypatch, bytes_read, unit_size):
+    pack = Path(tensormill.pack(data.class_folders(tmp_path / "raw"), tmp_path / "pack", workers=1, no_report=True))
+    shard, digest, digested = next(pack.glob("shard_*")), LocalStore.digest, []
+    monkeypatch.setattr(LocalStore, "digest", lambda store, uri: digested.append(uri) or digest(store, uri))
+    tensormill.stats(pack, tmp_path / "out", unit_size=unit_size, **QUICK)
+    assert str(shard) not in digested
+    data.flip_byte(shard, shard.stat().st_size - 9)
+    with pytest.raises(DataError, match="its checksum is not the one in the manifest"):
+        tensormill.stats(pack, tmp_path / "again", unit_size=unit_size, **QUICK)
+
+
 @pytest.mark.parametrize("unit_size", [30_000, 1 << 30])
 @pytest.mark.parametrize("dtype", [np.float16, np.float32])
 def test_a_large_file_that_fails_its_checksum_late_is_left_out_whole(tmp_path, bytes_read, unit_size, dtype):

@@ -6,7 +6,7 @@ A shard holds its samples end to end, and a sample is the bytes of its fields, i
 import dataclasses
 import json
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -75,7 +75,7 @@ class Shard:
         if not as_listed or not isinstance(stored, Tensor):
             found, listed = f"{dtypes.name_of(stored.dtype)} {list(stored.shape)}", f"{self.dtype} {list(self.shape)}"
             raise BadFileError(entry.uri, f"it holds {found}, but its manifest lists {listed}.", "wrong-shape")
-        check = partial(written.check_digest, entry, self.digest)
+        check = written.DigestCheck(entry, self.digest)
         return dataclasses.replace(stored, stored_dtype=dtype, check_crc=check)
 
     def check(self, entry: Entry) -> None:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 
@@ -71,7 +71,7 @@ class RecordShard:
                     found.append((name, Tensor(source, offset, dtype, shape, c_strides(shape))))
                 offset += math.prod(shape) * dtype.itemsize
         if found:
-            found[0][1].check_crc = partial(written.check_digest, entry, self.digest)
+            found[0][1].check_crc = written.DigestCheck(entry, self.digest)
         return found
 
     @property

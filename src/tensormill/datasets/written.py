@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from tensormill import storage
 from tensormill.errors import BadFileError
-from tensormill.files import limits, manifest
+from tensormill.files import checksums, limits, manifest
 from tensormill.files.manifest import LEDGER, PRIVATE, Manifest
 from tensormill.storage import Digest, Entry
 
@@ -132,6 +132,21 @@ def check_digest(entry: Entry, digest: Digest) -> None:
     check_size(entry, digest)
     if storage.at(entry.uri).digest(entry.uri) != digest:
         raise wrong_checksum(entry.uri)
+
+
+@dataclass
+class DigestCheck(checksums.Check):
+    entry: Entry
+    digest: Digest
+
+    def __call__(self) -> None:
+        check_digest(self.entry, self.digest)
+
+    def progress(self) -> checksums.Progress | None:
+        if storage.at(self.entry.uri).high_latency:  # A bucket keeps each object's checksum.
+            return None
+        reason = wrong_checksum(self.entry.uri).reason
+        return checksums.Progress(0, self.digest.size, self.digest.crc32c, reason, is_crc32c=True)
 
 
 def check_size(entry: Entry, digest: Digest) -> None:

@@ -1,4 +1,4 @@
-"""Checks a large zip member's CRC from the reads that are made of it anyway, in any order and by several workers.
+"""Checks the CRC of a large file or zip member from the reads that are made anyway, in any order, by several workers.
 
 A CRC is linear. So each read adds a share that depends only on where it ends, and two reads of a byte cancel out.
 """
@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from zlib_ng import zlib_ng
 
-from tensormill.storage import Source
+from tensormill.storage import Digest, Source
 
 
 @dataclass
@@ -20,6 +20,8 @@ class Progress:
     expected: int
     reason: str
     """What to say if the CRC is another."""
+    is_crc32c: bool = False
+    """As in a manifest. A zip has the plain CRC-32."""
     crc: int = 0
     edges: list[int] = field(default_factory=list)
     """Where the stretches start and end that have been read an odd number of times."""
@@ -29,7 +31,10 @@ class Progress:
         self.edges = sorted({*self.edges} ^ {*other.edges})
 
     def share(self, offset: int, data: memoryview) -> int:
-        return zlib_ng.crc32_combine(zlib_ng.crc32(data), 0, self.end - offset - len(data))
+        after = self.end - offset - len(data)
+        if self.is_crc32c:
+            return Digest.of([bytes(data)]).then(Digest(after, 0)).crc32c
+        return zlib_ng.crc32_combine(zlib_ng.crc32(data), 0, after)
 
     def is_sound(self, source: Source) -> bool:
         """It reads what is still lacking."""
@@ -39,6 +44,19 @@ class Progress:
                 crc ^= self.share(offset, chunk)
                 offset += len(chunk)
         return crc == self.expected
+
+
+class Check:
+    """Call it to check a CRC at once, or follow the reads with its `progress`."""
+
+    __slots__ = ()
+
+    def __call__(self) -> None:
+        raise NotImplementedError
+
+    def progress(self) -> Progress | None:
+        """None where checking at once reads nothing."""
+        raise NotImplementedError
 
 
 class Watched(Source):

@@ -13,7 +13,7 @@ from zlib_ng import zlib_ng
 
 from tensormill import storage
 from tensormill.errors import BadFileError
-from tensormill.files import limits
+from tensormill.files import checksums, limits
 from tensormill.files.checksums import Progress
 from tensormill.storage import MemorySource, Source
 
@@ -162,9 +162,7 @@ class Archive:
 
 
 @dataclass(slots=True)
-class Check:
-    """Call it to check a member's CRC, or follow the reads of the member with its `progress`."""
-
+class Check(checksums.Check):
     archive: Archive
     member: Member
     place: tuple[Source, int, int]

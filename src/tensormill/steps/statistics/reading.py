@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from tensormill.datasets.fields import Named
 from tensormill.datasets.rows import Rows
 from tensormill.datasets.selection import Location, Opened
+from tensormill.datasets.written import DigestCheck
 from tensormill.errors import BadFileError, raise_all
-from tensormill.files import zips
-from tensormill.files.checksums import Progress, Watched
+from tensormill.files.checksums import Check, Progress, Watched
 from tensormill.files.dtypes import Array
 from tensormill.files.lazy import BLOCK_BYTES
 from tensormill.files.tensor import Tensor
@@ -52,6 +52,7 @@ def read(task: StatsTask, take: Take, keeper: Keeper, known_bad: Collection[str]
     """Small files are checked before they are taken, and large ones as they are taken, so that each is read once."""
     selection, span = task.job.plan.selection, task.unit.span
     skip = task.job.settings.on_bad == "skip"
+    speaks_for_files = span is None or span.part == 0  # Of a large file's units, the first counts it.
     found = Read([0] * len(selection.features))
     locations: dict[str, Location] = {}
     problems: list[BadFileError] = []
@@ -67,7 +68,7 @@ def read(task: StatsTask, take: Take, keeper: Keeper, known_bad: Collection[str]
         else:
             is_begun = False
             try:
-                watched = _check_or_watch(item)
+                watched = _check_or_watch(item, speaks_for_file=speaks_for_files)
                 if problems and not skip:
                     continue
                 if location := item.locations():
@@ -81,7 +82,7 @@ def read(task: StatsTask, take: Take, keeper: Keeper, known_bad: Collection[str]
                     spoilt[error.file] = error.reason
                 continue
             found.named = found.named or item.named
-            if span is None or span.part == 0:
+            if speaks_for_files:
                 for feature in {rows.feature for rows in item.rows}:
                     found.files[feature] += 1
     if not skip:
@@ -96,16 +97,17 @@ def parts(task: StatsTask, rows: Rows) -> Iterable[Array]:
     return rows.parts(min(BLOCK_BYTES, task.job.settings.unit_size), task.unit.span)
 
 
-def _check_or_watch(file: Opened) -> dict[int, Watched]:
+def _check_or_watch(file: Opened, *, speaks_for_file: bool) -> dict[int, Watched]:
     """Check the arrays for which that costs no further read. The others' sources are returned, by position."""
     watched: dict[int, Watched] = {}
     by_member: dict[int, Watched] = {}
-    large = None if isinstance(file.source, MemorySource) else file.source
+    is_in_memory = isinstance(file.source, MemorySource)
     for position, (_, array, _) in enumerate(file.rows):
-        if isinstance(array, Tensor) and array.source is large and isinstance(array.check_crc, zips.Check):
-            progress = array.check_crc.progress()
-            watched[position] = by_member.setdefault(progress.start, Watched(array.source, progress))
-        elif not array.read_verifies or array.nbytes <= BLOCK_BYTES:
+        check = array.check_crc if isinstance(array, Tensor) and array.source is file.source else None
+        would_read = isinstance(check, DigestCheck) or not is_in_memory
+        if would_read and file.source and isinstance(check, Check) and (progress := check.progress()):
+            watched[position] = by_member.setdefault(progress.start, Watched(file.source, progress))
+        elif speaks_for_file and (not array.read_verifies or array.nbytes <= BLOCK_BYTES):
             array.verify()
     return watched
 
