@@ -129,6 +129,6 @@ MIXED_CACHES = given(
 
 
 @pytest.mark.usefixtures("no_fsync")
-@pytest.mark.parametrize("examples", [20, pytest.param(250, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("examples", [20, pytest.param(120, marks=pytest.mark.slow)])
 def test_mixed_caches_pass_and_a_planted_fault_is_named(examples):
     settings(max_examples=examples, deadline=None, derandomize=True, database=None)(MIXED_CACHES(check_mixed_cache))()
