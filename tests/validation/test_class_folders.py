@@ -54,12 +54,21 @@ def test_which_folders_are_classes(tmp_path, split, files, layout):
         filled("ant bee") | {"spare.npy": draw(4, 4, 4)},
         filled("ant bee") | {"bee/deeper/0.npy": draw(4, 4, 4)},
         filled("ant bee") | {"bee/0.npy": draw(4, 2, 8)},
+        filled("latents cond"),
+        {f"{name}/{n}.npz": {"z": draw(4, 4, 4), "t5": draw(7, 3)} for name in ("laion", "coyo") for n in range(3)},
         filled("a3 f0", "{folder}9c{index}.npy"),
         {f"{name}/{n}.npz": {"x": draw(4), "label": np.int64(n % 2)} for name in ("ann", "bob") for n in range(4)},
     ],
 )
 def test_without_a_split_it_takes_more(tmp_path, files):
     assert layouts.detect(str(write(tmp_path, files))) == "tensors"
+
+
+def test_the_classes_of_a_split_may_be_named_like_features(tmp_path):
+    write(tmp_path / "topics/train", filled("audio video", "{folder[0]}{index}.npy"))
+    write(tmp_path / "features/train", filled("audio video", "{index}-{folder}.npy"))
+    assert layouts.detect(str(tmp_path / "topics")) == "classes"
+    assert layouts.detect(str(tmp_path / "features")) == "tensors"
 
 
 @pytest.mark.parametrize("split", ["", "train/"])

@@ -20,6 +20,7 @@ _OPENED_BYTES = 48 << 20
 """Opening a compressed file reads all of it, so fewer large files are looked at."""
 _LAST_NUMBER = re.compile(r"([0-9]{1,18})[^0-9]*$")
 _REPEATS = re.compile(r"[0-9]{1,3}_[^0-9].*")
+_NAMED_FOR_CONTENT = "they are named after what their files hold"
 
 Folders = Mapping[str, Sequence[Entry]]
 
@@ -30,6 +31,7 @@ class _Seen(NamedTuple):
     shape: Shape
     label: int | float | None
     has_sizes: bool
+    has_prompt: bool
 
 
 def why_not_classes(folder: str, entries: Sequence[Entry], *, in_split: bool, any_shape: bool = False) -> str | None:
@@ -48,7 +50,7 @@ def why_not_classes(folder: str, entries: Sequence[Entry], *, in_split: bool, an
             return "some files lie in no subfolder"
     if not folders:
         return "no files lie in subfolders"
-    reason = _by_names(folders) or (None if in_split else _by_names_without_split(folders))
+    reason = _by_names(folders, in_split) or (None if in_split else _by_names_without_split(folders))
     if reason and not in_split:
         return reason
     seen = _survey(folders, stop_at_latent=in_split)
@@ -61,17 +63,29 @@ def why_not_classes(folder: str, entries: Sequence[Entry], *, in_split: bool, an
     return reason or _by_content(seen, in_split) or (None if in_split else _by_labels(seen))
 
 
-def _by_names(folders: Folders) -> str | None:
+def _by_names(folders: Folders, in_split: bool) -> str | None:
     if all(map(words.names_a_block, folders)) or _are_numbered_blocks(folders):
         return "they are numbered blocks of files"
     if all(map(words.names_a_size, folders)):
         return "they are named after sizes or aspect ratios"
     roles = [name for name in folders if words.names_a_role(name)]
-    if 3 * len(roles) >= 2 * len(folders) and not all(words.of(name)[0] in ("class", "label", "id") for name in roles):
-        return "they are named after what their files hold"
+    are_numbered_classes = all(words.of(name)[0] in ("class", "label", "id") for name in roles)
+    if 3 * len(roles) >= 2 * len(folders) and not are_numbered_classes and not (in_split and _may_be_topics(folders)):
+        return _NAMED_FOR_CONTENT
     if len(folders) == 2 and any(words.of(name)[-1:] == ("labels",) for name in folders):
         return "one of them holds the labels"
     return None
+
+
+def _may_be_topics(folders: Folders) -> bool:
+    """`audio` and `video` are fair names for classes, unless their files pair up as those of one sample would."""
+    if any(len(words.of(name)) > 1 or words.names_a_latent(name) or words.names_a_label(name) for name in folders):
+        return False
+    stems = [
+        {storage.basename(entry.uri).partition(".")[0].replace(name, "") for entry in entries}
+        for name, entries in folders.items()
+    ]
+    return not set.intersection(*stems)
 
 
 def _by_names_without_split(folders: Folders) -> str | None:
@@ -79,6 +93,8 @@ def _by_names_without_split(folders: Folders) -> str | None:
         return "there is only one"
     if any(map(names.is_split, folders)) and len(folders) <= 8:
         return "they are splits"
+    if any(map(words.names_a_latent, folders)) and len(folders) <= 3:
+        return _NAMED_FOR_CONTENT
     if _begin_with_repeats(folders):
         return "their names begin with a number of repeats"
     if all(_is_cut_from_key(name, entries[0]) for name, entries in folders.items()):
@@ -155,9 +171,9 @@ def _look_at(item: tuple[str, Entry]) -> _Seen:
     signature = signatures.of(file)
     main = signatures.main_of(signature)
     is_bucketed = any(signatures.has_size(header.name) or header.counts_rows for header in signature)
-    return _Seen(
-        folder, signatures.outline_of(signature), main.shape if main else (), classes.label_of(file), is_bucketed
-    )
+    has_prompt = any(header.shape and header != main and words.names_a_prompt(header.name) for header in signature)
+    outline, shape = signatures.outline_of(signature), main.shape if main else ()
+    return _Seen(folder, outline, shape, classes.label_of(file), is_bucketed, has_prompt)
 
 
 def _by_content(seen: Sequence[_Seen], in_split: bool) -> str | None:
@@ -165,6 +181,8 @@ def _by_content(seen: Sequence[_Seen], in_split: bool) -> str | None:
         return None if in_split else "none of the files that were tried could be opened"
     if not is_rare(sum(each.has_sizes for each in seen), len(seen)):
         return "the files are tables, or their fields are named after sizes"
+    if not in_split and all(each.has_prompt and each.label is None for each in seen):
+        return "each file holds its own prompt"
     sorts = [(each.outline.main, each.outline.rank, signatures.is_float(each.outline.dtype)) for each in seen]
     usual_sort, count = Counter(sorts).most_common(1)[0]
     if not is_rare(len(seen) - count, len(seen)):

@@ -24,6 +24,7 @@ _CONTENTS = _vocabulary(
     "depth flow rgb pose joint vec action obs observation query doc passage input output clip dino bert hubert "
     "plain original flip flipped"
 )
+_PROMPTS = _vocabulary("text txt caption prompt")
 _BLOCKS = _vocabulary(
     "shard chunk part batch block buffer rank split fold worker job run gpu device dev node file "
     "episode ep traj trajectory demo seq sequence bucket group"
@@ -62,6 +63,10 @@ def names_a_summary(name: str) -> bool:
 def names_a_role(name: str) -> bool:
     """Whether it says what sort of array this is, unlike the name of a class or a speaker."""
     return names_a_latent(name) or names_a_label(name) or names_a_summary(name) or not _CONTENTS.isdisjoint(of(name))
+
+
+def names_a_prompt(name: str) -> bool:
+    return not _PROMPTS.isdisjoint(of(name)) or "t5" in name.lower()
 
 
 def names_a_shard(name: str) -> bool:
