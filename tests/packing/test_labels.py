@@ -173,3 +173,23 @@ def test_one_array_of_labels_for_one_array_of_samples(tmp_path):
     np.save(root / "features.npy", np.arange(8.0).reshape(4, 2))
     np.save(root / "y.npy", LABELS)
     assert pack(root, "train", labels="y.npy", batched=True, unit_size=100).targets == LABELS
+
+
+def test_splits_share_a_tables_numbering_but_never_its_labels(tmp_path):
+    for name in ("train/0", "train/1", "val/0"):
+        (tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
+        np.save(tmp_path / f"in/{name}.npy", np.ones((2, 2)))
+    (table := tmp_path / "l.csv").write_text("train/0.npy,cat\ntrain/1.npy,owl\n")
+    with pytest.raises(DataError, match=r"val/0.npy: .* has no label"):
+        pack(tmp_path / "in", "val", labels=table)
+    table.write_text(table.read_text() + "val/0.npy,owl\n")
+    dataset = pack(tmp_path / "in", "val", labels=table)
+    assert (dataset.classes, dataset.targets) == (["cat", "owl"], [1])
+
+
+def test_a_dataset_json_in_each_subfolder(tmp_path):
+    for name, label in (("ant", 5), ("bee", 3)):
+        (tmp_path / "in" / name).mkdir(parents=True)
+        np.save(tmp_path / f"in/{name}/0.npy", np.ones((2, 2)))
+        (tmp_path / f"in/{name}/dataset.json").write_text(json.dumps({"labels": [["0.npy", label]]}))
+    assert pack(tmp_path / "in", "train").targets == [5, 3]

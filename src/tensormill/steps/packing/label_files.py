@@ -5,9 +5,11 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from tensormill import storage
+from tensormill.datasets import names
 from tensormill.errors import BadFileError, UsageError
 from tensormill.files.opening import EXTENSIONS
 from tensormill.steps.packing.model import Label
@@ -161,12 +163,22 @@ def look_up(table: dict[str, Label], uris: Sequence[str]) -> tuple[list[Label | 
 
 
 def _fitting_paths(table: dict[str, Label], uris: Sequence[str], spell: Callable[[str], str]) -> list[str | None]:
-    """Two paths that are spelled alike fit no file."""
+    """Two paths that are spelled alike fit no file, and nor does a path in another split than the files'."""
+    splits = _splits_in(storage.parent(uris[0]))
     spelled: dict[str, str | None] = {}
     for path in table:
+        theirs = _splits_in(path.rpartition("/")[0])
+        if spell in (_folder_and_stem, _last_stem) and splits and theirs and theirs[-1] != splits[-1]:
+            continue
         spelling = spell(path)
         spelled[spelling] = None if spelling in spelled else path
     return [_longest_ending(spell(uri), spelled) for uri in uris]
+
+
+@lru_cache(maxsize=64)
+def _splits_in(folder: str) -> list[str]:
+    """Among its last three names. Further up, a name such as /dev says nothing about the data."""
+    return list(filter(names.is_split, folder.split("/")[-3:]))
 
 
 def _longest_ending(uri: str, spelled: dict[str, str | None]) -> str | None:

@@ -11,10 +11,9 @@ from tensormill.files.container import listed
 from tensormill.steps.packing import label_files, pairing
 from tensormill.steps.packing.model import Label
 from tensormill.steps.packing.settings import FOLDERS, NONE, PackSettings
-from tensormill.steps.packing.source import Source
+from tensormill.steps.packing.source import DATASET_JSON, Source
 from tensormill.storage import Entry
 
-_DATASET_JSON = "dataset.json"
 OVERRIDE = "--labels chooses others, or none."
 
 
@@ -75,7 +74,13 @@ def from_files(origin: str, files: Sequence[Entry], candidates: Sequence[Entry])
 def _from_table(uri: str, table: dict[str, Label], files: Sequence[Entry]) -> Labels:
     values, unused = label_files.look_up(table, [entry.uri for entry in files])
     _refuse_gaps(uri, files, values)
-    return Labels(uri, values, warnings=_unused(uri, unused))
+    found = Labels(uri, values, warnings=_unused(uri, unused))
+    if any(isinstance(label, str) for label in table.values()):
+        # From the whole table, so that a split that lacks a class has the other splits' targets.
+        found.classes = sorted(set(map(str, table.values())))
+        targets = {name: target for target, name in enumerate(found.classes)}
+        found.values = [targets[str(label)] for label in values]
+    return found
 
 
 def _refuse_gaps(origin: str, files: Sequence[Entry], found: Sequence[object]) -> None:
@@ -105,7 +110,7 @@ def by_default(settings: PackSettings, source: Source, files: Sequence[Entry]) -
         if not source.split:
             raise
         problem = str(error).partition("\n")[0]
-        folders.warnings.append(f"The class folders give the labels, since {_DATASET_JSON} cannot: {problem}")
+        folders.warnings.append(f"The class folders give the labels, since {DATASET_JSON} cannot: {problem}")
         return folders
     if found and source.split and _agree(found, folders):
         return folders
@@ -119,21 +124,28 @@ def _from_dataset_json(settings: PackSettings, source: Source, files: Sequence[E
     """The nearest one above all the files, within the input. One above the split may be another split's."""
     folder = pairing.shared_folder(files)
     while storage.is_within(folder, min(source.folder, settings.input, key=len)):
-        uri = f"{folder}/{_DATASET_JSON}"
+        uri = f"{folder}/{DATASET_JSON}"
         table = label_files.read_dataset_json(uri) if storage.at(uri).stat(uri) else None
         if table and not storage.is_within(folder, source.folder):
-            table = {path: label for path, label in table.items() if path.startswith(f"{settings.split}/")}
+            table = table if any(path.startswith(f"{settings.split}/") for path in table) else None
         if table:
             return _from_table(uri, table, files)
         if not folder:
             break
         folder = folder.rpartition("/")[0]
-    return None
+    joined = {
+        f"{source.path_of(storage.parent(uri))}/{path}": label
+        for uri in source.label_files
+        for path, label in (label_files.read_dataset_json(uri) or {}).items()
+    }
+    return _from_table(f"each subfolder's {DATASET_JSON}", joined, files) if joined else None
 
 
 def _agree(found: Labels, folders: Labels) -> bool:
     assert found.values and folders.values and folders.classes  # noqa: PT018
     pairs = zip(found.values, folders.values, strict=True)
+    if found.classes:
+        return all(found.classes[int(ours or 0)] == folders.classes[int(theirs or 0)] for ours, theirs in pairs)
     return all(label in (target, folders.classes[int(target or 0)]) for label, target in pairs)
 
 

@@ -12,6 +12,7 @@ from tensormill.files.container import listed
 from tensormill.steps.packing.settings import FOLDERS, NONE, TRAIN, PackSettings
 from tensormill.storage import Entry
 
+DATASET_JSON = "dataset.json"
 _NAMED = 5
 
 
@@ -24,6 +25,8 @@ class Source:
     """If the subfolders are classes."""
     not_classes: str | None = None
     """If there are subfolders, why they are none."""
+    label_files: list[str] = field(default_factory=list)
+    """Each dataset.json in a subfolder."""
     guesses: list[str] = field(default_factory=list)
     """For the summary. Each names the option that overrides it."""
     warnings: list[str] = field(default_factory=list)
@@ -90,6 +93,8 @@ def _listed(settings: PackSettings, split: str) -> Source:
             raise UsageError(f"{folder}: there is nothing left to read. {' '.join(exclusions)}")
         raise inputs.nothing_to_read(tree, settings.pattern, omitted)
     source = Source(folder, list(files), omitted)
+    uris = (entry.uri for entry in tree.entries)
+    source.label_files = [uri for uri in uris if source.path_of(uri).endswith(f"/{DATASET_JSON}")]
     if settings.pattern is None:
         _leave_out_metadata(source)
     subfolders = {entry.uri[: entry.uri.find("/", len(folder) + 1) + 1] for entry in source.files} - {""}
