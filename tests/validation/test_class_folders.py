@@ -109,3 +109,13 @@ def test_exclusions_and_side_files_in_class_folders(tmp_path, validate):
     files = filled("train/ant train/bee train/old") | {"train/bee/names.pkl": ["a"], "train/old/0.npy": b""}
     found = validate(write(tmp_path / "in", files), "--exclude", "old")
     assert (found["files"], named(found, tmp_path / "in")) == (6, [("stray-file", "train/bee/names.pkl")])
+
+
+def test_files_directly_in_a_split_are_read_when_they_outnumber_those_in_its_subfolders(tmp_path, validate):
+    files = {f"training/step_{index}.npy": draw(4, 4, 4) for index in range(6)}
+    files["training/step_3.npy"][0, 0, 0] = np.nan
+    write(tmp_path / "in", files | {"training/notes/sentences.npy": draw(2, 9)})
+    validate(tmp_path / "in", expect=65)
+    assert "step_3.npy" in (tmp_path / "out/validation.json").read_text()
+    write(tmp_path / "classes/train", filled("ant bee") | {"left_over.npy": draw(4, 4, 4)})
+    assert layouts.detect(str(tmp_path / "classes")) == "classes"

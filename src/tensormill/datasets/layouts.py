@@ -96,8 +96,19 @@ def _holds_classes(root: str, folders: Sequence[str], splits: Sequence[str], cho
                 return True
             samples += found
         if samples:
+            if _lie_directly_in(split, choice._replace(base=root), len(samples)):
+                return False
             return not lookalikes.why_not_classes(split, samples, in_split=True)
     return False
+
+
+def _lie_directly_in(split: str, choice: Choice, in_subfolders: int) -> bool:
+    """Whether most samples do, beside a few subfolders of extras. As class folders, they would all go unread."""
+    top = Top(split)
+    files = top.sift(choice.pattern, choice.base, choice.exclude)[0]
+    extras = listing.side_files(files)
+    own = sum(entry.uri not in extras and not names.is_summary(entry.uri) for entry in files)
+    return len(top.folders) <= _LOOKED_AT and own > max(in_subfolders, 2)
 
 
 def _may_hold_classes(root: str, folders: Sequence[str], splits: Sequence[str], choice: Choice) -> bool:
