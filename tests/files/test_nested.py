@@ -150,3 +150,15 @@ def test_limits(monkeypatch):
     for cause, content in causes.items():
         with pytest.raises(DataError, match=cause):
             read(content)
+
+
+@pytest.mark.parametrize("form", ["pt", "legacy"])
+def test_a_list_of_episodes_of_different_lengths_gives_all_their_rows(form):
+    parts = [torch.from_numpy(X[start:stop]) for start, stop in ((0, 9), (9, 9), (9, 40), (40, 100))]
+    episodes = [{"actions": part, "rewards": part[:, 0].tolist(), "goal": part.new_ones(3)} for part in parts]
+    fields = opened(SAVERS[form](episodes)).fields()
+    assert (fields["actions"].shape, fields["goal"].shape) == ((100, 6), (4, 3))
+    assert np.array_equal(fields["actions"].read(), X)
+    assert np.array_equal(fields["actions"].read(((5, 45), (2, 4))), X[5:45, 2:4])
+    rewards = opened(SAVERS[form](episodes[2:])).fields()["rewards"]
+    assert rewards.read(((30, 33),)).tolist() == X[39:42, 0].tolist()

@@ -138,8 +138,9 @@ class _Walk:
             for path, entry in row.items():
                 columns.setdefault(path, {})[number] = entry.array if isinstance(entry, Numbers) else entry
         found: list[tuple[str, Any]] = []
+        of_episodes = any(map(stacked.holds_episodes, columns.values()))
         for path, cells in columns.items():
-            column = stacked.column(cells, len(rows))
+            column = stacked.column(cells, len(rows), of_episodes=of_episodes)
             if isinstance(column, Unread) and column.holds_numbers:
                 parts = {f"{number}/{path}": _as_array(cell) for number, cell in cells.items() if _has_numbers(cell)}
                 names = (name for name, part in parts.items() if not isinstance(part, Unread))

@@ -8,7 +8,7 @@ import numpy as np
 from tensormill.files import limits
 from tensormill.files.container import TensorFile
 from tensormill.files.nested import Entries, Numbers
-from tensormill.files.stacked import Stack, Stacked
+from tensormill.files.stacked import Joined, Stack, Stacked
 from tensormill.files.tensor import Tensor
 from tensormill.storage import Source
 
@@ -33,8 +33,8 @@ class NestedFile(TensorFile):
         if isinstance(value, np.ndarray):
             return Tensor.of(self.uri, value)
         if isinstance(value, Stack):
-            size = len(value.items) * math.prod(filter(None, value.item_shape)) * value.dtype.itemsize
+            size = value.rows * math.prod(filter(None, value.item_shape)) * value.dtype.itemsize
             limits.check_inflation(self.uri, self._source.size, size)
             items = [item if isinstance(item, np.ndarray) else self._open(key, item) for item in value.items]
-            return Stacked(self.uri, value, items)
+            return Stacked(self.uri, value, items) if value.lengths is None else Joined(self.uri, value, items)
         return value

@@ -57,7 +57,7 @@ def _is_data(entry: Any) -> bool:
     if isinstance(entry, nested.Numbers):
         return entry.array.dtype.kind == "f"
     if isinstance(entry, Stack):
-        return entry.dtype.kind == "f" or bool(entry.item_shape)
+        return entry.dtype.kind == "f" or bool(entry.item_shape or entry.lengths)
     return nested.is_saved_array(entry) and bool(entry.shape)
 
 
