@@ -173,3 +173,17 @@ def test_the_pipeline_fails_in_its_gate(baseline, tmp_path, pipeline, fan_out):
     assert "drifted in 3 of 3 dimensions" in pipeline("drift", expect=65, fan_out=fan_out, **parameters).err
     assert (tmp_path / "out/report.html").exists()
     assert data.read_json(tmp_path / "out/drift.json") == compared(now, baseline, tmp_path / "direct")
+
+
+def test_the_numbers_of_new_rows_and_episodes_are_no_drift(tmp_path):
+    def columns(start):
+        rows = np.arange(start, start + 2000)[:, None]
+        return {"action": normal(start), "index": rows, "episode_index": rows // 100}
+
+    before, now = (statistics(tmp_path / str(start), columns(start)) for start in (0, 2000))
+    result = compared(now, before, tmp_path / "out")
+    assert result["ok"]
+    assert {entry["feature"] for entry in result["dimensions"]} == {"action"}
+    assert "Not compared: 'index', 'episode_index'" in result["warnings"][0]
+    alone = statistics(tmp_path / "alone", {"index": columns(2000)["index"]})
+    assert not compared(alone, before, tmp_path / "out")["ok"]

@@ -8,9 +8,12 @@ from tensormill.distributions.finished import Feature, Source
 from tensormill.engine.draft import Draft
 from tensormill.engine.job import Job
 from tensormill.engine.place import Place
+from tensormill.files.container import listed
 from tensormill.steps.drift.settings import DriftSettings
 
 RESULT = "drift.json"
+_COUNTERS = ("index", "episode_index")
+"""Columns that number a dataset's rows and episodes. They move whenever it grows."""
 
 
 @dataclass(frozen=True)
@@ -47,10 +50,18 @@ def draft(settings: DriftSettings) -> list[Draft[DriftSettings, DriftPlan, Band]
     ]
     if checked.uri == baseline.uri:
         warnings.append("The baseline is the very statistics that were checked, so no drift can show.")
-    plan = DriftPlan(checked, baseline, match.pairs, mismatches, warnings)
+    features = checked.features()
+    pairs = [pair for pair in match.pairs if not _is_a_counter(features[pair[0]])] or match.pairs
+    if counters := [features[place].name for place, other in match.pairs if (place, other) not in pairs]:
+        warnings.append(f"Not compared: {listed(counters)}. Numbers of rows and episodes grow with any dataset.")
+    plan = DriftPlan(checked, baseline, pairs, mismatches, warnings)
     units: list[Band] = []
     for pair in range(len(plan.pairs)):
         feature, before = plan.features(pair)
         units += bands(pair, feature.dims, max(feature.bins, before.bins), settings.unit_size)
     outputs = [RESULT] if settings.no_report else [RESULT, "report.html"]
     return [Draft(Place(settings.out), units, outputs, plan)]
+
+
+def _is_a_counter(feature: Feature) -> bool:
+    return feature.key in _COUNTERS and feature.dims == 1
