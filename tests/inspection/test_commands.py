@@ -112,6 +112,10 @@ LAYOUTS = {
         lambda: {f"{name}/{name}_{n}.npy": noise(5, 16) for name in ("img_emb", "text_emb") for n in range(3)},
         {(15, 16)},
     ),
+    "a folder for each episode": (
+        lambda: {f"episode_{n}/{name}.npy": noise(5, 7) for name in ("state", "action") for n in range(3)},
+        {(15, 7)},
+    ),
     "motions with their mean": (
         lambda: (
             {f"vecs/{n:06}.npy": noise(4 + n, 263) for n in range(4)} | {"Mean.npy": noise(263), "Std.npy": noise(263)}

@@ -257,3 +257,35 @@ def test_a_format_that_is_not_read_is_named(write, refusal, count):
     write({"0.npy": noise(2, 2), "0.png": b"picture"})
     said = count().said
     assert ("train.tfrecord: a TFRecord file" in said, "0.png" in said) == (True, False)
+
+
+@pytest.mark.parametrize("name", ["{n:03}_{kind}.npy", "{kind}_{n}.npy", "episode_{n}/{kind}.npy", "a{n}f.{kind}.npy"])
+def test_files_that_pair_up_are_not_pooled_silently(write, count, refusal, name):
+    files = {name.format(n=n, kind=kind): noise(3 + n, 4) for kind in ("state", "action") for n in range(4)}
+    write(files)
+    assert "hold different features" in refusal()
+    assert "counted together" in count("--pattern", "*").said
+    stats, said = count("--pattern", "*action*")
+    assert (stats["files"], "together" in said) == (4, False)
+
+
+@pytest.mark.parametrize(
+    ("kinds", "is_warned"), [("coord normal", True), ("train val", False), ("plain flip", False), ("r0 r1", False)]
+)
+def test_files_that_pair_up_under_other_words_are_counted_together(write, count, kinds, is_warned):
+    write({f"{kind}_{n}.npy": noise(3, 4) for kind in kinds.split() for n in range(3)})
+    stats, said = count()
+    assert (stats["files"], "counted together" in said) == (6, is_warned)
+
+
+def test_the_axis_that_counts_a_tables_rows_is_refused(write, refusal):
+    write({f"{n}.parquet": {"action": noise(9, 4, seed=n)} for n in range(3)})
+    assert "counts the rows of a table" in refusal("--axis", 0)
+
+
+def test_a_bare_table_of_ids_beside_the_keyed_files_is_passed_over(write, count):
+    steps = {f"step_{n}.npz": {"action": noise(7, seed=n), "state": noise(9, seed=n)} for n in range(5)}
+    write(steps | {"start_end_ids.npy": np.array([[0, 2], [3, 4]])})
+    stats, said = count("--key", "action")
+    check(stats, [step["action"] for step in steps.values()])
+    assert "start_end_ids.npy: it looks like labels" in said

@@ -117,9 +117,16 @@ class _Chooser:
         by_key = bool(self._keys) or (named is None and features[0].key is not None)
         if not by_key or not arrays[0][1][0].field:
             self._warnings += surroundings.check_pooled_folders(self._found, features[0].surroundings)
+            self._warnings += surroundings.check_pooled_names(self._found, self._counted(features[0], arrays[0][1]))
         is_whole = [robot.root for robot in self._robots] == list(self._found.roots)
         frames = sum(robot.frames or 0 for robot in self._robots) if is_whole else 0
         return Selection(features, by_key, named, self._found.shards, self._found.records, self._warnings, frames)
+
+    def _counted(self, feature: Feature, seen: list[Seen]) -> list[str]:
+        """Those of the sample's files that give rows, unless the user has named each file as an input."""
+        fitting = [each.header for each in seen if feature.fits(each.form.shape)]
+        given = set(self._found.roots)
+        return sorted({each.uri for each in fitting if each.uri not in given and not feature.side_file(each)})
 
     def _shared_by_robots(self) -> tuple[str, ...]:
         every = dict.fromkeys(key for robot in self._robots for key in robot.features)

@@ -95,7 +95,9 @@ class Feature:
         # A word says nothing of one file where it is in the path of them all.
         if header.holds_only_a_summary and not names.is_in_summary_folder(self.example):
             return "it looks like a producer's own index or statistics"
-        if usual.are_floats and header.holds_only_labels and not (header.holds_floats and names.is_label(self.example)):
+        is_an_index = header.is_bare and not header.holds_floats and names.is_label(header.uri)
+        holds_labels = header.holds_only_labels and not (header.holds_floats and names.is_label(self.example))
+        if usual.are_floats and (holds_labels or (is_an_index and usual.families)):
             return "it looks like labels, lengths or an index"
         return None
 

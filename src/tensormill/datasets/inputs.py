@@ -38,13 +38,14 @@ class Inputs:
     robots: list[Robot] = field(default_factory=list)
     """The LeRobot datasets that the files belong to."""
     roots: Sequence[str] = ()
+    pattern: str | None = None
 
 
 def find(
     roots: Sequence[str], pattern: str | None = None, out: str | None = None, exclude: Sequence[str] = ()
 ) -> Inputs:
     """Each root is a file, a folder of files, or a packed or pooled folder. `out` is this run's output folder."""
-    found = Inputs(roots=roots)
+    found = Inputs(roots=roots, pattern=pattern)
     for root in roots:
         part = _under(root, pattern, out, exclude)
         if found.files:

@@ -10,6 +10,9 @@ from tensormill.datasets.survey import commonest
 from tensormill.errors import DataError, UsageError
 from tensormill.files.container import BARE, listed
 
+_NAMED = 8
+"""With more arrays than this, a message names those of all episodes or sizes once."""
+
 
 class Guess(NamedTuple):
     key: str | None
@@ -25,7 +28,8 @@ def only_arrays(sample: HeaderSample, *, strict: bool) -> list[Seen]:
     if not usual[0].main:
         raise DataError(f"{usual[0].uri}: it holds no numeric array with an axis. Its keys: {listed(usual[0].keys)}.")
     if len(usual[0].main) > 1 or (strict and rivals and len(set(map(generic, choices))) > 1):
-        raise UsageError(f"{sample.where}: the files hold several arrays: {listed(choices)}. {_advice(sample)}")
+        shown = listed(list(dict.fromkeys(map(generic, choices))) if len(choices) > _NAMED else choices)
+        raise UsageError(f"{sample.where}: the files hold several arrays: {shown}. {_advice(sample)}")
     seen = [Seen.of(header, header.main[0]) for header in sample.data() if len(header.main) == 1]
     name = commonest([generic(each.field) for each in seen if each.field] or [BARE])
     return [each for each in seen if generic(each.field) in (BARE, name)]

@@ -46,6 +46,8 @@ def measure(typical: list[Seen], seen: list[Seen], subject: str, axis: int, flat
     if not -ndim <= axis < ndim:
         shape = next(each.form.shape for each in typical if len(each.form.shape) == ndim)
         raise UsageError(f"{subject}: a tensor of shape {list(shape)} has no axis {axis}. {_advice(typical, axis)}")
+    if ndim > 1 and axis % ndim == 0 and all(each.form.counts_rows for each in typical):
+        raise UsageError(f"{subject}: axis {axis} counts the rows of a table. {_advice(typical, axis)}")
     dims = commonest(width for width in widths if width is not None)
     _refuse_fields_of_two_widths(typical, widths, subject)
     is_at_fault = _is_the_axis_at_fault(typical, widths, axis, strict=strict)

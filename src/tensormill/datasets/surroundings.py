@@ -1,6 +1,7 @@
 """What lies around a feature's files. It tells a faulty file from one that was never meant to hold the feature."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ _POOLED_FOLDERS = 8
 _COMPARED_NAMES = 100
 _VARIANTS = {"plain", "original", "flip", "flipped"}
 """Words for copies of one feature."""
+_TOKEN = re.compile(r"[^\W\d_]+|\d+")
 
 
 @dataclass(frozen=True)
@@ -89,9 +91,9 @@ def check_pooled_folders(found: Inputs, usual: Surroundings) -> list[str]:
     ]
 
 
-def roles_of(folder: str) -> frozenset[str]:
-    """The words of a folder's name that say what its files hold."""
-    return frozenset(filter(words.names_a_role, words.of(folder))) - _VARIANTS
+def roles_of(name: str) -> frozenset[str]:
+    """The words of a folder's or a file's name that say what it holds."""
+    return frozenset(filter(words.names_a_role, words.of(name))) - _VARIANTS
 
 
 def _paired_folders(found: Inputs, usual: Surroundings) -> list[str]:
@@ -113,3 +115,55 @@ def _paired_folders(found: Inputs, usual: Surroundings) -> list[str]:
         if is_below_a_root and not are_numbered and not are_splits_or_classes:
             return twins
     return []
+
+
+def check_pooled_names(found: Inputs, uris: Sequence[str]) -> list[str]:
+    """As `check_pooled_folders`, for files in one folder, such as 7_state.npy and 7_action.npy. `uris` are a sample.
+
+    A user who has given a pattern has chosen the files, and is only warned.
+    """
+    twins = _paired_names(found, uris)
+    if not twins:
+        return []
+    shown = f"{listed([storage.basename(twin) for twin in twins])} in {storage.parent(twins[0])}"
+    roles = [roles_of(storage.basename(twin)) for twin in twins]
+    if all(roles) and len(set(roles)) > 1 and not found.pattern:
+        raise UsageError(
+            f"Files such as {shown} hold different features of the same samples. "
+            "Choose one with --pattern or --exclude. To count them together, give --pattern '*'."
+        )
+    return [
+        f"Files such as {shown} are counted together, though they pair up by name. "
+        "If they hold different features, choose one with --pattern."
+    ]
+
+
+def _paired_names(found: Inputs, uris: Sequence[str]) -> list[str]:
+    """Files in one folder whose names differ only in words that mark off a good part of the sample."""
+    counts = Counter(word for uri in uris for word in set(_tokens(uri)) if len(word) > 1 and word.isalpha())
+    marks = {
+        word
+        for word, count in counts.items()
+        if max(2, len(uris) / _POOLED_FOLDERS) <= count < len(uris)
+        and word not in _VARIANTS
+        and not names.is_split(word)
+    }
+
+    def parts(uri: str) -> tuple[list[str], tuple[str, ...]]:
+        tokens = _tokens(uri)
+        return [token for token in tokens if token not in marks], tuple(token for token in tokens if token in marks)
+
+    examples = {mark: uri for uri in reversed(uris) if (mark := parts(uri)[1])}
+    if len(examples) < 2:
+        return []
+    first = min(examples.values())
+    folder, rest = storage.parent(first), parts(first)[0]
+    anchor = max(rest, key=len, default="")  # It rules out most files quickly.
+    near = (entry.uri for entry in found.files if anchor in entry.uri and entry.uri.rpartition("/")[0] == folder)
+    twins = [uri for uri in near if (own := parts(uri))[0] == rest and own[1] in examples]
+    return twins if len({parts(twin)[1] for twin in twins}) > 1 else []
+
+
+def _tokens(uri: str) -> list[str]:
+    """The words and numbers of a file's name, without its extension."""
+    return _TOKEN.findall(storage.basename(uri).rpartition(".")[0])

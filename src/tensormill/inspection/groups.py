@@ -62,8 +62,18 @@ def _by_folder(group: Group) -> list[Group]:
     for seen in group.seen:
         by_roles[surroundings.roles_of(_folder_name(seen))].append(seen)
     if group.main != BARE or len(by_roles) == 1 or not all(by_roles):
-        return [group]
+        return _by_name(group)
     return [replace(group, name=_folder_name(members[0]), seen=members) for members in by_roles.values()]
+
+
+def _by_name(group: Group) -> list[Group]:
+    """So are those with names such as 7_state.npy and 7_action.npy."""
+    by_roles = defaultdict(list)
+    for seen in group.seen:
+        by_roles[surroundings.roles_of(storage.basename(seen.entry.uri))].append(seen)
+    if group.main != BARE or len(by_roles) == 1 or not all(by_roles) or min(map(len, by_roles.values())) < 2:
+        return [group]
+    return [replace(group, name=" ".join(sorted(roles)), seen=members) for roles, members in by_roles.items()]
 
 
 def _folder_name(seen: Seen) -> str:
