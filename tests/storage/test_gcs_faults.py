@@ -42,6 +42,7 @@ def test_paged_listing_and_pinned_reads(stats, fake_gcs):
     assert {name for name in fake_gcs.objects if name.startswith("out")} == {
         "out/stats.json",
         "out/histogram.npy",
+        "out/state.bin",
         "out/manifest.json",
     }
 

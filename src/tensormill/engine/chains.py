@@ -74,7 +74,11 @@ def save(
     """
     job, folder = task.job, _folder(task.job, task.pass_name)
     held = _held.pop((os.getpid(), folder), None)  # After a failure, nobody knows whether the unit is in the chain.
-    entry = job.store.stat(f"{folder}/{held.link}") if held and held.family == family else None
+    entry = None
+    if held and held.family == family and job.store.stat(job.result_uri(task.pass_name, held.link.last_unit)):
+        entry = job.store.stat(f"{folder}/{held.link}")
+    if held and entry and not _stands(job, task.pass_name, held.link):  # Its units were discarded, and redone.
+        entry = None
     if held and entry and entry.size <= _MOST_GROWTH * held.first_size:
         link, first_size = _Link(held.link.chain, held.link.length + 1, task.index), held.first_size
     else:
@@ -88,7 +92,7 @@ def save(
     with task.saving() as result:
         describe(result)
         result.save(_SUM_NAME, str(link))
-    if job.result(task.pass_name, task.index, lambda result: result.load(_SUM_NAME)) != str(link):
+    if not _stands(job, task.pass_name, link):
         job.store.delete(f"{folder}/{link}")
         if held:
             _held[os.getpid(), folder] = held
@@ -96,6 +100,11 @@ def save(
     if entry:
         job.store.delete(entry.uri)
     _held[os.getpid(), folder] = _Held(link, family, first_size or size)
+
+
+def _stands(job: AnyJob, pass_name: str, link: _Link) -> bool:
+    """Whether the result of the sum's last unit names it."""
+    return job.result(pass_name, link.last_unit, lambda result: result.load(_SUM_NAME)) == str(link)
 
 
 def sums(job: AnyJob, pass_name: str, units: Sequence[int]) -> list[Sum]:
