@@ -85,6 +85,8 @@ def lines(template, header="", ending="\n"):
         ("l.csv", lines("{path}.npy,{label}")),
         ("l.csv", "\ufeff" + lines('{label}, "vae/{path}.npy"', "Label,Path", "\r\n") + "\r\n"),
         ("l.csv", lines("7;/pictures/{path}.JPEG;{label}.0", "id;file_name;class")),
+        ("l.txt", lines("{path}.JPEG {label} ")),
+        ("l.csv", lines("{path},{label}", "wav,speaker")),
         ("l.tsv", lines("{name}\t{label}")),
         ("l.jsonl", lines('{{"file": "./{path}.png", "label": {label}}}')),
         ("l.json", json.dumps(dict(zip((name.replace("/", "\\") for name in NAMES), LABELS, strict=True)))),
@@ -193,3 +195,50 @@ def test_a_dataset_json_in_each_subfolder(tmp_path):
         np.save(tmp_path / f"in/{name}/0.npy", np.ones((2, 2)))
         (tmp_path / f"in/{name}/dataset.json").write_text(json.dumps({"labels": [["0.npy", label]]}))
     assert pack(tmp_path / "in", "train").targets == [5, 3]
+
+
+def splits(root, **counts):
+    for split, count in counts.items():
+        (root / split).mkdir(parents=True)
+        for number in range(count):
+            np.save(root / f"{split}/{number}.npy", np.ones(2))
+    return root
+
+
+def test_a_file_of_labels_may_spell_the_split_otherwise(tmp_path):
+    root = splits(tmp_path / "in", val=2)
+    (root / "l.csv").write_text("train/0.jpg,5\ntrain/1.jpg,6\nvalidation/0.jpg,7\nvalidation/1.jpg,8\n")
+    assert pack(root, "val", labels="l.csv").targets == [7, 8]
+
+
+def test_an_unusual_header_is_no_class(tmp_path):
+    root = splits(tmp_path / "in", train=3, val=1)
+    table = {"train/0.npy": "ant", "train/1.npy": "bee", "train/2.npy": "cat", "val/0.npy": "cat"}
+    (root / "l.csv").write_text("\n".join(map(",".join, [("wav", "speaker"), *table.items()])))
+    dataset = pack(root, "val", labels="l.csv")
+    assert (dataset.classes, dataset.targets) == (["ant", "bee", "cat"], [2])
+
+
+def test_a_dataset_json_that_overrules_class_folders_gets_a_warning(tmp_path):
+    root = splits(tmp_path / "in", ant=1, bee=1)
+    (root / "dataset.json").write_text(json.dumps({"labels": {"ant/0.npy": 7, "bee/0.npy": 5}}))
+    dataset = pack(root, "train")
+    assert dataset.targets == [7, 5]
+    assert "other labels than the subfolders" in dataset.pack.manifest["warnings"][0]
+
+
+@pytest.mark.parametrize("odd", ["NA", "0.5"])
+def test_numbers_that_become_names_get_a_warning(root, odd):
+    (root / "l.csv").write_text("\n".join(map(",".join, zip(NAMES, ["4", "8", odd, "9"], strict=True))))
+    assert f"not plain whole numbers: '{odd}'" in said(pack(root, labels="l.csv"))
+
+
+def test_labels_in_text_files_among_several_kinds(tmp_path):
+    (root := tmp_path / "in").mkdir()
+    for number, label in enumerate(LABELS):
+        np.save(root / f"s{number}.latent.npy", np.ones((4, 2, 2), np.float32))
+        np.save(root / f"s{number}.clip.npy", np.ones(8, np.float32))
+        (root / f"s{number}.cls").write_text(str(label))
+        (root / f"s{number}.txt").write_text("a caption")
+    dataset = pack(root, "train", labels=root)
+    assert (dataset.targets, list(dataset[0])) == (LABELS, ["clip", "latent", "target"])

@@ -32,6 +32,12 @@ def is_split(name: str) -> bool:
     return _SPLIT.match(name) is not None and _DEVICE.fullmatch(name) is None
 
 
+def split_of(name: str) -> str | None:
+    """One word for every spelling of a split, so `valid` and `val2017` give "val". None for any other name."""
+    usual = (split for split in ("train", "val", "test", "dev", "eval") if name.lower().startswith(split))
+    return next(usual, None) if is_split(name) else None
+
+
 def is_summary(uri: str, *, wholly: bool = False) -> bool:
     """Whether a word of a file's name, or every word, means statistics or an index. A sample has a number."""
     stem = uri.rpartition("/")[2].partition(".")[0]

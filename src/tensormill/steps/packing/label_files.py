@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -14,12 +14,13 @@ from tensormill.errors import BadFileError, UsageError
 from tensormill.files.opening import EXTENSIONS
 from tensormill.steps.packing.model import Label
 
-TEXT_LABELS = (".txt", ".cls")
-"""The files that hold one label, in a folder of labels."""
+TEXT_LABELS = (".cls", ".txt")
+"""The files that hold one label, in a folder of labels. Beside a .cls file, a .txt file is a caption."""
 _MOST_BYTES = 128 << 20
 _PATH_COLUMNS = ("path", "file", "filename", "file_name", "filepath", "file_path", "name", "image", "id")
 _LABEL_COLUMNS = ("label", "labels", "class", "target", "class_id", "category")
 _WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,17})(\.0*)?")
+_PART_OF_A_PATH = re.compile(r"[./0-9]")
 _ORIGINALS = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".wav", ".flac", ".mp3", ".mp4")
 _ENDINGS = {suffix.rpartition(".")[2] for suffix in (*EXTENSIONS, *_ORIGINALS)}
 
@@ -50,7 +51,11 @@ def read(uri: str) -> dict[str, Label]:
         return _table(uri, _in_json(uri, _parsed(uri, text)))
     if uri.lower().endswith(".jsonl"):
         return _table(uri, _in_json(uri, [_parsed(uri, line) for line in text.split("\n") if line.strip()]))
-    return _table(uri, _in_csv(uri, text))
+    table = _table(uri, _in_csv(uri, text))
+    wordy = [path for path in table if not _PART_OF_A_PATH.search(path)]
+    if len(table) > 1 and wordy == [next(iter(table))]:  # A header with titles of its own, such as `wav,speaker`.
+        del table[wordy[0]]
+    return table
 
 
 def read_dataset_json(uri: str) -> dict[str, Label] | None:
@@ -104,9 +109,11 @@ def _emptying(items: list[Any]) -> Iterator[Any]:
 
 def _in_csv(uri: str, text: str) -> Iterator[Sequence[Any]]:
     first_line = text.lstrip().partition("\n")[0]
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=max(",\t;", key=first_line.count), skipinitialspace=True
-    )
+    delimiter = max(",\t;", key=first_line.count)
+    lines: Iterable[str] = io.StringIO(text, newline="")
+    if delimiter not in first_line:
+        delimiter, lines = " ", map(str.strip, lines)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     columns, width = None, 2
     try:
         for number, row in enumerate(row for row in reader if any(map(str.strip, row))):
@@ -178,7 +185,7 @@ def _fitting_paths(table: dict[str, Label], uris: Sequence[str], spell: Callable
 @lru_cache(maxsize=64)
 def _splits_in(folder: str) -> list[str]:
     """Among its last three names. Further up, a name such as /dev says nothing about the data."""
-    return list(filter(names.is_split, folder.split("/")[-3:]))
+    return list(filter(None, map(names.split_of, folder.split("/")[-3:])))
 
 
 def _longest_ending(uri: str, spelled: dict[str, str | None]) -> str | None:

@@ -9,7 +9,7 @@ from tensormill.datasets.listing import Tree
 from tensormill.errors import BadFileError, DataError, UsageError, counted, raise_all
 from tensormill.files.container import listed
 from tensormill.steps.packing import label_files, pairing
-from tensormill.steps.packing.model import Label
+from tensormill.steps.packing.model import CLASS_FOLDERS, Label
 from tensormill.steps.packing.settings import FOLDERS, NONE, PackSettings
 from tensormill.steps.packing.source import DATASET_JSON, Source
 from tensormill.storage import Entry
@@ -62,7 +62,12 @@ def _files_in(folder: str, samples: Collection[Entry], settings: PackSettings) -
     listed, omitted = tree.sift()
     raise_all(omitted.blocked)
     files = [entry for entry in listed if entry not in samples]
-    return files or [entry for entry in tree.entries if entry.uri.lower().endswith(label_files.TEXT_LABELS)]
+    if files and len(files) == len(listed):
+        return files
+    for ending in label_files.TEXT_LABELS:
+        if texts := [entry for entry in tree.entries if entry.uri.lower().endswith(ending)]:
+            return texts
+    return files
 
 
 def from_files(origin: str, files: Sequence[Entry], candidates: Sequence[Entry]) -> Labels:
@@ -75,7 +80,7 @@ def _from_table(uri: str, table: dict[str, Label], files: Sequence[Entry]) -> La
     values, unused = label_files.look_up(table, [entry.uri for entry in files])
     _refuse_gaps(uri, files, values)
     found = Labels(uri, values, warnings=_unused(uri, unused))
-    if any(isinstance(label, str) for label in table.values()):
+    if any(isinstance(label, str) for label in values):
         # From the whole table, so that a split that lacks a class has the other splits' targets.
         found.classes = sorted(set(map(str, table.values())))
         targets = {name: target for target, name in enumerate(found.classes)}
@@ -99,7 +104,7 @@ def by_default(settings: PackSettings, source: Source, files: Sequence[Entry]) -
         return Labels()
     folders = Labels()
     if source.split:
-        folders = Labels("the class folders", source.split.targets(), classes=source.split.classes)
+        folders = Labels(CLASS_FOLDERS, source.split.targets(), classes=source.split.classes)
         if source.folder == settings.input and settings.labels is None:
             folders.guesses.append(f"The subfolders are taken for classes. {OVERRIDE}")
     if settings.labels == FOLDERS:
@@ -116,6 +121,8 @@ def by_default(settings: PackSettings, source: Source, files: Sequence[Entry]) -
         return folders
     if found:
         found.guesses.append(f"The labels are those in {found.origin}. {OVERRIDE}")
+        if source.split:
+            found.warnings.append(f"{found.origin} gives other labels than the subfolders would, and is followed.")
         return found
     return folders if source.split else _beside_the_split(settings, source, files)
 

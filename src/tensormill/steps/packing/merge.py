@@ -1,6 +1,7 @@
 """Publishes the shards with what a loader needs to find each sample in them. It holds one unit's rows at a time."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -16,12 +17,13 @@ from tensormill.files import documents, npy
 from tensormill.files.container import listed
 from tensormill.files.dtypes import Array
 from tensormill.files.manifest import CHECKSUMS
-from tensormill.steps.packing import work
-from tensormill.steps.packing.model import Label, PackJob, PackPlan
+from tensormill.steps.packing import label_files, work
+from tensormill.steps.packing.model import CLASS_FOLDERS, Label, PackJob, PackPlan
 from tensormill.steps.packing.work import PASS
 
 _MOST_CLASSES = 1_000_000
 _ODD_ONE_IN = 1000
+_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 _FIRST_FORMAT = "tensormill.pack/1"
 """One field of one shape, with labels. Release 0.1.0 reads it too."""
 
@@ -56,6 +58,8 @@ def merge(job: PackJob) -> None:
         summary.append(f"Fields: {', '.join(f'{name} {field}' for name, field in described.items())}.")
     summary += plan.guesses
     warnings = [*plan.warnings, *_side_files(totals), *_odd_lengths(job, totals), *job.notes]
+    if plan.labels_from != CLASS_FOLDERS:
+        warnings += _numbers_as_names(classes)
     if totals.left_out:
         (summary if plan.chose_fields else warnings).append(_left_out(plan, totals))
     if not job.settings.no_report:
@@ -133,6 +137,17 @@ def _classes(plan: PackPlan, labels: Iterable[Label]) -> tuple[list[str], dict[L
         return names, {label: positions[str(label)] for label in sorted(labels, key=str)}
     count = numbers[-1] + 1 if numbers and numbers[0] >= 0 and numbers[-1] < _MOST_CLASSES else 0
     return list(map(str, range(count))), {number: number for number in numbers}
+
+
+def _numbers_as_names(classes: list[str]) -> list[str]:
+    """One NA among whole numbers changes what every target means."""
+    odd = [name for name in classes if isinstance(label_files.as_label("", name), str)]
+    if not odd or 2 * sum(bool(_NUMBER.fullmatch(name)) for name in classes) <= len(classes):
+        return []
+    return [
+        f"Most labels are numbers, but some are not plain whole numbers: {listed(odd)}. So all are taken for names, "
+        "and a target is a name's position in sorted order."
+    ]
 
 
 def _write_tables(job: PackJob, outputs: Outputs, totals: _Totals, targets: dict[Label, int]) -> None:

@@ -11,6 +11,8 @@ from tensormill.steps.packing.settings import PackSettings
 from tensormill.storage import Entry
 
 Label = int | str
+CLASS_FOLDERS = "the class folders"
+"""One of the places that labels come from."""
 
 
 @dataclass(frozen=True)
