@@ -335,3 +335,32 @@ def test_equal_files_and_a_short_last_one_look_batched(folder):
         np.save(folder / f"emb_{number}.npy", numbered(number, rows, 4))
     assert "add --batched" in warned(pack(folder))
     assert len(pack(folder, batched=True)) == 20
+
+
+@pytest.mark.parametrize("names", [("img_emb", "text_emb"), ("energy", "pitch"), ("cond", "latents")])
+def test_folders_of_different_features_are_fields_though_they_look_alike(folder, names):
+    for at, name in enumerate(names):
+        (folder / name).mkdir()
+        for number in range(4):
+            torch.save(numbered(100 * at + number, 3, 2), folder / name / f"{name}_{number}.pt")
+    expected = [{name: numbered(100 * at + number, 3, 2) for at, name in enumerate(names)} for number in range(4)]
+    assert_same(pack(folder), expected)
+
+
+def test_clips_of_one_video_share_its_text(folder):
+    for video in range(3):
+        save_file({"t5": numbered(video, 3, 2)}, folder / f"v{video}_wan_te.safetensors")
+        for start in range(2):
+            name = f"v{video}_{start:05}-009_0032x0032_wan.safetensors"
+            save_file({"latents": numbered(10 * video + start, 4, 3, 2, 2)}, folder / name)
+    found = [(int(sample["latents"].min()), int(sample["t5"].min())) for sample in pack(folder)]
+    assert found == [(10 * video + start, video) for video in range(3) for start in range(2)]
+
+
+def test_files_named_after_several_splits_are_not_packed_as_one_unasked(folder):
+    for split, rows in (("train", 3), ("test", 2)):
+        np.save(folder / f"{split}-00000-of-00001.npy", np.ones((rows, 4)))
+    with pytest.raises(DataError, match="named after several splits: 'test', 'train'"):
+        pack(folder, batched=True)
+    assert len(pack(folder, batched=True, pattern="*train*")) == 3
+    assert len(pack(folder, "all", batched=True, split="")) == 5

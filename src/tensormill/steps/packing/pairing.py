@@ -6,7 +6,8 @@ from collections.abc import Callable, Hashable, Sequence
 
 from tensormill.storage import Entry
 
-_SIZE = re.compile(r"(?<![^\W_])\d+x\d+(x\d+)?(?![^\W_])")
+_SIZE = re.compile(r"(?<![^\W_])(\d+-\d+_)?\d+x\d+(x\d+)?(?![^\W_])")
+"""A clip's range of frames may come before it."""
 _WORD = re.compile(r"[^/_.\- ]+")
 
 Key = Callable[[Entry], Hashable]

@@ -3,13 +3,15 @@
 from dataclasses import dataclass, field
 
 from tensormill import storage
-from tensormill.datasets import kinds, marks, signatures, survey, words
+from tensormill.datasets import kinds, marks, signatures, surroundings, survey, words
 from tensormill.datasets.marking import Example
 from tensormill.errors import BadFileError, raise_all
+from tensormill.steps.packing import pairing
 from tensormill.steps.packing.source import Source
 from tensormill.storage import Entry
 
 _MOST_SUSPECTS = 32
+_MOST_FEATURES = 16
 
 
 @dataclass(eq=False)
@@ -38,7 +40,29 @@ def sort(source: Source) -> list[Part]:
         positions = _kinds_of_all(source, sorter)
     for entry in source.files:  # A rare side file that the survey missed stays here, for a worker to find.
         parts[known.get(source.path_of(entry.uri), positions.get(entry, 0))].files.append(entry)
-    return parts
+    return [feature for part in parts for feature in _features(source, part)]
+
+
+def _features(source: Source, part: Part) -> list[Part]:
+    """Files that look alike are still several fields if they pair up in folders such as pitch/ and energy/."""
+    if not part.files:
+        return [part]
+    start = len(pairing.shared_folder(part.files)) + 1
+    by_folder: dict[str, Part] = {}
+    for entry in part.files:
+        name, slash, _ = entry.uri[start:].partition("/")
+        if not slash or len(by_folder) > _MOST_FEATURES:
+            return [part]
+        by_folder.setdefault(name, Part(name, part.role, [])).files.append(entry)
+    for example in part.examples:
+        by_folder[f"{source.folder}/{example.path}"[start:].partition("/")[0]].examples.append(example)
+    main, *others = features = sorted(by_folder.values(), key=lambda each: not words.names_a_latent(each.name))
+    roles = {surroundings.roles_of(name) for name in by_folder}
+    are_named_apart = len(roles) == len(features) and (all(roles) or words.names_a_latent(main.name))
+    if not are_named_apart or not all(each.examples for each in features):
+        return [part]
+    pair_up = all(2 * pairing.pair(main.files, other.files).count(None) < len(main.files) for other in others)
+    return features if pair_up else [part]
 
 
 def _examples(source: Source) -> list[Example]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tensormill import storage
-from tensormill.datasets import classes, coil, fairseq, index, inputs, lerobot, listing, lookalikes, names
+from tensormill.datasets import classes, coil, fairseq, index, inputs, lerobot, listing, lookalikes, names, words
 from tensormill.datasets.listing import Omitted, Top, Tree
 from tensormill.errors import DataError, UsageError, counted, raise_all
 from tensormill.files import opening
@@ -132,6 +132,17 @@ def _refuse_splits_below(source: Source) -> None:
         raise DataError(
             f"{source.folder}: it holds several splits: {listed(sorted(splits))}. "
             "Give the folder that holds the split, or pack them all as one with --split ''."
+        )
+    in_names = set()
+    for entry in source.files:
+        found = set(filter(None, map(names.split_of, words.of(storage.basename(entry.uri)))))
+        if len(found) != 1:
+            return
+        in_names |= found
+    if len(in_names) > 1:
+        raise DataError(
+            f"{source.folder}: its files are named after several splits: {listed(sorted(in_names))}. "
+            "Choose one with --pattern, such as '*train*', or pack them all as one with --split ''."
         )
 
 
