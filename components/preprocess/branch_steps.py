@@ -69,7 +69,8 @@ class BranchStep:
             if chosen.is_packed:
                 check_weights(validation, settings.weights)
             inputs = Validated.of(validation).measured_folders()
-            return [_statistics_options(settings) | {"inputs": inputs, "key": chosen.keys, "axis": chosen.axis}]
+            options = _statistics_options(settings) | chosen.measured
+            return [options | {"inputs": inputs, "key": chosen.keys, "axis": chosen.axis}]
         if not chosen.is_packed:
             return []
         packs = packed_folders(validation, self._beside("packed"))

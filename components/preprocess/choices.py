@@ -4,9 +4,10 @@ It is a small step of its own, so that the later tasks, the summary and `status`
 """
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from tensormill import storage
 from tensormill.components.preprocess.settings import PreprocessSettings
 from tensormill.datasets import choosing, classes
 from tensormill.datasets.guesses import Axis
@@ -53,10 +54,14 @@ class Validated:
     usual_key: str | None
     rank: int
     """Of a sample in class folders."""
+    bare_kinds: dict[str, list[str]]
+    """If the main kind's files hold a bare tensor, each such kind's globs, the main kind's first."""
 
     @classmethod
     def of(cls, validation: Manifest) -> "Validated":
         schema = validation["schema"]
+        kinds = [kind for kind in validation.document.get("kinds", ()) if kind["role"] == "data"]
+        bare = {kind["name"]: kind["globs"] for kind in kinds if not kind["main"]}
         return cls(
             fingerprint=validation.fingerprint,
             roots=validation["roots"],
@@ -64,6 +69,7 @@ class Validated:
             splits=validation["splits"],
             usual_key=classes.default_key(schema.get("keys")),
             rank=len(schema.get("shape") or ()),
+            bare_kinds=bare if kinds and not kinds[0]["main"] else {},
         )
 
     def measured_folders(self) -> list[str]:
@@ -85,6 +91,8 @@ class Chosen:
     packed_fields: list[str]
     guesses: list[str]
     """A sentence for each choice, with the parameter that overrides it."""
+    measured: dict[str, Any] = field(default_factory=dict)
+    """The statistics' `pattern` and `exclude`, if they are narrower than the other steps'."""
 
     @classmethod
     def load(cls, folder: str) -> "Chosen":
@@ -115,26 +123,49 @@ def _choose(job: ChoicesJob) -> None:
     settings, validated = job.settings, job.plan
     guesses = []
     keys = list(settings.key or filter(None, [validated.usual_key]))
+    measured = {} if keys else _main_kind_alone(settings, validated)
+    narrowed = settings.model_copy(update=measured)
+    if measured:
+        guesses.append(
+            f"The statistics are of the main kind of file, {next(iter(validated.bare_kinds))!r}. "
+            "For another kind, run `tensormill stats` with --pattern."
+        )
     if not keys:
-        guess = choosing.main_key(validated.measured_folders(), settings.pattern, settings.exclude, job.folder)
+        guess = choosing.main_key(validated.measured_folders(), narrowed.pattern, narrowed.exclude, job.folder)
         if guess.key:
             keys = [guess.key]
             guesses.append(f"{guess.why} Give `key` to choose another.")
     axis = -1 if settings.axis is None else settings.axis
     if settings.axis is None and not settings.flatten:
-        axis, why = _axis(job, keys)
+        axis, why = _axis(job, narrowed, keys)
         guesses.append(f"{why} Give latents_axis to choose another.")
     fields = list(settings.fields or (keys if validated.has_classes else ()))
     obstacle = _why_not_pack(job, fields)
     if obstacle:
         guesses.append(f"The latents were not packed. {obstacle}")
     is_packed = settings.pack != "never" and not obstacle
-    chosen = Chosen(keys, axis, is_packed, fields, guesses)
+    chosen = Chosen(keys, axis, is_packed, fields, guesses, measured)
     Outputs(job).publish(" ".join(guesses), {}, chosen=asdict(chosen))
 
 
-def _axis(job: ChoicesJob, keys: Sequence[str]) -> Axis:
-    settings, validated = job.settings, job.plan
+def _main_kind_alone(settings: ChoiceSettings, validated: Validated) -> dict[str, Any]:
+    """The options that pick the latents from beside their text, where no key can because both are bare tensors."""
+    if len(validated.bare_kinds) < 2:
+        return {}
+    own, *others = validated.bare_kinds.values()
+    excluded = [glob for globs in others for glob in globs]
+    if any(f"{storage.basename(root)}/" in own + excluded for root in validated.roots):
+        return {}  # The roots differ from each other, which the statistics will say.
+    options = {"exclude": (*settings.exclude, *excluded)}
+    if all(others):
+        return options
+    if len(own) != 1 or settings.pattern:
+        return {}
+    return options | {"pattern": f"**/{own[0]}**/*" if own[0].endswith("/") else own[0]}
+
+
+def _axis(job: ChoicesJob, settings: ChoiceSettings, keys: Sequence[str]) -> Axis:
+    validated = job.plan
     first = Axis(0, "Axis 0 is taken for the channels, as it usually is in class folders.")
     if validated.has_classes and validated.rank <= _PICTURE_RANK:
         return first

@@ -50,6 +50,22 @@ def test_it_finds_the_channel_axis_and_says_so(tmp_path, preprocess, shape, axis
     assert step_names(preprocess) == ["validation", "statistics"]
 
 
+@pytest.mark.parametrize(
+    "names", [("latents/{}.npy", "text/{}.npy"), ("{}.latent.npy", "{}.t5.npy"), ("{}.npy", "{}_te.npy")]
+)
+def test_bare_latents_are_measured_alone_and_packed_with_their_text(tmp_path, preprocess, names):
+    latents = [noise(*shape) for shape in BUCKETS]
+    for number, latent in enumerate(latents):
+        for name, array in zip(names, (latent, noise(3 + number, 16)), strict=True):
+            path = tmp_path / "in" / name.format(number)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            np.save(path, array)
+    assert "main kind" in preprocess.whole(latents_uri=tmp_path / "in")["guesses"][0]
+    twins.check_stats(preprocess.out / "latents/statistics", rows(latents, 0))
+    dataset, _ = open_mixture(preprocess.out / "latents/mixture", global_batch_size=2)
+    assert (len(dataset), sorted(field.ndim for field in dataset[0].values())) == (len(latents), [2, 3])
+
+
 def test_it_asks_for_an_axis_that_the_shapes_leave_open(tmp_path, preprocess, capsys):
     latents = noise(4, 5, 7, 9)
     root = data.save_all(tmp_path / "in", latents)
