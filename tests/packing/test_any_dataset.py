@@ -357,6 +357,15 @@ def test_clips_of_one_video_share_its_text(folder):
     assert found == [(10 * video + start, video) for video in range(3) for start in range(2)]
 
 
+def test_a_range_in_a_pictures_own_name_is_kept_when_pairing(folder):
+    for number, stem in enumerate(["page", "page_1-2", "page_3-4"]):
+        save_file({"t5": numbered(number, 3, 2)}, folder / f"{stem}_flux_te.safetensors")
+        save_file({"latents": numbered(number, 4, 2, 2)}, folder / f"{stem}_0016x0016_flux.safetensors")
+    assert [(int(sample["latents"].min()), int(sample["t5"].min())) for sample in pack(folder)] == [
+        (number, number) for number in range(3)
+    ]
+
+
 def test_files_named_after_several_splits_are_not_packed_as_one_unasked(folder):
     for split, rows in (("train", 3), ("test", 2)):
         np.save(folder / f"{split}-00000-of-00001.npy", np.ones((rows, 4)))

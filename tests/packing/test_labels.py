@@ -224,7 +224,7 @@ def test_a_dataset_json_that_overrules_class_folders_gets_a_warning(tmp_path):
     (root / "dataset.json").write_text(json.dumps({"labels": {"ant/0.npy": 7, "bee/0.npy": 5}}))
     dataset = pack(root, "train")
     assert dataset.targets == [7, 5]
-    assert "other labels than the subfolders" in dataset.pack.manifest["warnings"][0]
+    assert "the subfolders would give others" in dataset.pack.manifest["warnings"][0]
 
 
 @pytest.mark.parametrize("odd", ["NA", "0.5"])

@@ -12,6 +12,7 @@ from tensormill.steps.packing.source import Source
 from tensormill.storage import Entry
 
 _ADVICE = "--key, --pattern and --exclude choose what is packed."
+_JOINED = "Files of one name make one sample"
 
 
 @dataclass
@@ -96,6 +97,7 @@ def _check_pairs(source: Source, main: Part, kind: Part, paired: Sequence[Entry 
     reason = f"it has no file of the kind {kind.name!r} to go with it, as there is in {example}."
     alone = [entry.uri for entry, other in zip(main.files, paired, strict=True) if other is None]
     raise_all([BadFileError(uri, reason, "missing-file") for uri in alone], _ADVICE)
-    source.guesses.append(f"Files of one name make one sample, as {example} do. {_ADVICE}")
+    if not any(guess.startswith(_JOINED) for guess in source.guesses):
+        source.guesses.append(f"{_JOINED}, as {example} do. {_ADVICE}")
     used = set(paired)
     source.leave_out([entry for entry in kind.files if entry not in used], "with no sample to go with")

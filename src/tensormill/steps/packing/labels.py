@@ -122,7 +122,7 @@ def by_default(settings: PackSettings, source: Source, files: Sequence[Entry]) -
     if found:
         found.guesses.append(f"The labels are those in {found.origin}. {OVERRIDE}")
         if source.split:
-            found.warnings.append(f"{found.origin} gives other labels than the subfolders would, and is followed.")
+            found.warnings.append(f"The labels in {found.origin} are used, though the subfolders would give others.")
         return found
     return folders if source.split else _beside_the_split(settings, source, files)
 

@@ -3,11 +3,13 @@
 import os
 import re
 from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 
 from tensormill.storage import Entry
 
-_SIZE = re.compile(r"(?<![^\W_])(\d+-\d+_)?\d+x\d+(x\d+)?(?![^\W_])")
-"""A clip's range of frames may come before it."""
+_SIZE = re.compile(r"(?<![^\W_])\d+x\d+(x\d+)?(?![^\W_])")
+_FRAMES = re.compile(r"_\d+-\d+(?=_\d+x\d+)")
+"""A clip's place in its video, before its size."""
 _WORD = re.compile(r"[^/_.\- ]+")
 
 Key = Callable[[Entry], Hashable]
@@ -18,12 +20,16 @@ def pair(files: Sequence[Entry], others: Sequence[Entry]) -> list[Entry | None]:
 
     That is the path below the folder that they all share, without its extension. Where that does not pair them all,
     it is the name without sizes and without the words that they all share: `a_64x96_flux` goes with `a_flux_te`.
+    If all the files are clips, such as `a_000-081_64x96`, each may also go with its video's file.
     """
     exact = _matched(files, others, _by_path)
     if None not in exact:
         return exact
     loose = _matched(files, others, _by_own_words)
-    return loose if loose.count(None) < exact.count(None) else exact
+    ways = [exact, loose]
+    if None in loose and all(_FRAMES.search(entry.uri) for entry in files):
+        ways.append(_matched(files, others, partial(_by_own_words, without_frames=True)))
+    return min(ways, key=lambda way: way.count(None))
 
 
 def _matched(
@@ -44,11 +50,12 @@ def _by_path(entries: Sequence[Entry]) -> Key:
     return lambda entry: entry.uri[start:].rpartition(".")[0]
 
 
-def _by_own_words(entries: Sequence[Entry]) -> Key:
+def _by_own_words(entries: Sequence[Entry], without_frames: bool = False) -> Key:
     path = _by_path(entries)
 
     def words(entry: Entry) -> list[str]:
-        return _WORD.findall(_SIZE.sub("", str(path(entry))))
+        name = str(path(entry))
+        return _WORD.findall(_SIZE.sub("", _FRAMES.sub("", name) if without_frames else name))
 
     shared = {word for word in words(entries[0]) if not word.isdigit()}
     for entry in entries:
