@@ -289,3 +289,19 @@ def test_a_bare_table_of_ids_beside_the_keyed_files_is_passed_over(write, count)
     stats, said = count("--key", "action")
     check(stats, [step["action"] for step in steps.values()])
     assert "start_end_ids.npy: it looks like labels" in said
+
+
+@pytest.mark.parametrize(
+    ("name", "shape"), [("{n}.npy", (5, 4)), ("n04_{n}.JPEG.npy", (4,)), ("{folder}_{n}.npy", (3, 3, 4))]
+)
+def test_a_class_whose_name_sounds_like_statistics_is_counted(write, count, name, shape):
+    places = [(folder, n) for folder in ("cat", "dog", "scale", "index") for n in range(3)]
+    files = {f"train/{folder}/{name.format(folder=folder, n=n)}": noise(*shape, seed=n) for folder, n in places}
+    write(files)
+    check(count().stats, rows_of(files.values()))
+
+
+def test_files_named_as_statistics_are_read_when_there_are_no_others(write, count):
+    write({"mean.npy": noise(9, 4)})
+    check(count().stats, noise(9, 4))
+    check(count(folder="in/mean.npy").stats, noise(9, 4))

@@ -93,7 +93,8 @@ class Feature:
         if not header.forms:
             return "it holds no array"
         # A word says nothing of one file where it is in the path of them all.
-        if header.holds_only_a_summary and not names.is_in_summary_folder(self.example):
+        is_all_so = names.is_in_summary_folder(self.example) or names.is_summary(self.example, wholly=True)
+        if header.holds_only_a_summary and not is_all_so:
             return "it looks like a producer's own index or statistics"
         is_an_index = header.is_bare and not header.holds_floats and names.is_label(header.uri)
         holds_labels = header.holds_only_labels and not (header.holds_floats and names.is_label(self.example))

@@ -106,10 +106,18 @@ class Header:
     def holds_only_a_summary(self) -> bool:
         """As Mean.npy and centroids.npy do, or a dict of each channel's mean and deviation."""
         if names.is_in_summary_folder(self.uri):
-            return True
+            return not self._is_like_a_sample
         if all(form.is_vector for form in self.forms.values()):
             return names.is_summary(self.uri) or (not self.is_bare and all(map(words.names_a_summary, self.forms)))
         return names.is_summary(self.uri, wholly=True)
+
+    @property
+    def _is_like_a_sample(self) -> bool:
+        """Whatever its folder is called. ImageNet has the class `scale`, and norm/ may hold normalized data."""
+        if names.is_summary(self.uri, wholly=True):
+            return False
+        is_a_picture = any(len(form.shape) > 2 and not form.is_vector for form in self.forms.values())
+        return is_a_picture or names.is_numbered_sample(self.uri)
 
 
 def holds_numbers(file: TensorFile, name: str) -> bool:

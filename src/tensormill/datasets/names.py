@@ -46,6 +46,12 @@ def is_summary(uri: str, *, wholly: bool = False) -> bool:
     return not wholly or all(map(words.names_a_summary, words.of(stem)))
 
 
+def is_numbered_sample(uri: str) -> bool:
+    """As 0017.npy is, unlike 512_A.npy and pca_512.npy."""
+    stem = uri.rpartition("/")[2].partition(".")[0]
+    return stem[-1:].isdigit() and not any(map(words.names_a_summary, words.of(stem)))
+
+
 def is_in_summary_folder(uri: str) -> bool:
     """As a file in pca/ or stats/ is."""
     return _is_summary_folder(uri.rpartition("/")[0])
