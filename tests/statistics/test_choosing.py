@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 
-from tests.support import mixed
+from tests.support import formats, mixed
 from tests.support.mixed import check, noise, rows_of
 
 BUCKETS = [(6, 6)] * 5 + [(4, 9), (9, 4), (5, 7), (4, 9)]
@@ -305,3 +305,13 @@ def test_files_named_as_statistics_are_read_when_there_are_no_others(write, coun
     write({"mean.npy": noise(9, 4)})
     check(count().stats, noise(9, 4))
     check(count(folder="in/mean.npy").stats, noise(9, 4))
+
+
+@pytest.mark.parametrize("lengths", [(4, 4, 4), (4, 9, 2)], ids=["stacked", "joined"])
+def test_a_list_of_dicts_in_a_pt_file(write, count, lengths):
+    import torch
+
+    arrays = [noise(length, 3, seed=n) for n, length in enumerate(lengths)]
+    items = [{"action": torch.from_numpy(array), "task": "lift"} for array in arrays]
+    write({"0.pt": formats.saved(lambda file: torch.save(items, file))})
+    check(count("--key", "action").stats, rows_of(arrays))

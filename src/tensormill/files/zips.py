@@ -161,7 +161,7 @@ class Archive:
         return BadFileError(self.source.uri, _fails_its_crc(member), "bad-crc")
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Check(checksums.Check):
     archive: Archive
     member: Member
