@@ -25,7 +25,7 @@ class Costs:
 
 
 # Measured with a few entries in the cluster file, and rounded up. A pod adds 1,350 bytes on KFP and 330 on Argo.
-KUBEFLOW = Costs(step=110_000, preprocess=390_000, worker=4_500)
+KUBEFLOW = Costs(step=130_000, preprocess=510_000, worker=4_500)
 ARGO = Costs(step=60_000, preprocess=220_000, worker=400)
 
 
@@ -38,14 +38,14 @@ def here() -> Costs | None:
     return KUBEFLOW if kfp_private.is_under_launcher() else None
 
 
-def check(costs: Costs, pipeline: str, workers: int, loops: int, environment: Mapping[str, str]) -> None:
-    """Refuse a run that starts `workers` pods in each of `loops` passes, if it cannot fit."""
+def check(costs: Costs, pipeline: str, workers: int, pods: float, environment: Mapping[str, str]) -> None:
+    """Refuse a run that starts `pods` for each of its `workers`, if it cannot fit."""
     limit = _limit(environment)
     start = costs.preprocess if pipeline == "preprocess" else costs.step
-    size = start + workers * loops * costs.worker
-    if size <= limit or not workers * loops:
+    size = start + round(workers * pods * costs.worker)
+    if size <= limit or not workers * pods:
         return
-    most = max(1, (limit - start) // (loops * costs.worker))
+    most = max(1, int((limit - start) / (pods * costs.worker)))
     apart = "Or give each branch a run of its own. " if pipeline == "preprocess" else ""
     raise UsageError(
         f"workers: with {workers:,}, the run's workflow object would grow to about {size:,} bytes, and Argo fails a "
@@ -54,9 +54,9 @@ def check(costs: Costs, pipeline: str, workers: int, loops: int, environment: Ma
     )
 
 
-def check_here(pipeline: str, workers: int, loops: int) -> None:
+def check_here(pipeline: str, workers: int, pods: float) -> None:
     if costs := here():
-        check(costs, pipeline, workers, loops, os.environ)
+        check(costs, pipeline, workers, pods, os.environ)
 
 
 def _limit(environment: Mapping[str, str]) -> int:

@@ -15,6 +15,8 @@ SHARE_BYTES = 1 << 30
 SHARE_FILES = 10_000
 """One pod's share. It takes about as long as the pods that a fan-out adds take to start."""
 _MOST_FOLDING = 32
+_FOLDING_SHARE = 0.25
+"""The pods that add up a pass, for each of its workers. More would only fill the workflow object."""
 
 
 class Loop(NamedTuple):
@@ -46,9 +48,10 @@ def units_left(step: AnyStep, jobs: Sequence[AnyJob]) -> int:
     return max((len(step.unfinished(name, step.units(name, jobs))) for name in spread), default=0)
 
 
-def loops(step: AnyStep) -> int:
-    """How many times the step's pipeline starts its workers."""
-    return sum(1 for each in step.passes if each.work_pod)
+def pods_per_worker(step: AnyStep) -> float:
+    """The most pods that the step's pipeline starts for each of its `workers`."""
+    passes = sum(1 for each in step.passes if each.work_pod)
+    return passes + _FOLDING_SHARE * sum(1 for each in step.passes if each.fold)
 
 
 def loops_after(step: AnyStep, pass_name: str) -> list[Loop]:
@@ -64,7 +67,7 @@ def loops_after(step: AnyStep, pass_name: str) -> list[Loop]:
 
 def workers_to_fold(shares: int, workers: int) -> int:
     """It is 0 if the merge's own pod is to do the shares. A worker's pod does two at a time."""
-    return min(math.ceil(shares / 2), workers, _MOST_FOLDING) if shares > 1 else 0
+    return min(math.ceil(shares / 2), math.ceil(workers * _FOLDING_SHARE), _MOST_FOLDING) if shares > 1 else 0
 
 
 def parts(count: int) -> list[str]:

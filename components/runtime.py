@@ -84,7 +84,7 @@ def plan_route(step_name: str, parameters: Parameters) -> Route:
         count = 0
         if left:
             count = min(left, fan_out.workers_for(inputs_of(settings), parameters["fan_out"], parameters["workers"]))
-        capacity.check_here(step.name, count, fan_out.loops(step))
+        capacity.check_here(step.name, count, fan_out.pods_per_worker(step))
     needs_gpu = left > 0 and parameters.get("use_gpu", False)
     return Route(count > 0, fan_out.parts(count), needs_gpu, task.passed_on(settings.out))
 

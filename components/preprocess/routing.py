@@ -47,7 +47,7 @@ def choose(settings: PreprocessSettings, use_gpu: bool, choice: str, workers: in
             taken.append(f"{branch}_on_one_gpu")
         else:
             taken.append(f"{branch}_in_one_pod")
-    capacity.check_here("preprocess", max(spread.values(), default=0), loops(spread))
+    capacity.check_here("preprocess", max(spread.values(), default=0), pods_per_worker(spread))
     return Routes(
         **dict.fromkeys(taken, True),
         latents_comparisons=["latents"] if baselines.of_branch(settings, "latents") else [],
@@ -55,10 +55,10 @@ def choose(settings: PreprocessSettings, use_gpu: bool, choice: str, workers: in
     )
 
 
-def loops(branches: Iterable[str]) -> int:
-    """How many times these branches start `workers` pods when they are spread."""
+def pods_per_worker(branches: Iterable[str]) -> float:
+    """The most pods that these branches start for each of their `workers`, when they are spread."""
     names = [name for branch in branches for name in FOLDERS[branch] if name not in _NEVER_SHARED]
-    return sum(fan_out.loops(step_in(name)) for name in names)
+    return sum(fan_out.pods_per_worker(step_in(name)) for name in names)
 
 
 def _workers_for(inputs: Sequence[str], choice: str, workers: int) -> int:

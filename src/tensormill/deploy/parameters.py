@@ -67,11 +67,11 @@ def check_fit(spec: Spec, values: Json, cluster: Cluster) -> str | None:
     if choice == "never" or "workers" not in values:
         return None
     if spec.name == "preprocess":
-        loops = routing.loops(settings_from(PreprocessSettings, values).branches)
+        pods = routing.pods_per_worker(settings_from(PreprocessSettings, values).branches)
     else:
-        loops = fan_out.loops(step_named(spec.name))
+        pods = fan_out.pods_per_worker(step_named(spec.name))
     try:
-        capacity.check(capacity.KUBEFLOW, spec.name, int(values["workers"]), loops, cluster.env)
+        capacity.check(capacity.KUBEFLOW, spec.name, int(values["workers"]), pods, cluster.env)
     except UsageError as error:
         if choice == "always":
             raise
