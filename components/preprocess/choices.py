@@ -72,9 +72,14 @@ class Validated:
             bare_kinds=bare if kinds and not kinds[0]["main"] else {},
         )
 
+    @property
+    def has_split_classes(self) -> bool:
+        """Whether the files are SPLIT/CLASS/NAME. Folders without a split may only look like classes."""
+        return self.has_classes and self.splits != [""]
+
     def measured_folders(self) -> list[str]:
         """What the statistics cover. Of class folders with splits, that is the train split."""
-        if not self.has_classes or self.splits == [""]:
+        if not self.has_split_classes:
             return self.roots
         if TRAIN not in self.splits:
             raise DataError(f"{self.roots[0]}: there is no {TRAIN} split, only {', '.join(self.splits)}.")
@@ -167,22 +172,22 @@ def _main_kind_alone(settings: ChoiceSettings, validated: Validated) -> dict[str
 def _axis(job: ChoicesJob, settings: ChoiceSettings, keys: Sequence[str]) -> Axis:
     validated = job.plan
     first = Axis(0, "Axis 0 is taken for the channels, as it usually is in class folders.")
-    if validated.has_classes and validated.rank <= _PICTURE_RANK:
+    if validated.has_split_classes and validated.rank <= _PICTURE_RANK:
         return first
     folders = validated.measured_folders()
     try:
         return choosing.channel_axis(folders, keys, settings.pattern, settings.exclude, job.folder, "latents_axis")
     except UsageError:
-        if validated.has_classes:
+        if validated.has_split_classes:
             return first
         raise
 
 
 def _why_not_pack(job: ChoicesJob, fields: Sequence[str]) -> str | None:
-    """Only `auto` passes over packing, and never for class folders or when an option of packing is given."""
+    """Only `auto` passes over packing, and never for a split of class folders or when an option of packing is given."""
     settings = job.settings
     is_asked_for = settings.fields or settings.labels or settings.batched
-    if settings.pack != "auto" or job.plan.has_classes or is_asked_for:
+    if settings.pack != "auto" or job.plan.has_split_classes or is_asked_for:
         return None
     shared = packing_options(settings, fields)
     previews = [preview(PackSettings.checked(input=root, out=job.folder, **shared)) for root in job.plan.roots]

@@ -36,7 +36,7 @@ def _validated(uri: str) -> Manifest:
 
 def has_classes(validation_uri: str) -> bool:
     with task.running("latents: layout", task.unquote(validation_uri)):
-        return Validated.of(_validated(validation_uri)).has_classes
+        return Validated.of(_validated(validation_uri)).has_split_classes
 
 
 def latent_statistics(validation_uri: str, weights: str) -> tuple[str, str, int]:
@@ -45,9 +45,9 @@ def latent_statistics(validation_uri: str, weights: str) -> tuple[str, str, int]
         validation = _validated(validation_uri)
         found = Validated.of(validation)
         inputs = found.measured_folders()
-        if found.has_classes:
+        if found.has_split_classes:
             branch_steps.check_weights(validation, weights)
-    return task.passed_on(join_uris(inputs)), task.passed_on(_key(validation)), 0 if found.has_classes else -1
+    return task.passed_on(join_uris(inputs)), task.passed_on(_key(validation)), 0 if found.has_split_classes else -1
 
 
 def _key(validation: Manifest) -> str:

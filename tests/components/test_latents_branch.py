@@ -107,6 +107,14 @@ def test_class_folders_need_no_split(tmp_path, preprocess):
     assert np.array_equal(np.stack([latent for latent, _ in packed]), latents)
 
 
+def test_rows_in_folders_that_look_like_classes_keep_their_last_axis(tmp_path, preprocess):
+    actions = noise(2, 3, 20, 6)
+    for task, episodes in zip(("lift", "pour"), actions, strict=True):
+        data.save_all(tmp_path / "in" / task, episodes)
+    preprocess.whole(latents_uri=tmp_path / "in")
+    twins.check_stats(preprocess.out / "latents/statistics", actions.reshape(-1, 6))
+
+
 def test_shards_of_rows_are_packed_only_when_asked(tmp_path, preprocess):
     shards = [noise(count, 16) for count in (20, 20, 20, 7)]
     (root := tmp_path / "in").mkdir()

@@ -110,7 +110,7 @@ def _is_packed(settings: Json, validation: Manifest | None, choices: StepStatus 
     if validation is None:
         return True
     if choices is None:
-        return bool(validation["layout"] == "classes")
+        return bool(validation["layout"] == "classes" and validation["splits"] != [""])
     chosen = _manifest(choices)
     return chosen is None or bool(chosen["chosen"]["is_packed"])
 
