@@ -32,6 +32,10 @@ def numbered(shapes, name="{}.npy"):
         ([(length,) for length in range(10, 16)], None),
         ([(16,)] * 5 + [(8,)], "wrong-shape"),
         ([(80, 100), (80, 131)], None),
+        ([(80, 300)] * 12 + [(80, 133), (80, 211)], None),
+        ([(1, 9, 300)] * 12 + [(1, 9, 133), (1, 9, 211)], None),
+        ([(1600,)] * 12 + [(1330,), (211,)], None),
+        ([(80, 300)] * 3 + [(64, 300)] + [(80, 300)] * 9 + [(80, 133), (80, 211)], "wrong-shape"),
     ],
 )
 def test_shapes(tmp_path, validate, shapes, code):

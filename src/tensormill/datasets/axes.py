@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tensormill.datasets.signatures import Shape
 
 _CHANNEL_COUNTS = {4, 8, 12, 16, 32, 48, 64, 128, 256, 512}
+_SHORTEST_CAP = 64
 
 
 class Channels(NamedTuple):
@@ -53,6 +54,14 @@ class Lengths:
             return True
         return 2 * self.others(axis) >= self.total and not self.has_several_widths(axis)
 
+    def is_capped(self, axis: int) -> bool:
+        """Whether most have a full length and some are well short of it, as clips that were cut at a limit are."""
+        usual = self.usual()
+        full = usual[axis]
+        is_longest = full == max(self.counts[axis]) == max(usual)
+        ragged = [length for length in self.counts[axis] if length % 8 and length < full - 2]
+        return is_longest and full >= _SHORTEST_CAP and len(ragged) > 1
+
     def has_several_widths(self, axis: int) -> bool:
         lengths = self.counts[axis]
         recur = self.total >= 3 * len(lengths) or (len(self.counts) > 1 and len(lengths) == 2)
@@ -87,9 +96,12 @@ class Lengths:
 
     def _of_a_sequence(self, axes: list[int]) -> Channels:
         """[T, D], or else [C, T]."""
-        if axes and not self.is_scattered(axes[-1]):
+        if axes and not self.is_scattered(axes[-1]) and not self._ends_in_capped_time(axes):
             return Channels((axes[-1],))
         return Channels(tuple(axis for axis in axes[:-1] if not self.is_mixed(axis)))
+
+    def _ends_in_capped_time(self, axes: list[int]) -> bool:
+        return self.is_capped(axes[-1]) and not any(self.is_mixed(axis) for axis in axes[:-1])
 
     def _leading_channels(self, axes: list[int]) -> Channels:
         """Of [C, H, W], [N, C, H, W], [C, F, H, W] and the like, given the axes before H and W."""
