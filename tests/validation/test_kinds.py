@@ -234,3 +234,22 @@ def test_samples_with_the_names_of_statistics_or_labels_are_still_judged(tmp_pat
     files |= {f"target/{n}.npy": draw(3, 8, 8) * (n != 2) for n in range(5)}
     found = validate(write(tmp_path / "in", files), expect=65)
     assert named(found, tmp_path / "in") == [("all-zero", "target/2.npy"), ("wrong-shape", "posterior/1.npz")]
+
+
+SAMPLES_IN_A_FILE = {
+    "groups": ("npz", lambda arrays: {f"video_{n}/features": array for n, array in enumerate(arrays)}),
+    "arrays": ("npz", lambda arrays: {f"sample_{n}": array for n, array in enumerate(arrays)}),
+    "list": ("pkl", list),
+    "list of pairs": ("pkl", lambda arrays: [(array, n) for n, array in enumerate(arrays)]),
+}
+
+
+@pytest.mark.parametrize(("extension", "gather"), SAMPLES_IN_A_FILE.values(), ids=SAMPLES_IN_A_FILE)
+def test_files_may_hold_different_numbers_of_samples(tmp_path, validate, extension, gather):
+    shards = [[draw(5 + n, 16) for n in range(samples)] for samples in (10, 10, 10, 4)]
+    root = write(tmp_path / "in", {f"{n}.{extension}": gather(arrays) for n, arrays in enumerate(shards)})
+    assert named(validate(root), root) == []
+    assert named(validate(root, "--schema", tmp_path / "out/schema.json", out="enforced"), root) == []
+    shards[1][3] = draw(8, 15)
+    write(root, {f"1.{extension}": gather(shards[1])})
+    assert named(validate(root, expect=65, out="faulty"), root) == [("wrong-shape", f"1.{extension}")]

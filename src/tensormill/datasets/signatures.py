@@ -22,9 +22,10 @@ LATENT = "vae_output"
 
 _SIZE = re.compile(r"(?<![0-9A-Za-z])[0-9]+(?:x[0-9]+)+(?![0-9A-Za-z])")
 _ID = re.compile(r"(?<![^/])(?=[^/]*[0-9]{5})[^/]+")
-_ITEM = re.compile(
-    r"(?:^|(?<=/))((?:demo|episode|ep|traj|trajectory|rollout|step|sample|item|clip|utt|seq)?[-_]?)[0-9]+(?=/)", re.I
-)
+_SAMPLE = "demo|demonstration|episode|ep|traj|trajectory|rollout|sample|example|record|utt|utterance"
+_GROUP = "step|item|clip|seq|sequence|video|run|trial|take|seed|scene|session|subject|patient|game|track|batch|chunk"
+"""Only as a group's name do these number samples. The arrays clip_1 and clip_2 come from two text encoders."""
+_ITEM = re.compile(rf"(?:^|(?<=/))(?:((?:{_SAMPLE}|{_GROUP})?[-_]?)[0-9]+(?=/)|((?:{_SAMPLE})[-_]?)[0-9]+$)", re.I)
 
 
 class Form(NamedTuple):
@@ -104,8 +105,9 @@ def family_of(generic_name: str) -> str:
 
 
 def _without_number(item: re.Match[str]) -> str:
-    is_tuple_position = item.start() == 0 and not item[1]  # The items of a tuple are not alike.
-    return item[0] if is_tuple_position else f"{item[1]}*"
+    word = item[1] or item[2] or ""
+    is_tuple_position = item.start() == 0 and not word  # The items of a tuple are not alike.
+    return item[0] if is_tuple_position else f"{word}*"
 
 
 def without_size(name: str) -> str:

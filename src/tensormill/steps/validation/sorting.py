@@ -17,23 +17,23 @@ from tensormill.datasets.marking import Example
 from tensormill.datasets.signatures import Outline, Shape, Signature, fits
 from tensormill.files.dtypes import Array
 from tensormill.files.opening import OFTEN_METADATA
-from tensormill.steps.validation import batches, saved
+from tensormill.steps.validation import batches, renaming, saved
 from tensormill.steps.validation.batches import UNREAD, Batch, Description
 from tensormill.steps.validation.model import PASS, Samples, ValidateJob
+from tensormill.steps.validation.renaming import Renaming
 from tensormill.steps.validation.rules import Rules, Strictness
 from tensormill.steps.validation.tally import KindTally
 
 _EXAMPLES = 20_000
 _PER_STRATUM = 400
 _MOST_STRATA = 2000
-_FEWEST_IDS = 6
 
 
 class Unit:
     """One unit's files, with what reading them showed. Their names are loaded only if they are needed."""
 
-    def __init__(self, job: ValidateJob, index: int, batch: Batch, shared_names: frozenset[str] | None) -> None:
-        self._job, self.index, self.batch, self._shared_names = job, index, batch, shared_names
+    def __init__(self, job: ValidateJob, index: int, batch: Batch, renaming: Renaming | None) -> None:
+        self._job, self.index, self.batch, self._renaming = job, index, batch, renaming
 
     @cached_property
     def part(self) -> Samples:
@@ -44,7 +44,7 @@ class Unit:
     @cached_property
     def descriptions(self) -> list[Description]:
         found = list(map(batches.decode, self.batch.descriptions))
-        return found if self._shared_names is None else [_without_ids(each, self._shared_names) for each in found]
+        return found if self._renaming is None else list(map(self._renaming, found))
 
     @cached_property
     def paths(self) -> list[str]:
@@ -71,12 +71,12 @@ class Group(NamedTuple):
 class Sorting:
     def __init__(self, job: ValidateJob) -> None:
         self._job = job
-        self._shared_names: frozenset[str] | None = None
+        self._renaming: Renaming | None = None
         self._sorter: Sorter | None = None
         if job.plan.layout == "classes":
             found = self._one_kind()
         else:
-            self._shared_names = self._names_if_others_are_ids()
+            self._renaming = renaming.choose(self._outlines(), job.settings.key)
             self._sorter = Sorter(self._examples())
             found = self._sorter.kinds
         tallies = [KindTally(kind, job.settings.key) for kind in found]
@@ -92,7 +92,7 @@ class Sorting:
 
     def units(self) -> Iterator[Unit]:
         for index, batch in enumerate(self._job.results(PASS, saved.batch_in)):
-            yield Unit(self._job, index, batch, self._shared_names)
+            yield Unit(self._job, index, batch, self._renaming)
 
     def groups(self, unit: Unit) -> Iterator[Group]:
         """Without the files that could not be opened."""
@@ -137,21 +137,14 @@ class Sorting:
         examples = [Example("", first[outline], count) for outline, count in counts.items()]
         return [Kind(usual, name=usual.main or "tensors", examples=examples)]
 
-    def _names_if_others_are_ids(self) -> frozenset[str] | None:
-        """Where arrays are named after their samples, the names that files share. Otherwise None."""
+    def _outlines(self) -> Counter[Outline]:
         outlines = Counter[Outline]()
         for unit in self.units():
             for description, count in zip(unit.descriptions, unit.batch.counts(), strict=True):
                 outlines[signatures.outline_of(description.signature)] += count
             if len(outlines) >= _MOST_STRATA:
                 break
-        files = Counter[str]()
-        for outline, count in outlines.items():
-            files.update(dict.fromkeys(outline.names, count))
-        alone = Counter((each.dtype, each.rank) for each in outlines if each.main and files[each.main] == 1)
-        if max(alone.values(), default=0) < _FEWEST_IDS:
-            return None
-        return frozenset(name for name, count in files.items() if count > 1)
+        return outlines
 
     def _examples(self) -> list[Example]:
         """Some files of each outline in each folder, and all of the rare ones. The units do not change which."""
@@ -216,11 +209,3 @@ class Sorting:
             if len(form.shape) > 1 and signatures.is_float(form.dtype) and not words.names_a_label(name)
         ]
         return [rules.main, *others]
-
-
-def _without_ids(description: Description, shared: frozenset[str]) -> Description:
-    def renamed(name: str) -> str:
-        return name if not name or signatures.generic(name) in shared else "*"
-
-    signature = tuple(header._replace(name=renamed(header.name)) for header in description.signature)
-    return Description(signature, tuple((renamed(name), value) for name, value in description.constants))
