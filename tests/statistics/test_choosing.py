@@ -315,3 +315,11 @@ def test_a_list_of_dicts_in_a_pt_file(write, count, lengths):
     items = [{"action": torch.from_numpy(array), "task": "lift"} for array in arrays]
     write({"0.pt": formats.saved(lambda file: torch.save(items, file))})
     check(count("--key", "action").stats, rows_of(arrays))
+
+
+def test_a_key_means_every_items_array_whatever_its_size(write, count, refusal):
+    items = [{"latents": noise(4, *size, seed=n), "caption": "otter"} for n, size in enumerate(BUCKETS)]
+    write({"0.pkl": pickle.dumps(items), "1.pkl": pickle.dumps(items[4:])})
+    check(count("--key", "latents", "--axis", 0).stats, rows_of([item["latents"] for item in items + items[4:]], 0))
+    write({"1.pkl": pickle.dumps([*items, {"caption": "lost"}])})
+    assert "1.pkl: 'latents'" in refusal("--key", "latents", "--axis", 0, code=65)

@@ -1,5 +1,6 @@
 """A feature: what `stats` takes from each file for one key, and what it must look like there."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tensormill.datasets import fields, names
@@ -37,13 +38,13 @@ class Feature:
         """Equal where two runs take the same rows from a file."""
         return [self.key, self.axis, self.flatten, self.is_signal, self.dims, self.ndim if self.axis >= 0 else None]
 
-    def fields_in(self, file: TensorFile) -> list[str]:
+    def fields_in(self, file: TensorFile) -> Sequence[str]:
         """The names that the key stands for in a file that is not bare. There is at least one."""
         key, entries = self.key, file.keys
         assert key is not None
         assert entries is not None
         if key in entries:
-            return [key]
+            return file.arrays_for(key)
         matches = fields.resolve(key, entries)
         if fields.is_glob(key):  # A caption that a glob happens to match is no fault, but a ragged column is.
             matches = [name for name in matches if holds_numbers(file, name)]

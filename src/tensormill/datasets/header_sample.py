@@ -70,7 +70,7 @@ class HeaderSample:
         return [
             Seen.of(header, name)
             for header in self.headers
-            for name in fields.resolve(key, header.keys)
+            for name in header.items.get(key) or fields.resolve(key, header.keys)
             if name in header.forms
         ]
 

@@ -49,6 +49,8 @@ class Header:
     """The fields that may be meant without a key."""
     unread: dict[str, str] = field(default_factory=dict)
     """The entries whose numbers cannot be read, with what they hold. They are looked for only without a key."""
+    items: dict[str, Sequence[str]] = field(default_factory=dict)
+    """The fields that a key stands for, where it names an entry in a list of dicts that could not be stacked."""
 
     @classmethod
     def of(cls, file: TensorFile, keys: Sequence[str] = (), *, batched: bool = False) -> "Header":
@@ -62,13 +64,15 @@ class Header:
             if not entries:
                 raise
         wanted = [name for key in fields.rejoin(keys, entries) for name in fields.resolve(key, entries)]
+        items = {key: parts for key in keys if (parts := file.arrays_for(key)) != (key,)}
+        wanted += [name for parts in items.values() for name in parts]
         arrays = {name: array for name in wanted if (array := _numeric(file, name))}
         are_plain_vectors = any(len(array.shape) == 1 and not array.counts_rows for array in arrays.values())
         if not arrays or are_plain_vectors:
             arrays = file.fields()
         forms = {name: Form.of(array, batched=batched) for name, array in arrays.items()}
         if keys:
-            return cls(file.uri, entries, forms)
+            return cls(file.uri, entries, forms, items=items)
         unread = {name: entry.reason for name, entry in file.unread().items() if entry.holds_numbers}
         return cls(file.uri, entries, forms, tuple(file.main_keys()), unread)
 

@@ -22,6 +22,8 @@ class Unread(NamedTuple):
     """Whether it may be data that a user expects to be read, unlike a caption or a picture's bytes."""
     parts: tuple[str, ...] = ()
     """The fields that hold its values, if there are such."""
+    is_whole: bool = False
+    """Whether every item of its list is among the `parts`, with two axes or more."""
 
 
 class TensorFile(ABC):
@@ -43,6 +45,10 @@ class TensorFile(ABC):
 
     def verify(self) -> None:  # noqa: B027 (most formats have no checksum)
         """Check every checksum in the file."""
+
+    def arrays_for(self, key: str) -> Sequence[str]:
+        """The entry itself or, for a list of dicts whose arrays differ in size, the fields of the items."""
+        return (key,)
 
     def entries(self) -> dict[str, Any]:
         """What `get` gives for every key."""

@@ -144,7 +144,7 @@ class _Walk:
             if isinstance(column, Unread) and column.holds_numbers:
                 parts = {f"{number}/{path}": _as_array(cell) for number, cell in cells.items() if _has_numbers(cell)}
                 names = (name for name, part in parts.items() if not isinstance(part, Unread))
-                column = column._replace(parts=tuple(names))
+                column = column._replace(parts=tuple(names), is_whole=stacked.are_matrices(cells, len(rows)))
                 found += [(path, column), *((name, _below(name[: -len(path)], part)) for name, part in parts.items())]
             else:
                 found.append((path, column))

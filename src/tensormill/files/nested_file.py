@@ -1,12 +1,13 @@
 """A file whose entries come from a pickle."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from tensormill.files import limits
-from tensormill.files.container import TensorFile
+from tensormill.files.container import TensorFile, Unread
 from tensormill.files.nested import Entries, Numbers
 from tensormill.files.stacked import Joined, Stack, Stacked
 from tensormill.files.tensor import Tensor
@@ -26,6 +27,10 @@ class NestedFile(TensorFile):
         if key not in self._opened:
             self._opened[key] = self._open(key, self._values[None if self.keys is None else key])
         return self._opened[key]
+
+    def arrays_for(self, key: str) -> Sequence[str]:
+        value = self._values.get(key)
+        return value.parts if isinstance(value, Unread) and value.is_whole else (key,)
 
     def _open(self, key: str, value: Any) -> Any:
         if isinstance(value, Numbers):

@@ -90,6 +90,11 @@ def holds_episodes(cells: dict[int, Any]) -> bool:
     return len(shapes) > 1 and all(len(shape) > 1 for shape in shapes) and len({shape[1:] for shape in shapes}) == 1
 
 
+def are_matrices(cells: dict[int, Any], rows: int) -> bool:
+    """Whether each of a list's items has an array of two axes or more."""
+    return len(cells) == rows and all((form := _form(cell)) and len(form[1]) > 1 for cell in cells.values())
+
+
 def column(cells: dict[int, Any], rows: int, *, of_episodes: bool) -> Stack | Unread:
     """The values that a list's items have under one path, by the items' numbers."""
     forms = {number: form for number, cell in cells.items() if (form := _form(cell))}
