@@ -373,3 +373,20 @@ def test_files_named_after_several_splits_are_not_packed_as_one_unasked(folder):
         pack(folder, batched=True)
     assert len(pack(folder, batched=True, pattern="*train*")) == 3
     assert len(pack(folder, "all", batched=True, split="")) == 5
+
+
+@pytest.mark.parametrize("count", [1, 12])
+def test_each_group_of_a_file_has_its_own_label(folder, count):
+    with h5py.File(folder / "all.h5", "w") as file:
+        for number in range(count):
+            file[f"utt{number}/mel"], file[f"utt{number}/speaker"] = np.full((3, 2), float(number)), number + 5
+    dataset = pack(folder, labels="utt*/speaker")
+    assert ([(int(mel.max()), target) for mel, target in dataset], warned(dataset)) == (
+        [(number, number + 5) for number in range(count)],
+        "",
+    )
+
+
+def test_a_table_that_becomes_one_sample_says_so(folder):
+    pyarrow.parquet.write_table(pyarrow.table({"z": [[1.0, 2.0]] * 3}), folder / "all.parquet")
+    assert "--batched makes each row a sample" in summary(pack(folder))

@@ -98,6 +98,8 @@ def _guess_batched(settings: PackSettings, source: Source, main: Part, choice: C
         return choice._replace(label_key=key, batched=True)
     if surveyed.looks_batched(main):
         source.warnings.append("Each file is packed as one sample. If its first axis counts samples, add --batched.")
+    elif any(header.counts_rows for header in surveyed.main_headers(main).values()):
+        source.guesses.append("Each file is one sample, with all of its rows. --batched makes each row a sample.")
     return choice
 
 

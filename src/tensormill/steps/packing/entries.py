@@ -17,7 +17,8 @@ from tensormill.files.container import TensorFile, listed
 from tensormill.files.lazy import LazyArray
 from tensormill.files.tensor import Tensor
 
-_GROUP = re.compile(r"(?i)(?<![^/])((?:demo|episode|ep|traj|trajectory|rollout|sample)[_-]?)(\d{1,18})(?=/)")
+_SAMPLES = "demo|episode|ep|traj|trajectory|rollout|sample|item|utt|utterance|seq|trial|scene"
+_GROUP = re.compile(rf"(?i)(?<![^/])((?:{_SAMPLES})[_-]?)(\d{{1,18}})(?=/)")
 _SIZE = re.compile(r"\d+(?:x\d+)+")
 
 
@@ -69,6 +70,19 @@ def _samples(keys: tuple[str, ...], fields: tuple[str, ...]) -> dict[str, list[s
             if field not in shared and variant not in spelled[field]:
                 return f"{field!r} for {variant or 'its other arrays without a size'}"
     return {variant: [shared.get(field) or spelled[field][variant] for field in fields] for variant in every}
+
+
+def key_for(file: TensorFile, field: str, variant: str) -> str:
+    """The entry that holds a field for one of the file's samples. Failing that, the field's own name."""
+    spelled = _by_variant(tuple(file.keys or ()), field)
+    if not variant and len(spelled) == 1:
+        return next(iter(spelled.values()))
+    return spelled.get(variant, field)
+
+
+@lru_cache(maxsize=16)
+def _by_variant(keys: tuple[str, ...], field: str) -> dict[str, str]:
+    return {spelling(key).variant: key for key in keys if spelling(key).field == field}
 
 
 def array(file: TensorFile, key: str) -> LazyArray:

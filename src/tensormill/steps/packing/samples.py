@@ -41,7 +41,7 @@ class Reader:
             used = [key for group in keys.values() for key in group]
             label = self._plan.label_field
             if label and label.part == part and label.key:
-                used.append(label.key)
+                used += [entries.key_for(file, label.key, variant) for variant in by_part[0]]
             if lists_the_rest:
                 left_out |= entries.left_out(file, used)
         return [self._joined(variant, by_part, files) for variant in by_part[0]], left_out

@@ -14,7 +14,7 @@ from tensormill.engine.records import Record
 from tensormill.errors import BadFileError, raise_all
 from tensormill.files import opening
 from tensormill.files.container import TensorFile
-from tensormill.steps.packing import label_files, samples
+from tensormill.steps.packing import entries, label_files, samples
 from tensormill.steps.packing.model import Label, PackPlan, PackTask, PackUnit
 from tensormill.steps.packing.writer import ShardWriter
 from tensormill.storage import Entry, Source
@@ -104,7 +104,9 @@ class _Packer:
         for variant, arrays in found:
             count = arrays[0].shape[0] if self._plan.batched else 1
             start, stop = self._unit.rows or (0, count)
-            labels = self._labels(position, files, openers[-1], count, start, stop) if self._plan.has_labels else []
+            labels = []
+            if self._plan.has_labels:
+                labels = self._labels(position, files, variant, openers[-1], count, start, stop)
             for stored in arrays:
                 if is_first_part and not stored.read_verifies:
                     stored.verify()
@@ -123,6 +125,7 @@ class _Packer:
         self,
         position: int,
         files: list[TensorFile],
+        variant: str,
         last: Callable[[], Source] | None,
         count: int,
         start: int,
@@ -135,7 +138,8 @@ class _Packer:
             if label is not None:
                 return [label] * (stop - start)
         elif where.part < len(files):
-            return samples.labels_in(files[where.part], where.key, count, start, stop)
+            key = where.key and entries.key_for(files[where.part], where.key, variant)
+            return samples.labels_in(files[where.part], key, count, start, stop)
         elif last:
             source = last()
             if source.uri.lower().endswith(label_files.TEXT_LABELS):
