@@ -87,6 +87,7 @@ def lines(template, header="", ending="\n"):
         ("l.csv", lines("7;/pictures/{path}.JPEG;{label}.0", "id;file_name;class")),
         ("l.txt", lines("{path}.JPEG {label} ")),
         ("l.csv", lines("{path},{label}", "wav,speaker")),
+        ("l.csv", lines("{path};{label}.000e+00", "sep=;")),
         ("l.tsv", lines("{name}\t{label}")),
         ("l.jsonl", lines('{{"file": "./{path}.png", "label": {label}}}')),
         ("l.json", json.dumps(dict(zip((name.replace("/", "\\") for name in NAMES), LABELS, strict=True)))),
@@ -104,7 +105,7 @@ def test_a_file_of_labels_as_people_save_it(root, name, text):
         (lines("{path},{label}").encode("utf-16"), "not UTF-8"),
         ((lines("{path},{label}") + f"{NAMES[0]},5\n").encode(), "two labels, 2 and 5"),
         (lines("{path},{label},x").encode(), "line 1 has 3 columns"),
-        (lines("{path},").encode(), "neither a whole number nor a name"),
+        (lines("{path},").encode(), f"for '{NAMES[0]}', the label '' is neither a whole number nor a name"),
         (b"other,1\n", "has no label for it"),
     ],
 )

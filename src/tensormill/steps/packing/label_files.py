@@ -20,6 +20,8 @@ _MOST_BYTES = 128 << 20
 _PATH_COLUMNS = ("path", "file", "filename", "file_name", "filepath", "file_path", "name", "image", "id")
 _LABEL_COLUMNS = ("label", "labels", "class", "target", "class_id", "category")
 _WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,17})(\.0*)?")
+_SCIENTIFIC = re.compile(r"-?[0-9](\.[0-9]*)?[eE][-+][0-9]+")
+"""As numpy.savetxt and spreadsheets write numbers."""
 _PART_OF_A_PATH = re.compile(r"[./0-9]")
 _ORIGINALS = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".wav", ".flac", ".mp3", ".mp4")
 _ENDINGS = {suffix.rpartition(".")[2] for suffix in (*EXTENSIONS, *_ORIGINALS)}
@@ -29,6 +31,8 @@ def as_label(uri: str, value: Any) -> Label:
     """A whole number, however it was written, or else a class's name. 007 is a name."""
     if isinstance(value, bytes):
         value = value.decode(errors="surrogateescape")
+    if isinstance(value, str) and _SCIENTIFIC.fullmatch(value.strip()):
+        value = float(value)
     if isinstance(value, str) and value.strip():
         number = _WHOLE_NUMBER.fullmatch(value.strip())
         return int(number[1]) if number else value.strip()
@@ -108,6 +112,7 @@ def _emptying(items: list[Any]) -> Iterator[Any]:
 
 
 def _in_csv(uri: str, text: str) -> Iterator[Sequence[Any]]:
+    text = re.sub(r"\Asep=[,;\t]", "", text)  # Excel's hint.
     first_line = text.lstrip().partition("\n")[0]
     delimiter = max(",\t;", key=first_line.count)
     lines: Iterable[str] = io.StringIO(text, newline="")
@@ -143,7 +148,11 @@ def _columns(header: Sequence[str]) -> tuple[int, int] | None:
 def _table(uri: str, pairs: Iterator[Sequence[Any]]) -> dict[str, Label]:
     table: dict[str, Label] = {}
     for given, value in pairs:
-        path, label = str(given).strip().replace("\\", "/").removeprefix("./"), as_label(uri, value)
+        path = str(given).strip().replace("\\", "/").removeprefix("./")
+        try:
+            label = as_label(uri, value)
+        except BadFileError as error:
+            raise BadFileError(uri, f"for {path!r:.200}, {error.reason}", "wrong-label") from None
         if table.setdefault(path, label) != label:
             raise BadFileError(uri, f"it gives {path!r} two labels, {table[path]!r} and {label!r}.", "wrong-label")
     return table
