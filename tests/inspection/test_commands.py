@@ -108,6 +108,16 @@ LAYOUTS = {
         lambda: {"all.hdf5": formats.hdf5({f"data/demo_{n}/actions": noise(4 + n, 7) for n in range(3)})},
         {(15, 7)},
     ),
+    "narrow actions beside a wide state": (
+        lambda: {f"{n}.hdf5": formats.hdf5({"actions": noise(5, 3), "states": noise(5, 45)}) for n in range(3)},
+        {(15, 3), (15, 45)},
+    ),
+    "an array for each utterance": (
+        lambda: {
+            "all.hdf5": formats.hdf5({f"anna-{name}": noise(2 + n % 2, 7) for n, name in enumerate("abcdefghij")})
+        },
+        {(25, 7)},
+    ),
     "two embeddings of one width": (
         lambda: {f"{name}/{name}_{n}.npy": noise(5, 16) for name in ("img_emb", "text_emb") for n in range(3)},
         {(15, 16)},

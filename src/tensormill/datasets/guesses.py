@@ -49,6 +49,8 @@ def _is_beside(array: Header, main: Header) -> bool:
         return True
     if words.names_a_latent(main.name) and not words.names_a_latent(array.name):
         return True
+    if signatures.is_float(array.dtype) and words.of(array.name)[-1:] in (("action",), ("actions",)):
+        return False  # However narrow they are beside a robot's state.
     is_smaller = len(array.shape) < len(main.shape) or 4 * math.prod(array.shape) <= math.prod(main.shape)
     return is_smaller or (signatures.is_float(main.dtype) and not signatures.is_float(array.dtype))
 

@@ -87,7 +87,8 @@ def _for_robot(shell: Shell, part: Part) -> list[Json]:
 
 
 def _statistics(shell: Shell, part: Part, group: Group, sample: Sample, folder: str) -> list[Json]:
-    features = picking.features(group)
+    samples = picking.samples_in(group)
+    features = ["*"] if samples else picking.features(group)
     if not features:
         return []
     wanted = [seen.entry.uri for seen in group.seen]
@@ -98,8 +99,8 @@ def _statistics(shell: Shell, part: Part, group: Group, sample: Sample, folder: 
         if within := [uri for uri in wanted if storage.is_within(uri, split)]:
             root, wanted, unwanted = split, within, [uri for uri in unwanted if storage.is_within(uri, split)]
     root, options = picking.files(root, part.pattern, wanted, unwanted)
-    options += [("--key", picking.key(group, name)) for name in features if name != BARE]
-    axis = picking.axis(group.arrays[features[0]])
+    options += [("--key", name if samples else picking.key(group, name)) for name in features if name != BARE]
+    axis = picking.axis(samples or group.arrays[features[0]])
     if len(features) > 1:
         why = f"Statistics of {len(features)} features from one read"
     else:

@@ -13,6 +13,7 @@ from tensormill.inspection.groups import Group, path_in
 from tensormill.inspection.shell import Option
 
 _MAX_FEATURES = 4
+_MOST_NAMED = 8
 
 
 class Files(NamedTuple):
@@ -60,6 +61,14 @@ def features(group: Group) -> list[str]:
     return steady[:_MAX_FEATURES] or [name for name in [group.main] if name in forms and forms[name].shape]
 
 
+def samples_in(group: Group) -> list[Header]:
+    """All its arrays, if they are many and alike, as those of a list or of a dict by id are. Otherwise none."""
+    headers = [header for found in group.arrays.values() for header in found]
+    forms = {(header.dtype, len(header.shape), header.shape[-1:]) for header in headers}
+    are_alike = len(forms) == 1 and bool(headers[0].shape) and not headers[0].counts_rows
+    return headers if are_alike and len(group.arrays) > _MOST_NAMED else []
+
+
 def _form(header: Header) -> Form:
     return Form(header.shape, dtypes.named(header.dtype), header.counts_rows)
 
@@ -90,7 +99,7 @@ def axis(headers: Sequence[Header]) -> Axis:
     steady = [at for at, lengths in enumerate(zip(*shapes, strict=True)) if len(set(lengths)) == 1 and lengths[0] > 1]
     if found is None and not steady:
         return Axis([("--flatten",)], "all values together")
-    is_latent = words.names_a_latent(usual[0].name)
+    is_latent = words.names_a_latent(usual[0].name) or (rank == 3 and len(set(shapes[0])) == 1)
     number = found.axis if found else steady[0 if is_latent else -1]
     count = f"{shapes[0][number]:,}"
     options: list[Option] = [] if number == -1 else [("--axis", str(number))]
