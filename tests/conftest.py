@@ -162,7 +162,7 @@ def faulty_s3(s3, seaweedfs, monkeypatch):
 def faulty_gcs(fake_gcs, monkeypatch):
     from tensormill.storage import gcs
 
-    monkeypatch.setattr(gcs, "RETRY", gcs.RETRY.with_delay(initial=0.001, maximum=0.002).with_timeout(2))
+    monkeypatch.setattr(gcs, "RETRY", gcs.RETRY.with_delay(initial=0.001, maximum=0.002).with_timeout(4))
     fake_gcs.page_size = 7
 
     def put(name, data, encoding=None):

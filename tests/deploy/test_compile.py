@@ -93,18 +93,18 @@ def test_every_form_of_a_step_has_the_same_options_and_defaults(name):
     }
     function = inspect.signature(getattr(tensormill, FUNCTIONS[name])).parameters
     assert set(function) == {*kind.model_fields, "workers"}
-    from_pipeline = settings_from(kind, given).plain()
+    from_pipeline = dict(settings_from(kind, given))
     from_function = kind.checked(
         **{
             key: from_pipeline[key] if p.default is p.empty else p.default
             for key, p in function.items()
             if key != "workers"
         }
-    ).plain()
+    )
     for key, field in kind.model_fields.items():
         if not field.is_required():
             default = field.get_default(call_default_factory=True)
-            assert from_function[key] == default
+            assert getattr(from_function, key) == default
             assert key == "device" or from_pipeline[key] == default
 
 
@@ -112,7 +112,7 @@ def test_every_task_is_sized_uncached_and_retried_unless_it_is_a_gate():
     spec = committed("preprocess")
     tasks = [(name, task) for name, task in spec.tasks() if "executorLabel" in spec.component(task)]
     gates = {"validation-gate", "validation-gate-2", "validation-gate-3", "check-parameters", "validate-speech"}
-    gates |= {"prepare-latents", "prepare-speech", "prepare-index"}
+    gates |= {"prepare-latents", "prepare-speech", "prepare-index", "drift-gate", "drift-gate-2"}
     assert {name for name, task in tasks if "retryPolicy" not in task} == gates
     assert not any(task["cachingOptions"] for _, task in tasks)
     for _, container in spec.containers():

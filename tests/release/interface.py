@@ -16,7 +16,7 @@ _TAKES_INTERNAL_TYPES = {"Cluster.apply"}
 def commands():
     """Each command's flags, with the choices of those that list any."""
     overview = _help()
-    names = re.findall(r"(?m)^  (\S+)", overview.partition("Commands:")[2])
+    names = re.findall(r"(?m)^  (\w+)", overview.partition("Commands:")[2])
     return {"": _flags(overview)} | {name: _flags(_help(name)) for name in names}
 
 

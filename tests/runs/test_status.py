@@ -138,7 +138,7 @@ def test_an_old_manifest_does_not_make_a_new_plan_done(tmp_path, tensors):
     tensormill.stats(tensors, tmp_path / "out", workers=1, no_report=True)
     step = step_named("statistics")
     step.plan(step.settings.checked(inputs=tensors, out=tmp_path / "out", bins=8))
-    assert standing(tmp_path / "out") == ("unfinished", 0, 2)
+    assert standing(tmp_path / "out") == ("unfinished", 0, 1)  # The saved state spares it pass one.
     assert tensormill.status(tmp_path / "out")["steps"][0]["earlier_outputs"]
 
 

@@ -119,9 +119,13 @@ def sums(job: AnyJob, pass_name: str, units: Sequence[int]) -> list[Sum]:
 
 def repair(job: AnyJob, pass_name: str) -> None:
     """After a result or a sum was discarded, discard the units that were added up with it."""
-    _, lost = _sound(job, pass_name, job.finished(pass_name))
+    sound, lost = _sound(job, pass_name, job.finished(pass_name))
     for index in lost:
         job.store.delete(job.result_uri(pass_name, index))
+    kept = {each.entry.uri for each in sound}
+    for entry in job.store.children(_folder(job, pass_name))[0]:
+        if entry.uri.endswith(".npz") and entry.uri not in kept:
+            job.store.delete(entry.uri)  # A process that is still alive would go on adding to it.
 
 
 @contextmanager
