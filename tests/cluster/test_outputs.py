@@ -31,6 +31,8 @@ WORKERS = {
     "validation": "validate_files",
     "packing": "pack_shards",
 }
+LISTINGS = ("files.bin", "sources.bin")
+"""These record the input's paths and times, for the next run."""
 
 
 def parameters(name, sets):
@@ -40,6 +42,7 @@ def parameters(name, sets):
 def contents(folder, sets, out):
     """Every array as it is. JSON may name the input's and the output's folder, or fingerprint them."""
     found = data.contents(folder)
+    found = {name: content for name, content in found.items() if not name.endswith(LISTINGS)}
     for name in found:
         if name.endswith((".json", ".jsonl")):
             found[name] = found[name].replace(str(sets).encode(), b"SETS").replace(str(out).encode(), b"OUT")

@@ -24,8 +24,10 @@ class ResultWriter:
         self._archive = archive
 
     def put(self, name: str, array: Array) -> None:
-        with self._archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
-            member.write(npy.header(array.dtype, array.shape))
+        header, info = npy.header(array.dtype, array.shape), zipfile.ZipInfo(f"{name}.npy")
+        info.file_size = len(header) + array.nbytes  # With `force_zip64`, the bytes differ between Python's versions.
+        with self._archive.open(info, "w") as member:
+            member.write(header)
             member.write(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
 
     def save(self, record: Record[T], value: T) -> None:
