@@ -17,6 +17,7 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.name)
+@pytest.mark.slow
 def test_commands_and_code(page, tmp_path, monkeypatch, cli):
     monkeypatch.chdir(tmp_path)
     sample.write(str(tmp_path / "demo/input"))

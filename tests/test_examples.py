@@ -15,6 +15,7 @@ from tests.support import data, twins
 EXAMPLES = data.REPOSITORY / "examples"
 
 
+@pytest.mark.slow
 def test_a_killed_training_ends_with_the_same_weights(tmp_path):
     sources = [
         tensormill.pack(data.class_folders(tmp_path / f"in{n}", 4 + n, seed=n), tmp_path / f"p{n}", no_report=True)
@@ -37,6 +38,7 @@ def test_a_killed_training_ends_with_the_same_weights(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.slow
 def test_an_own_pipeline_compiles_and_runs(tmp_path, monkeypatch):
     (tmp_path / "cluster.yaml").write_text("image: registry.example.com/tensormill:1\n")
     monkeypatch.setattr(sys, "argv", ["own_pipeline.py", str(tmp_path / "own.yaml"), str(tmp_path / "cluster.yaml")])
@@ -53,6 +55,7 @@ def test_an_own_pipeline_compiles_and_runs(tmp_path, monkeypatch):
     twins.check_stats(measured, np.moveaxis(latents, 1, -1).reshape(-1, 4))
 
 
+@pytest.mark.slow
 def test_extracting_features_with_a_local_model(tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     import transformers

@@ -96,6 +96,7 @@ def test_the_component(toy, tmp_path):
     assert counts(tmp_path / "out") == WITHOUT_BLANKS
 
 
+@pytest.mark.slow
 def test_the_pipeline(toy, tmp_path):
     parameters = ["--param=input_uri=in", f"--param=output_uri={tmp_path}/out", "--param=skip_blank=false"]
     parameters.append("--param=fan_out=always")

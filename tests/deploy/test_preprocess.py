@@ -51,6 +51,7 @@ def test_all_three_branches_by_argos_commands_in_a_bucket(tmp_path, bucket, temp
 
 
 @pytest.mark.parametrize("fan_out", ["auto", "always"])
+@pytest.mark.slow
 def test_a_failed_gate_stops_its_branch_alone_and_is_summed_up(tmp_path, pipeline, fan_out):
     rows = np.random.default_rng(0).normal(size=(3, 5, 4)).astype(np.float32)
     latents, speech = data.save_all(tmp_path / "bob's python3 latents", rows), data.speech(tmp_path / "speech", [3, 4])
@@ -97,6 +98,7 @@ def test_no_input_is_an_error(tmp_path, pipeline, template):
     assert workflow.pods == ["check-parameters", "summarize"]
 
 
+@pytest.mark.slow
 def test_several_arrays_need_a_key_and_the_layout_can_be_given(tmp_path, pipeline):
     rows = np.random.default_rng(0).normal(size=(5, 4)).astype(np.float32)
     data.sample(tmp_path / "in/train/episode/0.npz", None, 0, state=rows + 1, action=rows)

@@ -61,6 +61,7 @@ def is_running(process):
 
 
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGTERM, 143), (signal.SIGINT, 130), (signal.SIGKILL, -9)])
+@pytest.mark.slow
 def test_no_task_outlives_the_command(tmp_path, number, code):
     command = start(tmp_path, "count_values")
     task = held(tmp_path)
@@ -74,6 +75,7 @@ def test_no_task_outlives_the_command(tmp_path, number, code):
 @pytest.mark.parametrize(
     ("event", "at", "name"), [("open", "000.npy", "statistics: count 1/1"), ("import", "kfp", "count-values")]
 )
+@pytest.mark.slow
 def test_a_killed_task_is_named(tmp_path, event, at, name):
     command = start(tmp_path, "count_values", event, at)
     os.kill(held(tmp_path), signal.SIGKILL)

@@ -218,8 +218,7 @@ def places():
     for case in CASES:
         yield pytest.param((case, "local", 1), id=f"{case.step}-local")
         for kind in ("gcs", "s3"):
-            marks = () if case.step == "pooling" else pytest.mark.slow
-            yield pytest.param((case, kind, 5), id=f"{case.step}-{kind}", marks=marks)
+            yield pytest.param((case, kind, 5), id=f"{case.step}-{kind}", marks=pytest.mark.slow)
         if case.step in ("pooling", "statistics"):
             kind = "s3 without conditions"
             yield pytest.param((case, kind, 5), id=f"{case.step}-{kind}", marks=pytest.mark.slow)
@@ -260,7 +259,13 @@ def before_each_write(scene, patch, action):
         patch.setattr(type(scene.store), name, wrapped)
 
 
-@pytest.mark.parametrize("fault", [Killed(), OSError(errno.ENOSPC, "No space left on device")], ids=["kill", "full"])
+@pytest.mark.parametrize(
+    "fault",
+    [
+        pytest.param(Killed(), id="kill"),
+        pytest.param(OSError(errno.ENOSPC, "No space left on device"), id="full", marks=pytest.mark.slow),
+    ],
+)
 def test_a_failure_at_each_write(scene, monkeypatch, fault):
     if isinstance(fault, OSError) and not scene.store.is_filesystem:
         pytest.skip("a bucket does not run out of room")
@@ -286,6 +291,7 @@ def test_a_failure_at_each_write(scene, monkeypatch, fault):
     assert failing > 8
 
 
+@pytest.mark.slow
 def test_another_run_overtakes_at_each_write(scene, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
     noticed = 0
@@ -360,6 +366,7 @@ def run_until_killed(scene, monkeypatch, allowed_writes):
 
 
 @ONLY_LOCAL
+@pytest.mark.slow
 def test_a_folder_that_is_renamed_and_resumed_leaves_its_old_name_alone(scene, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
     old, new = scene.out, scene.out.with_name("renamed")
@@ -453,6 +460,7 @@ def launch(scene, mode):
 
 
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGKILL, -9), (signal.SIGTERM, 143)])
+@pytest.mark.slow
 def test_real_signals(scene, monkeypatch, number, code):
     needs_units(scene)
     with launch(scene, "pause") as process:

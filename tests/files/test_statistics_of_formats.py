@@ -46,6 +46,7 @@ def test_from_a_folder(tmp_path, monkeypatch, name, options):
 
 
 @pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.slow
 def test_from_a_bucket_without_downloading_the_pictures(tmp_path, faulty, name):
     rows, sent = noise(1400, 5), []
     faulty.put(f"in/{name}", content := WRITERS[name](rows, pictures(len(rows), 10_000)))

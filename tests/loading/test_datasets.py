@@ -83,6 +83,7 @@ def test_the_draw_depends_on_seed_epoch_and_index_alone():
 
 
 @pytest.mark.parametrize("context", ["fork", "spawn"])
+@pytest.mark.slow
 def test_set_epoch_reaches_persistent_workers(context):
     dataset = copy.deepcopy(CategoricalDataset([range(40), range(100, 140)], seed=0))
     loader, epochs = (

@@ -140,6 +140,7 @@ dist.destroy_process_group()
 """
 
 
+@pytest.mark.slow
 def test_two_real_ranks_resume_a_single_process_run(tmp_path):
     arguments = [tmp_path / "store", json.dumps(RECIPE), json.dumps(sampler(start_step=3).state_dict())]
     environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}

@@ -193,6 +193,7 @@ def test_a_cluster_file_keeps_its_values():
     assert cluster.gpu_node_selector == {"accelerator": "l4"}
 
 
+@pytest.mark.slow
 def test_preprocess_runs_again_from_its_parameter_file(cli):
     cli("run", "preprocess", "--params", "parameters.yaml")
     check_holds_the_same("preprocess", STORED / "preprocess")

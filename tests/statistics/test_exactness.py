@@ -88,6 +88,7 @@ def test_real_data_by_command_and_pipeline(real, tmp_path, cli, pipeline, name):
         assert data.contents(tmp_path / str(count)) == data.contents(tmp_path / "command")
 
 
+@pytest.mark.slow
 def test_pipeline_from_bucket_to_bucket(tmp_path, bucket, pipeline):
     rows = np.random.default_rng(0).normal(size=(9000, 6)).astype(np.float32)
     folder = data.save_all(tmp_path / "in", np.split(rows, [8000, 8300, 8600]))
