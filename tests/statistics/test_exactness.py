@@ -65,6 +65,15 @@ def test_pieces_runs_and_threads(tmp_path, monkeypatch, dtype, bins):
     twins.check_stats(tensormill.stats(tmp_path / "in", tmp_path / "out", bins=bins, workers=2, no_report=True), rows)
 
 
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+def test_batches_that_the_helper_thread_counts(tmp_path, monkeypatch, dtype):
+    monkeypatch.setattr(tally, "_WAITING_ROWS", 1)
+    monkeypatch.setattr(tally, "_MOST_ROWS", 5000)
+    rows = np.random.default_rng(0).normal(size=(20_000, 43)).astype(dtype)
+    data.save_all(tmp_path / "in", np.split(rows, 4))
+    twins.check_stats(tensormill.stats(tmp_path / "in", tmp_path / "out", workers=1, no_report=True), rows)
+
+
 def test_mixed_dtypes_and_single_rows(tmp_path):
     parts = [
         np.array([1, 2], np.uint8),

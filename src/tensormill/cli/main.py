@@ -36,9 +36,11 @@ def execute(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    from tensormill.engine.memory import reuse_freed_memory
     from tensormill.engine.signals import stop_on_sigterm
 
     stop_on_sigterm()
+    reuse_freed_memory()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # File names need not be valid text.
     # Collecting less often, and not at all on the way out, saves a quarter of a second around numba's many objects.

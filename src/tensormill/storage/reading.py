@@ -4,7 +4,7 @@ import os
 import stat
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
 
@@ -54,8 +54,13 @@ def open_each(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Callable[[], So
     if len(stores) == 1 and not any(store.high_latency for store in stores):
         if sum(entry.size for entry in entries) < len(entries) * _WORTH_A_THREAD:
             return _in_batches(stores.pop(), entries)
-        return ahead(open_entry, entries, lambda entry: 0.6)  # The next file is read while this one is used.
+        return ahead(open_entry, entries, _share_on_disk)
     return ahead(open_entry, entries, lambda entry: min(entry.size, WHOLE_FILE_BYTES) / _READ_AHEAD_BYTES)
+
+
+def _share_on_disk(entry: Entry) -> float:
+    """The next file is read while this one is used. Of small ones, up to three are, which evens out delays."""
+    return min(max(0.3, entry.size / (8 << 20)), 0.6)
 
 
 def _in_batches(store: Store, entries: Sequence[Entry]) -> Iterator[tuple[Entry, Callable[[], Source]]]:
@@ -90,11 +95,11 @@ def ahead(
             while waiting and (held > 1 or len(waiting) > 2 * IN_FLIGHT):
                 first, future = waiting.popleft()
                 held -= share(first)
-                wait([future])
+                future.exception()  # Waits.
                 yield first, future.result
         while waiting:
             first, future = waiting.popleft()
-            wait([future])
+            future.exception()
             yield first, future.result
     finally:
         pool.shutdown(wait=False, cancel_futures=True)

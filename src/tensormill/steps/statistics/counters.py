@@ -33,6 +33,7 @@ class _Counter:
 
     def finish(self) -> Extremes:
         self._blocks.flush()
+        del self._blocks  # It refers back to this counter, whose memory would then wait for the garbage collector.
         self.tally.flush()
         files = np.array(self._files, object)[np.searchsorted(self._first_rows, self._extreme_rows, side="right") - 1]
         return Extremes.of(*self._ends(), files)

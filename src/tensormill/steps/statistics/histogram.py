@@ -39,6 +39,7 @@ class _Filler:
 
     def finish(self) -> None:
         self.blocks.flush()
+        del self.blocks  # It refers back to this filler, whose memory would then wait for the garbage collector.
         self.tally.flush()
         self.collector.flush()
 

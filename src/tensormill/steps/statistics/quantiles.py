@@ -112,8 +112,11 @@ class Targets(NamedTuple):
 
 def keys_of(bits: Array) -> Array:
     """Unsigned numbers that ascend with the floats of these patterns."""
-    top = bits.dtype.type(1 << (8 * bits.itemsize - 1))
-    return np.where(bits >= top, ~bits, bits | top)
+    sign = 8 * bits.itemsize - 1
+    keys: Array = (bits.view(f"i{bits.itemsize}") >> sign).view(bits.dtype)  # All ones for a negative float.
+    keys |= bits.dtype.type(1 << sign)
+    keys ^= bits
+    return keys
 
 
 def _values_of_keys(keys: Array) -> Array:

@@ -2,7 +2,7 @@
 
 import math
 import mmap
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from tensormill.distributions import runs
 from tensormill.distributions.patterns import CODES
 from tensormill.distributions.runs import Cells
 from tensormill.distributions.state import piece_dims
+from tensormill.files.dtypes import Array
 from tensormill.steps.statistics import kernels
 from tensormill.steps.statistics.blocks import block_rows
 from tensormill.steps.statistics.kernels import LANES
@@ -24,11 +25,13 @@ _MOST_ROWS = (1 << 32) - 1
 
 
 class Room:
-    """The memory that one unit's tables share."""
+    """The memory, and the helper thread, that one unit's tables share."""
 
     def __init__(self, dims: int, threads: int) -> None:
         self.dims, self.threads = dims, threads
         """Of all the features together."""
+        self.helper = ThreadPoolExecutor(1)
+        """Its thread starts with the first task, and ends when the room is dropped."""
         self._left = _TABLE_BYTES
 
     def take(self, size: int) -> bool:
@@ -59,7 +62,8 @@ class Tally:
 
     Counting in the order of arrival misses the cache at every value, which is four times slower than gathering
     thousands of rows and counting them a few dimensions at a time. A piece whose table would outgrow the room has
-    each such batch packed and put aside instead. So any width takes one read.
+    each such batch packed and put aside instead. So any width takes one read. Where there is room for a second batch,
+    a helper thread counts one while the next is gathered.
     """
 
     def __init__(self, dims: int, width: int, room: Room) -> None:
@@ -70,7 +74,9 @@ class Tally:
         # The spare columns, and the odd row count, keep rows and strips from sharing cache sets.
         self.codes = np.zeros((block, (strips + (2 if strips % 4 == 0 else 0)) * LANES), dtype)
         self._strips = np.empty((strips, capacity | 3, LANES), dtype)
-        self._words, self._strip_words = self.codes.view(np.uint64), self._strips.view(np.uint64)
+        self._other_strips: Array | None = None
+        self._counting: Future[None] | None = None
+        self._words = self.codes.view(np.uint64)
         self._waiting = 0
         self._tables: dict[int, _Table] = {}
         self._spare: _Table | None = None
@@ -81,26 +87,14 @@ class Tally:
 
     def add(self, rows: int) -> None:
         if self._waiting + rows > self._strips.shape[1]:
-            self.flush()
-        kernels.copy_to_strips(self._words[:rows], self._strip_words, self._waiting)
+            self._empty_strips()
+        kernels.copy_to_strips(self._words[:rows], self._strips.view(np.uint64), self._waiting)
         self._waiting += rows
 
     def flush(self) -> None:
+        self._wait_for_helper()
         rows, self._waiting = self._waiting, 0
-        in_memory = []
-        for first in range(0, self._dims, self._step):
-            if self._make_room(first, rows):
-                in_memory.append(first)
-                continue
-            self._spare = self._spare or _Table(self._step, self._width)
-            self._count(first, rows, self._spare)
-            self._put_aside(first, self._spare)
-        if self._room.threads == 1 or len(in_memory) < 2:
-            for first in in_memory:
-                self._count(first, rows, self._tables[first])
-        else:
-            with ThreadPoolExecutor(self._room.threads) as pool:
-                list(pool.map(lambda first: self._count(first, rows, self._tables[first]), in_memory))
+        self._count_batch(self._strips, rows)
 
     def take(self, first: int) -> Cells:
         """The counts of the piece that starts at this dimension. Its memory is freed."""
@@ -109,12 +103,43 @@ class Tally:
             cells = cells.plus(self._tables.pop(first).drain(self._size(first)))
         return cells
 
+    def _empty_strips(self) -> None:
+        # Unless the tables surely fit, counting takes from the room, which only one thread may do.
+        if self._other_strips is None and self._surely_fits and self._room.take(self._strips.nbytes):
+            self._other_strips = np.empty_like(self._strips)
+        if self._other_strips is None:
+            self.flush()
+            return
+        self._wait_for_helper()
+        self._counting = self._room.helper.submit(self._count_batch, self._strips, self._waiting)
+        self._strips, self._other_strips, self._waiting = self._other_strips, self._strips, 0
+
+    def _wait_for_helper(self) -> None:
+        if self._counting:
+            self._counting.result()
+
+    def _count_batch(self, strips: Array, rows: int) -> None:
+        in_memory = []
+        for first in range(0, self._dims, self._step):
+            if self._make_room(strips, first, rows):
+                in_memory.append(first)
+                continue
+            self._spare = self._spare or _Table(self._step, self._width)
+            self._count(strips, first, rows, self._spare)
+            self._put_aside(first, self._spare)
+        if self._room.threads == 1 or len(in_memory) < 2:
+            for first in in_memory:
+                self._count(strips, first, rows, self._tables[first])
+        else:
+            with ThreadPoolExecutor(self._room.threads) as pool:
+                list(pool.map(lambda first: self._count(strips, first, rows, self._tables[first]), in_memory))
+
     def _size(self, first: int) -> int:
         return min(self._step, self._dims - first)
 
-    def _make_room(self, first: int, rows: int) -> bool:
+    def _make_room(self, strips: Array, first: int, rows: int) -> bool:
         """Whether the piece's own table can take the waiting rows."""
-        if not self._surely_fits and not self._take_pages(first, rows):
+        if not self._surely_fits and not self._take_pages(strips, first, rows):
             return False
         if first not in self._tables:
             self._tables[first] = _Table(self._size(first), self._width)
@@ -122,24 +147,24 @@ class Tally:
             self._put_aside(first, self._tables[first])
         return True
 
-    def _take_pages(self, first: int, rows: int) -> bool:
+    def _take_pages(self, strips: Array, first: int, rows: int) -> bool:
         if self._width != CODES:
             return first in self._tables or self._room.take(self._size(first) * self._width * 4)
         before = self._pages[first : first + self._step]
         after = before.copy()
-        kernels.mark_pages(self._strips[first // LANES :], rows, after)
+        kernels.mark_pages(strips[first // LANES :], rows, after)
         if not self._room.take(int(np.unpackbits((after ^ before).view(np.uint8)).sum()) * kernels.PAGE_CODES * 4):
             return False
         before[:] = after
         return True
 
-    def _count(self, first: int, rows: int, table: _Table) -> None:
+    def _count(self, strips: Array, first: int, rows: int, table: _Table) -> None:
         counters = table.counters[: math.ceil(self._size(first) / 4) * 4]
-        if self._strips.itemsize == 2:
+        if strips.itemsize == 2:
             count = kernels.count_many if rows >= _MANY_ROWS else kernels.count_packed
-            count(self._strip_words[first // LANES :], rows, counters)
+            count(strips[first // LANES :].view(np.uint64), rows, counters)
         else:
-            kernels.count_strips(self._strips[first // LANES :], rows, counters)
+            kernels.count_strips(strips[first // LANES :], rows, counters)
         table.rows += rows
         counters[self._size(first) :, 0] = 0  # The padding's codes are all 0.
 
