@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from tensormill import storage
 from tensormill.engine.job import AnyJob
-from tensormill.engine.pods import Pod
 from tensormill.engine.step import AnyStep
 from tensormill.errors import UsageError
 
@@ -17,13 +16,6 @@ SHARE_FILES = 10_000
 _MOST_FOLDING = 32
 _FOLDING_SHARE = 0.25
 """The pods that add up a pass, for each of its workers. More would only fill the workflow object."""
-
-
-class Loop(NamedTuple):
-    name: str
-    title: str
-    pod: Pod
-    is_fold: bool
 
 
 def checked(choice: Any) -> str:
@@ -52,17 +44,6 @@ def pods_per_worker(step: AnyStep) -> float:
     """The most pods that the step's pipeline starts for each of its `workers`."""
     passes = sum(1 for each in step.passes if each.work_pod)
     return passes + _FOLDING_SHARE * sum(1 for each in step.passes if each.fold)
-
-
-def loops_after(step: AnyStep, pass_name: str) -> list[Loop]:
-    """The loops that follow a pass's own."""
-    found = []
-    for each in step.passes:
-        if each.work_pod:
-            found.append(Loop(each.name, each.title or each.name, each.work_pod, is_fold=False))
-        if each.fold:
-            found.append(Loop(each.fold.name, each.fold.title, each.fold.pod, is_fold=True))
-    return found[[loop.name for loop in found].index(pass_name) + 1 :]
 
 
 def workers_to_fold(shares: int, workers: int) -> int:

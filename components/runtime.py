@@ -17,6 +17,7 @@ from tensormill.components import artifacts, capacity, fan_out, task, volumes
 from tensormill.components.options import as_input_uri, inputs_of, settings_from
 from tensormill.engine import workers
 from tensormill.engine.job import AnyJob
+from tensormill.engine.loops import loops_after
 from tensormill.engine.settings import Settings
 from tensormill.engine.step import AnyStep, manifests, summing_up
 from tensormill.errors import UsageError
@@ -147,7 +148,7 @@ def route(pass_name: str, artifact: Any, parts: Sequence[str]) -> tuple[list[str
     with task.running(f"{step.name}: {pass_name} merge", planned.out):
         step.merge(pass_name, planned.jobs, fold_if_small)
         counts = []
-        for loop in fan_out.loops_after(step, pass_name):
+        for loop in loops_after(step, pass_name):
             left = len(step.unfinished(loop.name, step.units(loop.name, planned.jobs)))
             counts.append(fan_out.workers_to_fold(left, most) if loop.is_fold else min(left, most))
     return tuple(map(fan_out.parts, counts))

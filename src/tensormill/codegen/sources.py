@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import jinja2
 
 from tensormill.codegen import signatures
-from tensormill.components import fan_out
+from tensormill.engine.loops import loops_after
 from tensormill.engine.options import options_of
 from tensormill.engine.pods import WORKER, Pod
 from tensormill.engine.step import AnyStep
@@ -116,7 +116,9 @@ def _render(template: str, **values: Any) -> str:
         keep_trailing_newline=True,
     )
     environment.filters |= {"literal": signatures.literal, "docstring": _in_docstring}
-    return environment.get_template(f"{template}.py.jinja").render(signatures=signatures, fan_out=fan_out, **values)
+    return environment.get_template(f"{template}.py.jinja").render(
+        signatures=signatures, loops_after=loops_after, **values
+    )
 
 
 def _in_docstring(text: str) -> str:
