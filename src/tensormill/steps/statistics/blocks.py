@@ -7,7 +7,7 @@ import numpy as np
 from tensormill.files.dtypes import Array
 from tensormill.files.lazy import BLOCK_BYTES
 
-_BLOCK_VALUES = 1 << 16
+_BLOCK_VALUES = 1 << 17
 """So that a block and its codes stay in the second-level cache."""
 
 

@@ -13,6 +13,7 @@ from tensormill.steps.statistics.quantiles import NO_BUCKET, Targets
 from tensormill.steps.statistics.spool import Spool
 
 _RUN_VALUES = 1 << 21
+_COMPARED_AT_ONCE = 1024
 
 
 class Collector:
@@ -24,9 +25,10 @@ class Collector:
         padding = -buckets.shape[1] % kernels.HALVES_AT_ONCE
         buckets = np.pad(buckets, ((0, 0), (0, padding)), constant_values=NO_BUCKET)
         self._dims, self._rounded = len(buckets), rounded
-        self._halves = np.ascontiguousarray(quantiles.top_halves(buckets).T)
+        halves = np.ascontiguousarray(quantiles.top_halves(buckets).T)
+        self._halves = np.tile(halves, max(1, _COMPARED_AT_ONCE // self._dims))
         self._is_wanted = np.ascontiguousarray(buckets.T != NO_BUCKET)
-        plain = self._halves.astype(np.uint32) << 16
+        plain = halves.astype(np.uint32) << 16
         with np.errstate(invalid="ignore"):
             self._plain = plain.view(np.float32).astype(np.float64).view(np.uint64) if rounded else plain
         self._plain_counts = np.zeros(self._plain.shape, np.int64)

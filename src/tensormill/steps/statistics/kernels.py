@@ -157,7 +157,9 @@ def bucket_codes(bits: Array, codes: Array) -> None:
     for row in range(bits.shape[0]):
         source, target = bits[row], codes[row]
         for j in range(bits.shape[1]):
-            top = np.int16(source[j] >> 16)
+            target[j] = source[j] >> 16
+        for j in range(bits.shape[1]):  # Apart, this loop takes twice as many values at a time.
+            top = np.int16(target[j])
             target[j] = top ^ (np.int16(top >> 15) | np.int16(-0x8000))
 
 
@@ -332,17 +334,20 @@ def collect(
     """Note each value whose top half is one of its dimension's `halves`, and return the new size of `found`.
 
     Its `whole` pattern goes to `found`, and its dimension to `owners`. The `plain` value of a bucket, whose low half is
-    0 (zeros, bfloat16, small integers), is only counted.
+    0 (zeros, bfloat16, small integers), is only counted. `halves` may repeat its columns, so that short rows are
+    compared many at a time.
     """
-    rows, dims = bits.shape
-    hits = np.zeros(-(-rows * dims // 8) * 8, np.uint8)
+    flat, dims, step = bits.reshape(-1), bits.shape[1], halves.shape[1]
+    tops, hits = np.empty(len(flat), np.uint16), np.zeros(-(-len(flat) // 8) * 8, np.uint8)
+    for i in range(len(flat)):
+        tops[i] = flat[i] >> 16
     for k in range(0, len(halves), HALVES_AT_ONCE):
         a, b, c, d = halves[k], halves[k + 1], halves[k + 2], halves[k + 3]
         e, f, g, h = halves[k + 4], halves[k + 5], halves[k + 6], halves[k + 7]
-        for row in range(rows):
-            source, target = bits[row], hits[row * dims : (row + 1) * dims]
-            for j in range(dims):
-                top = np.uint16(source[j] >> 16)
+        for start in range(0, len(tops), step):
+            source, target = tops[start : start + step], hits[start : start + step]
+            for j in range(len(source)):
+                top = source[j]
                 in_first = (top == a[j]) | (top == b[j]) | (top == c[j]) | (top == d[j])
                 target[j] |= in_first | (top == e[j]) | (top == f[j]) | (top == g[j]) | (top == h[j])
     # Hits are rare and a branch on them is mispredicted. So they are listed without one, eight values at a time.
@@ -358,7 +363,7 @@ def collect(
     for place in places[:count]:
         row, j, depth = place // np.uint32(dims), place % np.uint32(dims), 0
         for k in range(len(halves)):
-            depth = k if halves[k, j] == bits[row, j] >> 16 else depth
+            depth = k if halves[k, j] == tops[place] else depth
         if is_wanted[depth, j] and whole[row, j] == plain[depth, j]:
             plain_counts[depth, j] += 1
         elif is_wanted[depth, j]:
