@@ -110,13 +110,43 @@ def _struct(data: bytes, at: int, wanted: _Wanted) -> tuple[dict[int, Any], int]
             field, at = _value(data, at, _I16, wanted)
         if field in wanted:
             found[field], at = _value(data, at, kind, wanted[field])
-        elif _I16 <= kind <= _I64:  # Most fields are integers, and passing over them here halves the time.
-            while data[at] > 127:
-                at += 1
-            at += 1
         elif kind > _FALSE:  # A boolean's value is its kind.
-            at = _value(data, at, kind, {})[1]
+            at = _skip(data, at, kind)
     return found, at + 1
+
+
+def _skip(data: bytes, at: int, kind: int) -> int:
+    """The position after a value. Most of a footer is passed over, so the usual kinds of field take no call."""
+    if _I16 <= kind <= _I64:
+        while data[at] > 127:
+            at += 1
+        return at + 1
+    if kind in (_LIST, _SET):
+        count, item_kind, at = _list_head(data, at)
+        for _ in range(count):
+            at = _skip(data, at, item_kind)
+        return at
+    if kind != _STRUCT:
+        return _value(data, at, kind, {})[1]
+    while head := data[at]:
+        at, kind = at + 1 if head >> 4 else _skip(data, at + 1, _I16), head & 15
+        if _I16 <= kind <= _I64 and data[at] < 128:
+            at += 1
+        elif kind == _BINARY and data[at] < 128:
+            at += 1 + data[at]
+        elif kind > _FALSE:
+            at = _skip(data, at, kind)
+    return at + 1
+
+
+def _list_head(data: bytes, at: int) -> tuple[int, int, int]:
+    """The count of items, their kind, and the position of the first."""
+    count, kind, at = data[at] >> 4, data[at] & 15, at + 1
+    if count == 15:
+        count, at = _unsigned(data, at)
+    if count > len(data) - at:
+        raise ValueError("a list is longer than the footer")
+    return count, kind, at
 
 
 def _value(data: bytes, at: int, kind: int, wanted: _Wanted) -> tuple[Any, int]:
@@ -130,11 +160,7 @@ def _value(data: bytes, at: int, kind: int, wanted: _Wanted) -> tuple[Any, int]:
         length, at = _unsigned(data, at)
         return length, at + length
     if kind in (_LIST, _SET):
-        count, item_kind, at = data[at] >> 4, data[at] & 15, at + 1
-        if count == 15:
-            count, at = _unsigned(data, at)
-        if count > len(data) - at:
-            raise ValueError("a list is longer than the footer")
+        count, item_kind, at = _list_head(data, at)
         items = []
         for _ in range(count):
             item, at = _value(data, at, item_kind, wanted)
