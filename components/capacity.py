@@ -26,7 +26,7 @@ class Costs:
 
 # Measured with a few entries in the cluster file, and rounded up. A pod adds 1,350 bytes on KFP and 330 on Argo.
 KUBEFLOW = Costs(step=130_000, preprocess=510_000, worker=4_500)
-ARGO = Costs(step=60_000, preprocess=220_000, worker=400)
+ARGO = Costs(step=70_000, preprocess=275_000, worker=400)
 
 
 def here() -> Costs | None:

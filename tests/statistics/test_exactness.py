@@ -93,7 +93,8 @@ def test_real_data_by_command_and_pipeline(real, tmp_path, cli, pipeline, name):
     twins.check_stats(tmp_path / "command", twins.real_rows(real, name))
     for count in (1, 5):
         ran = pipeline("statistics", input_uri=real / name, output_uri=tmp_path / str(count), workers=count, **small)
-        assert ran.err.count(f"/{count} ") == 2 * count
+        passes = 1 if name == "patch_tokens" else 2  # Those are bfloat16.
+        assert ran.err.count(f"/{count} ") == passes * count
         assert data.contents(tmp_path / str(count)) == data.contents(tmp_path / "command")
 
 
