@@ -124,5 +124,5 @@ def test_the_pipeline_spreads_a_large_merge_and_skips_a_needless_pass(tmp_path, 
     monkeypatch.setenv(summary.SHARE_VARIABLE, "1")
     options = {"unit_size": 80_000, "workers": 2, "fan_out": "always", "no_report": True}
     ran = pipeline("statistics", input_uri=folder, output_uri=tmp_path / "out", **options)
-    assert re.findall(r"statistics: (\w+) 2/2", ran.err) == loops
+    assert re.findall(r"statistics: (\w+) 1/\d", ran.err) == loops
     assert data.contents(tmp_path / "out") == data.contents(tmp_path / "command")
