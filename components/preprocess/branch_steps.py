@@ -130,16 +130,12 @@ def check_weights(validation: Manifest, weights: Sequence[float] | str) -> None:
 
 
 def _validation_options(settings: PreprocessSettings) -> dict[str, Any]:
-    options = _without_prefix(settings, "layout", "pattern", "exclude", "shape", "schema")
+    options = settings.of_latents("layout", "pattern", "exclude", "shape", "schema")
     return options | {"inputs": settings.latents_uri, "key": settings.key}
 
 
 def _statistics_options(settings: PreprocessSettings) -> dict[str, Any]:
-    return _without_prefix(settings, "pattern", "exclude", "flatten", "gaussian", "export", "name")
-
-
-def _without_prefix(settings: PreprocessSettings, *names: str) -> dict[str, Any]:
-    return {name: getattr(settings, f"latents_{name}") for name in names}
+    return settings.of_latents("pattern", "exclude", "flatten", "gaussian", "export", "name")
 
 
 def _bucket_field(settings: PreprocessSettings, sources: Sequence[str]) -> str | None:

@@ -109,7 +109,7 @@ ChoicesJob = Job[ChoiceSettings, Validated, NoUnit]
 
 def options(settings: PreprocessSettings) -> dict[str, Any]:
     names = [name for name in ChoiceSettings.model_fields if name not in ("out", "key")]
-    return {"key": settings.key} | {name: getattr(settings, f"latents_{name}") for name in names}
+    return {"key": settings.key} | settings.of_latents(*names)
 
 
 def packing_options(settings: ChoiceSettings, fields: Sequence[str]) -> dict[str, Any]:

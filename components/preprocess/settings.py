@@ -82,6 +82,10 @@ class PreprocessSettings(Settings):
     def branches(self) -> list[str]:
         return [name for name in FOLDERS if getattr(self, f"{name}_uri")]
 
+    def of_latents(self, *names: str) -> dict[str, Any]:
+        """These parameters by the steps' names for them, which lack the `latents_`."""
+        return {name: getattr(self, f"latents_{name}") for name in names}
+
     @model_validator(mode="after")
     def _has_input(self) -> Self:
         if not self.branches:

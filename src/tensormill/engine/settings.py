@@ -119,10 +119,6 @@ OptionalUri = Annotated[str | None, PlainValidator(lambda value: _uri(value) if 
 OptionalText = Annotated[str | None, BeforeValidator(lambda value: None if value == "" else value)]
 Name = Annotated[str, BeforeValidator(_folder_name)]
 Out = Annotated[Uri, Field(description="Folder for the outputs: a path, or a gs://, s3:// or minio:// URI.")]
-Key = Annotated[
-    OptionalText,
-    Field(description="Which entry to read from files that hold a dict. By default, the only array."),
-]
 Keys = Annotated[tuple[str, ...], BeforeValidator(_globs), Flag(metavar="FIELD"), OftenSingle()]
 """Names of fields, or globs for them. Give it `default_factory=tuple`, which is None in the function's signature."""
 Exclude = Annotated[
