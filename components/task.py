@@ -67,6 +67,7 @@ def running(name: str, out: str) -> Iterator[list[str]]:
     try:
         if _rides_out_faults():
             is_last_attempt = supervisor.fork_attempts(supervisor.allowed_retries(), on_killed=report)
+            stop_on_sigterm()  # This is now the attempt's own process.
         with progress.collecting() as kept:
             yield lines
         marks.forget_failure(out, name)

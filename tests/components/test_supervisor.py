@@ -12,7 +12,7 @@ from tensormill.components import supervisor
 from tensormill.components.endings import Ending
 
 TASK = """
-import errno, os, pathlib, signal, sys, tempfile, time
+import errno, os, pathlib, signal, sys, tempfile, threading, time
 from tensormill import DataError
 from tensormill.components import supervisor, task
 
@@ -33,8 +33,12 @@ with task.running("toy: work", f"{folder}/out") as lines:
         print(os.getpid(), flush=True)
     if fault.startswith("SIG"):
         os.kill(os.getpid(), getattr(signal, fault))
-    if fault != "ok":
-        time.sleep(60)
+    if fault == "unnoticed SIGTERM":
+        threading.Timer(0.2, signal.raise_signal, [signal.SIGTERM]).start()
+    if fault == "slow":
+        time.sleep(4)
+    elif fault != "ok":
+        time.sleep(600)
     lines.append("Done.")
 print("Returned to KFP.")
 """
@@ -91,6 +95,12 @@ def test_stopping_the_task_stops_its_attempt_and_starts_no_other(tmp_path):
     process.communicate()
     assert (process.returncode, attempts(tmp_path)) == (143, 1)
     assert not os.path.exists(f"/proc/{attempt}")
+
+
+def test_an_attempt_that_sleeps_through_its_sigterm_is_ended_and_the_next_one_is_not(tmp_path):
+    process = start(tmp_path, "unnoticed SIGTERM", "slow")
+    assert process.communicate(timeout=120)[0] == "Done.\nReturned to KFP.\n"
+    assert (process.returncode, attempts(tmp_path)) == (0, 2)
 
 
 def test_a_wrong_number_of_retries(tmp_path):

@@ -3,16 +3,42 @@
 import os
 import signal
 import threading
+import time
+from functools import cache
+
+_EXIT_CODE = 128 + signal.SIGTERM
+_SECONDS_TO_UNWIND = 3
 
 
 def stop_on_sigterm() -> None:
-    """Unwind on SIGTERM, which a container's first process would ignore. Finished units are already saved."""
+    """Unwind on SIGTERM, which a container's first process would ignore. Finished units are already saved.
 
-    def stop(number: int, frame: object) -> None:
-        deadline = threading.Timer(3, os._exit, [128 + number])  # Requests in flight must not hold up the exit.
-        deadline.daemon = True
-        deadline.start()
-        raise SystemExit(128 + number)
-
+    A forked process must call this again.
+    """
     if threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGTERM, stop)
+        signal.signal(signal.SIGTERM, _unwind)
+        _start_watching(os.getpid())
+
+
+def _unwind(number: int, frame: object) -> None:
+    raise SystemExit(_EXIT_CODE)
+
+
+@cache
+def _start_watching(process_id: int) -> None:
+    """Starts one watching thread for each process.
+
+    Python runs a handler only when the main thread next runs Python code. That may be long after the signal, if the
+    thread is waiting or computing. But Python writes the signal's number to its wake-up pipe at once.
+    """
+    reading_end, writing_end = os.pipe()
+    os.set_blocking(writing_end, False)
+    signal.set_wakeup_fd(writing_end)
+    threading.Thread(target=_exit_soon_after_sigterm, args=[reading_end], daemon=True).start()
+
+
+def _exit_soon_after_sigterm(pipe: int) -> None:
+    while signal.SIGTERM not in os.read(pipe, 1):
+        pass
+    time.sleep(_SECONDS_TO_UNWIND)  # Requests in flight must not hold up the exit for longer.
+    os._exit(_EXIT_CODE)
