@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from tensormill.functions import pool, stats
-from tensormill.steps.statistics import kernels
+from tensormill.steps.statistics.kernels import counting
 
 
 def warm() -> None:
@@ -22,8 +22,8 @@ def warm() -> None:
                     out = f"{scratch}/stats-{bins}-{legacy}"
                     stats(data, out, bins=bins, legacy_bins=legacy, unit_size=64, workers=1, no_report=True)
     # Only thousands of rows, or of dimensions, would reach these.
-    kernels.count_many(np.zeros((1, 1, 4), np.uint64), 1, np.zeros((4, 1), np.uint32))
-    kernels.mark_pages(np.zeros((1, 1, kernels.LANES), np.uint16), 1, np.zeros(kernels.LANES, np.uint64))
+    counting.count_many(np.zeros((1, 1, 4), np.uint64), 1, np.zeros((4, 1), np.uint32))
+    counting.mark_pages(np.zeros((1, 1, counting.LANES), np.uint16), 1, np.zeros(counting.LANES, np.uint64))
     for dtype in (np.float32, np.float64, np.int64):
         with tempfile.TemporaryDirectory() as scratch:
             (data := Path(scratch, "data")).mkdir()

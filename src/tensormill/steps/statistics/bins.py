@@ -6,11 +6,11 @@ from tensormill.distributions.moments import Moments
 from tensormill.distributions.patterns import Values
 from tensormill.distributions.runs import Cells
 from tensormill.files.dtypes import Array
-from tensormill.steps.statistics import kernels
+from tensormill.steps.statistics.kernels import coding
 
 
 def rule(moments: Moments, bins: int, *, legacy: bool) -> tuple[Array, Array, Array]:
-    """The arguments of `kernels.bin_codes`: each dimension's origin and scale, and the limits."""
+    """The arguments of `coding.bin_codes`: each dimension's origin and scale, and the limits."""
     low, high = moments.low, moments.high
     with np.errstate(all="ignore"):
         if legacy:
@@ -23,7 +23,7 @@ def rule(moments: Moments, bins: int, *, legacy: bool) -> tuple[Array, Array, Ar
 
 def of_values(found: Values, moments: Moments, bins: int, *, legacy: bool) -> Cells:
     values = found.values.astype(np.float32) if legacy else found.values
-    return Cells(*kernels.bin_cells(values, found.counts, found.edges, *rule(moments, bins, legacy=legacy)))
+    return Cells(*coding.bin_cells(values, found.counts, found.edges, *rule(moments, bins, legacy=legacy)))
 
 
 def dense(cells: Cells, bins: int) -> Array:

@@ -7,8 +7,9 @@ import numpy as np
 from tensormill.distributions.runs import Cells
 from tensormill.distributions.state import piece_dims
 from tensormill.files.dtypes import Array
-from tensormill.steps.statistics import kernels, quantiles
+from tensormill.steps.statistics import quantiles
 from tensormill.steps.statistics.blocks import block_rows, read_only
+from tensormill.steps.statistics.kernels import picking
 from tensormill.steps.statistics.quantiles import NO_BUCKET, Targets
 from tensormill.steps.statistics.spool import Spool
 
@@ -22,7 +23,7 @@ class Collector:
     def __init__(self, targets: Targets, *, rounded: bool, share: float) -> None:
         """With `rounded` it keeps float64 patterns, and otherwise float32 ones."""
         buckets, _ = targets.distinct()
-        padding = -buckets.shape[1] % kernels.HALVES_AT_ONCE
+        padding = -buckets.shape[1] % picking.HALVES_AT_ONCE
         buckets = np.pad(buckets, ((0, 0), (0, padding)), constant_values=NO_BUCKET)
         self._dims, self._rounded = len(buckets), rounded
         halves = np.ascontiguousarray(quantiles.top_halves(buckets).T)
@@ -42,7 +43,7 @@ class Collector:
             self._sort()
         whole = read_only(values.astype(np.float64, copy=False).view(np.uint64)) if self._rounded else bits
         wanted = self._halves, self._is_wanted, self._plain, self._plain_counts
-        self._size = kernels.collect(bits, whole, *wanted, self._found, self._owners, self._size)
+        self._size = picking.collect(bits, whole, *wanted, self._found, self._owners, self._size)
 
     def flush(self) -> None:
         self._sort()
@@ -56,10 +57,10 @@ class Collector:
 
     def _sort(self) -> None:
         size, self._size = self._size, 0
-        keys, edges = kernels.by_dimension(quantiles.keys_of(self._found[:size]), self._owners[:size], self._dims)
+        keys, edges = picking.by_dimension(quantiles.keys_of(self._found[:size]), self._owners[:size], self._dims)
         for dim in np.flatnonzero(np.diff(edges) > 1).tolist():
             keys[edges[dim] : edges[dim + 1]].sort()
-        self._put_aside(Cells(*kernels.count_equals(keys, edges)))
+        self._put_aside(Cells(*picking.count_equals(keys, edges)))
 
     def _put_aside(self, cells: Cells) -> None:
         step = piece_dims(self._dims)

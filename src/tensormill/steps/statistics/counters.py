@@ -7,9 +7,10 @@ from tensormill.distributions.moments import Moments
 from tensormill.distributions.patterns import CODES, WIDE
 from tensormill.files import dtypes
 from tensormill.files.dtypes import Array
-from tensormill.steps.statistics import kernels, quantiles
+from tensormill.steps.statistics import quantiles
 from tensormill.steps.statistics.blocks import Blocks, read_only
 from tensormill.steps.statistics.extremes import Extremes
+from tensormill.steps.statistics.kernels import coding, summing
 from tensormill.steps.statistics.moment_counter import MomentCounter
 from tensormill.steps.statistics.pieces import Counts, Piece
 from tensormill.steps.statistics.tally import Room, Tally
@@ -66,7 +67,7 @@ class _NarrowCounter(_Counter):
         bits = block.view(np.uint16)
         if not (bits.flags.c_contiguous and bits.flags.aligned):
             bits = bits.copy()
-        kernels.narrow_codes(
+        coding.narrow_codes(
             read_only(bits), self._rule_array, self.tally.codes, self._nearest, self._extreme_rows, self._rows_taken
         )
 
@@ -88,10 +89,10 @@ class _WideCounter(_Counter):
     def _encode(self, block: Array) -> None:
         values = read_only(dtypes.widen(block))
         ends = self._moments.add(values)
-        kernels.note_extremes(values, ends, self._extremes, self._extreme_rows, self._rows_taken)
+        summing.note_extremes(values, ends, self._extremes, self._extreme_rows, self._rows_taken)
         bits, rounded = quantiles.float32_bits(values)
         self.rounded = self.rounded or rounded
-        kernels.bucket_codes(bits, self.tally.codes)
+        coding.bucket_codes(bits, self.tally.codes)
         if self._variances:
             spreads = values[:, values.shape[1] // 2 :]
             self._variances.add(read_only(np.ascontiguousarray(gaussian.variances(spreads))))

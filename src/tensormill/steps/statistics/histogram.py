@@ -13,9 +13,10 @@ from tensormill.engine import chains
 from tensormill.engine.results import Result, ResultWriter
 from tensormill.files import dtypes
 from tensormill.files.dtypes import Array
-from tensormill.steps.statistics import bins, count, kept, kernels, quantiles, reading, summary, totals
+from tensormill.steps.statistics import bins, count, kept, quantiles, reading, summary, totals
 from tensormill.steps.statistics.blocks import Blocks, read_only
 from tensormill.steps.statistics.collector import Collector
+from tensormill.steps.statistics.kernels import coding
 from tensormill.steps.statistics.pieces import Piece, fetch_nested, pieces_of
 from tensormill.steps.statistics.plan import StatsJob, StatsTask
 from tensormill.steps.statistics.summary import Summary
@@ -46,7 +47,7 @@ class _Filler:
     def _take(self, block: Array) -> None:
         values = read_only(dtypes.widen(block))
         bits, _rounded = quantiles.float32_bits(values)
-        kernels.bin_codes(bits.view(np.float32) if self._legacy else values, *self._rule, self.tally.codes)
+        coding.bin_codes(bits.view(np.float32) if self._legacy else values, *self._rule, self.tally.codes)
         self.tally.add(len(values))
         self.collector.add(values, bits)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from tensormill.distributions.moments import Moments
 from tensormill.files.dtypes import Array
-from tensormill.steps.statistics import kernels
+from tensormill.steps.statistics.kernels import summing
 
 _RESTART_ROWS = 4096
 """Sums are taken about a recent value. If that is an outlier, this bounds the digits lost."""
@@ -27,11 +27,11 @@ class MomentCounter:
         if not self._rows:
             self._shift, self._ends = values[0].astype(np.float64), np.stack([values[0], values[0]])
             self._sums[:] = 0
-        if kernels.add_moments(values, self._shift, self._sums, self._ends):
+        if summing.add_moments(values, self._shift, self._sums, self._ends):
             self._rows += len(values)
             return self._ends
         part = Moments.empty(values.shape[1])
-        shift = kernels.finite_moments(values, part.table)
+        shift = summing.finite_moments(values, part.table)
         part.set_mean(shift, part.mean)
         self._total.merge(part)
         return np.array([part.low, part.high], values.dtype)

@@ -13,8 +13,8 @@ from tensormill.distributions import patterns
 from tensormill.distributions.patterns import Values
 from tensormill.distributions.runs import Cells
 from tensormill.files.dtypes import Array
-from tensormill.steps.statistics import kernels
 from tensormill.steps.statistics.blocks import read_only
+from tensormill.steps.statistics.kernels import coding, picking
 
 NO_BUCKET = -1
 _DIGIT_BITS = 8
@@ -25,7 +25,7 @@ def float32_bits(values: Array) -> tuple[Array, bool]:
     if values.dtype == np.float32:
         return values.view(np.uint32), False
     narrow = np.empty(values.shape, np.float32)
-    rounded = kernels.round_to_float32(values.reshape(-1), narrow.reshape(-1))
+    rounded = coding.round_to_float32(values.reshape(-1), narrow.reshape(-1))
     return read_only(narrow.view(np.uint32)), rounded
 
 
@@ -103,10 +103,10 @@ class Targets(NamedTuple):
         for shift in range(unknown_bits - _DIGIT_BITS, -1, -_DIGIT_BITS):
             table = np.zeros((*keys.shape, 1 << _DIGIT_BITS), np.int64)
             for cells in collected():
-                kernels.count_digits(*cells, keys, shift, table)
+                picking.count_digits(*cells, keys, shift, table)
             if shift == unknown_bits - _DIGIT_BITS and (table.sum(axis=2) != expected).any():
                 return None
-            kernels.settle_digit(table, keys, left, shift)
+            picking.settle_digit(table, keys, left, shift)
         return _values_of_keys(keys if rounded else keys.astype(np.uint32))
 
 

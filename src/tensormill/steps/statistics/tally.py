@@ -11,9 +11,9 @@ from tensormill.distributions.patterns import CODES
 from tensormill.distributions.runs import Cells
 from tensormill.distributions.state import piece_dims
 from tensormill.files.dtypes import Array
-from tensormill.steps.statistics import kernels
 from tensormill.steps.statistics.blocks import block_rows
-from tensormill.steps.statistics.kernels import LANES
+from tensormill.steps.statistics.kernels import counting
+from tensormill.steps.statistics.kernels.counting import LANES
 from tensormill.steps.statistics.spool import Spool
 
 _TABLE_BYTES = 448 << 20
@@ -54,7 +54,7 @@ class _Table:
     def drain(self, dims: int) -> Cells:
         """The counts so far, which are cleared."""
         rows, self.rows = self.rows, 0
-        return Cells(*kernels.drain(self.counters[:dims], rows))
+        return Cells(*counting.drain(self.counters[:dims], rows))
 
 
 class Tally:
@@ -88,7 +88,7 @@ class Tally:
     def add(self, rows: int) -> None:
         if self._waiting + rows > self._strips.shape[1]:
             self._empty_strips()
-        kernels.copy_to_strips(self._words[:rows], self._strips.view(np.uint64), self._waiting)
+        counting.copy_to_strips(self._words[:rows], self._strips.view(np.uint64), self._waiting)
         self._waiting += rows
 
     def flush(self) -> None:
@@ -152,8 +152,8 @@ class Tally:
             return first in self._tables or self._room.take(self._size(first) * self._width * 4)
         before = self._pages[first : first + self._step]
         after = before.copy()
-        kernels.mark_pages(strips[first // LANES :], rows, after)
-        if not self._room.take(int(np.unpackbits((after ^ before).view(np.uint8)).sum()) * kernels.PAGE_CODES * 4):
+        counting.mark_pages(strips[first // LANES :], rows, after)
+        if not self._room.take(int(np.unpackbits((after ^ before).view(np.uint8)).sum()) * counting.PAGE_CODES * 4):
             return False
         before[:] = after
         return True
@@ -161,10 +161,10 @@ class Tally:
     def _count(self, strips: Array, first: int, rows: int, table: _Table) -> None:
         counters = table.counters[: math.ceil(self._size(first) / 4) * 4]
         if strips.itemsize == 2:
-            count = kernels.count_many if rows >= _MANY_ROWS else kernels.count_packed
+            count = counting.count_many if rows >= _MANY_ROWS else counting.count_packed
             count(strips[first // LANES :].view(np.uint64), rows, counters)
         else:
-            kernels.count_strips(strips[first // LANES :], rows, counters)
+            counting.count_strips(strips[first // LANES :], rows, counters)
         table.rows += rows
         counters[self._size(first) :, 0] = 0  # The padding's codes are all 0.
 

@@ -13,8 +13,9 @@ from tensormill.distributions.patterns import WIDE, Values
 from tensormill.engine import chains
 from tensormill.engine.results import Result, ResultWriter
 from tensormill.files.dtypes import Array
-from tensormill.steps.statistics import bins, count, kernels, quantiles, sources, summary
+from tensormill.steps.statistics import bins, count, quantiles, sources, summary
 from tensormill.steps.statistics.extremes import Extremes
+from tensormill.steps.statistics.kernels import summing
 from tensormill.steps.statistics.pieces import EARLIER, Counts, Piece, fetch_nested, pieces_of, share_of
 from tensormill.steps.statistics.plan import StatsJob
 from tensormill.steps.statistics.quantiles import Targets
@@ -154,10 +155,10 @@ def _all_moments(job: StatsJob, piece: Piece, counts: Counts) -> Array:
 
 def _counted_moments(job: StatsJob, piece: Piece, found: Values) -> Array:
     moments = Moments.empty(piece.dims)
-    kernels.counted_moments(found.values, found.counts, found.edges, moments.table)
+    summing.counted_moments(found.values, found.counts, found.edges, moments.table)
     moments.nan[:], moments.inf[:] = found.nan, found.inf
     tables = [moments.table]
     if job.settings.gaussian == "logvar":
         tables.append(Moments.empty(piece.dims).table)
-        kernels.counted_moments(gaussian.variances(found.values), found.counts, found.edges, tables[1])
+        summing.counted_moments(gaussian.variances(found.values), found.counts, found.edges, tables[1])
     return np.stack(tables, axis=1)
