@@ -337,7 +337,9 @@ def test_equal_files_and_a_short_last_one_look_batched(folder):
     assert len(pack(folder, batched=True)) == 20
 
 
-@pytest.mark.parametrize("names", [("img_emb", "text_emb"), ("energy", "pitch"), ("cond", "latents")])
+@pytest.mark.parametrize(
+    "names", [("img_emb", "text_emb"), ("energy", "pitch"), ("cond", "latents"), ("hr", "lr"), ("GT", "LQ")]
+)
 def test_folders_of_different_features_are_fields_though_they_look_alike(folder, names):
     for at, name in enumerate(names):
         (folder / name).mkdir()

@@ -43,6 +43,22 @@ def test_blocks_are_no_classes(root):
     assert pack(root, labels="folders").targets == [0, 0, 1, 1]
 
 
+def test_classes_whose_files_pair_up_get_a_warning_whose_advice_works(tmp_path):
+    root = tmp_path / "in"
+    clean, noisy = np.random.default_rng(0).normal(size=(2, 12, 4, 8, 8)).astype(np.float32)
+    data.save_all(root / "clean", clean)
+    data.save_all(root / "noisy", noisy)
+    assert "their files have the same names" in said(pack(root, split=""))
+    assert "same names" not in said(pack(root, split="", labels="folders"))
+
+    (root / "noisy").rename(root / "input")
+    (root / "clean").rename(root / "target")
+    joined = pack(root, split="")
+    assert len(joined) == 12
+    assert np.array_equal(joined[5]["target"], clean[5])
+    assert np.array_equal(joined[5]["input"], noisy[5])
+
+
 def test_a_dataset_json_gives_the_labels_and_a_change_to_it_is_noticed(root):
     for labels in (LABELS, LABELS[::-1]):
         pairs = [[f"{name}.npy", label] for name, label in zip(NAMES, labels, strict=True)]

@@ -22,7 +22,7 @@ _CONTENTS = _vocabulary(
     "feature feat emb embed embedding encoding activation hidden state token pooled logit layer cache data "
     "text txt caption prompt te image img video audio mel spec spectrogram fbank mfcc pitch energy wav "
     "depth flow rgb pose joint vec action obs observation query doc passage input output clip dino bert hubert "
-    "plain original flip flipped"
+    "plain original flip flipped hr lr hq lq gt degraded cond conditioning"
 )
 _PROMPTS = _vocabulary("text txt caption prompt")
 _BLOCKS = _vocabulary(

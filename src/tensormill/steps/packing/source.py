@@ -14,6 +14,8 @@ from tensormill.storage import Entry
 
 DATASET_JSON = "dataset.json"
 _NAMED = 5
+_MOST_PARTS, _FEWEST_PAIRS = 3, 10
+"""More folders than this are seldom parts of one sample, and fewer names than this may agree by chance."""
 
 
 @dataclass
@@ -106,7 +108,23 @@ def _listed(settings: PackSettings, split: str) -> Source:
         if source.not_classes is None:
             source.split = classes.split_in(tree, source.files, omitted, settings.input, settings.exclude)
             source.files = source.split.files()
+            if settings.labels is None:
+                source.warnings += _classes_that_pair_up(source.split)
     return source
+
+
+def _classes_that_pair_up(split: classes.Split) -> list[str]:
+    """`clean/a.npy` and `noisy/a.npy` may be samples of two classes, or two parts of one sample."""
+    if not 2 <= len(split.samples) <= _MOST_PARTS:
+        return []
+    first, *others = ([storage.basename(entry.uri) for entry in entries] for entries in split.samples.values())
+    if len(first) < _FEWEST_PAIRS or any(other != first for other in others):
+        return []
+    return [
+        f"The folders {listed(split.classes)} are packed as classes, though their files have the same names. "
+        "If they are classes, --labels folders says so. To make them fields of one sample, "
+        "name the folders after what they hold, such as input and target."
+    ]
 
 
 def _loose(settings: PackSettings, root: str, folder: str) -> Source:
