@@ -102,6 +102,23 @@ def test_statistics_start_only_the_loops_that_they_need(run, dtype, env, later_t
     twins.check_stats(run.outputs(), rows.reshape(-1, 256))
 
 
+def test_drift_with_two_workers_equals_the_local_run(run):
+    rows = np.random.default_rng(0).normal(size=(2, 3, 200, 512)).astype(np.float16)
+    here, there = {}, {}
+    for name, files in zip(("old", "new"), rows, strict=True):
+        here[name] = run.scratch / f"{name}-stats"
+        tensormill.stats(data.save_all(run.scratch / name, files), here[name], workers=1)
+        there[name] = run.site.upload(here[name], f"{run.folder}/{name}")
+    given = {"input_uri": there["new"], "baseline": there["old"]}
+    run.start("drift", given | {"workers": 2, "fan_out": "always"})
+    run.expect(success=True)
+    assert len(run.pods("compare_dimensions")) == 2
+    tensormill.drift(here["new"], run.scratch / "local", baseline=here["old"], workers=1)
+    found = data.read_json(run.outputs() / "drift.json")
+    assert len(found["dimensions"]) == 512
+    assert found == data.read_json(run.scratch / "local/drift.json")
+
+
 def test_drift_shuts_its_gate_before_packing(run):
     rows = np.random.default_rng(0).normal(size=(6, 4, 8, 8)).astype(np.float16)
     tensormill.stats(data.save_all(run.scratch / "old", rows), run.scratch / "baseline", axis=0, workers=1)
