@@ -20,8 +20,10 @@ from tensormill.files.lazy import LazyArray
 from tensormill.files.tensor import Tensor
 from tensormill.storage import Entry, Source
 
-Location = list[tuple[int, int | None, int, str, tuple[int, ...], tuple[int, ...]]]
-"""Each array's feature and axis, and its offset, dtype, shape and strides, which spare a second read the parsing."""
+_Place = tuple[int, int | None, int, str, tuple[int, ...], tuple[int, ...]]
+"""An array's feature and axis, and its offset, dtype, shape and strides."""
+Location = tuple[_Place, ...]
+"""The places of a file's arrays, which spare a second read the parsing."""
 
 
 class Opened(NamedTuple):
@@ -38,12 +40,12 @@ class Opened(NamedTuple):
 
     def locations(self) -> Location | None:
         """None unless every array lies in the file as it would in memory."""
-        found: Location = []
+        found: list[_Place] = []
         for feature, array, axis in self.rows:
             if not (isinstance(array, Tensor) and array.source is self.source and array.stored_dtype.isnative):
                 return None
             found.append((feature, axis, array.offset, dtypes.name_of(array.stored_dtype), array.shape, array.strides))
-        return found
+        return tuple(found)
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,16 @@
 """Pass one: each unit's pattern counts, extremes and moments, which a worker adds up as it goes."""
 
-import zlib
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
-
-from tensormill.datasets.selection import Location
 from tensormill.engine import chains
 from tensormill.engine.records import Record
-from tensormill.engine.results import Result, ResultWriter
+from tensormill.engine.results import ResultWriter
 from tensormill.files.dtypes import Array
 from tensormill.steps.statistics import reading, sources
 from tensormill.steps.statistics.counters import FeatureCounter
 from tensormill.steps.statistics.kept import Keeper
+from tensormill.steps.statistics.locations import Locations
 from tensormill.steps.statistics.pieces import Counts, fetch_nested, pieces_of
 from tensormill.steps.statistics.plan import StatsJob, StatsTask
 from tensormill.steps.statistics.reading import Read
@@ -38,7 +35,6 @@ class Counted:
 
 COUNTED = Record("counted", Counted)
 IDENTITIES = "identities"
-_LOCATIONS = Record("locations", dict[str, Location])
 
 
 def units(job: StatsJob) -> range:
@@ -57,7 +53,7 @@ def work(task: StatsTask) -> None:
         exact, rounded = [each.exact for each in counters], [each.rounded for each in counters]
         result.save(COUNTED, Counted(read, exact, rounded, part_of, aside))
         result.put(IDENTITIES, sources.identities(entry for entry in task.unit.files if entry.uri not in left_out))
-        result.put(_LOCATIONS.name, np.frombuffer(zlib.compress(_LOCATIONS.encode(locations), 1), np.uint8))
+        locations.save(result, task.unit.files)
 
     chains.save(task, partial(_add, task, counters), describe, family(task))
 
@@ -67,11 +63,7 @@ def family(task: StatsTask) -> str:
     return task.unit.files[0].uri if task.unit.span and task.job.settings.on_bad == "skip" else ""
 
 
-def locations_in(result: Result) -> dict[str, Location]:
-    return _LOCATIONS.decode(zlib.decompress(result.get(_LOCATIONS.name).data))
-
-
-def _count(task: StatsTask) -> tuple[list[FeatureCounter], Read, dict[str, Location]]:
+def _count(task: StatsTask) -> tuple[list[FeatureCounter], Read, Locations]:
     bad: dict[str, str] = {}
     while True:
         try:
@@ -83,7 +75,7 @@ def _count(task: StatsTask) -> tuple[list[FeatureCounter], Read, dict[str, Locat
             return counters, read, locations
 
 
-def _count_without(task: StatsTask, bad: dict[str, str]) -> tuple[list[FeatureCounter], Read, dict[str, Location]]:
+def _count_without(task: StatsTask, bad: dict[str, str]) -> tuple[list[FeatureCounter], Read, Locations]:
     features, with_variances = task.job.plan.selection.features, task.job.settings.gaussian == "logvar"
     room, keeper = Room(sum(feature.dims for feature in features), task.threads), Keeper(task)
     counters = [FeatureCounter(feature.dims, room, with_variances=with_variances) for feature in features]

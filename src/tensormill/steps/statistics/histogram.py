@@ -13,7 +13,7 @@ from tensormill.engine import chains
 from tensormill.engine.results import Result, ResultWriter
 from tensormill.files import dtypes
 from tensormill.files.dtypes import Array
-from tensormill.steps.statistics import bins, count, kept, quantiles, reading, summary, totals
+from tensormill.steps.statistics import bins, count, kept, locations, quantiles, reading, summary, totals
 from tensormill.steps.statistics.blocks import Blocks, read_only
 from tensormill.steps.statistics.collector import Collector
 from tensormill.steps.statistics.kernels import coding
@@ -97,15 +97,15 @@ def _fill(task: StatsTask, fillers: dict[int, _Filler]) -> None:
                 fillers[feature].blocks.add(part, part.nbytes)
         return
     entries = task.unit.files
-    locations: dict[str, Location] = {}
+    known: dict[str, Location] = {}
     if task.index in count.units(job):
-        left_out, locations = job.result(
+        left_out, known = job.result(
             count.PASS,
             task.index,
-            lambda result: (result.load(count.COUNTED).read.left_out(), count.locations_in(result)),
+            lambda result: (result.load(count.COUNTED).read.left_out(), locations.load(result, task.unit.files)),
         )
         entries = [entry for entry in entries if entry.uri not in left_out]
-    for rows in job.plan.selection.read_again(entries, locations):
+    for rows in job.plan.selection.read_again(entries, known):
         if rows.feature in fillers:
             for part in reading.parts(task, rows):
                 fillers[rows.feature].blocks.add(part, rows.array.held_bytes)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from tensormill.datasets.fields import Named
 from tensormill.datasets.rows import Rows
-from tensormill.datasets.selection import Location, Opened
+from tensormill.datasets.selection import Opened
 from tensormill.datasets.written import DigestCheck
 from tensormill.errors import BadFileError, raise_all
 from tensormill.files.checksums import Check, Progress, Watched
@@ -15,6 +15,7 @@ from tensormill.files.lazy import BLOCK_BYTES
 from tensormill.files.tensor import Tensor
 from tensormill.steps.statistics import plan
 from tensormill.steps.statistics.kept import Keeper
+from tensormill.steps.statistics.locations import Locations
 from tensormill.steps.statistics.plan import StatsTask
 from tensormill.storage import MemorySource
 
@@ -48,13 +49,13 @@ class SpoiltError(Exception):
         self.reasons = reasons
 
 
-def read(task: StatsTask, take: Take, keeper: Keeper, known_bad: Collection[str]) -> tuple[Read, dict[str, Location]]:
+def read(task: StatsTask, take: Take, keeper: Keeper, known_bad: Collection[str]) -> tuple[Read, Locations]:
     """Small files are checked before they are taken, and large ones as they are taken, so that each is read once."""
     selection, span = task.job.plan.selection, task.unit.span
     skip = task.job.settings.on_bad == "skip"
     speaks_for_files = span is None or span.part == 0  # Of a large file's units, the first counts it.
     found = Read([0] * len(selection.features))
-    locations: dict[str, Location] = {}
+    locations = Locations()
     problems: list[BadFileError] = []
     spoilt: dict[str, str] = {}
     entries = sorted(entry for entry in task.unit.files if entry.uri not in known_bad)
@@ -72,7 +73,7 @@ def read(task: StatsTask, take: Take, keeper: Keeper, known_bad: Collection[str]
                 if problems and not skip:
                     continue
                 if location := item.locations():
-                    locations[item.uri] = location
+                    locations.add(item.uri, location)
                     keeper.give_up()  # Such files cost little to read again.
                 is_begun = True
                 found.unchecked += _take_file(task, item, watched, take)
