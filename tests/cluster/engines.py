@@ -16,6 +16,8 @@ TENSORMILL = [sys.executable, "-m", "tensormill"]
 SMALL = {"cpu": "100m", "cpu_limit": "1", "memory": "256Mi"}
 """So that several runs fit on a node with two cores."""
 RUN_SECONDS = 1500
+KUBEFLOW_RUN_SECONDS = 3600
+"""KFP adds pods of its own to every task, and four runs share the node."""
 
 
 @dataclass
@@ -139,7 +141,7 @@ class KubeflowRun(Run):
         return re.search(r"/runs/details/(.+)", self.said)[1]
 
     def _succeeded(self):
-        code = self._submit.wait(RUN_SECONDS)
+        code = self._submit.wait(KUBEFLOW_RUN_SECONDS)
         self.said = (self.scratch / "submit.log").read_text()
         return code == 0
 
