@@ -8,6 +8,7 @@ import torch
 
 import tensormill
 from tensormill import DataError, UsageError
+from tensormill.datasets import words
 from tensormill.loading import PackedDataset
 from tests.support import data
 
@@ -41,6 +42,11 @@ def test_blocks_are_no_classes(root):
     (root / "vae/dataset.json").write_text('{"labels": null}')
     assert pack(root).targets is None
     assert pack(root, labels="folders").targets == [0, 0, 1, 1]
+
+
+@pytest.mark.parametrize("name", ["mask_gt", "label_hr", "class_cond"])
+def test_a_label_of_one_side_of_a_pair_is_still_a_label(name):
+    assert words.names_a_label(name)
 
 
 def test_classes_whose_files_pair_up_get_a_warning_whose_advice_works(tmp_path):

@@ -22,8 +22,10 @@ _CONTENTS = _vocabulary(
     "feature feat emb embed embedding encoding activation hidden state token pooled logit layer cache data "
     "text txt caption prompt te image img video audio mel spec spectrogram fbank mfcc pitch energy wav "
     "depth flow rgb pose joint vec action obs observation query doc passage input output clip dino bert hubert "
-    "plain original flip flipped hr lr hq lq gt degraded cond conditioning"
+    "plain original flip flipped"
 )
+_SIDES = _vocabulary("hr lr hq lq gt degraded cond conditioning")
+"""One side of a pair. That may be data or a label, as in `mask_gt`."""
 _PROMPTS = _vocabulary("text txt caption prompt")
 _BLOCKS = _vocabulary(
     "shard chunk part batch block buffer rank split fold worker job run gpu device dev node file "
@@ -62,7 +64,9 @@ def names_a_summary(name: str) -> bool:
 
 def names_a_role(name: str) -> bool:
     """Whether it says what sort of array this is, unlike the name of a class or a speaker."""
-    return names_a_latent(name) or names_a_label(name) or names_a_summary(name) or not _CONTENTS.isdisjoint(of(name))
+    if names_a_latent(name) or names_a_label(name) or names_a_summary(name):
+        return True
+    return any(word in _CONTENTS or word in _SIDES for word in of(name))
 
 
 def names_a_prompt(name: str) -> bool:
