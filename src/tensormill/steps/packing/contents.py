@@ -30,16 +30,22 @@ class Contents:
 
 def examine(settings: PackSettings) -> Contents:
     source = find(settings)
-    kinds = parts.sort(source)
+    kinds = parts.sort(source, settings)
     label_key, label_uri = _given_labels(settings, source, kinds)
     if label_uri and _set_aside(source, label_uri):
-        kinds = parts.sort(source)
+        kinds = parts.sort(source, settings)
     keys = fields.rejoin(settings.key, _names(kinds))
+    if source.keyed:
+        keys = tuple(key.removeprefix("*/") for key in keys)  # As `stats` takes the field of every sample.
+        source.guesses.append(
+            "The files hold many samples, each under a name of its own. "
+            "To make each file one sample, give its arrays' exact names with --key."
+        )
     joined = joining.join(source, kinds, keys, label_key, seeks_labels=settings.labels is None)
     main = joined.parts[0]
 
     choice = Choice(keys, label_key, settings.batched, settings.shape)
-    if not source.split and not settings.batched:
+    if not (source.split or source.keyed or settings.batched):
         choice = _guess_batched(settings, source, main, choice)
     takes_one = source.split and not keys and (settings.labels is None or classes.KEY in surveyed.names_in(main))
     if takes_one:
@@ -62,6 +68,7 @@ def examine(settings: PackSettings) -> Contents:
         examples=[] if source.split else main.examples,
         guesses=[*source.omitted.exclusions(), *source.guesses, *found.guesses],
         warnings=[*source.omitted.warnings(), *source.warnings, *found.warnings],
+        keyed=source.keyed,
     )
     companions = [*joined.companions, found.files] if found.files else joined.companions
     return Contents(plan, main, companions, found.values, source.omitted.notes())

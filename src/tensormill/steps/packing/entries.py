@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tensormill.datasets import signatures
+from tensormill.datasets.keyed import Keyed
 from tensormill.errors import BadFileError
 from tensormill.files.container import TensorFile, listed
 from tensormill.files.lazy import LazyArray
@@ -34,6 +35,13 @@ def spelling(key: str) -> Spelling:
         return Spelling(f"{key[: group.start()]}{group[1]}*{key[group.end() :]}", group[0])
     plain = signatures.without_size(key)
     return Spelling(plain, " ".join(_SIZE.findall(key))) if plain and plain != key else Spelling(key, "")
+
+
+def as_files(file: TensorFile, keyed: Keyed | None) -> tuple[list[TensorFile], set[str]]:
+    """The file itself, or else each of its named samples. Also the entries that belong to none."""
+    if keyed is None or file.keys is None:
+        return [file], set()
+    return keyed.open(file)
 
 
 def samples_in(file: TensorFile, fields: tuple[str, ...]) -> dict[str, list[str]]:

@@ -33,7 +33,7 @@ def join(
     main = (needed or kinds)[0]
     joined = Joined([main])
     for kind in (kind for kind in kinds if kind is not main):
-        paired = _paired(main, kind)
+        paired = None if source.keyed else _paired(main, kind)
         if paired and seeks_labels and joined.labels is None and kind not in needed and _holds_labels(kind):
             joined.labels = kind
         elif paired and (kind in needed or not keys):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tensormill.datasets.fields import Named
+from tensormill.datasets.keyed import Keyed
 from tensormill.datasets.marking import Example
 from tensormill.engine.job import Job
 from tensormill.engine.step import Task
@@ -63,6 +64,8 @@ class PackPlan:
     """The surveyed files, by which a worker tells a side file from a bad sample. In class folders there are none."""
     guesses: list[str]
     warnings: list[str]
+    keyed: Keyed | None = None
+    """Set if each file holds many samples, under names of their own."""
 
     @property
     def has_labels(self) -> bool:

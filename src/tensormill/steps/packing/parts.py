@@ -3,10 +3,13 @@
 from dataclasses import dataclass, field
 
 from tensormill import storage
-from tensormill.datasets import kinds, marks, signatures, surroundings, survey, words
+from tensormill.datasets import keyed, kinds, marks, signatures, surroundings, survey, words
+from tensormill.datasets.keyed import Keyed
 from tensormill.datasets.marking import Example
+from tensormill.datasets.signatures import Signature
 from tensormill.errors import BadFileError, raise_all
-from tensormill.steps.packing import pairing
+from tensormill.steps.packing import entries, pairing
+from tensormill.steps.packing.settings import PackSettings
 from tensormill.steps.packing.source import Source
 from tensormill.storage import Entry
 
@@ -26,12 +29,14 @@ class Part:
     """Why they may instead be faulty files of another kind."""
 
 
-def sort(source: Source) -> list[Part]:
+def sort(source: Source, settings: PackSettings) -> list[Part]:
     """The main kind comes first. Class folders have only one, in which every file must fit."""
     if source.split:
         found = survey.survey(source.files, signatures.of, strict=True)
         return [Part("", "data", [Example(source.path_of(uri), each) for uri, each in found.items()], source.files)]
     examples = _examples(source)
+    source.keyed = _keyed([example.signature for example in examples], settings)
+    examples = [example._replace(signature=_of_a_sample(source, example.signature)) for example in examples]
     sorter = kinds.Sorter(examples)
     parts = [Part(kind.name, kind.role, kind.examples, doubt=kind.doubt) for kind in sorter.kinds]
     known = {example.path: at for at, part in enumerate(parts) for example in part.examples}
@@ -41,6 +46,19 @@ def sort(source: Source) -> list[Part]:
     for entry in source.files:  # A rare side file that the survey missed stays here, for a worker to find.
         parts[known.get(source.path_of(entry.uri), positions.get(entry, 0))].files.append(entry)
     return [feature for part in parts for feature in _features(source, part)]
+
+
+def _keyed(files: list[Signature], settings: PackSettings) -> Keyed | None:
+    if settings.batched and len(files) == 1:  # Its arrays are the columns of its rows.
+        return None
+    names = [header.name for signature in files for header in signature]
+    if 2 * sum(bool(entries.spelling(name).variant) for name in names) > len(names):
+        return None  # Sizes and numbered episodes make samples by their own rule.
+    return keyed.detect(files, settings.key)
+
+
+def _of_a_sample(source: Source, signature: Signature) -> Signature:
+    return source.keyed.usual_sample(signature) if source.keyed else signature
 
 
 def _features(source: Source, part: Part) -> list[Part]:
@@ -91,7 +109,7 @@ def _kinds_of_all(source: Source, sorter: kinds.Sorter) -> dict[Entry, int]:
     if len({tuple(kind.globs) for kind in sorter.kinds}) == len(sorter.kinds):
         return {entry: sorter.kind_of(source.path_of(entry.uri), ()) for entry in source.files}
     return {
-        entry: sorter.kind_of(source.path_of(entry.uri), found)
+        entry: sorter.kind_of(source.path_of(entry.uri), _of_a_sample(source, found))
         for entry, found in survey.describe_each(source.files, signatures.of)
         if found and not isinstance(found, BadFileError)
     }

@@ -89,7 +89,9 @@ def _numeric(source: Source, part: Part, headers: surveyed.Headers) -> surveyed.
         return arrays
     path, header = next(iter(headers.items()))
     entry = next(entry for entry in part.files if source.path_of(entry.uri) == path)
-    number = entries.array(opening.open_headers(entry), header.name)
+    samples, _ = entries.as_files(opening.open_headers(entry), source.keyed)
+    sample = next((each for each in samples if header.name in (each.keys or ())), samples[0])
+    number = entries.array(sample, header.name)
     return {path: header._replace(dtype=dtypes.name_of(number.dtype))}
 
 

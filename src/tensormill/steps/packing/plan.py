@@ -84,7 +84,7 @@ def _units(contents: Contents, unit_size: int) -> Iterator[PackUnit]:
 
 def _ranges(plan: PackPlan, entry: Entry, others: list[Entry | None], unit_size: int) -> list[tuple[int, int] | None]:
     """A file of many samples is cut if it is larger than a unit, and can be read in parts."""
-    if not plan.batched or entry.size <= unit_size:
+    if not plan.batched or plan.keyed or entry.size <= unit_size:
         return [None]
     try:
         files = [opening.open_headers(each) for each in [entry, *others][: plan.parts] if each]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from tensormill.errors import DataError, UsageError
 from tensormill.files import opening
-from tensormill.steps.packing import surveyed
+from tensormill.steps.packing import entries, surveyed
 from tensormill.steps.packing.contents import Contents, examine
 from tensormill.steps.packing.samples import Reader
 from tensormill.steps.packing.settings import PackSettings
@@ -30,7 +30,7 @@ def preview(settings: PackSettings) -> Preview:
     except (DataError, UsageError) as error:
         return Preview(str(error))
     return Preview(
-        looks_batched=surveyed.looks_batched(contents.main),
+        looks_batched=not contents.plan.keyed and surveyed.looks_batched(contents.main),
         fields={wanted.name: (wanted.dtype, len(wanted.shape)) for wanted in contents.plan.fields},
         has_labels=contents.plan.has_labels,
         is_table=any(header.counts_rows for example in contents.main.examples for header in example.signature),
@@ -42,4 +42,6 @@ def _try_the_surveyed_files(contents: Contents) -> None:
     opened = {f"{plan.folder}/{example.path}" for example in contents.main.examples}
     for files in zip(contents.main.files, *contents.companions[: plan.parts - 1], strict=True):
         if files[0].uri in opened:
-            reader.open([opening.open_headers(entry) for entry in files])
+            main, *companions = map(opening.open_headers, files)
+            for sample in entries.as_files(main, plan.keyed)[0]:
+                reader.open([sample, *companions])

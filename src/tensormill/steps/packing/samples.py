@@ -105,7 +105,7 @@ class Reader:
 
     def is_side_file(self, file: TensorFile) -> bool:
         """Whether a file that does not fit is of another kind than the samples, and so is no bad sample."""
-        if not self._plan.examples:
+        if not self._plan.examples or self._plan.keyed:
             return False
         try:
             signature = signatures.of(file)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from tensormill import storage
 from tensormill.datasets import classes, coil, fairseq, index, inputs, lerobot, listing, lookalikes, names, words
+from tensormill.datasets.keyed import Keyed
 from tensormill.datasets.listing import Omitted, Top, Tree
 from tensormill.errors import DataError, UsageError, counted, raise_all
 from tensormill.files import opening
@@ -29,6 +30,8 @@ class Source:
     """If there are subfolders, why they are none."""
     label_files: list[str] = field(default_factory=list)
     """Each dataset.json in a subfolder."""
+    keyed: Keyed | None = None
+    """Set by `parts.sort` if each file holds many samples, under names of their own."""
     guesses: list[str] = field(default_factory=list)
     """For the summary. Each names the option that overrides it."""
     warnings: list[str] = field(default_factory=list)

@@ -91,7 +91,18 @@ class _Packer:
         self.positions: dict[Label, int] = {}
 
     def add(self, position: int, openers: list[Callable[[], Source] | None]) -> None:
-        files = [opening.open_file(opener()) for opener in openers[: self._plan.parts] if opener]
+        whole, *companions = [opening.open_file(opener()) for opener in openers[: self._plan.parts] if opener]
+        mains, others = entries.as_files(whole, self._plan.keyed)
+        self.left_out |= others
+        for main in mains:
+            try:
+                self._add_samples(position, [main, *companions], openers[-1])
+            except BadFileError as error:
+                if error.file == whole.uri:  # An array knows its file, but not which sample it is.
+                    raise BadFileError(main.uri, error.reason) from None
+                raise
+
+    def _add_samples(self, position: int, files: list[TensorFile], last: Callable[[], Source] | None) -> None:
         main, is_first_part = files[0], not self._unit.rows or self._unit.rows[0] == 0
         lists_the_rest = not self._plan.is_one_named_array or position % _LISTED_ONE_IN == 0
         try:
@@ -106,7 +117,7 @@ class _Packer:
             start, stop = self._unit.rows or (0, count)
             labels = []
             if self._plan.has_labels:
-                labels = self._labels(position, files, variant, openers[-1], count, start, stop)
+                labels = self._labels(position, files, variant, last, count, start, stop)
             for stored in arrays:
                 if is_first_part and not stored.read_verifies:
                     stored.verify()
