@@ -236,3 +236,10 @@ def test_the_whole_text_in_a_real_shell():
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     subprocess.run(["bash", "-eo", "pipefail", "-c", script], env=os.environ | {"PATH": path}, check=True)
     assert data.read_json(os.path.abspath("out/my data/statistics/stats.json"))["dims"] == 4
+
+
+def test_files_with_an_array_for_each_id_are_one_dataset(paste):
+    files = {f"part_{part}.npz": {f"Q{part}x{n}": noise(2 + n % 3, 8) for n in range(20)} for part in range(3)}
+    ran = paste(write(files))
+    assert [arguments[:3] for arguments in ran["stats"]] == [["in", "--key", "*"]]
+    assert len(Pack.require(os.path.abspath(ran["pack"][0][-1]))) == 60

@@ -7,15 +7,18 @@ import fnmatch
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
-from tensormill.datasets import fields, signatures
+from tensormill.datasets import fields, signatures, words
 from tensormill.datasets.axes import is_rare
 from tensormill.datasets.signatures import OTHER, Header, Signature
 from tensormill.files.container import BARE, TensorFile
 
 _FEWEST_SAMPLES = 16
 """With fewer, the arrays of one file may as well be the fields of one sample."""
+_FEWEST_IN_A_LONE_FILE = 100
+"""For validation. No other file shows that its names are ids, and a wrong guess would fail healthy data."""
 _DEEPEST_GROUP = 3
 
 
@@ -50,6 +53,16 @@ class Keyed:
         samples = self.samples_in(signature).values()
         counts = Counter(map(_outline, samples))
         return max(samples, key=lambda sample: counts[_outline(sample)], default=signature)
+
+    def marked_names(self, signature: Signature) -> dict[str, str]:
+        """A new name for each entry of a sample, which shows the id. An entry such as `mean` or `labels` gets none."""
+        names = {}
+        for header in signature:
+            if divided := self.divide(header):
+                sample, field = divided
+                if any(map(str.isdigit, sample)) or not words.names_a_role(sample):
+                    names[header.name] = signatures.marked(sample, field)
+        return names
 
     def open(self, file: TensorFile) -> tuple[list[TensorFile], set[str]]:
         """Each sample as a file called FILE#NAME, and the entries that belong to none."""
@@ -99,6 +112,22 @@ def detect(files: Sequence[Signature], keys: Sequence[str] = ()) -> Keyed | None
         if _are_alike(list(keyed.samples_in(largest).values())) and _are_named_apart(keyed, large):
             return keyed
     return None
+
+
+def detect_unmarked(files: Mapping[str, Signature]) -> Keyed | None:
+    """As `detect`, for files by path, but only if their ids must be marked for the samples to be compared."""
+    found = detect(list(files.values()))
+    if found is None:
+        return None
+    held = {path: found.samples_in(signature) for path, signature in files.items()}
+    held = {path: samples for path, samples in held.items() if len(samples) >= _FEWEST_SAMPLES}
+    ids = [sample for samples in held.values() for sample in samples]
+    are_plainly_ids = all("*" in signatures.generic(f"{sample}/" if found.depth else sample) for sample in ids)
+    if are_plainly_ids or (len(held) == 1 and len(ids) < _FEWEST_IN_A_LONE_FILE):
+        return None
+    are_one_series = len(set(map(words.of, held))) == 1  # Unlike audio.h5 and text.h5.
+    as_many_of_each = [each for samples in held.values() for each in islice(samples.values(), _FEWEST_SAMPLES)]
+    return found if are_one_series or _are_alike(as_many_of_each) else None
 
 
 def _outline(sample: Signature) -> tuple[tuple[str, str, int], ...]:

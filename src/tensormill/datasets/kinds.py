@@ -202,7 +202,7 @@ def _name(kinds: Sequence[Kind]) -> None:
         if len(kind.examples) == 1 and len(kinds) > 1:
             name = kind.examples[0].path.rpartition("/")[2]
         elif kind.main and not kind.main.isdigit():
-            name = kind.main.strip("*_-")
+            name = kind.main.strip("*/_-")
         else:
             name = marks.wording(next(iter(kind.traits), "")).removesuffix("[0-9]*").strip("*/_-. ")
         name = name or "tensors"

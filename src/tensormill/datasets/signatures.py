@@ -22,6 +22,7 @@ LATENT = "vae_output"
 
 _SIZE = re.compile(r"(?<![0-9A-Za-z])[0-9]+(?:x[0-9]+)+(?![0-9A-Za-z])")
 _ID = re.compile(r"(?<![^/])(?=[^/]*[0-9]{5})[^/]+")
+_MARKED = re.compile(r"^<.+>(?=/|$)")
 _SAMPLE = "demo|demonstration|episode|ep|traj|trajectory|rollout|sample|example|record|utt|utterance"
 _GROUP = "step|item|clip|seq|sequence|video|run|trial|take|seed|scene|session|subject|patient|game|track|batch|chunk"
 """Only as a group's name do these number samples. The arrays clip_1 and clip_2 come from two text encoders."""
@@ -85,13 +86,20 @@ def _named(headers: tuple[tuple[str, DType | None, Shape, bool], ...]) -> Signat
 @lru_cache(maxsize=4096)
 def generic(name: str) -> str:
     """The name with `*` for a size, an episode's number or a long id, as in `latents_*` and `data/demo_*/actions`."""
-    return _ID.sub("*", _ITEM.sub(_without_number, _SIZE.sub("*", name)))
+    return _ID.sub("*", _ITEM.sub(_without_number, _SIZE.sub("*", _MARKED.sub("*", name))))
+
+
+def marked(sample: str, field: str) -> str:
+    """A name for one sample's field, in which `generic` knows the sample for an id, whatever it looks like."""
+    return f"<{sample}>/{field}" if field else f"<{sample}>"
 
 
 @lru_cache(maxsize=4096)
 def variant(name: str) -> tuple[str, str] | None:
     """For a field of one episode or one size, its family and that episode or size."""
     family = family_of(generic(name))
+    if family and (sample := _MARKED.match(name)):
+        return family, sample[0]
     if family:
         return family, "/".join(name.split("/")[: family.count("/") + 1])
     size = _SIZE.search(name)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tensormill import storage
-from tensormill.datasets import kinds, marks, signatures, surroundings
+from tensormill.datasets import keyed, kinds, marks, signatures, surroundings
 from tensormill.datasets.signatures import OTHER, Header
 from tensormill.files.container import BARE
 from tensormill.files.documents import Json
@@ -46,6 +46,8 @@ def sort(part: Part, sample: Sample) -> list[Group]:
             by_name[storage.basename(seen.entry.uri)].append(seen)
         return [Group(name, "data", members) for name, members in by_name.items()]
     by_path = {path_in(part.root, seen.entry.uri): seen for seen in sample.seen}
+    if ids := keyed.detect_unmarked({path: seen.signature for path, seen in by_path.items()}):
+        by_path = {path: _with_marked_samples(seen, ids) for path, seen in by_path.items()}
     found = kinds.sort({path: seen.signature for path, seen in by_path.items()}) if by_path else []
     groups = [
         Group(
@@ -54,6 +56,12 @@ def sort(part: Part, sample: Sample) -> list[Group]:
         for kind, paths, _ in found
     ]
     return [each for group in groups for each in _by_folder(group)]
+
+
+def _with_marked_samples(seen: Seen, ids: keyed.Keyed) -> Seen:
+    names = ids.marked_names(seen.signature)
+    signature = tuple(header._replace(name=names.get(header.name, header.name)) for header in seen.signature)
+    return Seen(seen.entry, signature, {names.get(name, name): entry for name, entry in seen.unread.items()})
 
 
 def _by_folder(group: Group) -> list[Group]:

@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
-from tensormill.datasets import signatures
-from tensormill.datasets.signatures import Outline
+from tensormill.datasets import keyed, signatures
+from tensormill.datasets.keyed import Keyed
+from tensormill.datasets.signatures import Outline, Signature
 from tensormill.steps.validation.batches import Description
 
 Renaming = Callable[[Description], Description]
@@ -27,6 +28,17 @@ def choose(outlines: Counter[Outline], keys: Sequence[str]) -> Renaming | None:
     if max(alone.values(), default=0) < _FEWEST_IDS:
         return None
     return partial(_without_ids, shared=frozenset(name for name, count in files.items() if count > 1))
+
+
+def for_keyed_files(first: Mapping[str, Signature], keys: Sequence[str]) -> Renaming | None:
+    """From a dataset's first files, by path. None unless they hold many samples, under ids that look like names."""
+    found = None if keys else keyed.detect_unmarked(first)
+    return None if found is None else partial(_with_marked_samples, found=found)
+
+
+def _with_marked_samples(description: Description, found: Keyed) -> Description:
+    names = found.marked_names(description.signature)
+    return _renamed(description, lambda name: names.get(name, name))
 
 
 def _hold_lists(outlines: Iterable[Outline]) -> bool:

@@ -27,6 +27,7 @@ from tensormill.steps.validation.tally import KindTally
 _EXAMPLES = 20_000
 _PER_STRATUM = 400
 _MOST_STRATA = 2000
+_FIRST_FILES = 8
 
 
 class Unit:
@@ -76,7 +77,7 @@ class Sorting:
         if job.plan.layout == "classes":
             found = self._one_kind()
         else:
-            self._renaming = renaming.choose(self._outlines(), job.settings.key)
+            self._renaming = self._choose_renaming()
             self._sorter = Sorter(self._examples())
             found = self._sorter.kinds
         tallies = [KindTally(kind, job.settings.key) for kind in found]
@@ -136,6 +137,20 @@ class Sorting:
         )
         examples = [Example("", first[outline], count) for outline, count in counts.items()]
         return [Kind(usual, name=usual.main or "tensors", examples=examples)]
+
+    def _choose_renaming(self) -> Renaming | None:
+        settings = self._job.settings
+        if not settings.schema:  # A schema may name the arrays one by one.
+            first = dict(itertools.islice(self._signatures(), _FIRST_FILES))
+            if found := renaming.for_keyed_files(first, settings.key):
+                return found
+        return renaming.choose(self._outlines(), settings.key)
+
+    def _signatures(self) -> Iterator[tuple[str, Signature]]:
+        for unit in self.units():
+            for path, number in zip(unit.paths, unit.batch.which.tolist(), strict=True):
+                if number != UNREAD:
+                    yield path, unit.descriptions[number].signature
 
     def _outlines(self) -> Counter[Outline]:
         outlines = Counter[Outline]()
