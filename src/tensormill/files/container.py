@@ -80,6 +80,8 @@ class TensorFile(ABC):
         """The key of the one array with an axis; None for a bare tensor."""
         if self.keys is None:
             return None
+        if len(self.keys) == 1 and _is_numeric(array := self.get(self.keys[0])) and array.shape:
+            return self.keys[0]
         found = self.main_keys()
         if len(found) == 1:
             return found[0]

@@ -34,6 +34,7 @@ def from_name(name: str) -> DType | None:
     return np.dtype(name) if name in _PLAIN else None
 
 
+@lru_cache(maxsize=256)
 def named(name: str) -> DType:
     """The type whose name tensormill recorded."""
     dtype = from_name(name)

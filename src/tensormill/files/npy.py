@@ -48,7 +48,8 @@ def open_file(source: Source) -> TensorFile:
 
 def read(source: Source, start: int = 0, end: int | None = None) -> Tensor | NestedFile:
     """The array stored from `start` on, or the objects that were pickled in its place."""
-    lead = bytes(source.read(start, max(12, min(128, source.size - start))))  # Nearly every header fits.
+    rest = source.size - start
+    lead = source.read(start, 128 if rest >= 128 else max(12, rest)).tobytes()  # Nearly every header fits.
     end = source.size if end is None else end
     if lead in _seen:
         size, layout = _seen[lead]

@@ -33,10 +33,13 @@ def _is_zip(lead: bytes) -> bool:
 
 def _open_zip(source: Source) -> TensorFile:
     archive = zips.Archive(source)
+    has_arrays = False
     for name, member in archive.members.items():
-        if name.endswith("/data.pkl"):
+        if name.endswith(".npy"):
+            has_arrays = True
+        elif name.endswith("/data.pkl"):
             return pt.ZipPt(archive, member)
-    if archive.members and not any(name.endswith(".npy") for name in archive.members):
+    if archive.members and not has_arrays:
         raise BadFileError(source.uri, foreign.zip_refusal(archive.members))
     return Npz(archive)
 
@@ -87,7 +90,7 @@ OFTEN_METADATA = tuple(
 
 
 def open_file(source: Source) -> TensorFile:
-    lead = bytes(source.read(0, min(LEAD_BYTES, source.size)))
+    lead = source.read(0, min(LEAD_BYTES, source.size)).tobytes()
     for reader in READERS:
         if reader.recognizes(lead):
             return reader.open(source)

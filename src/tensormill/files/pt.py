@@ -79,7 +79,7 @@ class ZipPt(_PtFile):
         self._storages: dict[str, tuple[tuple[Source, int, int], Check | None]] = {}
         place = source, start, end = archive.locate(pickle)
         _verify(archive, pickle, place)
-        data = bytes(source.read(start, end - start))
+        data = source.read(start, end - start).tobytes()
         order = archive.members.get(self._folder + "byteorder")
         try:
             if order and order.size == len("big"):  # The alternative is "little".

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -60,7 +61,8 @@ class Tensor(LazyArray):
     @property
     def held_bytes(self) -> int:
         # What is read from a file in memory is a view of it.
-        return max(self.source.size, math.prod(self.shape) * self.stored_dtype.itemsize)
+        size = math.prod(self.shape) * self.stored_dtype.itemsize
+        return size if size > self.source.size else self.source.size
 
     @property
     def is_plain(self) -> bool:
@@ -70,7 +72,7 @@ class Tensor(LazyArray):
 
     def read(self, box: Box | None = None) -> Array:
         if box is None and isinstance(self.source, MemorySource) and self.stored_dtype.itemsize:
-            strides = [stride * self.stored_dtype.itemsize for stride in self.strides]
+            strides = _in_bytes(self.strides, self.stored_dtype.itemsize)
             array: Array = np.ndarray(self.shape, self.stored_dtype, self.source.data, self.offset, strides)
         elif box is None:
             array = self._read(self.offset, self.shape)
@@ -143,6 +145,11 @@ def c_strides(shape: Sequence[int]) -> tuple[int, ...]:
     for axis in range(len(shape) - 1, 0, -1):
         strides[axis - 1] = strides[axis] * shape[axis]
     return tuple(strides)
+
+
+@lru_cache(maxsize=256)
+def _in_bytes(strides: tuple[int, ...], itemsize: int) -> tuple[int, ...]:
+    return tuple([stride * itemsize for stride in strides])
 
 
 def _span(shape: Sequence[int], strides: Sequence[int]) -> int:

@@ -20,8 +20,10 @@ def check_finite(uri: str, block: Array, corner: Sequence[int] = (), key: str | 
     elif block.dtype.kind != "f":
         block = dtypes.widen(block)
     # A finite sum of squares is the quickest proof. For float64, BLAS would start threads.
-    if block.dtype == np.float32 and math.isfinite(np.vdot(block, block)):
-        return
+    if block.dtype == np.float32:
+        aligned = block if block.flags.aligned else block.copy()  # Or vdot would copy it twice.
+        if math.isfinite(np.vdot(aligned, aligned)):
+            return
     finite = np.isfinite(block)
     if finite.all():
         return

@@ -19,6 +19,8 @@ from tensormill.storage import MemorySource, Source
 
 _END = struct.Struct("<4s8xLL2x")
 _END64 = struct.Struct("<4s36xQQ")
+_USUAL_END = struct.Struct("<4s36xQQ4s16x4s8xLLH")
+"""zip64's end record and its locator, where the archive has them, and then the plain end record."""
 _CENTRAL = struct.Struct("<4s4xHH4xLLLHHH8xL")
 _LOCAL = struct.Struct("<4s22xHH")
 _STORED, _DEFLATED = 0, 8
@@ -113,24 +115,39 @@ class Archive:
             raise self._bad_crc(member)
 
     def _directory(self) -> dict[str, Member]:
-        size, offset = self._find_directory()
+        size, offset = self._usual_directory() or self._find_directory()
         if size > limits.HEADER_BYTES:
             raise limits.exceeded(self.source.uri, f"its zip directory has {size:,} bytes", limits.HEADER_BYTES)
-        data, at, members = bytes(self.source.read(offset, size)), 0, {}
+        data, at, members = self.source.read(offset, size).tobytes(), 0, {}
+        unpack, fixed, has_a_first = _CENTRAL.unpack_from, _CENTRAL.size, False
         while at < size:
-            magic, flags, method, crc, stored, full, named, extra, comment, header = _CENTRAL.unpack_from(data, at)
+            magic, flags, method, crc, stored, full, named, extra, comment, header = unpack(data, at)
             if magic != b"PK\1\2" or flags & 1:
                 raise self._damaged("its zip directory is broken or encrypted")
-            at += _CENTRAL.size + named
+            at += fixed + named
             name = data[at - named : at].decode("utf-8", "replace")
             if 0xFFFFFFFF in (full, stored, header):
                 full, stored, header = _widen(data[at : at + extra], (full, stored, header))
             members[name] = Member(name, header, method, stored, full, crc)
+            has_a_first = has_a_first or not header
             at += extra + comment
         # Saving twice to one open file leaves a directory that passes over the first archive.
-        if members and all(member.header_offset for member in members.values()):
+        if members and not has_a_first:
             raise limits.joined(self.source.uri, "archives")
         return members
+
+    def _usual_directory(self) -> tuple[int, int] | None:
+        """Its size and offset, if the archive ends as numpy's and torch's do, with nothing amiss."""
+        start = self.source.size - _USUAL_END.size
+        if start < 0:
+            return None
+        found = _USUAL_END.unpack(self.source.read(start, _USUAL_END.size))
+        magic64, size64, offset64, locator, magic, size, offset, comment_length = found
+        if magic != b"PK\5\6" or comment_length:
+            return None
+        if locator == b"PK\6\7":
+            return (size64, offset64) if magic64 == b"PK\6\6" and offset64 + size64 == start else None
+        return (size, offset) if offset + size == self.source.size - _END.size else None
 
     def _find_directory(self) -> tuple[int, int]:
         for length in (128, 66_000):  # The longer look passes over a zip comment.

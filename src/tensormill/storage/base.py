@@ -113,8 +113,7 @@ class Source(ABC):
 
 class MemorySource(Source):
     def __init__(self, uri: str, data: bytes | memoryview) -> None:
-        super().__init__(uri, len(data))
-        self.data = memoryview(data)
+        self.uri, self.size, self.data = uri, len(data), memoryview(data)
 
     def read(self, offset: int, size: int) -> memoryview:
         if not 0 <= offset <= offset + size <= self.size:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -39,12 +40,12 @@ def examine(uri: str, arrays: dict[str, LazyArray]) -> Contents:
         block_values: set[float | None] = set()  # Each block's one value, or None for a block with several.
         for corner, block in _blocks(array):
             values.check_finite(uri, block, corner, key)
-            flat = np.ascontiguousarray(block).reshape(-1)
+            flat = block.ravel()
             if is_sample:
                 digest.update(flat.view(np.uint8).data)
             block_values.add(_only_value(flat))
         if is_sample:
-            digest.update(repr(array.shape).encode())
+            digest.update(_shape_bytes(array.shape))
         if not block_values:
             continue
         value = block_values.pop() if len(block_values) == 1 else None
@@ -64,6 +65,11 @@ def check_finite(uri: str, arrays: dict[str, LazyArray]) -> None:
     for key, array in arrays.items():
         for corner, block in _blocks(array) if dtypes.is_float(array.dtype) else ():
             values.check_finite(uri, block, corner, key)
+
+
+@lru_cache(maxsize=256)
+def _shape_bytes(shape: tuple[int, ...]) -> bytes:
+    return repr(shape).encode()
 
 
 def _blocks(array: LazyArray) -> Iterable[tuple[list[int], Array]]:
