@@ -54,7 +54,7 @@ def open_each(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Callable[[], So
     if len(stores) == 1 and not any(store.high_latency for store in stores):
         if sum(entry.size for entry in entries) < len(entries) * _WORTH_A_THREAD:
             return _in_batches(stores.pop(), entries)
-        return ahead(open_entry, entries, _share_on_disk)
+        return ahead(open_entry, entries, _share_on_disk, threads=1)  # More would only take turns with the work.
     return ahead(open_entry, entries, lambda entry: min(entry.size, WHOLE_FILE_BYTES) / _READ_AHEAD_BYTES)
 
 
@@ -79,7 +79,7 @@ def _opener(store: Store, entry: Entry) -> Callable[[], Source]:
 
 
 def ahead(
-    function: Callable[[T], R], items: Iterable[T], share: Callable[[T], float]
+    function: Callable[[T], R], items: Iterable[T], share: Callable[[T], float], threads: int = IN_FLIGHT
 ) -> Iterator[tuple[T, Callable[[], R]]]:
     """Each item in order, with a function that returns its result or raises its error.
 
@@ -87,7 +87,7 @@ def ahead(
     """
     waiting: deque[tuple[T, Future[R]]] = deque()
     held = 0.0
-    pool = ThreadPoolExecutor(IN_FLIGHT)
+    pool = ThreadPoolExecutor(threads)
     try:
         for item in items:
             waiting.append((item, pool.submit(function, item)))

@@ -8,13 +8,22 @@ from tensormill.steps.statistics.kernels import summing
 
 _RESTART_ROWS = 4096
 """Sums are taken about a recent value. If that is an outlier, this bounds the digits lost."""
+_VALUES_AT_ONCE, _MOST_LANES = 512, 16
 
 
 class MomentCounter:
-    """Takes blocks of rows. Finite blocks go through the fast kernel."""
+    """Takes blocks of rows. Finite blocks go through the fast kernel.
+
+    numpy takes as long to merge 32 columns as 512. So with few dimensions, several stretches of rows wait side by side
+    in lanes, and are merged at once.
+    """
 
     def __init__(self, dims: int) -> None:
         self._total = Moments.empty(dims)
+        lanes = min(_MOST_LANES, max(1, _VALUES_AT_ONCE // dims))
+        self._lanes, self._lane = Moments.empty(lanes * dims), 0
+        self._waiting = np.zeros((6, lanes, dims))
+        """Each stretch's rows, shift, two sums and two ends."""
         self._rows = 0
         self._shift = np.zeros(dims)
         self._sums = np.zeros((2, dims))
@@ -25,7 +34,7 @@ class MomentCounter:
         if self._rows >= _RESTART_ROWS or values.dtype != self._ends.dtype:
             self._fold()
         if not self._rows:
-            self._shift, self._ends = values[0].astype(np.float64), np.stack([values[0], values[0]])
+            self._shift, self._ends = values[0].astype(np.float64), values[:1].repeat(2, axis=0)
             self._sums[:] = 0
         if summing.add_moments(values, self._shift, self._sums, self._ends):
             self._rows += len(values)
@@ -38,14 +47,25 @@ class MomentCounter:
 
     def total(self) -> Moments:
         self._fold()
-        return self._total
+        self._merge_waiting()
+        total = Moments(self._total.table.copy())
+        for table in np.hsplit(self._lanes.table, self._waiting.shape[1]):
+            total.merge(Moments(table))
+        return total
 
     def _fold(self) -> None:
         if self._rows:
-            part = Moments.empty(len(self._shift))
-            offset = self._sums[0] / self._rows
-            part.count[:], part.low[:], part.high[:] = self._rows, *self._ends
-            part.m2[:] = self._sums[1] - offset * self._sums[0]
-            part.set_mean(self._shift, offset)
-            self._total.merge(part)
-            self._rows = 0
+            lane = self._waiting[:, self._lane]
+            lane[0], lane[1], lane[2:4], lane[4:] = self._rows, self._shift, self._sums, self._ends
+            self._rows, self._lane = 0, self._lane + 1
+            if self._lane == self._waiting.shape[1]:
+                self._merge_waiting()
+
+    def _merge_waiting(self) -> None:
+        rows, shift, sums, squares, low, high = self._waiting[:, : self._lane].reshape(6, -1)
+        part, offset = Moments.empty(len(rows)), sums / rows
+        part.count[:], part.low[:], part.high[:] = rows, low, high
+        part.m2[:] = squares - offset * sums
+        part.set_mean(shift, offset)
+        Moments(self._lanes.table[:, : len(rows)]).merge(part)
+        self._lane = 0

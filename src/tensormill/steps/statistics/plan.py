@@ -128,7 +128,7 @@ class _Cutter:
         sizes = np.fromiter((entry.size for entry in each()), np.int64)
         total, largest = int(sizes.sum()), int(sizes.max(initial=0))
         dims = sum(feature.dims for feature in self._selection.features)
-        size = min(self._unit_size, max(max(dims, 32) * _BYTES_FOR_EACH_DIMENSION, total // _ENOUGH_UNITS))
+        size = min(self._unit_size, max(max(dims, 64) * _BYTES_FOR_EACH_DIMENSION, total // _ENOUGH_UNITS))
         # Units of equal size, so that two workers do not get a full one and a sliver.
         unit_count = max(1, math.ceil(total / size))
         for run in runs(each(), min(total // unit_count + largest, size)):

@@ -121,6 +121,8 @@ def _take_file(task: StatsTask, file: Opened, watched: dict[int, Watched], take:
             rows = rows._replace(array=dataclasses.replace(rows.array, source=watched[position]))
         for part in parts(task, rows):
             take(file.uri, rows.feature, part, rows.array.held_bytes)
+    if not watched:
+        return []
     checks = [source.progress() for source in dict.fromkeys(watched.values())]
     if task.unit.span:
         return checks
