@@ -70,6 +70,19 @@ def microseconds(batches: Callable[[], Iterable[dict[str, Any]]]) -> float:
     return (time.perf_counter() - start) / count * 1e6
 
 
+def floor(batches: Iterable[dict[str, Any]]) -> float:
+    """Microseconds for each sample to fill memory of the batches' size, with one copy for each batch."""
+    import numpy as np
+
+    sizes = [(len(batch["latents"]), sum(tensor.nbytes for tensor in batch.values())) for batch in batches]
+    counts, lengths = zip(*sizes, strict=True)
+    source, target = np.ones(sum(lengths), np.uint8), np.ones(max(lengths), np.uint8)
+    start = time.perf_counter()
+    for part in np.split(source, np.cumsum(lengths)[:-1]):
+        target[: len(part)] = part
+    return (time.perf_counter() - start) / sum(counts) * 1e6
+
+
 def epochs(folder: str, packed: str, streamed: str, with_baselines: bool) -> None:
     import torch
     from safetensors.torch import load_file
@@ -99,6 +112,8 @@ def epochs(folder: str, packed: str, streamed: str, with_baselines: bool) -> Non
     loader = DataLoader(dataset, batch_sampler=order, collate_fn=dataset.collate)
     times["open_mixture, first epoch"] = microseconds(lambda: loader)
     times["open_mixture, second epoch"] = microseconds(lambda: loader)
+    if with_baselines:
+        times["floor: one copy of each batch's bytes"] = floor(loader)
     torch.testing.assert_close(next(iter(loader)), expected, rtol=0, atol=0)
     print(json.dumps(times))
 
