@@ -1,10 +1,12 @@
 """The original scripts' faults, bad files, exports and the report."""
 
+import os
 import re
 
 import numpy as np
 import pytest
 
+from tensormill.steps.statistics.tally import Room
 from tests.support import data, twins
 
 RANDOM = np.random.default_rng(0)
@@ -153,3 +155,9 @@ def test_the_report_is_offline_small_and_escaped(stats, tmp_path):
     assert page.count("<script") == 1
     assert not re.search(" (src|href)=", page)
     assert len(page) < 1_500_000
+
+
+def test_the_helper_thread_lowers_only_its_own_priority():
+    before, room = os.nice(0), Room(dims=1, threads=1)
+    assert room.helper.submit(os.nice, 0).result() == min(19, before + 5)
+    assert os.nice(0) == before

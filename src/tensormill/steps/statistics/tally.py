@@ -2,7 +2,10 @@
 
 import math
 import mmap
+import os
+import sys
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 
@@ -30,7 +33,7 @@ class Room:
     def __init__(self, dims: int, threads: int) -> None:
         self.dims, self.threads = dims, threads
         """Of all the features together."""
-        self.helper = ThreadPoolExecutor(1)
+        self.helper = ThreadPoolExecutor(1, initializer=_give_way)
         """Its thread starts with the first task, and ends when the room is dropped."""
         self._left = _TABLE_BYTES
 
@@ -39,6 +42,16 @@ class Room:
             return False
         self._left -= size
         return True
+
+
+def _give_way() -> None:
+    """Let the thread that reads the next file go first, since the main thread waits for that one.
+
+    At this priority the helper gets a third of a busy core's usual share, and it has about a third of the work.
+    """
+    if sys.platform == "linux":  # Elsewhere, it would slow the whole process.
+        with suppress(OSError):  # A sandbox may forbid it.
+            os.nice(5)
 
 
 class _Table:
