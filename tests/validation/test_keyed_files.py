@@ -1,5 +1,7 @@
 """Files that hold many samples, under ids that could be any other names."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -13,19 +15,19 @@ def clips(start, count, field="", width=16):
 
 
 def shards(field=""):
-    return {f"part_{number}.npz": clips(20 * number, count, field) for number, count in enumerate((20, 20, 3))}
+    return {f"part_{number}.npz": clips(20 * number, count, field) for number, count in enumerate([20] * 7 + [3])}
 
 
 @pytest.mark.parametrize("field", ["", "/features"])
 def test_the_shards_are_one_kind_and_their_schema_fits_other_ids(tmp_path, validate, field):
     files = shards(field) | {"stats.npz": {"mean": draw(16), "std": draw(16)}}
     assert validate(write(tmp_path / "in", files))["problems"] == []
-    later = files | {"part_3.npz": clips(500, 20, field)}
+    later = files | {"part_8.npz": clips(500, 20, field)}
     schema = ["--schema", tmp_path / "out/schema.json"]
     assert validate(write(tmp_path / "later", later), *schema, out="again")["problems"] == []
-    later["part_3.npz"] = clips(500, 20, field, width=8)
+    later["part_8.npz"] = clips(500, 20, field, width=8)
     found = validate(write(tmp_path / "later", later), *schema, out="again", expect=65)
-    assert set(named(found, tmp_path / "later")) == {("wrong-shape", "part_3.npz")}
+    assert set(named(found, tmp_path / "later")) == {("wrong-shape", "part_8.npz")}
 
 
 @pytest.mark.parametrize("field", ["", "/features"])
@@ -61,3 +63,13 @@ def test_a_lone_file_needs_many_samples_and_may_hold_their_mean(tmp_path, valida
 def test_two_features_in_files_of_their_own_are_healthy(tmp_path, validate):
     files = {"audio.npz": clips(0, 90), "text.npz": clips(100, 20, width=24)}
     assert validate(write(tmp_path / "in", files))["problems"] == []
+
+
+@pytest.mark.parametrize("names", [["video*"], list(clips(0, 120))], ids=["a glob", "exact names"])
+def test_a_schema_may_name_the_ids_as_they_are_in_the_file(tmp_path, validate, names):
+    fields = {name: {"shape": [None, 16]} for name in names}
+    schema = tmp_path / "schema.json"
+    schema.write_text(json.dumps({"format": "tensormill.schema/1", "kinds": [{"name": "clips", "fields": fields}]}))
+    assert validate(write(tmp_path / "in", {"all.npz": clips(0, 120)}), "--schema", schema)["problems"] == []
+    found = validate(write(tmp_path / "bad", {"all.npz": clips(0, 120, width=8)}), "--schema", schema, expect=65)
+    assert set(named(found, tmp_path / "bad")) == {("wrong-shape", "all.npz")}

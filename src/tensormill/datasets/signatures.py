@@ -94,6 +94,11 @@ def marked(sample: str, field: str) -> str:
     return f"<{sample}>/{field}" if field else f"<{sample}>"
 
 
+def unmarked(name: str) -> str:
+    """The reverse of `marked`."""
+    return _MARKED.sub(lambda sample: sample[0][1:-1], name)
+
+
 @lru_cache(maxsize=4096)
 def variant(name: str) -> tuple[str, str] | None:
     """For a field of one episode or one size, its family and that episode or size."""

@@ -54,8 +54,9 @@ class KindSchema:
         """The schema's names that stand for one of a file's. The first is the one that it must obey."""
         if name == BARE and BARE not in self.fields:
             return [self.main] if self.may_be_bare and self.main in self.fields else []
-        exact = [each for each in dict.fromkeys((name, signatures.generic(name))) if each in self.fields]
-        return exact or [each for each in self.fields if fnmatch.fnmatchcase(name, each)]
+        plain = signatures.unmarked(name)
+        exact = [each for each in dict.fromkeys((name, plain, signatures.generic(name))) if each in self.fields]
+        return exact or [each for each in self.fields if fnmatch.fnmatchcase(plain, each)]
 
     def departures(self, signature: Signature) -> list[Fault]:
         found: list[Fault] = []

@@ -139,12 +139,8 @@ class Sorting:
         return [Kind(usual, name=usual.main or "tensors", examples=examples)]
 
     def _choose_renaming(self) -> Renaming | None:
-        settings = self._job.settings
-        if not settings.schema:  # A schema may name the arrays one by one.
-            first = dict(itertools.islice(self._signatures(), _FIRST_FILES))
-            if found := renaming.for_keyed_files(first, settings.key):
-                return found
-        return renaming.choose(self._outlines(), settings.key)
+        first, keys = dict(itertools.islice(self._signatures(), _FIRST_FILES)), self._job.settings.key
+        return renaming.for_keyed_files(first, keys) or renaming.choose(self._outlines(), keys)
 
     def _signatures(self) -> Iterator[tuple[str, Signature]]:
         for unit in self.units():
