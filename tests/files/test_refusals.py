@@ -47,6 +47,15 @@ def test_joined_files(write, rows):
         opened(b"".join(parts)).tensor().read()
 
 
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+def test_an_archive_whose_first_array_was_appended_again():
+    stream = io.BytesIO(WRITERS["npz"](noise(3)))
+    with zipfile.ZipFile(stream, "a") as archive:
+        archive.writestr("x.npy", WRITERS["npy"](noise(4)))
+    with pytest.raises(DataError, match="joined"):
+        opened(stream.getvalue())
+
+
 @each_format
 @pytest.mark.parametrize("tail", [b"\n", bytes(512), b"log line\n" * 10_000], ids=["newline", "zeros", "long"])
 def test_trailing_bytes(write, tail):

@@ -119,7 +119,7 @@ class Archive:
         if size > limits.HEADER_BYTES:
             raise limits.exceeded(self.source.uri, f"its zip directory has {size:,} bytes", limits.HEADER_BYTES)
         data, at, members = self.source.read(offset, size).tobytes(), 0, {}
-        unpack, fixed, has_a_first = _CENTRAL.unpack_from, _CENTRAL.size, False
+        unpack, fixed = _CENTRAL.unpack_from, _CENTRAL.size
         while at < size:
             magic, flags, method, crc, stored, full, named, extra, comment, header = unpack(data, at)
             if magic != b"PK\1\2" or flags & 1:
@@ -129,10 +129,9 @@ class Archive:
             if 0xFFFFFFFF in (full, stored, header):
                 full, stored, header = _widen(data[at : at + extra], (full, stored, header))
             members[name] = Member(name, header, method, stored, full, crc)
-            has_a_first = has_a_first or not header
             at += extra + comment
         # Saving twice to one open file leaves a directory that passes over the first archive.
-        if members and not has_a_first:
+        if members and all(member.header_offset for member in members.values()):
             raise limits.joined(self.source.uri, "archives")
         return members
 
