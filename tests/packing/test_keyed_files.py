@@ -1,33 +1,16 @@
 """Packing files that hold many samples, each under a name of its own."""
 
-import pickle
-
-import h5py
 import numpy as np
 import pytest
 import torch
-from safetensors.numpy import save_file
 
 import tensormill
 from tensormill import DataError
 from tensormill.loading import PackedDataset
 from tests.support.caches import assert_same
+from tests.validation.caches import write
 
 NAMES = [first + second for first in "abcdef" for second in "abcdefghij"]
-
-
-def write_hdf5(path, arrays):
-    with h5py.File(path, "w") as file:
-        file.update(arrays)
-
-
-WRITERS = {
-    "h5": write_hdf5,
-    "npz": lambda path, arrays: np.savez(path, **arrays),
-    "pkl": lambda path, arrays: path.write_bytes(pickle.dumps(arrays)),
-    "pt": lambda path, arrays: torch.save({name: torch.tensor(array) for name, array in arrays.items()}, path),
-    "safetensors": lambda path, arrays: save_file(arrays, path),
-}
 
 
 @pytest.fixture
@@ -50,9 +33,9 @@ def as_samples(arrays, field="data"):
     return [{field: torch.tensor(array)} for array in arrays]
 
 
-@pytest.mark.parametrize("ending", WRITERS)
+@pytest.mark.parametrize("ending", ["hdf5", "npz", "pkl", "pt", "safetensors"])
 def test_each_array_of_a_file_is_a_sample(folder, clips, ending):
-    WRITERS[ending](folder / f"all.{ending}", clips)
+    write(folder, {f"all.{ending}": clips})
     dataset = pack(folder)
     assert_same(dataset, as_samples(clips.values()))
     assert dataset.names == [f"all.{ending}#{name}" for name in NAMES]
@@ -62,7 +45,7 @@ def test_each_array_of_a_file_is_a_sample(folder, clips, ending):
 @pytest.mark.parametrize("batched", [False, True])
 def test_shards_with_a_short_last_one_and_statistics_beside_them(folder, clips, batched):
     for number, start in enumerate(range(0, len(NAMES), 19)):
-        write_hdf5(folder / f"part_{number}.h5", {name: clips[name] for name in NAMES[start : start + 19]})
+        write(folder, {f"part_{number}.hdf5": {name: clips[name] for name in NAMES[start : start + 19]}})
     np.savez(folder / "stats.npz", mean=np.zeros(6), std=np.ones(6))
     dataset = pack(folder, batched=batched, unit_size=1)
     assert_same(dataset, as_samples(np.concatenate(list(clips.values())) if batched else clips.values()))
@@ -74,7 +57,7 @@ def test_groups_give_fields_and_labels(folder, clips, above):
     arrays = {"version": np.array([2])}
     for number, (name, clip) in enumerate(clips.items()):
         arrays |= {f"{above}{name}/rgb": clip, f"{above}{name}/sound/mel": -clip, f"{above}{name}/label": number % 3}
-    write_hdf5(folder / "all.h5", arrays)
+    write(folder, {"all.hdf5": arrays})
     dataset = pack(folder, labels="label")
     expected = [
         {"rgb": torch.tensor(clip), "sound/mel": torch.tensor(-clip), "target": number % 3}
@@ -88,13 +71,13 @@ def test_groups_give_fields_and_labels(folder, clips, above):
 
 def test_a_python_number_in_each_group_is_packed_if_asked_for(folder, clips):
     nested = {name: {"mel": clip, "frames": len(clip)} for name, clip in clips.items()}
-    (folder / "all.pkl").write_bytes(pickle.dumps(nested))
+    write(folder, {"all.pkl": nested})
     assert [sample["frames"] for sample in pack(folder, key="mel,frames")] == list(map(len, clips.values()))
 
 
 def test_a_glob_chooses_the_samples_and_the_rest_is_named(folder, clips):
-    write_hdf5(folder / "all.h5", {f"clips/{name}": clip for name, clip in clips.items()} | {"mean": np.zeros(6)})
-    with pytest.raises(DataError, match=r"all\.h5"):
+    write(folder, {"all.hdf5": {f"clips/{name}": clip for name, clip in clips.items()} | {"mean": np.zeros(6)}})
+    with pytest.raises(DataError, match=r"all\.hdf5"):
         pack(folder)
     dataset = pack(folder, key="clips/*")
     assert_same(dataset, as_samples(clips.values()))
@@ -102,7 +85,7 @@ def test_a_glob_chooses_the_samples_and_the_rest_is_named(folder, clips):
 
 
 def test_exact_keys_make_the_file_one_sample(folder, clips):
-    write_hdf5(folder / "all.h5", clips)
+    write(folder, {"all.hdf5": clips})
     assert_same(pack(folder, key=NAMES), [{name: torch.tensor(clip) for name, clip in clips.items()}])
 
 
@@ -125,14 +108,14 @@ def test_the_columns_of_one_batched_file_are_fields(folder):
     [(lambda clip: clip.astype("f2"), "float16"), (np.ravel, "other axes"), (lambda clip: clip * np.nan, "NaN")],
 )
 def test_a_bad_sample_is_named(folder, clips, name, spoil, cause):
-    write_hdf5(folder / "all.h5", clips | {name: spoil(clips[name])})
-    with pytest.raises(DataError, match=f"all.h5#{name}: .*{cause}"):
+    write(folder, {"all.hdf5": clips | {name: spoil(clips[name])}})
+    with pytest.raises(DataError, match=f"all.hdf5#{name}: .*{cause}"):
         pack(folder)
 
 
 def test_a_sample_that_lost_a_field_is_named(folder, clips):
     arrays = {f"{name}/{field}": clip for name, clip in clips.items() for field in ("rgb", "flow")}
     del arrays["aa/flow"]
-    write_hdf5(folder / "all.h5", arrays)
-    with pytest.raises(DataError, match="h5#aa: it has no key 'flow'"):
+    write(folder, {"all.hdf5": arrays})
+    with pytest.raises(DataError, match="hdf5#aa: it has no key 'flow'"):
         pack(folder)

@@ -61,8 +61,7 @@ class Tensor(LazyArray):
     @property
     def held_bytes(self) -> int:
         # What is read from a file in memory is a view of it.
-        size = math.prod(self.shape) * self.stored_dtype.itemsize
-        return size if size > self.source.size else self.source.size
+        return max(self.source.size, math.prod(self.shape) * self.stored_dtype.itemsize)
 
     @property
     def is_plain(self) -> bool:

@@ -113,7 +113,8 @@ class Source(ABC):
 
 class MemorySource(Source):
     def __init__(self, uri: str, data: bytes | memoryview) -> None:
-        self.uri, self.size, self.data = uri, len(data), memoryview(data)
+        super().__init__(uri, len(data))
+        self.data = memoryview(data)
 
     def read(self, offset: int, size: int) -> memoryview:
         if not 0 <= offset <= offset + size <= self.size:

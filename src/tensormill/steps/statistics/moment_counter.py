@@ -19,7 +19,8 @@ class MomentCounter:
     """
 
     def __init__(self, dims: int) -> None:
-        self._total = Moments.empty(dims)
+        self._not_finite = Moments.empty(dims)
+        """Of the blocks that hold a NaN or Inf."""
         lanes = min(_MOST_LANES, max(1, _VALUES_AT_ONCE // dims))
         self._lanes, self._lane = Moments.empty(lanes * dims), 0
         self._waiting = np.zeros((6, lanes, dims))
@@ -42,13 +43,13 @@ class MomentCounter:
         part = Moments.empty(values.shape[1])
         shift = summing.finite_moments(values, part.table)
         part.set_mean(shift, part.mean)
-        self._total.merge(part)
+        self._not_finite.merge(part)
         return np.array([part.low, part.high], values.dtype)
 
     def total(self) -> Moments:
         self._fold()
         self._merge_waiting()
-        total = Moments(self._total.table.copy())
+        total = Moments(self._not_finite.table.copy())
         for table in np.hsplit(self._lanes.table, self._waiting.shape[1]):
             total.merge(Moments(table))
         return total
