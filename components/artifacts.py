@@ -6,7 +6,7 @@ from typing import Any
 
 from tensormill.components import adapter, task
 from tensormill.components.endings import EVENTS
-from tensormill.datasets import references
+from tensormill.dataset import references
 from tensormill.errors import UsageError
 
 NO_LASTING_ROOT = (

@@ -21,8 +21,8 @@ from tensormill.engine.loops import loops_after
 from tensormill.engine.settings import Settings
 from tensormill.engine.step import AnyStep, manifests, summing_up
 from tensormill.errors import UsageError
-from tensormill.files import documents
-from tensormill.files.manifest import Manifest
+from tensormill.formats import documents
+from tensormill.formats.manifest import Manifest
 from tensormill.steps import step_named
 
 Parameters = Mapping[str, Any]

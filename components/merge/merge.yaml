@@ -136,7 +136,7 @@ deploymentSpec:
           \ \"no_report\": no_report, \"workers\": workers, \"result\": result, \"\
           metrics\": metrics, \"report\": report, \"output_dataset\": output_dataset})\n\
           \n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0

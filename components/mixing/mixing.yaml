@@ -114,7 +114,7 @@ deploymentSpec:
           output_uri\": output_uri, \"weights\": weights, \"seed\": seed, \"no_report\"\
           : no_report, \"bucket_by\": bucket_by, \"result\": result, \"metrics\":\
           \ metrics, \"report\": report, \"output_dataset\": output_dataset})\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0

@@ -168,7 +168,7 @@ deploymentSpec:
           \ \"accelerator_type\": accelerator_type, \"unit_size\": unit_size, \"no_report\"\
           : no_report, \"workers\": workers, \"result\": result, \"metrics\": metrics,\
           \ \"report\": report, \"output_dataset\": output_dataset})\n\n"
-        image: tensormill:0.1.0-cuda
+        image: tensormill:0.2.0-cuda
         resources:
           accelerator:
             count: '1'

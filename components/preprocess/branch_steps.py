@@ -8,12 +8,12 @@ from tensormill import storage
 from tensormill.components.preprocess import baselines, choices
 from tensormill.components.preprocess.choices import ChoiceSettings, Chosen, Validated
 from tensormill.components.preprocess.settings import NO_BUCKETS, PreprocessSettings
-from tensormill.datasets import fairseq, mixable
-from tensormill.datasets.packed import Pack
+from tensormill.dataset.layouts import fairseq, mixable
+from tensormill.dataset.layouts.packed import Pack
 from tensormill.engine.settings import Settings
 from tensormill.engine.step import AnyStep
 from tensormill.errors import UsageError
-from tensormill.files.manifest import Manifest
+from tensormill.formats.manifest import Manifest
 from tensormill.runs.branches import CHOICES, FOLDERS, packed_folders, step_name
 from tensormill.steps import step_named
 from tensormill.steps.mixing.settings import MixSettings

@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 from tensormill import storage
 from tensormill.components.preprocess.settings import PreprocessSettings
-from tensormill.datasets import choosing, classes
-from tensormill.datasets.guesses import Axis
+from tensormill.dataset import choosing, classes
+from tensormill.dataset.guesses import Axis
 from tensormill.engine.draft import Draft
 from tensormill.engine.job import Job, Types
 from tensormill.engine.place import Place
@@ -19,7 +19,7 @@ from tensormill.engine.settings import Settings
 from tensormill.engine.step import Pass, Step
 from tensormill.engine.units import NoUnit
 from tensormill.errors import DataError, UsageError
-from tensormill.files.manifest import Manifest
+from tensormill.formats.manifest import Manifest
 from tensormill.runs.branches import CHOICES
 from tensormill.steps.packing.preview import preview
 from tensormill.steps.packing.settings import NONE, TRAIN, PackSettings

@@ -8,7 +8,7 @@ from tensormill.components.preprocess import branch_steps, summary
 from tensormill.components.preprocess.choices import Validated
 from tensormill.components.preprocess.settings import PreprocessSettings
 from tensormill.components.runtime import Parameters
-from tensormill.files.manifest import Manifest
+from tensormill.formats.manifest import Manifest
 from tensormill.runs.branches import packed_folders
 from tensormill.steps import step_named
 

@@ -20,9 +20,9 @@ from tensormill.engine.publish import Outputs
 from tensormill.engine.step import Pass, Step, manifests
 from tensormill.engine.units import NoUnit
 from tensormill.errors import DataError, UsageError, counted
-from tensormill.files import documents
-from tensormill.files.documents import Json
-from tensormill.files.manifest import Manifest
+from tensormill.formats import documents
+from tensormill.formats.documents import Json
+from tensormill.formats.manifest import Manifest
 from tensormill.reports.page import Page, Section, warning_verdict
 from tensormill.runs import branches, folders
 from tensormill.runs.branches import FOLDERS, PREPROCESS, OpenRun

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from tensormill import storage
-from tensormill.files.manifest import Manifest
+from tensormill.formats.manifest import Manifest
 from tensormill.reports.page import Item, Page, Tone
 from tensormill.runs.branches import shown
 from tensormill.runs.model import StepStatus

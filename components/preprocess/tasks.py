@@ -13,7 +13,7 @@ from tensormill.components.preprocess.branch_steps import BranchStep, check_opti
 from tensormill.components.preprocess.settings import PreprocessSettings
 from tensormill.components.runtime import Parameters
 from tensormill.engine.step import summing_up
-from tensormill.files.manifest import Manifest
+from tensormill.formats.manifest import Manifest
 from tensormill.runs.branches import CHOICES
 
 

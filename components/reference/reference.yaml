@@ -44,7 +44,7 @@ deploymentSpec:
           \    \"\"\"Make a small Dataset that stands for the data at a URI, so that\
           \ no task has to download that data.\"\"\"\n    from tensormill.components\
           \ import runtime\n\n    runtime.reference(uri, output_dataset)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
           cpuRequest: 0.5

@@ -309,7 +309,7 @@ deploymentSpec:
           \    \"\"\"Compare some of the dimensions with the baseline.\"\"\"\n   \
           \ from tensormill.components import runtime\n\n    runtime.work(\"compare\"\
           , plan, part)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -340,7 +340,7 @@ deploymentSpec:
           \ the data has drifted. The report is on the task before this one.\"\"\"\
           \n    from tensormill.components import runtime\n\n    return runtime.gate(plan)\n\
           \n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -371,7 +371,7 @@ deploymentSpec:
           \"\"Fail if the data has drifted. The report is on the task before this\
           \ one.\"\"\"\n    from tensormill.components import runtime\n\n    return\
           \ runtime.gate(plan)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -403,7 +403,7 @@ deploymentSpec:
           \ all that is left of the plan.\"\"\"\n    from tensormill.components import\
           \ runtime\n\n    runtime.finish(plan, {\"result\": result, \"metrics\":\
           \ metrics, \"report\": report})\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -435,7 +435,7 @@ deploymentSpec:
           \ the verdict and its report.\"\"\"\n    from tensormill.components import\
           \ runtime\n\n    return runtime.merge(\"compare\", plan, {\"result\": result,\
           \ \"metrics\": metrics, \"report\": report})\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -473,7 +473,7 @@ deploymentSpec:
           baseline\": baseline, \"output_uri\": output_uri, \"max_distance\": max_distance,\
           \ \"unit_size\": unit_size, \"no_report\": no_report, \"workers\": workers,\
           \ \"fan_out\": fan_out, \"plan\": plan}))\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0

@@ -289,7 +289,7 @@ deploymentSpec:
           \ the shards with their targets and names.\"\"\"\n    from tensormill.components\
           \ import runtime\n\n    return runtime.merge(\"pack\", plan, {\"result\"\
           : result, \"metrics\": metrics, \"report\": report})\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -319,7 +319,7 @@ deploymentSpec:
           \ *\n\ndef pack_shards(plan: Input[Artifact], part: str) -> None:\n    \"\
           \"\"Pack this pod's shards.\"\"\"\n    from tensormill.components import\
           \ runtime\n\n    runtime.work(\"pack\", plan, part)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -351,7 +351,7 @@ deploymentSpec:
           \ all that is left of the plan.\"\"\"\n    from tensormill.components import\
           \ runtime\n\n    runtime.finish(plan, {\"result\": result, \"metrics\":\
           \ metrics, \"report\": report})\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -392,7 +392,7 @@ deploymentSpec:
           : labels, \"batched\": batched, \"pattern\": pattern, \"exclude\": exclude,\
           \ \"shape\": shape, \"unit_size\": unit_size, \"no_report\": no_report,\
           \ \"workers\": workers, \"fan_out\": fan_out, \"plan\": plan}))\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0

@@ -531,7 +531,7 @@ deploymentSpec:
           \"\"\n    from tensormill.components import runtime\n\n    return runtime.merge(\"\
           pool\", plan, {\"result\": result, \"metrics\": metrics, \"report\": report})\n\
           \n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -575,7 +575,7 @@ deploymentSpec:
           \ \"use_gpu\": use_gpu, \"accelerator_type\": accelerator_type, \"unit_size\"\
           : unit_size, \"no_report\": no_report, \"workers\": workers, \"fan_out\"\
           : fan_out, \"plan\": plan}))\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -605,7 +605,7 @@ deploymentSpec:
           \ *\n\ndef pool_on_cpu(plan: Input[Artifact], part: str) -> None:\n    \"\
           \"\"Pool one part of the utterances on the CPU.\"\"\"\n    from tensormill.components\
           \ import runtime\n\n    runtime.work(\"pool\", plan, part)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -636,7 +636,7 @@ deploymentSpec:
           \ str) -> None:\n    \"\"\"Pool one part of the utterances on a GPU.\"\"\
           \"\n    from tensormill.components import runtime\n\n    runtime.work(\"\
           pool\", plan, part, most_workers=1)\n\n"
-        image: tensormill:0.1.0-cuda
+        image: tensormill:0.2.0-cuda
         resources:
           accelerator:
             count: '1'
@@ -672,7 +672,7 @@ deploymentSpec:
           \ all that is left of the plan.\"\"\"\n    from tensormill.components import\
           \ runtime\n\n    runtime.finish(plan, {\"result\": result, \"metrics\":\
           \ metrics, \"report\": report})\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -704,7 +704,7 @@ deploymentSpec:
           \ -> None:\n    \"\"\"Do all that is left of the plan, on a GPU.\"\"\"\n\
           \    from tensormill.components import runtime\n\n    runtime.finish(plan,\
           \ {\"result\": result, \"metrics\": metrics, \"report\": report})\n\n"
-        image: tensormill:0.1.0-cuda
+        image: tensormill:0.2.0-cuda
         resources:
           accelerator:
             count: '1'

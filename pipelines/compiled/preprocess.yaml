@@ -2785,7 +2785,7 @@ deploymentSpec:
           \ *\n\ndef add_counts(plan: Input[Artifact], part: str) -> None:\n    \"\
           \"\"Add up pass one for some of the dimensions.\"\"\"\n    from tensormill.components\
           \ import runtime\n\n    runtime.work(\"totals\", plan, part)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -2815,7 +2815,7 @@ deploymentSpec:
           \ *\n\ndef add_counts(plan: Input[Artifact], part: str) -> None:\n    \"\
           \"\"Add up pass one for some of the dimensions.\"\"\"\n    from tensormill.components\
           \ import runtime\n\n    runtime.work(\"totals\", plan, part)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -2845,7 +2845,7 @@ deploymentSpec:
           \ *\n\ndef build_shard(plan: Input[Artifact], part: str) -> None:\n    \"\
           \"\"Build and publish this pod's shards.\"\"\"\n    from tensormill.components\
           \ import runtime\n\n    runtime.work(\"build\", plan, part)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -2904,7 +2904,7 @@ deploymentSpec:
           : baseline_uri, \"baseline_max_distance\": baseline_max_distance, \"use_gpu\"\
           : use_gpu, \"workers\": workers, \"fan_out\": fan_out}, output_dataset)\n\
           \n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -2936,7 +2936,7 @@ deploymentSpec:
           Measure how far each dimension has drifted. The next task is the gate.\"\
           \"\"\n    from tensormill.components.preprocess import tasks\n\n    tasks.compare(run,\
           \ branch, plan, metrics, report)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -2968,7 +2968,7 @@ deploymentSpec:
           Measure how far each dimension has drifted. The next task is the gate.\"\
           \"\"\n    from tensormill.components.preprocess import tasks\n\n    tasks.compare(run,\
           \ branch, plan, metrics, report)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -2999,7 +2999,7 @@ deploymentSpec:
           \ \"\"\"Pass one: count the values of one part of the input.\"\"\"\n   \
           \ from tensormill.components import runtime\n\n    runtime.work(\"count\"\
           , plan, part)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -3030,7 +3030,7 @@ deploymentSpec:
           \ \"\"\"Pass one: count the values of one part of the input.\"\"\"\n   \
           \ from tensormill.components import runtime\n\n    runtime.work(\"count\"\
           , plan, part)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -3061,7 +3061,7 @@ deploymentSpec:
           \ the data has drifted. The report is on the task before this one.\"\"\"\
           \n    from tensormill.components import runtime\n\n    return runtime.gate(plan)\n\
           \n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -3092,7 +3092,7 @@ deploymentSpec:
           \ the data has drifted. The report is on the task before this one.\"\"\"\
           \n    from tensormill.components import runtime\n\n    return runtime.gate(plan)\n\
           \n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -3123,7 +3123,7 @@ deploymentSpec:
           \   \"\"\"Pass two: fill the histograms, and collect the values around each\
           \ quantile.\"\"\"\n    from tensormill.components import runtime\n\n   \
           \ runtime.work(\"histogram\", plan, part)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -3154,7 +3154,7 @@ deploymentSpec:
           \   \"\"\"Pass two: fill the histograms, and collect the values around each\
           \ quantile.\"\"\"\n    from tensormill.components import runtime\n\n   \
           \ runtime.work(\"histogram\", plan, part)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -3186,7 +3186,7 @@ deploymentSpec:
           \ the statistics, their state and their report.\"\"\"\n    from tensormill.components\
           \ import runtime\n\n    return runtime.merge(\"histogram\", plan, {\"result\"\
           : result, \"metrics\": metrics, \"report\": report})\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -3218,7 +3218,7 @@ deploymentSpec:
           \ the statistics, their state and their report.\"\"\"\n    from tensormill.components\
           \ import runtime\n\n    return runtime.merge(\"histogram\", plan, {\"result\"\
           : result, \"metrics\": metrics, \"report\": report})\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -3250,7 +3250,7 @@ deploymentSpec:
           \ the shards with their targets and names.\"\"\"\n    from tensormill.components\
           \ import runtime\n\n    return runtime.merge(\"pack\", plan, {\"result\"\
           : result, \"metrics\": metrics, \"report\": report})\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -3283,7 +3283,7 @@ deploymentSpec:
           \"\"\n    from tensormill.components import runtime\n\n    return runtime.merge(\"\
           pool\", plan, {\"result\": result, \"metrics\": metrics, \"report\": report})\n\
           \n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -3315,7 +3315,7 @@ deploymentSpec:
           \ quantiles_parts=list[str]):\n    \"\"\"Check pass one, and decide what\
           \ is left to do.\"\"\"\n    from tensormill.components import runtime\n\n\
           \    return runtime.route(\"count\", plan, parts)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -3347,7 +3347,7 @@ deploymentSpec:
           \ quantiles_parts=list[str]):\n    \"\"\"Check pass one, and decide what\
           \ is left to do.\"\"\"\n    from tensormill.components import runtime\n\n\
           \    return runtime.route(\"count\", plan, parts)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -3380,7 +3380,7 @@ deploymentSpec:
           \"\n    from tensormill.components import runtime\n\n    return runtime.merge(\"\
           validate\", plan, {\"result\": result, \"metrics\": metrics, \"report\"\
           : report})\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -3413,7 +3413,7 @@ deploymentSpec:
           \"\n    from tensormill.components import runtime\n\n    return runtime.merge(\"\
           validate\", plan, {\"result\": result, \"metrics\": metrics, \"report\"\
           : report})\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -3446,7 +3446,7 @@ deploymentSpec:
           \"\n    from tensormill.components import runtime\n\n    return runtime.merge(\"\
           validate\", plan, {\"result\": result, \"metrics\": metrics, \"report\"\
           : report})\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -3478,7 +3478,7 @@ deploymentSpec:
           \ roots.\"\"\"\n    from tensormill.components.preprocess import tasks\n\
           \n    tasks.mix(run, {\"result\": result, \"metrics\": metrics, \"report\"\
           : report})\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -3508,7 +3508,7 @@ deploymentSpec:
           \ *\n\ndef pack_shards(plan: Input[Artifact], part: str) -> None:\n    \"\
           \"\"Pack this pod's shards.\"\"\"\n    from tensormill.components import\
           \ runtime\n\n    runtime.work(\"pack\", plan, part)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -3538,7 +3538,7 @@ deploymentSpec:
           \ *\n\ndef pick_quantiles(plan: Input[Artifact], part: str) -> None:\n \
           \   \"\"\"Add up pass two for some of the dimensions.\"\"\"\n    from tensormill.components\
           \ import runtime\n\n    runtime.work(\"quantiles\", plan, part)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -3568,7 +3568,7 @@ deploymentSpec:
           \ *\n\ndef pick_quantiles(plan: Input[Artifact], part: str) -> None:\n \
           \   \"\"\"Add up pass two for some of the dimensions.\"\"\"\n    from tensormill.components\
           \ import runtime\n\n    runtime.work(\"quantiles\", plan, part)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -3600,7 +3600,7 @@ deploymentSpec:
           \ shards, if the latents are to be packed.\"\"\"\n    from tensormill.components.preprocess\
           \ import tasks\n\n    return tasks.plan_if_needed(run, \"latents/packed\"\
           , plan)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -3631,7 +3631,7 @@ deploymentSpec:
           \    \"\"\"Choose the splits to pool, and cut them into runs of utterances.\"\
           \"\"\n    from tensormill.components.preprocess import tasks\n\n    return\
           \ tasks.plan(run, \"speech/pooled\", plan)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -3662,7 +3662,7 @@ deploymentSpec:
           \    \"\"\"Check the splits, and assign them to shards.\"\"\"\n    from\
           \ tensormill.components.preprocess import tasks\n\n    return tasks.plan(run,\
           \ \"index/shards\", plan)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -3694,7 +3694,7 @@ deploymentSpec:
           \ it among the workers.\"\"\"\n    from tensormill.components.preprocess\
           \ import tasks\n\n    return tasks.plan(run, f\"{branch}/statistics\", plan)\n\
           \n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -3726,7 +3726,7 @@ deploymentSpec:
           \ it among the workers.\"\"\"\n    from tensormill.components.preprocess\
           \ import tasks\n\n    return tasks.plan(run, f\"{branch}/statistics\", plan)\n\
           \n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -3757,7 +3757,7 @@ deploymentSpec:
           \ -> list[str]:\n    \"\"\"List a branch's files, and divide them among\
           \ the workers.\"\"\"\n    from tensormill.components.preprocess import tasks\n\
           \n    return tasks.plan(run, f\"{branch}/validation\", plan)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -3788,7 +3788,7 @@ deploymentSpec:
           \ -> list[str]:\n    \"\"\"List a branch's files, and divide them among\
           \ the workers.\"\"\"\n    from tensormill.components.preprocess import tasks\n\
           \n    return tasks.plan(run, f\"{branch}/validation\", plan)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -3819,7 +3819,7 @@ deploymentSpec:
           \ -> list[str]:\n    \"\"\"List a branch's files, and divide them among\
           \ the workers.\"\"\"\n    from tensormill.components.preprocess import tasks\n\
           \n    return tasks.plan(run, f\"{branch}/validation\", plan)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -3849,7 +3849,7 @@ deploymentSpec:
           \ *\n\ndef pool_on_cpu(plan: Input[Artifact], part: str) -> None:\n    \"\
           \"\"Pool one part of the utterances on the CPU.\"\"\"\n    from tensormill.components\
           \ import runtime\n\n    runtime.work(\"pool\", plan, part)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -3880,7 +3880,7 @@ deploymentSpec:
           \ str) -> None:\n    \"\"\"Pool one part of the utterances on a GPU.\"\"\
           \"\n    from tensormill.components import runtime\n\n    runtime.work(\"\
           pool\", plan, part, most_workers=1)\n\n"
-        image: tensormill:0.1.0-cuda
+        image: tensormill:0.2.0-cuda
         resources:
           accelerator:
             count: '1'
@@ -3915,7 +3915,7 @@ deploymentSpec:
           \ -> None:\n    \"\"\"Validate the splits, and build and verify the shards.\"\
           \"\"\n    from tensormill.components.preprocess import tasks\n\n    tasks.in_one_pod(run,\
           \ \"index\", metrics, report)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -3946,7 +3946,7 @@ deploymentSpec:
           \ -> None:\n    \"\"\"Validate the latents, take their statistics, and pack\
           \ and mix them.\"\"\"\n    from tensormill.components.preprocess import\
           \ tasks\n\n    tasks.in_one_pod(run, \"latents\", metrics, report)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -3977,7 +3977,7 @@ deploymentSpec:
           \ -> None:\n    \"\"\"Validate and pool the speech features, and take their\
           \ statistics.\"\"\"\n    from tensormill.components.preprocess import tasks\n\
           \n    tasks.in_one_pod(run, \"speech\", metrics, report)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -4009,7 +4009,7 @@ deploymentSpec:
           \ speech features on a GPU, and take their statistics.\"\"\"\n    from tensormill.components.preprocess\
           \ import tasks\n\n    tasks.in_one_pod(run, \"speech\", metrics, report)\n\
           \n"
-        image: tensormill:0.1.0-cuda
+        image: tensormill:0.2.0-cuda
         resources:
           accelerator:
             count: '1'
@@ -4067,7 +4067,7 @@ deploymentSpec:
           : speech_cluster_dir, \"baseline_uri\": baseline_uri, \"baseline_max_distance\"\
           : baseline_max_distance, \"result\": result, \"metrics\": metrics, \"report\"\
           : report})\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -4097,7 +4097,7 @@ deploymentSpec:
           \ *\n\ndef validate_files(plan: Input[Artifact], part: str) -> None:\n \
           \   \"\"\"Read every byte of one part of the dataset.\"\"\"\n    from tensormill.components\
           \ import runtime\n\n    runtime.work(\"validate\", plan, part)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -4127,7 +4127,7 @@ deploymentSpec:
           \ *\n\ndef validate_files(plan: Input[Artifact], part: str) -> None:\n \
           \   \"\"\"Read every byte of one part of the dataset.\"\"\"\n    from tensormill.components\
           \ import runtime\n\n    runtime.work(\"validate\", plan, part)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -4157,7 +4157,7 @@ deploymentSpec:
           \ *\n\ndef validate_files(plan: Input[Artifact], part: str) -> None:\n \
           \   \"\"\"Read every byte of one part of the dataset.\"\"\"\n    from tensormill.components\
           \ import runtime\n\n    runtime.work(\"validate\", plan, part)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -4189,7 +4189,7 @@ deploymentSpec:
           \ for no GPU.\"\"\"\n    from tensormill.components.preprocess import tasks\n\
           \n    tasks.in_one_pod(run, \"speech\", metrics, report, only=\"validation\"\
           )\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -4220,7 +4220,7 @@ deploymentSpec:
           \ if the validation failed. The report is on the task before this one.\"\
           \"\"\n    from tensormill.components import runtime\n\n    return runtime.gate(plan)\n\
           \n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -4251,7 +4251,7 @@ deploymentSpec:
           \ if the validation failed. The report is on the task before this one.\"\
           \"\"\n    from tensormill.components import runtime\n\n    return runtime.gate(plan)\n\
           \n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -4282,7 +4282,7 @@ deploymentSpec:
           \ if the validation failed. The report is on the task before this one.\"\
           \"\"\n    from tensormill.components import runtime\n\n    return runtime.gate(plan)\n\
           \n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -4315,7 +4315,7 @@ deploymentSpec:
           \ their balance.\"\"\"\n    from tensormill.components import runtime\n\n\
           \    return runtime.merge(\"verify\", plan, {\"result\": result, \"metrics\"\
           : metrics, \"report\": report}, work_first=True)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0

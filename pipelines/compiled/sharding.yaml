@@ -265,7 +265,7 @@ deploymentSpec:
           \ *\n\ndef build_shard(plan: Input[Artifact], part: str) -> None:\n    \"\
           \"\"Build and publish this pod's shards.\"\"\"\n    from tensormill.components\
           \ import runtime\n\n    runtime.work(\"build\", plan, part)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -304,7 +304,7 @@ deploymentSpec:
           \ \"output_uri\": output_uri, \"shard_id\": shard_id, \"use_torch\": use_torch,\
           \ \"unit_size\": unit_size, \"no_report\": no_report, \"workers\": workers,\
           \ \"fan_out\": fan_out, \"plan\": plan}))\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -336,7 +336,7 @@ deploymentSpec:
           \ all that is left of the plan.\"\"\"\n    from tensormill.components import\
           \ runtime\n\n    runtime.finish(plan, {\"result\": result, \"metrics\":\
           \ metrics, \"report\": report})\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -369,7 +369,7 @@ deploymentSpec:
           \ their balance.\"\"\"\n    from tensormill.components import runtime\n\n\
           \    return runtime.merge(\"verify\", plan, {\"result\": result, \"metrics\"\
           : metrics, \"report\": report}, work_first=True)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0

@@ -574,7 +574,7 @@ deploymentSpec:
           \ *\n\ndef add_counts(plan: Input[Artifact], part: str) -> None:\n    \"\
           \"\"Add up pass one for some of the dimensions.\"\"\"\n    from tensormill.components\
           \ import runtime\n\n    runtime.work(\"totals\", plan, part)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -605,7 +605,7 @@ deploymentSpec:
           \ \"\"\"Pass one: count the values of one part of the input.\"\"\"\n   \
           \ from tensormill.components import runtime\n\n    runtime.work(\"count\"\
           , plan, part)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -636,7 +636,7 @@ deploymentSpec:
           \   \"\"\"Pass two: fill the histograms, and collect the values around each\
           \ quantile.\"\"\"\n    from tensormill.components import runtime\n\n   \
           \ runtime.work(\"histogram\", plan, part)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -668,7 +668,7 @@ deploymentSpec:
           \ the statistics, their state and their report.\"\"\"\n    from tensormill.components\
           \ import runtime\n\n    return runtime.merge(\"histogram\", plan, {\"result\"\
           : result, \"metrics\": metrics, \"report\": report})\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -700,7 +700,7 @@ deploymentSpec:
           \ quantiles_parts=list[str]):\n    \"\"\"Check pass one, and decide what\
           \ is left to do.\"\"\"\n    from tensormill.components import runtime\n\n\
           \    return runtime.route(\"count\", plan, parts)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -730,7 +730,7 @@ deploymentSpec:
           \ *\n\ndef pick_quantiles(plan: Input[Artifact], part: str) -> None:\n \
           \   \"\"\"Add up pass two for some of the dimensions.\"\"\"\n    from tensormill.components\
           \ import runtime\n\n    runtime.work(\"quantiles\", plan, part)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -775,7 +775,7 @@ deploymentSpec:
           \ \"legacy_bins\": legacy_bins, \"on_bad\": on_bad, \"export\": export,\
           \ \"name\": name, \"unit_size\": unit_size, \"no_report\": no_report, \"\
           workers\": workers, \"fan_out\": fan_out, \"plan\": plan}))\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -807,7 +807,7 @@ deploymentSpec:
           \ all that is left of the plan.\"\"\"\n    from tensormill.components import\
           \ runtime\n\n    runtime.finish(plan, {\"result\": result, \"metrics\":\
           \ metrics, \"report\": report})\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0

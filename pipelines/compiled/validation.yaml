@@ -343,7 +343,7 @@ deploymentSpec:
           \"\n    from tensormill.components import runtime\n\n    return runtime.merge(\"\
           validate\", plan, {\"result\": result, \"metrics\": metrics, \"report\"\
           : report})\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -385,7 +385,7 @@ deploymentSpec:
           : pattern, \"exclude\": exclude, \"shape\": shape, \"schema\": schema, \"\
           strict\": strict, \"unit_size\": unit_size, \"no_report\": no_report, \"\
           workers\": workers, \"fan_out\": fan_out, \"plan\": plan}))\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -415,7 +415,7 @@ deploymentSpec:
           \ *\n\ndef validate_files(plan: Input[Artifact], part: str) -> None:\n \
           \   \"\"\"Read every byte of one part of the dataset.\"\"\"\n    from tensormill.components\
           \ import runtime\n\n    runtime.work(\"validate\", plan, part)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0
@@ -446,7 +446,7 @@ deploymentSpec:
           \ if the validation failed. The report is on the task before this one.\"\
           \"\"\n    from tensormill.components import runtime\n\n    return runtime.gate(plan)\n\
           \n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -477,7 +477,7 @@ deploymentSpec:
           \    \"\"\"Fail if the validation failed. The report is on the task before\
           \ this one.\"\"\"\n    from tensormill.components import runtime\n\n   \
           \ return runtime.gate(plan)\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
           cpuRequest: 1.0
@@ -509,7 +509,7 @@ deploymentSpec:
           \ all that is left of the plan.\"\"\"\n    from tensormill.components import\
           \ runtime\n\n    runtime.finish(plan, {\"result\": result, \"metrics\":\
           \ metrics, \"report\": report})\n\n"
-        image: tensormill:0.1.0
+        image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
           cpuRequest: 2.0

@@ -13,7 +13,7 @@ from tensormill.engine.publish import Outputs
 from tensormill.engine.records import Record
 from tensormill.engine.settings import Settings, Uri
 from tensormill.engine.step import Pass, Step, Task
-from tensormill.files import documents
+from tensormill.formats import documents
 from tensormill.storage import Entry
 
 

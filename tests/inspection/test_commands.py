@@ -13,7 +13,7 @@ import torch
 
 import tensormill
 from tensormill.cli.main import execute
-from tensormill.datasets.packed import Pack
+from tensormill.dataset.layouts.packed import Pack
 from tensormill.deploy import sample
 from tests.support import data, formats
 

@@ -11,7 +11,7 @@ from kfp.dsl import Dataset
 
 import tensormill
 from tensormill import loading, storage
-from tensormill.datasets import references
+from tensormill.dataset import references
 from tests.support import data
 
 

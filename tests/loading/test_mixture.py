@@ -11,8 +11,8 @@ from torch.utils.data import DataLoader
 
 import tensormill
 from tensormill import DataError, UsageError
-from tensormill.datasets import mixable
-from tensormill.datasets.packed import Pack
+from tensormill.dataset.layouts import mixable
+from tensormill.dataset.layouts.packed import Pack
 from tensormill.loading import open_mixture
 from tests.support import data
 

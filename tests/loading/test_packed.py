@@ -17,7 +17,7 @@ from torch.utils.data import DataLoader
 
 import tensormill
 from tensormill import DataError, UsageError
-from tensormill.datasets import written
+from tensormill.dataset import written
 from tensormill.loading import PackedDataset, shards
 from tensormill.loading.collate import Collate
 from tensormill.loading.packed import batch

@@ -10,7 +10,7 @@ from safetensors.torch import save_file
 
 import tensormill
 from tensormill import DataError, UsageError
-from tensormill.datasets.packed import Pack
+from tensormill.dataset.layouts.packed import Pack
 from tensormill.loading import PackedDataset
 from tensormill.steps.packing import plan, writer
 from tensormill.steps.packing.preview import preview

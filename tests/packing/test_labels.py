@@ -8,7 +8,7 @@ import torch
 
 import tensormill
 from tensormill import DataError, UsageError
-from tensormill.datasets import words
+from tensormill.dataset import words
 from tensormill.loading import PackedDataset
 from tests.support import data
 

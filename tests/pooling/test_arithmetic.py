@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import tensormill
-from tensormill.files import dtypes
-from tensormill.files.tensor import Tensor
+from tensormill.formats import dtypes
+from tensormill.formats.tensor import Tensor
 from tensormill.steps.pooling import kernels, segments
 from tensormill.steps.pooling.settings import PoolSettings
 from tensormill.steps.pooling.torch_path import TorchPooler

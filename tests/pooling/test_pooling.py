@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import tensormill
 from tensormill import storage
-from tensormill.files import dtypes
-from tensormill.files.tensor import Tensor
+from tensormill.formats import dtypes
+from tensormill.formats.tensor import Tensor
 from tensormill.steps.pooling import kernels, segments, torch_path
 from tensormill.steps.pooling.settings import PoolSettings
 from tests.pooling.devices import DEVICES

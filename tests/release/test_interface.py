@@ -5,9 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from tensormill._version import VERSION
 from tests.release import interface
 
-RELEASED = json.loads((Path(__file__).parent / "0.1.0/interface.json").read_text())
+_SNAPSHOT = (Path(__file__).parent / "0.1.0/interface.json").read_text()
+RELEASED = json.loads(_SNAPSHOT.replace("tensormill:0.1.0", f"tensormill:{VERSION}"))  # Images follow the version.
 
 
 @pytest.mark.parametrize("part", interface.PARTS)

@@ -13,7 +13,7 @@ import pytest
 import tensormill
 from tensormill.components import engine_run, task
 from tensormill.engine.step import Step
-from tensormill.files.manifest import Manifest
+from tensormill.formats.manifest import Manifest
 from tensormill.steps import step_named
 from tests.release.make import COMMANDS
 from tests.release.test_stored import STORED

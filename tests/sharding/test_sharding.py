@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tensormill
-from tensormill.datasets.index import shard_numbers
+from tensormill.dataset.layouts.index import shard_numbers
 from tensormill.steps.sharding import plan, writing
 from tensormill.steps.sharding import search as searching
 from tests.support import data, twins
@@ -262,7 +262,7 @@ def test_verification_catches_a_wrong_build(tmp_path, monkeypatch, spoil, use_to
 
 KILLED_WHILE_VERIFYING = """
 import os, signal, sys, tensormill
-from tensormill.datasets import index_shard
+from tensormill.dataset.layouts import index_shard
 index_shard.Shard = lambda manifest: os.kill(os.getpid(), signal.SIGKILL)
 tensormill.shard(sys.argv[1], sys.argv[2], shards=2, workers=1, no_report=True)
 """

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from tensormill import UsageError
-from tensormill.files import opening
+from tensormill.formats import opening
 from tensormill.loading import Normalizer, sample_latent
 from tests.support import data, mixed
 from tests.support.mixed import check, noise, rows_of

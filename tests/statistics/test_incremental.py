@@ -9,7 +9,7 @@ import pytest
 
 import tensormill
 from tensormill.distributions import state
-from tensormill.files.manifest import Manifest
+from tensormill.formats.manifest import Manifest
 from tensormill.steps.statistics import sources
 from tensormill.storage import LocalStore
 from tests.support import data, twins

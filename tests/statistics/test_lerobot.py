@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from tensormill.datasets import lerobot
+from tensormill.dataset.layouts import lerobot
 from tests.support import data, mixed
 from tests.support.buckets import is_download
 from tests.support.mixed import check, noise, rows_of

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from tensormill import storage
-from tensormill.datasets.rows import Rows, Span
-from tensormill.files import opening, zips
+from tensormill.dataset.rows import Rows, Span
+from tensormill.formats import opening, zips
 from tests.support import data, formats, mixed
 from tests.support.buckets import is_download
 from tests.support.mixed import check, noise, rows_of

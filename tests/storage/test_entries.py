@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from tensormill.datasets import inputs
+from tensormill.dataset import inputs
 from tensormill.storage import Entries, Entry, entries
 
 

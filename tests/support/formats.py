@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tensormill import storage
-from tensormill.files import opening
+from tensormill.formats import opening
 
 
 def saved(save):

@@ -10,7 +10,7 @@ from pathlib import Path
 from tensormill import storage
 from tensormill.engine import workers
 from tensormill.engine.step import Step
-from tensormill.files.manifest import Manifest
+from tensormill.formats.manifest import Manifest
 from tensormill.steps import step_named
 from tests.support import data
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tensormill.datasets import layouts
+from tensormill.dataset import layout_guess as layouts
 from tensormill.loading import LatentDataset
 from tests.validation.caches import Draw, named, write
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import tensormill
-from tensormill.datasets import tensors
+from tensormill.dataset import tensors
 from tests.support import data
 from tests.validation.caches import Draw, named, write
 

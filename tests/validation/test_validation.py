@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import tensormill
-from tensormill.datasets import layouts
+from tensormill.dataset import layout_guess as layouts
 from tensormill.errors import Code
 from tensormill.steps.validation.problems import KINDS
 from tests.support import data

@@ -8,7 +8,7 @@ from typing import Any
 from tensormill.deploy import argo_pods
 from tensormill.deploy.argo_pods import only, untranslatable
 from tensormill.deploy.spec import CONDITION_INPUT, Spec, given_to, inputs_of, origin
-from tensormill.files.documents import Json
+from tensormill.formats.documents import Json
 
 _TASK_FIELDS = {"taskInfo", "componentRef", "inputs", "dependentTasks", "cachingOptions", "retryPolicy"}
 _TASK_FIELDS |= {"triggerPolicy", "parameterIterator", "iteratorPolicy"}

@@ -8,7 +8,7 @@ from tensormill.components import adapter
 from tensormill.components.endings import FINAL_EXIT_CODES
 from tensormill.deploy.spec import PARAMETER_PLACEHOLDER, Spec, given_to, inputs_of, origin, outputs_of
 from tensormill.errors import UsageError
-from tensormill.files.documents import Json
+from tensormill.formats.documents import Json
 
 _OUTPUTS = "/tmp/tensormill-outputs"
 _SMALL_ARTIFACTS = {"plan", "output_dataset"}

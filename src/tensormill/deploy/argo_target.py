@@ -7,7 +7,7 @@ KFP's format has no place for a read-only mount or for ephemeral storage. They e
 from tensormill.deploy import argo, particulars
 from tensormill.deploy.cluster import CREDENTIALS_VARIABLE, Cluster
 from tensormill.deploy.spec import Spec
-from tensormill.files.documents import Json
+from tensormill.formats.documents import Json
 
 
 def workflow_template(cluster: Cluster, spec: Spec) -> Json:

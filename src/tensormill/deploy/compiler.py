@@ -12,7 +12,7 @@ from tensormill.deploy import argo_target, compiled_file, kfp_target, references
 from tensormill.deploy.cluster import Cluster
 from tensormill.deploy.spec import Spec, find
 from tensormill.errors import UsageError, explained
-from tensormill.files.documents import Json
+from tensormill.formats.documents import Json
 
 _OURS = (CPU_IMAGE, GPU_IMAGE)
 

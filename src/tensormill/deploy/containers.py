@@ -11,7 +11,7 @@ from tensormill.deploy import parameters
 from tensormill.deploy.cluster import Cluster
 from tensormill.deploy.spec import Spec
 from tensormill.errors import TensormillError, UsageError
-from tensormill.files.documents import Json
+from tensormill.formats.documents import Json
 
 _IMAGE_USER = 65532
 _RUN_LABEL = "tensormill.run"

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 from tensormill.components import kfp_private
 from tensormill.deploy.spec import Spec
 from tensormill.errors import TensormillError, TransientError, UsageError
-from tensormill.files.documents import Json
+from tensormill.formats.documents import Json
 
 TOKEN_VARIABLE = "TENSORMILL_TOKEN"
 REQUEST_SECONDS = 60

@@ -8,7 +8,7 @@ from tensormill.deploy.cluster import CREDENTIALS_VARIABLE, Cluster
 from tensormill.deploy.kubernetes_values import is_volume_name, literal
 from tensormill.deploy.spec import Spec
 from tensormill.errors import UsageError
-from tensormill.files.documents import Json
+from tensormill.formats.documents import Json
 
 _SPEC_PATCH = "COMPILED_PIPELINE_SPEC_PATCH"
 """A variable of KFP's API server, which it merges into every workflow."""

@@ -19,7 +19,7 @@ from tensormill.deploy.spec import Spec, find
 from tensormill.engine import run_id
 from tensormill.engine.workers import allowed_cores
 from tensormill.errors import DataError, TensormillError, TransientError, UsageError
-from tensormill.files.documents import Json
+from tensormill.formats.documents import Json
 from tensormill.steps.pooling.device import has_gpu
 
 _ERRORS = {error.exit_code: error for error in (UsageError, DataError, TransientError)}

@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from tensormill.files.documents import Json
+from tensormill.formats.documents import Json
 
 
 @dataclass(frozen=True)

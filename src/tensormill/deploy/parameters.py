@@ -19,7 +19,7 @@ from tensormill.deploy.spec import Spec
 from tensormill.engine.options import options_of
 from tensormill.engine.settings import Settings
 from tensormill.errors import UsageError
-from tensormill.files.documents import Json
+from tensormill.formats.documents import Json
 from tensormill.steps import step_named
 
 _PARAMETER_OF = {"input": "input_uri", "inputs": "input_uri", "out": "output_uri"}

@@ -4,7 +4,7 @@ from tensormill.components.options import CPU_IMAGE, GPU_IMAGE
 from tensormill.deploy.cluster import S3_ENDPOINT_VARIABLE, S3_KEY_VARIABLES, Cluster, Resources
 from tensormill.deploy.kubernetes_values import byte_count, cores, literal
 from tensormill.deploy.spec import Spec
-from tensormill.files.documents import Json
+from tensormill.formats.documents import Json
 
 SECRET_FOLDER = "/var/run/secrets/tensormill"
 EPHEMERAL_STORAGE = "ephemeral-storage"

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from tensormill.deploy.spec import CONDITION_INPUT, PARAMETER_PLACEHOLDER, Spec, inputs_of, origin, outputs_of
-from tensormill.files.documents import Json
+from tensormill.formats.documents import Json
 
 
 def dangling(spec: Spec) -> list[str]:

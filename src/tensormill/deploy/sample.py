@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tensormill import storage
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 
 _Files = Iterator[tuple[str, bytes]]
 

@@ -11,7 +11,7 @@ from typing import Any, Self
 import yaml
 
 from tensormill.errors import UsageError
-from tensormill.files.documents import Json
+from tensormill.formats.documents import Json
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 PARAMETER_PLACEHOLDER = re.compile(r"\{\{\$\.inputs\.parameters\['([^']+)'\]\}\}")

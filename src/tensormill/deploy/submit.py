@@ -13,7 +13,7 @@ from tensormill.deploy.compiler import for_kfp
 from tensormill.deploy.kfp_server import Launch, Server, Session
 from tensormill.deploy.spec import Spec, find
 from tensormill.errors import TensormillError, TransientError, UsageError
-from tensormill.files.documents import Json
+from tensormill.formats.documents import Json
 
 POLL_SECONDS = 5.0
 _FAILED_POLLS = 24

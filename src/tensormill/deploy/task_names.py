@@ -10,7 +10,7 @@ import re
 from typing import Any
 
 from tensormill.deploy.spec import Spec, outputs_of
-from tensormill.files.documents import Json
+from tensormill.formats.documents import Json
 
 
 def make_unique(spec: Spec) -> None:

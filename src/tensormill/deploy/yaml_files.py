@@ -8,7 +8,7 @@ import yaml
 
 from tensormill import storage
 from tensormill.errors import UsageError
-from tensormill.files import limits
+from tensormill.formats import limits
 
 _MOST_BYTES = 1 << 20
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tensormill.distributions.figures import Figures
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 from tensormill.reports.page import digits_for
 
 _BINS = 64

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 
 EPSILON = float(np.finfo(np.float64).eps)
 _TIE = 1e-11

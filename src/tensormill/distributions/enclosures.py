@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from tensormill.distributions.distribution import EPSILON, Distribution, Quantile, Staircase
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 
 _FLOAT32 = np.finfo(np.float32)
 _LEGACY_RANGE = np.float32(1e-12)

@@ -9,8 +9,8 @@ from pydantic import Field
 from tensormill.distributions.figures import Figures
 from tensormill.engine.settings import Commas
 from tensormill.errors import UsageError
-from tensormill.files import limits
-from tensormill.files.documents import Json
+from tensormill.formats import limits
+from tensormill.formats.documents import Json
 
 QUANTILES = (0.01, 0.5, 0.99)
 _LEROBOT = (0.01, 0.1, 0.5, 0.9, 0.99)

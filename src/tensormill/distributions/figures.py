@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tensormill.datasets.fields import NAME_WITHOUT_KEY
+from tensormill.dataset.fields import NAME_WITHOUT_KEY
 from tensormill.distributions.gaussian import Spread
 from tensormill.distributions.moments import Moments
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from tensormill.distributions.dimensions import shared_folder
 from tensormill.distributions.figures import Figures
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 
 NEAR_CONSTANT = 1e-2
 """Of the typical dimension's q01-q99 range."""

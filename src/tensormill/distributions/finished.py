@@ -8,8 +8,8 @@ from functools import lru_cache
 import numpy as np
 
 from tensormill import storage
-from tensormill.datasets import references
-from tensormill.datasets.fields import NAME_WITHOUT_KEY
+from tensormill.dataset import references
+from tensormill.dataset.fields import NAME_WITHOUT_KEY
 from tensormill.distributions import enclosures, merged_state, state, stats_file
 from tensormill.distributions.distribution import Distribution, Quantile
 from tensormill.distributions.gaussian import Spread
@@ -17,11 +17,11 @@ from tensormill.distributions.merged_state import MergedState
 from tensormill.distributions.moments import Moments
 from tensormill.distributions.stats_file import HISTOGRAM
 from tensormill.errors import BadFileError, DataError, UsageError
-from tensormill.files import documents, npy
-from tensormill.files.documents import Json
-from tensormill.files.dtypes import Array
-from tensormill.files.manifest import Manifest
-from tensormill.files.tensor import Tensor
+from tensormill.formats import documents, npy
+from tensormill.formats.documents import Json
+from tensormill.formats.dtypes import Array
+from tensormill.formats.manifest import Manifest
+from tensormill.formats.tensor import Tensor
 from tensormill.storage import Entry
 
 _STEPS = ("statistics", "merge")

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 
 Spread = Literal["logvar", "std"]
 

@@ -13,8 +13,8 @@ from tensormill.distributions.moments import Moments
 from tensormill.distributions.state import member
 from tensormill.engine.records import Record
 from tensormill.engine.results import Result, ResultWriter
-from tensormill.files import documents
-from tensormill.files.dtypes import Array
+from tensormill.formats import documents
+from tensormill.formats.dtypes import Array
 from tensormill.storage import Entry
 
 NAME = "merged.bin"

@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 
 
 class Moments:

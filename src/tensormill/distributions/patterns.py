@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tensormill.distributions.runs import Cells
-from tensormill.files import dtypes
-from tensormill.files.dtypes import Array, DType
+from tensormill.formats import dtypes
+from tensormill.formats.dtypes import Array, DType
 
 CODES = 1 << 16
 WIDE = "wide"

@@ -7,8 +7,8 @@ import numpy as np
 from tensormill.distributions import exports, report, stats_file
 from tensormill.distributions.figures import Figures
 from tensormill.engine.publish import Outputs
-from tensormill.files import documents, npy
-from tensormill.files.dtypes import Array
+from tensormill.formats import documents, npy
+from tensormill.formats.dtypes import Array
 
 Histograms = Callable[[int], Iterable[Array]]
 """For a feature's position, its counts as int64 `[dimensions, bins]`, a range of dimensions at a time."""

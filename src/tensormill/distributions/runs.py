@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tensormill.engine.compiled import kernel
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 
 U = np.uint64
 _MOST_MERGED_BYTES = 4 << 20

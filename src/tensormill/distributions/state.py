@@ -15,8 +15,8 @@ from tensormill.distributions.runs import Cells
 from tensormill.engine.records import Record
 from tensormill.engine.results import Result
 from tensormill.errors import BadFileError
-from tensormill.files import documents
-from tensormill.files.dtypes import Array
+from tensormill.formats import documents
+from tensormill.formats.dtypes import Array
 from tensormill.storage import Entry
 
 NAME = "state.bin"

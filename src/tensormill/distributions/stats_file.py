@@ -6,12 +6,12 @@ from typing import Protocol
 
 import numpy as np
 
-from tensormill.datasets.fields import NAME_WITHOUT_KEY
+from tensormill.dataset.fields import NAME_WITHOUT_KEY
 from tensormill.distributions import findings
 from tensormill.distributions.figures import Figures
 from tensormill.errors import counted
-from tensormill.files import documents
-from tensormill.files.documents import Json
+from tensormill.formats import documents
+from tensormill.formats.documents import Json
 
 NAME = "stats.json"
 HISTOGRAM = "histogram.npy"

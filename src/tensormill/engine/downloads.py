@@ -14,7 +14,7 @@ from tensormill import storage
 from tensormill.engine.job import AnyJob
 from tensormill.engine.records import Record
 from tensormill.errors import ChangedError, DataError, TransientError
-from tensormill.files.manifest import PRIVATE
+from tensormill.formats.manifest import PRIVATE
 from tensormill.storage import Entry, range_check
 from tensormill.storage.bucket import corrupted
 from tensormill.storage.ranges import Downloads, Range, logging_ranges

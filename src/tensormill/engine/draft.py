@@ -14,7 +14,7 @@ from tensormill.engine.place import Place
 from tensormill.engine.records import Record
 from tensormill.engine.units import UnitList
 from tensormill.errors import UsageError
-from tensormill.files.manifest import Manifest
+from tensormill.formats.manifest import Manifest
 from tensormill.storage import Digest
 
 

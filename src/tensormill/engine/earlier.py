@@ -11,8 +11,8 @@ from dataclasses import replace
 from tensormill._version import VERSION
 from tensormill.engine.job import EARLIER, PLAN_FORMAT, STORED_PLAN, AnyJob
 from tensormill.errors import BadFileError
-from tensormill.files import documents
-from tensormill.files.manifest import NAME, Manifest
+from tensormill.formats import documents
+from tensormill.formats.manifest import NAME, Manifest
 
 
 def keep(job: AnyJob, names: Sequence[str]) -> Manifest | None:

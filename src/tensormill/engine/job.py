@@ -13,7 +13,7 @@ from tensormill.engine.records import Record
 from tensormill.engine.results import Result, ResultWriter
 from tensormill.engine.settings import Settings
 from tensormill.errors import BadFileError, ChangedError, TransientError
-from tensormill.files.manifest import Manifest, checked_name
+from tensormill.formats.manifest import Manifest, checked_name
 from tensormill.storage import Entry
 
 S = TypeVar("S", bound=Settings)

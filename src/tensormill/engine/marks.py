@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass
 from tensormill import storage
 from tensormill.engine import run_id
 from tensormill.errors import BadFileError, TensormillError
-from tensormill.files import documents
-from tensormill.files.manifest import PRIVATE
+from tensormill.formats import documents
+from tensormill.formats.manifest import PRIVATE
 
 FAILURES = "failures"
 EXPECTED = "expected"

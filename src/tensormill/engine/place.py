@@ -12,8 +12,8 @@ from pathlib import Path
 
 from tensormill import storage
 from tensormill.errors import BadFileError, UsageError
-from tensormill.files import manifest
-from tensormill.files.manifest import LEDGER, PRIVATE, Manifest
+from tensormill.formats import manifest
+from tensormill.formats.manifest import LEDGER, PRIVATE, Manifest
 
 CLAIM = ".claim"
 _WORK_NAME = re.compile(r"[\w-]+")

@@ -14,8 +14,8 @@ from tensormill.engine import downloads, run_id
 from tensormill.engine.job import PLAN_FORMAT, AnyJob
 from tensormill.engine.place import Place
 from tensormill.errors import TensormillError, TransientError
-from tensormill.files import documents
-from tensormill.files.documents import Json
+from tensormill.formats import documents
+from tensormill.formats.documents import Json
 from tensormill.storage import Digest
 
 

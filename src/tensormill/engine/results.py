@@ -12,9 +12,9 @@ import numpy as np
 from tensormill import storage
 from tensormill.engine.records import Record
 from tensormill.errors import BadFileError
-from tensormill.files import npy, zips
-from tensormill.files.dtypes import Array
-from tensormill.files.tensor import Tensor
+from tensormill.formats import npy, zips
+from tensormill.formats.dtypes import Array
+from tensormill.formats.tensor import Tensor
 
 T = TypeVar("T")
 

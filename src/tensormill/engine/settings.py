@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from tensormill import storage
-from tensormill.datasets.names import split_globs
+from tensormill.dataset.names import split_globs
 from tensormill.errors import UsageError
 
 Location = str | os.PathLike[str]

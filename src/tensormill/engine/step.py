@@ -13,7 +13,7 @@ from tensormill.engine.publish import overtaken
 from tensormill.engine.results import ResultWriter
 from tensormill.engine.tool import Tool
 from tensormill.errors import TensormillError, TransientError, explained
-from tensormill.files.manifest import Manifest
+from tensormill.formats.manifest import Manifest
 
 ShareOut = Callable[[str, Sequence[tuple[AnyJob, int]]], None]
 """Takes a fold's name and its shares, and has those done that are unfinished."""

@@ -17,7 +17,7 @@ from tensormill.engine.publish import OvertakenError
 from tensormill.engine.settings import Settings
 from tensormill.engine.step import AnyStep, manifests
 from tensormill.errors import TensormillError, TransientError, UsageError, explain, explained
-from tensormill.files.manifest import Manifest
+from tensormill.formats.manifest import Manifest
 
 
 class Outcome(NamedTuple):

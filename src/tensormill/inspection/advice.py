@@ -7,10 +7,10 @@ import glob
 from collections.abc import Sequence
 
 from tensormill import storage
-from tensormill.datasets import index, packed
-from tensormill.files.container import BARE
-from tensormill.files.documents import Json
-from tensormill.files.manifest import Manifest
+from tensormill.dataset.layouts import index, packed
+from tensormill.formats.container import BARE
+from tensormill.formats.documents import Json
+from tensormill.formats.manifest import Manifest
 from tensormill.inspection import packing, picking
 from tensormill.inspection.groups import Group
 from tensormill.inspection.parts import Part

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from tensormill import storage
-from tensormill.datasets import lookalikes, names
-from tensormill.datasets.listing import Omitted, Tree
+from tensormill.dataset import lookalikes, names
+from tensormill.dataset.listing import Omitted, Tree
 from tensormill.errors import BadFileError, DataError, UsageError
-from tensormill.files.documents import Json
+from tensormill.formats.documents import Json
 from tensormill.inspection import advice, glimpse, groups, others, parts, sampling
 from tensormill.inspection.parts import Part
 from tensormill.inspection.shell import Shell, out_folder

@@ -7,7 +7,7 @@ import time
 from dataclasses import dataclass, field
 
 from tensormill import storage
-from tensormill.files.manifest import PRIVATE
+from tensormill.formats.manifest import PRIVATE
 from tensormill.storage import Entry
 
 MAX_ENTRIES = 100_000

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tensormill import storage
-from tensormill.datasets import keyed, kinds, marks, signatures, surroundings
-from tensormill.datasets.signatures import OTHER, Header
-from tensormill.files.container import BARE
-from tensormill.files.documents import Json
+from tensormill.dataset import keyed, kinds, marks, signatures, surroundings
+from tensormill.dataset.signatures import OTHER, Header
+from tensormill.formats.container import BARE
+from tensormill.formats.documents import Json
 from tensormill.inspection.parts import Part
 from tensormill.inspection.sampling import Sample, Seen
 

@@ -9,8 +9,8 @@ from functools import cache
 
 from tensormill import storage
 from tensormill.errors import BadFileError
-from tensormill.files import foreign, gzipped, opening
-from tensormill.files.documents import Json
+from tensormill.formats import foreign, gzipped, opening
+from tensormill.formats.documents import Json
 from tensormill.inspection.parts import Part
 from tensormill.storage import Entry
 

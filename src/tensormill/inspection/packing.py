@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from tensormill import storage
-from tensormill.datasets import names
-from tensormill.datasets.signatures import LATENT
-from tensormill.files.container import BARE
+from tensormill.dataset import names
+from tensormill.dataset.signatures import LATENT
+from tensormill.formats.container import BARE
 from tensormill.inspection import picking
 from tensormill.inspection.groups import Group, path_in
 from tensormill.inspection.parts import Part

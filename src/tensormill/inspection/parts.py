@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from tensormill import storage
-from tensormill.datasets import coil, fairseq, lerobot, names
-from tensormill.datasets.lerobot import Robot
+from tensormill.dataset import names
+from tensormill.dataset.layouts import coil, fairseq, lerobot
+from tensormill.dataset.layouts.lerobot import Robot
 from tensormill.errors import BadFileError
 from tensormill.storage import Entry
 

@@ -4,11 +4,11 @@ import glob
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tensormill.datasets import fields, guesses, marks, names, words
-from tensormill.datasets.headers import Form
-from tensormill.datasets.signatures import Header
-from tensormill.datasets.survey import commonest
-from tensormill.files import dtypes
+from tensormill.dataset import fields, guesses, marks, names, words
+from tensormill.dataset.headers import Form
+from tensormill.dataset.signatures import Header
+from tensormill.dataset.survey import commonest
+from tensormill.formats import dtypes
 from tensormill.inspection.groups import Group, path_in
 from tensormill.inspection.shell import Option
 

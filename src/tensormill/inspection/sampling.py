@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from tensormill import storage
-from tensormill.datasets import names, signatures
-from tensormill.datasets.signatures import Signature
+from tensormill.dataset import names, signatures
+from tensormill.dataset.signatures import Signature
 from tensormill.errors import BadFileError
-from tensormill.files import gzipped, opening
-from tensormill.files.container import Unread
-from tensormill.files.lazy import BLOCK_BYTES
+from tensormill.formats import gzipped, opening
+from tensormill.formats.container import Unread
+from tensormill.formats.lazy import BLOCK_BYTES
 from tensormill.storage import Entry
 
 MAX_FILES = 300

@@ -5,7 +5,7 @@ import shlex
 from dataclasses import dataclass
 
 from tensormill import storage
-from tensormill.files.documents import Json
+from tensormill.formats.documents import Json
 
 Option = tuple[str] | tuple[str, str]
 

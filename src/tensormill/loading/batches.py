@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from tensormill.datasets import packed
-from tensormill.files import dtypes
-from tensormill.files.dtypes import Array
+from tensormill.dataset.layouts import packed
+from tensormill.formats import dtypes
+from tensormill.formats.dtypes import Array
 from tensormill.loading import buffers
 from tensormill.loading.shards import Shards, Stored
 

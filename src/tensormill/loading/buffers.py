@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 
 _SMALLEST, _LARGEST = 64 << 10, 256 << 20
 _spare: deque[Array] = deque(maxlen=6)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TextIO
 
 from tensormill import storage
-from tensormill.datasets import written
+from tensormill.dataset import written
 from tensormill.errors import changed
 from tensormill.storage import Digest, Entry, FileSource, LocalStore
 

@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from torch.utils.data import Dataset
 
-from tensormill.datasets import classes
-from tensormill.datasets.references import Artifact, Pointer
+from tensormill.dataset import classes
+from tensormill.dataset.references import Artifact, Pointer
 from tensormill.engine.settings import Location
 from tensormill.errors import DataError, UsageError
 from tensormill.loading.arguments import checked_index, checked_integer, checked_weights

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch.utils.data import default_collate
 
-from tensormill.datasets import packed
+from tensormill.dataset.layouts import packed
 from tensormill.errors import UsageError
 from tensormill.loading.batches import Batch, Padded
 

@@ -11,11 +11,11 @@ import torch
 from torch.utils.data import Dataset
 
 from tensormill import storage
-from tensormill.datasets import classes, references, survey
-from tensormill.datasets.fields import Field
+from tensormill.dataset import classes, references, survey
+from tensormill.dataset.fields import Field
 from tensormill.engine.settings import Location
 from tensormill.errors import UsageError
-from tensormill.files import dtypes
+from tensormill.formats import dtypes
 from tensormill.loading import cache
 from tensormill.loading.arguments import checked_index
 

@@ -6,12 +6,13 @@ from typing import Any
 from torch.utils.data import ConcatDataset
 
 from tensormill import storage
-from tensormill.datasets import mixable, packed, references
+from tensormill.dataset import references
+from tensormill.dataset.layouts import mixable, packed
 from tensormill.engine.settings import Location
 from tensormill.errors import DataError
-from tensormill.files import documents
-from tensormill.files.documents import Json
-from tensormill.files.manifest import Manifest
+from tensormill.formats import documents
+from tensormill.formats.documents import Json
+from tensormill.formats.manifest import Manifest
 from tensormill.loading.arguments import ONE, ZERO, Default
 from tensormill.loading.collate import Collate
 from tensormill.loading.latents import Transform

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 import numpy as np
 
 from tensormill import storage
-from tensormill.datasets import references
+from tensormill.dataset import references
 from tensormill.distributions import stats_file
 from tensormill.errors import UsageError
-from tensormill.files import documents
-from tensormill.files.container import listed
-from tensormill.files.documents import Json
-from tensormill.files.dtypes import Array
+from tensormill.formats import documents
+from tensormill.formats.container import listed
+from tensormill.formats.documents import Json
+from tensormill.formats.dtypes import Array
 
 if TYPE_CHECKING:
     import torch

@@ -10,7 +10,7 @@ from math import lcm
 
 import numpy as np
 
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 
 _ROUNDS = 4
 _GOLDEN = 0x9E3779B97F4A7C15

@@ -11,7 +11,8 @@ from pydantic import ByteSize, TypeAdapter, ValidationError
 from torch.utils.data import Dataset
 
 from tensormill import storage
-from tensormill.datasets import packed, references
+from tensormill.dataset import references
+from tensormill.dataset.layouts import packed
 from tensormill.engine.settings import Location
 from tensormill.errors import UsageError
 from tensormill.loading import cache

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from torch.utils.data import Sampler
 
 from tensormill.errors import UsageError
-from tensormill.files import documents
-from tensormill.files.dtypes import Array
+from tensormill.formats import documents
+from tensormill.formats.dtypes import Array
 from tensormill.loading.arguments import ONE, ZERO, Default, checked_integer, checked_weights
 from tensormill.loading.buckets import BucketedOrder
 from tensormill.loading.frameworks import BatchSize, Callers, rebuilt_by_lightning

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 
 
 def apply_to_sample(f: Callable[[Array], Any], sample: Any) -> Any:

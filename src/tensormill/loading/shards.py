@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tensormill import storage
-from tensormill.datasets import packed, written
+from tensormill.dataset import written
+from tensormill.dataset.layouts import packed
 from tensormill.errors import BadFileError
-from tensormill.files import npy
-from tensormill.files.dtypes import Array
-from tensormill.files.tensor import Tensor
+from tensormill.formats import npy
+from tensormill.formats.dtypes import Array
+from tensormill.formats.tensor import Tensor
 from tensormill.loading import maps
 from tensormill.loading.cache import ShardCache
 from tensormill.storage import Entry, LocalStore, Source

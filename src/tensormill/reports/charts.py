@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 from tensormill.reports.page import Chart
 
 _MAX_POINTS = 512

@@ -7,9 +7,9 @@ from typing import Self
 from tensormill import storage
 from tensormill.engine import marks
 from tensormill.errors import BadFileError, TensormillError
-from tensormill.files import documents
-from tensormill.files.documents import Json
-from tensormill.files.manifest import PRIVATE, Manifest
+from tensormill.formats import documents
+from tensormill.formats.documents import Json
+from tensormill.formats.manifest import PRIVATE, Manifest
 from tensormill.runs import folders
 from tensormill.runs.model import StepStatus
 from tensormill.runs.tree import Tree

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tensormill import steps, storage
-from tensormill.datasets.index import STEP_NAME as SHARDING
-from tensormill.datasets.index import shard_folder
+from tensormill.dataset.layouts.index import STEP_NAME as SHARDING
+from tensormill.dataset.layouts.index import shard_folder
 from tensormill.engine import marks
 from tensormill.engine.place import CLAIM, Place
 from tensormill.errors import BadFileError, DataError, TensormillError
-from tensormill.files.documents import Json
-from tensormill.files.manifest import LEDGER, NAME, Manifest
+from tensormill.formats.documents import Json
+from tensormill.formats.manifest import LEDGER, NAME, Manifest
 from tensormill.runs.model import StepStatus, Units, worst
 from tensormill.runs.tree import Tree
 

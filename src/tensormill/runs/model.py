@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tensormill.files.manifest import Manifest
+from tensormill.formats.manifest import Manifest
 
 State = Literal["done", "failed", "unfinished"]
 

@@ -4,9 +4,9 @@ from tensormill import storage
 from tensormill.engine import lone_file
 from tensormill.engine.settings import Location
 from tensormill.errors import UsageError, counted, explained
-from tensormill.files import documents
-from tensormill.files.documents import Json
-from tensormill.files.manifest import NAME, Manifest
+from tensormill.formats import documents
+from tensormill.formats.documents import Json
+from tensormill.formats.manifest import NAME, Manifest
 from tensormill.runs import branches, folders
 from tensormill.runs.branches import FOLDERS, PREPROCESS, OpenRun
 from tensormill.runs.model import RUNNING_OR_KILLED, RunStatus, State, StepStatus, worst

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from tensormill import storage
-from tensormill.datasets import written
+from tensormill.dataset import written
 from tensormill.engine import marks
 from tensormill.errors import BadFileError
-from tensormill.files import limits
-from tensormill.files.manifest import NAME, PRIVATE, Manifest
+from tensormill.formats import limits
+from tensormill.formats.manifest import NAME, PRIVATE, Manifest
 
 _FAILURES_READ = 20
 """In one folder. Many workers that fail together say much the same."""

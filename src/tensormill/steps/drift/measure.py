@@ -8,7 +8,7 @@ from tensormill.distributions.bands import Band
 from tensormill.distributions.distribution import Distribution, Quantile
 from tensormill.distributions.finished import Feature
 from tensormill.engine.step import Task
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 from tensormill.steps.drift.plan import DriftJob, DriftPlan
 from tensormill.steps.drift.settings import DriftSettings
 

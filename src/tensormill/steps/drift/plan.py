@@ -8,7 +8,7 @@ from tensormill.distributions.finished import Feature, Source
 from tensormill.engine.draft import Draft
 from tensormill.engine.job import Job
 from tensormill.engine.place import Place
-from tensormill.files.container import listed
+from tensormill.formats.container import listed
 from tensormill.steps.drift.settings import DriftSettings
 
 RESULT = "drift.json"

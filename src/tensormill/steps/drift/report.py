@@ -6,7 +6,7 @@ import numpy as np
 
 from tensormill.distributions.distribution import Distribution
 from tensormill.distributions.finished import Feature
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 from tensormill.reports import charts
 from tensormill.reports.page import MAX_ROWS, Chart, Page, Section, Table, Tone
 from tensormill.steps.drift.measure import Dimension

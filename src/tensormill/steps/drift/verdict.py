@@ -4,9 +4,9 @@ import math
 
 from tensormill.engine.publish import Outputs
 from tensormill.errors import DataError, counted
-from tensormill.files import documents
-from tensormill.files.documents import Json
-from tensormill.files.manifest import Manifest
+from tensormill.formats import documents
+from tensormill.formats.documents import Json
+from tensormill.formats.manifest import Manifest
 from tensormill.steps.drift import measure
 from tensormill.steps.drift.measure import Dimension
 from tensormill.steps.drift.plan import RESULT, DriftJob

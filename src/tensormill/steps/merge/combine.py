@@ -6,7 +6,7 @@ from tensormill.distributions import exports, merged_state
 from tensormill.distributions.bands import Band
 from tensormill.distributions.distribution import Distribution, Quantile
 from tensormill.engine.step import Task
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 from tensormill.steps.merge.parts import Part, average
 from tensormill.steps.merge.plan import MergePlan
 from tensormill.steps.merge.settings import MergeSettings

@@ -11,8 +11,8 @@ from tensormill.distributions.figures import Figures
 from tensormill.engine import results
 from tensormill.engine.publish import Outputs
 from tensormill.errors import counted
-from tensormill.files.documents import Json
-from tensormill.files.dtypes import Array
+from tensormill.formats.documents import Json
+from tensormill.formats.dtypes import Array
 from tensormill.steps.merge import parts
 from tensormill.steps.merge.combine import PASS
 from tensormill.steps.merge.parts import Part

@@ -7,7 +7,7 @@ import numpy as np
 
 from tensormill.distributions.finished import Feature
 from tensormill.distributions.moments import Moments
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 
 
 @dataclass(frozen=True)

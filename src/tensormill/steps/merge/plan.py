@@ -11,7 +11,7 @@ from tensormill.engine.draft import Draft
 from tensormill.engine.job import Job
 from tensormill.engine.place import Place
 from tensormill.errors import DataError, UsageError, counted
-from tensormill.files import limits
+from tensormill.formats import limits
 from tensormill.steps.merge import parts
 from tensormill.steps.merge.parts import Part
 from tensormill.steps.merge.settings import MergeSettings

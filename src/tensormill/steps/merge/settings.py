@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from tensormill.distributions.bands import BAND_SIZE, BandSize
 from tensormill.distributions.exports import Exports
 from tensormill.engine.settings import Commas, Flag, Keys, NoReport, Settings, Uris, Weights, check_weights
-from tensormill.files import limits
+from tensormill.formats import limits
 
 
 class MergeSettings(Settings):

@@ -1,6 +1,6 @@
 """The mixing step."""
 
-from tensormill.datasets import packed
+from tensormill.dataset.layouts import packed
 from tensormill.engine.job import Types
 from tensormill.engine.step import Pass, Step
 from tensormill.engine.units import NoUnit

@@ -6,16 +6,16 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from tensormill import storage
-from tensormill.datasets import mixable, packed
-from tensormill.datasets.packed import Pack
+from tensormill.dataset.layouts import mixable, packed
+from tensormill.dataset.layouts.packed import Pack
 from tensormill.engine.draft import Draft
 from tensormill.engine.job import Job
 from tensormill.engine.place import Place
 from tensormill.engine.publish import Outputs
 from tensormill.engine.units import NoUnit
 from tensormill.errors import BadFileError, DataError, UsageError, counted
-from tensormill.files import documents
-from tensormill.files.documents import Json
+from tensormill.formats import documents
+from tensormill.formats.documents import Json
 from tensormill.steps.mixing.settings import MixSettings
 
 

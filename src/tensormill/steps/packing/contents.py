@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tensormill import storage
-from tensormill.datasets import classes, fields, packed
+from tensormill.dataset import classes, fields
+from tensormill.dataset.layouts import packed
 from tensormill.errors import UsageError
 from tensormill.steps.packing import joining, labels, parts, picking, surveyed
 from tensormill.steps.packing.joining import Joined

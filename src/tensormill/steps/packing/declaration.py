@@ -1,6 +1,6 @@
 """The packing step."""
 
-from tensormill.datasets import packed
+from tensormill.dataset.layouts import packed
 from tensormill.engine.job import Types
 from tensormill.engine.pods import SMALL, WORKER, Pod
 from tensormill.engine.step import Pass, Step

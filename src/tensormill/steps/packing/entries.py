@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tensormill.datasets import signatures
-from tensormill.datasets.keyed import Keyed
+from tensormill.dataset import signatures
+from tensormill.dataset.keyed import Keyed
 from tensormill.errors import BadFileError
-from tensormill.files.container import TensorFile, listed
-from tensormill.files.lazy import LazyArray
-from tensormill.files.tensor import Tensor
+from tensormill.formats.container import TensorFile, listed
+from tensormill.formats.lazy import LazyArray
+from tensormill.formats.tensor import Tensor
 
 _SAMPLES = "demo|episode|ep|traj|trajectory|rollout|sample|item|utt|utterance|seq|trial|scene"
 _GROUP = re.compile(rf"(?i)(?<![^/])((?:{_SAMPLES})[_-]?)(\d{{1,18}})(?=/)")

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from tensormill.datasets import fields, words
+from tensormill.dataset import fields, words
 from tensormill.errors import BadFileError, DataError, raise_all
-from tensormill.files.container import BARE
+from tensormill.formats.container import BARE
 from tensormill.steps.packing import pairing, surveyed
 from tensormill.steps.packing.parts import Part
 from tensormill.steps.packing.source import Source

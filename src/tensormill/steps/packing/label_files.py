@@ -9,9 +9,9 @@ from functools import lru_cache
 from typing import Any
 
 from tensormill import storage
-from tensormill.datasets import names
+from tensormill.dataset import names
 from tensormill.errors import BadFileError, UsageError
-from tensormill.files.opening import EXTENSIONS
+from tensormill.formats.opening import EXTENSIONS
 from tensormill.steps.packing.model import Label
 
 TEXT_LABELS = (".cls", ".txt")

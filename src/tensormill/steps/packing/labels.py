@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from tensormill import storage
-from tensormill.datasets import listing, names, words
-from tensormill.datasets.listing import Tree
+from tensormill.dataset import listing, names, words
+from tensormill.dataset.listing import Tree
 from tensormill.errors import BadFileError, DataError, UsageError, counted, raise_all
-from tensormill.files.container import listed
+from tensormill.formats.container import listed
 from tensormill.steps.packing import label_files, pairing
 from tensormill.steps.packing.model import CLASS_FOLDERS, Label
 from tensormill.steps.packing.settings import FOLDERS, NONE, PackSettings

@@ -8,15 +8,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tensormill.datasets import fields, packed
-from tensormill.datasets.packed import PackedField
+from tensormill.dataset import fields
+from tensormill.dataset.layouts import packed
+from tensormill.dataset.layouts.packed import PackedField
 from tensormill.engine.publish import Outputs
 from tensormill.engine.results import Result
 from tensormill.errors import DataError, counted
-from tensormill.files import documents, npy
-from tensormill.files.container import listed
-from tensormill.files.dtypes import Array
-from tensormill.files.manifest import CHECKSUMS
+from tensormill.formats import documents, npy
+from tensormill.formats.container import listed
+from tensormill.formats.dtypes import Array
+from tensormill.formats.manifest import CHECKSUMS
 from tensormill.steps.packing import label_files, work
 from tensormill.steps.packing.model import CLASS_FOLDERS, Label, PackJob, PackPlan
 from tensormill.steps.packing.work import PASS

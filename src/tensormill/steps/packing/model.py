@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tensormill.datasets.fields import Named
-from tensormill.datasets.keyed import Keyed
-from tensormill.datasets.marking import Example
+from tensormill.dataset.fields import Named
+from tensormill.dataset.keyed import Keyed
+from tensormill.dataset.marking import Example
 from tensormill.engine.job import Job
 from tensormill.engine.step import Task
 from tensormill.steps.packing.settings import PackSettings

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 
 from tensormill import storage
-from tensormill.datasets import keyed, kinds, marks, signatures, surroundings, survey, words
-from tensormill.datasets.keyed import Keyed
-from tensormill.datasets.marking import Example
-from tensormill.datasets.signatures import Signature
+from tensormill.dataset import keyed, kinds, marks, signatures, surroundings, survey, words
+from tensormill.dataset.keyed import Keyed
+from tensormill.dataset.marking import Example
+from tensormill.dataset.signatures import Signature
 from tensormill.errors import BadFileError, raise_all
 from tensormill.steps.packing import entries, pairing
 from tensormill.steps.packing.settings import PackSettings

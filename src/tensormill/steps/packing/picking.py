@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tensormill.datasets import classes, fields, packed, survey
-from tensormill.datasets.axes import is_rare
-from tensormill.datasets.fields import Field, Named
-from tensormill.datasets.signatures import ANY, OTHER, Shape
-from tensormill.datasets.survey import commonest
+from tensormill.dataset import classes, fields, survey
+from tensormill.dataset.axes import is_rare
+from tensormill.dataset.fields import Field, Named
+from tensormill.dataset.layouts import packed
+from tensormill.dataset.signatures import ANY, OTHER, Shape
+from tensormill.dataset.survey import commonest
 from tensormill.errors import BadFileError, DataError, UsageError
-from tensormill.files import dtypes, opening
-from tensormill.files.container import BARE, listed
+from tensormill.formats import dtypes, opening
+from tensormill.formats.container import BARE, listed
 from tensormill.steps.packing import entries, surveyed
 from tensormill.steps.packing.model import Wanted
 from tensormill.steps.packing.parts import Part

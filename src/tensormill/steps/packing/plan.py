@@ -4,13 +4,14 @@ import math
 from collections.abc import Iterator
 
 from tensormill import storage
-from tensormill.datasets import names, packed
+from tensormill.dataset import names
+from tensormill.dataset.layouts import packed
 from tensormill.engine.draft import Draft
 from tensormill.engine.place import Place
 from tensormill.engine.units import UnitList, runs
 from tensormill.errors import BadFileError, UsageError
-from tensormill.files import opening
-from tensormill.files.manifest import CHECKSUMS
+from tensormill.formats import opening
+from tensormill.formats.manifest import CHECKSUMS
 from tensormill.steps.packing import surveyed
 from tensormill.steps.packing.contents import Contents, examine
 from tensormill.steps.packing.model import PackPlan, PackUnit

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from tensormill.errors import DataError, UsageError
-from tensormill.files import opening
+from tensormill.formats import opening
 from tensormill.steps.packing import entries, surveyed
 from tensormill.steps.packing.contents import Contents, examine
 from tensormill.steps.packing.samples import Reader

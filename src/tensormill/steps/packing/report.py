@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from tensormill.datasets.packed import PackedField
+from tensormill.dataset.layouts.packed import PackedField
 from tensormill.reports import charts
 from tensormill.reports.page import Page, Section, Table, warning_verdict
 from tensormill.steps.packing.model import PackPlan

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tensormill.datasets import classes, kinds, signatures
-from tensormill.datasets.fields import Field
-from tensormill.datasets.marking import Example
+from tensormill.dataset import classes, kinds, signatures
+from tensormill.dataset.fields import Field
+from tensormill.dataset.marking import Example
 from tensormill.errors import BadFileError
-from tensormill.files import dtypes
-from tensormill.files.container import BARE, TensorFile, listed
-from tensormill.files.lazy import LazyArray
+from tensormill.formats import dtypes
+from tensormill.formats.container import BARE, TensorFile, listed
+from tensormill.formats.lazy import LazyArray
 from tensormill.steps.packing import entries, label_files
 from tensormill.steps.packing.model import Label, PackPlan, Wanted
 

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tensormill import storage
-from tensormill.datasets import classes, coil, fairseq, index, inputs, lerobot, listing, lookalikes, names, words
-from tensormill.datasets.keyed import Keyed
-from tensormill.datasets.listing import Omitted, Top, Tree
+from tensormill.dataset import classes, inputs, listing, lookalikes, names, words
+from tensormill.dataset.keyed import Keyed
+from tensormill.dataset.layouts import coil, fairseq, index, lerobot
+from tensormill.dataset.listing import Omitted, Top, Tree
 from tensormill.errors import DataError, UsageError, counted, raise_all
-from tensormill.files import opening
-from tensormill.files.container import listed
+from tensormill.formats import opening
+from tensormill.formats.container import listed
 from tensormill.steps.packing.settings import FOLDERS, NONE, TRAIN, PackSettings
 from tensormill.storage import Entry
 

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from tensormill.datasets import fields, signatures, words
-from tensormill.datasets.signatures import OTHER, Header
-from tensormill.files.container import BARE
+from tensormill.dataset import fields, signatures, words
+from tensormill.dataset.signatures import OTHER, Header
+from tensormill.formats.container import BARE
 from tensormill.steps.packing import entries
 from tensormill.steps.packing.parts import Part
 

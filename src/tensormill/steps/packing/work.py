@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tensormill import storage
-from tensormill.datasets.fields import Named
+from tensormill.dataset.fields import Named
 from tensormill.engine.publish import Outputs, Staged
 from tensormill.engine.records import Record
 from tensormill.errors import BadFileError, raise_all
-from tensormill.files import opening
-from tensormill.files.container import TensorFile
+from tensormill.formats import opening
+from tensormill.formats.container import TensorFile
 from tensormill.steps.packing import entries, label_files, samples
 from tensormill.steps.packing.model import Label, PackPlan, PackTask, PackUnit
 from tensormill.steps.packing.writer import ShardWriter

@@ -6,10 +6,10 @@ from typing import BinaryIO
 
 import numpy as np
 
-from tensormill.datasets import packed
-from tensormill.files import dtypes, npy, values
-from tensormill.files.dtypes import Array
-from tensormill.files.lazy import BLOCK_BYTES, Box, LazyArray
+from tensormill.dataset.layouts import packed
+from tensormill.formats import dtypes, npy, values
+from tensormill.formats.dtypes import Array
+from tensormill.formats.lazy import BLOCK_BYTES, Box, LazyArray
 from tensormill.steps.packing.model import Wanted
 
 _LARGE_PAGE = 2 << 20

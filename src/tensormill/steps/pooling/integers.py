@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from tensormill.files.dtypes import Array, DType
+from tensormill.formats.dtypes import Array, DType
 
 if TYPE_CHECKING:
     import torch

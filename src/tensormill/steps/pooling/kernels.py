@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 
 from tensormill.engine.compiled import kernel
-from tensormill.files import dtypes
-from tensormill.files.dtypes import Array
+from tensormill.formats import dtypes
+from tensormill.formats.dtypes import Array
 from tensormill.steps.pooling import integers
 from tensormill.steps.pooling.segments import LONGEST_IN_FLOAT32, Batch, Segments
 

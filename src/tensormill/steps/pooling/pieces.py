@@ -17,8 +17,8 @@ import numpy as np
 from tensormill import storage
 from tensormill.engine.publish import Outputs
 from tensormill.errors import BadFileError, TransientError
-from tensormill.files import dtypes, npy
-from tensormill.files.dtypes import Array
+from tensormill.formats import dtypes, npy
+from tensormill.formats.dtypes import Array
 from tensormill.steps.pooling.plan import PoolJob, PoolTask
 from tensormill.storage import Digest
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tensormill.datasets import cluster_ids, fairseq
+from tensormill.dataset.layouts import cluster_ids, fairseq
 from tensormill.engine.draft import Draft
 from tensormill.engine.job import Job
 from tensormill.engine.place import Place
 from tensormill.engine.step import Task
 from tensormill.errors import BadFileError, raise_all
-from tensormill.files import dtypes, npy
-from tensormill.files.dtypes import Array
+from tensormill.formats import dtypes, npy
+from tensormill.formats.dtypes import Array
 from tensormill.steps.pooling import device, segments
 from tensormill.steps.pooling.settings import PoolSettings
 from tensormill.storage import Entry

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 from tensormill.steps.pooling.settings import PoolSettings
 
 LONGEST_IN_FLOAT32 = 32

@@ -8,13 +8,13 @@ from functools import cache
 import numpy as np
 
 from tensormill import storage
-from tensormill.datasets import cluster_ids, fairseq
+from tensormill.dataset.layouts import cluster_ids, fairseq
 from tensormill.engine.publish import Outputs
 from tensormill.engine.records import Record
 from tensormill.errors import counted
-from tensormill.files import documents, dtypes
-from tensormill.files.dtypes import Array
-from tensormill.files.tensor import Tensor
+from tensormill.formats import documents, dtypes
+from tensormill.formats.dtypes import Array
+from tensormill.formats.tensor import Tensor
 from tensormill.steps.pooling import device, kernels, pieces, segments
 from tensormill.steps.pooling.plan import PoolJob, PoolTask
 from tensormill.steps.pooling.segments import Segments

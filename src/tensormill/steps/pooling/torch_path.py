@@ -8,10 +8,10 @@ import torch
 
 from tensormill import storage
 from tensormill.errors import TransientError
-from tensormill.files import dtypes
-from tensormill.files.dtypes import Array
-from tensormill.files.lazy import BLOCK_BYTES
-from tensormill.files.tensor import Tensor
+from tensormill.formats import dtypes
+from tensormill.formats.dtypes import Array
+from tensormill.formats.lazy import BLOCK_BYTES
+from tensormill.formats.tensor import Tensor
 from tensormill.steps.pooling import integers, segments
 from tensormill.steps.pooling.segments import LONGEST_IN_FLOAT32, Batch, Segments
 

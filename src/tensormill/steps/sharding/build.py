@@ -8,11 +8,11 @@ from dataclasses import asdict
 import numpy as np
 
 from tensormill import storage
-from tensormill.datasets import coil, postings
+from tensormill.dataset.layouts import coil, postings
 from tensormill.engine.publish import Outputs
 from tensormill.errors import counted
-from tensormill.files import documents
-from tensormill.files.dtypes import Array
+from tensormill.formats import documents
+from tensormill.formats.dtypes import Array
 from tensormill.steps.sharding import writing
 from tensormill.steps.sharding.plan import ShardTask
 from tensormill.steps.sharding.settings import UNIT_SIZE, ShardSettings

@@ -7,8 +7,8 @@ from functools import cache
 import numpy as np
 import xxhash
 
-from tensormill.files.dtypes import Array
-from tensormill.files.tensor import Tensor
+from tensormill.formats.dtypes import Array
+from tensormill.formats.tensor import Tensor
 
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 

@@ -1,6 +1,6 @@
 """The sharding step."""
 
-from tensormill.datasets import index
+from tensormill.dataset.layouts import index
 from tensormill.engine.job import Types
 from tensormill.engine.pods import SMALL, WORKER, Pod
 from tensormill.engine.step import Pass, Step

@@ -7,7 +7,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tensormill.datasets import coil, document_ids, index
+from tensormill.dataset.layouts import coil, document_ids, index
 from tensormill.engine.draft import Draft
 from tensormill.engine.job import Job
 from tensormill.engine.place import Place

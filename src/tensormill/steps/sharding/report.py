@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 from tensormill.reports import charts
 from tensormill.reports.page import Page, Section, Table
 from tensormill.steps.sharding.plan import VerifiedShard

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tensormill import storage
-from tensormill.datasets import coil, index, index_shard
+from tensormill.dataset.layouts import coil, index, index_shard
 from tensormill.engine import lone_file, progress
 from tensormill.errors import DataError, counted, explained, raise_all
-from tensormill.files import dtypes, values
-from tensormill.files.dtypes import Array
+from tensormill.formats import dtypes, values
+from tensormill.formats.dtypes import Array
 from tensormill.steps.sharding.settings import SearchSettings
 
 _SCORES = 1 << 24

@@ -11,14 +11,14 @@ from dataclasses import asdict
 
 import numpy as np
 
-from tensormill.datasets import coil, index, index_shard, postings
+from tensormill.dataset.layouts import coil, index, index_shard, postings
 from tensormill.engine.place import Place
 from tensormill.engine.publish import Outputs
 from tensormill.engine.records import Record
 from tensormill.engine.results import Result
 from tensormill.errors import DataError, counted
-from tensormill.files.dtypes import Array
-from tensormill.files.tensor import Tensor
+from tensormill.formats.dtypes import Array
+from tensormill.formats.tensor import Tensor
 from tensormill.steps.sharding import build, plan
 from tensormill.steps.sharding.checksum import DocumentChecksum, PostingChecksum
 from tensormill.steps.sharding.plan import ShardJob, ShardTask, VerifiedShard

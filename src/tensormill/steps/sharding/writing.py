@@ -6,11 +6,11 @@ from contextlib import ExitStack
 
 import numpy as np
 
-from tensormill.datasets import index_shard
+from tensormill.dataset.layouts import index_shard
 from tensormill.engine.publish import Outputs
-from tensormill.files import npy, pt_writer
-from tensormill.files.dtypes import Array, DType
-from tensormill.files.tensor import Tensor
+from tensormill.formats import npy, pt_writer
+from tensormill.formats.dtypes import Array, DType
+from tensormill.formats.tensor import Tensor
 
 
 def write_documents(outputs: Outputs, use_torch: bool, ids: Array, vectors: Sequence[Tensor]) -> None:

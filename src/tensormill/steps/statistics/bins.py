@@ -5,7 +5,7 @@ import numpy as np
 from tensormill.distributions.moments import Moments
 from tensormill.distributions.patterns import Values
 from tensormill.distributions.runs import Cells
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 from tensormill.steps.statistics.kernels import coding
 
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tensormill.files.dtypes import Array
-from tensormill.files.lazy import BLOCK_BYTES
+from tensormill.formats.dtypes import Array
+from tensormill.formats.lazy import BLOCK_BYTES
 
 _BLOCK_VALUES = 1 << 17
 """So that a block and its codes stay in the second-level cache."""

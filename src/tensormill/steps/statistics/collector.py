@@ -6,7 +6,7 @@ import numpy as np
 
 from tensormill.distributions.runs import Cells
 from tensormill.distributions.state import piece_dims
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 from tensormill.steps.statistics import quantiles
 from tensormill.steps.statistics.blocks import block_rows, read_only
 from tensormill.steps.statistics.kernels import picking

@@ -6,7 +6,7 @@ from functools import partial
 from tensormill.engine import chains
 from tensormill.engine.records import Record
 from tensormill.engine.results import ResultWriter
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 from tensormill.steps.statistics import reading, sources
 from tensormill.steps.statistics.counters import FeatureCounter
 from tensormill.steps.statistics.kept import Keeper

@@ -5,8 +5,8 @@ import numpy as np
 from tensormill.distributions import gaussian, patterns
 from tensormill.distributions.moments import Moments
 from tensormill.distributions.patterns import CODES, WIDE
-from tensormill.files import dtypes
-from tensormill.files.dtypes import Array
+from tensormill.formats import dtypes
+from tensormill.formats.dtypes import Array
 from tensormill.steps.statistics import quantiles
 from tensormill.steps.statistics.blocks import Blocks, read_only
 from tensormill.steps.statistics.extremes import Extremes

@@ -8,7 +8,7 @@ import numpy as np
 
 from tensormill.engine.records import Record
 from tensormill.engine.results import Result, ResultWriter
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 
 _FILES = Record("extreme-files", list[list[str]])
 

@@ -6,13 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from tensormill.datasets.selection import Location
+from tensormill.dataset.selection import Location
 from tensormill.distributions import runs, state
 from tensormill.distributions.runs import Cells
 from tensormill.engine import chains
 from tensormill.engine.results import Result, ResultWriter
-from tensormill.files import dtypes
-from tensormill.files.dtypes import Array
+from tensormill.formats import dtypes
+from tensormill.formats.dtypes import Array
 from tensormill.steps.statistics import bins, count, kept, locations, quantiles, reading, summary, totals
 from tensormill.steps.statistics.blocks import Blocks, read_only
 from tensormill.steps.statistics.collector import Collector

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 from tensormill.steps.statistics.plan import StatsTask
 from tensormill.storage.base import WHOLE_FILE_BYTES
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tensormill.datasets.selection import Location
+from tensormill.dataset.selection import Location
 from tensormill.engine.records import Record
 from tensormill.engine.results import Result, ResultWriter
 from tensormill.storage import Entry

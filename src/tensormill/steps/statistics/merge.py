@@ -13,8 +13,8 @@ from tensormill.engine import results
 from tensormill.engine.publish import Outputs
 from tensormill.engine.results import Result
 from tensormill.errors import BadFileError, counted
-from tensormill.files import documents
-from tensormill.files.dtypes import Array
+from tensormill.formats import documents
+from tensormill.formats.dtypes import Array
 from tensormill.steps.statistics import bins, count, finish, histogram, kept, outputs, sources, summary, totals
 from tensormill.steps.statistics.pieces import Piece, fetch, pieces_of
 from tensormill.steps.statistics.plan import StatsJob

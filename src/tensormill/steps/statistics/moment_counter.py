@@ -3,7 +3,7 @@
 import numpy as np
 
 from tensormill.distributions.moments import Moments
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 from tensormill.steps.statistics.kernels import summing
 
 _RESTART_ROWS = 4096

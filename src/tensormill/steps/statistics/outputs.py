@@ -4,15 +4,15 @@ import dataclasses
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from tensormill.datasets.features import Feature
-from tensormill.datasets.selection import Selection
+from tensormill.dataset.features import Feature
+from tensormill.dataset.selection import Selection
 from tensormill.distributions import exports, publishing, stats_file
 from tensormill.distributions.figures import Figures
 from tensormill.engine.place import Place
 from tensormill.engine.publish import Outputs
 from tensormill.errors import counted
-from tensormill.files.container import listed
-from tensormill.files.documents import Json
+from tensormill.formats.container import listed
+from tensormill.formats.documents import Json
 from tensormill.steps.statistics.settings import StatsSettings
 
 _REASONS = 5

@@ -7,12 +7,12 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tensormill import storage
-from tensormill.datasets.features import Feature
+from tensormill.dataset.features import Feature
 from tensormill.distributions import patterns, state
 from tensormill.distributions.moments import Moments
 from tensormill.distributions.runs import Cells
 from tensormill.engine.results import Result, ResultWriter
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 from tensormill.steps.statistics.extremes import Extremes
 
 EARLIER = -1

@@ -8,9 +8,9 @@ from functools import partial
 
 import numpy as np
 
-from tensormill.datasets import choosing, inputs
-from tensormill.datasets.rows import Span
-from tensormill.datasets.selection import Selection
+from tensormill.dataset import choosing, inputs
+from tensormill.dataset.rows import Span
+from tensormill.dataset.selection import Selection
 from tensormill.distributions import patterns, state
 from tensormill.engine.draft import Draft, Reuse
 from tensormill.engine.job import Job
@@ -18,9 +18,9 @@ from tensormill.engine.place import Place
 from tensormill.engine.step import Task
 from tensormill.engine.units import UnitList, runs
 from tensormill.errors import BadFileError, DataError, UsageError, counted, raise_all
-from tensormill.files import dtypes, limits
-from tensormill.files.dtypes import Array
-from tensormill.files.manifest import Manifest
+from tensormill.formats import dtypes, limits
+from tensormill.formats.dtypes import Array
+from tensormill.formats.manifest import Manifest
 from tensormill.steps.statistics import outputs, sources
 from tensormill.steps.statistics.settings import StatsSettings
 from tensormill.storage import Entry

@@ -12,7 +12,7 @@ import numpy as np
 from tensormill.distributions import patterns
 from tensormill.distributions.patterns import Values
 from tensormill.distributions.runs import Cells
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 from tensormill.steps.statistics.blocks import read_only
 from tensormill.steps.statistics.kernels import coding, picking
 

@@ -4,15 +4,15 @@ import dataclasses
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 
-from tensormill.datasets.fields import Named
-from tensormill.datasets.rows import Rows
-from tensormill.datasets.selection import Opened
-from tensormill.datasets.written import DigestCheck
+from tensormill.dataset.fields import Named
+from tensormill.dataset.rows import Rows
+from tensormill.dataset.selection import Opened
+from tensormill.dataset.written import DigestCheck
 from tensormill.errors import BadFileError, raise_all
-from tensormill.files.checksums import Check, Progress, Watched
-from tensormill.files.dtypes import Array
-from tensormill.files.lazy import BLOCK_BYTES
-from tensormill.files.tensor import Tensor
+from tensormill.formats.checksums import Check, Progress, Watched
+from tensormill.formats.dtypes import Array
+from tensormill.formats.lazy import BLOCK_BYTES
+from tensormill.formats.tensor import Tensor
 from tensormill.steps.statistics import plan
 from tensormill.steps.statistics.kept import Keeper
 from tensormill.steps.statistics.locations import Locations

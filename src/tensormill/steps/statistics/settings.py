@@ -4,11 +4,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from tensormill.datasets.choosing import Request
+from tensormill.dataset.choosing import Request
 from tensormill.distributions.exports import QUANTILES, Exports, Quantiles
 from tensormill.distributions.gaussian import Spread
 from tensormill.engine.settings import Exclude, Flag, Keys, NoReport, Pattern, Settings, UnitSize, Uris
-from tensormill.files import limits
+from tensormill.formats import limits
 
 UNIT_SIZE = 2 << 30
 

@@ -16,17 +16,17 @@ import numpy as np
 import xxhash
 
 from tensormill import storage
-from tensormill.datasets.fields import Named
-from tensormill.datasets.selection import Selection
-from tensormill.datasets.surroundings import Surroundings
+from tensormill.dataset.fields import Named
+from tensormill.dataset.selection import Selection
+from tensormill.dataset.surroundings import Surroundings
 from tensormill.engine import results
 from tensormill.engine.publish import Outputs
 from tensormill.engine.records import Record
 from tensormill.engine.results import Result
 from tensormill.errors import BadFileError
-from tensormill.files.documents import Json
-from tensormill.files.dtypes import Array
-from tensormill.files.manifest import Manifest
+from tensormill.formats.documents import Json
+from tensormill.formats.dtypes import Array
+from tensormill.formats.manifest import Manifest
 from tensormill.steps.statistics.settings import StatsSettings
 from tensormill.storage import Entry
 

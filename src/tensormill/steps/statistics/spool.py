@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 from tensormill.storage.scratch import using_scratch
 
 _IN_MEMORY = 32 << 20

@@ -8,16 +8,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from tensormill import storage
-from tensormill.datasets import fields
-from tensormill.datasets.fields import Named
+from tensormill.dataset import fields
+from tensormill.dataset.fields import Named
 from tensormill.distributions import exports, state
 from tensormill.distributions.state import Described
 from tensormill.engine import chains
 from tensormill.engine.records import Record
 from tensormill.engine.results import Result
 from tensormill.errors import BadFileError, UsageError, raise_all
-from tensormill.files.checksums import Progress
-from tensormill.files.dtypes import Array
+from tensormill.formats.checksums import Progress
+from tensormill.formats.dtypes import Array
 from tensormill.steps.statistics import count, plan, sources
 from tensormill.steps.statistics.count import Counted
 from tensormill.steps.statistics.pieces import pieces_of

@@ -13,7 +13,7 @@ from tensormill.distributions import runs
 from tensormill.distributions.patterns import CODES
 from tensormill.distributions.runs import Cells
 from tensormill.distributions.state import piece_dims
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 from tensormill.steps.statistics.blocks import block_rows
 from tensormill.steps.statistics.kernels import counting
 from tensormill.steps.statistics.kernels.counting import LANES

@@ -12,7 +12,7 @@ from tensormill.distributions.moments import Moments
 from tensormill.distributions.patterns import WIDE, Values
 from tensormill.engine import chains
 from tensormill.engine.results import Result, ResultWriter
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 from tensormill.steps.statistics import bins, count, quantiles, sources, summary
 from tensormill.steps.statistics.extremes import Extremes
 from tensormill.steps.statistics.kernels import summing

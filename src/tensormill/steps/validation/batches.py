@@ -8,10 +8,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tensormill.datasets.signatures import Header, Signature
+from tensormill.dataset.signatures import Header, Signature
 from tensormill.engine.records import Record
 from tensormill.engine.results import Result, ResultWriter
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 from tensormill.steps.validation.contents import NO_HASH, Constants
 
 UNREAD = -1

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from tensormill.datasets import classes, signatures
-from tensormill.files.container import listed
-from tensormill.files.opening import OFTEN_METADATA
+from tensormill.dataset import classes, signatures
+from tensormill.formats.container import listed
+from tensormill.formats.opening import OFTEN_METADATA
 from tensormill.steps.validation import shards
 from tensormill.steps.validation.batches import BESIDE_KEYS, UNREAD, Fault
 from tensormill.steps.validation.copies import Duplicates, Twins

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import xxhash
 
-from tensormill.datasets.signatures import LATENT
-from tensormill.files import dtypes, values
-from tensormill.files.dtypes import Array
-from tensormill.files.lazy import BLOCK_BYTES, LazyArray
+from tensormill.dataset.signatures import LATENT
+from tensormill.formats import dtypes, values
+from tensormill.formats.dtypes import Array
+from tensormill.formats.lazy import BLOCK_BYTES, LazyArray
 
 NO_HASH = 0
 """For a sample that is not compared with the others."""

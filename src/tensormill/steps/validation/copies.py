@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tensormill import storage
-from tensormill.datasets import names
-from tensormill.files.dtypes import Array
+from tensormill.dataset import names
+from tensormill.formats.dtypes import Array
 from tensormill.steps.validation.model import PASS, Samples, ValidateJob
 from tensormill.steps.validation.problems import Problem
 from tensormill.steps.validation.sorting import Unit

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from typing import IO
 
 from tensormill import storage
-from tensormill.files import text
-from tensormill.files.documents import Json
+from tensormill.formats import text
+from tensormill.formats.documents import Json
 from tensormill.steps.validation.problems import KINDS, Problem, Severity
 
 _EXAMPLES = 20

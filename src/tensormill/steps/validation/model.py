@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tensormill.datasets.layouts import Layout
-from tensormill.datasets.packed import Shard
-from tensormill.datasets.signatures import Form
+from tensormill.dataset.layout_guess import Layout
+from tensormill.dataset.layouts.packed import Shard
+from tensormill.dataset.signatures import Form
 from tensormill.engine.job import Job
 from tensormill.engine.records import Record
 from tensormill.engine.step import Task

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from tensormill.datasets.signatures import Form, Shape, shown
+from tensormill.dataset.signatures import Form, Shape, shown
 from tensormill.errors import counted
-from tensormill.files.container import BARE
-from tensormill.files.documents import Json
+from tensormill.formats.container import BARE
+from tensormill.formats.documents import Json
 from tensormill.steps.validation.model import ValidatePlan
 from tensormill.steps.validation.rules import Rules
 from tensormill.steps.validation.schema import FieldSchema, KindSchema

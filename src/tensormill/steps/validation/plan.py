@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tensormill.datasets import layouts, listing
-from tensormill.datasets.layouts import Layout
+from tensormill.dataset import layout_guess as layouts
+from tensormill.dataset import listing
+from tensormill.dataset.layout_guess import Layout
 from tensormill.engine.draft import Draft, Reuse
 from tensormill.engine.place import Place
 from tensormill.errors import UsageError

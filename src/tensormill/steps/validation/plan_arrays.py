@@ -1,12 +1,13 @@
 """Planners for the layouts that keep many samples in a few large arrays."""
 
 from tensormill import storage
-from tensormill.datasets import coil, fairseq, listing
-from tensormill.datasets.signatures import ANY, Form, fits
-from tensormill.datasets.survey import commonest
+from tensormill.dataset import listing
+from tensormill.dataset.layouts import coil, fairseq
+from tensormill.dataset.signatures import ANY, Form, fits
+from tensormill.dataset.survey import commonest
 from tensormill.errors import BadFileError, DataError, UsageError
-from tensormill.files import dtypes
-from tensormill.files.container import BARE
+from tensormill.formats import dtypes
+from tensormill.formats.container import BARE
 from tensormill.steps.validation.model import Postings, RowRange
 from tensormill.steps.validation.planning import Planning
 from tensormill.storage import Entry

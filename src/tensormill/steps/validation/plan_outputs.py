@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from tensormill.datasets import index, listing, packed
-from tensormill.datasets.signatures import Form, fits, shown
+from tensormill.dataset import listing
+from tensormill.dataset.layouts import index, packed
+from tensormill.dataset.signatures import Form, fits, shown
 from tensormill.errors import BadFileError
-from tensormill.files.container import BARE
-from tensormill.files.manifest import NAME, Manifest
+from tensormill.formats.container import BARE
+from tensormill.formats.manifest import NAME, Manifest
 from tensormill.steps.validation.model import Output
 from tensormill.steps.validation.planning import Planning
 from tensormill.steps.validation.problems import Problem

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from tensormill import storage
-from tensormill.datasets import classes, fields, inputs, layouts, listing, names, signatures, survey
+from tensormill.dataset import classes, fields, inputs, listing, names, signatures, survey
+from tensormill.dataset import layout_guess as layouts
 from tensormill.engine.units import runs
 from tensormill.errors import DataError
 from tensormill.steps.validation.model import ClassFolders, Samples

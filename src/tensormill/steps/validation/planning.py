@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from tensormill.datasets.layouts import Layout
-from tensormill.datasets.listing import Omitted
+from tensormill.dataset.layout_guess import Layout
+from tensormill.dataset.listing import Omitted
 from tensormill.engine.units import UnitList
 from tensormill.errors import BadFileError
 from tensormill.steps.validation.model import Output, Postings, RowRange, Samples, ValidatePlan, ValidateUnit

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
-from tensormill.datasets import keyed, signatures
-from tensormill.datasets.keyed import Keyed
-from tensormill.datasets.signatures import Outline, Signature
+from tensormill.dataset import keyed, signatures
+from tensormill.dataset.keyed import Keyed
+from tensormill.dataset.signatures import Outline, Signature
 from tensormill.steps.validation.batches import Description
 
 Renaming = Callable[[Description], Description]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tensormill import storage
-from tensormill.datasets.signatures import shown
+from tensormill.dataset.signatures import shown
 from tensormill.reports import charts
 from tensormill.reports.page import MAX_ROWS, Page, Section, Table, Tone
 from tensormill.steps.validation.findings import Findings

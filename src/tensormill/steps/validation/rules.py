@@ -7,10 +7,10 @@ import math
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from tensormill.datasets import lookalikes, signatures, words
-from tensormill.datasets.axes import Channels, is_rare
-from tensormill.datasets.signatures import ANY, OTHER, Form, Header, Shape, Signature, fits, shown
-from tensormill.files.container import BARE, listed
+from tensormill.dataset import lookalikes, signatures, words
+from tensormill.dataset.axes import Channels, is_rare
+from tensormill.dataset.signatures import ANY, OTHER, Form, Header, Shape, Signature, fits, shown
+from tensormill.formats.container import BARE, listed
 from tensormill.steps.validation.batches import Description, Fault
 from tensormill.steps.validation.problems import KINDS
 from tensormill.steps.validation.schema import FieldSchema, KindSchema

@@ -14,7 +14,7 @@ from tensormill.engine import results
 from tensormill.engine.publish import Outputs
 from tensormill.engine.records import Record
 from tensormill.engine.results import Result, ResultWriter
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 from tensormill.steps.validation.batches import Batch, Checked
 from tensormill.steps.validation.model import PASS, PROBLEMS, Samples, ValidateJob, ValidateUnit
 from tensormill.steps.validation.problems import Problem

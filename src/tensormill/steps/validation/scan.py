@@ -7,12 +7,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import xxhash
 
-from tensormill.datasets import classes, coil, fields, signatures, tensors, written
-from tensormill.datasets.signatures import OTHER
+from tensormill.dataset import classes, fields, signatures, tensors, written
+from tensormill.dataset.layouts import coil
+from tensormill.dataset.signatures import OTHER
 from tensormill.engine.results import ResultWriter
 from tensormill.errors import BadFileError
-from tensormill.files.container import BARE, TensorFile, Unread
-from tensormill.files.lazy import LazyArray
+from tensormill.formats.container import BARE, TensorFile, Unread
+from tensormill.formats.lazy import LazyArray
 from tensormill.steps.validation import batches, contents, saved
 from tensormill.steps.validation.batches import BESIDE_KEYS, Batch, Checked, Fault
 from tensormill.steps.validation.model import PROBLEMS, REUSED, Output, Postings, RowRange, Samples, ValidateTask

@@ -4,9 +4,9 @@ import fnmatch
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from tensormill.datasets import marks, signatures
-from tensormill.datasets.signatures import ANY, OTHER, Header, Shape, Signature, fits, shown
-from tensormill.files.container import BARE, listed
+from tensormill.dataset import marks, signatures
+from tensormill.dataset.signatures import ANY, OTHER, Header, Shape, Signature, fits, shown
+from tensormill.formats.container import BARE, listed
 from tensormill.steps.validation.batches import Fault
 
 

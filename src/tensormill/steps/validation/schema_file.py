@@ -7,12 +7,12 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, ValidationError
 
 from tensormill import storage
-from tensormill.datasets.signatures import ANY, OTHER
+from tensormill.dataset.signatures import ANY, OTHER
 from tensormill.engine.settings import Length
 from tensormill.errors import UsageError
-from tensormill.files import documents, dtypes
-from tensormill.files.container import listed
-from tensormill.files.documents import Json
+from tensormill.formats import documents, dtypes
+from tensormill.formats.container import listed
+from tensormill.formats.documents import Json
 from tensormill.steps.validation.schema import FieldSchema, KindSchema
 
 NAME = "schema.json"

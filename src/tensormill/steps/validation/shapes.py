@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from tensormill.datasets.axes import Channels, Lengths, is_channel_count, is_rare
-from tensormill.datasets.signatures import ANY, Shape
+from tensormill.dataset.axes import Channels, Lengths, is_channel_count, is_rare
+from tensormill.dataset.signatures import ANY, Shape
 
 Verdict = Literal["healthy", "odd", "wrong"]
 

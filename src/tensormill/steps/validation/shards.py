@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 import xxhash
 
-from tensormill.datasets import words
+from tensormill.dataset import words
 
 _NUMBER = re.compile(r"[0-9]{1,18}")
 _NOT_A_POSITION = re.compile(r"(?:rank|worker|gpu|of)[-_]?$", re.I)

@@ -11,12 +11,12 @@ import numpy as np
 import xxhash
 
 from tensormill import storage
-from tensormill.datasets import marks, signatures, words
-from tensormill.datasets.kinds import Kind, Sorter
-from tensormill.datasets.marking import Example
-from tensormill.datasets.signatures import Outline, Shape, Signature, fits
-from tensormill.files.dtypes import Array
-from tensormill.files.opening import OFTEN_METADATA
+from tensormill.dataset import marks, signatures, words
+from tensormill.dataset.kinds import Kind, Sorter
+from tensormill.dataset.marking import Example
+from tensormill.dataset.signatures import Outline, Shape, Signature, fits
+from tensormill.formats.dtypes import Array
+from tensormill.formats.opening import OFTEN_METADATA
 from tensormill.steps.validation import batches, renaming, saved
 from tensormill.steps.validation.batches import UNREAD, Batch, Description
 from tensormill.steps.validation.model import PASS, Samples, ValidateJob

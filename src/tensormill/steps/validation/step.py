@@ -3,13 +3,13 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
-from tensormill.datasets.signatures import Header
+from tensormill.dataset.signatures import Header
 from tensormill.engine.publish import Outputs
 from tensormill.errors import DataError, counted
-from tensormill.files import documents
-from tensormill.files.container import BARE
-from tensormill.files.documents import Json
-from tensormill.files.manifest import Manifest
+from tensormill.formats import documents
+from tensormill.formats.container import BARE
+from tensormill.formats.documents import Json
+from tensormill.formats.manifest import Manifest
 from tensormill.steps.validation import overview, saved, schema_file
 from tensormill.steps.validation.compare import Comparison
 from tensormill.steps.validation.findings import Findings

@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
-from tensormill.datasets import fields, signatures
-from tensormill.datasets.axes import Lengths
-from tensormill.datasets.kinds import Kind
-from tensormill.datasets.signatures import OTHER, Header, Shape, Signature
-from tensormill.files.container import BARE
+from tensormill.dataset import fields, signatures
+from tensormill.dataset.axes import Lengths
+from tensormill.dataset.kinds import Kind
+from tensormill.dataset.signatures import OTHER, Header, Shape, Signature
+from tensormill.formats.container import BARE
 from tensormill.steps.validation.batches import Description
 
 _MOST_SHAPES = 10_000

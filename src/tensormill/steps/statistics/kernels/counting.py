@@ -3,7 +3,7 @@
 import numpy as np
 
 from tensormill.engine.compiled import kernel
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 
 LANES = 16
 """Dimensions that lie side by side in a strip."""

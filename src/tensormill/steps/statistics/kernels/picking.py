@@ -3,7 +3,7 @@
 import numpy as np
 
 from tensormill.engine.compiled import kernel
-from tensormill.files.dtypes import Array
+from tensormill.formats.dtypes import Array
 
 HALVES_AT_ONCE = 8
 """`collect` takes a multiple of this many for each dimension."""

@@ -1,0 +1,230 @@
+"""Class folders: <root>/<split>/<class>/<name>, where a class's position among the sorted folders is its target.
+
+The split whose name is empty is the root itself: <root>/<class>/<name>.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tensormill import storage
+from tensormill.dataset import fields, listing
+from tensormill.dataset.fields import Field, Named
+from tensormill.dataset.listing import Omitted, Stray, Tree
+from tensormill.dataset.signatures import LATENT
+from tensormill.dataset.survey import commonest, survey
+from tensormill.errors import BadFileError, Code, DataError, changed, raise_all
+from tensormill.formats import dtypes, opening, values
+from tensormill.formats.container import TensorFile
+from tensormill.formats.dtypes import Array
+from tensormill.formats.lazy import LazyArray
+from tensormill.storage import Entry, MemorySource
+
+KEY = LATENT
+
+
+@dataclass(frozen=True)
+class Split:
+    """One split of one root."""
+
+    uri: str
+    samples: dict[str, list[Entry]]
+    """By class, then by folder, then by name, as torchvision orders them."""
+    omitted: Omitted
+
+    @property
+    def classes(self) -> list[str]:
+        return list(self.samples)
+
+    def files(self) -> list[Entry]:
+        return [entry for entries in self.samples.values() for entry in entries]
+
+    def targets(self) -> list[int]:
+        return [target for target, entries in enumerate(self.samples.values()) for _ in entries]
+
+
+def split_uri(root: str, name: str) -> str:
+    return f"{root}/{name}" if name else root
+
+
+def list_split(
+    root: str, name: str, pattern: str | None = None, out: str | None = None, exclude: Sequence[str] = ()
+) -> Split:
+    """`out` is this run's output folder. A folder that holds outputs and no samples is no class."""
+    tree = Tree.walk(split_uri(root, name), out)
+    files, omitted = tree.sift(pattern, base=root, exclude=exclude)
+    return split_in(tree, files, omitted, root, exclude)
+
+
+def split_in(tree: Tree, files: Sequence[Entry], omitted: Omitted, root: str, exclude: Sequence[str]) -> Split:
+    """`list_split` for a folder that has been listed and sifted."""
+    uri = tree.root
+    folders = [folder for folder in listing.glance(uri)[1] if not Omitted().exclude(f"{uri}/{folder}/", root, exclude)]
+    samples: dict[str, list[Entry]] = {folder: [] for folder in folders}
+    side_files = listing.side_files(files)
+    for entry in files:
+        folder, slash, _ = entry.uri[len(uri) + 1 :].partition("/")
+        if not slash:
+            omitted.strays.append(Stray(entry.uri, "it is in no class folder."))
+        elif entry.uri in side_files:
+            omitted.strays.append(Stray(entry.uri, "it is a table or a pickle beside files of arrays, and no sample."))
+        elif folder in samples:
+            samples[folder].append(entry)
+        else:
+            raise DataError(f"{entry.uri}: its class folder appeared during the listing. Run again.")
+    for entries in samples.values():
+        entries.sort(key=lambda entry: entry.uri.rpartition("/"))
+    for folder in _folders_of_outputs(tree, samples):
+        del samples[folder]
+    return Split(uri, samples, omitted)
+
+
+def _folders_of_outputs(tree: Tree, samples: dict[str, list[Entry]]) -> list[str]:
+    outputs = set(tree.written.folders)
+    if tree.out and storage.is_within(tree.out, tree.root):
+        outputs.add(tree.out)
+    empty = [name for name, entries in samples.items() if not entries]
+    if not outputs or not empty:
+        return []
+    start = len(tree.root) + 1
+    with_data = {entry.uri[start:].partition("/")[0] for entry in tree.sift()[0]}  # Whatever the pattern.
+    if tree.root in outputs and not with_data:  # The split is itself an output.
+        return empty
+    with_outputs = {folder[start:].partition("/")[0] for folder in outputs}
+    return [name for name in empty if name in with_outputs and name not in with_data]
+
+
+def require_split(root: str, name: str, out: str | None = None) -> Split:
+    """A split that was listed whole, and has samples."""
+    storage.require_folder(root)
+    split = list_split(root, name, out=out)
+    raise_all(split.omitted.blocked)
+    if not split.samples:
+        raise no_classes(root, name)
+    if not any(split.samples.values()):
+        raise DataError(f"{split.uri}: its class folders hold no tensor files.")
+    return split
+
+
+def no_classes(root: str, name: str) -> DataError:
+    message = f"{split_uri(root, name)}: no class folders here. The folders in {root}: "
+    message += f"{', '.join(listing.glance(root)[1]) or 'none'}."
+    written = listing.Top(root).written
+    if written.folders:
+        message += f" This is tensormill's own output: {written.describe(root)}."
+    return DataError(message)
+
+
+def default_key(keys: Collection[str] | None) -> str | None:
+    return KEY if keys and KEY in keys else None
+
+
+@dataclass(frozen=True)
+class Latent:
+    """What every sample of a split must be like."""
+
+    key: str | None
+    shape: tuple[int, ...]
+    dtype: str = ""
+    """Empty allows any."""
+    named: Named | None = None
+    example: str | None = None
+    """A file that is like this."""
+
+    @classmethod
+    def usual(cls, entries: Sequence[Entry], key: str | None, *, strict: bool) -> "Latent":
+        """From a sample of the files."""
+        field = Field(key, preferred=KEY)
+
+        def describe(file: TensorFile) -> tuple[str | None, tuple[tuple[int, ...], str]]:
+            name = field.name_in(file)
+            array = file.tensor(name)
+            return name, (array.shape, dtypes.name_of(array.dtype))
+
+        found = survey(entries, describe, strict=strict)
+        named = fields.usual_name({uri: name for uri, (name, _) in found.items()})
+        forms = {uri: form for uri, (name, form) in found.items() if not named or name in (None, named.name)}
+        shape = commonest(shape for shape, _ in forms.values())
+        dtype = commonest(dtype for other, dtype in forms.values() if other == shape)
+        return cls(key, shape, dtype, named, next(uri for uri, form in forms.items() if form == (shape, dtype)))
+
+    def field(self) -> Field:
+        return Field(self.key, self.named, preferred=KEY)
+
+    def read(self, file: TensorFile, field: Field) -> Array:
+        """A sample's values, with its name, checksum, shape, dtype and values checked."""
+        name = field.name_in(file)
+        array = file.tensor(name)
+        field.check(name, file.uri)
+        array.verify()
+        if array.shape != self.shape:
+            raise self._unlike(file, f"its shape is {list(array.shape)}, not {list(self.shape)}", "wrong-shape")
+        if self.dtype and dtypes.name_of(array.dtype) != self.dtype:
+            raise self._unlike(file, f"it is {dtypes.name_of(array.dtype)}, not {self.dtype}", "wrong-dtype")
+        latent = array.read()
+        values.check_finite(file.uri, latent)
+        return latent
+
+    def _unlike(self, file: TensorFile, what: str, code: Code) -> BadFileError:
+        return BadFileError(file.uri, f"{what} as in {self.example}." if self.example else f"{what}.", code)
+
+
+def open_sample(uri: str, data: bytes | None = None) -> TensorFile:
+    """Whatever is at `uri` now, unless the caller has a copy of its bytes."""
+    if data is None:
+        data = storage.at(uri).read(uri)
+    if data is None:
+        raise changed(uri)
+    return opening.open_file(MemorySource(uri, data))
+
+
+def label_of(file: TensorFile) -> int | float | None:
+    return as_label(_entry(file, "label"))
+
+
+def as_label(entry: object) -> int | float | None:
+    label = _scalar(entry)
+    return label if isinstance(label, int | float) else None
+
+
+def check_label(file: TensorFile, targets: Sequence[int]) -> None:
+    """Refuse a stored label that is none of `targets`. The first is the folder's own."""
+    label = label_of(file)
+    if label is not None and label not in targets:
+        raise wrong_label(file.uri, label, targets[0])
+
+
+def wrong_label(uri: str, label: float, target: int) -> BadFileError:
+    reason = f"its label is {label}, but its folder's target is {target}. Is it in the right class?"
+    return BadFileError(uri, reason, "wrong-label")
+
+
+def check_destination(file: TensorFile, root: str) -> None:
+    """Compare the stored `dest_path` from the split folder down, so that a moved copy passes."""
+    stored, path = _scalar(_entry(file, "dest_path")), file.uri[len(root) :]
+    if isinstance(stored, bytes):
+        stored = stored.decode(errors="surrogateescape")
+    if isinstance(stored, str) and not any(f"/{text}".endswith(path) for text in (stored, stored.replace("\\", "/"))):
+        reason = f"its dest_path is {stored[-200:]!r}, which does not end in {path[1:]!r}. Was it moved or renamed?"
+        raise BadFileError(file.uri, reason, "wrong-path")
+
+
+def difference(classes: Sequence[str], usual: Sequence[str]) -> str:
+    lacks, adds = sorted(set(usual) - set(classes)), sorted(set(classes) - set(usual))
+    parts = [f"{verb} {', '.join(map(repr, names[:5]))}" for verb, names in (("lacks", lacks), ("adds", adds)) if names]
+    return " and ".join(parts)
+
+
+def _entry(file: TensorFile, key: str) -> object:
+    return file.get(key) if file.keys and key in file.keys else None
+
+
+def _scalar(value: object) -> Any:
+    if isinstance(value, int) and value.bit_length() > 64:
+        return 1 << 64  # It is no target either way, and may have too many digits to print.
+    if not isinstance(value, LazyArray):
+        return value
+    if value.nbytes != value.dtype.itemsize or value.dtype.kind not in "iufSU":
+        return None
+    array = value.read()
+    return array.tobytes().decode("utf-32", "replace").rstrip("\0") if array.dtype.kind == "U" else array.item()

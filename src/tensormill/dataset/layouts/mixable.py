@@ -1,0 +1,121 @@
+"""Which packs can be mixed, and how their samples fall into buckets of one shape."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tensormill.dataset import classes
+from tensormill.dataset.layouts.packed import Pack
+from tensormill.formats.dtypes import Array
+
+UNROTATED = "tensormill.mixture/1"
+"""The format of a mixture in which each source has the same places in every batch."""
+
+Shape = tuple[int, ...]
+"""With -1 on each axis whose size varies."""
+
+
+@dataclass(frozen=True)
+class Buckets:
+    shapes: list[Shape]
+    numbers: list[Array]
+    """For each pack, each sample's position in `shapes`."""
+
+
+def buckets(packs: Sequence[Pack], field: str) -> Buckets:
+    found = [pack.shapes(_name_in(pack, field)) for pack in packs]
+    shapes = sorted({shape for own_shapes, _ in found for shape in own_shapes})
+    number_of = {shape: number for number, shape in enumerate(shapes)}
+    small = np.min_scalar_type(len(shapes))
+    return Buckets(shapes, [np.array([number_of[shape] for shape in own], small)[picks] for own, picks in found])
+
+
+def bucket_field(packs: Sequence[Pack]) -> str | None:
+    """The field that varies as pictures of several aspect ratios do, or None if padding lengths is enough."""
+    ranks = {}
+    for name in sorted(packs[0].fields):
+        shapes = [pack.fields[_name_in(pack, name)].shape for pack in packs if pack.gives_pairs or name in pack.fields]
+        merged = [sizes[0] if len(set(sizes)) == 1 else -1 for sizes in zip(*shapes, strict=False)]
+        axes = [size for size in merged if size != 1]
+        if axes.count(-1) >= 2 or (len(axes) >= 3 and -1 in axes[1:]):
+            ranks[name] = len(axes)
+    return max(ranks, key=lambda name: ranks[name], default=None)
+
+
+def obstacle(packs: Sequence[Pack], bucket_by: str | None = None) -> str | None:
+    """Why these packs cannot be mixed, or None if they can."""
+    for first, second in itertools.combinations(packs, 2):
+        reason = _other_labels(second, first) or _other_fields(second, first) or _other_arrays(second, first, bucket_by)
+        if reason:
+            return f"{second.manifest.folder}: {reason}"
+    return None
+
+
+def _name_in(pack: Pack, field: str) -> str:
+    """A pack that gives `(tensor, target)` has one field, whose name does not matter."""
+    return next(iter(pack.fields)) if pack.gives_pairs else field
+
+
+def _other_labels(pack: Pack, other: Pack) -> str | None:
+    if pack.has_labels != other.has_labels:
+        ours, theirs = ("labels", "none") if pack.has_labels else ("no labels", "them")
+        return (
+            f"it has {ours}, but {other.manifest.folder} has {theirs}. Pack both with --labels, or with --labels none."
+        )
+    if pack.has_labels and pack.named_classes and other.named_classes:
+        difference = classes.difference(pack.classes, other.classes)
+        if difference:
+            return f"compared with {other.manifest.folder}, it {difference}. Targets would disagree."
+    return None
+
+
+def _other_fields(pack: Pack, other: Pack) -> str | None:
+    if (pack.gives_pairs and other.gives_pairs) or pack.fields.keys() == other.fields.keys():
+        return None
+    difference = classes.difference(list(pack.fields), list(other.fields))
+    return f"compared with the fields of {other.manifest.folder}, it {difference}. Pack the same ones, with --key."
+
+
+def _other_arrays(pack: Pack, other: Pack, bucket_by: str | None) -> str | None:
+    fields = {name: (field, other.fields[_name_in(other, name)]) for name, field in pack.fields.items()}
+    never_meet = False
+    if bucket_by is not None and _name_in(pack, bucket_by) in fields:
+        ours, theirs = fields[_name_in(pack, bucket_by)]
+        never_meet = bool(_clashing_axes(ours.shape, theirs.shape))
+    for name, (ours, theirs) in fields.items():
+        clashing = _clashing_axes(ours.shape, theirs.shape)
+        if ours.dtype != theirs.dtype or len(ours.shape) != len(theirs.shape) or _is_width(clashing, ours.shape):
+            advice = "Were they made by the same encoder?"
+        elif clashing and not never_meet and (pack.gives_pairs or not _is_length(clashing, ours.shape, ours.dtype)):
+            advice = f"If both sizes are meant, --bucket-by {name} keeps them apart."
+        else:
+            continue
+        holds = "it holds" if pack.gives_pairs else f"its field {name!r} holds"
+        return (
+            f"{holds} {ours.dtype} {list(ours.shape)}, but {other.manifest.folder} holds {theirs.dtype} "
+            f"{list(theirs.shape)}. They cannot share a batch. {advice}"
+        )
+    return None
+
+
+def _clashing_axes(shape: Shape, other: Shape) -> list[int]:
+    """The axes that have one size in one pack, and another in the other."""
+    pairs = enumerate(zip(shape, other, strict=False))
+    return [axis for axis, (ours, theirs) in pairs if ours != theirs and -1 not in (ours, theirs)]
+
+
+def _is_width(axes: list[int], shape: Shape) -> bool:
+    """Whether the axes include the channels of [C, H, W], or the width of a sequence whose length varies."""
+    if len(shape) == 3:
+        return 0 in axes
+    return len(shape) == 2 and -1 in shape and bool(axes)
+
+
+def _is_length(axes: list[int], shape: Shape, dtype: str) -> bool:
+    """Whether the axes are just a sequence's length, which `collate` pads. A vector of floats is an embedding."""
+    sequence = [axis for axis, size in enumerate(shape) if size != 1 or axis in axes]
+    if axes != sequence[:1]:
+        return False
+    return len(sequence) == 2 or (len(sequence) == 1 and "float" not in dtype)

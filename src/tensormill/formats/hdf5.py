@@ -1,0 +1,206 @@
+"""HDF5 files, through h5py. Only hard links are followed, and only data that lies in the file itself is read."""
+
+import math
+import weakref
+from typing import Any
+
+import h5py
+import numpy as np
+from h5py import h5d, h5g, h5l, h5o, h5t, h5z
+
+from tensormill.formats import dtypes, limits
+from tensormill.formats.container import TensorFile, Unread, of_dtype, unused_name
+from tensormill.formats.decoded import Recent
+from tensormill.formats.dtypes import Array, DType
+from tensormill.formats.hdf5_chunks import Chunked
+from tensormill.formats.lazy import Box
+from tensormill.formats.library_io import SourceFile, blaming, prepared
+from tensormill.formats.tensor import Tensor
+from tensormill.storage import Source
+
+_Address = tuple[bytes, tuple[str, ...]]
+"""A dataset's path, and the way to one member of its records."""
+
+_SPLITTABLE_BYTES = 64 << 20
+"""Of the chunks that hold one row. Each part of a split file decodes those at its ends in full."""
+
+
+class _Handle:
+    """The open file. It is closed once no array needs it, and before the interpreter ends."""
+
+    def __init__(self, source: Source) -> None:
+        self.uri = source.uri
+        # Chunks are read whole, so HDF5 need cache only one. With none, it would read a chunk row by row.
+        self.file = h5py.File(SourceFile(prepared(source)), "r", rdcc_nslots=1, rdcc_nbytes=limits.PIECE_BYTES)
+        weakref.finalize(self, self.file.close)
+
+    def dataset(self, path: bytes) -> Any:
+        return h5d.open(self.file.id, path)
+
+
+class Hdf5(TensorFile):
+    def __init__(self, source: Source, start: int = 0) -> None:
+        """`start` is that of the superblock, which a user block may precede."""
+        self.uri, self._source, self._recent = source.uri, source, Recent()
+        _check_end(source, start)
+        self._entries: dict[str, _Address | Unread] = {}
+        self._opened: dict[str, Any] = {}
+        with blaming(self.uri, "its HDF5 metadata"):
+            self._handle = _Handle(source)
+            root = h5g.open(self._handle.file.id, b"/")
+            self._walk(root, b"", {h5o.get_info(root).addr: b"/"}, 0)
+        self.keys = list(self._entries)
+
+    def _walk(self, group: Any, prefix: bytes, seen: dict[int, bytes], depth: int) -> None:
+        """`seen` has the paths of the groups by their addresses, since links can form a loop."""
+        if depth > limits.NESTING:
+            raise limits.exceeded(self.uri, "its groups are nested too deeply", limits.NESTING)
+        links: list[tuple[bytes, int, int]] = []
+        group.links.iterate(lambda name, link: links.append((name, link.type, link.u)), info=True)
+        for name, kind, address in links:
+            path = prefix + name
+            limits.check_entry(self.uri, _text(path), len(self._entries) + len(seen))
+            if b"/" in name:  # HDF5 would take it for a path, which might lead through a link.
+                raise ValueError("a name has a slash")
+            if kind == h5l.TYPE_SOFT:
+                self._add(_text(path), Unread(f"a link to {_text(group.links.get_val(name))[:200]!r}"))
+            elif kind != h5l.TYPE_HARD:
+                self._add(_text(path), Unread("a link to another file, which is never followed", holds_numbers=True))
+            elif address in seen:
+                self._add(_text(path), Unread(f"a link to {_text(seen[address])[:200]!r}"))
+            elif isinstance(child := h5o.open(group, name), h5g.GroupID):
+                seen[address] = path
+                self._walk(child, path + b"/", seen, depth + 1)
+            elif isinstance(child, h5d.DatasetID):
+                self._add_dataset(_text(path), (path, ()), _dtype_of(child))
+
+    def _add_dataset(self, name: str, address: _Address, dtype: DType | None) -> None:
+        if dtype is None:
+            self._add(name, Unread("values of a type that numpy lacks", holds_numbers=True))
+        elif dtype.names and dtype.hasobject:  # Reading one member would decode the others too.
+            self._add(name, Unread("records with members of varying length", holds_numbers=True))
+        elif dtype.names:
+            for member in dtype.names:
+                self._add_dataset(f"{name}/{member}", (address[0], (*address[1], member)), dtype[member])
+        else:
+            self._add(name, _unread(dtype.base) or address)
+
+    def _add(self, name: str, entry: _Address | Unread) -> None:
+        limits.check_entry(self.uri, name, len(self._entries))
+        self._entries[unused_name(name, self._entries)] = entry
+
+    def get(self, key: str) -> Any:
+        if key not in self._opened:
+            entry = self._entries[key]
+            with blaming(self.uri, f"its dataset {key!r}"):
+                self._opened[key] = entry if isinstance(entry, Unread) else self._open(key, entry)
+        return self._opened[key]
+
+    def _open(self, key: str, address: _Address) -> Tensor | Chunked | Unread:
+        path, members = address
+        dataset = self._handle.dataset(path)
+        storage = dataset.get_create_plist()
+        # This comes first: even asking for a virtual dataset's shape can open other files.
+        if obstacle := _obstacle(storage):
+            return Unread(obstacle, holds_numbers=True)
+        shape, stored_dtype = dataset.shape, dataset.dtype
+        if shape is None:
+            return Unread("no values")
+        dtype = stored_dtype
+        for member in members:
+            dtype = dtype[member]
+        limits.check_decoded(self.uri, self._source.size, (*shape, *dtype.shape), dtype.base.itemsize)
+        is_allocated = storage.get_layout() == h5d.CONTIGUOUS and dataset.get_storage_size()
+        if is_allocated and not members and dataset.get_type() == h5t.py_create(dtype, logical=True):
+            start = dataset.get_offset()
+            end = start + dataset.get_storage_size()
+            return Tensor.declared(self._source, start, end, _plain(dtype), (*shape, *dtype.shape))
+        chunk = storage.get_chunk() if storage.get_layout() == h5d.CHUNKED else None
+        if chunk and not storage.get_nfilters() and _bytes_of(chunk, stored_dtype) > limits.PIECE_BYTES:
+            chunk = None  # HDF5 reads a part of such a chunk straight from the file.
+        if (size := _bytes_of(chunk or (), stored_dtype)) > limits.PIECE_BYTES:
+            what = f"a chunk of {key!r} has {size:,} bytes"
+            raise limits.exceeded(self.uri, what, limits.PIECE_BYTES, "Write it with smaller chunks, as h5repack can.")
+        if chunk and _bytes_of((chunk[0], *shape[1:]), stored_dtype) > _SPLITTABLE_BYTES:
+            self.splittable = False
+        decoder = _Decoder(self._handle, address, len(shape))
+        native = _plain(dtype).newbyteorder("=")
+        grid = (*chunk, *dtype.shape) if chunk else None
+        return Chunked(self.uri, key, native, (*shape, *dtype.shape), grid, decoder.read, self._recent)
+
+
+class _Decoder:
+    def __init__(self, handle: _Handle, address: _Address, axes: int) -> None:
+        self._handle, self._address, self._axes = handle, address, axes
+
+    def read(self, box: Box) -> Array:
+        """A type such as (float32, 3) adds axes to the dataset's own."""
+        path, members = self._address
+        cuts = tuple(slice(*ends) for ends in box)
+        with blaming(self._handle.uri, f"its dataset {_text(path)!r}"):
+            dataset = h5py.Dataset(self._handle.dataset(path))
+            values = (dataset.fields(members[0]) if members else dataset)[cuts[: self._axes] or ...]
+        for member in members[1:]:
+            values = values[member]
+        part: Array = values[(..., *cuts[self._axes :])]
+        return part
+
+
+def _obstacle(storage: Any) -> str | None:
+    """Why a dataset with these creation properties is not read."""
+    if storage.get_layout() == h5d.VIRTUAL:
+        return "a virtual dataset, whose values lie in other files or datasets"
+    if storage.get_external_count():
+        return "a dataset whose values are stored in another file"
+    for number in range(storage.get_nfilters()):
+        code, _, _, name = storage.get_filter(number)
+        if not h5z.filter_avail(code):
+            return f"values compressed with HDF5 filter {code} ({_text(name)[:40] or 'unnamed'}), which h5py lacks"
+    return None
+
+
+def _dtype_of(dataset: Any) -> DType | None:
+    try:
+        dtype: DType = dataset.dtype
+    except (TypeError, ValueError):
+        return None
+    return dtype
+
+
+def _unread(dtype: DType) -> Unread | None:
+    if h5py.check_string_dtype(dtype):
+        return Unread("text")
+    if (item := h5py.check_vlen_dtype(dtype)) is not None:
+        return Unread("bytes") if item == "u1" else Unread("ragged rows, of varying length", holds_numbers=True)
+    if dtype.hasobject:
+        return Unread("references to other datasets")
+    if dtype.kind == "V" and not dtype.names and dtype != dtypes.BFLOAT16:
+        return Unread("bytes")
+    return None if dtypes.is_numeric(dtype) and dtype.itemsize <= 8 else of_dtype(dtype)
+
+
+def _plain(dtype: DType) -> DType:
+    """The element type, without the names that an enumeration carries."""
+    return np.dtype(dtype.base.str)
+
+
+def _bytes_of(shape: tuple[int, ...], dtype: DType) -> int:
+    return math.prod(shape) * dtype.itemsize
+
+
+def _text(name: bytes) -> str:
+    return name.decode(errors="replace")
+
+
+def _check_end(source: Source, start: int) -> None:
+    """The superblock's third address is that of the file's end. HDF5 ignores what follows."""
+    block = bytes(source.read(start, 48))
+    version = block[8]
+    width, first_address = (block[13], 24 + 4 * version) if version < 2 else (block[9], 12)
+    addresses = bytes(source.read(start + first_address, 3 * width))
+    base, end = (int.from_bytes(addresses[at * width : (at + 1) * width], "little") for at in (0, 2))
+    end += start - base  # Both move when a user block is added later.
+    if end > source.size:
+        raise source.truncated(end)
+    if end < source.size:
+        raise limits.surplus(source.uri, source.size - end, "the end that its HDF5 header gives")

@@ -1,0 +1,216 @@
+"""Reads a pickle as data. Nothing that it names is imported or called.
+
+pickle.Unpickler is not safe even with an allow-list: a few bytes make it allocate gigabytes for its memo,
+and a deeply nested key crashes the interpreter.
+"""
+
+import io
+import pickle
+import pickletools
+import struct
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
+
+from tensormill.errors import BadFileError, TensormillError
+from tensormill.formats import limits
+from tensormill.formats.pickle_stream import PickleStream
+from tensormill.storage import Source
+
+
+@dataclass(frozen=True, slots=True)
+class Name:
+    """A class or function that the pickle refers to, as `module.name`."""
+
+    text: str
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Call:
+    """An object that pickle would have built. A persistent reference has the name `persistent`."""
+
+    name: str
+    args: Any
+    state: Any = None
+    items: dict[Any, Any] | None = None
+    appended: list[Any] | None = None
+
+
+class Parsed(NamedTuple):
+    value: Any
+    names: set[str]
+    persistent: list[Call]
+    end: int
+
+
+class IncompleteError(Exception):
+    """The data ends before the pickle does."""
+
+
+def parse(uri: str, data: bytes, start: int = 0) -> Parsed:
+    stream = io.BytesIO(data)
+    stream.seek(start)
+    return _parse(uri, stream, len(data), _OPCODES)
+
+
+def parse_in_place(source: Source, start: int, end: int) -> Parsed:
+    """Long runs of bytes, which are the values of arrays, become `Blob`s. So the file may be larger than memory."""
+    stream = PickleStream(source, start, end)
+    opcodes = _OPCODES | {
+        pickle.BINBYTES: ("BINBYTES", partial(PickleStream.bytes_or_blob, width=4)),
+        pickle.BINBYTES8: ("BINBYTES8", partial(PickleStream.bytes_or_blob, width=8)),
+        pickle.BYTEARRAY8: ("BYTEARRAY8", partial(PickleStream.bytes_or_blob, width=8)),
+    }
+    try:
+        return _parse(source.uri, stream, end, opcodes)
+    except IncompleteError:
+        raise _cut_short(source.uri) from None
+
+
+def _parse(uri: str, stream: "io.BytesIO | PickleStream", end: int, opcodes: dict[bytes, tuple[str, Any]]) -> Parsed:
+    machine = _Machine(uri)
+    try:
+        return Parsed(machine.run(stream, opcodes), machine.names, machine.persistent, stream.tell())
+    except TensormillError:
+        raise
+    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, struct.error):
+        if stream.tell() >= end:
+            raise IncompleteError from None
+        raise BadFileError(uri, "damaged: its pickle cannot be parsed. Write it again.") from None
+
+
+def parse_whole(uri: str, data: bytes) -> Parsed:
+    try:
+        return parse(uri, data)
+    except IncompleteError:
+        raise _cut_short(uri) from None
+
+
+def _cut_short(uri: str) -> BadFileError:
+    return BadFileError(uri, "truncated: its pickle is cut short. Copy it again.", "truncated")
+
+
+def as_dict(value: Any) -> dict[Any, Any] | None:
+    """The items of a dict, or of an object that acts as one."""
+    if isinstance(value, Call):
+        if value.items is None and value.name in ("collections.OrderedDict", "collections.defaultdict"):
+            return {}
+        wrapped = value.state.get("data") if isinstance(value.state, dict) else None  # A UserDict.
+        return value.items or (wrapped if isinstance(wrapped, dict) else None)
+    return value if isinstance(value, dict) else None
+
+
+_OPCODES: dict[bytes, tuple[str, Any]] = {
+    op.code.encode("latin-1"): (op.name, op.arg.reader if op.arg else None) for op in pickletools.opcodes
+}
+_LITERALS = {
+    *("INT", "BININT", "BININT1", "BININT2", "LONG", "LONG1", "LONG4", "FLOAT", "BINFLOAT"),
+    *("STRING", "BINSTRING", "SHORT_BINSTRING", "UNICODE", "BINUNICODE", "BINUNICODE8", "SHORT_BINUNICODE"),
+    *("BINBYTES", "BINBYTES8", "SHORT_BINBYTES", "BYTEARRAY8"),
+}
+_CONSTANTS = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False, "EMPTY_TUPLE": ()}
+
+
+@dataclass
+class _Machine:
+    uri: str
+    stack: list[Any] = field(default_factory=list)
+    marks: list[int] = field(default_factory=list)
+    names: set[str] = field(default_factory=set)
+    persistent: list[Call] = field(default_factory=list)
+
+    def run(self, stream: "io.BytesIO | PickleStream", opcodes: dict[bytes, tuple[str, Any]]) -> Any:
+        stack, read = self.stack, stream.read
+        memo: dict[int, Any] = {}
+        for _ in range(limits.PICKLE_STEPS):
+            op, reader = opcodes[read(1)]
+            arg: Any = reader(stream) if reader else None
+            if op in _LITERALS:
+                stack.append(arg)
+            elif op == "MEMOIZE":
+                memo[len(memo)] = stack[-1]
+            elif op in ("BINPUT", "LONG_BINPUT", "PUT"):
+                memo[arg] = stack[-1]
+            elif op in ("BINGET", "LONG_BINGET", "GET"):
+                stack.append(memo[arg])
+            elif op == "TUPLE2":
+                second = stack.pop()
+                stack[-1] = (stack[-1], second)
+            elif op == "STOP":
+                return stack.pop()
+            elif not self._build_container(op):
+                self._build_object(op, arg)
+        raise limits.exceeded(self.uri, "its pickle has too many steps", limits.PICKLE_STEPS, limits.SAVE_PLAINLY)
+
+    def _take(self, count: int | None = None) -> list[Any]:
+        """Pop `count` values, or all since the last mark."""
+        start = self.marks.pop() if count is None else len(self.stack) - count
+        if start < 0:
+            raise IndexError
+        taken = self.stack[start:]
+        del self.stack[start:]
+        return taken
+
+    def _build_container(self, op: str) -> bool:
+        stack = self.stack
+        if op == "MARK":
+            self.marks.append(len(stack))
+            if len(self.marks) > limits.NESTING:
+                raise limits.exceeded(self.uri, "its pickle is nested too deeply", limits.NESTING)
+        elif op in _CONSTANTS:
+            stack.append(_CONSTANTS[op])
+        elif op in ("TUPLE", "TUPLE1", "TUPLE3", "FROZENSET"):
+            stack.append(tuple(self._take(int(op[-1]) if op[-1].isdigit() else None)))
+        elif op in ("EMPTY_LIST", "EMPTY_SET", "LIST"):
+            stack.append(self._take() if op == "LIST" else [])
+        elif op in ("APPEND", "APPENDS", "ADDITEMS"):
+            values = self._take(1 if op == "APPEND" else None)
+            target = stack[-1]
+            if isinstance(target, Call):  # A deque, or a subclass of list.
+                target.appended = target.appended or []
+                target = target.appended
+            target.extend(values)
+        elif op in ("EMPTY_DICT", "DICT", "SETITEM", "SETITEMS"):
+            values = self._take({"EMPTY_DICT": 0, "SETITEM": 2}.get(op))
+            if op.endswith("DICT"):
+                stack.append({})
+            _set_items(stack[-1], values)
+        else:
+            return False
+        return True
+
+    def _build_object(self, op: str, arg: Any) -> None:
+        stack = self.stack
+        if op in ("GLOBAL", "STACK_GLOBAL", "INST"):
+            text = ".".join(self._take(2) if op == "STACK_GLOBAL" else arg.split(" ", 1))[:200]
+            self.names.add(text)
+            stack.append(Call(text, tuple(self._take())) if op == "INST" else Name(text))
+        elif op in ("REDUCE", "NEWOBJ", "NEWOBJ_EX", "OBJ"):
+            function, *rest = self._take({"OBJ": None, "NEWOBJ_EX": 3}.get(op, 2))
+            name = function.text if isinstance(function, Name) else "object"
+            stack.append(Call(name, tuple(rest) if op == "OBJ" else rest[0]))
+        elif op == "BUILD":
+            state = stack.pop()
+            stack[-1].state = state
+        elif op == "BINPERSID":
+            stack.append(Call("persistent", stack.pop()))
+            self.persistent.append(stack[-1])
+        elif op == "DUP":
+            stack.append(stack[-1])
+        elif op == "POP_MARK" or (op == "POP" and self.marks and self.marks[-1] == len(stack)):
+            self._take()
+        elif op == "POP":
+            stack.pop()
+        elif op not in ("PROTO", "FRAME"):
+            raise ValueError(op)
+
+
+def _set_items(target: Any, values: list[Any]) -> None:
+    if isinstance(target, Call):
+        target.items = target.items or {}
+        target = target.items
+    if not isinstance(target, dict):
+        raise TypeError
+    for key, value in zip(values[::2], values[1::2], strict=True):
+        # Hashing a tuple can take forever or overflow the stack, so such a key is kept by identity.
+        target[Call("tuple", key) if isinstance(key, tuple) else key] = value

@@ -1,0 +1,129 @@
+"""A file is read whole or refused, and one that is not read is named as what it is."""
+
+import bz2
+import gzip
+import io
+import lzma
+import pickle
+import sqlite3
+import tarfile
+import zipfile
+
+import numpy as np
+import pytest
+import safetensors.numpy
+import torch
+
+from tensormill import DataError
+from tensormill.formats import foreign
+from tests.support import formats
+from tests.support.formats import opened, saved
+
+WRITERS = {
+    "pt": lambda x: saved(lambda file: torch.save({"x": torch.from_numpy(x)}, file)),
+    "legacy": lambda x: saved(lambda file: torch.save(torch.from_numpy(x), file, _use_new_zipfile_serialization=False)),
+    "npy": lambda x: saved(lambda file: np.save(file, x)),
+    "object-npy": lambda x: saved(lambda file: np.save(file, {"x": x})),
+    "npz": lambda x: saved(lambda file: np.savez(file, x=x)),
+    "safetensors": lambda x: safetensors.numpy.save({"x": x}),
+    "pickle": pickle.dumps,
+    "gzip": lambda x: gzip.compress(saved(lambda file: np.save(file, x))),
+    "hdf5": lambda x: formats.hdf5({"x": x}),
+    **{name: lambda x, write=write: write({"x": formats.lists(x)}) for name, write in formats.TABLES.items()},
+}
+each_format = pytest.mark.parametrize("write", WRITERS.values(), ids=WRITERS)
+
+
+def noise(rows):
+    return np.random.default_rng(rows).random((rows, 4), np.float32)
+
+
+@each_format
+@pytest.mark.parametrize("rows", [(3, 3), (3, 900), (900, 3), (3, 3, 3)])
+def test_joined_files(write, rows):
+    parts = [write(noise(count) + number) for number, count in enumerate(rows)]
+    np.testing.assert_array_equal(opened(parts[0]).tensor().read(), noise(rows[0]))
+    with pytest.raises(DataError, match=r"joined|saved to twice"):
+        opened(b"".join(parts)).tensor().read()
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+def test_an_archive_whose_first_array_was_appended_again():
+    stream = io.BytesIO(WRITERS["npz"](noise(3)))
+    with zipfile.ZipFile(stream, "a") as archive:
+        archive.writestr("x.npy", WRITERS["npy"](noise(4)))
+    with pytest.raises(DataError, match="joined"):
+        opened(stream.getvalue())
+
+
+@each_format
+@pytest.mark.parametrize("tail", [b"\n", bytes(512), b"log line\n" * 10_000], ids=["newline", "zeros", "long"])
+def test_trailing_bytes(write, tail):
+    with pytest.raises(DataError, match="follow"):
+        opened(write(noise(3)) + tail).tensor().read()
+
+
+@each_format
+def test_truncated_files(write):
+    content = write(noise(3))
+    for size in {*range(24, len(content), 7), len(content) - 8, len(content) - 1}:
+        with pytest.raises(DataError, match="truncated"):
+            opened(content[:size]).tensor().read()
+
+
+def test_torch_saves_to_one_open_file():
+    with pytest.raises(DataError, match="joined"):
+        opened(saved(lambda file: [torch.save(torch.full((2,), value), file) for value in (1, 2)]))
+
+
+def tar_of(name, content):
+    with tarfile.open(fileobj=(stream := io.BytesIO()), mode="w", format=tarfile.USTAR_FORMAT) as archive:
+        member = tarfile.TarInfo(name)
+        member.size = len(content)
+        archive.addfile(member, io.BytesIO(content))
+    return stream.getvalue()
+
+
+def zip_of(*names):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        for name in names:
+            archive.writestr(name, "{}")
+    return stream.getvalue()
+
+
+def database():
+    connection = sqlite3.connect(":memory:")
+    connection.execute("create table items (size)")
+    return connection.serialize()
+
+
+NPY = WRITERS["npy"](noise(3))
+FOREIGN = {
+    "WebDataset": tar_of("0.npy", NPY),
+    "tar archive": tar_of("0.h5", WRITERS["hdf5"](noise(3))),
+    "gzip around a tar": gzip.compress(tar_of("0.npy", NPY)),
+    "TFRecord": bytes.fromhex("0000000000000000 29039807 d8ea82a2") * 2,  # Two empty records.
+    "Zarr": zip_of("x/.zarray", "x/0.0"),
+    "zip archive": zip_of("a.pt", "b.pt"),
+    "xz": lzma.compress(NPY),
+    "bzip2": bz2.compress(NPY),
+    "SQLite": database(),
+    "image": b"\x89PNG\r\n\x1a\n" + bytes(40),
+    "video": b"\0\0\0\x20ftypisom" + bytes(40),
+    "audio": b"RIFF\x24\0\0\0WAVEfmt " + bytes(40),
+    "JSON": b'\xef\xbb\xbf{"labels": [["a.npy", 1], ["b.npy", 2]]}\r\n',
+    "CSV": b"time,x,y\r\n0.1,2,3\r\n0.2,4,5\r\n",
+    "Git LFS pointer": b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n",
+}
+
+
+@pytest.mark.parametrize("name", FOREIGN)
+def test_other_formats_are_named_by_their_content(name):
+    with pytest.raises(DataError, match=name):
+        opened(FOREIGN[name], "x.pt").tensor()
+
+
+def test_other_formats_are_named_by_their_names():
+    paths = ["a.tfrecord-00000-of-00002", "a.tfrecord-00001-of-00002", "b.zarr/x/0.0", "c.MP4", "d.npy"]
+    assert foreign.summary(paths).endswith("a TFRecord file (2), a part of a Zarr store (1), a video (1).")
+    assert not foreign.summary(["d.npy"])
