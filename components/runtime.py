@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from tensormill import storage
 from tensormill.components import artifacts, capacity, fan_out, task, volumes
 from tensormill.components.options import as_input_uri, inputs_of, settings_from
-from tensormill.engine import workers
+from tensormill.engine import runners
 from tensormill.engine.job import AnyJob
 from tensormill.engine.loops import loops_after
 from tensormill.engine.settings import Settings
@@ -56,7 +56,7 @@ class Planned:
         """Do all that is left, in this pod. It asks for a GPU only if there are units for one."""
         step, open_jobs = self.step, [job for job in self.jobs if not job.is_done()]
         most_workers = step.most_workers(open_jobs[0].settings) if fan_out.units_left(step, open_jobs) else None
-        with workers.Workers(_cores(), most_workers, one_machine=True) as pool:
+        with runners.LocalRunner(_cores(), most_workers, one_machine=True) as pool:
             return pool.finish(step, self.jobs).manifests
 
 
@@ -117,7 +117,7 @@ def work(pass_name: str, artifact: Any, part: str, most_workers: int | None = No
     number, count = map(int, part.split("/"))
     with (
         task.running(f"{planned.step.name}: {pass_name} {part}", planned.out),
-        workers.Workers(_cores(), most_workers) as pool,
+        runners.LocalRunner(_cores(), most_workers) as pool,
     ):
         pool.work(planned.step, pass_name, planned.step.units(pass_name, planned.jobs)[number - 1 :: count])
 
@@ -128,7 +128,7 @@ def merge(pass_name: str, artifact: Any, outputs: Parameters | None = None, *, w
     name = f"{planned.step.name}: {pass_name}" if work_first else f"{planned.step.name}: {pass_name} merge"
     with task.running(name, planned.out) as lines:
         if work_first:
-            with workers.Workers(_cores()) as pool:
+            with runners.LocalRunner(_cores()) as pool:
                 pool.work(planned.step, pass_name, planned.step.units(pass_name, planned.jobs))
         planned.step.merge(pass_name, planned.jobs)
         if outputs is not None:
@@ -143,7 +143,7 @@ def route(pass_name: str, artifact: Any, parts: Sequence[str]) -> tuple[list[str
 
     def fold_if_small(name: str, shares: Sequence[tuple[AnyJob, int]]) -> None:
         if not fan_out.workers_to_fold(len(step.unfinished(name, shares)), most):
-            workers.Workers(1).work(step, name, shares)
+            runners.LocalRunner(1).work(step, name, shares)
 
     with task.running(f"{step.name}: {pass_name} merge", planned.out):
         step.merge(pass_name, planned.jobs, fold_if_small)
@@ -201,7 +201,7 @@ def run_here(step: AnyStep, parameters: Parameters, lines: list[str]) -> str:
     settings = _settings(step, parameters)
     volumes.check_shared(settings)
     task.forget_failures(settings.out)
-    found = workers.run(step, settings, min(parameters.get("workers", 1), _cores())).manifests
+    found = runners.run(step, settings, min(parameters.get("workers", 1), _cores())).manifests
     task.arrive(settings.out)
     lines += show(step, found, settings.out, parameters)
     step.judge(found)
@@ -255,7 +255,7 @@ def _report(found: Sequence[Manifest], out: str) -> bytes:
 
 
 def _cores() -> int:
-    return int(os.environ.get("TENSORMILL_WORKERS") or workers.allowed_cores())
+    return int(os.environ.get("TENSORMILL_WORKERS") or runners.allowed_cores())
 
 
 def _read(manifest: Manifest, name: str) -> bytes:

@@ -2,7 +2,7 @@
 
 from tensormill.components.preprocess.settings import PreprocessSettings
 from tensormill.distributions import finished
-from tensormill.engine import workers
+from tensormill.engine import runners
 from tensormill.engine.place import Place
 from tensormill.errors import UsageError
 from tensormill.runs.branches import FOLDERS, KEPT_BASELINE, PREPROCESS
@@ -55,4 +55,4 @@ def _keep_earlier_statistics(settings: PreprocessSettings) -> None:
             copy = merge.settings.checked(
                 inputs=f"{folder}/statistics", out=f"{folder}/{KEPT_BASELINE}", no_report=True
             )
-            workers.run(merge, copy, 1)
+            runners.run(merge, copy, 1)

@@ -14,7 +14,7 @@ Location = str | os.PathLike[str]
 
 
 def _call(step_name: str, options: Mapping[str, Any], workers: int | None) -> str:
-    from tensormill.engine.workers import call
+    from tensormill.engine.runners import call
 
     return call(step_named(step_name), options, workers)
 

@@ -9,7 +9,7 @@ import pytest
 
 import tensormill
 from tensormill import storage
-from tensormill.engine import workers
+from tensormill.engine import runners
 from tensormill.steps import step_named
 from tensormill.storage import mounts
 from tests.support import data
@@ -60,7 +60,7 @@ def test_pooling_on_a_mount_shares_no_file_and_finishes_what_a_disk_began(tmp_pa
     mount_as("fuse")
     step.work("pool", job, 1, one_machine=True)
     assert os.path.getsize(job.in_work("pooled.npy")) == size
-    workers.run(step, settings, 1)
+    runners.run(step, settings, 1)
     assert data.contents(tmp_path / "out") == data.contents(tmp_path / "expected")
 
 
@@ -73,6 +73,6 @@ def test_a_mount_without_rename_is_refused_before_any_work(tmp_path, mount_as, m
     mount_as(kind)
     monkeypatch.setattr(os, "replace", refuse)
     monkeypatch.setattr(os, "link", refuse)
-    monkeypatch.setattr(workers.Workers, "work", lambda *_: pytest.fail("the work began"))
+    monkeypatch.setattr(runners.LocalRunner, "work", lambda *_: pytest.fail("the work began"))
     assert "give the s3:// URI" in cli("stats", tmp_path / "in", "--out", tmp_path / "out", expect=2).err
     assert not [path for path in (tmp_path / "out").rglob("*") if path.is_file()]

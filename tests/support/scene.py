@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tensormill import storage
-from tensormill.engine import workers
+from tensormill.engine import runners
 from tensormill.engine.step import Step
 from tensormill.formats.manifest import Manifest
 from tensormill.steps import step_named
@@ -96,7 +96,7 @@ class Scene:
         return self.step.settings.checked(**paths | {"no_report": True} | self.case.options | changes)
 
     def run(self, count=1, **changes):
-        return workers.run(self.step, self.settings(**changes), count)
+        return runners.run(self.step, self.settings(**changes), count)
 
     def run_tasks(self, jobs):
         """As pods do."""

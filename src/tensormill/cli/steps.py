@@ -35,10 +35,10 @@ def _run_tool(tool: "Tool[Any]", settings: "Settings", _: int | None) -> None:
 
 
 def _run(step: "AnyStep", settings: "Settings", count: int | None) -> None:
-    from tensormill.engine import workers
+    from tensormill.engine import runners
     from tensormill.engine.step import summing_up
 
-    outcome = workers.run_command(step, settings, count)
+    outcome = runners.run_command(step, settings, count)
     if outcome.up_to_date:
         print("Up to date: nothing was redone.")
     for manifest in summing_up(outcome.manifests, settings.out):

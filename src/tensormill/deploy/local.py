@@ -17,7 +17,7 @@ from tensormill.deploy.cluster import Cluster
 from tensormill.deploy.compiler import for_kfp
 from tensormill.deploy.spec import Spec, find
 from tensormill.engine import run_id
-from tensormill.engine.workers import allowed_cores
+from tensormill.engine.runners import allowed_cores
 from tensormill.errors import DataError, TensormillError, TransientError, UsageError
 from tensormill.formats.documents import Json
 from tensormill.steps.pooling.device import has_gpu

@@ -4,7 +4,7 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, as_completed, wait
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -12,59 +12,14 @@ from typing import Any, NamedTuple
 
 from tensormill.engine import marks, memory, progress, run_id
 from tensormill.engine.job import AnyJob
-from tensormill.engine.place import Place
-from tensormill.engine.publish import OvertakenError
-from tensormill.engine.settings import Settings
 from tensormill.engine.step import AnyStep, manifests
-from tensormill.errors import TensormillError, TransientError, UsageError, explain, explained
+from tensormill.errors import TransientError, UsageError, explained
 from tensormill.formats.manifest import Manifest
 
 
 class Outcome(NamedTuple):
     manifests: list[Manifest]
     up_to_date: bool
-
-
-def run(step: AnyStep, settings: Settings, workers: int | None) -> Outcome:
-    """Plan, then work and merge each pass."""
-    with Workers(workers, step.most_workers(settings), one_machine=True) as pool:
-        return pool.finish(step, step.plan(settings))
-
-
-def run_command(step: AnyStep, settings: Settings, workers: int | None) -> Outcome:
-    """As `run`, for a command or a function: it applies the gate, and leaves a failure's message for `status`."""
-    with Workers(workers, step.most_workers(settings), one_machine=True) as pool:
-        try:
-            planned = step.plan(settings)
-        except Exception as error:
-            if not isinstance(error, UsageError) and _holds_work_of(step, settings.out):
-                marks.record_failure(settings.out, step.name, explain(error))
-            raise
-        try:
-            outcome = pool.finish(step, planned)
-        except OvertakenError:
-            raise
-        except Exception as error:
-            # In the job's own folder, so that machines that build one shard each keep their records apart.
-            marks.record_failure(planned[0].folder, step.name, explain(error))
-            raise
-    step.judge(outcome.manifests)
-    return outcome
-
-
-def _holds_work_of(step: AnyStep, out: str) -> bool:
-    """A command that is refused while it plans leaves nothing in any other folder."""
-    try:
-        return any(place.is_of(step.name) for place in Place.splits_in(out) or [Place(out)])
-    except (TensormillError, OSError):
-        return False
-
-
-def call(step: AnyStep, options: Mapping[str, Any], workers: int | None) -> str:
-    """Run a step from its Python function's arguments, and return the output's URI."""
-    settings: Settings = step.settings.checked(**options)
-    run_command(step, settings, workers)
-    return settings.out
 
 
 def allowed_cores() -> int:
@@ -74,7 +29,7 @@ def allowed_cores() -> int:
     return int(loky.cpu_count())
 
 
-class Workers(ExitStack):
+class LocalRunner(ExitStack):
     """Processes that start when there is work for more than one, and last from pass to pass."""
 
     def __init__(self, count: int | None, most: int | None = None, *, one_machine: bool = False) -> None:
@@ -86,17 +41,22 @@ class Workers(ExitStack):
         self._pool: Any = None
         self._pool_size = 0
 
-    def finish(self, step: AnyStep, planned: Sequence[AnyJob]) -> Outcome:
-        """Work and merge each pass. What earlier runs said of these folders no longer holds."""
+    def finish(self, step: AnyStep, planned: Sequence[AnyJob], *, leave_last_merge: bool = False) -> Outcome:
+        """Work and merge each pass. What earlier runs said of these folders no longer holds.
+
+        With `leave_last_merge`, nothing is published, and so the outcome has no manifests unless it is up to date.
+        """
         with explained():
             for folder in {job.folder for job in planned}:
                 marks.forget_failures(folder)
             marks.arrive(planned[0].folder)
         open_jobs = [job for job in planned if not job.is_done()]
         if open_jobs:
-            for each in step.passes:
-                self.work(step, each.name, step.units(each.name, planned))
-                step.merge(each.name, open_jobs, partial(self.work, step))
+            for current in step.passes:
+                self.work(step, current.name, step.units(current.name, planned))
+                if leave_last_merge and current is step.passes[-1]:
+                    return Outcome([], up_to_date=False)
+                step.merge(current.name, open_jobs, partial(self.work, step))
         return Outcome(manifests(planned), not open_jobs)
 
     def work(self, step: AnyStep, pass_name: str, units: Sequence[tuple[AnyJob, int]]) -> None:
