@@ -10,7 +10,7 @@ import tensormill
 from tests.support import data
 from tests.support.finished import QUIETLY, as_released, compared, merged, statistics
 
-RELEASED = data.REPOSITORY / "tests/release/0.1.0/stored"
+RELEASED = data.REPOSITORY / "tests/release/978b450/stored"
 
 
 def normal(seed, rows=2000, dims=3):

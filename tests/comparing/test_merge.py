@@ -9,7 +9,7 @@ from tensormill.loading import Normalizer
 from tests.support import data
 from tests.support.finished import QUIETLY, bounds, compared, merged, statistics
 
-RELEASED = data.REPOSITORY / "tests/release/0.1.0/stored"
+RELEASED = data.REPOSITORY / "tests/release/978b450/stored"
 
 
 def normal(seed, rows=500, dims=3, dtype=np.float32):

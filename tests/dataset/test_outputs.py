@@ -228,7 +228,7 @@ def test_other_outputs_as_the_input_are_named(tmp_path, run, cli):
 
 def test_all_that_the_first_release_wrote_is_passed_over(tmp_path, run):
     folder = data.save_all(tmp_path / "in", [rows := np.eye(3)])
-    shutil.copytree(data.REPOSITORY / "tests/release/0.1.0/stored/preprocess", folder / "prepared")
+    shutil.copytree(data.REPOSITORY / "tests/release/978b450/stored/preprocess", folder / "prepared")
     found, _ = run("stats", folder)
     twins.check_stats(tmp_path / "stats", rows)
     assert found["warnings"] == [f"Passed over: tensormill's own output in {folder}/prepared."]

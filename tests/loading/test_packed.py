@@ -127,7 +127,7 @@ def test_a_shard_overwritten_by_another_of_its_size_is_refused(tmp_path):
 
 @pytest.mark.parametrize("is_large", [False, True])
 def test_a_shard_of_the_first_release_is_checked_whole_and_a_large_one_only_once(tmp_path, monkeypatch, is_large):
-    out = shutil.copytree(data.REPOSITORY / "tests/release/0.1.0/stored/plain", tmp_path / "pack")
+    out = shutil.copytree(data.REPOSITORY / "tests/release/978b450/stored/plain", tmp_path / "pack")
     checked, check = [], written.check_digest
     monkeypatch.setattr(written, "check_digest", lambda entry, digest: checked.append(entry) or check(entry, digest))
     if is_large:

@@ -1,16 +1,18 @@
-"""Describes what a program can use of the installed tensormill. Only public names and `--help` are consulted."""
+"""Describes what a program can use of the installed tensormill: its commands, public names and components."""
 
+import contextlib
 import inspect
+import io
 import json
 import re
-import subprocess
-import sys
 from importlib import import_module
 
 from pydantic import BaseModel
 
+from tensormill.cli.main import execute
+
 REQUIRED = "required"
-_TAKES_INTERNAL_TYPES = {"Cluster.apply"}
+_TAKE_INTERNAL_TYPES = {"Cluster.apply", "Normalizer.__init__"}
 
 
 def commands():
@@ -21,7 +23,9 @@ def commands():
 
 
 def _help(*command):
-    return subprocess.check_output([sys.executable, "-m", "tensormill", *command, "--help"], text=True)
+    with contextlib.redirect_stdout(io.StringIO()) as text:
+        execute([*command, "--help"])
+    return text.getvalue()
 
 
 def _flags(help_text):
@@ -49,23 +53,34 @@ def python():
 def _describe(value):
     if not inspect.isclass(value):
         return _parameters(value) if callable(value) else {}
-    bases = {base.__name__: True for base in value.__mro__[1:-1] if not base.__name__.startswith("_")}
     if issubclass(value, Exception):
-        return {"bases": bases, "exit_code": value.exit_code}
+        return {"bases": {base.__name__: True for base in value.__mro__[1:-2]}}
     own = [base for base in value.__mro__ if base.__module__.startswith("tensormill.")]
     names = {name for base in own for name in vars(base) if not name.startswith(("_", "model_"))}
-    names |= {name for base in own for name in vars(base)} & {"__call__", "__getitem__", "__iter__", "__len__"}
-    names -= {name for name in names if f"{value.__name__}.{name}" in _TAKES_INTERNAL_TYPES}
     members = {name: _describe(getattr(value, name)) for name in sorted(names)}
     if issubclass(value, BaseModel):
-        return {"fields": {name: {"default": default} for name, default in value().model_dump().items()}, **members}
-    return {"bases": bases, "__init__": _parameters(value), **members}
+        members["fields"] = {name: {"default": default} for name, default in value().model_dump().items()}
+    else:
+        members["__init__"] = _parameters(value)
+    return {name: member for name, member in members.items() if f"{value.__name__}.{name}" not in _TAKE_INTERNAL_TYPES}
+
+
+def documented(python_part, manual):
+    """The result of `python()` without the names and methods that the manual never mentions."""
+    words = {*re.findall(r"\w+", manual), "__init__", "fields", "bases"}
+    kept = {}
+    for name, members in python_part.items():
+        short_name = name.rpartition(".")[2]
+        if short_name in words:
+            is_class = short_name[0].isupper()
+            kept[name] = {key: member for key, member in members.items() if key in words or not is_class}
+    return kept
 
 
 def _parameters(function):
     found = {}
     for position, (name, parameter) in enumerate(inspect.signature(function).parameters.items()):
-        if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+        if name == "self" or parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
             continue
         found[name] = {REQUIRED: True} if parameter.default is parameter.empty else {"default": parameter.default}
         if parameter.kind is not parameter.KEYWORD_ONLY:

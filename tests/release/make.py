@@ -1,165 +1,152 @@
-"""Records what a release stores, and its interface. Run it with that release's Python, from the repository's root:
+"""Records what a release stores, and its interface. Run it with that release's Python:
 
-    PYTHON -m tests.release.make /mnt/example tests/release/VERSION
+    PYTHON -m tests.release.make /tmp/tm RELEASE_SOURCE tests/release/COMMIT
 
-Outputs name the folder that they were written in, so the first argument should be a neutral one.
+Outputs name the folder that they were written in, so the first argument should be a neutral one. The second is the
+release's source tree, whose manual says which names are public.
 """
 
-import functools
 import itertools
 import json
 import os
-import pickle
 import shlex
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 
+from tensormill import loading
+from tensormill.cli.main import execute
 from tests.release import interface
 
 COMMANDS = {
-    "statistics": "stats input/tensors --key latent --bins 8 --export q01-q99,openpi,lerobot --no-report",
-    "channels": "stats input/plain/train --key vae_output --axis 0 --bins 8 --no-report",
-    "pooled": "pool input/speech --split train,valid --device cpu --no-report",
-    "flat": "shard input/splits --shards 2 --no-report",
-    "torch": "shard input/splits --shards 2 --use-torch --no-report",
-    "ranking.tsv": "search flat --queries input/queries --top 3",
-    "validation": "validate input/plain --no-report",
-    "plain": "pack input/plain --split train --unit-size 1500 --no-report",
-    "flipped": "pack input/flipped --split train --no-report",
-    "mixture": "mix plain flipped --weights 3,1 --seed 7 --no-report",
-    "mixing.yaml": "compile mixing --cluster cluster.yaml",
-    "workflow.yaml": "compile packing --target argo --cluster cluster.yaml",
+    "features": "stats input/robot/monday --key state,action --bins 8 --no-report",
+    "tuesday": "stats input/robot/tuesday --key state,action --bins 8 --no-report",
+    "merged": "merge features tuesday --no-report",
+    "drift": "drift tuesday --baseline features --no-report",
+    "validation": "validate input/classes --no-report",
+    "kinds": "validate input/cache --no-report",
+    "photos": "pack input/cache --unit-size 3000 --no-report",
+    "drawings": "pack input/drawings --no-report",
+    "classes": "pack input/classes --split train --no-report",
+    "mixture": "mix photos drawings --weights 3,1 --seed 7 --no-report",
+    "bucketed": "mix photos drawings --weights 1,2 --seed 8 --bucket-by latents --no-report",
+    "baseline": "stats input/classes/train --key vae_output --axis 0 --bins 8 --no-report",
 }
 """Each output's name, and the command that writes it when given `--out`."""
 
-CLUSTER = """\
-image: registry.example.com/team/tensormill:0.1.0
-gpu_image: registry.example.com/team/tensormill:0.1.0-cuda
-pvc: datasets:/data
-credentials_secret: gcs-key
-credentials_key: account.json
-pull_secret: registry-login
-node_selector: {pool: batch}
-gpu_node_selector: {accelerator: l4}
-tolerations:
-  - {key: spot, operator: Exists, effect: NoSchedule}
-resources: {cpu: 3, memory: 6Gi}
-gpu_resources: {cpu: 500m, memory: 12Gi}
-parallelism: 16
-"""
 PARAMETERS = """\
-speech_uri: input/speech
+latents_uri: input/classes
+baseline_uri: preprocess
+latents_axis: 0
 output_uri: preprocess
-speech_splits: [train]
-use-gpu: no
 workers: 1
 """
+
+HANDWRITTEN_SCHEMA = {
+    "kinds": [
+        {
+            "name": "pictures",
+            "fields": {
+                "latents_*": {"dtype": "float16", "shape": [4, None, None]},
+                "alpha_mask": {"dtype": ["float32", "bool"], "optional": True},
+            },
+        },
+        {"name": "captions", "files": ["*_te.npz"], "fields": {"text": {"dtype": "float32", "shape": [None, 3]}}},
+    ]
+}
+
+SAMPLERS = [
+    {"sizes": [40, 9], "weights": [3, 1], "seed": 0, "global_batch_size": 8},
+    {"sizes": [1, 0, 2**40, 3, 17], "weights": [0.1, 0, 1 / 3, 2, 0.7], "seed": -5, "global_batch_size": 12},
+    {"sizes": [5, 3], "weights": [1, 2], "seed": 2, "global_batch_size": 4, "buckets": [[0, 1, 0, 7, 1], [1, 0, 1]]},
+]
 
 
 def write_inputs(root):
     random = np.random.default_rng(0)
 
-    def path(name):
+    def save(name, **arrays):
         (root / name).parent.mkdir(parents=True, exist_ok=True)
-        return root / name
+        np.savez(root / name, **arrays)
 
-    for number in range(3):
-        np.savez(path(f"tensors/{number}.npz"), latent=random.normal(size=(5, 3)).astype(np.float32))
+    def values(dtype, *shape):
+        return random.normal(size=shape).astype(dtype)
+
+    for day, number in itertools.product(("monday", "tuesday"), range(2)):
+        save(f"robot/{day}/{number}.npz", state=values("f2", 20, 3), action=values("f4", 20, 2))
     for (label, name), number in itertools.product(enumerate(("ant", "bee")), range(2)):
-        latent = random.normal(size=(2, 2, 3)).astype(np.float32)
-        np.savez(path(f"plain/train/{name}/{number}.npz"), vae_output=latent, label=np.int32(label))
-        np.savez(path(f"flipped/train/{name}/{number}.npz"), vae_output=latent[..., ::-1], label=np.int32(label))
-    for split, lengths in (("train", [7, 0, 6]), ("valid", [5])):
-        np.save(path(f"speech/{split}.npy"), random.normal(size=(sum(lengths), 3)).astype(np.float32))
-        path(f"speech/{split}.lengths").write_text("".join(f"{length}\n" for length in lengths))
-        path(f"speech/{split}.wrd").write_text("WORD\n" * len(lengths))
-    for number, folder in enumerate(("splits/split00", "splits/split01", "queries")):
-        ids = np.arange(3) + 10 * number
-        np.save(path(f"{folder}/cls_pids.npy"), ids)
-        np.save(path(f"{folder}/cls_reps.npy"), random.normal(size=(3, 4)).astype(np.float16))
-        np.save(path(f"{folder}/tok_pids.npy"), ids[[0, 0, 2, 1, 2]])
-        np.save(path(f"{folder}/tok_reps.npy"), random.normal(size=(5, 2)).astype(np.float16))
-        path(f"{folder}/offsets.pkl").write_bytes(pickle.dumps({9: (0, 3), 4: (3, 2)}))
+        save(f"classes/train/{name}/{number}.npz", vae_output=values("f2", 2, 2, 3), label=np.int32(label))
+    for folder, count in (("cache", 6), ("drawings", 3)):
+        for number in range(count):
+            height, width = (2, 3) if number % 2 else (3, 2)
+            save(f"{folder}/{number}_flux.npz", **{f"latents_{height}x{width}": values("f2", 4, height, width)})
+            save(f"{folder}/{number}_flux_te.npz", text=values("f4", number + 1, 3))
 
 
-def run(command, expect=0):
-    code = subprocess.run([sys.executable, "-m", "tensormill", *shlex.split(command)], check=False).returncode
-    if code != expect:
-        sys.exit(f"`{command}` ended with {code}, not {expect}.")
+def run(command):
+    if code := execute(shlex.split(command)):
+        sys.exit(f"`{command}` ended with {code}.")
 
 
-def write_unfinished():
-    """A bad last file stops the run, which leaves its plan and the earlier units' results."""
-    Path("input/tensors/9.npz").touch()
-    run(f"{COMMANDS['statistics']} --unit-size 1 --workers 1 --out unfinished", expect=65)
-    Path("input/tensors/9.npz").unlink()
-
-
-def write_states():
-    """Each state, and what came next."""
-    from tensormill import loading
-
-    def record(owner, items):
-        list(itertools.islice(items, 5))
-        return {"state": owner.state_dict(), "next": list(itertools.islice(items, 20))}
-
-    sampler = loading.open_mixture("mixture", global_batch_size=4)[1]
-    large = loading.MixtureSampler([10**6, 1000, 7], [0.5, 0.3, 0.2], seed=3, global_batch_size=4, start_step=10**9)
-    weights = loading.WeightIterator([1, 2, 3], seed=5)
-    native = loading.NativeCheckpointableIterator(range(100))
-    nested = loading.NativeCheckpointableIterator(loading.WeightIterator([1, 2, 3], seed=6))
-    categorical = loading.CategoricalDataset([range(20), range(100, 107)], seed=2)
-    categorical.set_epoch(3)
-    states = {
-        "mixture": record(sampler, iter(sampler)),
-        "sampler": record(large, iter(large)),
-        "weights": record(weights, weights),
-        "native": record(native, native),
-        "nested": record(nested, nested),
-        "categorical": list(categorical),
-    }
-    Path("states.json").write_text(json.dumps(states) + "\n")
+def record_order(make):
+    """The first batches of each of four ranks, a state, and the global batches that came after it."""
+    ranks = [list(itertools.islice(make(rank=rank, world_size=4), 12)) for rank in range(4)]
+    sampler = make(start_step=10**9)
+    batches = iter(sampler)
+    next(batches)
+    return {"ranks": ranks, "state": sampler.state_dict(), "next": list(itertools.islice(batches, 12))}
 
 
 def write_orders():
-    """The first batches of each rank, for the stored mixture and for samplers with awkward sizes and weights."""
-    from tensormill import loading
+    def of_mixture(name):
+        return record_order(lambda **options: loading.open_mixture(name, global_batch_size=8, **options)[1])
 
-    def ranks(make, world_size):
-        return [list(itertools.islice(make(rank=rank, world_size=world_size), 12)) for rank in range(world_size)]
+    def of_sampler(recipe):
+        return record_order(lambda **options: loading.MixtureSampler(**recipe, **options))
 
-    mixture = functools.partial(loading.open_mixture, "mixture", global_batch_size=8)
-    recipes = [
-        {"sizes": [40, 9], "weights": [3, 1], "seed": 0, "global_batch_size": 8},
-        {"sizes": [1, 0, 2**40, 3, 17], "weights": [0.1, 0, 1 / 3, 2, 0.7], "seed": -5, "global_batch_size": 12},
-        {"sizes": [1000], "weights": [1], "seed": 2**70, "global_batch_size": 4, "start_step": 10**30},
-    ]
+    recipes = [recipe | {"rotate": True} for recipe in SAMPLERS]
     orders = {
-        "mixture": ranks(lambda **seat: mixture(**seat)[1], 4),
-        "samplers": [[recipe, ranks(functools.partial(loading.MixtureSampler, **recipe), 4)] for recipe in recipes],
+        "mixtures": {name: of_mixture(name) for name in ("mixture", "bucketed")},
+        "samplers": [[recipe, of_sampler(recipe)] for recipe in recipes],
     }
     Path("orders.json").write_text(json.dumps(orders) + "\n")
 
 
-def main(work, target):
-    target.mkdir()
+def write_reference():
+    from kfp import dsl
+
+    from tensormill import components
+
+    components.reference.python_func("photos", dsl.Dataset(uri=str(Path("reference").absolute())))
+
+
+def write_interface(source, target):
+    for_maintainers = ("development.md", "benchmarks.md", "cluster-tests.md")
+    pages = [source / "README.md", *source.glob("docs/*.md"), *source.glob("examples/*.py")]
+    manual = "\n".join(page.read_text() for page in pages if page.name not in for_maintainers)
     described = {part: interface.snapshot(part) for part in interface.PARTS}
+    described["python"] = interface.documented(described["python"], manual)
     (target / "interface.json").write_text(json.dumps(described, indent=1) + "\n")
+
+
+def main(work, source, target):
+    target.mkdir()
+    write_interface(source, target)
     work.mkdir()
     os.chdir(work)
     write_inputs(work / "input")
-    Path("cluster.yaml").write_text(CLUSTER)
     Path("parameters.yaml").write_text(PARAMETERS)
+    Path("handwritten.json").write_text(json.dumps(HANDWRITTEN_SCHEMA, indent=1) + "\n")
     for name, command in COMMANDS.items():
-        run(f"{command} --out {name}")
-    run("run preprocess --params parameters.yaml")
-    write_unfinished()
-    write_states()
+        run(f"{command} --workers 1 --out {name}")
+    run("validate input/cache --schema handwritten.json --workers 1 --no-report --out checked")
+    shutil.rmtree("checked")
+    for _ in range(2):  # The second run has the first for its baseline.
+        run("run preprocess --params parameters.yaml")
     write_orders()
+    write_reference()
     shutil.copytree(work, target / "stored")
 
 

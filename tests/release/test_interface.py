@@ -1,6 +1,7 @@
-"""A program written against a release keeps working. Additions are free."""
+"""A program that follows the last release's manual keeps working. Additions are free."""
 
 import json
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pytest
@@ -8,13 +9,23 @@ import pytest
 from tensormill._version import VERSION
 from tests.release import interface
 
-_SNAPSHOT = (Path(__file__).parent / "0.1.0/interface.json").read_text()
+_SNAPSHOT = (Path(__file__).parent / "344683f/interface.json").read_text()
 RELEASED = json.loads(_SNAPSHOT.replace("tensormill:0.1.0", f"tensormill:{VERSION}"))  # Images follow the version.
 
+DECLARED_BREAKS = [
+    # Commands, such as "commands/stats/--flag"
+    # Python, such as "python/tensormill.stats/axis/default"
+    # Components and pipelines, such as "kubeflow/tensormill.pipelines.*/inputs/workers/default"
+]
+"""The breaks that CHANGELOG.md declares, each with its upgrade step. An entry is a glob of the paths that changed."""
 
-@pytest.mark.parametrize("part", interface.PARTS)
-def test_nothing_is_gone_or_changed(part):
-    assert interface.breaks(RELEASED[part], interface.snapshot(part)) == []
+
+def test_only_the_declared_breaks_happen():
+    current = {part: interface.snapshot(part) for part in interface.PARTS}
+    breaks = {line[1:].partition(": ")[0]: line for line in interface.breaks(RELEASED, current)}
+    declared = {glob: [path for path in breaks if fnmatchcase(path, glob)] for glob in DECLARED_BREAKS}
+    assert [line for path, line in breaks.items() if not any(path in paths for paths in declared.values())] == []
+    assert [glob for glob, paths in declared.items() if not paths] == [], "These are declared, but break nothing."
 
 
 @pytest.mark.parametrize(

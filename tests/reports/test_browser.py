@@ -147,7 +147,7 @@ def test_the_summary_runs_no_script_of_a_stored_report(show, complaints):
 
 
 def test_the_summary_shows_the_releases_reports(show):
-    old = data.REPOSITORY / "tests/release/0.1.0/stored/preprocess/speech/statistics/report.html"
+    old = data.REPOSITORY / "tests/release/978b450/stored/preprocess/speech/statistics/report.html"
     frame = show(summary({"old": old.read_bytes()}))
     frame.locator("summary").click()
     assert frame.locator("article h1").text_content() == "Statistics"

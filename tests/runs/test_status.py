@@ -15,8 +15,7 @@ from tensormill.components import engine_run, task
 from tensormill.engine.step import Step
 from tensormill.formats.manifest import Manifest
 from tensormill.steps import step_named
-from tests.release.make import COMMANDS
-from tests.release.test_stored import STORED
+from tests.release.test_978b450 import COMMANDS, STORED
 from tests.support import data
 
 QUICK = ("--workers", 1, "--no-report")

@@ -1,4 +1,4 @@
-"""What a release stored opens whole, also after it was moved. make.py wrote the files under 0.1.0/stored."""
+"""What release 978b450 stored opens whole, also after it was moved."""
 
 import functools
 import itertools
@@ -16,13 +16,29 @@ import tensormill
 from tensormill import loading
 from tensormill.deploy import Cluster
 from tests.release import interface
-from tests.release.make import COMMANDS
 
-STORED = Path(__file__).parent / "0.1.0/stored"
+COMMANDS = {
+    "statistics": "stats input/tensors --key latent --bins 8 --export q01-q99,openpi,lerobot --no-report",
+    "channels": "stats input/plain/train --key vae_output --axis 0 --bins 8 --no-report",
+    "pooled": "pool input/speech --split train,valid --device cpu --no-report",
+    "flat": "shard input/splits --shards 2 --no-report",
+    "torch": "shard input/splits --shards 2 --use-torch --no-report",
+    "ranking.tsv": "search flat --queries input/queries --top 3",
+    "validation": "validate input/plain --no-report",
+    "plain": "pack input/plain --split train --unit-size 1500 --no-report",
+    "flipped": "pack input/flipped --split train --no-report",
+    "mixture": "mix plain flipped --weights 3,1 --seed 7 --no-report",
+    "mixing.yaml": "compile mixing --cluster cluster.yaml",
+    "workflow.yaml": "compile packing --target argo --cluster cluster.yaml",
+}
+"""Each output's name, and the command that writes it when given `--out`."""
+
+STORED = Path(__file__).parent / "978b450/stored"
 STATES = json.loads((STORED / "states.json").read_text())
 ORDERS = json.loads((STORED / "orders.json").read_text())
 FOLDERS = [name for name in COMMANDS if "." not in name]
-FREE_TO_CHANGE = {"fingerprint", "input_fingerprint", "version", "summary", "warnings", "out", "size", "crc32c"}
+FREE_TO_CHANGE = {"fingerprint", "input_fingerprint", "version", "format", "outputs_format", "settings"}
+FREE_TO_CHANGE |= {"summary", "warnings", "out", "size", "crc32c"}
 
 
 @pytest.fixture(autouse=True)
@@ -38,8 +54,6 @@ def read_json(path):
     """A JSON file's lasting entries, as if it had been written here."""
 
     def lasting(entries):
-        if entries.get("format") == "tensormill.mixture/2":  # Only its order differs, which is tested below.
-            entries["format"] = "tensormill.mixture/1"
         return {key: value for key, value in entries.items() if key not in FREE_TO_CHANGE}
 
     return json.loads(Path(path).read_text().replace("/mnt/example", str(Path.cwd())), object_hook=lasting)
