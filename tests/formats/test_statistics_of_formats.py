@@ -9,7 +9,8 @@ import torch
 
 import tensormill
 from tensormill import storage
-from tensormill.formats import opening, parquet
+from tensormill.formats import opening
+from tensormill.formats.tables import parquet
 from tests.support import formats, twins
 from tests.support.formats import lists, saved
 

@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tensormill import DataError
-from tensormill.formats import arrow, limits, parquet, table
+from tensormill.formats import container, limits
+from tensormill.formats.tables import arrow, parquet, table
 from tests.support import formats
 from tests.support.formats import TABLES, lists, opened
 
@@ -24,7 +25,7 @@ def size(request, monkeypatch):
     if request.param == "large":
         monkeypatch.setattr(parquet, "_SMALL_BYTES", 0)
         monkeypatch.setattr(arrow, "_SMALL_BYTES", 0)
-        monkeypatch.setattr(table, "STEP_BYTES", 40)
+        monkeypatch.setattr(container, "STEP_BYTES", 40)
     return request.param
 
 
@@ -105,12 +106,9 @@ def test_an_extension_type_of_hugging_face(write):
     [
         ([[1.0, 2.0], None], "a null in row 8"),
         ([[1.0, None], [3.0, 4.0]], "a null in row 7"),
-        ([[1.0, 2.0], [3.0]], "ragged rows: row 8 has a list of 1, but row 0 has one of 2"),
-        ([[], [1.0, 2.0]], "row 7 has a list of 0"),
-        ([[1.0], [2.0, 3.0, 4.0]], "row 7 has a list of 1"),  # The count of values gives no sign of it.
     ],
 )
-def test_nulls_and_ragged_rows_are_named(write, size, last_rows, cause):
+def test_nulls_are_named(write, size, last_rows, cause):
     file = opened(write({"x": [[0.0, 0.0]] * 7 + last_rows, "y": range(9)}, 5))
     for _ in range(2):
         with pytest.raises(DataError, match=f"'x' .*{cause}"):
@@ -125,7 +123,7 @@ def test_nulls_and_ragged_rows_are_named(write, size, last_rows, cause):
         ([1, 2, None], "a null in row 2"),
         ([{"a": 1}, None, {"a": 2}], "a null in row 1"),
         ([None, [1], [2]], "a null in row 0"),
-        ([[[1, 2], [3, 4]], [[1, 2], [3]]], "ragged rows: row 1 has a list of 1"),
+        ([[[1, 2], [3, 4]], [[1, 2], [3]]], "lists of several lengths within row 1"),
     ],
 )
 def test_an_irregular_column_is_listed_as_unread(write, column, cause):

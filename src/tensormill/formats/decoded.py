@@ -13,19 +13,19 @@ class Recent:
     """What one file's arrays decoded last. They share a budget, since a file may have thousands of them."""
 
     def __init__(self) -> None:
-        self._items: dict[str, tuple[Any, int]] = {}
+        self._items: dict[object, tuple[Any, int]] = {}
 
-    def get(self, key: str) -> Any:
+    def get(self, key: object) -> Any:
         return self._items[key][0] if key in self._items else None
 
-    def make_room(self, key: str, size: int) -> None:
+    def make_room(self, key: object, size: int) -> None:
         """Drop what is kept under `key`, and the oldest of the rest until `size` bytes fit."""
         self._items.pop(key, None)
         held = sum(each for _, each in self._items.values())
         while self._items and (held + size > _BUDGET_BYTES or len(self._items) >= _MOST_ITEMS):
             held -= self._items.pop(next(iter(self._items)))[1]
 
-    def keep(self, key: str, value: Any, size: int) -> None:
+    def keep(self, key: object, value: Any, size: int) -> None:
         self.make_room(key, size)
         self._items[key] = value, size
 

@@ -2,18 +2,31 @@
 
 import math
 import weakref
+from collections.abc import Iterator
 from typing import Any
 
 import h5py
 import numpy as np
 from h5py import h5d, h5g, h5l, h5o, h5t, h5z
 
-from tensormill.formats import dtypes, limits
-from tensormill.formats.container import TensorFile, Unread, of_dtype, unused_name
+from tensormill.errors import BadFileError
+from tensormill.formats import container, dtypes, limits
+from tensormill.formats.container import (
+    BYTES,
+    TEXT,
+    CellBlock,
+    Cells,
+    Keys,
+    TensorFile,
+    Unread,
+    decoded,
+    of_dtype,
+    unused_name,
+)
 from tensormill.formats.decoded import Recent
 from tensormill.formats.dtypes import Array, DType
 from tensormill.formats.hdf5_chunks import Chunked
-from tensormill.formats.lazy import Box
+from tensormill.formats.lazy import Box, LazyArray
 from tensormill.formats.library_io import SourceFile, blaming, prepared
 from tensormill.formats.tensor import Tensor
 from tensormill.storage import Source
@@ -23,6 +36,8 @@ _Address = tuple[bytes, tuple[str, ...]]
 
 _SPLITTABLE_BYTES = 64 << 20
 """Of the chunks that hold one row. Each part of a split file decodes those at its ends in full."""
+_ROWS_AT_ONCE = limits.INFLATION
+"""Of varying length. Every row may refer to the same bytes, so one read can give this many times the file."""
 
 
 class _Handle:
@@ -44,12 +59,15 @@ class Hdf5(TensorFile):
         self.uri, self._source, self._recent = source.uri, source, Recent()
         _check_end(source, start)
         self._entries: dict[str, _Address | Unread] = {}
+        self._strings: dict[str, _Address] = {}
+        """Where the entries lie that hold text, or rows of bytes."""
+        self._inflation = limits.Inflation(source.uri, source.size)
         self._opened: dict[str, Any] = {}
         with blaming(self.uri, "its HDF5 metadata"):
             self._handle = _Handle(source)
             root = h5g.open(self._handle.file.id, b"/")
             self._walk(root, b"", {h5o.get_info(root).addr: b"/"}, 0)
-        self.keys = list(self._entries)
+        self.keys = Keys(self._entries)
 
     def _walk(self, group: Any, prefix: bytes, seen: dict[int, bytes], depth: int) -> None:
         """`seen` has the paths of the groups by their addresses, since links can form a loop."""
@@ -83,11 +101,16 @@ class Hdf5(TensorFile):
             for member in dtype.names:
                 self._add_dataset(f"{name}/{member}", (address[0], (*address[1], member)), dtype[member])
         else:
-            self._add(name, _unread(dtype.base) or address)
+            entry = _unread(dtype.base)
+            name = self._add(name, entry or address)
+            if entry == TEXT or (entry == BYTES and dtype.hasobject):
+                self._strings[name] = address
 
-    def _add(self, name: str, entry: _Address | Unread) -> None:
+    def _add(self, name: str, entry: _Address | Unread) -> str:
         limits.check_entry(self.uri, name, len(self._entries))
-        self._entries[unused_name(name, self._entries)] = entry
+        name = unused_name(name, self._entries)
+        self._entries[name] = entry
+        return name
 
     def get(self, key: str) -> Any:
         if key not in self._opened:
@@ -96,7 +119,33 @@ class Hdf5(TensorFile):
                 self._opened[key] = entry if isinstance(entry, Unread) else self._open(key, entry)
         return self._opened[key]
 
-    def _open(self, key: str, address: _Address) -> Tensor | Chunked | Unread:
+    def texts(self, key: str) -> list[str] | None:
+        self._require(key)
+        if self._entries[key] != TEXT:
+            return None
+        strings = self._open_strings(key)
+        if isinstance(strings, LazyArray):
+            return decoded(self.uri, key, strings.read().reshape(-1).tolist())
+        return [text for block in strings.items(0, strings.rows) for text in decoded(self.uri, key, block)]
+
+    def row_count(self, key: str) -> int:
+        strings = self._open_strings(key) if key in self._strings else None
+        return strings.rows if isinstance(strings, _VaryingRows) else super().row_count(key)
+
+    def byte_strings(self, key: str, start: int, stop: int) -> Iterator[list[bytes]]:
+        strings = self._open_strings(key)
+        assert isinstance(strings, _VaryingRows)
+        for block in strings.items(start, stop):
+            yield [bytes(item) for item in block]
+
+    def _open_strings(self, key: str) -> "LazyArray | _VaryingRows":
+        with blaming(self.uri, f"its dataset {key!r}"):
+            strings = self._open(key, self._strings[key])
+        if isinstance(strings, Unread):
+            raise BadFileError(self.uri, f"{key!r} cannot be read: it holds {strings.reason}.", "wrong-dtype")
+        return strings
+
+    def _open(self, key: str, address: _Address) -> "LazyArray | _VaryingRows | Unread":
         path, members = address
         dataset = self._handle.dataset(path)
         storage = dataset.get_create_plist()
@@ -110,7 +159,8 @@ class Hdf5(TensorFile):
         for member in members:
             dtype = dtype[member]
         limits.check_decoded(self.uri, self._source.size, (*shape, *dtype.shape), dtype.base.itemsize)
-        is_allocated = storage.get_layout() == h5d.CONTIGUOUS and dataset.get_storage_size()
+        self._inflation.add(key, _bytes_of(shape, dtype))
+        is_allocated = storage.get_layout() == h5d.CONTIGUOUS and dataset.get_storage_size() and not dtype.hasobject
         if is_allocated and not members and dataset.get_type() == h5t.py_create(dtype, logical=True):
             start = dataset.get_offset()
             end = start + dataset.get_storage_size()
@@ -124,6 +174,14 @@ class Hdf5(TensorFile):
         if chunk and _bytes_of((chunk[0], *shape[1:]), stored_dtype) > _SPLITTABLE_BYTES:
             self.splittable = False
         decoder = _Decoder(self._handle, address, len(shape))
+        if dtype.hasobject:
+            is_text = h5py.check_string_dtype(dtype.base)
+            if dtype.shape or not (is_text or len(shape) == 1):
+                return Unread("lists of varying length that are not the rows of one column", holds_numbers=not is_text)
+            item = np.dtype(np.uint8) if is_text else h5py.check_vlen_dtype(dtype)
+            if not item.isnative:  # h5py returns these with their bytes unswapped.
+                return Unread("big-endian rows of varying length", holds_numbers=True)
+            return _VaryingRows(self.uri, key, item, shape, decoder, self._inflation)
         native = _plain(dtype).newbyteorder("=")
         grid = (*chunk, *dtype.shape) if chunk else None
         return Chunked(self.uri, key, native, (*shape, *dtype.shape), grid, decoder.read, self._recent)
@@ -144,6 +202,35 @@ class _Decoder:
             values = values[member]
         part: Array = values[(..., *cuts[self._axes :])]
         return part
+
+
+class _VaryingRows(Cells):
+    """A dataset of lists or strings. Their sizes are not known until they are read, so reads start small."""
+
+    _axes = (-1,)
+
+    def __init__(
+        self, uri: str, key: str, dtype: DType, shape: tuple[int, ...], decoder: _Decoder, inflation: limits.Inflation
+    ) -> None:
+        self.uri, self.dtype, self.rows = uri, dtype, shape[0] if shape else 1
+        self._key, self._dataset_shape, self._decoder, self._inflation = key, shape, decoder, inflation
+
+    def items(self, start: int, stop: int) -> Iterator[list[Any]]:
+        """Arrays, or bytes for text."""
+        step, total = 1, 0
+        while start < stop:
+            end = min(stop, start + step)
+            box = ((start, end), *((0, length) for length in self._dataset_shape[1:]))
+            items = self._decoder.read(box if self._dataset_shape else ()).reshape(-1).tolist()
+            size = sum(map(len, items)) * self.dtype.itemsize
+            total += size
+            self._inflation.add((self._key, "items"), total)
+            yield items
+            start, step = end, max(1, min(4 * step, _ROWS_AT_ONCE, step * container.STEP_BYTES // max(1, size)))
+
+    def _blocks(self, start: int, stop: int) -> Iterator[CellBlock]:
+        for items in self.items(start, stop):
+            yield CellBlock(np.concatenate(items, dtype=self.dtype), np.array([[len(item)] for item in items]))
 
 
 def _obstacle(storage: Any) -> str | None:
@@ -169,13 +256,15 @@ def _dtype_of(dataset: Any) -> DType | None:
 
 def _unread(dtype: DType) -> Unread | None:
     if h5py.check_string_dtype(dtype):
-        return Unread("text")
+        return TEXT
     if (item := h5py.check_vlen_dtype(dtype)) is not None:
-        return Unread("bytes") if item == "u1" else Unread("ragged rows, of varying length", holds_numbers=True)
+        if item == "u1":
+            return BYTES
+        return None if item.kind in "biuf" and item.itemsize <= 8 else Unread("ragged rows of records", True)
     if dtype.hasobject:
         return Unread("references to other datasets")
     if dtype.kind == "V" and not dtype.names and dtype != dtypes.BFLOAT16:
-        return Unread("bytes")
+        return BYTES
     return None if dtypes.is_numeric(dtype) and dtype.itemsize <= 8 else of_dtype(dtype)
 
 

@@ -74,6 +74,29 @@ def check_decoded(uri: str, file_size: int, shape: tuple[int, ...], itemsize: in
     check_inflation(uri, file_size, math.prod(filter(None, shape)) * itemsize)
 
 
+class Inflation:
+    """Adds up what the parts of one file expand to, so that the limit holds for the file as a whole."""
+
+    __slots__ = ("_sizes", "_stored", "_total", "_uri")
+
+    def __init__(self, uri: str, stored: int) -> None:
+        self._uri, self._stored, self._total = uri, stored, 0
+        self._sizes: dict[object, int] = {}
+
+    def add(self, part: object, expanded: int) -> None:
+        """A part that is added again counts once, with its largest size."""
+        growth = expanded - self._sizes.get(part, 0)
+        if growth > 0:
+            check_inflation(self._uri, self._stored, self._total + growth)
+            self._sizes[part] = expanded
+            self._total += growth
+
+
+def check_row(uri: str, column: str, size: int) -> None:
+    if size > PIECE_BYTES:
+        raise exceeded(uri, f"a row of {column!r} has {size:,} bytes", PIECE_BYTES, "Spread its values over more rows.")
+
+
 def check_inflation(uri: str, stored: int, expanded: int) -> None:
     if expanded > max(INFLATION_FLOOR, stored * INFLATION):
         raise BadFileError(

@@ -48,13 +48,13 @@ def _open_zip(source: Source) -> TensorFile:
 
 
 def _open_parquet(source: Source) -> TensorFile:
-    from tensormill.formats.parquet import Parquet
+    from tensormill.formats.tables.parquet import Parquet
 
     return Parquet(source)
 
 
 def _open_arrow(source: Source) -> TensorFile:
-    from tensormill.formats.arrow import Arrow
+    from tensormill.formats.tables.arrow import Arrow
 
     return Arrow(source)
 

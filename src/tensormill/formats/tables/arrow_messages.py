@@ -38,6 +38,23 @@ class Batch(NamedTuple):
     codec: str | None
 
 
+class Dictionary(NamedTuple):
+    """The values that the indices of dictionary-encoded columns stand for, from some record batch on."""
+
+    node: int
+    first_batch: int
+    is_delta: bool
+    """Whether it adds to the earlier values, and does not replace them."""
+    values: Batch
+
+
+class Contents(NamedTuple):
+    schema: Any
+    batches: list[Batch]
+    """Those that have rows."""
+    dictionaries: list[Dictionary]
+
+
 class _Flat:
     """A flatbuffer table. Its fields go by their positions in the declaration."""
 
@@ -53,6 +70,13 @@ class _Flat:
     def table(self, field: int) -> "_Flat | None":
         at = self._find(field)
         return _Flat(self._data, at) if at else None
+
+    def tables(self, field: int) -> list["_Flat"]:
+        at = self._find(field)
+        if not at:
+            return []
+        at += self._number("<I", at)
+        return [_Flat(self._data, at + 4 + 4 * item) for item in range(self._number("<I", at))]
 
     def vector(self, field: int, width: int) -> Array:
         """Structs of `width` 64-bit integers."""
@@ -80,11 +104,13 @@ class _Message(NamedTuple):
     body: range
 
 
-def read(source: Source) -> tuple[Any, list[Batch]]:
-    """The schema and the batches. A damaged header may raise anything."""
+def read(source: Source) -> Contents:
+    """A damaged header may raise anything."""
     is_file = bytes(source.read(0, len(_MAGIC))) == _MAGIC
-    schema, messages = _file(source) if is_file else _stream(source)
-    batches, held = [], 0
+    schema, flat_schema, messages = _file(source) if is_file else _stream(source)
+    _check_byte_order(source, flat_schema)
+    contents, held = Contents(schema, [], []), 0
+    nodes_by_id: dict[int, int] = {}
     for count, message in enumerate(messages, 1):
         held += message.body.start - message.start
         if count > limits.BATCHES:
@@ -93,21 +119,44 @@ def read(source: Source) -> tuple[Any, list[Batch]]:
             what = "its batches' headers have too many bytes"
             raise limits.exceeded(source.uri, what, limits.FOOTER_BYTES, "Write larger batches.")
         if message.kind == _RECORD_BATCH:
-            batches.append(_batch(message))
+            if (batch := _batch(message.header, message.body)).rows:
+                contents.batches.append(batch)
+        elif message.kind == _DICTIONARY:
+            nodes_by_id = nodes_by_id or _dictionary_nodes(flat_schema)
+            header = message.header
+            node, values = nodes_by_id.get(header.number(0, "<q")), header.table(1)
+            if node is not None and values is not None:
+                is_delta = bool(header.number(2, "<B"))
+                contents.dictionaries.append(
+                    Dictionary(node, len(contents.batches), is_delta, _batch(values, message.body))
+                )
         elif message.kind == _SCHEMA:
             raise limits.joined(source.uri, "Arrow streams")
-        elif message.kind != _DICTIONARY:
+        else:
             raise ValueError("a message is of an unknown kind")
-    return schema, batches
+    return contents
 
 
-def _stream(source: Source) -> tuple[Any, Iterator[_Message]]:
+def _dictionary_nodes(schema: _Flat) -> dict[int, int]:
+    """For each dictionary's id, the number of its field among all of the schema's types, depth first."""
+    nodes, fields = {}, schema.tables(1)[::-1]
+    for node in range(limits.FIELDS):
+        if not fields:
+            break
+        field = fields.pop()
+        if encoding := field.table(4):
+            nodes[encoding.number(0, "<q")] = node
+        else:
+            fields += field.tables(5)[::-1]
+    return nodes
+
+
+def _stream(source: Source) -> tuple[Any, _Flat, Iterator[_Message]]:
     first = _message(source, 0)
     if first is None or first.kind != _SCHEMA:
         raise ValueError("it does not start with a schema")
-    _check_byte_order(source, first.header)
     schema = pyarrow.ipc.read_schema(pyarrow.py_buffer(bytes(source.read(0, first.body.start))))
-    return schema, _messages_from(source, first.body.stop)
+    return schema, first.header, _messages_from(source, first.body.stop)
 
 
 def _messages_from(source: Source, at: int) -> Iterator[_Message]:
@@ -124,26 +173,28 @@ def _messages_from(source: Source, at: int) -> Iterator[_Message]:
         raise limits.surplus(source.uri, source.size - at - 8, "its Arrow stream")
 
 
-def _file(source: Source) -> tuple[Any, Iterator[_Message]]:
+def _file(source: Source) -> tuple[Any, _Flat, Iterator[_Message]]:
     tail = bytes(source.read(max(8, source.size - 10), 10))
     if not tail.endswith(_MAGIC):
         raise limits.lost_end(source.uri, "Arrow footer")
     length = _header_length(source, tail[:4])
     footer_start = source.size - len(tail) - length
     footer = _Flat(bytes(source.read(footer_start, length)))
-    _check_byte_order(source, footer.table(1))
+    flat_schema = footer.table(1)
+    if flat_schema is None:
+        raise ValueError("its footer has no schema")
     dictionaries, blocks = footer.vector(2, 3).tolist(), footer.vector(3, 3).tolist()
     # A footer counts its offsets from its own file's start, so the last of several joined files ends too early.
     ends = [start + (header & 0xFFFFFFFF) + body for start, header, body in dictionaries + blocks]
     if footer_start > max(ends, default=length) + _PADDING:
         raise limits.joined(source.uri, "Arrow files")
     schema = pyarrow.ipc.open_file(pyarrow.PythonFile(SourceFile(source), "r")).schema
-    return schema, (_listed_batch(source, start) for start, _, _ in blocks)
+    return schema, flat_schema, (_listed_batch(source, start) for start, _, _ in dictionaries + blocks)
 
 
 def _listed_batch(source: Source, start: int) -> _Message:
     message = _message(source, start)
-    if message is None or message.kind != _RECORD_BATCH:
+    if message is None or message.kind not in (_RECORD_BATCH, _DICTIONARY):
         raise ValueError("a batch is not where the footer says")
     return message
 
@@ -166,11 +217,11 @@ def _message(source: Source, start: int) -> _Message | None:
     return _Message(message.number(1, "<B"), header, start, body)
 
 
-def _batch(message: _Message) -> Batch:
-    header, compression = message.header, message.header.table(3)
+def _batch(header: _Flat, body: range) -> Batch:
+    compression = header.table(3)
     codec = _CODECS[compression.number(0, "<B")] if compression else None
     nodes, buffers, extra_buffers = header.vector(1, 2), header.vector(2, 2), header.vector(4, 1).ravel()
-    return Batch(header.number(0, "<Q"), nodes, buffers, extra_buffers, message.body, codec)
+    return Batch(header.number(0, "<Q"), nodes, buffers, extra_buffers, body, codec)
 
 
 def _header_length(source: Source, field: bytes) -> int:
@@ -180,6 +231,6 @@ def _header_length(source: Source, field: bytes) -> int:
     return length
 
 
-def _check_byte_order(source: Source, schema: _Flat | None) -> None:
-    if schema and schema.number(0, "<H"):
+def _check_byte_order(source: Source, schema: _Flat) -> None:
+    if schema.number(0, "<H"):
         raise BadFileError(source.uri, "it is big-endian Arrow. Read it with pyarrow, and write it again.")

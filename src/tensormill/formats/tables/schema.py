@@ -8,7 +8,7 @@ import numpy as np
 from pyarrow import types
 
 from tensormill.formats import limits
-from tensormill.formats.container import Unread, unused_name
+from tensormill.formats.container import BYTES, TEXT, Unread, unused_name
 from tensormill.formats.dtypes import DType
 
 
@@ -23,7 +23,7 @@ class Level(NamedTuple):
 
 
 class Leaf(NamedTuple):
-    """A numeric field."""
+    """A column, or a member of a struct, that holds numbers, text or bytes."""
 
     name: str
     number: int
@@ -35,10 +35,17 @@ class Leaf(NamedTuple):
     column_alone: int | None
     """The number of its column, if that holds nothing else."""
 
+    @property
+    def lists(self) -> int:
+        """How many of its levels are lists that may vary in length."""
+        return sum(level.kind in ("list", "large list") for level in self.levels)
+
 
 @dataclass
 class Layout:
     entries: dict[str, Leaf | Unread] = field(default_factory=dict)
+    strings: dict[str, Leaf] = field(default_factory=dict)
+    """The entries that have one text, or one run of bytes, in each row."""
     nodes: list[Any] = field(default_factory=list)
     """Every type, depth first."""
     leaves: int = 0
@@ -88,11 +95,17 @@ class _Walk:
             self.layout.entries[name] = Leaf(name, self.layout.leaves, levels, _dtype(kind), shapes, alone)
             self._count(kind)
         else:
-            self._pass_over(path, kind, _unread(kind))
+            number, entry = self.layout.leaves, _unread(kind)
+            name = self._pass_over(path, kind, entry)
+            if entry in (TEXT, BYTES) and all(level.kind == "struct" for level in levels):
+                levels = (*levels, Level("values", node))
+                self.layout.strings[name] = Leaf(name, number, levels, np.dtype(np.uint8), {}, None)
 
-    def _pass_over(self, path: str, kind: Any, entry: Unread) -> None:
-        self.layout.entries[self._name(path)] = entry
+    def _pass_over(self, path: str, kind: Any, entry: Unread) -> str:
+        name = self._name(path)
+        self.layout.entries[name] = entry
         self._count(kind)
+        return name
 
     def _count(self, kind: Any) -> None:
         kind = _storage(kind)
@@ -131,9 +144,9 @@ def _unread(kind: Any) -> Unread:
         values = _unread(kind.value_type)
         return Unread("dictionary-encoded numbers", True) if values.holds_numbers else values
     if types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind):
-        return Unread("text")
+        return TEXT
     if "binary" in str(kind).partition("<")[0]:
-        return Unread("bytes")
+        return BYTES
     if types.is_temporal(kind):
         return Unread("dates or times")
     if types.is_null(kind) or types.is_struct(kind):

@@ -63,20 +63,20 @@ def read(source: Source) -> Footer:
     return Footer(size, [group[_GROUP_ROWS] for group in groups], chunks)
 
 
-def check_pages(source: Source, chunk: Chunk) -> None:
+def page_bytes(source: Source, chunk: Chunk) -> int:
     """A page is decoded whole. The first two, of which one may be the dictionary, show what size the writer chose."""
-    if chunk.size <= limits.PAGE_BYTES:
-        return
-    at = chunk.start
+    at, largest = chunk.start, 0
     for _ in range(2):
         data = bytes(source.read(at, min(_PAGE_HEADER_BYTES, source.size - at)))
         header, length = _struct(data, 0, {_PAGE_SIZE: {}, _PAGE_STORED_SIZE: {}})
         if header[_PAGE_SIZE] > limits.PAGE_BYTES:
             what = f"a page in it has {header[_PAGE_SIZE]:,} bytes"
             raise limits.exceeded(source.uri, what, limits.PAGE_BYTES, "Write it with smaller pages or row groups.")
+        largest = max(largest, header[_PAGE_SIZE])
         at += length + header[_PAGE_STORED_SIZE]
         if at >= chunk.end:
-            return
+            break
+    return largest
 
 
 def _chunk(uri: str, fields: dict[int, Any]) -> Chunk:

@@ -1,0 +1,205 @@
+"""Parquet files. pyarrow decodes one column at a time, page by page, so a row group may be larger than memory."""
+
+import bisect
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow
+from pyarrow.parquet import ParquetReader
+
+from tensormill.errors import BadFileError
+from tensormill.formats import container, limits
+from tensormill.formats.decoded import Recent
+from tensormill.formats.library_io import SourceFile, blaming, prepared
+from tensormill.formats.tables import buffers, parquet_footer, schema, table
+from tensormill.formats.tables.buffers import Buffers, Sizes, Span
+from tensormill.formats.tables.parquet_footer import Chunk
+from tensormill.formats.tables.schema import Leaf
+from tensormill.formats.tables.table import ColumnReader, Table
+from tensormill.storage import MemorySource, Source
+
+_STRINGS_AT_ONCE = 1 << 16
+_SMALL_BYTES = 16 << 20
+_SPLITTABLE_FOOTER_BYTES = 1 << 20
+"""Each part of a split file reads the footer."""
+
+
+class Parquet(Table):
+    def __init__(self, source: Source) -> None:
+        source = prepared(source)
+        with blaming(source.uri, "its Parquet footer"):
+            self._footer = footer = parquet_footer.read(source)
+            self._file = _open_reader(source)
+            self._starts = [0, *itertools.accumulate(footer.row_counts)]
+            super().__init__(source, schema.layout_of(source.uri, self._file.schema_arrow), self._starts[-1])
+            has_all_rows = min(footer.row_counts, default=0) >= 0 and self._rows == self._file.metadata.num_rows
+        if not has_all_rows or any(len(chunks) != self._layout.leaves for chunks in footer.chunks):
+            raise _damaged(source.uri, "its footer contradicts itself")
+        self.splittable = footer.size <= _SPLITTABLE_FOOTER_BYTES
+        self._string_pages: dict[str, _Pages] = {}
+
+    def _reader(self, leaf: Leaf) -> "_Pages":
+        chunks = [group[leaf.number] for group in self._footer.chunks]
+        sizes = [chunk.values * leaf.dtype.itemsize for chunk in chunks]
+        row_bytes = self._check_sizes(leaf, sizes)
+        step = None
+        if max(self._source.size, sum(sizes)) > _SMALL_BYTES:
+            for chunk in chunks:
+                if chunk.size > limits.PAGE_BYTES:
+                    self._page_bytes(chunk)
+            step = max(1, container.STEP_BYTES // max(1, row_bytes))
+        return _Pages(self._source, self._file, self._starts, chunks, leaf, step, self._recent)
+
+    def _strings(self, leaf: Leaf, start: int, stop: int) -> Iterator[list[bytes]]:
+        if leaf.name not in self._string_pages:
+            chunks = [group[leaf.number] for group in self._footer.chunks]
+            row_bytes = self._check_sizes(leaf, [chunk.size for chunk in chunks])
+            # Every row may repeat one long value of the dictionary, but no value is longer than a page.
+            longest = max((self._page_bytes(chunk) for chunk in chunks if chunk.values), default=0)
+            step = min(container.STEP_BYTES // max(1, row_bytes), limits.PIECE_BYTES // max(1, longest))
+            step = max(1, min(step, _STRINGS_AT_ONCE))
+            pages = _Pages(self._source, self._file, self._starts, chunks, leaf, step, self._recent)
+            self._string_pages[leaf.name] = pages
+        for array, rows, first_row in self._string_pages[leaf.name].arrays(start, stop):
+            column = array[rows.start : rows.stop]
+            for _ in leaf.levels[1:]:
+                (column,) = column.flatten()
+            with blaming(self.uri, f"its column {leaf.name!r}"):
+                strings = getattr(column, "storage", column).cast(pyarrow.large_binary()).to_pylist()
+            if column.null_count:
+                raise buffers.null_error(self.uri, leaf, first_row + strings.index(None))
+            yield strings
+
+    def _check_sizes(self, leaf: Leaf, sizes: list[int]) -> int:
+        """Takes the column's bytes in each row group. Returns the most that a group's rows have on average."""
+        row_counts = self._footer.row_counts
+        row_bytes = max((size // rows for size, rows in zip(sizes, row_counts, strict=True) if rows), default=0)
+        self._inflation.add(leaf.name, sum(sizes))
+        limits.check_row(self.uri, leaf.name, row_bytes)
+        if max(sizes, default=0) > table.SPLITTABLE_BYTES:
+            self.splittable = False
+        return row_bytes
+
+    def _page_bytes(self, chunk: Chunk) -> int:
+        with blaming(self.uri, "a page's header"):
+            return parquet_footer.page_bytes(self._source, chunk)
+
+
+@dataclass
+class _Cursor:
+    """The rows that were decoded last, and the batches after them."""
+
+    batches: Iterator[Any]
+    start: int
+    stop: int
+    array: Any = None
+
+
+class _Pages(ColumnReader):
+    """One column, as pyarrow decodes it."""
+
+    def __init__(
+        self,
+        source: Source,
+        file: Any,
+        starts: list[int],
+        chunks: list[Chunk],
+        leaf: Leaf,
+        step: int | None,
+        recent: Recent,
+    ) -> None:
+        """`starts` has the first row of each row group, and the count of all. `step` rows are decoded at a time."""
+        self.uri, self.leaf, self.rows, self.is_small = source.uri, leaf, starts[-1], step is None
+        self._source, self._file, self._starts, self._chunks = source, file, starts, chunks
+        self._step, self._recent = step, recent
+
+    def first_row(self) -> Span:
+        if self.is_small:
+            return next(self.spans(0, 1))
+        return Span(self._buffers(next(_batches(self._source, self._file, self.leaf, 0, 1))), range(1), 0)
+
+    def doubtful_ranges(self, sizes: Sizes) -> Iterator[tuple[int, int]]:
+        for chunk, (start, stop) in zip(self._chunks, itertools.pairwise(self._starts), strict=True):
+            if chunk.values != (stop - start) * math.prod(sizes):
+                yield start, stop
+        if self.leaf.lists > 1:  # Shapes such as [2, 3] and [3, 2] have one count of values.
+            yield 0, min(self.rows, 2 * (self._step or self.rows))
+
+    def spans(self, start: int, stop: int) -> Iterator[Span]:
+        for array, rows, first_row in self.arrays(start, stop):
+            yield Span(self._buffers(array), rows, first_row)
+
+    def arrays(self, start: int, stop: int) -> Iterator[tuple[Any, range, int]]:
+        """Decoded batches, each with the wanted rows in it and the number in the file of the first of those."""
+        while start < stop:
+            cursor = self._cursor_before(start)
+            try:
+                while cursor.stop <= start:
+                    cursor.array = next(cursor.batches)
+                    cursor.start, cursor.stop = cursor.stop, cursor.stop + len(cursor.array)
+                if cursor.stop > self.rows:
+                    raise _damaged(self.uri, f"{self.leaf.name!r} has more rows than its footer says")
+            except BaseException:
+                self._recent.make_room(self.leaf.name, 0)  # The cursor has lost its place.
+                raise
+            end = min(stop, cursor.stop)
+            yield cursor.array, range(start - cursor.start, end - cursor.start), start
+            start = end
+
+    def _cursor_before(self, row: int) -> _Cursor:
+        cursor: _Cursor | None = self._recent.get(self.leaf.name)
+        if cursor and cursor.start <= row < cursor.stop:
+            return cursor
+        group = bisect.bisect_right(self._starts, row) - 1 if self._step else 0
+        first = self._starts[group]
+        if cursor is None or row < cursor.start or cursor.stop < first:
+            cursor = _Cursor(_batches(self._source, self._file, self.leaf, group, self._step), first, first)
+            size = sum(max(chunk.values * self.leaf.dtype.itemsize, chunk.size) for chunk in self._chunks)
+            held = 4 * container.STEP_BYTES + self._source.chunk_bytes  # With pyarrow's own buffers.
+            self._recent.keep(self.leaf.name, cursor, min(held, 2 * size))
+        return cursor
+
+    def _buffers(self, array: Any) -> list[Buffers]:
+        flat = [
+            None if raw is None else MemorySource(self.uri, memoryview(raw).toreadonly()) for raw in array.buffers()
+        ]
+        by_level = []
+        for level in self.leaf.levels:
+            validity = flat.pop(0)
+            data = (flat.pop(0) or MemorySource(self.uri, b"")) if buffers.buffer_count(level) == 2 else None
+            by_level.append(Buffers(validity, data))
+        return by_level
+
+
+def _batches(source: Source, file: Any, leaf: Leaf, group: int, step: int | None) -> Iterator[Any]:
+    """The column from the start of a row group on, `step` rows at a time, or else all at once."""
+    with blaming(source.uri, f"its column {leaf.name!r}"):
+        if step is None and leaf.column_alone is not None:
+            arrays = file.read_column(leaf.column_alone).chunks  # It takes a quarter less time.
+        elif step is None:
+            arrays = file.read_all([leaf.number], use_threads=False).column(0).chunks
+        else:
+            reader = _open_reader(source, file.metadata)  # A reader has only one batch size.
+            groups = list(range(group, file.metadata.num_row_groups))
+            arrays = (batch.column(0) for batch in reader.iter_batches(step, groups, [leaf.number], use_threads=False))
+        for array in arrays:
+            if len(array):
+                yield pyarrow.concat_arrays([array]) if array.offset else array
+    raise _damaged(source.uri, f"{leaf.name!r} has fewer rows than its footer says")
+
+
+def _open_reader(source: Source, metadata: Any = None) -> Any:
+    if isinstance(source, MemorySource):
+        file, buffer_size = pyarrow.BufferReader(pyarrow.py_buffer(source.data)), 0
+    else:
+        file, buffer_size = pyarrow.PythonFile(SourceFile(source), "r"), source.chunk_bytes
+    reader = ParquetReader()
+    reader.open(file, metadata=metadata, buffer_size=buffer_size, pre_buffer=False, page_checksum_verification=True)
+    return reader
+
+
+def _damaged(uri: str, what: str) -> BadFileError:
+    return BadFileError(uri, f"damaged: {what}. Copy or write it again.")
