@@ -71,6 +71,22 @@ def test_what_only_argo_can_do_is_refused_for_kfp(compile_with, text, cure):
     assert compile_with(text, "--target", "argo") == ""
 
 
+@pytest.mark.parametrize(
+    ("pipeline", "selector"),
+    [("mixing", {"pool": None, "spot": "yes"}), ("pooling-component", {"pool": None, "spot": "yes", "gpu": "l4"})],
+)
+def test_helpers_get_their_own_nodes_but_keep_the_gpus(pipeline, selector):
+    cluster = Cluster(
+        node_selector={"pool": "steady"},
+        gpu_node_selector={"gpu": "l4"},
+        helper_node_selector={"spot": "yes"},
+        helper_tolerations=[{"key": "spot", "operator": "Exists"}],
+    )
+    ((_, container),) = for_kfp(find(pipeline, components=True), cluster).containers()
+    (placement,) = (variable["value"] for variable in container["env"] if variable["name"] == "TENSORMILL_HELPERS")
+    assert json.loads(placement) == {"nodeSelector": selector, "tolerations": [{"key": "spot", "operator": "Exists"}]}
+
+
 def test_what_a_kfp_pipeline_cannot_carry_is_said(compile_with):
     said = compile_with("node_selector: {pool: batch}\npull_secret: login\nservice_account: runner")
     patch = json.loads(said.splitlines()[0].partition(" to: ")[2])

@@ -235,6 +235,7 @@ def test_argo_takes_variables_from_secrets(tmp_path):
     compile_pipeline(mine, tmp_path / "out.yaml", target="argo")
     (pod,) = (t for t in yaml.safe_load((tmp_path / "out.yaml").read_text())["spec"]["templates"] if "container" in t)
     assert [variable for variable in pod["container"]["env"] if "value" not in variable] == [
+        {"name": "TENSORMILL_POD", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}},
         {"name": "USER", "valueFrom": {"secretKeyRef": {"name": "needed", "key": "user"}}},
         {"name": "TOKEN", "valueFrom": {"secretKeyRef": {"name": "wanted", "key": "token", "optional": True}}},
     ]

@@ -80,6 +80,27 @@ def test_wait_exits_by_the_outcome(server, submit, monkeypatch, last, code):
     assert server.states == []
 
 
+def test_wait_shows_the_running_task_and_why_a_pod_is_pending(server, submit):
+    def node(name, phase, message=""):
+        return {name: {"type": "Pod", "name": f"run-x.root.{name}", "phase": phase, "message": message}}
+
+    no_room = "Unschedulable: 0/3 nodes are available: 3 Insufficient nvidia.com/gpu."
+    server.nodes = [
+        node("pool-driver", "Running"),
+        node("pool.executor(0)", "Pending", no_room),
+        node("pool.executor(0)", "Pending", no_room),
+        node("pool.executor(0)", "Pending", "PodInitializing"),
+        node("pool.executor(0)", "Running"),
+    ]
+    server.states = ["RUNNING"] * 5 + ["SUCCEEDED"]
+    assert submit("--wait").err.splitlines()[-4:] == [
+        "The run is running.",
+        f"The task pool is Pending: {no_room}",
+        "The task pool is running.",
+        "The run is succeeded.",
+    ]
+
+
 KILLED = "main: OOMKilled (exit code 137)"
 AWAY = "main: Error (exit code 1): [statistics: count 1/2] exit 75: Storage is away."
 BAD = "main: Error (exit code 1): [statistics: count 2/2] exit 65: a.npy: the file is empty."

@@ -58,7 +58,7 @@ class Workflow:
     def _pod(self, template, scope):
         self.pods.append(template["name"])
         container = template["container"]
-        secrets = [variable["valueFrom"]["secretKeyRef"] for variable in container["env"] if "valueFrom" in variable]
+        secrets = [key for variable in container["env"] if (key := variable.get("valueFrom", {}).get("secretKeyRef"))]
         assert all(secret.get("optional") for secret in secrets)  # There are none here.
         environment = {v["name"]: _fill(v["value"], scope) for v in container["env"] if "value" in v}
         with tempfile.TemporaryDirectory() as disk:  # It stands for the pod's own file system.

@@ -18,6 +18,8 @@ class FakeKfp(Loopback):
         self.schedules, self.deleted = [], []
         self.pod_messages, self.retried = [], 0
         """With None for the messages, there is no v1beta1 API."""
+        self.nodes = []
+        """Further nodes of the workflow, for each request in turn."""
         self.pipelines, self.versions, self.experiments, self.runs, self.uploads = [], [], [], [], []
 
     def answer(self, request):
@@ -65,6 +67,7 @@ class FakeKfp(Loopback):
             nodes = {
                 text: {"type": "Pod", "phase": "Failed", "message": text, "name": NODE} for text in self.pod_messages
             }
+            nodes |= self.nodes.pop(0) if self.nodes else {}
             packed = base64.b64encode(gzip.compress(json.dumps(nodes).encode())).decode()
             workflow = json.dumps({"status": {"compressedNodes": packed}})
             return Reply(200, {"pipeline_runtime": {"workflow_manifest": workflow}})

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from tensormill.components import adapter
 from tensormill.components.endings import FINAL_EXIT_CODES
 from tensormill.deploy.spec import PARAMETER_PLACEHOLDER, Spec, given_to, inputs_of, origin, outputs_of
+from tensormill.engine.runners.indexed_job import POD_VARIABLE
 from tensormill.errors import UsageError
 from tensormill.formats.documents import Json
 
@@ -71,6 +72,7 @@ def template(spec: Spec, name: str, task: Json, used_artifacts: Collection[str],
         {"name": f"INPUT_{key}", "value": f"{{{{inputs.parameters.{key}}}}}"} for key in input_names(component, task)
     ]
     environment.append({"name": "OUTPUTS", "value": _OUTPUTS})
+    environment.append({"name": POD_VARIABLE, "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}})
     taken = {variable["name"] for variable in environment}
     if clashes := [variable["name"] for variable in container.get("env", []) if variable["name"] in taken]:
         raise untranslatable(f"the variable {clashes[0]}, whose name {name} needs for its inputs or outputs")

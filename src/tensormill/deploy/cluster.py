@@ -101,6 +101,8 @@ class Cluster(_Strict):
     node_selector: dict[LabelKey, LabelValue] = {}
     gpu_node_selector: dict[LabelKey, LabelValue] = {}
     tolerations: list[Toleration] = []
+    helper_node_selector: dict[LabelKey, LabelValue] | None = None
+    helper_tolerations: list[Toleration] = []
     priority_class: ObjectName | None = None
     resources: Resources = Resources()
     gpu_resources: Resources = Resources()

@@ -79,8 +79,10 @@ class Launch:
         return f"Made by tensormill submit, with the settings {digest}."
 
 
-class FailedPod(NamedTuple):
+class TaskPod(NamedTuple):
     task: str
+    phase: str
+    """Pending, Running, Succeeded, Failed or Error."""
     message: str
 
 
@@ -155,14 +157,18 @@ class Session:
         with self._speaking() as client:
             kfp_private.retry_run(client, run_id)
 
-    def failed_pods(self, run_id: str) -> list[FailedPod]:
-        """What Argo says of each. Only KFP's older API passes that on."""
+    def pods(self, run_id: str) -> list[TaskPod]:
+        """What Argo says of each pod of a run. Only KFP's older API passes that on."""
         with self._speaking() as client:
             run = kfp_private.get_json(client, f"/apis/v1beta1/runs/{run_id}")
-            status = json.loads(run["pipeline_runtime"]["workflow_manifest"])["status"]
-            nodes = status.get("nodes") or json.loads(gzip.decompress(base64.b64decode(status["compressedNodes"])))
-        failed = [node for node in nodes.values() if node["type"] == "Pod" and node["phase"] in ("Failed", "Error")]
-        return [FailedPod(_task_of(node["name"]), node.get("message", "")) for node in failed]
+            status = json.loads(run["pipeline_runtime"]["workflow_manifest"]).get("status", {})
+            packed = status.get("compressedNodes")
+            nodes = json.loads(gzip.decompress(base64.b64decode(packed))) if packed else status.get("nodes", {})
+        return [
+            TaskPod(_task_of(node["name"]), node.get("phase", "Pending"), node.get("message", ""))
+            for node in nodes.values()
+            if node["type"] == "Pod"
+        ]
 
     def _experiment_id(self) -> str:
         with self._speaking() as client:

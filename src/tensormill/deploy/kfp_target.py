@@ -7,6 +7,7 @@ from tensormill.deploy import particulars
 from tensormill.deploy.cluster import CREDENTIALS_VARIABLE, Cluster
 from tensormill.deploy.kubernetes_values import is_volume_name, literal
 from tensormill.deploy.spec import Spec
+from tensormill.engine.runners.indexed_job import GOOGLE_KEY_VARIABLE
 from tensormill.errors import UsageError
 from tensormill.formats.documents import Json
 
@@ -16,9 +17,8 @@ _BACK_ENDS_VOLUMES = {
     *("kfp-launcher", "var-run-argo", "tmp-dir-argo", KUBEFLOW_SECRET),
     *(f"{name}-scratch" for name in ("gcs", "s3", "minio", "dot-local", "dot-cache", "dot-config")),
 }
-_KEY_VARIABLE = "TENSORMILL_GOOGLE_KEY"
 _WRITE_KEY = (
-    f'file=$(mktemp); printenv {_KEY_VARIABLE} > "$file"; unset {_KEY_VARIABLE}; '
+    f'file=$(mktemp); printenv {GOOGLE_KEY_VARIABLE} > "$file"; unset {GOOGLE_KEY_VARIABLE}; '
     f'export {CREDENTIALS_VARIABLE}="$file"; exec "$@"'
 )
 
@@ -113,7 +113,7 @@ def _add_credentials(cluster: Cluster, secret: str, spec: Spec, label: str, cont
             particulars.add_variable(container, CREDENTIALS_VARIABLE, path)
     elif has_shell:
         # KFP would name a volume after this secret, and Kubernetes would reject that. So the key comes as text.
-        particulars.add_secret_variables(spec, label, secret, {cluster.credentials_key: _KEY_VARIABLE})
+        particulars.add_secret_variables(spec, label, secret, {cluster.credentials_key: GOOGLE_KEY_VARIABLE})
         container["command"] = ["sh", "-ec", _WRITE_KEY, "sh", *command]
     else:
         raise UsageError(

@@ -1,9 +1,12 @@
 """Writes a cluster's particulars into a compiled pipeline, as far as both back ends take them in the same way."""
 
+import json
+
 from tensormill.components.options import CPU_IMAGE, GPU_IMAGE
 from tensormill.deploy.cluster import S3_ENDPOINT_VARIABLE, S3_KEY_VARIABLES, Cluster, Resources
 from tensormill.deploy.kubernetes_values import byte_count, cores, literal
 from tensormill.deploy.spec import Spec
+from tensormill.engine.runners.indexed_job import PLACEMENT_VARIABLE
 from tensormill.formats.documents import Json
 
 SECRET_FOLDER = "/var/run/secrets/tensormill"
@@ -23,6 +26,8 @@ def apply(cluster: Cluster, spec: Spec) -> dict[str, Resources]:
             given[label] = cluster.gpu_resources if on_gpu else cluster.resources
             _set_cpu(container.setdefault("resources", {}), given[label])
             _set_memory(container["resources"], given[label])
+            if placement := _helper_placement(cluster, on_gpu):
+                add_variable(container, PLACEMENT_VARIABLE, json.dumps(placement))
         for name, value in cluster.env.items():
             add_variable(container, name, literal(value))
         if cluster.s3_endpoint:
@@ -75,6 +80,17 @@ def secret_mount(name: str) -> Json:
 
 def claim_mount(claim: str, path: str) -> Json:
     return {"constant": claim, "pvcNameParameter": _constant(claim), "mountPath": path}
+
+
+def _helper_placement(cluster: Cluster, on_gpu: bool) -> Json:
+    """The helpers' own selector takes the place of `node_selector`, but not of the one that finds the GPU."""
+    placement: Json = {}
+    if cluster.helper_node_selector is not None:
+        selector = dict.fromkeys(cluster.node_selector) | cluster.helper_node_selector
+        placement["nodeSelector"] = selector | cluster.gpu_node_selector if on_gpu else selector
+    if cluster.helper_tolerations:
+        placement["tolerations"] = [item.model_dump(exclude_none=True) for item in cluster.helper_tolerations]
+    return placement
 
 
 def _has_gpu(container: Json) -> bool:

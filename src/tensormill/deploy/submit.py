@@ -20,6 +20,8 @@ _FAILED_POLLS = 24
 """In a row, before waiting gives up."""
 _ROOT_SCHEMES = ("minio://", "s3://", "gs://")
 _ENDED = {"SUCCEEDED", "FAILED", "CANCELED", "SKIPPED"}
+_STARTING = {"", "PodInitializing", "ContainerCreating"}
+"""The messages of a Pending pod with which nothing is wrong."""
 
 
 @dataclass(frozen=True)
@@ -121,6 +123,7 @@ def _see_through(session: Session, run_id: str, retries: int) -> None:
 
 def _wait(session: Session, run_id: str) -> str:
     state, failed_polls = "", 0
+    said: set[str] = set()
     while True:
         try:
             earlier, state = state, session.state(run_id)
@@ -133,7 +136,26 @@ def _wait(session: Session, run_id: str) -> str:
                 raise
         if state in _ENDED:
             return state
+        for line in _news_of_tasks(session, run_id):
+            if line not in said:
+                said.add(line)
+                _say(line)
         time.sleep(POLL_SECONDS)
+
+
+def _news_of_tasks(session: Session, run_id: str) -> list[str]:
+    """Name the tasks that are running, and say what keeps a pod from starting. Not every server tells."""
+    try:
+        pods = session.pods(run_id)
+    except TensormillError:
+        return []
+    lines = []
+    for pod in pods:
+        if pod.phase == "Running" and not pod.task.endswith("-driver"):  # KFP's own, before each task.
+            lines.append(f"The task {pod.task} is running.")
+        elif pod.phase == "Pending" and pod.message not in _STARTING:
+            lines.append(f"The task {pod.task} is Pending: {pod.message}")
+    return lines
 
 
 def _retry(session: Session, run_id: str) -> None:
@@ -147,7 +169,7 @@ def _retry(session: Session, run_id: str) -> None:
 def _report_failures(session: Session, run_id: str) -> list[Ending]:
     """Name each failed task. Returns the endings of tensormill's own, unless their pods were killed whole."""
     try:
-        pods = session.failed_pods(run_id)
+        pods = [pod for pod in session.pods(run_id) if pod.phase in ("Failed", "Error")]
     except TensormillError as error:
         _say(f"The server does not say why the run failed: {error}")
         return []

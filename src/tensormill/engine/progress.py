@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from datetime import timedelta
 
 from tensormill.errors import counted
 
@@ -12,9 +13,13 @@ _SECONDS_BETWEEN_LINES = 15
 _collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
 
+def say(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)
+
+
 def say_kept(title: str, kept: int, total: int) -> None:
     line = f"{title}: resuming, kept {kept:,} of {counted(total, 'unit')}."
-    print(line, file=sys.stderr, flush=True)
+    say(line)
     collected = _collected.get()
     if collected is not None:
         collected.append(line)
@@ -32,8 +37,8 @@ def collecting() -> Iterator[list[str]]:
 
 
 @contextmanager
-def bar(title: str, total: int) -> Iterator[Callable[[], None]]:
-    """Gives a function to call after each unit."""
+def bar(title: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Gives a function to call with the number of units that were just finished."""
     if not sys.stderr.isatty():
         yield _lines(title, total)
         return
@@ -43,17 +48,24 @@ def bar(title: str, total: int) -> Iterator[Callable[[], None]]:
     columns = [*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn()]
     with Progress(*columns, console=Console(stderr=True), transient=True) as shown:
         task = shown.add_task(title, total=total)
-        yield lambda: shown.advance(task)
+        yield lambda units: shown.advance(task, units)
 
 
-def _lines(title: str, total: int) -> Callable[[], None]:
-    done, last = 0, time.monotonic()
+def _lines(title: str, total: int) -> Callable[[int], None]:
+    start = last_line = time.monotonic()
+    done = 0
 
-    def advance() -> None:
-        nonlocal done, last
-        done += 1
-        if time.monotonic() - last >= _SECONDS_BETWEEN_LINES:
-            print(f"{title}: {done:,} of {total:,} units", file=sys.stderr, flush=True)
-            last = time.monotonic()
+    def advance(units: int) -> None:
+        nonlocal done, last_line
+        done += units
+        now = time.monotonic()
+        if now - last_line < _SECONDS_BETWEEN_LINES:
+            return
+        line = f"{title}: {done:,} of {total:,} units"
+        if done:
+            rate = done / (now - start)
+            line += f", {60 * rate:,.1f} a minute, {timedelta(seconds=round((total - done) / rate))} left"
+        say(line)
+        last_line = now
 
     return advance

@@ -7,6 +7,8 @@ from typing import Any
 from tensormill.engine import marks
 from tensormill.engine.place import Place
 from tensormill.engine.publish import OvertakenError
+from tensormill.engine.runners.indexed_job import POD_VARIABLE
+from tensormill.engine.runners.lead import LeadRunner
 from tensormill.engine.runners.local import LocalRunner, Outcome, allowed_cores
 from tensormill.engine.settings import Settings
 from tensormill.engine.step import AnyStep
@@ -23,8 +25,15 @@ def in_task(workers: int, fan_out: str, most_processes: int | None = None) -> Lo
         raise UsageError(f"fan_out: it must be auto, always or never (got {fan_out!r}).")
     if workers < 1:
         raise UsageError(f"workers: it must be at least 1 (got {workers!r}).")
-    cores = int(os.environ.get("TENSORMILL_WORKERS") or allowed_cores())
-    return LocalRunner(cores, most_processes, one_machine=True)
+    cores = cores_of_task()
+    pod_name = os.environ.get(POD_VARIABLE) or os.environ.get("KFP_POD_NAME")
+    if pod_name is None or fan_out == "never" or workers == 1:
+        return LocalRunner(cores, most_processes, one_machine=True)
+    return LeadRunner(cores, most_processes, pod_name, most_helpers=workers - 1, always=fan_out == "always")
+
+
+def cores_of_task() -> int:
+    return int(os.environ.get("TENSORMILL_WORKERS") or allowed_cores())
 
 
 def run(step: AnyStep, settings: Settings, workers: int | None) -> Outcome:

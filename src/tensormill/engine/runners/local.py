@@ -4,8 +4,8 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from concurrent.futures import BrokenExecutor, as_completed, wait
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Future, as_completed, wait
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any, NamedTuple
@@ -15,6 +15,9 @@ from tensormill.engine.job import AnyJob
 from tensormill.engine.step import AnyStep, manifests
 from tensormill.errors import TransientError, UsageError, explained
 from tensormill.formats.manifest import Manifest
+
+Unit = tuple[AnyJob, int]
+"""A job, and the index of one of its units."""
 
 
 class Outcome(NamedTuple):
@@ -37,7 +40,7 @@ class LocalRunner(ExitStack):
         if count is not None and (not isinstance(count, int) or count < 1):
             raise UsageError(f"workers: it must be at least 1 (got {count!r}).")
         self._count = count or allowed_cores()
-        self._most, self._one_machine = most or self._count, one_machine
+        self._most, self._one_machine = most, one_machine
         self._pool: Any = None
         self._pool_size = 0
 
@@ -59,39 +62,53 @@ class LocalRunner(ExitStack):
                 step.merge(current.name, open_jobs, partial(self.work, step))
         return Outcome(manifests(planned), not open_jobs)
 
-    def work(self, step: AnyStep, pass_name: str, units: Sequence[tuple[AnyJob, int]]) -> None:
-        total = len(units)
-        units = step.unfinished(pass_name, units)
-        if len(units) < total:
-            progress.say_kept(f"{step.name}: {pass_name}", total - len(units), total)
-        if not units:
+    def work(self, step: AnyStep, pass_name: str, units: Sequence[Unit]) -> None:
+        """Do those units of a pass or a fold that are unfinished."""
+        title, unfinished = f"{step.name}: {pass_name}", step.unfinished(pass_name, units)
+        if len(unfinished) < len(units):
+            progress.say_kept(title, len(units) - len(unfinished), len(units))
+        if unfinished:
+            with progress.bar(title, len(unfinished)) as advance:
+                self._work_on(step, pass_name, unfinished, advance)
+
+    def _work_on(self, step: AnyStep, pass_name: str, units: Sequence[Unit], advance: Callable[[int], None]) -> None:
+        processes = self._processes_for(units)
+        if processes == 1:
+            for job, index in units:
+                step.work_or_fold(pass_name, job, index, self._count, self._one_machine)
+                advance(1)
             return
-        processes = min(self._count, self._most, len(units))
-        threads = self._count // processes
-        with progress.bar(f"{step.name}: {pass_name}", len(units)) as advance:
-            if processes == 1:
-                for job, index in units:
-                    step.work_or_fold(pass_name, job, index, threads, self._one_machine)
-                    advance()
-                return
-            if processes > self._pool_size:  # A resumed pass may have had fewer units left than this one has.
-                self.close()
-                self._pool, self._pool_size = self.enter_context(_processes(processes)), processes
-            futures = [
-                self._pool.submit(_work, step, pass_name, job, index, threads, self._one_machine)
-                for job, index in units
-            ]
-            try:
-                for future in as_completed(futures):
-                    future.result()
-                    advance()
-            except BrokenExecutor:
-                raise TransientError("A worker was killed, perhaps for memory. Run again to resume.") from None
-            except Exception:
-                for future in futures:
-                    future.cancel()
-                wait([future for future in futures if not future.cancelled()])  # Keep what is under way.
-                raise
+        futures = [self._submit(step, pass_name, unit, processes, self._one_machine) for unit in units]
+        try:
+            for future in as_completed(futures):
+                future.result()
+                advance(1)
+        except BrokenExecutor:
+            raise worker_killed() from None
+        except Exception:
+            for future in futures:
+                future.cancel()
+            wait([future for future in futures if not future.cancelled()])  # Keep what is under way.
+            raise
+
+    def _processes_for(self, units: Sequence[Unit]) -> int:
+        return min(self._count, self._most or self._count, len(units))
+
+    def _submit(self, step: AnyStep, pass_name: str, unit: Unit, processes: int, one_machine: bool) -> Future[None]:
+        if processes > self._pool_size:  # A resumed pass may have had fewer units left than this one has.
+            self.close()
+            self._pool, self._pool_size = self.enter_context(_processes(processes)), processes
+        future: Future[None] = self._pool.submit(_work, step, pass_name, *unit, self._count // processes, one_machine)
+        return future
+
+    def _kill_processes(self) -> None:
+        if self._pool_size:
+            self._pool.shutdown(kill_workers=True)
+            self._pool_size = 0
+
+
+def worker_killed() -> TransientError:
+    return TransientError("A worker was killed, perhaps for memory. Run again to resume.")
 
 
 _jobs: dict[AnyJob, AnyJob] = {}

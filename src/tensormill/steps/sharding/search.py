@@ -58,7 +58,7 @@ def rank(settings: SearchSettings) -> str:
             for manifest in manifests:
                 for row, ranking in enumerate(_rank_shard(index_shard.Shard(manifest), queries, settings.top)):
                     best[row] = best[row].joined(ranking).top(settings.top) if row in best else ranking
-                advance()
+                advance(1)
         with lone_file.writing(settings.out) as path, path.open("w") as file:
             for row, query in enumerate(queries.ids.tolist()):
                 file.writelines(_lines(query, best[row], settings.format))
