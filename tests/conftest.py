@@ -150,7 +150,7 @@ def s3(seaweedfs, monkeypatch, loopback_only):
 
 @pytest.fixture
 def faulty_s3(s3, seaweedfs, monkeypatch):
-    monkeypatch.setattr("tensormill.storage.s3_client.FIRST_DELAY_SECONDS", 0.001)
+    monkeypatch.setattr("tensormill.storage.s3.client.FIRST_DELAY_SECONDS", 0.001)
     client, folder = s3_server.client(seaweedfs), s3.rpartition("/")[2]
 
     def put(name, data, encoding=None):
@@ -164,7 +164,7 @@ def faulty_s3(s3, seaweedfs, monkeypatch):
 
 @pytest.fixture
 def faulty_gcs(fake_gcs, monkeypatch):
-    from tensormill.storage import gcs
+    from tensormill.storage.gcs import store as gcs
 
     monkeypatch.setattr(gcs, "RETRY", gcs.RETRY.with_delay(initial=0.001, maximum=0.002).with_timeout(4))
     fake_gcs.page_size = 7

@@ -67,6 +67,8 @@ class DataError(TensormillError, ValueError):
     """The input is wrong, and running the task again will not help."""
 
     exit_code = 65
+    files: tuple[str, ...] = ()
+    """The URIs of the files that it blames. An error about a whole folder has none."""
 
 
 class TransientError(TensormillError):
@@ -86,6 +88,7 @@ class BadFileError(DataError):
         # `reason` has a default because DataLoader rebuilds a worker's error from its text alone.
         super().__init__(file, reason, code)
         self.file, self.reason = file, reason
+        self.files = (file,)
         self.code: Code = code
 
     def __str__(self) -> str:
@@ -101,7 +104,9 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
 
 def changed(uri: str) -> ChangedError:
     """The error for an input that is no longer what was listed. It is never skipped as a bad file."""
-    return ChangedError(f"{uri}: the file changed or vanished after it was listed. Run again once it is at rest.")
+    error = ChangedError(f"{uri}: the file changed or vanished after it was listed. Run again once it is at rest.")
+    error.files = (uri,)
+    return error
 
 
 def raise_all(problems: Sequence[BadFileError], advice: str = "") -> None:
@@ -111,7 +116,15 @@ def raise_all(problems: Sequence[BadFileError], advice: str = "") -> None:
     lines = [str(problem) for problem in problems[:_LISTED]]
     if len(problems) > _LISTED:
         lines.append(f"... and {len(problems) - _LISTED:,} more. `tensormill validate` lists them all.")
-    raise DataError("\n".join([*lines, advice]).strip())
+    error = DataError("\n".join([*lines, advice]).strip())
+    error.files = tuple(problem.file for problem in problems[:_LISTED])
+    raise error
+
+
+def is_caused_by(error: BaseException, kind: type[BaseException]) -> bool:
+    """Whether an error is of this kind, or was raised on account of one. Client libraries wrap what they meet."""
+    cause = error.__cause__ or error.__context__
+    return isinstance(error, kind) or (cause is not None and is_caused_by(cause, kind))
 
 
 def explain(error: BaseException) -> TensormillError:

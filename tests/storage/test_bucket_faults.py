@@ -13,8 +13,11 @@ from hypothesis import strategies as st
 
 import tensormill
 from tensormill import DataError, TransientError, storage
+from tensormill.engine import downloads
+from tensormill.errors import BadFileError, raise_all
 from tensormill.loading import PackedDataset
 from tensormill.storage import ranges
+from tensormill.storage.bucket import Range
 from tests.support import data, twins
 from tests.support.buckets import flipped, is_download
 
@@ -139,6 +142,24 @@ def test_a_corrupted_header_is_not_called_bad_data(faulty, tmp_path):
         tensormill.pool(source, f"{faulty.root}/out", split="train", **QUICK)
 
 
+@pytest.mark.parametrize(
+    ("blamed", "raised"), [("a.npy", TransientError), (None, TransientError), ("a.npy.bak", DataError)]
+)
+def test_a_damaged_download_excuses_only_an_error_that_may_rest_on_it(faulty_gcs, blamed, raised):
+    faulty_gcs.put("a.npy", bytes(200_000))
+    corrupt_one_range(faulty_gcs.server, "/a.npy", at=1, least=0)
+    store = storage.at(faulty_gcs.root)
+
+    def read_a_header_and_fail():
+        store.open(store.stat(f"{faulty_gcs.root}/a.npy"))
+        if blamed:
+            raise_all([BadFileError(f"{faulty_gcs.root}/{blamed}", "it is wrong.")])
+        raise DataError("No file has any rows.")
+
+    with pytest.raises(raised), downloads.watched():
+        read_a_header_and_fail()
+
+
 def test_a_reader_of_a_whole_large_object_notices_a_corrupted_range(faulty):
     store, uri = storage.at(faulty.root), f"{faulty.root}/large"
     store.write(uri, bytes(17 << 20))
@@ -152,7 +173,7 @@ def test_ranges_that_overlap_and_leave_gaps_combine(spans, victim):
     content = np.random.default_rng(0).bytes(100)
 
     def read(offset, size):
-        return ranges.Range(offset, len(content[offset:][:size]), google_crc32c.value(content[offset:][:size]))
+        return Range(offset, len(content[offset:][:size]), google_crc32c.value(content[offset:][:size]))
 
     found = [read(*span) for span in spans]
     rest = [read(*span) for span in ranges.lacking(found, 100)]

@@ -1,8 +1,6 @@
 """What is particular to Cloud Storage, through the real client."""
 
 import datetime
-import ssl
-import subprocess
 
 import google.auth
 import numpy as np
@@ -12,9 +10,9 @@ from google.cloud.storage import Client
 from google.oauth2.credentials import Credentials
 
 from tensormill import TensormillError, storage
-from tensormill.storage import gcs
-from tensormill.storage.gcs_client import connect
-from tensormill.storage.gcs_small import SmallObjects
+from tensormill.storage.gcs import store as gcs
+from tensormill.storage.gcs.client import SmallObjects, connect
+from tests.storage.tls import use_tls
 from tests.support import data, twins
 from tests.support.gcs_server import FakeGcs, error
 
@@ -60,14 +58,10 @@ def test_small_objects_carry_the_token_and_an_expired_one_is_left_to_the_client(
 
 
 def test_small_objects_over_tls_need_a_trusted_certificate(tmp_path, monkeypatch):
-    key, certificate = tmp_path / "key", tmp_path / "certificate"
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
-    (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(certificate, key)
     server = FakeGcs()
-    server.socket = context.wrap_socket(server.socket, server_side=True)
+    certificate = use_tls(server, tmp_path)
     entry = storage.Entry("gs://fake/a", 4, int(server.put("a", b"data")["generation"]))
-    monkeypatch.setenv("STORAGE_EMULATOR_HOST", server.url.replace("http", "https"))
+    monkeypatch.setenv("STORAGE_EMULATOR_HOST", server.url)
     with server:
         assert SmallObjects(connect()).get(entry) is None
         monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(certificate))

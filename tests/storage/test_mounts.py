@@ -11,7 +11,7 @@ import tensormill
 from tensormill import storage
 from tensormill.engine import runners
 from tensormill.steps import step_named
-from tensormill.storage import mounts
+from tensormill.storage import local
 from tests.support import data
 
 POOL = {"split": "train", "device": "cpu", "unit_size": 500, "no_report": True}
@@ -22,7 +22,7 @@ def mount_as(tmp_path, monkeypatch):
     def mount(kind):
         device, table = tmp_path.stat().st_dev, tmp_path / f"mountinfo-{kind}"
         table.write_text(f"36 35 {os.major(device)}:{os.minor(device)} / /data rw shared:1 - {kind} bucket rw\n")
-        monkeypatch.setattr(mounts, "MOUNTS", table)
+        monkeypatch.setattr(local, "MOUNTS", table)
 
     return mount
 
@@ -31,7 +31,7 @@ def test_which_mounts_are_buckets(tmp_path, mount_as):
     expected = {"fuse": True, "fuse.gcsfuse": True, "fuse.s3fs": True, "ext4": False, "nfs4": False, "fuseblk": False}
     for kind, is_bucket in expected.items():
         mount_as(kind)
-        assert mounts.is_mounted_bucket(f"{tmp_path}/not/yet") == is_bucket, kind
+        assert local.is_mounted_bucket(f"{tmp_path}/not/yet") == is_bucket, kind
 
 
 def test_a_mount_gets_a_file_once_and_in_order(tmp_path, mount_as, monkeypatch):

@@ -9,7 +9,7 @@ from google.auth.exceptions import RefreshError, TransportError
 
 from tensormill import TensormillError, TransientError, storage
 from tensormill.errors import explained
-from tensormill.storage import gcs_client
+from tensormill.storage.gcs import client as gcs_client
 
 
 @pytest.mark.parametrize("look", [storage.at("/").stat, storage.at("/").digest, storage.require_folder])

@@ -13,9 +13,11 @@ from hypothesis import strategies as st
 import tensormill
 from tensormill import DataError, TensormillError, TransientError, UsageError, storage
 from tensormill.engine.job import Job
-from tensormill.storage import Entry, s3_parts
-from tensormill.storage.s3 import S3Store
-from tensormill.storage.s3_client import Server, server_for
+from tensormill.storage import Entry
+from tensormill.storage.s3.client import Server, server_for
+from tensormill.storage.s3.store import S3Store
+from tensormill.storage.s3.upload import parts_for_joining
+from tests.storage.tls import use_tls
 from tests.support import data, s3_server
 from tests.support.buckets import flipped, is_download
 
@@ -38,7 +40,7 @@ def test_the_choice_of_a_server(monkeypatch):
 
 
 def test_kubeflows_keys_are_used_for_its_store(s3, seaweedfs, monkeypatch):
-    monkeypatch.setattr("tensormill.storage.s3_client.KUBEFLOW_ENDPOINT", seaweedfs)
+    monkeypatch.setattr("tensormill.storage.s3.client.KUBEFLOW_ENDPOINT", seaweedfs)
     monkeypatch.setenv("TENSORMILL_KUBEFLOW_ACCESS_KEY", s3_server.KEYS["AWS_ACCESS_KEY_ID"])
     monkeypatch.setenv("TENSORMILL_KUBEFLOW_SECRET_KEY", s3_server.KEYS["AWS_SECRET_ACCESS_KEY"])
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "for another server")
@@ -90,6 +92,19 @@ def test_each_access_problem_has_its_own_message(s3, monkeypatch, variables, cod
     with pytest.raises(TensormillError, match=message) as raised, S3Store().writing(f"{s3}/a", only_if_absent=True):
         pass
     assert raised.value.exit_code == code
+
+
+def test_an_untrusted_certificate_is_named_and_is_not_an_outage(s3, seaweedfs, tmp_path, monkeypatch):
+    proxy = s3_server.Proxy(seaweedfs)
+    certificate = use_tls(proxy, tmp_path)
+    monkeypatch.setenv("AWS_ENDPOINT_URL", proxy.url)
+    with proxy:
+        with pytest.raises(TensormillError, match="certificate is not trusted") as raised:
+            S3Store().stat("s3://tests/ready")
+        assert raised.value.exit_code == 1
+        monkeypatch.setenv("AWS_CA_BUNDLE", str(certificate))
+        store = S3Store()
+        assert store.fetch(store.stat("s3://tests/ready")) == b"x" * 10_000
 
 
 def test_a_missing_bucket_and_a_wrong_region(faulty_s3, tmp_path, cli):
@@ -221,7 +236,7 @@ SIZES = st.one_of(st.integers(0, 12 * MIB), st.integers(0, 40 << 30), st.sampled
 @given(st.lists(SIZES, max_size=8))
 def test_parts_keep_within_s3s_limits(sizes):
     entries = [Entry(f"s3://b/{number}", size, "") for number, size in enumerate(sizes)]
-    parts = s3_parts.for_joining(entries)
+    parts = parts_for_joining(entries)
     totals = [sum(span.size for span in part) for part in parts]
     assert all(total >= 5 * MIB for total in totals[:-1])
     assert all(total <= (5 << 30 if len(part) == 1 else 15 * MIB) for part, total in zip(parts, totals, strict=True))
@@ -251,14 +266,14 @@ def test_large_pieces_are_joined_by_the_server(faulty_s3):
 
 
 def test_more_parts_than_one_upload_takes(faulty_s3, monkeypatch):
-    monkeypatch.setattr(s3_parts, "MOST_PARTS", 2)
+    monkeypatch.setattr("tensormill.storage.s3.store.MOST_PARTS", 2)
     compose(faulty_s3, [5 * MIB, 5 * MIB, 3 * MIB, 3 * MIB])
     assert max(int(request.query.get("partNumber", 0)) for request in faulty_s3.server.requests) == 2
     assert len(list(S3Store().walk(faulty_s3.root))) == 5
 
 
 def test_a_large_output_is_published_in_parts_even_if_a_reply_is_lost(faulty_s3, monkeypatch):
-    monkeypatch.setattr(s3_parts, "COPY_BYTES", 8 * MIB)
+    monkeypatch.setattr("tensormill.storage.s3.upload.COPY_BYTES", 8 * MIB)
     lost = []
 
     def lose_the_first_completion(request, serve):

@@ -7,7 +7,7 @@ import google_crc32c
 import pytest
 
 from tensormill import DataError, UsageError, storage
-from tensormill.storage import Digest, mounts
+from tensormill.storage import Digest, local
 
 
 @pytest.fixture(params=["local", "mount", "emulator", "fake", "s3", "minio"])
@@ -15,7 +15,7 @@ def root(request, tmp_path, monkeypatch):
     if request.param in ("s3", "minio"):
         return request.getfixturevalue("s3").replace("s3", request.param, 1)
     if request.param == "mount":
-        monkeypatch.setattr(mounts, "is_mounted_bucket", lambda path: True)
+        monkeypatch.setattr(local, "is_mounted_bucket", lambda path: True)
         return str(tmp_path)
     if request.param == "fake":
         request.getfixturevalue("fake_gcs")

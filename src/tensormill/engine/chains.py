@@ -134,7 +134,7 @@ def reading(job: AnyJob, pass_name: str, entries: Sequence[Entry]) -> Iterator[N
     try:
         yield
     except (BadFileError, ChangedError) as error:
-        damaged = [entry for entry in entries if entry.uri in str(error)]
+        damaged = [entry for entry in entries if entry.uri in error.files]
         if not damaged:
             raise
         for entry in damaged:

@@ -15,9 +15,9 @@ from tensormill.engine.job import AnyJob
 from tensormill.engine.records import Record
 from tensormill.errors import ChangedError, DataError, TransientError
 from tensormill.formats.manifest import PRIVATE
-from tensormill.storage import Entry, range_check
-from tensormill.storage.bucket import corrupted
-from tensormill.storage.ranges import Downloads, Range, logging_ranges
+from tensormill.storage import Entry
+from tensormill.storage.bucket import Downloads, Range, corrupted, logging_ranges
+from tensormill.storage.ranges import are_sound, bytes_to_check, come_again
 
 
 @dataclass(frozen=True)
@@ -46,11 +46,18 @@ def watched() -> Iterator[None]:
             raise
         except DataError as error:
             for entry, ranges in _logged().items():
-                if entry.uri in str(error) and not range_check.come_again(entry, ranges):
+                if _is_suspect(error, entry, ranges) and not come_again(entry, ranges):
                     raise corrupted(entry.uri) from error
             raise
         finally:
             _current.reset(token)
+
+
+def _is_suspect(error: DataError, entry: Entry, ranges: set[Range]) -> bool:
+    """An error that blames no file may rest on any header that was read."""
+    if error.files:
+        return entry.uri in error.files
+    return sum(download.size for download in ranges) <= _HEADER_BYTES
 
 
 def check() -> None:
@@ -62,7 +69,7 @@ def check_or_hand_over(job: AnyJob, pass_name: str, index: int) -> None:
     """Call this before a unit's result is stored, so that no result lacks its ranges."""
     whole, unchecked = {}, []
     for entry, ranges in _logged().items():
-        if range_check.bytes_to_check(entry, ranges) <= entry.size // 16:
+        if bytes_to_check(entry, ranges) <= entry.size // 16:
             whole[entry] = ranges
         else:
             unchecked.append(_Unchecked(index, entry, sorted(ranges)))
@@ -115,7 +122,7 @@ def _require_sound(downloads: Downloads) -> None:
 
 def _damaged(downloads: Downloads) -> list[Entry]:
     def share_of_memory(entry: Entry) -> float:
-        return min(1 / 3, range_check.bytes_to_check(entry, downloads[entry]) / (192 << 20))
+        return min(1 / 3, bytes_to_check(entry, downloads[entry]) / (192 << 20))
 
     checks = storage.ahead(lambda entry: _is_sound(entry, downloads[entry]), downloads, share_of_memory)
     return [entry for entry, is_sound in checks if not is_sound()]
@@ -125,9 +132,9 @@ def _is_sound(entry: Entry, ranges: set[Range]) -> bool:
     """A check may double the bytes that are downloaded, but no more. What it cannot check counts as sound."""
     downloaded = sum(each.size for each in ranges)
     try:
-        if range_check.bytes_to_check(entry, ranges) <= downloaded:
-            return range_check.are_sound(entry, ranges)
-        return downloaded > _HEADER_BYTES or range_check.come_again(entry, ranges)
+        if bytes_to_check(entry, ranges) <= downloaded:
+            return are_sound(entry, ranges)
+        return downloaded > _HEADER_BYTES or come_again(entry, ranges)
     except ChangedError:
         if not _is_work(entry):
             raise

@@ -11,9 +11,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+import google_crc32c
+
 from tensormill.errors import BadFileError, TransientError, changed
-from tensormill.storage import ranges
-from tensormill.storage.base import (
+from tensormill.storage.entries import in_order
+from tensormill.storage.scratch import scratch_file, spool, using_scratch
+from tensormill.storage.store import (
     CHUNK_BYTES,
     IN_FLIGHT,
     WHOLE_FILE_BYTES,
@@ -24,8 +27,6 @@ from tensormill.storage.base import (
     Store,
     is_clutter,
 )
-from tensormill.storage.entries import in_order
-from tensormill.storage.scratch import scratch_file, spool, using_scratch
 
 _SMALL_READ = 64 << 10
 _MOST_UNZIPPED_BYTES = 512 << 20
@@ -46,12 +47,41 @@ class Download(NamedTuple):
     """Whether the object is stored with `Content-Encoding: gzip`. The data is still as it is stored."""
 
 
+class Range(NamedTuple):
+    """A download, with the CRC32C of what arrived."""
+
+    offset: int
+    size: int
+    crc32c: int
+
+
+Downloads = dict[Entry, set[Range]]
+
+_logs: dict[int, Downloads] = {}
+
+
+@contextmanager
+def logging_ranges() -> Iterator[Downloads]:
+    """Gather the ranged downloads of all of this process's threads."""
+    log: Downloads = {}
+    _logs[id(log)] = log
+    try:
+        yield log
+    finally:
+        del _logs[id(log)]
+
+
+def _log_range(entry: Entry, offset: int, data: bytes) -> None:
+    for log in list(_logs.values()):
+        log.setdefault(entry, set()).add(Range(offset, len(data), google_crc32c.value(data)))
+
+
 class BucketStore(Store):
     is_filesystem = False
     high_latency = True
 
     def __init__(self) -> None:
-        self._kept: deque[tuple[Entry, Source]] = deque(maxlen=2)
+        self._unzipped_objects: deque[tuple[Entry, Source]] = deque(maxlen=2)
         """The latest large gzipped objects, since unit after unit opens the same one."""
 
     @abstractmethod
@@ -75,6 +105,11 @@ class BucketStore(Store):
         head = self.head(uri)
         return head.entry if head else None
 
+    def children(self, uri: str) -> tuple[list[Entry], list[str]]:
+        items = list(self.scan(uri))
+        files = sorted(item for item in items if isinstance(item, Entry))
+        return files, sorted({item for item in items if isinstance(item, str)})
+
     def walk(self, uri: str, also: str | None = None) -> Iterator[Entry]:
         def is_wanted(entry: Entry) -> bool:
             *folders, name = entry.uri[len(uri) + 1 :].split("/")
@@ -86,7 +121,7 @@ class BucketStore(Store):
     def open(self, entry: Entry) -> Source:
         if entry.size <= _SMALL_READ:
             return self.open_whole(entry)
-        for known, content in list(self._kept):
+        for known, content in list(self._unzipped_objects):
             if known == entry:
                 return content
         # Only a reply tells whether an object is gzipped, and nearly every reader starts with the header anyway.
@@ -95,7 +130,7 @@ class BucketStore(Store):
         if not first.gzipped:
             return source
         content = _unzipped(entry.uri, source.chunks())
-        self._kept.append((entry, content))
+        self._unzipped_objects.append((entry, content))
         return content
 
     def has_size(self, entry: Entry, size: int) -> bool:
@@ -139,6 +174,9 @@ class BucketStore(Store):
             yield path
             self._upload(path, uri, only_if_absent)
 
+    def copy(self, source: str, target: str) -> None:
+        self.compose([source], target)
+
     def delete_tree(self, uri: str) -> None:
         doomed = [entry.uri for entry in self._objects(uri)]
         with ThreadPoolExecutor(IN_FLIGHT) as pool:
@@ -155,7 +193,7 @@ class _ObjectSource(Source):
         super().__init__(entry.uri, entry.size)
         self._store, self._entry = store, entry
         self._window = (0, memoryview(lead))
-        ranges.note(entry, 0, lead)
+        _log_range(entry, 0, lead)
 
     def chunks(self, offset: int = 0, size: int | None = None) -> Iterator[memoryview]:
         """A reader that goes through the whole object gets an error at the end, if any of it was damaged."""
@@ -183,7 +221,7 @@ class _ObjectSource(Source):
 
     def _download(self, offset: int, size: int) -> memoryview:
         data = self._store.download(self._entry, offset, size).data
-        ranges.note(self._entry, offset, data)
+        _log_range(self._entry, offset, data)
         return memoryview(data)
 
 

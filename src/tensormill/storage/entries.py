@@ -9,7 +9,7 @@ from typing import overload
 
 from zlib_ng import zlib_ng
 
-from tensormill.storage.base import Entry
+from tensormill.storage.store import Entry
 
 _PLAIN = 1 << 18
 """The first entries stay as they are, so that a usual listing loses no time."""
@@ -61,16 +61,16 @@ class Entries(Sequence[Entry]):
         if not isinstance(index, slice):
             position = range(len(self))[index]
             return self[position : position + 1][0]
-        found, unpacked, entries = [], -1, self._head
+        selected, unpacked, entries = [], -1, self._head
         for position in range(len(self))[index]:
             if position < len(self._head):
-                found.append(self._head[position])
+                selected.append(self._head[position])
                 continue
             number, within = divmod(position - len(self._head), _CHUNK)
             if number != unpacked:
                 unpacked, entries = number, self._chunk(number)
-            found.append(entries[within])
-        return found
+            selected.append(entries[within])
+        return selected
 
     def _chunk(self, number: int) -> list[Entry]:
         if number == len(self._chunks):

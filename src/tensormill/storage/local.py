@@ -1,4 +1,4 @@
-"""Local folders and mounted volumes."""
+"""Local folders and mounted volumes, mounted buckets among them."""
 
 import errno
 import os
@@ -8,19 +8,21 @@ import threading
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
 from tensormill.errors import UsageError, changed
-from tensormill.storage import mounts
-from tensormill.storage.base import CHUNK_BYTES, Digest, Entry, Store, is_clutter
-from tensormill.storage.file_source import FileSource, check_version
 from tensormill.storage.scratch import scratch_file, using_scratch
+from tensormill.storage.store import CHUNK_BYTES, Digest, Entry, FileSource, Store, check_version, is_clutter
 
 ABSENT = {errno.ENOENT, errno.ENOTDIR, errno.ELOOP}
 """The errors that mean "no such file". os.path.isfile and its like also take an outage for that."""
 _NO_HARD_LINKS = {errno.EPERM, errno.EXDEV, errno.ENOTSUP, errno.ENOSYS, errno.EMLINK, errno.EACCES}
 _READABLE_BY_ALL = stat.S_IRUSR | stat.S_IRGRP | stat.S_IROTH
+MOUNTS = Path("/proc/self/mountinfo")
+_FUSE_DISKS = {"fuseblk", "fuse.ceph-fuse", "fuse.fuse-overlayfs", "fuse.glusterfs", "fuse.juicefs", "fuse.mergerfs"}
+"""These change a part of a file as a disk does."""
 
 
 class LocalStore(Store):
@@ -49,8 +51,8 @@ class LocalStore(Store):
         return [entry for entry in files if entry], sorted(name[:-1] for name in names if name.endswith("/"))
 
     def scan(self, uri: str) -> Iterator[Entry | str]:
-        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(os.path.join(uri, ".")) as found:
-            for item in found:
+        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(os.path.join(uri, ".")) as items:
+            for item in items:
                 if _is_folder(item):
                     yield item.name
                 elif entry := self._listed(os.path.join(uri, item.name)):
@@ -102,7 +104,7 @@ class LocalStore(Store):
         return max(times, default=None)
 
     def writes_in_place(self, uri: str) -> bool:
-        return not mounts.is_mounted_bucket(uri)
+        return not is_mounted_bucket(uri)
 
     def open(self, entry: Entry) -> FileSource:
         source = FileSource(entry.uri, _open(entry), entry)
@@ -223,8 +225,8 @@ def _names(folder: str) -> list[str]:
     """A folder's names in a bucket's order, with a slash after each subfolder."""
     try:
         # Through ".", a folder that may be listed but not entered is refused too.
-        with os.scandir(os.path.join(folder, ".")) as found:
-            return sorted(item.name + "/" if _is_folder(item) else item.name for item in found)
+        with os.scandir(os.path.join(folder, ".")) as items:
+            return sorted(item.name + "/" if _is_folder(item) else item.name for item in items)
     except (FileNotFoundError, NotADirectoryError):
         return []
     except OSError as error:
@@ -328,3 +330,28 @@ def flushing(descriptor: int) -> Iterator[None]:
     if failures:
         raise failures[0]
     os.fsync(descriptor)
+
+
+def is_mounted_bucket(path: str) -> bool:
+    """Whether each flush of a file at this path may upload all of it again, as with gcsfuse, s3fs and rclone.
+
+    Several of those give their type only as "fuse", so every FUSE mount counts that is not known to be like a disk.
+    """
+    while True:
+        try:
+            return _is_bucket(os.stat(path).st_dev, MOUNTS)
+        except (FileNotFoundError, NotADirectoryError):
+            path = os.path.dirname(os.path.abspath(path))
+
+
+@cache
+def _is_bucket(device: int, mounts: Path) -> bool:
+    if not mounts.exists():  # Only Linux has it.
+        return False
+    number = f"{os.major(device)}:{os.minor(device)}"
+    for line in mounts.read_text(errors="replace").splitlines():
+        fields = line.split()
+        if fields[2] == number:
+            kind = fields[fields.index("-") + 1]
+            return kind.startswith("fuse") and kind not in _FUSE_DISKS
+    return False

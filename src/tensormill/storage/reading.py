@@ -9,9 +9,9 @@ from functools import partial
 from typing import TypeVar
 
 from tensormill.errors import TensormillError, UsageError
-from tensormill.storage.base import IN_FLIGHT, WHOLE_FILE_BYTES, Entry, MemorySource, Source, Store
 from tensormill.storage.local import ABSENT
 from tensormill.storage.schemes import at, is_path, stores_of
+from tensormill.storage.store import IN_FLIGHT, WHOLE_FILE_BYTES, Entry, MemorySource, Source, Store
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from tensormill.errors import UsageError
 from tensormill.storage import variables
-from tensormill.storage.base import Store
 from tensormill.storage.local import LocalStore
+from tensormill.storage.store import Store
 
 
 class Scheme(NamedTuple):
@@ -23,13 +23,13 @@ class Scheme(NamedTuple):
 
 
 def _connect_to_gcs() -> Store:
-    from tensormill.storage.gcs import GcsStore
+    from tensormill.storage.gcs.store import GcsStore
 
     return GcsStore()
 
 
 def _connect_to_s3() -> Store:
-    from tensormill.storage.s3 import S3Store
+    from tensormill.storage.s3.store import S3Store
 
     return S3Store()
 

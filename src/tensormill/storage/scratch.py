@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tensormill.errors import TransientError
-from tensormill.storage.file_source import FileSource
+from tensormill.storage.store import FileSource
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tensormill.formats.dtypes import Array
 from tensormill.steps.statistics.plan import StatsTask
-from tensormill.storage.base import WHOLE_FILE_BYTES
+from tensormill.storage import WHOLE_FILE_BYTES
 
 _MOST_BYTES = 512 << 20
 _DECODING_BYTES = 128 << 20

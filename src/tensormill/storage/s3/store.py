@@ -1,4 +1,4 @@
-"""Amazon S3, and servers that speak its protocol."""
+"""The `Store` for s3:// and minio:// URIs."""
 
 import os
 import threading
@@ -15,16 +15,24 @@ from typing import Any
 from botocore.exceptions import BotoCoreError, ClientError
 
 from tensormill.errors import ChangedError, TransientError, changed
-from tensormill.storage import s3_headers, s3_parts
-from tensormill.storage.base import IN_FLIGHT, Digest, Entry
 from tensormill.storage.bucket import BucketStore, Download, Head, corrupted, is_gzip, part_vanished, split
 from tensormill.storage.connections import SMALL_OBJECT_BYTES
-from tensormill.storage.file_source import FileSource
-from tensormill.storage.s3_client import Client, RefusedError, Server, server_for
-from tensormill.storage.s3_headers import Headers
-from tensormill.storage.s3_parts import Part, Span
-from tensormill.storage.s3_small import SmallObjects
-from tensormill.storage.s3_upload import Upload, abort_all, copy_source
+from tensormill.storage.s3 import checksums
+from tensormill.storage.s3.checksums import Headers
+from tensormill.storage.s3.client import Client, RefusedError, Server, SmallObjects, server_for
+from tensormill.storage.s3.upload import (
+    LEAST_PART_BYTES,
+    MOST_PARTS,
+    UPLOAD_BYTES,
+    Part,
+    Span,
+    Upload,
+    abort_all,
+    copy_source,
+    even_cuts,
+    parts_for_joining,
+)
+from tensormill.storage.store import IN_FLIGHT, Digest, Entry, FileSource
 
 
 class S3Store(BucketStore):
@@ -46,8 +54,8 @@ class S3Store(BucketStore):
         headers = self._head(uri)
         if headers is None:
             return None
-        entry = Entry(uri, int(headers["content-length"]), s3_headers.etag(headers["etag"]))
-        return Head(entry, s3_headers.crc32c(headers, entry.size), is_gzip(headers.get("content-encoding")))
+        entry = Entry(uri, int(headers["content-length"]), checksums.etag(headers["etag"]))
+        return Head(entry, checksums.crc32c(headers, entry.size), is_gzip(headers.get("content-encoding")))
 
     def _head(self, uri: str) -> Headers | None:
         if not split(uri)[1]:
@@ -141,7 +149,7 @@ class S3Store(BucketStore):
             headers = _headers(reply)
             with reply["Body"]:
                 # Not every server honours If-Match.
-                if _is_folder(headers) or (listed and s3_headers.etag(headers["etag"]) != listed.version):
+                if _is_folder(headers) or (listed and checksums.etag(headers["etag"]) != listed.version):
                     return None
                 if span and not headers.get("content-range", "").startswith(
                     parameters["Range"].replace("=", " ") + "/"
@@ -150,10 +158,10 @@ class S3Store(BucketStore):
                 data = reply["Body"].read()
             if listed and len(data) != (span[1] if span else listed.size):
                 raise corrupted(uri)
-            if not span and not s3_headers.fit(headers, data):
+            if not span and not checksums.matches(headers, data):
                 # Two downloads that agree with each other show that this server's ETag is not an MD5.
                 digest = Digest.of([data])
-                if s3_headers.has_crc(headers, len(data)) or digest not in doubted:
+                if checksums.has_crc(headers, len(data)) or digest not in doubted:
                     doubted.add(digest)
                     raise corrupted(uri)
             return Download(data, is_gzip(headers.get("content-encoding")))
@@ -181,7 +189,7 @@ class S3Store(BucketStore):
         file = FileSource(str(path), os.open(path, os.O_RDONLY))
         digest = Digest.of(file.chunks())
         upload = Upload(self._client(uri), uri, digest)
-        if file.size <= s3_parts.UPLOAD_BYTES:
+        if file.size <= UPLOAD_BYTES:
             upload.whole(path.read_bytes(), **condition)
             return
 
@@ -189,7 +197,7 @@ class S3Store(BucketStore):
             return upload.send_bytes(number, bytes(file.read(*cut)))
 
         with self._completing(uri, digest):
-            upload.in_parts(s3_parts.even_cuts(0, file.size, s3_parts.UPLOAD_BYTES), send, lambda: None, **condition)
+            upload.in_parts(even_cuts(0, file.size, UPLOAD_BYTES), send, lambda: None, **condition)
 
     @contextmanager
     def _completing(self, uri: str, digest: Digest) -> Iterator[None]:
@@ -204,16 +212,13 @@ class S3Store(BucketStore):
             if self.digest(uri) != digest:
                 raise TransientError(f"{uri}: one of its parts has vanished ({refusal.code}). Run again.") from refusal
 
-    def copy(self, source: str, target: str) -> None:
-        self.compose([source], target)
-
     def compose(self, sources: Sequence[str], target: str) -> None:
         with ThreadPoolExecutor(IN_FLIGHT) as pool:
-            found = list(pool.map(partial(self._source, target), sources))
-        entries = [entry for entry, _ in found]
-        digest = reduce(Digest.then, (digest for _, digest in found), Digest(0, 0))
-        parts = s3_parts.for_joining(entries)
-        if len(parts) > s3_parts.MOST_PARTS:
+            originals = list(pool.map(partial(self._entry_and_digest, target), sources))
+        entries = [entry for entry, _ in originals]
+        digest = reduce(Digest.then, (digest for _, digest in originals), Digest(0, 0))
+        parts = parts_for_joining(entries)
+        if len(parts) > MOST_PARTS:
             self._compose_halves(sources, target)
             return
         client = self._client(target)
@@ -235,12 +240,12 @@ class S3Store(BucketStore):
                 client.call(
                     "copy_object", target, **copy_source(entries[0]), MetadataDirective="REPLACE", **description
                 )
-            elif digest.size < s3_parts.LEAST_BYTES:
+            elif digest.size < LEAST_PART_BYTES:
                 upload.whole(self._gathered([span for part in parts for span in part]))
             else:
                 upload.in_parts(parts, send, check)
 
-    def _source(self, target: str, uri: str) -> tuple[Entry, Digest]:
+    def _entry_and_digest(self, target: str, uri: str) -> tuple[Entry, Digest]:
         head = self.head(uri)
         if head is None:
             raise part_vanished(target)
@@ -287,7 +292,7 @@ def _headers(reply: Any) -> Headers:
 
 def _is_folder(headers: Headers) -> bool:
     """SeaweedFS answers a request for a folder with an empty object that has no ETag."""
-    return not s3_headers.etag(headers.get("etag", ""))
+    return not checksums.etag(headers.get("etag", ""))
 
 
 def _bucket_uri(uri: str) -> str:
@@ -297,6 +302,6 @@ def _bucket_uri(uri: str) -> str:
 def _entries(uri: str, page: Any) -> list[Entry]:
     bucket = _bucket_uri(uri)
     return [
-        Entry(f"{bucket}/{item['Key']}", item["Size"], s3_headers.etag(item.get("ETag", "")))
+        Entry(f"{bucket}/{item['Key']}", item["Size"], checksums.etag(item.get("ETag", "")))
         for item in page.get("Contents", ())
     ]

@@ -1,4 +1,4 @@
-"""Google Cloud Storage."""
+"""The `Store` for gs:// URIs."""
 
 import base64
 import uuid
@@ -11,11 +11,10 @@ from typing import Any
 from google.api_core.exceptions import NotFound, PreconditionFailed
 
 from tensormill.errors import TransientError, changed
-from tensormill.storage.base import IN_FLIGHT, Entry, Version
 from tensormill.storage.bucket import BucketStore, Download, Head, content_type, is_gzip, part_vanished, split
 from tensormill.storage.connections import SMALL_OBJECT_BYTES
-from tensormill.storage.gcs_client import RETRY, billing_project, connect, explained
-from tensormill.storage.gcs_small import SmallObjects
+from tensormill.storage.gcs.client import RETRY, SmallObjects, billing_project, connect, explained
+from tensormill.storage.store import IN_FLIGHT, Entry, Version
 
 _COMPOSE_SOURCES = 32
 _UPLOAD_CHUNK = 32 << 20
@@ -38,9 +37,9 @@ class GcsStore(BucketStore):
         with explained(uri):
             return self._bucket(uri).get_blob(name, retry=RETRY) if name else None
 
-    def _list(self, uri: str, delimiter: str | None = None, of_each: str = "name,size,generation") -> Any:
+    def _list(self, uri: str, delimiter: str | None = None, properties: str = "name,size,generation") -> Any:
         name = split(uri)[1]
-        fields = f"items({of_each}),prefixes,nextPageToken"
+        fields = f"items({properties}),prefixes,nextPageToken"
         prefix = f"{name}/" if name else ""
         return self._bucket(uri).list_blobs(prefix=prefix, delimiter=delimiter, fields=fields, retry=RETRY)
 
@@ -50,12 +49,6 @@ class GcsStore(BucketStore):
             return None
         crc32c = int.from_bytes(base64.b64decode(blob.crc32c)) if blob.crc32c else None
         return Head(_entry(blob), crc32c, is_gzip(blob.content_encoding))
-
-    def children(self, uri: str) -> tuple[list[Entry], list[str]]:
-        with explained(uri):
-            listing = self._list(uri, "/")
-            files = sorted(_entry(blob) for blob in listing if not blob.name.endswith("/"))
-        return files, sorted(prefix[:-1].rpartition("/")[2] for prefix in listing.prefixes)
 
     def scan(self, uri: str) -> Iterator[Entry | str]:
         with explained(uri):
@@ -70,7 +63,7 @@ class GcsStore(BucketStore):
     def last_written(self, uri: str) -> float | None:
         file = self._metadata(uri)
         with explained(uri):
-            blobs: Iterable[Any] = [file] if file else self._list(uri, of_each="name,updated")
+            blobs: Iterable[Any] = [file] if file else self._list(uri, properties="name,updated")
             return max((blob.updated.timestamp() for blob in blobs), default=None)
 
     def download(self, entry: Entry, offset: int, size: int) -> Download:
@@ -117,9 +110,6 @@ class GcsStore(BucketStore):
                 # Another attempt's object will do, or ours after a lost reply. But a policy also answers 412.
                 if not (only_if_absent and self.head(uri)):
                     raise
-
-    def copy(self, source: str, target: str) -> None:
-        self.compose([source], target)
 
     def compose(self, sources: Sequence[str], target: str) -> None:
         if len(sources) > _COMPOSE_SOURCES:

@@ -1,5 +1,7 @@
-"""The interface that every back end provides."""
+"""The interface of every back end: a `Store` lists files as entries, and opens an `Entry` as a `Source`."""
 
+import os
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -7,8 +9,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
 import google_crc32c
+import numpy as np
 
-from tensormill.errors import BadFileError
+from tensormill.errors import BadFileError, changed
 
 WHOLE_FILE_BYTES = 16 << 20
 """Files up to this size are read in one request; larger ones in ranges."""
@@ -54,6 +57,8 @@ class Entry(NamedTuple):
 
 
 class Digest(NamedTuple):
+    """The size and the checksum of some content."""
+
     size: int
     crc32c: int
 
@@ -122,6 +127,35 @@ class MemorySource(Source):
         return self.data[offset : offset + size]
 
     _read = read  # One call instead of two, a dozen times for each small file.
+
+
+class FileSource(Source):
+    """An open file on this machine, closed when the source is dropped. With an entry, each read checks the version."""
+
+    def __init__(self, uri: str, descriptor: int, entry: Entry | None = None) -> None:
+        super().__init__(uri, entry.size if entry else os.fstat(descriptor).st_size)
+        self.descriptor, self._entry = descriptor, entry
+        weakref.finalize(self, os.close, descriptor)
+
+    def _read(self, offset: int, size: int) -> memoryview:
+        buffer, done = np.empty(size, np.uint8).data, 0
+        while done < size:
+            count = os.preadv(self.descriptor, [buffer[done:]], offset + done)
+            if not count:
+                raise changed(self.uri)
+            done += count
+        self.check()
+        return buffer
+
+    def check(self) -> None:
+        if self._entry:
+            check_version(self.descriptor, self._entry)
+
+
+def check_version(descriptor: int, entry: Entry) -> None:
+    status = os.fstat(descriptor)
+    if (status.st_size, status.st_mtime_ns) != (entry.size, entry.version):
+        raise changed(entry.uri)
 
 
 class Store(ABC):

@@ -1,23 +1,31 @@
-"""Choosing an S3 server, calling it with retries, and putting its errors into words."""
+"""Requests to S3: the choice of a server, retries, errors in words, and a short cut for small objects."""
 
+import hashlib
+import hmac
 import os
 import random
+import ssl
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, quote, urlsplit
 
 import botocore.parsers
 import botocore.session
 import urllib3
 from botocore import exceptions
 from botocore.config import Config
+from botocore.httpsession import get_cert_path
+from botocore.utils import get_environ_proxies
 
-from tensormill.errors import TensormillError, TransientError, UsageError
+from tensormill.errors import TensormillError, TransientError, UsageError, is_caused_by
 from tensormill.storage import variables
-from tensormill.storage.base import IN_FLIGHT
-from tensormill.storage.bucket import corrupted, split
+from tensormill.storage.bucket import Download, corrupted, is_gzip, split
+from tensormill.storage.connections import Connections
+from tensormill.storage.s3 import checksums
+from tensormill.storage.store import IN_FLIGHT, Entry
 
 T = TypeVar("T")
 
@@ -26,6 +34,7 @@ KUBEFLOW_BUCKET = "mlpipeline"
 FIRST_DELAY_SECONDS = 0.2
 _LONGEST_DELAY_SECONDS = 20
 _PATIENCE_SECONDS = 120
+_EMPTY_SHA256 = hashlib.sha256().hexdigest()
 
 _PASSING = {"RequestTimeout", "SlowDown", "InternalError", "OperationAborted", "ConditionalRequestConflict"}
 _DAMAGED = {"BadDigest", "XAmzContentSHA256Mismatch", "IncompleteBody"}
@@ -156,7 +165,7 @@ def _explained(uri: str) -> Iterator[None]:
         urllib3.exceptions.HTTPError,
         ConnectionError,
     ) as error:
-        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        if is_caused_by(error, ssl.SSLCertVerificationError):
             raise TensormillError(f"{uri}: the server's certificate is not trusted. Set AWS_CA_BUNDLE.") from error
         raise TransientError(f"{uri}: the S3 server kept failing ({error}). Run again.") from error
     except exceptions.BotoCoreError as error:
@@ -176,3 +185,66 @@ def _answer_in_words(uri: str, response: Any) -> TensormillError:
     if code in _WRONG_REGION:
         return RefusedError(f"{uri}: the bucket is in another region ({said}). Set AWS_REGION.", code, status)
     return RefusedError(f"{uri}: {_ADVICE.get(code, f'the S3 server refused the request ({said}).')}", code, status)
+
+
+class SmallObjects:
+    """A short cut for downloading one bucket's small objects, with the client's address, keys and certificates.
+
+    It gives up on anything but a plain success. The client then does the download, with its retries and its errors.
+    """
+
+    def __init__(self, client: Client, bucket: str) -> None:
+        # A presigned URL shows the host, the path and the region that the client would use. It costs no request.
+        url = client.boto.generate_presigned_url("get_object", {"Bucket": bucket, "Key": "x"})
+        parts = urlsplit(url)
+        scope = parse_qs(parts.query).get("X-Amz-Credential", [""])[0].split("/")
+        self.usable = scope[-2:] == ["s3", "aws4_request"] and not get_environ_proxies(url).get(parts.scheme)
+        self._region = scope[-3] if self.usable else ""
+        self._client, self._host, self._prefix = client, parts.netloc, parts.path.removesuffix("x")
+        self._connections = Connections(url, get_cert_path(client.certificates or True))
+
+    def get(self, entry: Entry) -> Download | None:
+        """The listed version, checked by its checksum, or None."""
+        if not self.usable:
+            return None
+        path = self._prefix + quote(split(entry.uri)[1])
+        reply = self._connections.get(path, self._signed_headers(path))
+        if reply is None:
+            return None
+        headers, data = reply
+        as_listed = (checksums.etag(headers.get("etag", "")), len(data)) == (entry.version, entry.size)
+        if not (as_listed and checksums.matches(headers, data)):
+            return None
+        return Download(data, is_gzip(headers.get("content-encoding")))
+
+    def _signed_headers(self, path: str) -> dict[str, str]:
+        """Signature Version 4. botocore's signer would nearly double a download's CPU time."""
+        keys = self._client.credentials.get_frozen_credentials()
+        now = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
+        headers = {  # A signature needs them in this order.
+            "host": self._host,
+            "x-amz-checksum-mode": "ENABLED",
+            "x-amz-content-sha256": _EMPTY_SHA256,
+            "x-amz-date": now,
+        }
+        if self._client.pays:
+            headers["x-amz-request-payer"] = "requester"
+        if keys.token:
+            headers["x-amz-security-token"] = keys.token
+        names, scope = ";".join(headers), f"{now[:8]}/{self._region}/s3/aws4_request"
+        lines = "".join(f"{name}:{value}\n" for name, value in headers.items())
+        request = f"GET\n{path}\n\n{lines}\n{names}\n{_EMPTY_SHA256}"
+        text = f"AWS4-HMAC-SHA256\n{now}\n{scope}\n{hashlib.sha256(request.encode()).hexdigest()}"
+        signature = hmac.new(_signing_key(keys.secret_key, scope), text.encode(), "sha256").hexdigest()
+        headers["authorization"] = (
+            f"AWS4-HMAC-SHA256 Credential={keys.access_key}/{scope}, SignedHeaders={names}, Signature={signature}"
+        )
+        return headers
+
+
+@lru_cache(maxsize=8)
+def _signing_key(secret: str, scope: str) -> bytes:
+    key = f"AWS4{secret}".encode()
+    for word in scope.split("/"):
+        key = hmac.digest(key, word.encode(), "sha256")
+    return key

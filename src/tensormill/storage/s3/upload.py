@@ -1,22 +1,67 @@
-"""Making an object in S3: in one request, or from parts that are uploaded or copied."""
+"""Making an object in S3: in one request, or from uploaded and copied parts that keep within S3's limits."""
 
 import base64
 import hashlib
+import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, TypeVar
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeVar
 
 from tensormill.errors import TensormillError
-from tensormill.storage import s3_headers
-from tensormill.storage.base import Digest, Entry
 from tensormill.storage.bucket import content_type, split
-from tensormill.storage.s3_client import Client
-from tensormill.storage.s3_parts import Span
+from tensormill.storage.s3 import checksums
+from tensormill.storage.s3.client import Client
+from tensormill.storage.store import Digest, Entry
 
 T = TypeVar("T")
 
+LEAST_PART_BYTES = 5 << 20
+"""Only the last part may be smaller."""
+MOST_PARTS = 10_000
+COPY_BYTES = 256 << 20
+"""What one request copies. S3 allows 5 GiB, but a small server would not answer in time."""
+UPLOAD_BYTES = 16 << 20
 _PARTS_AT_ONCE = 4
+
+
+class Span(NamedTuple):
+    entry: Entry
+    offset: int
+    size: int
+
+
+Part = list[Span]
+"""The server copies a part of one span by itself. The spans of any other part are downloaded and uploaded together."""
+
+
+def parts_for_joining(entries: Sequence[Entry]) -> list[Part]:
+    """Parts that hold the objects end to end. Only what is too small to be a part is gathered with its neighbours."""
+    parts: list[Part] = []
+    gathered: Part = []
+    lacking = LEAST_PART_BYTES
+    for entry in entries:
+        taken = 0
+        if entry.size and (gathered or entry.size < LEAST_PART_BYTES):
+            # What is left of the object must be large enough for a part of its own.
+            taken = lacking if entry.size - lacking >= LEAST_PART_BYTES else entry.size
+            gathered.append(Span(entry, 0, taken))
+            lacking -= taken
+            if lacking <= 0:
+                parts.append(gathered)
+                gathered, lacking = [], LEAST_PART_BYTES
+        parts.extend([Span(entry, offset, size)] for offset, size in even_cuts(taken, entry.size, COPY_BYTES))
+    return [*parts, gathered] if gathered else parts
+
+
+def even_cuts(start: int, end: int, usual_bytes: int) -> list[tuple[int, int]]:
+    """The offsets and sizes of equal parts. They grow beyond `usual_bytes` when there would be too many."""
+    if start == end:
+        return []
+    count = min(math.ceil((end - start) / usual_bytes), MOST_PARTS // 2)
+    edges = [start + (end - start) * number // count for number in range(count + 1)]
+    return [(left, right - left) for left, right in pairwise(edges)]
 
 
 class Upload:
@@ -24,7 +69,7 @@ class Upload:
 
     def __init__(self, client: Client, uri: str, digest: Digest) -> None:
         self._client, self._uri = client, uri
-        self.description = {"ContentType": content_type(uri), "Metadata": s3_headers.metadata(digest)}
+        self.description = {"ContentType": content_type(uri), "Metadata": checksums.metadata(digest)}
         self._id = ""
 
     def whole(self, data: bytes, **condition: str) -> None:
@@ -70,8 +115,8 @@ def abort_all(client: Client, folder: str) -> None:
     """Drop the parts that killed workers left below a folder. They are billed, but no listing of objects shows them."""
     with suppress(TensormillError):  # It takes a permission that nothing else needs.
         prefix = f"{split(folder)[1]}/"
-        found = client.retrying(folder, lambda: client.call_once("list_multipart_uploads", folder, Prefix=prefix))
-        for upload in found.get("Uploads", ()):
+        listing = client.retrying(folder, lambda: client.call_once("list_multipart_uploads", folder, Prefix=prefix))
+        for upload in listing.get("Uploads", ()):
             if upload["Key"].startswith(prefix):
                 uri = f"{folder}/{upload['Key'].removeprefix(prefix)}"
                 client.call("abort_multipart_upload", uri, UploadId=upload["UploadId"])

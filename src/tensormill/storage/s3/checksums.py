@@ -1,4 +1,4 @@
-"""What the headers of an S3 reply say about an object. Their names are in lower case."""
+"""An object's ETag and checksums, from the headers of an S3 reply. The headers' names are in lower case."""
 
 import base64
 import hashlib
@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 import google_crc32c
 
-from tensormill.storage.base import Digest
+from tensormill.storage.store import Digest
 
 Headers = Mapping[str, str]
 
@@ -39,7 +39,7 @@ def _checksum(headers: Headers, algorithm: str) -> int | None:
     return int.from_bytes(base64.b64decode(text))
 
 
-def fit(headers: Headers, data: bytes) -> bool:
+def matches(headers: Headers, data: bytes) -> bool:
     """Whether a whole object agrees with the best checksum that came with it. With none, it does."""
     if (expected := crc32c(headers, len(data))) is not None:
         return bool(google_crc32c.value(data) == expected)
