@@ -1,7 +1,7 @@
 """Finds the statistics that each branch of `preprocess` is compared with."""
 
 from tensormill.components.preprocess.settings import PreprocessSettings
-from tensormill.distributions import finished
+from tensormill.distributions import stats_folder
 from tensormill.engine import runners
 from tensormill.engine.place import Place
 from tensormill.errors import UsageError
@@ -40,7 +40,7 @@ def prepare(settings: PreprocessSettings) -> None:
         _keep_earlier_statistics(settings)
     for branch in compared_branches(settings):
         if baseline := of_branch(settings, branch):
-            finished.locate(baseline)
+            stats_folder.locate(baseline)
 
 
 def _keep_earlier_statistics(settings: PreprocessSettings) -> None:

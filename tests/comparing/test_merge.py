@@ -58,7 +58,7 @@ def test_a_merge_of_one_input_is_a_copy(two, tmp_path, origin):
     original = data.read_json(source / "stats.json")
     merged(source, tmp_path / "once")
     copy = merged(tmp_path / "once", tmp_path / "twice", export="openpi,lerobot")
-    figures = original.keys() - {"warnings", "passed_over"}
+    figures = original.keys() - {"format", "warnings", "passed_over"}
     assert {name: copy[name] for name in figures} == {name: original[name] for name in figures}
     assert (tmp_path / "twice/histogram.npy").read_bytes() == (source / "histogram.npy").read_bytes()
     assert data.read_json(tmp_path / "twice/norm_stats.json") == data.read_json(source / "norm_stats.json")

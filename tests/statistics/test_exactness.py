@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tensormill
-from tensormill.distributions import runs
+from tensormill.distributions import sparse_counts
 from tensormill.steps.statistics import collector, spool, summary, tally
 from tests.support import data, twins
 
@@ -58,7 +58,7 @@ def test_pieces_runs_and_threads(tmp_path, monkeypatch, dtype, bins):
     monkeypatch.setattr(tally, "_WAITING_ROWS", 1)
     monkeypatch.setattr(collector, "_RUN_VALUES", 100)
     monkeypatch.setattr(spool, "_IN_MEMORY", 1000)
-    monkeypatch.setattr(runs, "_MOST_MERGED_BYTES", 20_000)
+    monkeypatch.setattr(sparse_counts, "_MOST_MERGED_BYTES", 20_000)
     monkeypatch.setenv(summary.SHARE_VARIABLE, "1")
     rows = (1.5 + np.random.default_rng(0).normal(size=(9000, 43)) * np.resize([0.01, 3], 43)).astype(dtype)
     data.save_all(tmp_path / "in", np.split(rows, 3))

@@ -18,4 +18,4 @@ def feature(rows, name=None, bins=64, **more):
     figures = Figures(name, 1, {}, [], moments, levels, False, **more)
     places = np.minimum((rows - low) / np.where(high > low, high - low, 1) * bins, bins - 1).astype(int)
     counts = np.array([np.bincount(column, minlength=bins) for column in places.T])
-    return report.Feature(name, figures, report.coarse(counts))
+    return report.ReportedFeature(name, figures, report.coarse(counts))

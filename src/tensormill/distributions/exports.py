@@ -63,12 +63,12 @@ def render(settings: ExportSettings, features: Sequence[Figures]) -> dict[str, J
     files: dict[str, Json] = {}
     if "openpi" in settings.export:
         files[_FILES["openpi"]] = {
-            "norm_stats": {each.name: _spread(each) | _at(each, 0.01, 0.99) for each in features}
+            "norm_stats": {figures.name: _spread(figures) | _at(figures, 0.01, 0.99) for figures in features}
         }
     if "lerobot" in settings.export:
-        files[_FILES["lerobot"]] = {each.name: _lerobot(each) for each in features}
+        files[_FILES["lerobot"]] = {figures.name: _lerobot(figures) for figures in features}
     if "q01-q99" in settings.export:
-        files |= {_q01_q99_file(each.name): {each.name: _q01_q99(each, settings.bins)} for each in features}
+        files |= {_q01_q99_file(figures.name): {figures.name: _q01_q99(figures, settings.bins)} for figures in features}
     return files
 
 

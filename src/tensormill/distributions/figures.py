@@ -1,6 +1,7 @@
 """The finished statistics, from which stats.json, the exports and the report are made."""
 
 import math
+import os
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -116,6 +117,13 @@ class Figures:
             mean, std = self.mean[:half], np.sqrt(self.std[:half] ** 2 + variance)
         unbounded = np.full(half, np.inf)
         return Sampled(mean, std, variance, Overall.of(self.moments.count[:half], mean, std, -unbounded, unbounded))
+
+    @property
+    def shared_folder(self) -> str:
+        """What the URIs of the files behind the extremes all start with, up to a slash."""
+        files = [uri for uri in [*(self.low_files or ()), *(self.high_files or ())] if uri]
+        folder, slash, _ = os.path.commonprefix(files).rpartition("/")  # noqa: RUF071 (commonpath turns s3:// into s3:/)
+        return folder + slash
 
     def _where_known(self, values: Array) -> Array:
         return np.where(self.moments.count > 0, values, np.nan)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tensormill.distributions.dimensions import shared_folder
 from tensormill.distributions.figures import Figures
 from tensormill.formats.dtypes import Array
 
@@ -93,11 +92,11 @@ def _upper_quartile(values: Array, *, round_up: bool = False) -> float:
     return float(np.quantile(values, 0.75, method="higher" if round_up else "lower")) if len(values) else 0.0
 
 
-def warnings(found: dict[str, Array], figures: Figures) -> list[str]:
+def warnings(by_kind: dict[str, Array], figures: Figures) -> list[str]:
     moments = figures.moments
     lines = [
         f"{kind.capitalize()}: {listed(dims, figures)}.{_worst(kind, dims[0], figures)} {_ADVICE[kind]}"
-        for kind, dims in found.items()
+        for kind, dims in by_kind.items()
         if len(dims)
     ]
     for name, counts in (("NaN", moments.nan), ("Inf", moments.inf)):
@@ -132,28 +131,28 @@ def _worst(kind: str, dim: int, figures: Figures) -> str:
     if not uri:
         return ""
     # Without its folder, so that stats.json is the same wherever the data lies.
-    return f" Dimension {dim} reaches {value:.7g} in {uri.removeprefix(shared_folder(figures))}."
+    return f" Dimension {dim} reaches {value:.7g} in {uri.removeprefix(figures.shared_folder)}."
 
 
-def flags(found: dict[str, Array], figures: Figures) -> dict[int, str]:
+def flags(by_kind: dict[str, Array], figures: Figures) -> dict[int, str]:
     """What is wrong with each dimension that has a warning."""
     moments = figures.moments
     counts = {"NaN": moments.nan, "Inf": moments.inf}
     words: dict[int, list[str]] = {}
-    for kind, dims in (found | {kind: np.flatnonzero(each) for kind, each in counts.items()}).items():
+    for kind, dims in (by_kind | {kind: np.flatnonzero(count) for kind, count in counts.items()}).items():
         for dim in dims.tolist():
             words.setdefault(dim, []).append(kind)
     return {dim: ", ".join(kinds) for dim, kinds in words.items()}
 
 
-def notable(found: dict[str, Array], figures: Figures) -> dict[int, str]:
+def notable(by_kind: dict[str, Array], figures: Figures) -> dict[int, str]:
     """A few dimensions to draw, each with the reason."""
     by_spread = _ranked(figures.high > figures.low, -figures.std)
     chosen: dict[int, str] = {}
     for reason, dims in (
-        ("dominant", found["dominant"][:2]),
-        ("outliers", found["outlier-ridden"][:3]),
-        ("near-constant", found["near-constant"][:3]),
+        ("dominant", by_kind["dominant"][:2]),
+        ("outliers", by_kind["outlier-ridden"][:3]),
+        ("near-constant", by_kind["near-constant"][:3]),
         ("widest", by_spread[:1]),
         ("narrowest", by_spread[-1:]),
         ("typical", by_spread[len(by_spread) // 2 :][:1]),

@@ -37,7 +37,7 @@ def save_feature(file: ResultWriter, number: int, moments: Moments, levels: list
 def save_steps(piece: ResultWriter, distributions: Sequence[Distribution]) -> None:
     """An exact distribution has no steps on its high side."""
     nothing = Distribution.empty().low
-    sides = [side for each in distributions for side in (each.low, nothing if each.is_exact else each.high)]
+    sides = [side for values in distributions for side in (values.low, nothing if values.is_exact else values.high)]
     piece.put("sizes", np.array([len(side.values) for side in sides], np.int64).reshape(-1, 2))
     piece.put("values", _compact(np.concatenate([side.values for side in sides])))
     piece.put("ends", _compact(np.concatenate([side.ends for side in sides])))

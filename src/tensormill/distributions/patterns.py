@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tensormill.distributions.runs import Cells
+from tensormill.distributions.sparse_counts import Cells
 from tensormill.formats import dtypes
 from tensormill.formats.dtypes import Array, DType
 

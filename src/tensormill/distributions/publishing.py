@@ -56,7 +56,7 @@ def write_report(
 ) -> None:
     """`shown` is what `write_histograms` returned."""
     parts = [
-        report.Feature(figures.name, figures, coarse, totals=stats_file.headline(figures))
+        report.ReportedFeature(figures.name, figures, coarse, totals=stats_file.headline(figures))
         for figures, coarse in zip(features, shown, strict=True)
     ]
     outputs.write("report.html", report.page(subject, parts, warnings, title).render())

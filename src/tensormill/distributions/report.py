@@ -1,26 +1,39 @@
-"""The statistics report."""
+"""The statistics report. reports/dimensions.js shows its table of every dimension."""
 
-from collections.abc import Sequence
+import base64
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from tensormill.distributions import dimensions, findings
-from tensormill.distributions.dimensions import Feature, coarse
+from tensormill.distributions import findings
 from tensormill.distributions.figures import Figures
+from tensormill.formats.dtypes import Array
 from tensormill.reports import charts
-from tensormill.reports.page import Chart, Page, Section, Table, warning_verdict
-
-__all__ = ["Feature", "coarse", "page"]
+from tensormill.reports.page import Chart, Page, Section, Table, digits_for, warning_verdict
 
 MAX_LISTED = 65_536
 """Dimensions in the tables of one report, each of which takes about 200 bytes."""
 _MAX_FINE = 4_096
 """Above this many listed dimensions, their histograms get 32 bins, not 64."""
 _CROWDED = "Above 512 dimensions, neighbours are drawn together, keeping their extremes."
+_BINS = 64
+_LOG_STEPS = 1_500
+"""A count is stored in 16 bits, as this many times its logarithm. That is true to 0.04%, up to 2^63."""
 
 
-def page(subject: str, features: Sequence[Feature], warnings: Sequence[str], title: str = "Statistics") -> Page:
+@dataclass(frozen=True)
+class ReportedFeature:
+    name: str | None
+    figures: Figures
+    histograms: Array | None
+    """Every dimension's, from `coarse`."""
+    totals: Mapping[str, Any] = field(default_factory=dict)
+    """Further figures to show at the top."""
+
+
+def page(subject: str, features: Sequence[ReportedFeature], warnings: Sequence[str], title: str = "Statistics") -> Page:
     shares = _shares([feature.figures.dims for feature in features])
     bins = 64 if sum(shares) <= _MAX_FINE else 32
     sections = [Section("Warnings", notes=warnings)]
@@ -42,7 +55,7 @@ def _shares(widths: list[int]) -> list[int]:
     return shares
 
 
-def _totals(feature: Feature) -> dict[str, Any]:
+def _totals(feature: ReportedFeature) -> dict[str, Any]:
     figures = feature.figures
     return {
         "Files": figures.files,
@@ -54,18 +67,18 @@ def _totals(feature: Feature) -> dict[str, Any]:
     }
 
 
-def _sections(feature: Feature, share: int, bins: int, *, several: bool) -> list[Section]:
+def _sections(feature: ReportedFeature, share: int, bins: int, *, several: bool) -> list[Section]:
     figures = feature.figures
-    found = findings.examine(figures)
-    flags, notable = findings.flags(found, figures), findings.notable(found, figures)
+    by_kind = findings.examine(figures)
+    flags, notable = findings.flags(by_kind, figures), findings.notable(by_kind, figures)
     listed = sorted(list(dict.fromkeys([*notable, *flags, *range(share)]))[:share])
     text = "Choose a row to see its histogram, or a heading to sort."
-    if folder := dimensions.shared_folder(figures):
+    if folder := figures.shared_folder:
         text += f" The files behind the extremes are in {folder}."
     if share < figures.dims:
         text += f" The table has {share:,} of {figures.dims:,} dimensions: the flagged ones, and then the first."
         text += " stats.json and histogram.npy have them all."
-    table = dimensions.table(feature, flags, listed, next(iter(notable), listed[0]), bins)
+    table = _dimension_table(feature, flags, listed, next(iter(notable), listed[0]), bins)
 
     def titled(words: str) -> str:
         return f"{feature.name}: {words.lower()}" if several else words
@@ -89,7 +102,7 @@ def _ranges(figures: Figures) -> list[Chart]:
     ]
 
 
-def _notable(title: str, feature: Feature, reasons: dict[int, str]) -> Section:
+def _notable(title: str, feature: ReportedFeature, reasons: dict[int, str]) -> Section:
     """Its table can be read where scripts are not allowed."""
     figures, panels = feature.figures, []
     if feature.histograms is not None and figures.dims > 1:
@@ -99,7 +112,75 @@ def _notable(title: str, feature: Feature, reasons: dict[int, str]) -> Section:
             edges = low[dim] * (1 - share) + high[dim] * share
             label = findings.label(dim, figures.names)
             panels.append(charts.histogram(f"Dimension {label}: {why}", feature.histograms[dim], edges))
-    columns = dimensions.columns(figures, reasons, list(reasons))
+    columns = _columns(figures, reasons, list(reasons))
     rows = [["" if cell is None else str(cell) for cell in row] for row in zip(*columns.values(), strict=True)]
     headings = ["why" if name == "flags" else name for name in columns]
     return Section(title, charts=panels, table=Table(headings, rows))
+
+
+def coarse(counts: Array, most: int = _BINS) -> Array:
+    """Histograms, one to a row, with few enough bins to draw. Bins of unequal width are evened out."""
+    bins = counts.shape[1]
+    edges = np.linspace(0, bins, min(bins, most) + 1).round().astype(np.int64)
+    widths = np.diff(edges)
+    evened: Array = np.add.reduceat(counts, edges[:-1], axis=1) * (widths.mean() / widths)
+    return evened.astype(np.float32)
+
+
+def _columns(figures: Figures, flags: dict[int, str], dims: list[int]) -> dict[str, list[Any]]:
+    """What is said of each of these dimensions. None is a blank, and a column of blanks is left out."""
+    by_title: dict[str, list[Any]] = {"dimension": dims}
+    if figures.names:
+        by_title["name"] = [figures.names[dim] for dim in dims]
+    if flags.keys() & dims:
+        by_title["flags"] = [flags.get(dim) for dim in dims]
+    by_title |= _rounded_figures(figures, dims)
+    for title, counts in (("NaN", figures.moments.nan), ("Inf", figures.moments.inf)):
+        if counts.any():
+            by_title[title] = counts[dims].astype(np.int64).tolist()
+    start = len(figures.shared_folder)
+    for title, files in (("min file", figures.low_files), ("max file", figures.high_files)):
+        if files is not None and any(files):
+            by_title[title] = [(files[dim] or "")[start:] or None for dim in dims]
+    return by_title
+
+
+def _dimension_table(
+    feature: ReportedFeature, flags: dict[int, str], dims: list[int], chosen: int, bins: int
+) -> dict[str, Any]:
+    """`chosen` is the dimension whose histogram shows first."""
+    by_title = _columns(feature.figures, flags, dims)
+    files: dict[str, int] = {}
+    for title in ("min file", "max file"):
+        if title in by_title:
+            by_title[title] = [None if name is None else files.setdefault(name, len(files)) for name in by_title[title]]
+    histograms = None
+    if feature.histograms is not None:
+        heights = np.log1p(coarse(feature.histograms[dims], bins)) * _LOG_STEPS
+        histograms = [base64.b64encode(row.tobytes()).decode() for row in heights.round().astype("<u2")]
+    return {
+        "columns": by_title,
+        "files": list(files),
+        "histograms": histograms,
+        "steps": _LOG_STEPS,
+        "chosen": dims.index(chosen),
+    }
+
+
+def _rounded_figures(figures: Figures, dims: list[int]) -> dict[str, list[float | None]]:
+    """Each with the digits that its dimension needs."""
+    levels = figures.quantiles
+    positions = {"min": figures.low, "q01": levels[0.01], "median": levels[0.5], "q99": levels[0.99]}
+    positions["max"] = figures.high
+    with np.errstate(all="ignore"):
+        middle = levels[0.99] - levels[0.01]
+    spreads = np.where(middle > 0, np.fmin(middle, figures.std), figures.std)[dims].tolist()
+    digits = list(map(digits_for, levels[0.5][dims].tolist(), spreads))
+    by_title = {"mean": _rounded(figures.mean[dims], digits), "std": _rounded(figures.std[dims], [5] * len(dims))}
+    return by_title | {title: _rounded(values[dims], digits) for title, values in positions.items()}
+
+
+def _rounded(values: Array, digits: list[int]) -> list[float | None]:
+    rounded = np.array([f"{value:.{count}g}" for value, count in zip(values.tolist(), digits, strict=True)], float)
+    rounded = np.where(np.isinf(rounded), values, rounded)  # The largest floats round up to Inf.
+    return list(np.where(np.isfinite(rounded), rounded.astype(object), None))  # type: ignore[call-overload]

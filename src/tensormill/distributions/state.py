@@ -11,7 +11,7 @@ import numpy as np
 
 from tensormill.distributions import patterns
 from tensormill.distributions.moments import Moments
-from tensormill.distributions.runs import Cells
+from tensormill.distributions.sparse_counts import Cells
 from tensormill.engine.records import Record
 from tensormill.engine.results import Result
 from tensormill.errors import BadFileError

@@ -15,8 +15,6 @@ from tensormill.formats.documents import Json
 
 NAME = "stats.json"
 HISTOGRAM = "histogram.npy"
-_ONE_FEATURE = "tensormill.stats/1"
-"""Its layout has only gained entries, so every release reads it."""
 
 
 class FileSettings(Protocol):
@@ -72,12 +70,15 @@ def entry(figures: Figures, settings: FileSettings, warnings: Sequence[str]) -> 
 
 
 def assemble(by_name: Mapping[str, Json], warnings: Sequence[str], extra: Json | None = None) -> bytes:
-    """The file. `warnings` are all of the run's, and `extra` is what else concerns the whole run."""
+    """The file. A lone feature's entries are at the top, and several features are under `features`.
+
+    `warnings` are all of the run's, and `extra` is what else concerns the whole run.
+    """
     whole_run = {**(extra or {}), "warnings": list(warnings)}
     if len(by_name) > 1:
         return documents.dump("stats", {"features": by_name, **whole_run})
     (only,) = by_name.values()
-    return documents.encode({"format": _ONE_FEATURE, **only, **whole_run})
+    return documents.dump("stats", {**only, **whole_run})
 
 
 def entries(document: Json) -> dict[str, Json]:

@@ -1,4 +1,4 @@
-// The table of every dimension, and the histogram of the chosen one. distributions/dimensions.py has the data.
+// The table of every dimension, and the histogram of the chosen one. distributions/report.py has the data.
 
 const ROWS_AT_ONCE = 1024;
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from tensormill.distributions.bands import Band
 from tensormill.distributions.distribution import Distribution, Quantile
-from tensormill.distributions.finished import Feature
+from tensormill.distributions.stats_folder import Feature
 from tensormill.engine.step import Task
 from tensormill.formats.dtypes import Array
 from tensormill.steps.drift.plan import DriftJob, DriftPlan

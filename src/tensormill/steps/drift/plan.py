@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from tensormill.distributions import finished, matching
+from tensormill.distributions import stats_folder
 from tensormill.distributions.bands import Band, bands
-from tensormill.distributions.finished import Feature, Source
+from tensormill.distributions.stats_folder import Feature, StatsFolder
 from tensormill.engine.draft import Draft
 from tensormill.engine.job import Job
 from tensormill.engine.place import Place
@@ -18,8 +18,8 @@ _COUNTERS = ("index", "episode_index")
 
 @dataclass(frozen=True)
 class DriftPlan:
-    checked: Source
-    baseline: Source
+    checked: StatsFolder
+    baseline: StatsFolder
     pairs: list[tuple[int, int]]
     """Each compared feature's place in the checked statistics, and in the baseline."""
     mismatches: list[str]
@@ -35,8 +35,8 @@ DriftJob = Job[DriftSettings, DriftPlan, Band]
 
 def draft(settings: DriftSettings) -> list[Draft[DriftSettings, DriftPlan, Band]]:
     """A mismatch is no reason to refuse the plan: an earlier run's drift.json would stay, and say that all is well."""
-    checked, baseline = finished.locate(settings.input), finished.locate(settings.baseline)
-    match = matching.match(checked.features(), baseline.features(), "the baseline")
+    checked, baseline = stats_folder.locate(settings.input), stats_folder.locate(settings.baseline)
+    match = stats_folder.match(checked.features(), baseline.features(), "the baseline")
     mismatches, warnings = match.conflicts, match.doubts
     if match.pairs:
         warnings += [f"{line} It was not compared." for line in match.unmatched]

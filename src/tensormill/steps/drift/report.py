@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from tensormill.distributions.distribution import Distribution
-from tensormill.distributions.finished import Feature
+from tensormill.distributions.stats_folder import Feature
 from tensormill.formats.dtypes import Array
 from tensormill.reports import charts
 from tensormill.reports.page import MAX_ROWS, Chart, Page, Section, Table, Tone

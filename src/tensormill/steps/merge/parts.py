@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tensormill.distributions.finished import Feature
 from tensormill.distributions.moments import Moments
+from tensormill.distributions.stats_folder import Feature
 from tensormill.formats.dtypes import Array
 
 

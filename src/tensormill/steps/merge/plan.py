@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tensormill.distributions import exports, finished, matching, merged_state, stats_file
+from tensormill.distributions import exports, merged_state, stats_file, stats_folder
 from tensormill.distributions.bands import Band, bands
-from tensormill.distributions.finished import Feature, Source
+from tensormill.distributions.stats_folder import Feature, StatsFolder
 from tensormill.engine.draft import Draft
 from tensormill.engine.job import Job
 from tensormill.engine.place import Place
@@ -29,7 +29,7 @@ class Layout:
 
 @dataclass(frozen=True)
 class MergePlan:
-    sources: list[Source]
+    sources: list[StatsFolder]
     shares: list[float]
     """Of the sources. Empty if every row counts the same."""
     names: list[str]
@@ -48,7 +48,7 @@ MergeJob = Job[MergeSettings, MergePlan, Band]
 
 
 def draft(settings: MergeSettings) -> list[Draft[MergeSettings, MergePlan, Band]]:
-    given = [finished.locate(uri) for uri in settings.inputs]
+    given = [stats_folder.locate(uri) for uri in settings.inputs]
     if any(source.uri == settings.out for source in given):
         raise UsageError(
             f"{settings.out}: the output folder is also an input, so a retry would count the others twice. "
@@ -76,12 +76,12 @@ def _shares(weights: Sequence[float]) -> list[float]:
     return [weight / sum(relative) for weight in relative] if len(relative) > 1 else []
 
 
-def _match(sources: Sequence[Source]) -> tuple[list[list[int]], list[str]]:
+def _match(sources: Sequence[StatsFolder]) -> tuple[list[list[int]], list[str]]:
     """Where each source has the first one's features, and warnings about that."""
     first = sources[0]
     places, doubts = [], []
     for source in sources:
-        match = matching.match(source.features(), first.features(), first.uri)
+        match = stats_folder.match(source.features(), first.features(), first.uri)
         differences, warnings = match.unmatched + match.conflicts, list(match.doubts)
         for place, first_place in match.pairs:
             feature, model = source.features()[place], first.features()[first_place]
@@ -103,7 +103,7 @@ def _axis(feature: Feature) -> int | None:
     return feature.axis - feature.ndim if feature.axis >= 0 else feature.axis
 
 
-def _caveats(sources: Sequence[Source]) -> list[str]:
+def _caveats(sources: Sequence[StatsFolder]) -> list[str]:
     lines = []
     for source, times in Counter(sources).items():
         if times > 1:
@@ -125,7 +125,7 @@ def _names(features: Sequence[Feature], new_names: Sequence[str]) -> list[str]:
     return names
 
 
-def _layout(sources: Sequence[Source], settings: MergeSettings) -> Layout:
+def _layout(sources: Sequence[StatsFolder], settings: MergeSettings) -> Layout:
     features = [feature for source in sources for feature in source.features()]
     levels = sorted(set(settings.quantiles or (level for feature in features for level in feature.levels)))
     dims = sum(feature.dims for feature in sources[0].features())

@@ -4,7 +4,7 @@ import numpy as np
 
 from tensormill.distributions.moments import Moments
 from tensormill.distributions.patterns import Values
-from tensormill.distributions.runs import Cells
+from tensormill.distributions.sparse_counts import Cells
 from tensormill.formats.dtypes import Array
 from tensormill.steps.statistics.kernels import coding
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tensormill.distributions.runs import Cells
+from tensormill.distributions.sparse_counts import Cells
 from tensormill.distributions.state import piece_dims
 from tensormill.formats.dtypes import Array
 from tensormill.steps.statistics import quantiles

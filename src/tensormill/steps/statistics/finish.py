@@ -8,7 +8,7 @@ import numpy as np
 
 from tensormill.distributions import exports
 from tensormill.distributions.moments import Moments
-from tensormill.distributions.runs import Cells
+from tensormill.distributions.sparse_counts import Cells
 from tensormill.engine import chains
 from tensormill.engine.results import Result, ResultWriter
 from tensormill.errors import DataError

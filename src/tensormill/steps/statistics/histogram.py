@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from tensormill.dataset.selection import Location
-from tensormill.distributions import runs, state
-from tensormill.distributions.runs import Cells
+from tensormill.distributions import sparse_counts, state
+from tensormill.distributions.sparse_counts import Cells
 from tensormill.engine import chains
 from tensormill.engine.results import Result, ResultWriter
 from tensormill.formats import dtypes
@@ -115,11 +115,11 @@ def _add(wanted: list[Piece], fillers: dict[int, _Filler], before: chains.Sum | 
     earlier = fetch_nested([(before.file, piece.member(PASS)) for piece in wanted] if before else [])
     for piece in wanted:
         filler = fillers[piece.feature]
-        counts, collected = filler.tally.take(piece.first), runs.merged(filler.collector.runs(piece.first))
+        counts, collected = filler.tally.take(piece.first), sparse_counts.merged(filler.collector.runs(piece.first))
         if before:
             saved = next(earlier)
             counts = counts.plus(Cells.of_run(saved.get(BINS)))
-            collected = runs.merged(itertools.chain(collected_in(saved), collected))
+            collected = sparse_counts.merged(itertools.chain(collected_in(saved), collected))
         with result.nested(piece.member(PASS)) as nested:
             nested.put(BINS, counts.run())
             for number, run in enumerate(collected):

@@ -8,7 +8,7 @@ import numpy as np
 from tensormill.distributions import exports, state
 from tensormill.distributions.figures import Figures
 from tensormill.distributions.moments import Moments
-from tensormill.distributions.runs import Cells
+from tensormill.distributions.sparse_counts import Cells
 from tensormill.engine import results
 from tensormill.engine.publish import Outputs
 from tensormill.engine.results import Result

@@ -10,7 +10,7 @@ from tensormill import storage
 from tensormill.dataset.features import Feature
 from tensormill.distributions import patterns, state
 from tensormill.distributions.moments import Moments
-from tensormill.distributions.runs import Cells
+from tensormill.distributions.sparse_counts import Cells
 from tensormill.engine.results import Result, ResultWriter
 from tensormill.formats.dtypes import Array
 from tensormill.steps.statistics.extremes import Extremes

@@ -9,9 +9,9 @@ from contextlib import suppress
 
 import numpy as np
 
-from tensormill.distributions import runs
+from tensormill.distributions import sparse_counts
 from tensormill.distributions.patterns import CODES
-from tensormill.distributions.runs import Cells
+from tensormill.distributions.sparse_counts import Cells
 from tensormill.distributions.state import piece_dims
 from tensormill.formats.dtypes import Array
 from tensormill.steps.statistics.blocks import block_rows
@@ -111,7 +111,7 @@ class Tally:
 
     def take(self, first: int) -> Cells:
         """The counts of the piece that starts at this dimension. Its memory is freed."""
-        cells = runs.total(self._aside.runs(first), self._size(first))
+        cells = sparse_counts.total(self._aside.runs(first), self._size(first))
         if first in self._tables:
             cells = cells.plus(self._tables.pop(first).drain(self._size(first)))
         return cells

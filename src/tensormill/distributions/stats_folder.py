@@ -1,22 +1,23 @@
-"""Opening the output of `tensormill stats` or `tensormill merge`."""
+"""Opening the output of `tensormill stats` or `tensormill merge`, and matching the features of two such folders."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
+from operator import attrgetter
 
 import numpy as np
 
 from tensormill import storage
 from tensormill.dataset import references
 from tensormill.dataset.fields import NAME_WITHOUT_KEY
-from tensormill.distributions import enclosures, merged_state, state, stats_file
+from tensormill.distributions import distribution, merged_state, state, stats_file
 from tensormill.distributions.distribution import Distribution, Quantile
 from tensormill.distributions.gaussian import Spread
 from tensormill.distributions.merged_state import MergedState
 from tensormill.distributions.moments import Moments
 from tensormill.distributions.stats_file import HISTOGRAM
-from tensormill.errors import BadFileError, DataError, UsageError
+from tensormill.errors import BadFileError, DataError, UsageError, counted
 from tensormill.formats import documents, npy
 from tensormill.formats.documents import Json
 from tensormill.formats.dtypes import Array
@@ -28,7 +29,7 @@ _STEPS = ("statistics", "merge")
 
 
 @dataclass(frozen=True)
-class Source:
+class StatsFolder:
     """A folder of finished statistics as it was when a step planned. Reading fails if its files have changed since."""
 
     uri: str
@@ -50,9 +51,9 @@ class Source:
 class Feature:
     """One feature's entry in stats.json. Each array has a value for each dimension, which is NaN for null."""
 
-    def __init__(self, source: Source, number: int, first_dim: int, name: str, entry: Json) -> None:
+    def __init__(self, folder: StatsFolder, number: int, first_dim: int, name: str, entry: Json) -> None:
         """`first_dim` is its first row in histogram.npy."""
-        self._source, self._number, self._first_dim = source, number, first_dim
+        self._folder, self._number, self._first_dim = folder, number, first_dim
         self.name = name
         self.key: str | None = entry["key"]
         self.names: list[str] | None = entry.get("names")
@@ -67,12 +68,12 @@ class Feature:
         self.legacy_bins: bool = entry["legacy_bins"]
         self.rounded: bool = entry["quantiles_rounded_to_float32"]
         self.empty: list[str] = entry["empty"]
-        self.skipped: dict[str, str] = {each["file"]: each["reason"] for each in entry["skipped"]}
+        self.skipped: dict[str, str] = {file["file"]: file["reason"] for file in entry["skipped"]}
         self.count, self.nan, self.inf = (_floats(entry[figure]) for figure in ("count", "nan", "inf"))
         self.low, self.high, self.mean, self.std = (_floats(entry[figure]) for figure in ("min", "max", "mean", "std"))
         self.variance = _floats(entry["sampled"]["variance"] if self.gaussian else [])
         self.levels = [float(level) for level in entry["quantiles"]]
-        self._listed = [_floats(values) for values in entry["quantiles"].values()] if source.lacks_state else []
+        self._listed = [_floats(values) for values in entry["quantiles"].values()] if folder.lacks_state else []
         self.is_weighted = "weighted_count" in entry
         self.weighted_count = _floats(entry["weighted_count"]) if self.is_weighted else self.count
         self.effective_count = _floats(entry["effective_count"]) if self.is_weighted else self.count
@@ -83,10 +84,10 @@ class Feature:
         return self.key is not None or self.name != NAME_WITHOUT_KEY
 
     def moments(self) -> Moments:
-        if self._source.merged:
-            return MergedState(self._source.merged, self._number).moments
-        if self._source.state:
-            return state.load(self._source.state)[self._number].moments
+        if self._folder.merged:
+            return MergedState(self._folder.merged, self._number).moments
+        if self._folder.state:
+            return state.load(self._folder.state)[self._number].moments
         moments, known = Moments.empty(self.dims), self.count > 0
         moments.count[:], moments.nan[:], moments.inf[:] = self.count, self.nan, self.inf
         moments.low[known], moments.high[known] = self.low[known], self.high[known]
@@ -94,36 +95,36 @@ class Feature:
         return moments
 
     def histograms(self, dims: range) -> Array:
-        entry = self._source.histogram
+        entry = self._folder.histogram
         table = npy.read(storage.at(entry.uri).open(entry))
         assert isinstance(table, Tensor)
         return table.read(((self._first_dim + dims.start, self._first_dim + dims.stop), (0, self.bins)))
 
     def quantiles(self, dims: range) -> dict[float, Quantile]:
         """Those that were saved, which need not be the levels that stats.json lists."""
-        if self._source.merged:
-            return MergedState(self._source.merged, self._number).quantiles(dims)
-        if self._source.state:
-            stated = state.load(self._source.state)[self._number].quantiles(dims)
+        if self._folder.merged:
+            return MergedState(self._folder.merged, self._number).quantiles(dims)
+        if self._folder.state:
+            stated = state.load(self._folder.state)[self._number].quantiles(dims)
         else:
             stated = {
                 level: values[dims.start : dims.stop] for level, values in zip(self.levels, self._listed, strict=True)
             }
         if self.rounded:
-            return {level: enclosures.rounded_quantile(values) for level, values in stated.items()}
+            return {level: distribution.rounded_quantile(values) for level, values in stated.items()}
         return {level: Quantile(values, values, values) for level, values in stated.items()}
 
     def distributions(self, dims: range) -> Iterator[Distribution]:
-        if self._source.merged:
-            return MergedState(self._source.merged, self._number).distributions(dims)
-        if self._source.state is None:
-            return map(enclosures.narrowest, self._enclosures(dims, rounded=self.rounded))
-        saved = state.load(self._source.state)[self._number]
+        if self._folder.merged:
+            return MergedState(self._folder.merged, self._number).distributions(dims)
+        if self._folder.state is None:
+            return map(distribution.narrowest, self._enclosures(dims, rounded=self.rounded))
+        saved = state.load(self._folder.state)[self._number]
         if saved.exact:
-            return (enclosures.of_values(values, counts) for values, counts in saved.counts(dims))
-        by_pattern = (enclosures.of_buckets(*cells, rounded=saved.rounded) for cells in saved.counts(dims))
+            return (distribution.of_values(values, counts) for values, counts in saved.counts(dims))
+        by_pattern = (distribution.of_buckets(*cells, rounded=saved.rounded) for cells in saved.counts(dims))
         others = self._enclosures(dims, rounded=saved.rounded)
-        return (enclosures.narrowest([one, *more]) for one, more in zip(by_pattern, others, strict=True))
+        return (distribution.narrowest([one, *more]) for one, more in zip(by_pattern, others, strict=True))
 
     def _enclosures(self, dims: range, *, rounded: bool) -> Iterator[list[Distribution]]:
         """From each dimension's histogram and quantiles. With `rounded`, some values are not float32 values."""
@@ -133,14 +134,14 @@ class Feature:
             if not count:
                 yield [Distribution.empty()]
                 continue
-            bounds = {level: (each.low[place], each.high[place]) for level, each in quantiles.items()}
+            bounds = {level: (stated.low[place], stated.high[place]) for level, stated in quantiles.items()}
             yield [
-                enclosures.of_histogram(histograms[place], low, high, legacy=self.legacy_bins, rounded=rounded),
-                enclosures.of_quantiles(count, low, high, bounds),
+                distribution.of_histogram(histograms[place], low, high, legacy=self.legacy_bins, rounded=rounded),
+                distribution.of_quantiles(count, low, high, bounds),
             ]
 
 
-def locate(location: str) -> Source:
+def locate(location: str) -> StatsFolder:
     """From a folder, its stats.json, or a `Dataset` that names the folder."""
     uri = references.resolve(location)
     is_file = storage.at(uri).stat(uri) is not None
@@ -157,14 +158,14 @@ def locate(location: str) -> Source:
     saved = (
         _unchanged(manifest, name) if name in manifest.outputs else None for name in (state.NAME, merged_state.NAME)
     )
-    return Source(folder, _unchanged(manifest, stats_file.NAME), _unchanged(manifest, HISTOGRAM), *saved)
+    return StatsFolder(folder, _unchanged(manifest, stats_file.NAME), _unchanged(manifest, HISTOGRAM), *saved)
 
 
 def _advice(folder: str) -> str:
     store = storage.at(folder)
     within = [f"{folder}/{branch}/statistics" for branch in store.children(folder)[1]]
-    found = [uri for uri in within if store.stat(f"{uri}/{stats_file.NAME}")]
-    return f"Give {' or '.join(found)}." if found else "Give an output folder of `tensormill stats`."
+    candidates = [uri for uri in within if store.stat(f"{uri}/{stats_file.NAME}")]
+    return f"Give {' or '.join(candidates)}." if candidates else "Give an output folder of `tensormill stats`."
 
 
 def _unchanged(manifest: Manifest, name: str) -> Entry:
@@ -175,16 +176,89 @@ def _unchanged(manifest: Manifest, name: str) -> Entry:
 
 
 @lru_cache(maxsize=256)
-def _features(source: Source) -> list[Feature]:
+def _features(folder: StatsFolder) -> list[Feature]:
     """Every unit needs them, and parsing them can take longer than a unit's work."""
-    document = json.loads(storage.at(source.uri).fetch(source.stats))
-    documents.refuse_newer(source.stats.uri, document["format"])
+    document = json.loads(storage.at(folder.uri).fetch(folder.stats))
+    documents.refuse_newer(folder.stats.uri, document["format"])
     features, first_dim = [], 0
     for number, (name, entry) in enumerate(stats_file.entries(document).items()):
-        features.append(Feature(source, number, first_dim, name, entry))
+        features.append(Feature(folder, number, first_dim, name, entry))
         first_dim += entry["dims"]
     return features
 
 
 def _floats(values: list[float | None]) -> Array:
     return np.array(values, np.float64)
+
+
+@dataclass(frozen=True)
+class Match:
+    pairs: list[tuple[int, int]] = field(default_factory=list)
+    """The places, on each side, of the features that go together dimension by dimension."""
+    unmatched: list[str] = field(default_factory=list)
+    """A sentence for each feature that one side lacks."""
+    conflicts: list[str] = field(default_factory=list)
+    """A sentence for each feature whose dimensions differ."""
+    doubts: list[str] = field(default_factory=list)
+    """Warnings about the pairs."""
+
+
+def match(features: Sequence[Feature], others: Sequence[Feature], there: str) -> Match:
+    """`there` is what messages call the `others`."""
+    result, partners = Match(), _partners(features, others)
+    for place, feature in enumerate(features):
+        other_place = partners.get(place)
+        if other_place is None:
+            result.unmatched.append(f"There is nothing in {there} to match {_called(feature)}.")
+        elif conflict := _conflict(feature, others[other_place], there):
+            result.conflicts.append(conflict)
+        else:
+            result.pairs.append((place, other_place))
+            result.doubts.extend(_doubts(feature, others[other_place], there))
+    left = [other for place, other in enumerate(others) if place not in partners.values()]
+    result.unmatched.extend(f"Only {there} has {_called(other)}." for other in left)
+    return result
+
+
+def _partners(features: Sequence[Feature], others: Sequence[Feature]) -> dict[int, int]:
+    """By name, and what is left by key, since one side may have been renamed for an export."""
+    if len(features) == len(others) == 1:
+        return {0: 0}
+    partners: dict[int, int] = {}
+    for label in (attrgetter("name"), attrgetter("key")):
+        free = {label(other): place for place, other in enumerate(others) if place not in partners.values()}
+        for place, feature in enumerate(features):
+            if place not in partners and label(feature) in free:
+                partners[place] = free.pop(label(feature))
+    return partners
+
+
+def _called(feature: Feature) -> str:
+    return f"the feature {feature.name!r}" if feature.has_name else "the feature"
+
+
+def _conflict(feature: Feature, other: Feature, there: str) -> str | None:
+    if feature.dims != other.dims:
+        return (
+            f"The width of {_called(feature)} is {counted(feature.dims, 'dimension')}, but {other.dims:,} in {there}."
+        )
+    renamed = _first_renamed(feature, other)
+    if renamed and sorted(feature.names or ()) == sorted(other.names or ()):
+        return f"The dimensions of {_called(feature)} are in another order in {there}: {renamed}."
+    return None
+
+
+def _doubts(feature: Feature, other: Feature, there: str) -> list[str]:
+    doubts = []
+    if feature.has_name and other.has_name and feature.name != other.name and feature.key != other.key:
+        doubts.append(f"{feature.name!r} was taken for {other.name!r} of {there}, since each is the only feature.")
+    if renamed := _first_renamed(feature, other):
+        doubts.append(f"The dimensions of {_called(feature)} have other names in {there}: {renamed}.")
+    return doubts
+
+
+def _first_renamed(feature: Feature, other: Feature) -> str | None:
+    for dim, (name, other_name) in enumerate(zip(feature.names or (), other.names or (), strict=False)):
+        if name != other_name:
+            return f"dimension {dim} is {name!r} here, and {other_name!r} there"
+    return None
