@@ -11,8 +11,7 @@ from tensormill.steps import step_named
 
 if TYPE_CHECKING:
     from tensormill.engine.settings import Settings
-    from tensormill.engine.step import AnyStep
-    from tensormill.engine.tool import Tool
+    from tensormill.engine.step import AnyStep, Tool
 
 
 def build(step_name: str, name: str) -> Any:

@@ -6,8 +6,7 @@ import shutil
 import tempfile
 import threading
 from collections.abc import Callable
-from contextlib import suppress
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, TypeVar, cast
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -41,12 +40,11 @@ def _compile(function: Callable[..., Any]) -> Any:
     _use_precompiled()
     import numba
 
-    from tensormill.engine.kernel_cache import QuickCache
-
-    compiled = numba.njit(function, nogil=True, error_model="numpy")
-    with suppress(RuntimeError):  # There is nowhere to keep a cache.
-        compiled._cache = QuickCache(function)
-    return compiled
+    jit = partial(numba.njit, function, nogil=True, error_model="numpy")
+    try:
+        return jit(cache=True)
+    except RuntimeError:  # There is nowhere to keep a cache.
+        return jit()
 
 
 def kernel(function: F) -> F:

@@ -4,17 +4,19 @@ import hashlib
 import json
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Generic
 
 from tensormill._version import VERSION
-from tensormill.engine import earlier, run_id
-from tensormill.engine.job import PLAN_FORMAT, STORED_PLAN, AnyJob, Job, P, S, StoredPlan, Types, U
+from tensormill.engine import run_id
+from tensormill.engine.job import EARLIER, PLAN_FORMAT, STORED_PLAN, AnyJob, Job, P, S, StoredPlan, Types, U
 from tensormill.engine.place import Place
 from tensormill.engine.records import Record
 from tensormill.engine.units import UnitList
-from tensormill.errors import UsageError
-from tensormill.formats.manifest import Manifest
+from tensormill.errors import BadFileError, UsageError
+from tensormill.formats import documents
+from tensormill.formats.manifest import NAME, Manifest
 from tensormill.storage import Digest
 
 
@@ -60,7 +62,7 @@ def start(step: str, types: Types[S, P, U], settings: S, draft: Draft[S, P, U]) 
         if draft.part_of and draft.part_of.is_finished(step):
             draft.part_of.withdraw()
         draft.place.claim(job.work_name)
-        kept = earlier.keep(job, draft.reuse.names) if draft.reuse else None
+        kept = _keep_earlier(job, draft.reuse.names) if draft.reuse else None
         if draft.reuse and kept and (redrafted := draft.reuse.redraft(kept)):
             plan = Record("plan", types.plan).encode(redrafted[0]).decode()
             units = _listed(types.unit, redrafted[1])
@@ -119,3 +121,44 @@ def _needs_work(job: AnyJob, outputs: Sequence[str]) -> bool:
     if 0 < len(foreign) < len(outputs):
         raise place.refusal(foreign[0])
     return True
+
+
+def _keep_earlier(job: AnyJob, names: Sequence[str]) -> Manifest | None:
+    """Copy those of `names` that the folder's manifest lists. None if there is nothing sound to build on.
+
+    Publishing replaces those outputs, and may be interrupted. So the job works from copies in its work folder, and
+    what it builds on is settled once, before its first unit.
+    """
+    folder = job.in_work(EARLIER)
+    stored = job.store.read(job.in_work("plan.json"))
+    if stored is not None:
+        with suppress(BadFileError, ValueError):
+            fingerprint = STORED_PLAN.decode(stored).earlier
+            if not fingerprint:
+                return None
+            kept = Manifest.load(folder)
+            if kept and kept.fingerprint == fingerprint and kept.intact():
+                return kept
+        job.store.delete_tree(job.work)  # Its results rest on what is now damaged.
+    found = job.place.manifest()
+    if found is not None and _is_of_this_version(found):
+        outputs = {name: found.outputs[name] for name in names if name in found.outputs}
+        copy = replace(found, folder=folder, outputs=outputs)
+        if _copy_outputs(job, copy):
+            listed = {name: found["outputs"][name] for name in outputs}
+            job.store.write(f"{folder}/{NAME}", documents.encode(found.document | {"outputs": listed}))
+            return Manifest.load(folder)
+    return None
+
+
+def _is_of_this_version(manifest: Manifest) -> bool:
+    """Another version may have read the same files differently."""
+    return (manifest.document.get("version"), manifest.document.get("plan")) == (VERSION, PLAN_FORMAT)
+
+
+def _copy_outputs(job: AnyJob, copy: Manifest) -> bool:
+    for name in copy.outputs:
+        if job.store.stat(f"{job.folder}/{name}") is None:
+            return False
+        job.store.copy(f"{job.folder}/{name}", f"{copy.folder}/{name}")
+    return copy.intact()

@@ -1,6 +1,6 @@
 """The one shape of every step, and the three things that a task can do: plan, work and merge."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Generic
@@ -11,7 +11,6 @@ from tensormill.engine.job import AnyJob, Job, P, S, Types, U
 from tensormill.engine.pods import SMALL, Pod, Size
 from tensormill.engine.publish import overtaken
 from tensormill.engine.results import ResultWriter
-from tensormill.engine.tool import Tool
 from tensormill.errors import TensormillError, TransientError, explained
 from tensormill.formats.manifest import Manifest
 
@@ -76,6 +75,23 @@ class Pass(Generic[S, P, U]):
     merge_pod: Pod | None = None
     title: str = ""
     """The name of the loop over the work pods. By default, the pass's."""
+
+
+@dataclass(frozen=True)
+class Tool(Generic[S]):
+    """A command and function that is no step: it has no plan to resume, and no component."""
+
+    command: str
+    description: str
+    settings: type[S]
+    run: Callable[[S], str]
+    """Does the work, and returns a line that sums it up."""
+
+    def call(self, options: Mapping[str, Any]) -> str:
+        """Run it from its Python function's arguments, and return the output's URI."""
+        settings = self.settings.checked(**options)
+        self.run(settings)
+        return settings.out
 
 
 @dataclass(frozen=True, kw_only=True)

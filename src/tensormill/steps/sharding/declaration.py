@@ -3,8 +3,7 @@
 from tensormill.dataset.layouts import index
 from tensormill.engine.job import Types
 from tensormill.engine.pods import SMALL, WORKER, Pod
-from tensormill.engine.step import Pass, Step
-from tensormill.engine.tool import Tool
+from tensormill.engine.step import Pass, Step, Tool
 from tensormill.steps.sharding import build, plan, search, verify
 from tensormill.steps.sharding.settings import SearchSettings, ShardSettings
 
