@@ -10,8 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tensormill import DataError, storage
-from tensormill.formats import hdf5 as reader
-from tensormill.formats import hdf5_chunks, limits, opening
+from tensormill.formats import limits, opening
+from tensormill.formats.hdf5 import chunks as hdf5_chunks
+from tensormill.formats.hdf5 import reader
 from tensormill.formats.tensor import Tensor
 from tests.support.formats import hdf5, opened
 
@@ -137,3 +138,46 @@ def test_python_ends_cleanly_with_a_file_open(tmp_path):
     )
     ran = subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True, check=True)
     assert (ran.stdout, ran.stderr) == (f"{X.sum()} False\n", "")
+
+
+def with_attributes(array, attributes, **options):
+    return opened(hdf5(lambda file: file.create_dataset("x", data=array, **options).attrs.update(attributes)))
+
+
+@pytest.mark.parametrize("options", [{}, {"compression": "gzip"}])
+@pytest.mark.parametrize(
+    ("stored", "attributes", "meant"),
+    [
+        (
+            np.array([1000, -32767, 0], ">i2"),
+            {"_FillValue": np.int16([-32767]), "scale_factor": 0.01, "add_offset": [270.0]},
+            np.array([280, np.nan, 270]),
+        ),
+        (np.int16([1, 2, 3]), {"scale_factor": np.float32(0.5)}, np.float32([0.5, 1, 1.5])),
+        (np.int32([-1, -2, 1 << 30]), {"missing_value": [-1, -2]}, np.array([np.nan, np.nan, 1 << 30])),
+        (np.float32([1e20, 2, -9]), {"missing_value": 1e20, "_FillValue": -9}, np.float32([np.nan, 2, np.nan])),
+        (np.int8([-1, -2, 3]), {"_Unsigned": "true", "_FillValue": np.int8(-1)}, np.float32([np.nan, 254, 3])),
+        (np.int8([-1, -2, 3]), {"_Unsigned": np.bytes_("true")}, np.uint8([255, 254, 3])),
+        (np.float16([1, 2, 3]), {"_FillValue": np.nan, "units": "K"}, np.float16([1, 2, 3])),
+    ],
+)
+def test_packed_values_are_decoded(stored, attributes, meant, options):
+    field = with_attributes(stored, attributes, **options).tensor()
+    assert field.dtype == meant.dtype
+    np.testing.assert_array_equal(field.read(), meant, strict=True)
+    np.testing.assert_array_equal(field.rows(1, 3), meant[1:])
+
+
+@pytest.mark.parametrize(
+    ("stored", "attributes", "cause"),
+    [
+        ([1, 2], {"scale_factor": [0.1, 0.2]}, "scale_factor is not a single number"),
+        ([1, 2], {"missing_value": "-999"}, "missing_value is not a single number"),
+        ([True, False], {"add_offset": 1.0}, "cannot be unpacked by their add_offset"),
+        ([1, (1 << 60) + 1], {"_FillValue": -1}, "too large"),
+        ([0.0, 0.0], {"NAME": "This is a netCDF dimension but not a netCDF variable.  2"}, "NetCDF dimension"),
+    ],
+)
+def test_packed_values_that_cannot_be_decoded_are_named(stored, attributes, cause):
+    with pytest.raises(DataError, match=cause):
+        with_attributes(stored, attributes).tensor("x").read()

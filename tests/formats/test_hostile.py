@@ -22,6 +22,7 @@ from tensormill.dataset import classes
 from tensormill.dataset.layouts import cluster_ids, coil, fairseq
 from tensormill.deploy import yaml_files
 from tensormill.formats import dtypes, npy, opening
+from tensormill.formats.container import TEXT, Cells
 from tensormill.formats.lazy import LazyArray
 from tests.support import data, formats
 from tests.support.formats import saved
@@ -31,6 +32,7 @@ X = np.arange(12, dtype=np.float32).reshape(3, 4)
 SAVED = {"x": torch.from_numpy(X).T, "n": X, "label": 1, "dest_path": "d"}
 NESTED = {"steps": [{"a": X[0], "r": 0.5}, {"a": X[1], "r": 1}], "pair": (X, [[1.0], [2.0]]), "label": 1}
 COLUMNS = {"x": formats.lists(X), "s": [{"a": [[True]], "t": "a"}] * 3, "f": formats.lists(X, fixed=True), "n": X[:, 0]}
+COLUMNS |= {"ragged": [[[1, 2]], [], [[3, 4], [5, 6]]], "kind": pa.array(["a", "b", "a"]).dictionary_encode()}
 
 
 def zipped(members, method=zipfile.ZIP_STORED):
@@ -78,6 +80,10 @@ def read_everything(content):
         if isinstance(tensor := file.get(key), LazyArray) and dtypes.is_numeric(tensor.dtype):
             values = dtypes.widen(tensor.read())
             assert values.shape == tensor.shape
+        elif isinstance(tensor, Cells):
+            assert sum(cell.ndim == len(tensor.shape) for cell in tensor.cells(0, tensor.rows)) == tensor.rows
+        elif tensor == TEXT:
+            file.texts(key)
     classes.check_label(file, [1])
     classes.check_destination(file, "fuzze")
     file.verify()

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tensormill.formats import pickles
-from tensormill.formats.integer_pickles import pairs_by_integer
+from tensormill.formats.pickles import parser
+from tensormill.formats.pickles.parser import pairs_by_integer
 
 
 @pytest.mark.parametrize("protocol", [4, 5])
@@ -27,4 +27,4 @@ def test_damage_never_gives_another_answer_than_the_parsers(at, removed, inserte
     data = pickle.dumps({1: (0, 300), 70_000: (300, 2)})
     data = data[:at] + inserted + data[at + removed :]
     found = pairs_by_integer(data)
-    assert found is None or found == pickles.parse_whole("x", data).value
+    assert found is None or found == parser.parse_whole("x", data).value

@@ -16,7 +16,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tensormill import DataError, storage
-from tensormill.formats import dtypes, limits, opening, pt_writer, zips
+from tensormill.formats import dtypes, limits, opening, zips
+from tensormill.formats.torch import writer as pt_writer
 
 TYPES = [
     "float32",

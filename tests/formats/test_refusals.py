@@ -14,8 +14,8 @@ import pytest
 import safetensors.numpy
 import torch
 
-from tensormill import DataError
-from tensormill.formats import foreign
+from tensormill import DataError, storage
+from tensormill.formats import foreign, opening
 from tests.support import formats
 from tests.support.formats import opened, saved
 
@@ -48,11 +48,12 @@ def test_joined_files(write, rows):
 
 
 @pytest.mark.filterwarnings("ignore:Duplicate name")
-def test_an_archive_whose_first_array_was_appended_again():
-    stream = io.BytesIO(WRITERS["npz"](noise(3)))
+@pytest.mark.parametrize("name", ["x.npy", "y.npy", "y"])
+def test_an_archive_in_which_a_name_occurs_twice(name):
+    stream = io.BytesIO(saved(lambda file: np.savez(file, x=noise(3), y=noise(3))))
     with zipfile.ZipFile(stream, "a") as archive:
-        archive.writestr("x.npy", WRITERS["npy"](noise(4)))
-    with pytest.raises(DataError, match="joined"):
+        archive.writestr(name, WRITERS["npy"](noise(4)))
+    with pytest.raises(DataError, match=f"'{name}' occurs twice"):
         opened(stream.getvalue())
 
 
@@ -127,3 +128,28 @@ def test_other_formats_are_named_by_their_names():
     paths = ["a.tfrecord-00000-of-00002", "a.tfrecord-00001-of-00002", "b.zarr/x/0.0", "c.MP4", "d.npy"]
     assert foreign.summary(paths).endswith("a TFRecord file (2), a part of a Zarr store (1), a video (1).")
     assert not foreign.summary(["d.npy"])
+
+
+def recognized(content):
+    return opening.recognizes(storage.MemorySource("shard", content))
+
+
+@each_format
+def test_a_format_is_recognized_without_its_name_and_when_cut_short(write):
+    content = write(noise(30))
+    assert recognized(content)
+    assert recognized(content[:-20])
+
+
+def test_other_content_is_not_recognized():
+    others = {**FOREIGN, "empty": b"", "raw": noise(9).tobytes(), "gzipped text": gzip.compress(b"a caption")}
+    assert [name for name, content in others.items() if recognized(content)] == []
+    assert recognized(b"MATLAB 7.3".ljust(512) + WRITERS["hdf5"](noise(3)))
+
+
+def test_a_pickled_list_of_ids_and_vectors():
+    vectors = noise(5)
+    file = opened(pickle.dumps([(f"doc:{number}", vector) for number, vector in enumerate(vectors)]))
+    np.testing.assert_equal([file.tensor(f"{number}/1").read() for number in range(5)], vectors)
+    assert file.texts("3/0") == ["doc:3"]
+    assert not file.is_side_file

@@ -1,6 +1,5 @@
 """What a reader makes of a file: named lazy arrays, which are called its fields."""
 
-import itertools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Container, Iterable, Iterator, Sequence
@@ -40,7 +39,7 @@ BYTES = Unread("bytes")
 class Keys(list[str]):
     """The names of a file's entries, which can be searched in constant time."""
 
-    def __init__(self, entries: Collection[str]) -> None:
+    def __init__(self, entries: Collection[Any]) -> None:
         super().__init__(entries)
         self._entries = entries
 
@@ -169,6 +168,8 @@ class TensorFile(ABC):
     """Whether its entries are columns, which all have one value or array for each row."""
     often_metadata = False
     """Whether producers also use this format for what is not data, such as an index."""
+    inflation: limits.Inflation | None = None
+    """What the arrays that were opened expand to. It is None where an array cannot be larger than the file."""
 
     @abstractmethod
     def get(self, key: str) -> Any:
@@ -213,11 +214,11 @@ class TensorFile(ABC):
             return None
         if len(self.keys) == 1 and _is_numeric(array := self.get(self.keys[0])) and array.shape:
             return self.keys[0]
-        found = self.main_keys()
-        if len(found) == 1:
-            return found[0]
-        if found:
-            reason = f"it holds several arrays: {listed(found)}. Choose one with --key."
+        keys = self.main_keys()
+        if len(keys) == 1:
+            return keys[0]
+        if keys:
+            reason = f"it holds several arrays: {listed(keys)}. Choose one with --key."
             raise BadFileError(self.uri, reason, "ambiguous-key")
         held = [f"{key[:80]!r} holds {entry.reason}" for key, entry in list(self.unread().items())[:3]]
         details = f" ({'; '.join(held)})" if held else ""
@@ -356,7 +357,13 @@ def unused_name(name: str, taken: Container[str]) -> str:
     """Two entries can have one path, as {"a/b": x, "a": {"b": y}} do. The later one is then `a/b#2`."""
     if name not in taken:
         return name
-    return next(other for number in itertools.count(2) if (other := f"{name}#{number}") not in taken)
+    used, free = 1, 2  # Trying each number in turn would take quadratic time over many entries of one name.
+    while f"{name}#{free}" in taken:
+        used, free = free, 2 * free
+    while free - used > 1:
+        middle = (used + free) // 2
+        used, free = (middle, free) if f"{name}#{middle}" in taken else (used, middle)
+    return f"{name}#{free}"
 
 
 def listed(keys: Sequence[str]) -> str:

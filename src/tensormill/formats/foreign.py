@@ -40,7 +40,7 @@ _FORMATS = [
     _Format("a TFRecord file", r"\.tfrec(ords?)?(-\d+-of-\d+)?", None),
     _Format("an ArrayRecord file", r"\.array_record(-\d+-of-\d+)?", None),
     _Format("a MATLAB file", r"\.mat", rb"MATLAB \d", "Save it with -v7.3, which is HDF5, or as .npy."),
-    _Format("a NetCDF file", r"\.nc", rb"CDF[\x01\x02\x05]"),
+    _Format("a classic NetCDF file", r"(?!)", rb"CDF[\x01\x02\x05]", "Convert it with `nccopy -k nc4`."),
     _Format("an HDF4 file", r"\.(hdf4|h4)", rb"\x0e\x03\x13\x01"),
     _Format("a Feather file of version 1", r"(?!)", rb"FEA1"),
     _Format("an encrypted Parquet file", r"(?!)", rb"PARE"),
@@ -69,11 +69,11 @@ _FORMATS = [
     _Format("a CSV table", r"\.[ct]sv(\.gz)?", rb"[^\0-\x08\n]*[,\t;][^\0-\x08\n]*\n[^\0-\x08]*\Z"),
     _Format("text", r"\.(txt|md|ya?ml|log)", rb"[\t\r\n -~]{24,}\Z"),
 ]
-_TFRECORD = next(each for each in _FORMATS if "TFRecord" in each.name)
+_TFRECORD = next(known for known in _FORMATS if "TFRecord" in known.name)
 
 
 _OF_ARRAYS = re.compile(
-    r"\.(tfrec(ords?)?|array_record|mds|l?mdb|mat|nc|hdf4|llc|lca|ark|joblib)(-\d+-of-\d+)?$|/(\.zarray|zarr\.json)$"
+    r"\.(tfrec(ords?)?|array_record|mds|l?mdb|mat|hdf4|llc|lca|ark|joblib)(-\d+-of-\d+)?$|/(\.zarray|zarr\.json)$"
 )
 
 
@@ -84,20 +84,20 @@ def holds_arrays(path: str) -> bool:
 
 def by_name(path: str) -> str | None:
     """What a file's name says that it is, such as "a TFRecord file"."""
-    found = _by_name(path)
-    return found.name if found else None
+    match = _by_name(path)
+    return match.name if match else None
 
 
 def by_content(lead: bytes) -> str | None:
     """What a file is, given its first `LEAD_BYTES`."""
-    found = _by_content(lead)
-    return found.name if found else None
+    match = _by_content(lead)
+    return match.name if match else None
 
 
 def refusal(path: str, lead: bytes) -> str | None:
     """Why a file that no reader recognizes is not read, and what to do."""
-    found = _by_content(lead) or _by_name(path)
-    return f"{found.name}, which tensormill does not read. {found.cure}" if found else None
+    match = _by_content(lead) or _by_name(path)
+    return f"{match.name}, which tensormill does not read. {match.cure}" if match else None
 
 
 def zip_refusal(members: Iterable[str]) -> str:
@@ -116,13 +116,13 @@ def summary(paths: Iterable[str]) -> str:
 
 def _by_name(path: str) -> _Format | None:
     path = path.lower()
-    return next((each for each in _FORMATS if re.search(f"(?:{each.names})$", path)), None)
+    return next((known for known in _FORMATS if re.search(f"(?:{known.names})$", path)), None)
 
 
 def _by_content(lead: bytes) -> _Format | None:
     if _is_tfrecord(lead):
         return _TFRECORD
-    return next((each for each in _FORMATS if each.content and re.match(each.content, lead, re.DOTALL)), None)
+    return next((known for known in _FORMATS if known.content and re.match(known.content, lead, re.DOTALL)), None)
 
 
 def _is_tfrecord(lead: bytes) -> bool:

@@ -4,6 +4,7 @@ import itertools
 import math
 from abc import abstractmethod
 from collections.abc import Iterator
+from typing import Any
 
 from tensormill.formats.dtypes import Array, DType
 
@@ -11,6 +12,8 @@ Box = tuple[tuple[int, int], ...]
 """A start and a stop for each axis."""
 
 BLOCK_BYTES = 16 << 20
+_CACHE_BYTES = 160 << 20
+_CACHE_ITEMS = 64
 
 
 class LazyArray:
@@ -84,3 +87,52 @@ class LazyArray:
         starts = (range(0, length, step) for length, step in zip(self.shape, steps, strict=True))
         for corner in itertools.product(*starts):
             yield tuple((at, min(at + step, n)) for at, step, n in zip(corner, steps, self.shape, strict=True))
+
+
+class DecodeCache:
+    """What one file's arrays decoded last. They share a budget, since a file may have thousands of them."""
+
+    def __init__(self) -> None:
+        self._items: dict[object, tuple[Any, int]] = {}
+
+    def get(self, key: object) -> Any:
+        return self._items[key][0] if key in self._items else None
+
+    def make_room(self, key: object, size: int) -> None:
+        """Drop what is kept under `key`, and the oldest of the rest until `size` bytes fit."""
+        self._items.pop(key, None)
+        held = sum(item_bytes for _, item_bytes in self._items.values())
+        while self._items and (held + size > _CACHE_BYTES or len(self._items) >= _CACHE_ITEMS):
+            held -= self._items.pop(next(iter(self._items)))[1]
+
+    def keep(self, key: object, value: Any, size: int) -> None:
+        self.make_room(key, size)
+        self._items[key] = value, size
+
+
+class Decoded(LazyArray):
+    """An array whose values have to be decoded, such as a table's column or a chunked HDF5 dataset."""
+
+    read_verifies = True
+
+    def __init__(self, uri: str, dtype: DType, shape: tuple[int, ...]) -> None:
+        self._uri, self._dtype, self.shape = uri, dtype, shape
+        self._is_verified = False
+
+    @property
+    def uri(self) -> str:
+        return self._uri
+
+    @property
+    def dtype(self) -> DType:
+        return self._dtype
+
+    @property
+    def whole(self) -> Box:
+        return tuple([(0, length) for length in self.shape])
+
+    def verify(self) -> None:
+        if not self._is_verified:
+            for box in self.tiles(BLOCK_BYTES):
+                self.read(box)
+            self._is_verified = True

@@ -31,9 +31,9 @@ PICKLE_STEPS = 5_000_000
 NESTING = 100
 LINE_BYTES = 16 << 20
 INFLATION = 1_000
-"""How many times larger than its stored bytes a tensor may be. Deflate itself stops at 1,032."""
+"""How many times larger than its stored bytes a file's arrays may be. Deflate itself stops at 1,032."""
 INFLATION_FLOOR = 256 << 20
-"""A tensor up to this size is read however well it is compressed."""
+"""Up to this size, they are read however well they are compressed."""
 
 SAVE_PLAINLY = "If the file is sound, save its tensor alone, as a torch tensor or as .npy."
 SAVE_APART = "Save each part as a file of its own."
@@ -75,21 +75,28 @@ def check_decoded(uri: str, file_size: int, shape: tuple[int, ...], itemsize: in
 
 
 class Inflation:
-    """Adds up what the parts of one file expand to, so that the limit holds for the file as a whole."""
+    """Adds up what the arrays of one file expand to, so that the limit holds for the file as a whole."""
 
-    __slots__ = ("_sizes", "_stored", "_total", "_uri")
+    __slots__ = ("_sizes", "_stored", "_total", "_uri", "unzipped")
 
-    def __init__(self, uri: str, stored: int) -> None:
-        self._uri, self._stored, self._total = uri, stored, 0
+    def __init__(self, uri: str, stored: int, unzipped: int = 0) -> None:
+        """`unzipped` is the size of a zip's members together, which the archive has checked."""
+        self._uri, self._stored, self.unzipped, self._total = uri, stored, unzipped, 0
         self._sizes: dict[object, int] = {}
 
     def add(self, part: object, expanded: int) -> None:
         """A part that is added again counts once, with its largest size."""
         growth = expanded - self._sizes.get(part, 0)
         if growth > 0:
-            check_inflation(self._uri, self._stored, self._total + growth)
+            if self._total + growth > INFLATION_FLOOR:
+                check_inflation(self._uri, self._stored, self._total + growth)
             self._sizes[part] = expanded
             self._total += growth
+
+    def gzipped_to(self, stored: int) -> None:
+        """Count from the size of the gzip around the file, or the two ratios would multiply."""
+        self._stored = stored
+        check_inflation(self._uri, stored, max(self._total, self.unzipped))
 
 
 def check_row(uri: str, column: str, size: int) -> None:

@@ -15,10 +15,11 @@ import numpy as np
 from npy_append_array import NpyAppendArray
 
 from tensormill.errors import BadFileError
-from tensormill.formats import limits, plain_pickles
+from tensormill.formats import limits
 from tensormill.formats.container import TensorFile
 from tensormill.formats.dtypes import Array, DType
-from tensormill.formats.nested_file import NestedFile
+from tensormill.formats.pickles import reader as pickles
+from tensormill.formats.pickles.reader import NestedFile
 from tensormill.formats.tensor import Tensor, c_strides
 from tensormill.storage import Source
 
@@ -68,7 +69,7 @@ def read(source: Source, start: int = 0, end: int | None = None) -> Tensor | Nes
     shape, strides, dtype = header
     data = start + header_start + length
     if dtype.hasobject:
-        return plain_pickles.read(source, data, end)
+        return pickles.read(source, data, end)
     tensor = Tensor.declared(source, data, end, dtype, shape, strides)
     if surplus := end - data - tensor.nbytes:
         raise BadFileError(

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tensormill.errors import BadFileError
-from tensormill.formats import npy, zips
+from tensormill.formats import limits, npy, zips
 from tensormill.formats.container import TensorFile, Unread
-from tensormill.formats.nested_file import NestedFile
+from tensormill.formats.pickles.reader import NestedFile
 from tensormill.formats.tensor import Tensor
 from tensormill.storage import Source
 
@@ -14,7 +14,8 @@ from tensormill.storage import Source
 class Npz(TensorFile):
     def __init__(self, archive: zips.Archive) -> None:
         self.uri = archive.source.uri
-        self._members = _Members(archive)
+        self.inflation = limits.Inflation(self.uri, archive.source.size, archive.unzipped)
+        self._members = _Members(archive, self.inflation)
         self.keys = self._members
 
     def get(self, key: str) -> Any:
@@ -25,18 +26,18 @@ class Npz(TensorFile):
 
     def entries(self) -> dict[str, Any]:
         """Nearly every archive holds plain arrays only, which need no search for paths."""
-        found = {name: self._members.open(name) for name in self._members.names}
-        if NestedFile in map(type, found.values()):
+        contents = {name: self._members.open(name) for name in self._members.names}
+        if NestedFile in map(type, contents.values()):
             return super().entries()
         self.splittable = self._members.splittable
-        return found
+        return contents
 
     def main_keys(self) -> list[str]:
-        found = super().main_keys()
-        if len(found) <= 1:
-            return found
-        on_top = [key for key in found if key in self._members.names and isinstance(self._members.open(key), Tensor)]
-        return on_top if len(on_top) == 1 else found
+        keys = super().main_keys()
+        if len(keys) <= 1:
+            return keys
+        on_top = [key for key in keys if key in self._members.names and isinstance(self._members.open(key), Tensor)]
+        return on_top if len(on_top) == 1 else keys
 
     def verify(self) -> None:
         self._members.verify()
@@ -45,9 +46,13 @@ class Npz(TensorFile):
 class _Members(Sequence[str]):
     """The paths in an archive. A member may hold nested objects, but only listing all paths opens every member."""
 
-    def __init__(self, archive: zips.Archive) -> None:
-        self._archive = archive
+    def __init__(self, archive: zips.Archive, inflation: limits.Inflation) -> None:
+        self._archive, self._inflation = archive, inflation
         self.names = {name.removesuffix(".npy"): name for name in archive.members if not name.endswith("/")}
+        if len(self.names) < len(archive.members):
+            for name in archive.members:
+                if f"{name}.npy" in archive.members and not name.endswith(".npy"):
+                    raise zips.repeated(archive.source.uri, name)
         self.splittable = True
         self._opened: dict[str, Tensor | NestedFile | Unread] = {}
         self._places: dict[str, tuple[Source, int, int]] = {}
@@ -86,10 +91,10 @@ class _Members(Sequence[str]):
             if content.keys is None:
                 return content.get("")
             return Unread("Python objects", parts=tuple(f"{key}/{path}" for path in content.fields()))
-        found = self._holder(key)
-        if found is None:
+        member = self._holder(key)
+        if member is None:
             raise KeyError(key)
-        name, holder = found
+        name, holder = member
         value = holder.get(key[len(name) + 1 :])
         if isinstance(value, Unread):
             return value._replace(parts=tuple(f"{name}/{part}" for part in value.parts))
@@ -126,7 +131,7 @@ class _Members(Sequence[str]):
                 self.splittable = False
         else:
             self._archive.verify(member, place)
-            self.splittable = False
+            content.inflation, self.splittable = self._inflation, False
         return content
 
     def verify(self) -> None:

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 from tensormill import storage
 from tensormill.errors import BadFileError
-from tensormill.formats import foreign, gzipped, npy, plain_pickles, pt, zips
+from tensormill.formats import foreign, gzipped, npy, zips
 from tensormill.formats.container import TensorFile, listed
 from tensormill.formats.npz import Npz
+from tensormill.formats.pickles import reader as pickles
 from tensormill.formats.safetensors import Safetensors
 from tensormill.formats.tensor import Tensor
+from tensormill.formats.torch.reader import LegacyPt, ZipPt
 from tensormill.storage import Entry, Source
 
 LEAD_BYTES = 64
@@ -38,7 +40,7 @@ def _open_zip(source: Source) -> TensorFile:
         if name.endswith(".npy"):
             has_arrays = True
         elif name.endswith("/data.pkl"):
-            return pt.ZipPt(archive, member)
+            return ZipPt(archive, member)
     if archive.members and not has_arrays:
         raise BadFileError(source.uri, foreign.zip_refusal(archive.members))
     return Npz(archive)
@@ -60,7 +62,7 @@ def _open_arrow(source: Source) -> TensorFile:
 
 
 def _open_hdf5(source: Source, start: int = 0) -> TensorFile:
-    from tensormill.formats.hdf5 import Hdf5
+    from tensormill.formats.hdf5.reader import Hdf5
 
     return Hdf5(source, start)
 
@@ -71,14 +73,14 @@ def _is_arrow(lead: bytes) -> bool:
 
 
 READERS = [
-    Reader((".pt", ".pth"), pt.LegacyPt.recognizes, pt.LegacyPt),
+    Reader((".pt", ".pth", ".ckpt"), LegacyPt.recognizes, LegacyPt),
     Reader((".npy",), npy.recognizes, npy.open_file),
-    Reader((".pt", ".pth", ".npz"), _is_zip, _open_zip),
+    Reader((".pt", ".pth", ".ckpt", ".npz"), _is_zip, _open_zip),
     Reader((".safetensors",), Safetensors.recognizes, Safetensors),
     Reader((".parquet",), lambda lead: lead.startswith(b"PAR1"), _open_parquet),
     Reader((".arrow", ".arrows", ".feather"), _is_arrow, _open_arrow),
-    Reader((".h5", ".hdf5"), lambda lead: lead.startswith(_HDF5_MAGIC), _open_hdf5),
-    Reader((".pkl", ".pickle"), plain_pickles.recognizes, plain_pickles.open_file),
+    Reader((".h5", ".hdf5", ".hdf", ".nc"), lambda lead: lead.startswith(_HDF5_MAGIC), _open_hdf5),
+    Reader((".pkl", ".pickle"), pickles.recognizes, pickles.open_file),
 ]
 FORMATS = tuple(dict.fromkeys(extension for reader in READERS for extension in reader.extensions))
 """The extensions as messages list them."""
@@ -96,26 +98,50 @@ def open_file(source: Source) -> TensorFile:
             return reader.open(source)
     if gzipped.recognizes(lead):
         return _open_gzipped(source)
-    for start in _USER_BLOCK_SIZES:
-        if start + 8 <= source.size and source.read(start, 8) == _HDF5_MAGIC and not _is_tar(source):
-            return _open_hdf5(source, start)
+    if start := _hdf5_user_block(source):
+        return _open_hdf5(source, start)
     raise _unknown(source)
 
 
-def _is_tar(source: Source) -> bool:
-    """Its first member lies where an HDF5 file does after a user block."""
-    return bytes(source.read(257, 5)) == b"ustar"
+def recognizes(source: Source) -> bool:
+    """Whether the content is in a format that `open_file` reads, whatever its name. It costs a few short reads.
+
+    A damaged file of such a format counts too, so that opening it names the damage.
+    """
+    lead = source.read(0, min(LEAD_BYTES, source.size)).tobytes()
+    try:
+        if _is_zip(lead):
+            names = zips.Archive(source).members
+            return any(name.endswith((".npy", "/data.pkl")) for name in names)
+        if gzipped.recognizes(lead):
+            return _has_reader(gzipped.lead_of(source, LEAD_BYTES))
+    except BadFileError:
+        return _is_zip(lead)
+    return _has_reader(lead) or _hdf5_user_block(source) > 0
+
+
+def _has_reader(lead: bytes) -> bool:
+    return any(reader.recognizes(lead[:LEAD_BYTES]) for reader in READERS)
+
+
+def _hdf5_user_block(source: Source) -> int:
+    """The bytes that come before an HDF5 file, or 0 if there is none. A tar's first member lies at such a place too."""
+    head = bytes(source.read(0, min(source.size, _USER_BLOCK_SIZES[-1] + len(_HDF5_MAGIC))))
+    if head.startswith(b"ustar", 257):
+        return 0
+    return next((size for size in _USER_BLOCK_SIZES if head.startswith(_HDF5_MAGIC, size)), 0)
 
 
 def _open_gzipped(source: Source) -> TensorFile:
     lead = gzipped.lead_of(source, foreign.LEAD_BYTES)
     if gzipped.recognizes(lead):
         raise BadFileError(source.uri, "it was gzipped twice. Unpack it once.")
-    is_readable = any(reader.recognizes(lead[:LEAD_BYTES]) for reader in READERS)
-    if not is_readable and foreign.by_content(lead):  # That is known without inflating all of it.
+    if not _has_reader(lead) and foreign.by_content(lead):  # That is known without inflating all of it.
         raise BadFileError(source.uri, f"gzip around {foreign.refusal(source.uri, lead)}")
     file = open_file(gzipped.content(source))
     file.splittable = False
+    if file.inflation:
+        file.inflation.gzipped_to(source.size)
     return file
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from tensormill.errors import BadFileError
 from tensormill.formats import dtypes, limits
-from tensormill.formats.container import TensorFile
+from tensormill.formats.container import Keys, TensorFile
 from tensormill.formats.tensor import Tensor
 from tensormill.storage import Source
 
@@ -41,10 +41,13 @@ class Safetensors(TensorFile):
         except (ValueError, RecursionError):
             raise self._damaged() from None
         self._entries = {key: self._check(entry) for key, entry in header.items() if key != "__metadata__"}
-        self.keys = list(self._entries)
+        self.keys = Keys(self._entries)
         end = max((entry[3] for entry in self._entries.values()), default=self._start)
         if end < source.size:
             raise limits.surplus(self.uri, source.size - end, "its last tensor")
+        # Several tensors may name the same bytes.
+        self.inflation = limits.Inflation(self.uri, source.size)
+        self.inflation.add("tensors", sum(stop - start for _, _, start, stop in self._entries.values()))
 
     def _check(self, entry: Any) -> tuple[str, Any, int, int]:
         match entry:

@@ -8,6 +8,7 @@ import struct
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from zlib_ng import zlib_ng
 
@@ -17,10 +18,10 @@ from tensormill.formats import checksums, limits
 from tensormill.formats.checksums import Progress
 from tensormill.storage import MemorySource, Source
 
-_END = struct.Struct("<4s8xLL2x")
-_END64 = struct.Struct("<4s36xQQ")
-_USUAL_END = struct.Struct("<4s36xQQ4s16x4s8xLLH")
+_END = struct.Struct("<4s36xQQ4s16x4s8xLLH")
 """zip64's end record and its locator, where the archive has them, and then the plain end record."""
+_PLAIN_END_BYTES = 22
+_LONGEST_COMMENT = 0xFFFF
 _CENTRAL = struct.Struct("<4s4xHH4xLLLHHH8xL")
 _LOCAL = struct.Struct("<4s22xHH")
 _STORED, _DEFLATED = 0, 8
@@ -63,9 +64,11 @@ class Archive:
     def __init__(self, source: Source) -> None:
         self.source = source
         try:
-            self.members = self._directory()
+            self.members, self.unzipped = self._directory()
         except struct.error:
             raise self._damaged("its zip directory is cut short") from None
+        if self.unzipped > limits.INFLATION_FLOOR:
+            limits.check_inflation(source.uri, source.size, self.unzipped)
 
     def locate(self, member: Member) -> tuple[Source, int, int]:
         """Where a member's bytes start and end. A compressed one has a source of its own."""
@@ -114,12 +117,14 @@ class Archive:
         if size != member.size:
             raise self._bad_crc(member)
 
-    def _directory(self) -> dict[str, Member]:
-        size, offset = self._usual_directory() or self._find_directory()
+    def _directory(self) -> tuple[dict[str, Member], int]:
+        """The members, and the bytes that they have together once they are inflated."""
+        size, offset = self._find_directory()
         if size > limits.HEADER_BYTES:
             raise limits.exceeded(self.source.uri, f"its zip directory has {size:,} bytes", limits.HEADER_BYTES)
         data, at, members = self.source.read(offset, size).tobytes(), 0, {}
         unpack, fixed = _CENTRAL.unpack_from, _CENTRAL.size
+        unzipped, has_first = 0, False
         while at < size:
             magic, flags, method, crc, stored, full, named, extra, comment, header = unpack(data, at)
             if magic != b"PK\1\2" or flags & 1:
@@ -128,47 +133,46 @@ class Archive:
             name = data[at - named : at].decode("utf-8", "replace")
             if 0xFFFFFFFF in (full, stored, header):
                 full, stored, header = _widen(data[at : at + extra], (full, stored, header))
+            if name in members:
+                raise repeated(self.source.uri, name)
             members[name] = Member(name, header, method, stored, full, crc)
+            unzipped += full if method != _STORED else stored
+            has_first |= not header
             at += extra + comment
         # Saving twice to one open file leaves a directory that passes over the first archive.
-        if members and all(member.header_offset for member in members.values()):
+        if members and not has_first:
             raise limits.joined(self.source.uri, "archives")
-        return members
-
-    def _usual_directory(self) -> tuple[int, int] | None:
-        """Its size and offset, if the archive ends as numpy's and torch's do, with nothing amiss."""
-        start = self.source.size - _USUAL_END.size
-        if start < 0:
-            return None
-        found = _USUAL_END.unpack(self.source.read(start, _USUAL_END.size))
-        magic64, size64, offset64, locator, magic, size, offset, comment_length = found
-        if magic != b"PK\5\6" or comment_length:
-            return None
-        if locator == b"PK\6\7":
-            return (size64, offset64) if magic64 == b"PK\6\6" and offset64 + size64 == start else None
-        return (size, offset) if offset + size == self.source.size - _END.size else None
+        return members, unzipped
 
     def _find_directory(self) -> tuple[int, int]:
-        for length in (128, 66_000):  # The longer look passes over a zip comment.
-            length = min(length, self.source.size)
-            tail = bytes(self.source.read(self.source.size - length, length))
-            at = tail.rfind(b"PK\5\6", 0, max(0, length - _END.size + 4))
-            if at < 0 or (at < 20 and length == 128):
-                continue
-            if surplus := max(0, length - at - _END.size - int.from_bytes(tail[at + 20 : at + 22], "little")):
-                raise limits.surplus(self.source.uri, surplus, "its zip archive")
-            end = self.source.size - length + at
-            if at >= 20 and tail.startswith(b"PK\6\7", at - 20):
-                end -= 20 + _END64.size
-                magic, size, offset = _END64.unpack(self.source.read(end, _END64.size))
-                if magic != b"PK\6\6":
-                    raise self._damaged("its zip directory is broken")
-            else:
-                _, size, offset = _END.unpack_from(tail, at)
-            if offset + size < end:  # An archive counts its offsets from its own start.
-                raise limits.joined(self.source.uri, "archives")
-            return size, offset
-        raise limits.lost_end(self.source.uri, "zip directory")
+        """Its size and its offset."""
+        source = self.source
+        end = source.size
+        record = self._end_record(end)
+        if record[4] != b"PK\5\6":  # A comment follows it, or something else does.
+            start = max(0, end - _PLAIN_END_BYTES - _LONGEST_COMMENT)
+            at = bytes(source.read(start, end - start)).rfind(b"PK\5\6", 0, 4 - _PLAIN_END_BYTES)
+            if at < 0:
+                raise limits.lost_end(source.uri, "zip directory")
+            end = start + at + _PLAIN_END_BYTES
+            record = self._end_record(end)
+        magic64, size64, offset64, locator, _, size, offset, comment_length = record
+        if end + comment_length < source.size:
+            raise limits.surplus(source.uri, source.size - end - comment_length, "its zip archive")
+        if locator != b"PK\6\7":
+            end -= _PLAIN_END_BYTES
+        elif magic64 == b"PK\6\6":
+            size, offset, end = size64, offset64, end - _END.size
+        else:
+            raise self._damaged("its zip directory is broken")
+        if offset + size < end:  # An archive counts its offsets from its own start.
+            raise limits.joined(source.uri, "archives")
+        return size, offset
+
+    def _end_record(self, end: int) -> tuple[Any, ...]:
+        if end < _END.size:
+            return _END.unpack(bytes(self.source.read(0, end)).rjust(_END.size, b"\0"))
+        return _END.unpack(self.source.read(end - _END.size, _END.size))
 
     def _damaged(self, what: str) -> BadFileError:
         return BadFileError(self.source.uri, f"damaged: {what}. Copy or write it again.")
@@ -189,6 +193,11 @@ class Check(checksums.Check):
     def progress(self) -> Progress:
         _, start, end = self.place
         return Progress(start, end, self.member.crc, _fails_its_crc(self.member))
+
+
+def repeated(uri: str, name: str) -> BadFileError:
+    reason = f"the name {name[:80]!r} occurs twice in it, and its usual reader would ignore one. Was it appended to?"
+    return BadFileError(uri, f"{reason} Save each array once.")
 
 
 def _fails_its_crc(member: Member) -> str:

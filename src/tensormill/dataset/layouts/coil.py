@@ -13,8 +13,9 @@ from tensormill.dataset import listing
 from tensormill.dataset.layouts import document_ids
 from tensormill.dataset.survey import commonest
 from tensormill.errors import BadFileError, Code
-from tensormill.formats import integer_pickles, limits, opening, pickled_numpy, pickles
+from tensormill.formats import limits, opening
 from tensormill.formats.dtypes import Array, DType, is_float, name_of
+from tensormill.formats.pickles import numpy_arrays, parser
 from tensormill.formats.tensor import Tensor
 from tensormill.storage import Entry
 
@@ -237,7 +238,7 @@ def _read_offsets(entry: Entry) -> Array:
         raise limits.exceeded(entry.uri, f"it has {entry.size:,} bytes", limits.HEADER_BYTES)
     data = storage.at(entry.uri).fetch(entry)
     opening.check_placeholder(entry.uri, data[:64])
-    plain = integer_pickles.pairs_by_integer(data)
+    plain = parser.pairs_by_integer(data)
     if plain is None:
         return _parse_offsets(entry, data)
     spans = np.fromiter(itertools.chain.from_iterable(plain.values()), np.int64).reshape(-1, 2)
@@ -245,15 +246,15 @@ def _read_offsets(entry: Entry) -> Array:
 
 
 def _parse_offsets(entry: Entry, data: bytes) -> Array:
-    parsed = pickles.parse_whole(entry.uri, data)
+    parsed = parser.parse_whole(entry.uri, data)
     refused = sorted(name for name in parsed.names if not _ALLOWED.fullmatch(name))
     if refused:
         reason = f"refused: it asks for {refused[0]!r}, but may hold only a dict of integers. Nothing was run."
         raise BadFileError(entry.uri, reason, "unsafe-pickle")
     try:
-        items = pickles.as_dict(parsed.value).items()  # type: ignore[union-attr]
+        items = parser.as_dict(parsed.value).items()  # type: ignore[union-attr]
         stored = [number for token, (start, count) in items for number in (token, start, count)]
-        numbers = [number if type(number) is int else pickled_numpy.integer_of(number) for number in stored]
+        numbers = [number if type(number) is int else numpy_arrays.integer_of(number) for number in stored]
         if 2**63 <= max(numbers, default=0) < 2**64:
             reason = f"it holds {max(numbers)}, but an index stores token ids as int64. Use ids below 2^63."
             raise BadFileError(entry.uri, reason, "id-too-large")

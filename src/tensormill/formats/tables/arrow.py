@@ -15,7 +15,7 @@ from pyarrow import types
 
 from tensormill.errors import BadFileError
 from tensormill.formats import container, limits
-from tensormill.formats.decoded import Recent
+from tensormill.formats.lazy import DecodeCache
 from tensormill.formats.library_io import SourceFile, blaming, prepared
 from tensormill.formats.tables import arrow_messages, buffers, schema, table
 from tensormill.formats.tables.arrow_messages import Batch
@@ -43,14 +43,14 @@ class Arrow(Table):
     def _reader(self, leaf: Leaf) -> ColumnReader:
         batches = self._batches.batches
         sizes = [_values_in(batch, leaf) * leaf.dtype.itemsize for batch in batches]
-        self._inflation.add(leaf.name, sum(sizes))
+        self.inflation.add(leaf.name, sum(sizes))
         if leaf.lists:  # Empty lists have no values.
             lengths = (max(batch.nodes[level.node, 0] for level in leaf.levels) for batch in batches)
-            self._inflation.add(leaf.name, sum(map(int, lengths)))
+            self.inflation.add(leaf.name, sum(map(int, lengths)))
         if any(batch.codec and size > table.SPLITTABLE_BYTES for batch, size in zip(batches, sizes, strict=True)):
             self.splittable = False
         is_small = self._source.size <= _SMALL_BYTES and sum(sizes) <= 16 * _SMALL_BYTES
-        return _BatchReader(self._batches, leaf, self._recent, is_small=is_small)
+        return _BatchReader(self._batches, leaf, self._cache, is_small=is_small)
 
     def _strings(self, leaf: Leaf, start: int, stop: int) -> Iterator[list[bytes]]:
         node = leaf.levels[-1].node
@@ -60,10 +60,10 @@ class Arrow(Table):
                 validity = self._batches.validity(number, level.node)
                 if validity is not None and (null := buffers.first_null(validity, rows.start, rows.stop)) is not None:
                     raise buffers.null_error(self.uri, leaf, first_row + null)
-            kept = self._recent.get(leaf.name)
+            kept = self._cache.get(leaf.name)
             if kept is None or kept[0] != number:  # A compressed buffer goes on from where it was read last.
                 kept = number, self._batches.data(number, node)
-                self._recent.keep(leaf.name, kept, 4 * container.STEP_BYTES)
+                self._cache.keep(leaf.name, kept, 4 * container.STEP_BYTES)
                 self.splittable &= self._batches.batches[number].codec is None
             for first in range(0, len(rows), _STRINGS_AT_ONCE):
                 some = rows[first : first + _STRINGS_AT_ONCE]
@@ -77,7 +77,7 @@ class Arrow(Table):
         """The values of a dictionary-encoded column in one batch."""
         node = leaf.levels[-1].node
         kind = self._layout.nodes[node].value_type
-        position, values = self._recent.get((leaf.name, "dictionary")) or (0, [])
+        position, values = self._cache.get((leaf.name, "dictionary")) or (0, [])
         if position and self._dictionaries[position - 1].first_batch > number:
             position, values = 0, []
         while position < len(self._dictionaries) and (part := self._dictionaries[position]).first_batch <= number:
@@ -85,15 +85,15 @@ class Arrow(Table):
             if part.node == node:
                 batch = _Batches(self._source, [kind], [part.values])
                 data = batch.data(0, 0)
-                self._inflation.add(position, 8 * part.values.rows + sum(buffer.size for buffer in data))
+                self.inflation.add(position, 8 * part.values.rows + sum(buffer.size for buffer in data))
                 if batch.validity(0, 0) is not None:
                     raise BadFileError(self.uri, f"{leaf.name!r} has a null among its categories. Fill or drop it.")
                 values, size = values if part.is_delta else [], 0
                 for strings in _in_blocks(_stored_strings(data, kind, range(part.values.rows), leaf.name)):
                     size += sum(map(len, strings))
-                    self._inflation.add(position, size)  # Views may repeat one long string.
+                    self.inflation.add(position, size)  # Views may repeat one long string.
                     values += strings
-        self._recent.keep((leaf.name, "dictionary"), (position, values), 0)
+        self._cache.keep((leaf.name, "dictionary"), (position, values), 0)
         return values
 
 
@@ -146,9 +146,9 @@ class _Batches:
 
 
 class _BatchReader(ColumnReader):
-    def __init__(self, batches: _Batches, leaf: Leaf, recent: Recent, *, is_small: bool) -> None:
+    def __init__(self, batches: _Batches, leaf: Leaf, cache: DecodeCache, *, is_small: bool) -> None:
         self.uri, self.leaf, self.rows, self.is_small = batches.source.uri, leaf, batches.starts[-1], is_small
-        self._batches, self._recent = batches, recent
+        self._batches, self._cache = batches, cache
 
     def first_row(self) -> Span:
         return next(self.spans(0, 1))
@@ -170,7 +170,7 @@ class _BatchReader(ColumnReader):
 
     def _buffers(self, number: int) -> list[Buffers]:
         """A compressed buffer is kept, since it goes on from where it was read last."""
-        kept: tuple[int, list[Buffers]] | None = self._recent.get(self.leaf.name)
+        kept: tuple[int, list[Buffers]] | None = self._cache.get(self.leaf.name)
         if kept is not None and kept[0] == number:
             return kept[1]
         batch, by_level = self._batches.batches[number], []
@@ -184,7 +184,7 @@ class _BatchReader(ColumnReader):
             by_level.append(Buffers(self._batches.validity(number, level.node), data))
         if batch.codec:
             size = _values_in(batch, self.leaf) * self.leaf.dtype.itemsize
-            self._recent.keep(self.leaf.name, (number, by_level), min(8 * container.STEP_BYTES, 2 * size))
+            self._cache.keep(self.leaf.name, (number, by_level), min(8 * container.STEP_BYTES, 2 * size))
         return by_level
 
 

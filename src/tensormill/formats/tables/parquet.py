@@ -12,7 +12,7 @@ from pyarrow.parquet import ParquetReader
 
 from tensormill.errors import BadFileError
 from tensormill.formats import container, limits
-from tensormill.formats.decoded import Recent
+from tensormill.formats.lazy import DecodeCache
 from tensormill.formats.library_io import SourceFile, blaming, prepared
 from tensormill.formats.tables import buffers, parquet_footer, schema, table
 from tensormill.formats.tables.buffers import Buffers, Sizes, Span
@@ -51,7 +51,7 @@ class Parquet(Table):
                 if chunk.size > limits.PAGE_BYTES:
                     self._page_bytes(chunk)
             step = max(1, container.STEP_BYTES // max(1, row_bytes))
-        return _Pages(self._source, self._file, self._starts, chunks, leaf, step, self._recent)
+        return _Pages(self._source, self._file, self._starts, chunks, leaf, step, self._cache)
 
     def _strings(self, leaf: Leaf, start: int, stop: int) -> Iterator[list[bytes]]:
         if leaf.name not in self._string_pages:
@@ -61,7 +61,7 @@ class Parquet(Table):
             longest = max((self._page_bytes(chunk) for chunk in chunks if chunk.values), default=0)
             step = min(container.STEP_BYTES // max(1, row_bytes), limits.PIECE_BYTES // max(1, longest))
             step = max(1, min(step, _STRINGS_AT_ONCE))
-            pages = _Pages(self._source, self._file, self._starts, chunks, leaf, step, self._recent)
+            pages = _Pages(self._source, self._file, self._starts, chunks, leaf, step, self._cache)
             self._string_pages[leaf.name] = pages
         for array, rows, first_row in self._string_pages[leaf.name].arrays(start, stop):
             column = array[rows.start : rows.stop]
@@ -77,7 +77,7 @@ class Parquet(Table):
         """Takes the column's bytes in each row group. Returns the most that a group's rows have on average."""
         row_counts = self._footer.row_counts
         row_bytes = max((size // rows for size, rows in zip(sizes, row_counts, strict=True) if rows), default=0)
-        self._inflation.add(leaf.name, sum(sizes))
+        self.inflation.add(leaf.name, sum(sizes))
         limits.check_row(self.uri, leaf.name, row_bytes)
         if max(sizes, default=0) > table.SPLITTABLE_BYTES:
             self.splittable = False
@@ -109,12 +109,12 @@ class _Pages(ColumnReader):
         chunks: list[Chunk],
         leaf: Leaf,
         step: int | None,
-        recent: Recent,
+        cache: DecodeCache,
     ) -> None:
         """`starts` has the first row of each row group, and the count of all. `step` rows are decoded at a time."""
         self.uri, self.leaf, self.rows, self.is_small = source.uri, leaf, starts[-1], step is None
         self._source, self._file, self._starts, self._chunks = source, file, starts, chunks
-        self._step, self._recent = step, recent
+        self._step, self._cache = step, cache
 
     def first_row(self) -> Span:
         if self.is_small:
@@ -143,14 +143,14 @@ class _Pages(ColumnReader):
                 if cursor.stop > self.rows:
                     raise _damaged(self.uri, f"{self.leaf.name!r} has more rows than its footer says")
             except BaseException:
-                self._recent.make_room(self.leaf.name, 0)  # The cursor has lost its place.
+                self._cache.make_room(self.leaf.name, 0)  # The cursor has lost its place.
                 raise
             end = min(stop, cursor.stop)
             yield cursor.array, range(start - cursor.start, end - cursor.start), start
             start = end
 
     def _cursor_before(self, row: int) -> _Cursor:
-        cursor: _Cursor | None = self._recent.get(self.leaf.name)
+        cursor: _Cursor | None = self._cache.get(self.leaf.name)
         if cursor and cursor.start <= row < cursor.stop:
             return cursor
         group = bisect.bisect_right(self._starts, row) - 1 if self._step else 0
@@ -159,7 +159,7 @@ class _Pages(ColumnReader):
             cursor = _Cursor(_batches(self._source, self._file, self.leaf, group, self._step), first, first)
             size = sum(max(chunk.values * self.leaf.dtype.itemsize, chunk.size) for chunk in self._chunks)
             held = 4 * container.STEP_BYTES + self._source.chunk_bytes  # With pyarrow's own buffers.
-            self._recent.keep(self.leaf.name, cursor, min(held, 2 * size))
+            self._cache.keep(self.leaf.name, cursor, min(held, 2 * size))
         return cursor
 
     def _buffers(self, array: Any) -> list[Buffers]:

@@ -101,7 +101,7 @@ def _check_alone(source: Source, gap: int) -> None:
 
 def _struct(data: bytes, at: int, wanted: _Wanted) -> tuple[dict[int, Any], int]:
     """Like the functions below, it returns a value and the position after it."""
-    found, field = {}, 0
+    fields, field = {}, 0
     while head := data[at]:
         at, kind = at + 1, head & 15
         if head >> 4:
@@ -109,10 +109,10 @@ def _struct(data: bytes, at: int, wanted: _Wanted) -> tuple[dict[int, Any], int]
         else:
             field, at = _value(data, at, _I16, wanted)
         if field in wanted:
-            found[field], at = _value(data, at, kind, wanted[field])
+            fields[field], at = _value(data, at, kind, wanted[field])
         elif kind > _FALSE:  # A boolean's value is its kind.
             at = _skip(data, at, kind)
-    return found, at + 1
+    return fields, at + 1
 
 
 def _skip(data: bytes, at: int, kind: int) -> int:

@@ -9,9 +9,8 @@ import numpy as np
 
 from tensormill.formats import limits
 from tensormill.formats.container import TEXT, CellBlock, Cells, Keys, TensorFile, Unread, decoded
-from tensormill.formats.decoded import Decoded, Recent
 from tensormill.formats.dtypes import Array
-from tensormill.formats.lazy import Box
+from tensormill.formats.lazy import Box, DecodeCache, Decoded
 from tensormill.formats.tables import buffers
 from tensormill.formats.tables.buffers import IrregularError, Sizes, Span
 from tensormill.formats.tables.schema import Layout, Leaf
@@ -49,8 +48,8 @@ class Table(TensorFile):
 
     def __init__(self, source: Source, layout: Layout, rows: int) -> None:
         self.uri, self.keys = source.uri, Keys(layout.entries)
-        self._source, self._layout, self._rows, self._recent = source, layout, rows, Recent()
-        self._inflation = limits.Inflation(source.uri, source.size)
+        self._source, self._layout, self._rows, self._cache = source, layout, rows, DecodeCache()
+        self.inflation: limits.Inflation = limits.Inflation(source.uri, source.size)
         self._opened: dict[str, Column | RaggedColumn | Unread] = {}
 
     @abstractmethod
@@ -72,7 +71,7 @@ class Table(TensorFile):
 
     def _open(self, reader: ColumnReader) -> "Column | RaggedColumn":
         try:
-            column = Column(reader, self._recent)
+            column = Column(reader, self._cache)
         except IrregularError as error:
             if error.code != "wrong-shape":
                 raise
@@ -98,11 +97,11 @@ class Table(TensorFile):
         return self._rows if key in self._layout.strings else super().row_count(key)
 
     def byte_strings(self, key: str, start: int, stop: int) -> Iterator[list[bytes]]:
-        self._inflation.add((key, "rows"), 8 * self._rows)
+        self.inflation.add((key, "rows"), 8 * self._rows)
         size = 0
         for strings in self._strings(self._layout.strings[key], start, stop):
             size += sum(map(len, strings))
-            self._inflation.add(key, size)
+            self.inflation.add(key, size)
             yield strings
 
 
@@ -111,10 +110,10 @@ class Column(Decoded):
 
     counts_rows = True
 
-    def __init__(self, reader: ColumnReader, recent: Recent) -> None:
+    def __init__(self, reader: ColumnReader, cache: DecodeCache) -> None:
         """It raises an `IrregularError` if the column is small, or if the metadata leads to the irregular row."""
         leaf, rows = reader.leaf, reader.rows
-        self.reader, self._recent = reader, recent
+        self.reader, self._cache = reader, cache
         self._sizes = buffers.sizes_of_first_row(leaf, reader.first_row().buffers if rows and leaf.lists else None)
         super().__init__(reader.uri, leaf.dtype, (rows, *buffers.row_shape(leaf, self._sizes)))
         limits.check_row(self.uri, leaf.name, math.prod(self.shape[1:]) * leaf.dtype.itemsize if rows else 0)
@@ -122,7 +121,7 @@ class Column(Decoded):
             pieces = list(self._pieces(0, rows))
             self._is_verified = True
             if len(pieces) == 1:
-                recent.keep((leaf.name, "values"), pieces[0], self.nbytes)
+                cache.keep((leaf.name, "values"), pieces[0], self.nbytes)
         else:
             for start, stop in reader.doubtful_ranges(self._sizes):
                 for _ in self._pieces(start, stop):
@@ -136,7 +135,7 @@ class Column(Decoded):
     def read(self, box: Box | None = None) -> Array:
         (start, stop), *inner = box or self.whole
         cut = (slice(None), *[slice(*ends) for ends in inner])
-        kept: Array | None = self._recent.get((self.reader.leaf.name, "values"))
+        kept: Array | None = self._cache.get((self.reader.leaf.name, "values"))
         if kept is not None:
             return kept[start:stop][cut]
         out, filled = None, 0

@@ -8,9 +8,10 @@ import numpy as np
 
 from tensormill.dataset.layouts import index_shard
 from tensormill.engine.publish import Outputs
-from tensormill.formats import npy, pt_writer
+from tensormill.formats import npy
 from tensormill.formats.dtypes import Array, DType
 from tensormill.formats.tensor import Tensor
+from tensormill.formats.torch import writer as pt_writer
 
 
 def write_documents(outputs: Outputs, use_torch: bool, ids: Array, vectors: Sequence[Tensor]) -> None:

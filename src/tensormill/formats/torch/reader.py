@@ -1,32 +1,33 @@
-"""torch's .pt files, read without torch."""
+"""Reads both of torch's formats. Only a rare kind of tensor, such as a sparse one, is left to torch."""
 
 import io
 from abc import abstractmethod
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from tensormill.errors import BadFileError, TensormillError
-from tensormill.formats import dtypes, limits, nested, pickled_numpy, pickled_torch, pickles
-from tensormill.formats.nested_file import NestedFile
-from tensormill.formats.pickled_torch import View
-from tensormill.formats.pickles import Call
+from tensormill.formats import dtypes, limits
+from tensormill.formats.pickles import numpy_arrays, parser, paths, torch_tensors
+from tensormill.formats.pickles.parser import Call
+from tensormill.formats.pickles.reader import NestedFile
+from tensormill.formats.pickles.torch_tensors import View
 from tensormill.formats.tensor import Tensor
 from tensormill.formats.zips import Archive, Check, Member
 from tensormill.storage import Source
 
 _LEGACY_MAGIC = (0x1950A86A20F9469CFC6C).to_bytes(10, "little")
-_NEEDS_TORCH = nested.Opaque(None)
+_NEEDS_TORCH = paths.Opaque(None)
 
 
 class _PtFile(NestedFile):
-    _loaded: nested.Entries | None = None
+    _loaded: paths.Entries | None = None
 
     def main_keys(self) -> list[str]:
-        found = super().main_keys()
-        if len(found) <= 1:
-            return found
-        on_top = [key for key in found if "/" not in key and nested.is_saved_array(self._values.get(key))]
-        return on_top if len(on_top) == 1 else found
+        keys = super().main_keys()
+        if len(keys) <= 1:
+            return keys
+        on_top = [key for key in keys if "/" not in key and paths.is_saved_array(self._values.get(key))]
+        return on_top if len(on_top) == 1 else keys
 
     def _open(self, key: str, value: Any) -> Any:
         if isinstance(value, View):
@@ -53,9 +54,9 @@ class _PtFile(NestedFile):
                 with torch.sparse.check_sparse_tensor_invariants():
                     data = io.BytesIO(self._source.read(0, self._source.size))
                     saved = torch.load(data, map_location="cpu", weights_only=True)
-                self._loaded = nested.flatten(self.uri, saved, nested.Opaque)
+                self._loaded = paths.flatten(self.uri, saved, paths.Opaque)
             value = self._loaded[None if self.keys is None else key].value
-            limits.check_inflation(self.uri, self._source.size, value.numel() * value.element_size())
+            self.inflation.add((id(self), key), value.numel() * value.element_size())
             dense = value.dequantize() if value.is_quantized else value.detach().to_dense().resolve_neg()
             return Tensor.of(self.uri, dtypes.from_torch(dense))
         except (TensormillError, OSError, MemoryError):
@@ -83,12 +84,13 @@ class ZipPt(_PtFile):
         order = archive.members.get(self._folder + "byteorder")
         try:
             if order and order.size == len("big"):  # The alternative is "little".
-                values = nested.flatten(uri, pickles.parse_whole(uri, data).value, _leave_to_torch)
+                values = paths.flatten(uri, parser.parse_whole(uri, data).value, partial(_leave_to_torch, {}))
             else:
                 values = _cached_values(data) if len(data) < 4096 else _values(data)
         except BadFileError as error:
             raise BadFileError(uri, error.reason, error.code) from None
         super().__init__(archive.source, values)
+        self.inflation.unzipped = archive.unzipped
 
     def verify(self) -> None:
         for member in self._archive.members.values():
@@ -126,13 +128,13 @@ class LegacyPt(_PtFile):
 
     def __init__(self, source: Source) -> None:
         saved, order, at = _legacy_pickles(source)
-        storages = filter(None, map(pickled_torch.persistent_storage, saved.persistent))
+        storages = filter(None, map(torch_tensors.persistent_storage, saved.persistent))
         sizes = {key: dtype.itemsize for key, dtype in storages}
         self._places: dict[str, tuple[int, int]] = {}
         if not isinstance(order, list) or not all(isinstance(key, str) and key in sizes for key in order):
-            super().__init__(source, nested.flatten(source.uri, saved.value, _leave_to_torch))
+            super().__init__(source, paths.flatten(source.uri, saved.value, partial(_leave_to_torch, {})))
             return
-        super().__init__(source, nested.flatten(source.uri, saved.value, _interpret))
+        super().__init__(source, paths.flatten(source.uri, saved.value, partial(_interpret, {})))
         for key in order:
             size = int.from_bytes(source.read(at, 8), "little") * sizes[key]
             start = at + 8
@@ -148,17 +150,15 @@ class LegacyPt(_PtFile):
         return Tensor.declared(self._source, start + view.offset, end, view.dtype, view.shape, view.strides)
 
 
-def _legacy_pickles(source: Source) -> tuple[pickles.Parsed, Any, int]:
+def _legacy_pickles(source: Source) -> tuple[parser.Parsed, Any, int]:
     """The saved object, the order of the storages, and where those start."""
     length = 1 << 16
     while True:
-        data, at, found = bytes(source.read(0, min(length, source.size))), 0, []
+        data = bytes(source.read(0, min(length, source.size)))
         try:
-            for _ in range(5):
-                found.append(pickles.parse(source.uri, data, at))
-                at = found[-1].end
-            return found[3], found[4].value, at
-        except pickles.IncompleteError:
+            *_, saved, order = parser.parse_several(source.uri, data, 5)
+            return saved, order.value, order.end
+        except parser.IncompleteError:
             if length >= source.size:
                 raise source.truncated(source.size + 1) from None
             if length >= limits.PICKLE_BYTES:
@@ -167,21 +167,21 @@ def _legacy_pickles(source: Source) -> tuple[pickles.Parsed, Any, int]:
             length *= 16
 
 
-def _values(pickle: bytes) -> nested.Entries:
-    return nested.flatten("", pickles.parse_whole("", pickle).value, _interpret)
+def _values(pickle: bytes) -> paths.Entries:
+    return paths.flatten("", parser.parse_whole("", pickle).value, partial(_interpret, {}))
 
 
 _cached_values = lru_cache(maxsize=1024)(_values)
 """The files of a dataset often share one pickle, byte for byte."""
 
 
-def _interpret(value: Call) -> Any:
-    if pickled_torch.is_tensor(value):
-        value = pickled_torch.unwrapped(value)
-    if pickled_torch.is_tensor(value):
-        return pickled_torch.view_of(value, pickled_torch.persistent_storage) or _NEEDS_TORCH
-    return pickled_numpy.interpret(value, None) if value.name.startswith("numpy.") else value
+def _interpret(encoded: numpy_arrays.Encoded, value: Call) -> Any:
+    if torch_tensors.is_tensor(value):
+        value = torch_tensors.unwrapped(value)
+    if torch_tensors.is_tensor(value):
+        return torch_tensors.view_of(value, torch_tensors.persistent_storage) or _NEEDS_TORCH
+    return numpy_arrays.interpret(value, None, encoded) if value.name.startswith("numpy.") else value
 
 
-def _leave_to_torch(value: Call) -> Any:
-    return _NEEDS_TORCH if pickled_torch.is_tensor(value) else _interpret(value)
+def _leave_to_torch(encoded: numpy_arrays.Encoded, value: Call) -> Any:
+    return _NEEDS_TORCH if torch_tensors.is_tensor(value) else _interpret(encoded, value)

@@ -11,7 +11,7 @@ from typing import IO
 import numpy as np
 
 from tensormill.formats.dtypes import Array, DType, name_of
-from tensormill.formats.pickled_torch import STORAGES
+from tensormill.formats.pickles.torch_tensors import STORAGES
 from tensormill.formats.tensor import c_strides
 
 _DATA = "archive/data/0"

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from tensormill.formats import limits, pickled_numpy, pickles, stacked
-from tensormill.formats.container import Unread, unused_name
+from tensormill.formats import limits
+from tensormill.formats.container import BYTES, TEXT, Unread, unused_name
 from tensormill.formats.dtypes import Array
-from tensormill.formats.pickle_stream import Blob
-from tensormill.formats.pickles import Call, Name
-from tensormill.formats.stacked import Stack
+from tensormill.formats.pickles import numpy_arrays, parser, stacks
+from tensormill.formats.pickles.parser import Blob, Call, Name
+from tensormill.formats.pickles.stacks import Stack
 
 Entries = dict[str | None, Any]
 """By path. A bare value has the path None."""
@@ -21,7 +21,7 @@ _CLOSED = {
     "scipy": Unread("a scipy object, such as a sparse matrix", holds_numbers=True),
     "sklearn": Unread("a scikit-learn model"),
     "PIL": Unread("an image"),
-    "_codecs": Unread("bytes"),
+    "_codecs": BYTES,
 }
 """The arrays inside these packages' objects mean nothing by themselves."""
 
@@ -47,8 +47,8 @@ def is_saved_array(entry: Any) -> bool:
 
 def flatten(uri: str, saved: Any, interpret: Callable[[Any], Any]) -> Entries:
     """`interpret` turns an object into an array, an `Unread` or plain containers, or else returns it as it is."""
-    found = _Walk(uri, interpret).visit(saved, 0)
-    return found if isinstance(found, dict) else {None: found}
+    entries = _Walk(uri, interpret).visit(saved, 0)
+    return entries if isinstance(entries, dict) else {None: entries}
 
 
 class _Walk:
@@ -76,7 +76,7 @@ class _Walk:
         if isinstance(value, list | tuple):
             return self._sequence(value, depth)
         if isinstance(value, bytes | bytearray | Blob):
-            return Unread("bytes")
+            return BYTES
         if value is None or isinstance(value, Name):
             return Unread("a Python object (None)" if value is None else "a Python class or function")
         meaning = self._interpret(value)
@@ -89,7 +89,7 @@ class _Walk:
         package = call.name.partition(".")[0]
         if package in _CLOSED:
             return _CLOSED[package]
-        items = pickles.as_dict(call)
+        items = parser.as_dict(call)
         if items is not None:
             return self.visit(items, depth)
         state = call.state
@@ -97,11 +97,11 @@ class _Walk:
             case (None, dict(slots)):
                 state = slots
         for content in (call.appended, state, call.args):
-            found = self.visit(content, depth)
-            inside = found.values() if isinstance(found, dict) else [found]
+            entries = self.visit(content, depth)
+            inside = entries.values() if isinstance(entries, dict) else [entries]
             self._spend(len(inside))
             if any(is_saved_array(entry) or isinstance(entry, Stack) for entry in inside):
-                return found
+                return entries
         return Unread(f"a Python object ({call.name})")
 
     def _sequence(self, values: Sequence[Any], depth: int) -> Any:
@@ -112,7 +112,7 @@ class _Walk:
         if numbers:
             return numbers
         if all(isinstance(item, str) for item in items):
-            return Unread("text")
+            return TEXT
         if all(isinstance(item, Unread) and item == items[0] for item in items):
             return items[0]
         if isinstance(values, list) and all(map(_is_record, values, items)):
@@ -137,36 +137,36 @@ class _Walk:
             self._spend(4 * len(row))
             for path, entry in row.items():
                 columns.setdefault(path, {})[number] = entry.array if isinstance(entry, Numbers) else entry
-        found: list[tuple[str, Any]] = []
-        of_episodes = any(map(stacked.holds_episodes, columns.values()))
+        entries: list[tuple[str, Any]] = []
+        of_episodes = any(map(stacks.holds_episodes, columns.values()))
         for path, cells in columns.items():
-            column = stacked.column(cells, len(rows), of_episodes=of_episodes)
+            column = stacks.column(cells, len(rows), of_episodes=of_episodes)
             if isinstance(column, Unread) and column.holds_numbers:
                 parts = {f"{number}/{path}": _as_array(cell) for number, cell in cells.items() if _has_numbers(cell)}
                 names = (name for name, part in parts.items() if not isinstance(part, Unread))
-                column = column._replace(parts=tuple(names), is_whole=stacked.are_matrices(cells, len(rows)))
-                found += [(path, column), *((name, _below(name[: -len(path)], part)) for name, part in parts.items())]
+                column = column._replace(parts=tuple(names), is_whole=stacks.are_matrices(cells, len(rows)))
+                entries += [(path, column), *((name, _below(name[: -len(path)], part)) for name, part in parts.items())]
             else:
-                found.append((path, column))
-        return self._joined(found)
+                entries.append((path, column))
+        return self._joined(entries)
 
     def _joined(self, children: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-        found: dict[str, Any] = {}
+        entries: dict[str, Any] = {}
         for name, child in children:
             if not isinstance(child, dict):
-                self._add(found, name, child)
+                self._add(entries, name, child)
             elif not child:
-                self._add(found, name, Unread("an empty dict"))
+                self._add(entries, name, Unread("an empty dict"))
             else:
                 for path, entry in child.items():
                     limits.check_entry(self._uri, f"{name}/{path}", 0)
-                    self._add(found, f"{name}/{path}", _below(f"{name}/", entry))
-        return found
+                    self._add(entries, f"{name}/{path}", _below(f"{name}/", entry))
+        return entries
 
-    def _add(self, found: dict[str, Any], path: str, entry: Any) -> None:
+    def _add(self, entries: dict[str, Any], path: str, entry: Any) -> None:
         self._spend(4 + len(path) // 16)
-        found[unused_name(path, found)] = entry
-        limits.check_entry(self._uri, "", len(found) - 1)
+        entries[unused_name(path, entries)] = entry
+        limits.check_entry(self._uri, "", len(entries) - 1)
 
     def _spend(self, work: int) -> None:
         """Shared references let a short pickle stand for an endless one."""
@@ -176,9 +176,8 @@ class _Walk:
 
 
 def _name(key: Any, position: int) -> str:
-    if isinstance(key, Call) and key.name.startswith("numpy."):
-        scalar = pickled_numpy.array_of(key)
-        key = scalar.item() if scalar is not None and not scalar.ndim else key
+    if isinstance(key, Call):
+        key = numpy_arrays.scalar_of(key)
     if isinstance(key, bytes):
         return key.decode(errors="replace")
     if isinstance(key, str | float) or (isinstance(key, int) and abs(key) < 1 << 64):

@@ -7,6 +7,7 @@ and a deeply nested key crashes the interpreter.
 import io
 import pickle
 import pickletools
+import re
 import struct
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,8 +15,10 @@ from typing import Any, NamedTuple
 
 from tensormill.errors import BadFileError, TensormillError
 from tensormill.formats import limits
-from tensormill.formats.pickle_stream import PickleStream
 from tensormill.storage import Source
+
+_WINDOW_BYTES = 1 << 16
+_SMALLEST_BLOB = 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,10 +50,66 @@ class IncompleteError(Exception):
     """The data ends before the pickle does."""
 
 
-def parse(uri: str, data: bytes, start: int = 0) -> Parsed:
+@dataclass(frozen=True, slots=True)
+class Blob:
+    """Bytes that were left in the file."""
+
+    offset: int
+    size: int
+
+
+class PickleStream:
+    """What pickletools needs of a file. It refuses to hand out more than `limits.PICKLE_BYTES` in all."""
+
+    def __init__(self, source: Source, start: int, end: int) -> None:
+        self._source, self._end = source, end
+        self._window, self._window_start, self._at = b"", start, 0
+        self._allowed_end = start + limits.PICKLE_BYTES
+
+    def tell(self) -> int:
+        return self._window_start + self._at
+
+    def read(self, size: int) -> bytes:
+        if self._at + size > len(self._window):
+            self._fill(size)
+        data = self._window[self._at : self._at + size]
+        self._at += size
+        return data
+
+    def readline(self) -> bytes:
+        while (end := self._window.find(b"\n", self._at)) < 0:
+            held = len(self._window) - self._at
+            if self.tell() + held >= self._end:
+                return self.read(held)
+            self._fill(min(2 * held + 1, self._end - self.tell()))
+        return self.read(end + 1 - self._at)
+
+    def bytes_or_blob(self, width: int) -> bytes | Blob:
+        """A run of bytes after its length, which is `width` bytes long."""
+        size = int.from_bytes(self.read(width), "little")
+        if size < _SMALLEST_BLOB:
+            return self.read(size)
+        blob = Blob(self.tell(), size)
+        self._at += size
+        self._allowed_end += size
+        return blob
+
+    def _fill(self, size: int) -> None:
+        start = self.tell()
+        if start + size > self._end:
+            self._window = b""
+        elif start + size > self._allowed_end:
+            what = "its pickle has too many bytes"
+            raise limits.exceeded(self._source.uri, what, limits.PICKLE_BYTES, limits.SAVE_PLAINLY)
+        else:
+            self._window = bytes(self._source.read(start, min(max(size, _WINDOW_BYTES), self._end - start)))
+        self._window_start, self._at = start, 0
+
+
+def parse_several(uri: str, data: bytes, count: int) -> list[Parsed]:
+    """The first pickles of some that follow each other. It raises `IncompleteError` if the data ends too soon."""
     stream = io.BytesIO(data)
-    stream.seek(start)
-    return _parse(uri, stream, len(data), _OPCODES)
+    return [_parse(uri, stream, len(data), _OPCODES) for _ in range(count)]
 
 
 def parse_in_place(source: Source, start: int, end: int) -> Parsed:
@@ -67,7 +126,7 @@ def parse_in_place(source: Source, start: int, end: int) -> Parsed:
         raise _cut_short(source.uri) from None
 
 
-def _parse(uri: str, stream: "io.BytesIO | PickleStream", end: int, opcodes: dict[bytes, tuple[str, Any]]) -> Parsed:
+def _parse(uri: str, stream: io.BytesIO | PickleStream, end: int, opcodes: dict[bytes, tuple[str, Any]]) -> Parsed:
     machine = _Machine(uri)
     try:
         return Parsed(machine.run(stream, opcodes), machine.names, machine.persistent, stream.tell())
@@ -81,7 +140,7 @@ def _parse(uri: str, stream: "io.BytesIO | PickleStream", end: int, opcodes: dic
 
 def parse_whole(uri: str, data: bytes) -> Parsed:
     try:
-        return parse(uri, data)
+        return parse_several(uri, data, 1)[0]
     except IncompleteError:
         raise _cut_short(uri) from None
 
@@ -119,7 +178,7 @@ class _Machine:
     names: set[str] = field(default_factory=set)
     persistent: list[Call] = field(default_factory=list)
 
-    def run(self, stream: "io.BytesIO | PickleStream", opcodes: dict[bytes, tuple[str, Any]]) -> Any:
+    def run(self, stream: io.BytesIO | PickleStream, opcodes: dict[bytes, tuple[str, Any]]) -> Any:
         stack, read = self.stack, stream.read
         memo: dict[int, Any] = {}
         for _ in range(limits.PICKLE_STEPS):
@@ -214,3 +273,25 @@ def _set_items(target: Any, values: list[Any]) -> None:
     for key, value in zip(values[::2], values[1::2], strict=True):
         # Hashing a tuple can take forever or overflow the stack, so such a key is kept by identity.
         target[Call("tuple", key) if isinstance(key, tuple) else key] = value
+
+
+_FRAME = rb"(?:\x95.{8})?+"
+_INTEGER = _FRAME + rb"(?:K.|M..|J....)"
+_ITEM = 3 * _INTEGER + _FRAME + rb"\x86\x94" + _FRAME  # A key, two values, TUPLE2 and MEMOIZE.
+_BATCH = rb"(?:\((?:" + _ITEM + rb")*+u|" + _ITEM + rb"s)"  # MARK, items and SETITEMS, or one item and SETITEM.
+_PAIRS = re.compile(rb"\x80[\x04\x05]" + _FRAME + rb"\}\x94" + _BATCH + rb"*+" + _FRAME + rb"\.", re.DOTALL)
+
+
+def pairs_by_integer(data: bytes) -> dict[int, tuple[int, int]] | None:
+    """A dict from an integer to a pair of integers, in protocol 4 or 5, or None if the data is anything else.
+
+    It is several times quicker than `parse_whole`. A pattern first proves that the data holds only 32-bit integers,
+    pairs of them and one dict. Such data names no code, and is safe for Python's own unpickler.
+    """
+    if not _PAIRS.fullmatch(data):
+        return None
+    try:
+        pairs: dict[int, tuple[int, int]] = pickle.loads(data)
+    except (pickle.UnpicklingError, OverflowError):  # A frame's length is wrong.
+        return None
+    return pairs

@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tensormill import storage
-from tensormill.formats.decoded import Decoded, Recent
 from tensormill.formats.dtypes import Array, DType
-from tensormill.formats.lazy import BLOCK_BYTES, Box
+from tensormill.formats.lazy import BLOCK_BYTES, Box, DecodeCache, Decoded
 from tensormill.formats.tensor import Tensor
 
 _IN_MEMORY_BYTES = 128 << 20
@@ -34,11 +33,11 @@ class Chunked(Decoded):
         shape: tuple[int, ...],
         chunk: tuple[int, ...] | None,
         decode: Callable[[Box], Array],
-        recent: Recent,
+        cache: DecodeCache,
     ) -> None:
         """`chunk` is None if any box is cheap to decode."""
         super().__init__(uri, dtype, shape)
-        self._name, self._chunk, self._decode, self._recent = name, chunk, decode, recent
+        self._name, self._chunk, self._decode, self._cache = name, chunk, decode, cache
 
     def read(self, box: Box | None = None) -> Array:
         box = box or self.whole
@@ -55,7 +54,7 @@ class Chunked(Decoded):
 
     def _copy_kept(self, wanted: Box, out: Array, out_box: Box) -> Box | None:
         """Copy what was decoded last into `out`. Returns a box with all that is still wanted."""
-        cover: _Cover | None = self._recent.get(self._name)
+        cover: _Cover | None = self._cache.get(self._name)
         common = _overlap(wanted, cover.box) if cover else None
         if cover is None or common is None:
             return wanted
@@ -78,18 +77,18 @@ class Chunked(Decoded):
         )
         size = math.prod(_shape(box)) * self.dtype.itemsize
         held = size if size <= _IN_MEMORY_BYTES else BLOCK_BYTES
-        self._recent.make_room(self._name, held)
+        self._cache.make_room(self._name, held)
         boxes = list(self._slabs(box, chunk))
-        arrays = (np.ascontiguousarray(self._decode(each), self.dtype) for each in boxes)
+        arrays = (np.ascontiguousarray(self._decode(slab), self.dtype) for slab in boxes)
         if size <= _IN_MEMORY_BYTES:
             slabs = [Tensor.of(self.uri, array) for array in arrays]
         else:
             scratch = storage.spool(self.uri, (array.reshape(-1).view(np.uint8).data for array in arrays))
             slabs, at = [], 0
-            for each in boxes:
-                slabs.append(Tensor.declared(scratch, at, scratch.size, self.dtype, _shape(each)))
+            for slab in boxes:
+                slabs.append(Tensor.declared(scratch, at, scratch.size, self.dtype, _shape(slab)))
                 at += slabs[-1].nbytes
-        self._recent.keep(self._name, _Cover(box, list(zip(boxes, slabs, strict=True))), held)
+        self._cache.keep(self._name, _Cover(box, list(zip(boxes, slabs, strict=True))), held)
 
     def _slabs(self, box: Box, chunk: tuple[int, ...]) -> Iterator[Box]:
         """Boxes of whole chunks, each small enough for one read."""

@@ -1,5 +1,6 @@
 """One column of a list of dicts: the items' values, stacked on a new first axis, or joined along their own."""
 
+import bisect
 import itertools
 from dataclasses import dataclass
 from typing import Any
@@ -75,7 +76,8 @@ class Joined(Stacked):
         box = box or tuple((0, length) for length in self.shape)
         out = np.empty([stop - start for start, stop in box], self._dtype)
         first, last = box[0]
-        for item, (start, stop) in zip(self._items, itertools.pairwise(self._starts), strict=True):
+        for number in range(bisect.bisect_right(self._starts, first) - 1, bisect.bisect_left(self._starts, last)):
+            item, start, stop = self._items[number], self._starts[number], self._starts[number + 1]
             low, high = max(first, start), min(last, stop)
             if low < high:
                 part = ((low - start, high - start), *box[1:])
@@ -103,7 +105,7 @@ def column(cells: dict[int, Any], rows: int, *, of_episodes: bool) -> Stack | Un
     first = min(forms)
     shape = forms[first][1]
     shapes = {form[1] for form in forms.values()}
-    joins = of_episodes and len(shapes) > 1 and all(each and each[1:] == shape[1:] for each in shapes)
+    joins = of_episodes and len(shapes) > 1 and all(other and other[1:] == shape[1:] for other in shapes)
     types = set()
     for number in range(rows):
         form = forms.get(number)

@@ -23,10 +23,10 @@ from tensormill.formats.container import (
     of_dtype,
     unused_name,
 )
-from tensormill.formats.decoded import Recent
 from tensormill.formats.dtypes import Array, DType
-from tensormill.formats.hdf5_chunks import Chunked
-from tensormill.formats.lazy import Box, LazyArray
+from tensormill.formats.hdf5 import packed
+from tensormill.formats.hdf5.chunks import Chunked
+from tensormill.formats.lazy import Box, DecodeCache, LazyArray
 from tensormill.formats.library_io import SourceFile, blaming, prepared
 from tensormill.formats.tensor import Tensor
 from tensormill.storage import Source
@@ -56,12 +56,12 @@ class _Handle:
 class Hdf5(TensorFile):
     def __init__(self, source: Source, start: int = 0) -> None:
         """`start` is that of the superblock, which a user block may precede."""
-        self.uri, self._source, self._recent = source.uri, source, Recent()
+        self.uri, self._source, self._cache = source.uri, source, DecodeCache()
         _check_end(source, start)
         self._entries: dict[str, _Address | Unread] = {}
         self._strings: dict[str, _Address] = {}
         """Where the entries lie that hold text, or rows of bytes."""
-        self._inflation = limits.Inflation(source.uri, source.size)
+        self.inflation: limits.Inflation = limits.Inflation(source.uri, source.size)
         self._opened: dict[str, Any] = {}
         with blaming(self.uri, "its HDF5 metadata"):
             self._handle = _Handle(source)
@@ -116,7 +116,10 @@ class Hdf5(TensorFile):
         if key not in self._opened:
             entry = self._entries[key]
             with blaming(self.uri, f"its dataset {key!r}"):
-                self._opened[key] = entry if isinstance(entry, Unread) else self._open(key, entry)
+                if isinstance(entry, Unread):
+                    return entry
+                dataset = self._handle.dataset(entry[0])
+                self._opened[key] = packed.unpacked(dataset, key, self._open(key, dataset, entry))
         return self._opened[key]
 
     def texts(self, key: str) -> list[str] | None:
@@ -140,14 +143,14 @@ class Hdf5(TensorFile):
 
     def _open_strings(self, key: str) -> "LazyArray | _VaryingRows":
         with blaming(self.uri, f"its dataset {key!r}"):
-            strings = self._open(key, self._strings[key])
+            address = self._strings[key]
+            strings = self._open(key, self._handle.dataset(address[0]), address)
         if isinstance(strings, Unread):
             raise BadFileError(self.uri, f"{key!r} cannot be read: it holds {strings.reason}.", "wrong-dtype")
         return strings
 
-    def _open(self, key: str, address: _Address) -> "LazyArray | _VaryingRows | Unread":
-        path, members = address
-        dataset = self._handle.dataset(path)
+    def _open(self, key: str, dataset: Any, address: _Address) -> "LazyArray | _VaryingRows | Unread":
+        members = address[1]
         storage = dataset.get_create_plist()
         # This comes first: even asking for a virtual dataset's shape can open other files.
         if obstacle := _obstacle(storage):
@@ -159,7 +162,7 @@ class Hdf5(TensorFile):
         for member in members:
             dtype = dtype[member]
         limits.check_decoded(self.uri, self._source.size, (*shape, *dtype.shape), dtype.base.itemsize)
-        self._inflation.add(key, _bytes_of(shape, dtype))
+        self.inflation.add(key, _bytes_of(shape, dtype))
         is_allocated = storage.get_layout() == h5d.CONTIGUOUS and dataset.get_storage_size() and not dtype.hasobject
         if is_allocated and not members and dataset.get_type() == h5t.py_create(dtype, logical=True):
             start = dataset.get_offset()
@@ -181,10 +184,10 @@ class Hdf5(TensorFile):
             item = np.dtype(np.uint8) if is_text else h5py.check_vlen_dtype(dtype)
             if not item.isnative:  # h5py returns these with their bytes unswapped.
                 return Unread("big-endian rows of varying length", holds_numbers=True)
-            return _VaryingRows(self.uri, key, item, shape, decoder, self._inflation)
+            return _VaryingRows(self.uri, key, item, shape, decoder, self.inflation)
         native = _plain(dtype).newbyteorder("=")
         grid = (*chunk, *dtype.shape) if chunk else None
-        return Chunked(self.uri, key, native, (*shape, *dtype.shape), grid, decoder.read, self._recent)
+        return Chunked(self.uri, key, native, (*shape, *dtype.shape), grid, decoder.read, self._cache)
 
 
 class _Decoder:

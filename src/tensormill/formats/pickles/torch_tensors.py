@@ -6,7 +6,7 @@ from typing import Any
 
 from tensormill.formats import dtypes, limits
 from tensormill.formats.dtypes import DType
-from tensormill.formats.pickles import Call, Name
+from tensormill.formats.pickles.parser import Call, Name
 
 STORAGES = {
     "Float": "float32",

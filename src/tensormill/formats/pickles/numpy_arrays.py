@@ -10,10 +10,12 @@ from tensormill.errors import BadFileError
 from tensormill.formats import dtypes, limits
 from tensormill.formats.container import Unread
 from tensormill.formats.dtypes import Array, DType
-from tensormill.formats.pickle_stream import Blob
-from tensormill.formats.pickles import Call, Name
+from tensormill.formats.pickles.parser import Blob, Call, Name
 from tensormill.formats.tensor import Tensor, are_sizes, c_strides
 from tensormill.storage import Source
+
+Encoded = dict[str, bytes]
+"""Before protocol 3, bytes are stored as text. Many arrays may refer to one text, which is then converted once."""
 
 
 class _Parts(NamedTuple):
@@ -36,16 +38,16 @@ def _parts(value: Any) -> _Parts | None:
     return None
 
 
-def array_of(value: Any) -> Array | None:
-    """The numeric array or scalar that `value` describes, if it describes one."""
+def scalar_of(value: Any) -> Any:
+    """The Python number that a numpy scalar stands for, or None if `value` is anything else."""
     parts = _parts(value)
     try:
-        return _in_memory(parts) if parts else None
+        return _in_memory(parts, {}).item() if parts and not parts.shape and len(_raw(parts.data)) <= 16 else None
     except (ValueError, TypeError, OverflowError):
         return None
 
 
-def interpret(value: Call, source: Source | None) -> Any:
+def interpret(value: Call, source: Source | None, encoded: Encoded) -> Any:
     """What a numpy object holds: an array, a `Tensor` in `source`, a list of Python objects or an `Unread`."""
     parts = _parts(value)
     if parts is None:
@@ -61,15 +63,15 @@ def interpret(value: Call, source: Source | None) -> Any:
     try:
         if isinstance(parts.data, Blob) and source:
             return _in_place(parts, source)
-        return _in_memory(parts)
+        return _in_memory(parts, encoded)
     except BadFileError:
         raise
     except (ValueError, TypeError, OverflowError):
         return Unread("a numpy array that is damaged or of an unsupported type", holds_numbers=True)
 
 
-def _in_memory(parts: _Parts) -> Array:
-    values = np.frombuffer(bytes_of(parts.data), _dtype(parts.dtype))
+def _in_memory(parts: _Parts, encoded: Encoded) -> Array:
+    values = np.frombuffer(bytes_of(parts.data, encoded), _dtype(parts.dtype))
     return values.reshape(parts.shape, order="F" if parts.fortran else "C")
 
 
@@ -106,12 +108,21 @@ def _dtype(value: Any) -> DType:
     raise TypeError
 
 
-def bytes_of(value: Any) -> bytes | bytearray:
+def bytes_of(value: Any, encoded: Encoded) -> bytes | bytearray:
+    raw = _raw(value)
+    if not isinstance(raw, str):
+        return raw
+    if raw not in encoded:
+        encoded[raw] = raw.encode("latin-1")
+    return encoded[raw]
+
+
+def _raw(value: Any) -> bytes | bytearray | str:
     match value:
-        case bytes() | bytearray():
+        case bytes() | bytearray() | str():
             return value
-        case str(text) | Call(name="_codecs.encode", args=(str(text), "latin1")):
-            return text.encode("latin-1")
+        case Call(name="_codecs.encode", args=(str(text), "latin1")):
+            return text
         case Call(name="__builtin__.bytes" | "builtins.bytes", args=()):
             return b""
     raise TypeError
@@ -119,7 +130,7 @@ def bytes_of(value: Any) -> bytes | bytearray:
 
 def integer_of(value: Any) -> int:
     """A numpy integer's value. Anything else is a TypeError."""
-    array = array_of(value)
-    if array is None or array.ndim or array.dtype.kind not in "iu":
+    number = scalar_of(value)
+    if type(number) is not int:
         raise TypeError
-    return int(array)
+    return number
