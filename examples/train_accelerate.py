@@ -9,9 +9,8 @@ from pathlib import Path
 import torch
 from accelerate import Accelerator
 from text_to_image import GLOBAL_BATCH_SIZE, SAVE_EVERY, Denoiser, make_optimizer, options
-from torch.utils.data import DataLoader
 
-from tensormill.loading import open_mixture
+from tensormill.loading import MixtureLoader, open_mixture
 
 
 def train(mixture: str, folder: Path, steps: int) -> None:
@@ -20,13 +19,14 @@ def train(mixture: str, folder: Path, steps: int) -> None:
     # A checkpoint is whole once it has sampler.json, which is written last.
     latest = max(folder.glob("step-*/sampler.json"), default=None)
 
-    # The sampler takes its rank from prepare(), and refuses the state of another mixture.
+    # The state of another mixture is refused here.
     state = json.loads(latest.read_text()) if latest else None
     dataset, sampler = open_mixture(mixture, global_batch_size=GLOBAL_BATCH_SIZE, state=state)
-    loader = DataLoader(dataset, batch_sampler=sampler, collate_fn=dataset.collate, num_workers=1)
+    # The loader takes its rank and its device from the accelerator, and needs no prepare().
+    loader = MixtureLoader(dataset, sampler, trainer=accelerator, num_workers=1)
 
     model = Denoiser(dataset[0])
-    model, optimizer, loader = accelerator.prepare(model, make_optimizer(model), loader)
+    model, optimizer = accelerator.prepare(model, make_optimizer(model))
     if latest:
         accelerator.load_state(latest.parent)
 
@@ -42,9 +42,8 @@ def train(mixture: str, folder: Path, steps: int) -> None:
             accelerator.save_state(checkpoint)
             accelerator.wait_for_everyone()
             if accelerator.is_main_process:
-                # The loader runs ahead of the training, so the sampler is told how many batches were used.
                 unfinished = checkpoint / "sampler.tmp"
-                unfinished.write_text(json.dumps(sampler.state_dict(done)))
+                unfinished.write_text(json.dumps(loader.state_dict()))
                 unfinished.replace(checkpoint / "sampler.json")
                 print(f"step {done}: loss {loss.item():.4f}", flush=True)
 

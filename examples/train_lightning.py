@@ -10,9 +10,8 @@ import lightning
 import torch
 from lightning.pytorch.callbacks import ModelCheckpoint
 from text_to_image import GLOBAL_BATCH_SIZE, SAVE_EVERY, Denoiser, make_optimizer, options
-from torchdata.stateful_dataloader import StatefulDataLoader
 
-from tensormill.loading import open_mixture
+from tensormill.loading import MixtureLoader, open_mixture
 
 
 class Training(lightning.LightningModule):
@@ -32,10 +31,7 @@ class Training(lightning.LightningModule):
 
 
 def train(mixture: str, folder: Path, steps: int) -> None:
-    # The sampler takes its rank from Lightning. Lightning keeps a StatefulDataLoader's state in its checkpoints.
     dataset, sampler = open_mixture(mixture, global_batch_size=GLOBAL_BATCH_SIZE)
-    loader = StatefulDataLoader(dataset, batch_sampler=sampler, collate_fn=dataset.collate, num_workers=1)
-
     model = Denoiser(dataset[0])
     trainer = lightning.Trainer(
         accelerator="cpu",
@@ -45,6 +41,8 @@ def train(mixture: str, folder: Path, steps: int) -> None:
         logger=False,
         enable_progress_bar=False,
     )
+    # The loader takes its rank from the trainer, which keeps the loader's state in its checkpoints.
+    loader = MixtureLoader(dataset, sampler, trainer=trainer, num_workers=1)
     checkpoint = folder / "checkpoint.ckpt"
     trainer.fit(Training(model), loader, ckpt_path=checkpoint if checkpoint.exists() else None)
     if trainer.is_global_zero:

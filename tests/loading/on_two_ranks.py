@@ -4,13 +4,13 @@ import itertools
 import json
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
 from torch.utils.data import DataLoader
-from torchdata.stateful_dataloader import StatefulDataLoader
 
 from tensormill import UsageError
-from tensormill.loading import MixtureSampler
+from tensormill.loading import MixtureLoader, MixtureSampler
 
 ITEMS = range(40)
 
@@ -39,28 +39,25 @@ def refusal(action):
 def main(folder, rank):
     import lightning
     from accelerate import Accelerator
-    from accelerate.data_loader import prepare_data_loader
 
     from tests.loading.recorder import fit
 
-    def under_lightning(name, made, **options):
-        return fit(StatefulDataLoader(ITEMS, batch_sampler=made), folder / name, 5, devices=2, **options)
+    def under_lightning(name, made):
+        return fit(partial(MixtureLoader, ITEMS, made), folder / name, 5, devices=2)
 
-    found = {
+    seen = {
         "lightning": under_lightning("lightning", sampler()),
         "lightning, given ranks": under_lightning("given", sampler(rank=rank, world_size=2)),
-        "lightning, no distributed sampler": under_lightning("own", sampler(), use_distributed_sampler=False),
         "lightning, whole batches": refusal(lambda: under_lightning("whole", sampler(world_size=1))),
+        "lightning, DataLoader": refusal(lambda: fit(lambda trainer: loader_of(sampler()), folder / "own", 5, 2)),
     }
     fabric = lightning.Fabric(accelerator="cpu", devices=2)
     fabric.launch()
-    found["fabric"] = first_batches(fabric.setup_dataloaders(loader_of(sampler())))
+    seen["fabric"] = first_batches(MixtureLoader(ITEMS, sampler(), trainer=fabric))
+    seen["fabric, DataLoader"] = refusal(lambda: fabric.setup_dataloaders(loader_of(sampler())))
     accelerator = Accelerator(cpu=True)
-    found["accelerate"] = first_batches(accelerator.prepare(loader_of(sampler(rank=rank, world_size=2))))
-    if rank == 0:  # The first rank reads for all, and is refused before it sends anything.
-        dispatched = prepare_data_loader(loader_of(sampler()), put_on_device=True, dispatch_batches=True)
-        found["accelerate, dispatched"] = refusal(lambda: first_batches(dispatched))
-    (folder / f"{rank}.json").write_text(json.dumps(found))
+    seen["accelerate"] = first_batches(accelerator.prepare(MixtureLoader(ITEMS, sampler(), trainer=accelerator)))
+    (folder / f"{rank}.json").write_text(json.dumps(seen))
     accelerator.wait_for_everyone()
 
 

@@ -26,7 +26,7 @@ class Recorder(lightning.LightningModule):
         return torch.optim.SGD(self.parameters())
 
 
-def fit(loader, folder, steps, devices=1, **options):
+def fit(make_loader, folder, steps, devices=1, **options):
     """Train up to `steps`, from the checkpoint in `folder` if there is one. Returns the batches."""
     trainer = lightning.Trainer(
         accelerator="cpu",
@@ -39,5 +39,5 @@ def fit(loader, folder, steps, devices=1, **options):
         **options,
     )
     recorder, checkpoint = Recorder(), folder / "last.ckpt"
-    trainer.fit(recorder, loader, ckpt_path=checkpoint if checkpoint.exists() else None)
+    trainer.fit(recorder, make_loader(trainer=trainer), ckpt_path=checkpoint if checkpoint.exists() else None)
     return recorder.seen

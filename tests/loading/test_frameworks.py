@@ -1,19 +1,23 @@
-"""The sampler in a process group, under Accelerate and under Lightning. A dataset's item is its own index."""
+"""The sampler and the loader in a process group, under Accelerate and under Lightning. An item is its own index."""
 
 import itertools
 import json
 import warnings
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import torch
 from torch import distributed
+from torch.distributed.device_mesh import init_device_mesh
 from torch.utils.data import DataLoader
 from torchdata.stateful_dataloader import StatefulDataLoader
 
 from tensormill import UsageError
-from tensormill.loading import MixtureSampler
+from tensormill.loading import MixtureLoader, MixtureSampler
 from tests.loading.on_two_ranks import ITEMS, loader_of, sampler
 from tests.support import torchrun
 
@@ -103,53 +107,72 @@ def test_a_state_that_counts_batches_read_ahead_is_a_warning():
         assert made.state_dict(3)["step"] == 3
         stateful = StatefulDataLoader(ITEMS, batch_sampler=sampler(), num_workers=1)
         assert take(stateful, 3) == GLOBAL[:3]
+    with pytest.warns(UserWarning, match="would skip batches"):
+        stateful.batch_sampler.state_dict()
 
 
-def prepared(made, rank, workers=0, **options):
+@pytest.mark.parametrize("options", [{}, {"num_workers": 1}, {"num_workers": 1, "persistent_workers": True}])
+def test_a_loader_continues_after_the_last_batch_that_was_taken(options):
+    made = sampler()
+    loader = MixtureLoader(ITEMS, made, trainer=None, **options)
+    assert take(loader, 3) + take(loader, 2) == GLOBAL[:5]
+    assert loader.state_dict() == made.state_dict() == sampler().state_dict(5)
+    batches = iter(loader)
+    assert take(batches, 2) == GLOBAL[5:7]
+    loader.load_state_dict(made.state_dict(1))
+    assert take(batches, 3) == GLOBAL[1:4]
+
+
+@pytest.mark.parametrize("options", [{}, {"num_workers": 1}, {"num_workers": 1, "snapshot_every_n_steps": 2}])
+def test_a_loader_resumes_from_a_stateful_loaders_checkpoint(options):
+    stateful = StatefulDataLoader(ITEMS, batch_sampler=sampler(), **options)
+    take(stateful, 3)
+    loader = MixtureLoader(ITEMS, sampler(), trainer=None)
+    loader.load_state_dict(stateful.state_dict())
+    assert take(loader, 2) == GLOBAL[3:5]
+
+
+def test_a_loaders_wrong_arguments_are_refused():
+    with pytest.raises(UsageError, match="Leave out in_order"):
+        MixtureLoader(ITEMS, sampler(), trainer=None, in_order=False)
+    with pytest.raises(UsageError, match="trainer must be an Accelerator"):
+        take(MixtureLoader(ITEMS, sampler(), trainer="lightning"), 1)
+
+
+@pytest.mark.parametrize("shape", [{"dp_shard": 4}, {"dp_shard": 2, "tp": 2}, {"dp_replicate": 2, "cp": 2}, {"tp": 4}])
+def test_processes_that_split_one_model_get_the_samples_that_accelerate_gives_them(shape):
     from accelerate.data_loader import prepare_data_loader
 
-    return prepare_data_loader(loader_of(made, num_workers=workers), num_processes=2, process_index=rank, **options)
+    for process in range(4):
+        with in_group(process, 4):
+            mesh = init_device_mesh("cpu", tuple(shape.values()), mesh_dim_names=tuple(shape))
+            place = {"process_index": process, "num_processes": 4, "torch_device_mesh": mesh}
+            twin = DataLoader([index for batch in GLOBAL for index in batch], batch_size=8)
+            expected = take(prepare_data_loader(twin, split_batches=True, **place), 3)
+            accelerator = SimpleNamespace(state=None, **place)
+            assert take(MixtureLoader(ITEMS, sampler(), trainer=accelerator), 3) == expected
 
 
-@pytest.mark.parametrize("options", [{}, {"split_batches": True}, {"even_batches": False}, {"workers": 1}])
-@pytest.mark.parametrize("given", [False, True])
-def test_accelerate_gives_each_rank_its_share_of_every_batch(given, options):
-    samplers = [sampler(start_step=2, **({"rank": rank, "world_size": 2} if given else {})) for rank in range(2)]
-    loaders = [prepared(made, rank, **options) for rank, made in enumerate(samplers)]
-    assert joined([take(loader, 6) for loader in loaders]) == GLOBAL[2:8]
-    assert loaders[0].total_batch_size == 8
+def test_a_batch_arrives_on_the_accelerators_device():
+    accelerator = SimpleNamespace(state=None, process_index=0, num_processes=1, device=torch.device("meta"))
+    items = [{"pair": (index, "text")} for index in ITEMS]
+    numbers, texts = next(iter(MixtureLoader(items, sampler(), trainer=accelerator)))["pair"]
+    assert (numbers.device.type, texts) == ("meta", ("text",) * 8)
 
 
-def test_accelerate_skips_whole_steps():
-    from accelerate import skip_first_batches
+@pytest.mark.parametrize(
+    "options", [{}, {"split_batches": True}, {"dispatch_batches": True, "put_on_device": True}, {"num_processes": 1}]
+)
+def test_accelerate_with_a_dataloader_is_refused(options):
+    from accelerate.data_loader import prepare_data_loader
 
-    assert joined([take(skip_first_batches(prepared(sampler(), rank), 3), 4) for rank in range(2)]) == GLOBAL[3:7]
-
-
-def test_accelerate_still_deals_whole_batches_to_programs_that_rely_on_it():
-    unrotated = {"sizes": [9, 5], "weights": [3, 1], "seed": 0, "global_batch_size": 4}
-    assert take(prepared(MixtureSampler(**unrotated), 1), 3) == take(MixtureSampler(**unrotated), 6)[1::2]
-    assert take(prepared(sampler(rank=0, world_size=1), 1), 3) == GLOBAL[1:6:2]
-    ranks = [take(prepared(MixtureSampler(**unrotated, rank=rank, world_size=2), rank), 3) for rank in range(2)]
-    assert joined(ranks) == take(MixtureSampler(**unrotated), 3)
+    with pytest.raises(UsageError, match=r"Replace it with tensormill\.loading\.MixtureLoader"):
+        prepare_data_loader(loader_of(sampler()), **{"num_processes": 2, "process_index": 0} | options)
 
 
-def test_ranks_that_differ_from_accelerates_are_refused():
-    with pytest.raises(UsageError, match=r"world_size=4, but to Accelerate this process is rank 1 of 2\. Leave out"):
-        take(prepared(sampler(rank=1, world_size=4), 1), 1)
-
-
-@pytest.mark.parametrize("workers", [0, 1])
-def test_accelerates_stateful_loader_resumes_or_is_refused(workers):
-    running, resumed = (prepared(sampler(), 1, workers, use_stateful_dataloader=True) for _ in range(2))
-    batches = iter(running)
-    take(batches, 3)
-    resumed.load_state_dict(running.state_dict())
-    if workers:
-        with pytest.raises(UsageError, match="Leave out use_stateful_dataloader"):
-            take(resumed, 1)
-    else:
-        assert take(resumed, 3) == [batch[4:] for batch in GLOBAL[3:6]]
+def test_whole_batches_are_dealt_in_turn_as_the_changelog_says():
+    loader = loader_of(itertools.islice(sampler(world_size=1), 1, None, 2))
+    assert take(loader, 3) == GLOBAL[1:6:2]
 
 
 @pytest.mark.slow
@@ -158,27 +181,41 @@ def test_accelerates_stateful_loader_resumes_or_is_refused(workers):
     "options", [{}, {"accumulate_grad_batches": 2}, {"val_check_interval": 2}, {"limit_train_batches": 3}]
 )
 @pytest.mark.parametrize("workers", [0, 1])
-def test_lightning_resumes_a_stateful_loader_at_the_next_batch(tmp_path, workers, options):
+def test_lightning_resumes_at_the_next_batch(tmp_path, workers, options):
     from tests.loading.recorder import fit
 
     seen = []
     for steps in (3, 4, 10):
-        loader = StatefulDataLoader(ITEMS, batch_sampler=sampler(), num_workers=workers)
-        seen += fit(loader, tmp_path, steps, **options)
+        seen += fit(partial(MixtureLoader, ITEMS, sampler(), num_workers=workers), tmp_path, steps, **options)
     assert seen == GLOBAL[: 10 * options.get("accumulate_grad_batches", 1)]
 
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
-def test_lightning_resuming_a_plain_loader_is_a_warning_unless_it_has_a_start_step(tmp_path):
+@pytest.mark.parametrize("kind", [DataLoader, StatefulDataLoader])
+@pytest.mark.parametrize("steps_before", [0, 2])
+def test_lightning_with_a_dataloader_is_refused(tmp_path, kind, steps_before):
     from tests.loading.recorder import fit
 
-    with warnings.catch_warnings():
-        warnings.filterwarnings("error", "Lightning has trained")
-        assert fit(loader_of(sampler()), tmp_path, 3) == GLOBAL[:3]
-        assert fit(loader_of(sampler(start_step=3)), tmp_path, 5) == GLOBAL[3:5]
-    with pytest.warns(UserWarning, match="on 5 batches, but the mixture starts again.*StatefulDataLoader"):
-        fit(DataLoader(ITEMS, batch_sampler=sampler()), tmp_path, 6)
+    if steps_before:
+        fit(lambda trainer: DataLoader(ITEMS, batch_sampler=GLOBAL), tmp_path, steps_before)
+    with pytest.raises(UsageError, match=r"Replace it with tensormill\.loading\.MixtureLoader"):
+        fit(lambda trainer: kind(ITEMS, batch_sampler=sampler()), tmp_path, 3)
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore")
+def test_lightning_resumes_without_the_loaders_state_from_start_step_or_warns(tmp_path, monkeypatch):
+    from tests.loading.recorder import Recorder, fit
+
+    def forget(self, checkpoint):
+        del checkpoint["loops"]["fit_loop"]["state_dict"]["combined_loader"]
+
+    monkeypatch.setattr(Recorder, "on_load_checkpoint", forget)
+    fit(partial(MixtureLoader, ITEMS, MixtureSampler([40], [1], seed=0, global_batch_size=2)), tmp_path, 3)
+    assert fit(partial(MixtureLoader, ITEMS, sampler(start_step=3)), tmp_path, 5) == GLOBAL[3:5]
+    with pytest.warns(UserWarning, match="starts again from its first batch.*start_step"):
+        fit(partial(MixtureLoader, ITEMS, sampler()), tmp_path, 6)
 
 
 @pytest.mark.slow
@@ -188,9 +225,9 @@ def test_on_two_real_ranks(tmp_path):
 
     torchrun.run(Path(__file__).with_name("on_two_ranks.py"), tmp_path, ranks=2, log=tmp_path / "log")
     ranks = [json.loads((tmp_path / f"{rank}.json").read_text()) for rank in range(2)]
-    for case in ("lightning", "lightning, given ranks", "lightning, no distributed sampler", "fabric", "accelerate"):
-        assert joined([found[case] for found in ranks]) == GLOBAL[:5], case
-    assert "world_size=1, but to Lightning this process is rank 0 of 2" in ranks[0]["lightning, whole batches"]
-    assert "dispatch_batches=False" in ranks[0]["accelerate, dispatched"]
-    alone = fit(StatefulDataLoader(ITEMS, batch_sampler=sampler()), tmp_path / "lightning", 9)
-    assert alone == GLOBAL[5:9]
+    for case in ("lightning", "lightning, given ranks", "fabric", "accelerate"):
+        assert joined([seen[case] for seen in ranks]) == GLOBAL[:5], case
+    assert "world_size=1, but to the Trainer this process is rank 0 of 2" in ranks[0]["lightning, whole batches"]
+    for case in ("lightning, DataLoader", "fabric, DataLoader"):
+        assert "MixtureLoader" in ranks[0][case]
+    assert fit(partial(MixtureLoader, ITEMS, sampler()), tmp_path / "lightning", 9) == GLOBAL[5:9]

@@ -19,7 +19,7 @@ import tensormill
 from tensormill import DataError, UsageError
 from tensormill.dataset import written
 from tensormill.loading import PackedDataset, shards
-from tensormill.loading.collate import Collate
+from tensormill.loading.batches import Collate
 from tensormill.loading.packed import batch
 from tests.support import data
 from tests.support.caches import assert_same, text_to_image
@@ -214,7 +214,7 @@ CACHE_USER = """
 import random, sys
 from pathlib import Path
 from tensormill import storage
-from tensormill.loading import cache, maps
+from tensormill.loading import cache, shards
 
 folder, limit = Path(sys.argv[1]), 35_000
 copies, opened = cache.ShardCache(str(folder / "cache"), limit), 0
@@ -224,7 +224,7 @@ for _ in range(60):
     source = copies.open(store.stat(path), store.digest(path), f"{'0' * 24}/shard_{Path(path).stem}.npy")
     if source:
         opened += 1
-        assert maps.mapped(source) == Path(path).read_bytes()
+        assert shards.mapped(source) == Path(path).read_bytes()
         del source
     with cache._locked(f"{folder}/cache/room.lock"):
         assert sum(not path.name.endswith(".lock") for path in folder.glob("cache/*/*")) * 10_000 <= limit

@@ -19,8 +19,8 @@ VERSIONS = {
     "drift": 1,
     "validation": 1,
     "schema": 1,
-    "mixture": 2,
-    "sampler": 2,
+    "mixture": 3,
+    "sampler": 3,
     "results": 1,
     "reference": 1,
     # Statistics' state.bin, which gives its own in its "header", and merged.bin, which gives it in its "format".

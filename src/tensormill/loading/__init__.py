@@ -10,12 +10,13 @@ _MODULES = {
     "CategoricalDataset": "categorical",
     "ImageNetLatentDataset": "latents",
     "LatentDataset": "latents",
+    "MixtureLoader": "loader",
     "MixtureSampler": "sampler",
     "NativeCheckpointableIterator": "iterators",
     "Normalizer": "normalizer",
     "PackedDataset": "packed",
     "WeightIterator": "iterators",
-    "apply_to_sample": "samples",
+    "apply_to_sample": "iterators",
     "open_latents": "categorical",
     "open_mixture": "mixture",
     "sample_latent": "latents",
@@ -23,13 +24,13 @@ _MODULES = {
 
 if TYPE_CHECKING:
     from tensormill.loading.categorical import CategoricalDataset, open_latents
-    from tensormill.loading.iterators import NativeCheckpointableIterator, WeightIterator
+    from tensormill.loading.iterators import NativeCheckpointableIterator, WeightIterator, apply_to_sample
     from tensormill.loading.latents import ImageNetLatentDataset, LatentDataset, sample_latent
+    from tensormill.loading.loader import MixtureLoader
     from tensormill.loading.mixture import open_mixture
     from tensormill.loading.normalizer import Normalizer
     from tensormill.loading.packed import PackedDataset
     from tensormill.loading.sampler import MixtureSampler
-    from tensormill.loading.samples import apply_to_sample
 else:
 
     def __getattr__(name: str) -> object:
@@ -45,6 +46,7 @@ __all__ = [
     "CategoricalDataset",
     "ImageNetLatentDataset",
     "LatentDataset",
+    "MixtureLoader",
     "MixtureSampler",
     "NativeCheckpointableIterator",
     "Normalizer",

@@ -8,13 +8,6 @@ from typing import Any
 from tensormill.errors import UsageError
 
 
-class Default(int):
-    """The default of an integer argument, where leaving it out means something else than passing the same number."""
-
-
-ZERO, ONE = Default(0), Default(1)
-
-
 def checked_weights(weights: Iterable[Any], count: int | None = None, name: str = "weights") -> list[float]:
     values = [float(weight) for weight in weights]
     if count is not None and len(values) != count:

@@ -1,22 +1,32 @@
-"""Samples that were asked for together, and are copied out of their shards only once it is known in what form."""
+"""Batches from packs: copying samples out of their shards, padding them, and collating them.
+
+Samples that were asked for together are copied only once it is known in what form they are wanted.
+"""
 
 import math
-from collections import UserList
-from collections.abc import Callable, Iterator, Sequence
+import weakref
+from collections import UserList, deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
+from torch.utils.data import default_collate
 
 from tensormill.dataset.layouts import packed
+from tensormill.errors import UsageError
 from tensormill.formats import dtypes
 from tensormill.formats.dtypes import Array
-from tensormill.loading import buffers
 from tensormill.loading.shards import Shards, Stored
 
+_SMALLEST_REUSED, _LARGEST_REUSED = 64 << 10, 256 << 20
+_spare: deque[Array] = deque(maxlen=6)
 
-class Source(NamedTuple):
+
+class OpenPack(NamedTuple):
     """What reading needs of one PackedDataset."""
 
     pack: packed.Pack
@@ -35,7 +45,7 @@ class Padded(NamedTuple):
 class Request:
     """Row `rows[i]` of `sources[chosen[i]]`, for each i. The sources have the same fields, as `mix` ensures."""
 
-    def __init__(self, sources: Sequence[Source], chosen: Array, rows: Array) -> None:
+    def __init__(self, sources: Sequence[OpenPack], chosen: Array, rows: Array) -> None:
         self._sources, self._chosen, self._rows = sources, chosen.tolist(), rows
         self._shares = {}
         for number in set(self._chosen):
@@ -70,8 +80,8 @@ class Request:
         return dict(zip(self.pack.fields, padded, strict=True))
 
     def _located(self) -> list[Stored]:
-        found = {number: iter(share.source.shards.locate(share.rows)) for number, share in self._shares.items()}
-        return list(map(next, map(found.__getitem__, self._chosen)))
+        by_source = {number: iter(share.source.shards.locate(share.rows)) for number, share in self._shares.items()}
+        return list(map(next, map(by_source.__getitem__, self._chosen)))
 
     def items(self) -> list[Any]:
         """Each sample on its own."""
@@ -96,7 +106,7 @@ class Request:
 class _Share(NamedTuple):
     """The samples of a request that one source has."""
 
-    source: Source
+    source: OpenPack
     places: Array
     rows: Array
 
@@ -126,7 +136,7 @@ def _fields(pack: packed.Pack, shapes: Array) -> list[_Field]:
     for name, field in pack.fields.items():
         dtype, axes = dtypes.named(field.dtype), pack.axes[name]
         step = math.prod(most[axes]) * dtype.itemsize
-        memory = buffers.empty(count * step)
+        memory = _buffer(count * step)
         if least[axes] == most[axes]:
             own, sizes = None, [step] * count
         else:
@@ -199,3 +209,110 @@ class Batch(UserList[Any]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return list, (self.data,)
+
+
+def _buffer(size: int) -> Array:
+    """Bytes of any content, which are used again once the last tensor on them is gone.
+
+    The system clears fresh memory page by page as it is first written, which takes longer than filling a batch does.
+    """
+    if not _SMALLEST_REUSED <= size <= _LARGEST_REUSED:
+        return np.empty(size, np.uint8)
+    owner = _spare_buffer(size)
+    lent = np.frombuffer(owner.data, np.uint8, size)  # Through a memoryview, so that views of it keep `lent` alive.
+    weakref.finalize(lent, _spare.append, owner)
+    return lent
+
+
+def _spare_buffer(size: int) -> Array:
+    with suppress(IndexError):  # Another thread may take the last one.
+        for _ in range(len(_spare)):
+            owner = _spare.popleft()
+            if size <= len(owner) <= 2 * size:
+                return owner
+            _spare.append(owner)
+    return np.empty(size + size // 4, np.uint8)  # The next batch may be a little longer.
+
+
+@dataclass(frozen=True)
+class Collate:
+    """A DataLoader's `collate_fn`. It pads the fields that vary with zeros, and adds FIELD_lengths for each.
+
+    The lengths are [batch] if one axis varies, and [batch, axes] if several do. Samples that are `(tensor, target)`
+    give `(tensors, targets)`, followed by the lengths if that field varies.
+    """
+
+    varying: Mapping[str, tuple[int, ...]]
+    """The axes of each field whose lengths every batch carries, even a batch in which they happen to agree."""
+
+    @classmethod
+    def of(cls, packs: Sequence[packed.Pack], bucketed: str | None = None) -> Self:
+        """For samples from any of these packs. Each batch has one shape of the `bucketed` field."""
+        varying = {}
+        for position, name in enumerate(packs[0].fields):
+            names = [list(pack.fields)[position] for pack in packs]
+            shapes = np.array([pack.fields[own].shape for pack, own in zip(packs, names, strict=True)], np.int64)
+            axes = np.flatnonzero(((shapes < 0) | (shapes != shapes[0])).any(axis=0))
+            if len(axes) and bucketed not in names:
+                varying[name] = tuple(axes.tolist())
+        return cls(varying)
+
+    def __call__(self, samples: Sequence[Any]) -> Any:
+        request = samples.request if isinstance(samples, Batch) else None
+        if request and not request.is_transformed:
+            columns: dict[str, Any] = dict(request.padded())
+            if request.pack.has_labels:
+                targets = torch.from_numpy(request.targets())
+                if request.pack.gives_pairs:
+                    return self._pair(next(iter(columns.values())), targets)
+                columns[packed.TARGET] = targets
+            return self._named(columns)
+        first = samples[0]
+        if isinstance(first, Mapping):
+            return self._named({name: _join(name, [sample[name] for sample in samples]) for name in first})
+        if isinstance(first, tuple) and len(first) == 2:
+            values, labels = zip(*samples, strict=True)
+            return self._pair(_join("the sample", values), default_collate(list(labels)))
+        return default_collate(list(samples))
+
+    def _named(self, columns: dict[str, Any]) -> dict[str, Any]:
+        batch = {}
+        for name, column in columns.items():
+            batch[name] = column.values if isinstance(column, Padded) else column
+            lengths = _lengths(column, self.varying.get(name, ()))
+            if lengths is not None and f"{name}_lengths" not in columns:  # A stored field of that name stands.
+                batch[f"{name}_lengths"] = lengths
+        return batch
+
+    def _pair(self, column: Any, targets: torch.Tensor) -> list[Any]:
+        """A list, as torch's own collate gives."""
+        values = column.values if isinstance(column, Padded) else column
+        lengths = _lengths(column, next(iter(self.varying.values()), ()))
+        return [values, targets] if lengths is None else [values, targets, lengths]
+
+
+def _lengths(column: Any, declared: tuple[int, ...]) -> torch.Tensor | None:
+    """Along the declared axes, unless a transform has made others vary."""
+    if not isinstance(column, Padded):
+        return None
+    count, *largest = column.values.shape
+    if column.shapes is None:
+        lengths = [largest[axis] for axis in declared if axis < len(largest)]
+        return torch.from_numpy(np.full((count, len(lengths)), lengths, np.int64)).squeeze(1) if lengths else None
+    differing = (column.shapes.min(axis=0) < largest).nonzero()[0].tolist()
+    still_holds = set(differing) <= set(declared) <= set(range(len(largest)))
+    return torch.from_numpy(column.shapes.take(declared if still_holds else differing, axis=1)).squeeze(1)
+
+
+def _join(name: str, values: Sequence[Any]) -> Any:
+    if not isinstance(values[0], torch.Tensor):
+        return default_collate(list(values))
+    if len({value.ndim for value in values}) > 1:
+        raise UsageError(f"{name!r} has different numbers of axes in one batch, so it cannot be padded.")
+    shapes = np.array([value.shape for value in values], np.int64)
+    if (shapes == shapes[0]).all():
+        return Padded(default_collate(list(values)), None)
+    joined = values[0].new_zeros(len(values), *shapes.max(axis=0).tolist())
+    for row, value in zip(joined, values, strict=True):
+        row[tuple(map(slice, value.shape))] = value
+    return Padded(joined, shapes)

@@ -1,14 +1,21 @@
-"""Iterators that save and restore their position, in infinibatch's protocol and in torchdata's."""
+"""What replaces torchscale's helpers: iterators that save and restore their position, and `apply_to_sample`.
+
+The iterators follow infinibatch's protocol and torchdata's.
+"""
 
 import copy
 import itertools
 import random
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
 from tensormill.errors import UsageError
+from tensormill.formats.dtypes import Array
 from tensormill.loading.arguments import checked_integer, checked_weights
 
 T = TypeVar("T")
@@ -128,3 +135,27 @@ class NativeCheckpointableIterator(_Checkpointable[T]):
 
     def _source_state(self) -> Any:
         return getattr(self._source, self._protocol.save)() if self._protocol else None
+
+
+def apply_to_sample(f: Callable[[Array], Any], sample: Any) -> Any:
+    """Apply `f` to every numpy array inside dicts, lists, tuples and sets. An empty sample gives {}."""
+    if isinstance(sample, Sized) and getattr(sample, "shape", None) != () and not len(sample):
+        return {}
+    return _apply(f, sample)
+
+
+def _apply(f: Callable[[Array], Any], value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return f(value)
+    if isinstance(value, OrderedDict):
+        ordered = OrderedDict((key, _apply(f, item)) for key, item in value.items())
+        vars(ordered).update(vars(value))
+        return ordered
+    if isinstance(value, dict):
+        return {key: _apply(f, item) for key, item in value.items()}
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return type(value)(*(_apply(f, item) for item in value))
+    for kind in (list, tuple, set):
+        if isinstance(value, kind):
+            return kind(_apply(f, item) for item in value)
+    return value

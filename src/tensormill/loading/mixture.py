@@ -13,8 +13,7 @@ from tensormill.errors import DataError
 from tensormill.formats import documents
 from tensormill.formats.documents import Json
 from tensormill.formats.manifest import Manifest
-from tensormill.loading.arguments import ONE, ZERO, Default
-from tensormill.loading.collate import Collate
+from tensormill.loading.batches import Collate
 from tensormill.loading.latents import Transform
 from tensormill.loading.packed import PackedDataset, batch
 from tensormill.loading.sampler import MixtureSampler
@@ -36,9 +35,9 @@ def open_mixture(
     uri: references.Pointer,
     *,
     global_batch_size: int,
-    rank: int = ZERO,
-    world_size: int = ONE,
-    start_step: int = ZERO,
+    rank: int | None = None,
+    world_size: int | None = None,
+    start_step: int | None = None,
     state: Mapping[str, Any] | None = None,
     transform: Transform = None,
     cache_dir: Location | None = None,
@@ -61,14 +60,14 @@ def open_mixture(
         global_batch_size=global_batch_size,
         rank=rank,
         world_size=world_size,
-        start_step=start_step,
-        rotate=record["format"] != mixable.UNROTATED,
+        start_step=0 if start_step is None else start_step,
+        rotate=mixable.is_rotated(record),
         buckets=mixable.buckets([dataset.pack for dataset in datasets], bucket_by).numbers if bucket_by else None,
         contents=[source["content"] for source in sources],
     )
     if state is not None:
         sampler.load_state_dict(state)
-        if not isinstance(start_step, Default):
+        if start_step is not None:
             sampler.load_state_dict(sampler.state_dict(start_step))
     return MixtureDataset(datasets, bucket_by), sampler
 

@@ -17,8 +17,7 @@ from tensormill.engine.settings import Location
 from tensormill.errors import UsageError
 from tensormill.loading import cache
 from tensormill.loading.arguments import checked_index
-from tensormill.loading.batches import Batch, Request, Source
-from tensormill.loading.collate import Collate
+from tensormill.loading.batches import Batch, Collate, OpenPack, Request
 from tensormill.loading.latents import Transform
 from tensormill.loading.shards import Shards
 
@@ -80,11 +79,8 @@ def batch(datasets: Sequence[PackedDataset], indices: Sequence[int]) -> Sequence
         positions = [checked_index(position, total) for position in positions]
     wanted = np.array(positions, np.int64)
     chosen = firsts.searchsorted(wanted, side="right") - 1
-    sources = [Source(each.pack, each._shards, each._targets, each.transform) for each in datasets]
-    request = Request(sources, chosen, wanted - firsts[chosen])
-    if request.pack.gives_pairs and packed.is_one_array(request.pack.fields):
-        return request.items()  # Programs for class folders count on a true list.
-    return Batch.of(request)
+    sources = [OpenPack(dataset.pack, dataset._shards, dataset._targets, dataset.transform) for dataset in datasets]
+    return Batch.of(Request(sources, chosen, wanted - firsts[chosen]))
 
 
 def _bytes(limit: int | str | None) -> int | None:

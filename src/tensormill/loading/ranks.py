@@ -1,6 +1,8 @@
 """Which share of each batch is this process's."""
 
+import math
 from dataclasses import dataclass
+from typing import Any
 
 from torch import distributed
 
@@ -27,8 +29,23 @@ def process_group() -> Seat:
     return ALONE
 
 
+def seat_in(trainer: Any) -> Seat:
+    """Where an Accelerator, or Lightning's Trainer or Fabric, places this process.
+
+    Processes that split one model by tensors or by context must get the same samples, and so share a seat.
+    """
+    if hasattr(trainer, "strategy"):
+        place = getattr(trainer.strategy, "distributed_sampler_kwargs", None)
+        return Seat(place["rank"], place["num_replicas"]) if place else ALONE
+    if not hasattr(trainer, "process_index"):
+        raise UsageError(f"trainer must be an Accelerator, Lightning's Trainer or Fabric, or None (got {trainer!r}).")
+    mesh = getattr(trainer.state, "ds_device_mesh", None) or getattr(trainer, "torch_device_mesh", None)
+    sharing = math.prod(mesh[axis].size() for axis in mesh.mesh_dim_names if axis in ("tp", "cp")) if mesh else 1
+    return Seat(trainer.process_index // sharing, trainer.num_processes // sharing)
+
+
 class Ranks:
-    """Decides a sampler's seat, from its arguments, or else from the framework or the process group."""
+    """Decides a sampler's seat, from its arguments, or else from the trainer or the process group."""
 
     def __init__(self, rank: int | None, world_size: int | None) -> None:
         """None stands for an argument that was left out."""
@@ -36,16 +53,8 @@ class Ranks:
         self._assigned: Seat | None = None
 
     @property
-    def are_left_out(self) -> bool:
-        return self._rank is None and self._world_size is None
-
-    @property
     def are_given(self) -> bool:
         return self._rank is not None and self._world_size is not None
-
-    @property
-    def ask_for_whole_batches(self) -> bool:
-        return self._world_size == 1
 
     def assign(self, seat: Seat, by: str) -> None:
         self._check_against(seat, by)
@@ -61,8 +70,8 @@ class Ranks:
         return group
 
     def _check_against(self, seat: Seat, by: str) -> None:
-        for name, given, found in (("rank", self._rank, seat.rank), ("world_size", self._world_size, seat.world_size)):
-            if given not in (None, found):
+        for name, given, actual in (("rank", self._rank, seat.rank), ("world_size", self._world_size, seat.world_size)):
+            if given not in (None, actual):
                 raise UsageError(
                     f"The sampler was given {name}={given}, but to {by} this process is {seat}. "
                     "Leave out rank and world_size, and the sampler finds them itself."

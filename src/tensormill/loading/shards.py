@@ -1,6 +1,10 @@
 """Finds the bytes of a pack's samples: in mapped shards, in the cache's copies, or in the bucket."""
 
+import ctypes
+import mmap
+import os
 import warnings
+import weakref
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -13,9 +17,8 @@ from tensormill.errors import BadFileError
 from tensormill.formats import npy
 from tensormill.formats.dtypes import Array
 from tensormill.formats.tensor import Tensor
-from tensormill.loading import maps
 from tensormill.loading.cache import ShardCache
-from tensormill.storage import Entry, LocalStore, Source
+from tensormill.storage import Entry, FileSource, LocalStore, Source
 
 _MOST_OPEN = 8192
 """Linux allows a process 65,530 maps, and a mixture has several packs."""
@@ -24,9 +27,13 @@ _WORTH_A_NOTE = 16 << 20
 
 Stored = tuple[memoryview, int | None]
 """A sample's bytes, and the checksum that they must have. None if the whole shard was checked instead."""
+_libc = ctypes.CDLL(None, use_errno=True)
+_libc.mmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int, ctypes.c_int, ctypes.c_int, ctypes.c_int64]
+_libc.mmap.restype = ctypes.c_ssize_t
+_libc.munmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t]
 
 
-class _Open(NamedTuple):
+class _OpenShard(NamedTuple):
     content: memoryview | Source
     """The mapped file, or else the object in its bucket."""
     starts: Sequence[int]
@@ -46,19 +53,19 @@ class Shards:
         # All are pinned now, so that packing again during training is an error and never a mix of old and new.
         self._entries, self._checksums = pack.shard_entries(), pack.checksums()
         self._arrays, self._content = pack.shards(), pack.manifest.content_hash()
-        self._open: dict[int, _Open] = {}
+        self._open: dict[int, _OpenShard] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_open": {}}
 
     def locate(self, indices: Array) -> list[Stored]:
         """The caller checks each sample just after copying it, when it is in the CPU's cache."""
-        found = self._firsts.searchsorted(indices, side="right") - 1
-        numbers, rows = found.tolist(), (indices - self._firsts[found]).tolist()
+        holders = self._firsts.searchsorted(indices, side="right") - 1
+        numbers, rows = holders.tolist(), (indices - self._firsts[holders]).tolist()
         opened = {number: self._shard(number) for number in set(numbers)}
         shards = map(opened.__getitem__, numbers)
         if all(isinstance(shard.content, memoryview) for shard in opened.values()):
-            samples = list(map(_Open.sample, shards, rows))
+            samples = list(map(_OpenShard.sample, shards, rows))
         else:
             reading = storage.ahead(
                 lambda place: place[0].sample(place[1]), zip(shards, rows, strict=True), lambda _: 0
@@ -83,7 +90,7 @@ class Shards:
     def _number(self, index: int) -> int:
         return int(self._firsts.searchsorted(index, side="right")) - 1
 
-    def _shard(self, number: int) -> _Open:
+    def _shard(self, number: int) -> _OpenShard:
         shard = self._open.get(number)
         if shard is None:
             if len(self._open) >= _MOST_OPEN:
@@ -91,7 +98,7 @@ class Shards:
             shard = self._open[number] = self._open_shard(number)
         return shard
 
-    def _open_shard(self, number: int, distrust: bool = False) -> _Open:
+    def _open_shard(self, number: int, distrust: bool = False) -> _OpenShard:
         entry, digest = self._entries[number], self._pack.shard_digest(number)
         if storage.is_path(entry.uri):
             source = LocalStore().open(entry)
@@ -99,10 +106,10 @@ class Shards:
                 written.check_digest(entry, digest)
             elif self._checksums is None:
                 self._cache.check_once(entry, digest)
-            return _Open(maps.mapped(source), self._starts(number, entry, source))
+            return _OpenShard(mapped(source), self._starts(number, entry, source))
         copy = self._cache.open(entry, digest, f"{self._content}/{packed.shard_name(number)}", distrust=distrust)
         if copy:
-            return _Open(maps.mapped(copy), self._starts(number, entry, copy))
+            return _OpenShard(mapped(copy), self._starts(number, entry, copy))
         warnings.warn(
             f"{self._pack.manifest.folder}: the shards in use do not all fit in cache_limit. "
             "The rest are read from the bucket sample by sample, which is slower.",
@@ -111,7 +118,7 @@ class Shards:
         if self._checksums is None:
             written.check_digest(entry, digest)
         remote = storage.at(entry.uri).open(entry)
-        return _Open(remote, self._starts(number, entry, remote))
+        return _OpenShard(remote, self._starts(number, entry, remote))
 
     def _starts(self, number: int, entry: Entry, source: Source) -> Sequence[int]:
         """This also checks the shard's header."""
@@ -122,3 +129,18 @@ class Shards:
             reason = "it does not hold the samples that its manifest lists. Copy or pack it again."
             raise BadFileError(entry.uri, reason, "wrong-shape")
         return np.cumsum(np.concatenate([[source.size - stored.nbytes], sizes])).data
+
+
+def mapped(source: FileSource) -> memoryview:
+    """A file's bytes, read from disk only as they are used. The map ends with the last view of it.
+
+    It keeps no file descriptor. Before Python 3.13, each `mmap.mmap` holds one for as long as it lives.
+    """
+    address = _libc.mmap(None, source.size, mmap.PROT_READ, mmap.MAP_SHARED, source.descriptor, 0)
+    if address == -1:
+        number = ctypes.get_errno()
+        raise OSError(number, os.strerror(number), source.uri)
+    pages = (ctypes.c_ubyte * source.size).from_address(address)
+    unmap = weakref.finalize(pages, _libc.munmap, address, source.size)
+    unmap.atexit = False  # A loader's thread may still be reading then.
+    return memoryview(pages).cast("B").toreadonly()

@@ -8,10 +8,8 @@ import numpy as np
 
 from tensormill.dataset import classes
 from tensormill.dataset.layouts.packed import Pack
+from tensormill.formats.documents import Json
 from tensormill.formats.dtypes import Array
-
-UNROTATED = "tensormill.mixture/1"
-"""The format of a mixture in which each source has the same places in every batch."""
 
 Shape = tuple[int, ...]
 """With -1 on each axis whose size varies."""
@@ -22,6 +20,11 @@ class Buckets:
     shapes: list[Shape]
     numbers: list[Array]
     """For each pack, each sample's position in `shapes`."""
+
+
+def is_rotated(mixture: Json) -> bool:
+    """Whether the sources of this mixture.json change places from batch to batch. In version 1 they never do."""
+    return bool(mixture.get("rotate", mixture["format"] != "tensormill.mixture/1"))
 
 
 def buckets(packs: Sequence[Pack], field: str) -> Buckets:

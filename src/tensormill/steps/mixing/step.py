@@ -15,12 +15,11 @@ from tensormill.engine.publish import Outputs
 from tensormill.engine.units import NoUnit
 from tensormill.errors import BadFileError, DataError, UsageError, counted
 from tensormill.formats import documents
-from tensormill.formats.documents import Json
 from tensormill.steps.mixing.settings import MixSettings
 
 
 @dataclass(frozen=True)
-class Source:
+class MixedPack:
     uri: str
     relative: str | None
     fingerprint: str
@@ -38,21 +37,13 @@ class Bucket:
 
 @dataclass(frozen=True)
 class Mixture:
-    """The plan."""
+    """The plan, which is also what mixture.json holds."""
 
     seed: int
-    sources: list[Source]
+    sources: list[MixedPack]
     bucket_by: str | None
     buckets: list[Bucket]
-    keeps_unrotated_order: bool
-
-    def document(self) -> Json:
-        """What mixture.json holds."""
-        if self.keeps_unrotated_order:
-            return {"format": mixable.UNROTATED, "seed": self.seed, "sources": list(map(asdict, self.sources))}
-        content = asdict(self)
-        del content["keeps_unrotated_order"]
-        return {"format": documents.tag("mixture"), **content}
+    rotate: bool
 
 
 MixJob = Job[MixSettings, Mixture, NoUnit]
@@ -63,7 +54,7 @@ def draft(settings: MixSettings) -> list[Draft[MixSettings, Mixture, NoUnit]]:
     _check(packs, settings.bucket_by)
     weights = settings.weights or [1.0] * len(packs)
     sources = [
-        Source(
+        MixedPack(
             uri=pack.manifest.folder,
             relative=storage.relative(pack.manifest.folder, settings.out),
             fingerprint=pack.manifest.fingerprint,
@@ -74,7 +65,8 @@ def draft(settings: MixSettings) -> list[Draft[MixSettings, Mixture, NoUnit]]:
         for pack, weight in zip(packs, weights, strict=True)
     ]
     buckets = _buckets(packs, settings.bucket_by) if settings.bucket_by else []
-    mixture = Mixture(settings.seed, sources, settings.bucket_by, buckets, _repeats_unrotated(settings, sources))
+    rotate = not _repeats_unrotated(settings, sources)
+    mixture = Mixture(settings.seed, sources, settings.bucket_by, buckets, rotate)
     outputs = [packed.MIXTURE] if settings.no_report else [packed.MIXTURE, "report.html"]
     return [Draft(Place(settings.out), [], outputs, mixture, notes=_notes(packs, mixture))]
 
@@ -94,18 +86,18 @@ def _check(packs: Sequence[Pack], bucket_by: str | None) -> None:
 
 
 def _buckets(packs: Sequence[Pack], field: str) -> list[Bucket]:
-    found = mixable.buckets(packs, field)
-    counts = np.stack([np.bincount(numbers, minlength=len(found.shapes)) for numbers in found.numbers], axis=1)
-    return [Bucket(list(shape), samples) for shape, samples in zip(found.shapes, counts.tolist(), strict=True)]
+    buckets = mixable.buckets(packs, field)
+    counts = np.stack([np.bincount(numbers, minlength=len(buckets.shapes)) for numbers in buckets.numbers], axis=1)
+    return [Bucket(list(shape), samples) for shape, samples in zip(buckets.shapes, counts.tolist(), strict=True)]
 
 
-def _repeats_unrotated(settings: MixSettings, sources: Sequence[Source]) -> bool:
-    """Whether the output folder holds this very mixture in version 1. A run may be resuming from it by its step."""
+def _repeats_unrotated(settings: MixSettings, sources: Sequence[MixedPack]) -> bool:
+    """Whether the output folder holds this very mixture, unrotated. A run may be resuming from it by its step."""
     try:
         earlier = documents.load(f"{settings.out}/{packed.MIXTURE}", "mixture")
     except BadFileError:
         return False  # Publishing replaces it if it is tensormill's, and refuses if it is not.
-    if earlier is None or earlier["format"] != mixable.UNROTATED or settings.bucket_by:
+    if earlier is None or mixable.is_rotated(earlier) or settings.bucket_by:
         return False
     before = [(source.get("content"), source.get("weight")) for source in earlier.get("sources", [])]
     return earlier.get("seed") == settings.seed and before == [(source.content, source.weight) for source in sources]
@@ -121,7 +113,7 @@ def _notes(packs: Sequence[Pack], mixture: Mixture) -> list[str]:
         )
     if len({pack.named_classes for pack in packs if pack.has_labels}) > 1:
         notes.append("Some sources name their classes and others only number them. Check that the numbers agree.")
-    if mixture.keeps_unrotated_order:
+    if not mixture.rotate:
         notes.append(
             "This mixture keeps the order that it was first made with, in which a rank may never draw from some "
             "source. For a new training run, mix into a new folder."
@@ -131,7 +123,7 @@ def _notes(packs: Sequence[Pack], mixture: Mixture) -> list[str]:
 
 def merge(job: MixJob) -> None:
     outputs, mixture = Outputs(job), job.plan
-    outputs.write(packed.MIXTURE, documents.encode(mixture.document()))
+    outputs.write(packed.MIXTURE, documents.dump("mixture", asdict(mixture)))
     samples = sum(source.samples for source in mixture.sources)
     metrics = {"sources": len(mixture.sources), "samples": samples}
     summary = f"A mixture of {counted(samples, 'sample')} from {counted(len(mixture.sources), 'source')}."
