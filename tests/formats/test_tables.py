@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tensormill import DataError
-from tensormill.formats import container, limits
+from tensormill import DataError, storage
+from tensormill.formats import container, lazy, limits, opening
 from tensormill.formats.tables import arrow, parquet, table
 from tests.support import formats
 from tests.support.formats import TABLES, lists, opened
@@ -180,3 +180,27 @@ def test_limits(monkeypatch, limit, form):
     monkeypatch.setattr(limits, limit, 1)
     with pytest.raises(DataError, match="over the limit of 1\\."):
         opened(TABLES[form]({limit: lists(X.reshape(10, 2, 3)), form: X[:, 0]}, 2)).fields()
+
+
+@pytest.mark.parametrize("form", ["parquet", "feather"])
+def test_many_columns_side_by_side_are_each_read_once(monkeypatch, form):
+    monkeypatch.setattr(parquet, "_SMALL_BYTES", 0)
+    monkeypatch.setattr(arrow, "_SMALL_BYTES", 0)
+    monkeypatch.setattr(lazy, "_CACHE_BYTES", 1 << 20)
+    values = np.random.default_rng(0).integers(1 << 30, size=(20, 10_000))
+    content, sizes = TABLES[form]({f"c{number}": column for number, column in enumerate(values)}), []
+
+    class Counted(storage.Source):
+        def _read(self, offset, size):
+            sizes.append(size)
+            return memoryview(content)[offset : offset + size]
+
+    columns = opening.open_file(Counted("file", len(content))).fields().values()
+    for start in range(0, 10_000, 1000):
+        np.testing.assert_equal([column.rows(start, start + 1000) for column in columns], values[:, start:][:, :1000])
+    assert sum(sizes) < 1.5 * len(content)
+
+
+def test_many_columns_of_one_name():
+    keys = opened(formats.arrow(pa.table([[1]] * 41, names=["a#3", *"a" * 40]))).keys
+    assert sorted(keys) == sorted(["a", *(f"a#{number}" for number in range(2, 42))])

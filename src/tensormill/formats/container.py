@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -37,14 +37,14 @@ BYTES = Unread("bytes")
 
 
 class Keys(list[str]):
-    """The names of a file's entries, which can be searched in constant time."""
+    """The names of a file's entries, which never change, and are searched in constant time."""
 
-    def __init__(self, entries: Collection[Any]) -> None:
-        super().__init__(entries)
-        self._entries = entries
+    _names: frozenset[str] | None = None
 
     def __contains__(self, key: object) -> bool:
-        return key in self._entries
+        if self._names is None:
+            self._names = frozenset(self)
+        return key in self._names
 
 
 class CellBlock(NamedTuple):

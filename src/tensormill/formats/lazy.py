@@ -13,7 +13,7 @@ Box = tuple[tuple[int, int], ...]
 
 BLOCK_BYTES = 16 << 20
 _CACHE_BYTES = 160 << 20
-_CACHE_ITEMS = 64
+_CACHE_ITEMS = 128
 
 
 class LazyArray:
@@ -94,6 +94,13 @@ class DecodeCache:
 
     def __init__(self) -> None:
         self._items: dict[object, tuple[Any, int]] = {}
+        self.users: set[str] = set()
+        """The columns that were opened. One that loses its place in a row group must decode it again from the start."""
+
+    @property
+    def share(self) -> int:
+        """The bytes that each user may keep, so that all can be read side by side."""
+        return _CACHE_BYTES // max(1, min(len(self.users), _CACHE_ITEMS))
 
     def get(self, key: object) -> Any:
         return self._items[key][0] if key in self._items else None

@@ -84,14 +84,16 @@ class Inflation:
         self._uri, self._stored, self.unzipped, self._total = uri, stored, unzipped, 0
         self._sizes: dict[object, int] = {}
 
-    def add(self, part: object, expanded: int) -> None:
+    def add(self, expanded: int) -> None:
+        self._total += expanded
+        if self._total > INFLATION_FLOOR:
+            check_inflation(self._uri, self._stored, self._total)
+
+    def add_once(self, part: object, expanded: int) -> None:
         """A part that is added again counts once, with its largest size."""
-        growth = expanded - self._sizes.get(part, 0)
-        if growth > 0:
-            if self._total + growth > INFLATION_FLOOR:
-                check_inflation(self._uri, self._stored, self._total + growth)
-            self._sizes[part] = expanded
-            self._total += growth
+        earlier = self._sizes.get(part, 0)
+        self._sizes[part] = max(earlier, expanded)
+        self.add(self._sizes[part] - earlier)
 
     def gzipped_to(self, stored: int) -> None:
         """Count from the size of the gzip around the file, or the two ratios would multiply."""

@@ -37,10 +37,9 @@ def _open_zip(source: Source) -> TensorFile:
     archive = zips.Archive(source)
     has_arrays = False
     for name, member in archive.members.items():
-        if name.endswith(".npy"):
-            has_arrays = True
-        elif name.endswith("/data.pkl"):
+        if name.endswith("/data.pkl"):
             return ZipPt(archive, member)
+        has_arrays = has_arrays or name.endswith(".npy")
     if archive.members and not has_arrays:
         raise BadFileError(source.uri, foreign.zip_refusal(archive.members))
     return Npz(archive)

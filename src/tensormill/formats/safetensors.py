@@ -47,7 +47,7 @@ class Safetensors(TensorFile):
             raise limits.surplus(self.uri, source.size - end, "its last tensor")
         # Several tensors may name the same bytes.
         self.inflation = limits.Inflation(self.uri, source.size)
-        self.inflation.add("tensors", sum(stop - start for _, _, start, stop in self._entries.values()))
+        self.inflation.add(sum(stop - start for _, _, start, stop in self._entries.values()))
 
     def _check(self, entry: Any) -> tuple[str, Any, int, int]:
         match entry:

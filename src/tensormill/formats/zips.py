@@ -8,6 +8,7 @@ import struct
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from operator import attrgetter
 from typing import Any
 
 from zlib_ng import zlib_ng
@@ -28,6 +29,7 @@ _STORED, _DEFLATED = 0, 8
 _IN_MEMORY = 32 << 20
 _AT_ONCE = 1 << 20
 _LEAD_BYTES = 1024
+_HEADER_OFFSET = attrgetter("header_offset")
 
 
 @dataclass(slots=True)
@@ -124,23 +126,22 @@ class Archive:
             raise limits.exceeded(self.source.uri, f"its zip directory has {size:,} bytes", limits.HEADER_BYTES)
         data, at, members = self.source.read(offset, size).tobytes(), 0, {}
         unpack, fixed = _CENTRAL.unpack_from, _CENTRAL.size
-        unzipped, has_first = 0, False
+        unzipped = 0
         while at < size:
             magic, flags, method, crc, stored, full, named, extra, comment, header = unpack(data, at)
             if magic != b"PK\1\2" or flags & 1:
                 raise self._damaged("its zip directory is broken or encrypted")
             at += fixed + named
             name = data[at - named : at].decode("utf-8", "replace")
-            if 0xFFFFFFFF in (full, stored, header):
+            if extra and 0xFFFFFFFF in (full, stored, header):
                 full, stored, header = _widen(data[at : at + extra], (full, stored, header))
             if name in members:
                 raise repeated(self.source.uri, name)
             members[name] = Member(name, header, method, stored, full, crc)
-            unzipped += full if method != _STORED else stored
-            has_first |= not header
+            unzipped += stored if method == _STORED else full
             at += extra + comment
         # Saving twice to one open file leaves a directory that passes over the first archive.
-        if members and not has_first:
+        if members and all(map(_HEADER_OFFSET, members.values())):
             raise limits.joined(self.source.uri, "archives")
         return members, unzipped
 

@@ -162,7 +162,7 @@ class Hdf5(TensorFile):
         for member in members:
             dtype = dtype[member]
         limits.check_decoded(self.uri, self._source.size, (*shape, *dtype.shape), dtype.base.itemsize)
-        self.inflation.add(key, _bytes_of(shape, dtype))
+        self.inflation.add_once(key, _bytes_of(shape, dtype))
         is_allocated = storage.get_layout() == h5d.CONTIGUOUS and dataset.get_storage_size() and not dtype.hasobject
         if is_allocated and not members and dataset.get_type() == h5t.py_create(dtype, logical=True):
             start = dataset.get_offset()
@@ -227,7 +227,7 @@ class _VaryingRows(Cells):
             items = self._decoder.read(box if self._dataset_shape else ()).reshape(-1).tolist()
             size = sum(map(len, items)) * self.dtype.itemsize
             total += size
-            self._inflation.add((self._key, "items"), total)
+            self._inflation.add_once((self._key, "items"), total)
             yield items
             start, step = end, max(1, min(4 * step, _ROWS_AT_ONCE, step * container.STEP_BYTES // max(1, size)))
 

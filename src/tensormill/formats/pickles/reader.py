@@ -25,7 +25,7 @@ _STORAGE_HEADER_BYTES = 1024
 class NestedFile(TensorFile):
     def __init__(self, source: Source, values: Entries) -> None:
         self.uri, self._source, self._values = source.uri, source, values
-        self.keys = None if None in values else Keys(values)
+        self.keys = None if None in values else Keys(values)  # type: ignore[arg-type]
         self.inflation: limits.Inflation = limits.Inflation(source.uri, source.size)
         self._opened: dict[str, Any] = {}
 
@@ -34,9 +34,12 @@ class NestedFile(TensorFile):
 
     def get(self, key: str) -> Any:
         if key not in self._opened:
-            value = self._open(key, self._values[None if self.keys is None else key])
+            value = self._values[None if self.keys is None else key]
+            if type(value) is Stack:
+                self.inflation.add(value.rows * math.prod(filter(None, value.item_shape)) * value.dtype.itemsize)
+            value = self._open(key, value)
             if type(value) is Tensor:  # It may be broadcast, or share its bytes with any number of others.
-                self.inflation.add((id(self), key), value.nbytes)
+                self.inflation.add(value.nbytes)
             self._opened[key] = value
         return self._opened[key]
 
@@ -50,8 +53,6 @@ class NestedFile(TensorFile):
         if isinstance(value, np.ndarray):
             return Tensor.of(self.uri, value)
         if isinstance(value, Stack):
-            size = value.rows * math.prod(filter(None, value.item_shape)) * value.dtype.itemsize
-            self.inflation.add((id(self), key), size)
             items = [item if isinstance(item, np.ndarray) else self._open(key, item) for item in value.items]
             return Stacked(self.uri, value, items) if value.lengths is None else Joined(self.uri, value, items)
         return value

@@ -28,6 +28,7 @@ _SPLITTABLE_BATCHES = 256
 """Each part of a split file reads the header of every batch."""
 _SMALL_BYTES = 1 << 20
 _STRINGS_AT_ONCE = 1 << 16
+_SHORTEST_READ = 1 << 20
 
 
 class Arrow(Table):
@@ -43,10 +44,10 @@ class Arrow(Table):
     def _reader(self, leaf: Leaf) -> ColumnReader:
         batches = self._batches.batches
         sizes = [_values_in(batch, leaf) * leaf.dtype.itemsize for batch in batches]
-        self.inflation.add(leaf.name, sum(sizes))
+        self.inflation.add_once(leaf.name, sum(sizes))
         if leaf.lists:  # Empty lists have no values.
             lengths = (max(batch.nodes[level.node, 0] for level in leaf.levels) for batch in batches)
-            self.inflation.add(leaf.name, sum(map(int, lengths)))
+            self.inflation.add_once(leaf.name, sum(map(int, lengths)))
         if any(batch.codec and size > table.SPLITTABLE_BYTES for batch, size in zip(batches, sizes, strict=True)):
             self.splittable = False
         is_small = self._source.size <= _SMALL_BYTES and sum(sizes) <= 16 * _SMALL_BYTES
@@ -63,7 +64,7 @@ class Arrow(Table):
             kept = self._cache.get(leaf.name)
             if kept is None or kept[0] != number:  # A compressed buffer goes on from where it was read last.
                 kept = number, self._batches.data(number, node)
-                self._cache.keep(leaf.name, kept, 4 * container.STEP_BYTES)
+                self._cache.keep(leaf.name, kept, min(4 * container.STEP_BYTES, self._cache.share))
                 self.splittable &= self._batches.batches[number].codec is None
             for first in range(0, len(rows), _STRINGS_AT_ONCE):
                 some = rows[first : first + _STRINGS_AT_ONCE]
@@ -85,13 +86,13 @@ class Arrow(Table):
             if part.node == node:
                 batch = _Batches(self._source, [kind], [part.values])
                 data = batch.data(0, 0)
-                self.inflation.add(position, 8 * part.values.rows + sum(buffer.size for buffer in data))
+                self.inflation.add_once(position, 8 * part.values.rows + sum(buffer.size for buffer in data))
                 if batch.validity(0, 0) is not None:
                     raise BadFileError(self.uri, f"{leaf.name!r} has a null among its categories. Fill or drop it.")
                 values, size = values if part.is_delta else [], 0
                 for strings in _in_blocks(_stored_strings(data, kind, range(part.values.rows), leaf.name)):
                     size += sum(map(len, strings))
-                    self.inflation.add(position, size)  # Views may repeat one long string.
+                    self.inflation.add_once(position, size)  # Views may repeat one long string.
                     values += strings
         self._cache.keep((leaf.name, "dictionary"), (position, values), 0)
         return values
@@ -164,7 +165,8 @@ class _BatchReader(ColumnReader):
         for number, rows, first_row in self._batches.ranges(start, stop):
             batch = self._batches.batches[number]
             row_bytes = _values_in(batch, self.leaf) * self.leaf.dtype.itemsize // batch.rows
-            step = max(1, 4 * container.STEP_BYTES // max(8, row_bytes))
+            step_bytes = min(4 * container.STEP_BYTES, self._cache.share // 2 if batch.codec else limits.PIECE_BYTES)
+            step = max(1, step_bytes // max(8, row_bytes))
             for first in range(0, len(rows), step):
                 yield Span(self._buffers(number), rows[first : first + step], first_row + first)
 
@@ -184,7 +186,9 @@ class _BatchReader(ColumnReader):
             by_level.append(Buffers(self._batches.validity(number, level.node), data))
         if batch.codec:
             size = _values_in(batch, self.leaf) * self.leaf.dtype.itemsize
-            self._cache.keep(self.leaf.name, (number, by_level), min(8 * container.STEP_BYTES, 2 * size))
+            self._cache.keep(
+                self.leaf.name, (number, by_level), min(8 * container.STEP_BYTES, self._cache.share, 2 * size)
+            )
         return by_level
 
 
@@ -292,7 +296,9 @@ class _Compressed(_Buffer):
         position = self._window_start + len(self._window)
         if self._stream is None or offset < self._window_start:
             stored = SourceFile(self._source, 8, self._source.size - 8)
-            file = io.BufferedReader(stored, min(self._source.size, self.chunk_bytes, container.STEP_BYTES))
+            file = io.BufferedReader(
+                stored, min(self._source.size, self.chunk_bytes, max(size, _SHORTEST_READ), container.STEP_BYTES)
+            )
             self._stream = pyarrow.CompressedInputStream(pyarrow.PythonFile(file, "r"), self._codec)
             position, self._window_start, self._window = 0, 0, b""
         kept = self._window[offset - self._window_start :]

@@ -22,6 +22,7 @@ from tensormill.formats.tables.table import ColumnReader, Table
 from tensormill.storage import MemorySource, Source
 
 _STRINGS_AT_ONCE = 1 << 16
+_SHORTEST_READ = 256 << 10
 _SMALL_BYTES = 16 << 20
 _SPLITTABLE_FOOTER_BYTES = 1 << 20
 """Each part of a split file reads the footer."""
@@ -32,10 +33,10 @@ class Parquet(Table):
         source = prepared(source)
         with blaming(source.uri, "its Parquet footer"):
             self._footer = footer = parquet_footer.read(source)
-            self._file = _open_reader(source)
+            self._decoder = _Decoder(source)
             self._starts = [0, *itertools.accumulate(footer.row_counts)]
-            super().__init__(source, schema.layout_of(source.uri, self._file.schema_arrow), self._starts[-1])
-            has_all_rows = min(footer.row_counts, default=0) >= 0 and self._rows == self._file.metadata.num_rows
+            super().__init__(source, schema.layout_of(source.uri, self._decoder.file.schema_arrow), self._starts[-1])
+            has_all_rows = min(footer.row_counts, default=0) >= 0 and self._rows == self._decoder.file.metadata.num_rows
         if not has_all_rows or any(len(chunks) != self._layout.leaves for chunks in footer.chunks):
             raise _damaged(source.uri, "its footer contradicts itself")
         self.splittable = footer.size <= _SPLITTABLE_FOOTER_BYTES
@@ -51,7 +52,7 @@ class Parquet(Table):
                 if chunk.size > limits.PAGE_BYTES:
                     self._page_bytes(chunk)
             step = max(1, container.STEP_BYTES // max(1, row_bytes))
-        return _Pages(self._source, self._file, self._starts, chunks, leaf, step, self._cache)
+        return _Pages(self._decoder, self._starts, chunks, leaf, step, self._cache)
 
     def _strings(self, leaf: Leaf, start: int, stop: int) -> Iterator[list[bytes]]:
         if leaf.name not in self._string_pages:
@@ -61,7 +62,7 @@ class Parquet(Table):
             longest = max((self._page_bytes(chunk) for chunk in chunks if chunk.values), default=0)
             step = min(container.STEP_BYTES // max(1, row_bytes), limits.PIECE_BYTES // max(1, longest))
             step = max(1, min(step, _STRINGS_AT_ONCE))
-            pages = _Pages(self._source, self._file, self._starts, chunks, leaf, step, self._cache)
+            pages = _Pages(self._decoder, self._starts, chunks, leaf, step, self._cache)
             self._string_pages[leaf.name] = pages
         for array, rows, first_row in self._string_pages[leaf.name].arrays(start, stop):
             column = array[rows.start : rows.stop]
@@ -77,7 +78,7 @@ class Parquet(Table):
         """Takes the column's bytes in each row group. Returns the most that a group's rows have on average."""
         row_counts = self._footer.row_counts
         row_bytes = max((size // rows for size, rows in zip(sizes, row_counts, strict=True) if rows), default=0)
-        self.inflation.add(leaf.name, sum(sizes))
+        self.inflation.add_once(leaf.name, sum(sizes))
         limits.check_row(self.uri, leaf.name, row_bytes)
         if max(sizes, default=0) > table.SPLITTABLE_BYTES:
             self.splittable = False
@@ -86,6 +87,48 @@ class Parquet(Table):
     def _page_bytes(self, chunk: Chunk) -> int:
         with blaming(self.uri, "a page's header"):
             return parquet_footer.page_bytes(self._source, chunk)
+
+
+class _Decoder:
+    """pyarrow's readers of one file. Each has one batch size, and takes longer to open the more columns there are."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.file = self._open(None, source.chunk_bytes)
+        self._readers: dict[tuple[int, int], Any] = {}
+
+    def batches(self, leaf: Leaf, group: int, step: int | None, read_bytes: int) -> Iterator[Any]:
+        """A column from the start of a row group on, up to `step` rows at a time, or else all at once."""
+        with blaming(self.source.uri, f"its column {leaf.name!r}"):
+            if step is None and leaf.column_alone is not None:
+                arrays = self.file.read_column(leaf.column_alone).chunks  # It takes a quarter less time.
+            elif step is None:
+                arrays = self.file.read_all([leaf.number], use_threads=False).column(0).chunks
+            else:
+                step, read_bytes = _power_of_two(step), _power_of_two(read_bytes)  # So that columns share readers.
+                if (step, read_bytes) not in self._readers:
+                    self._readers[step, read_bytes] = self._open(self.file.metadata, read_bytes)
+                groups = list(range(group, self.file.metadata.num_row_groups))
+                batches = self._readers[step, read_bytes].iter_batches(step, groups, [leaf.number], use_threads=False)
+                arrays = (batch.column(0) for batch in batches)
+            for array in arrays:
+                if len(array):
+                    yield pyarrow.concat_arrays([array]) if array.offset else array
+        raise _damaged(self.source.uri, f"{leaf.name!r} has fewer rows than its footer says")
+
+    def _open(self, metadata: Any, read_bytes: int) -> Any:
+        if isinstance(self.source, MemorySource):
+            file, read_bytes = pyarrow.BufferReader(pyarrow.py_buffer(self.source.data)), 0
+        else:
+            file = pyarrow.PythonFile(SourceFile(self.source), "r")
+        reader = ParquetReader()
+        reader.open(file, metadata=metadata, buffer_size=read_bytes, pre_buffer=False, page_checksum_verification=True)
+        return reader
+
+
+def _power_of_two(number: int) -> int:
+    """The largest that is no larger."""
+    return 1 << number.bit_length() - 1
 
 
 @dataclass
@@ -103,23 +146,22 @@ class _Pages(ColumnReader):
 
     def __init__(
         self,
-        source: Source,
-        file: Any,
+        decoder: _Decoder,
         starts: list[int],
         chunks: list[Chunk],
         leaf: Leaf,
         step: int | None,
         cache: DecodeCache,
     ) -> None:
-        """`starts` has the first row of each row group, and the count of all. `step` rows are decoded at a time."""
-        self.uri, self.leaf, self.rows, self.is_small = source.uri, leaf, starts[-1], step is None
-        self._source, self._file, self._starts, self._chunks = source, file, starts, chunks
+        """`starts` has the first row of each row group, and the count of all. `step` is the most rows to decode."""
+        self.uri, self.leaf, self.rows, self.is_small = decoder.source.uri, leaf, starts[-1], step is None
+        self._decoder, self._starts, self._chunks = decoder, starts, chunks
         self._step, self._cache = step, cache
 
     def first_row(self) -> Span:
         if self.is_small:
             return next(self.spans(0, 1))
-        return Span(self._buffers(next(_batches(self._source, self._file, self.leaf, 0, 1))), range(1), 0)
+        return Span(self._buffers(next(self._decoder.batches(self.leaf, 0, 1, _SHORTEST_READ))), range(1), 0)
 
     def doubtful_ranges(self, sizes: Sizes) -> Iterator[tuple[int, int]]:
         for chunk, (start, stop) in zip(self._chunks, itertools.pairwise(self._starts), strict=True):
@@ -156,9 +198,12 @@ class _Pages(ColumnReader):
         group = bisect.bisect_right(self._starts, row) - 1 if self._step else 0
         first = self._starts[group]
         if cursor is None or row < cursor.start or cursor.stop < first:
-            cursor = _Cursor(_batches(self._source, self._file, self.leaf, group, self._step), first, first)
+            wanted = 4 * container.STEP_BYTES + self._decoder.source.chunk_bytes  # With pyarrow's own buffers.
+            held = min(wanted, self._cache.share)
+            step = self._step and max(1, self._step * held // wanted)
+            read_bytes = max(_SHORTEST_READ, self._decoder.source.chunk_bytes * held // wanted)
+            cursor = _Cursor(self._decoder.batches(self.leaf, group, step, read_bytes), first, first)
             size = sum(max(chunk.values * self.leaf.dtype.itemsize, chunk.size) for chunk in self._chunks)
-            held = 4 * container.STEP_BYTES + self._source.chunk_bytes  # With pyarrow's own buffers.
             self._cache.keep(self.leaf.name, cursor, min(held, 2 * size))
         return cursor
 
@@ -172,33 +217,6 @@ class _Pages(ColumnReader):
             data = (flat.pop(0) or MemorySource(self.uri, b"")) if buffers.buffer_count(level) == 2 else None
             by_level.append(Buffers(validity, data))
         return by_level
-
-
-def _batches(source: Source, file: Any, leaf: Leaf, group: int, step: int | None) -> Iterator[Any]:
-    """The column from the start of a row group on, `step` rows at a time, or else all at once."""
-    with blaming(source.uri, f"its column {leaf.name!r}"):
-        if step is None and leaf.column_alone is not None:
-            arrays = file.read_column(leaf.column_alone).chunks  # It takes a quarter less time.
-        elif step is None:
-            arrays = file.read_all([leaf.number], use_threads=False).column(0).chunks
-        else:
-            reader = _open_reader(source, file.metadata)  # A reader has only one batch size.
-            groups = list(range(group, file.metadata.num_row_groups))
-            arrays = (batch.column(0) for batch in reader.iter_batches(step, groups, [leaf.number], use_threads=False))
-        for array in arrays:
-            if len(array):
-                yield pyarrow.concat_arrays([array]) if array.offset else array
-    raise _damaged(source.uri, f"{leaf.name!r} has fewer rows than its footer says")
-
-
-def _open_reader(source: Source, metadata: Any = None) -> Any:
-    if isinstance(source, MemorySource):
-        file, buffer_size = pyarrow.BufferReader(pyarrow.py_buffer(source.data)), 0
-    else:
-        file, buffer_size = pyarrow.PythonFile(SourceFile(source), "r"), source.chunk_bytes
-    reader = ParquetReader()
-    reader.open(file, metadata=metadata, buffer_size=buffer_size, pre_buffer=False, page_checksum_verification=True)
-    return reader
 
 
 def _damaged(uri: str, what: str) -> BadFileError:

@@ -70,6 +70,7 @@ class Table(TensorFile):
         return self._opened[key]
 
     def _open(self, reader: ColumnReader) -> "Column | RaggedColumn":
+        self._cache.users.add(reader.leaf.name)
         try:
             column = Column(reader, self._cache)
         except IrregularError as error:
@@ -97,11 +98,12 @@ class Table(TensorFile):
         return self._rows if key in self._layout.strings else super().row_count(key)
 
     def byte_strings(self, key: str, start: int, stop: int) -> Iterator[list[bytes]]:
-        self.inflation.add((key, "rows"), 8 * self._rows)
+        self._cache.users.add(key)
+        self.inflation.add_once((key, "rows"), 8 * self._rows)
         size = 0
         for strings in self._strings(self._layout.strings[key], start, stop):
             size += sum(map(len, strings))
-            self.inflation.add(key, size)
+            self.inflation.add_once(key, size)
             yield strings
 
 

@@ -56,7 +56,7 @@ class _PtFile(NestedFile):
                     saved = torch.load(data, map_location="cpu", weights_only=True)
                 self._loaded = paths.flatten(self.uri, saved, paths.Opaque)
             value = self._loaded[None if self.keys is None else key].value
-            self.inflation.add((id(self), key), value.numel() * value.element_size())
+            limits.check_inflation(self.uri, self._source.size, value.numel() * value.element_size())
             dense = value.dequantize() if value.is_quantized else value.detach().to_dense().resolve_neg()
             return Tensor.of(self.uri, dtypes.from_torch(dense))
         except (TensormillError, OSError, MemoryError):
