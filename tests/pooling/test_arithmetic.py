@@ -11,9 +11,9 @@ from hypothesis.extra.numpy import arrays
 import tensormill
 from tensormill.formats import dtypes
 from tensormill.formats.tensor import Tensor
-from tensormill.steps.pooling import kernels, segments
+from tensormill.steps.pooling import cpu, segments
+from tensormill.steps.pooling.gpu import TorchPooler
 from tensormill.steps.pooling.settings import PoolSettings
-from tensormill.steps.pooling.torch_path import TorchPooler
 from tests.pooling.devices import DEVICES
 from tests.support import data
 
@@ -23,7 +23,7 @@ INTEGERS = st.sampled_from(["i8", "u8", "i8", "u8", "i4", "u4", "i2", "u2", "i1"
 def on_both_paths(frames, lengths, rate, reduce, where):
     chosen = PoolSettings.checked(input="in", out="out", subsample_rate=rate)
     windows = [segments.windows(np.array(lengths), chosen)]
-    on_cpu = kernels.reduce_batch(frames, segments.batch(windows, 0, len(windows[0].starts)), reduce)
+    on_cpu = cpu.reduce_batch(frames, segments.batch(windows, 0, len(windows[0].starts)), reduce)
     by_torch = np.concatenate(list(TorchPooler(Tensor.of("x", frames), 0, reduce, where).pool(windows)))
     assert on_cpu.dtype == by_torch.dtype == frames.dtype
     assert on_cpu.tobytes() == by_torch.tobytes()

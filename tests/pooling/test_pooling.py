@@ -12,7 +12,7 @@ import tensormill
 from tensormill import storage
 from tensormill.formats import dtypes
 from tensormill.formats.tensor import Tensor
-from tensormill.steps.pooling import kernels, segments, torch_path
+from tensormill.steps.pooling import cpu, gpu, segments
 from tensormill.steps.pooling.settings import PoolSettings
 from tests.pooling.devices import DEVICES
 from tests.support import data
@@ -127,11 +127,11 @@ def torch_case(dtype=torch.float32, **options):
     "dtype", [torch.float32, torch.float16, torch.bfloat16, torch.float64, torch.int16, torch.bool]
 )
 def test_the_torch_path_equals_the_cpu_path(monkeypatch, where, dtype):
-    monkeypatch.setattr(torch_path, "BATCH_BYTES", 400)
+    monkeypatch.setattr(gpu, "BATCH_BYTES", 400)
     for windows, reduce in itertools.product(("uniform", "adaptive"), ("mean", "max")):
         frames, reductions = torch_case(dtype, windows=windows)
-        expected = kernels.reduce_batch(frames, segments.batch(reductions, 0, len(reductions[-1].starts)), reduce)
-        blocks = list(torch_path.TorchPooler(Tensor.of("x", frames), 0, reduce, where).pool(reductions))
+        expected = cpu.reduce_batch(frames, segments.batch(reductions, 0, len(reductions[-1].starts)), reduce)
+        blocks = list(gpu.TorchPooler(Tensor.of("x", frames), 0, reduce, where).pool(reductions))
         assert len(blocks) > 3
         assert np.concatenate(blocks).tobytes() == expected.tobytes()
 
@@ -140,8 +140,8 @@ def test_the_torch_path_equals_the_cpu_path(monkeypatch, where, dtype):
 def test_running_out_of_gpu_memory_shrinks_the_batch(monkeypatch, room):
     frames, reductions = torch_case()
     expected, reduce = (
-        list(torch_path.TorchPooler(Tensor.of("x", frames), 0, "mean", "cpu").pool(reductions)),
-        torch_path.reduce_segments,
+        list(gpu.TorchPooler(Tensor.of("x", frames), 0, "mean", "cpu").pool(reductions)),
+        gpu.reduce_segments,
     )
 
     def cramped(batch, *rest):
@@ -149,8 +149,8 @@ def test_running_out_of_gpu_memory_shrinks_the_batch(monkeypatch, room):
             raise torch.OutOfMemoryError
         return reduce(batch, *rest)
 
-    monkeypatch.setattr(torch_path, "reduce_segments", cramped)
-    blocks = torch_path.TorchPooler(Tensor.of("x", frames), 0, "mean", "cpu").pool(reductions)
+    monkeypatch.setattr(gpu, "reduce_segments", cramped)
+    blocks = gpu.TorchPooler(Tensor.of("x", frames), 0, "mean", "cpu").pool(reductions)
     if room:
         assert np.array_equal(np.concatenate(list(blocks)), np.concatenate(expected))
     else:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import tensormill
-from tensormill.steps.sharding import writing
+from tensormill.steps.sharding import build
 
 QUICK = {"workers": 1, "no_report": True}
 TOP = 2**64 - 1
@@ -69,9 +69,9 @@ def test_ids_that_cannot_be_kept(tmp_path, cli, splits, message):
 
 def test_verification_notices_ids_that_turned_negative(tmp_path, monkeypatch):
     split(tmp_path / "in/split0", [TOP], "u8")
-    write = writing.write_documents
+    write = build.write_documents
     monkeypatch.setattr(
-        writing, "write_documents", lambda outputs, pt, ids, vectors: write(outputs, pt, ids.view("i8"), vectors)
+        build, "write_documents", lambda outputs, pt, ids, vectors: write(outputs, pt, ids.view("i8"), vectors)
     )
     with pytest.raises(tensormill.DataError, match="documents are not the"):
         tensormill.shard(tmp_path / "in", tmp_path / "index", shards=1, **QUICK)

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 import tensormill
 from tensormill.dataset.layouts.index import shard_numbers
-from tensormill.steps.sharding import plan, writing
+from tensormill.steps.sharding import build, plan
 from tensormill.steps.sharding import search as searching
 from tests.support import data, twins
 
@@ -235,8 +235,8 @@ def test_the_index_manifest_vouches_only_for_verified_shards(tmp_path, monkeypat
     assert not (tmp_path / "manifest.json").exists()
     tensormill.shard(GOLDEN / "splits", tmp_path, shards=2, **QUICK)
     shutil.rmtree(tmp_path / "shard_01")
-    add = writing.FlatWriter.add
-    monkeypatch.setattr(writing.FlatWriter, "add", lambda writer, vectors, rows: add(writer, -vectors, rows))
+    add = build.FlatWriter.add
+    monkeypatch.setattr(build.FlatWriter, "add", lambda writer, vectors, rows: add(writer, -vectors, rows))
     with pytest.raises(tensormill.DataError, match="postings are not the"):
         tensormill.shard(GOLDEN / "splits", tmp_path, shards=2, **QUICK)
 
@@ -252,7 +252,7 @@ def test_the_index_manifest_vouches_only_for_verified_shards(tmp_path, monkeypat
     ],
 )
 def test_verification_catches_a_wrong_build(tmp_path, monkeypatch, spoil, use_torch):
-    writer_class = writing.TorchWriter if use_torch else writing.FlatWriter
+    writer_class = build.TorchWriter if use_torch else build.FlatWriter
     add = writer_class.add
     monkeypatch.setattr(writer_class, "add", lambda writer, *postings: add(writer, *spoil(*postings)))
     with pytest.raises(tensormill.DataError, match="postings are not the"):
@@ -289,7 +289,7 @@ def test_resuming_in_a_renamed_folder_leaves_the_old_name_alone(tmp_path):
     "spoil", [lambda ids, vectors: (ids[::-1].copy(), vectors), lambda ids, vectors: (ids, vectors[::-1])]
 )
 def test_verification_catches_wrong_documents(tmp_path, monkeypatch, spoil):
-    write = writing.write_documents
-    monkeypatch.setattr(writing, "write_documents", lambda outputs, pt, *rest: write(outputs, pt, *spoil(*rest)))
+    write = build.write_documents
+    monkeypatch.setattr(build, "write_documents", lambda outputs, pt, *rest: write(outputs, pt, *spoil(*rest)))
     with pytest.raises(tensormill.DataError, match="documents are not the"):
         tensormill.shard(GOLDEN / "splits", tmp_path, shards=1, **QUICK)

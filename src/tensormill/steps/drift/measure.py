@@ -99,16 +99,16 @@ def _usual_range(
 def dimensions(job: DriftJob) -> list[Dimension]:
     """Those of every feature, in order."""
     measures = [row for table in job.results(PASS, lambda result: result.get("measures")) for row in table.tolist()]
-    found: list[Dimension] = []
+    compared: list[Dimension] = []
     for pair in range(len(job.plan.pairs)):
         checked, baseline = job.plan.features(pair)
         limits = job.settings.max_distance + _chance(_sample_size(checked), _sample_size(baseline), len(measures))
         shifts = _shift(checked, baseline)
         for dim in range(checked.dims):
-            least, most, notable, outside = measures[len(found)]
+            least, most, notable, outside = measures[len(compared)]
             limit, shift = float(limits[dim]), float(shifts[dim])
-            found.append(Dimension(checked, baseline, dim, least, most, notable, outside, limit, shift))
-    return found
+            compared.append(Dimension(checked, baseline, dim, least, most, notable, outside, limit, shift))
+    return compared
 
 
 def _sample_size(feature: Feature) -> Array:

@@ -99,17 +99,17 @@ def _sentence(dimension: Dimension) -> str:
 
 def _blind_spots(dimensions: list[Dimension]) -> list[str]:
     """Where passing says less than it seems to."""
-    passed = [each for each in dimensions if not each.has_drifted]
+    passed = [dimension for dimension in dimensions if not dimension.has_drifted]
     spots = {
-        "Too few rows for any distance to count as drift": [each for each in passed if each.limit >= 1],
+        "Too few rows for any distance to count as drift": [dimension for dimension in passed if dimension.limit >= 1],
         "The statistics are too coarse to rule out drift": [
-            each for each in passed if each.notable_distance_at_most > each.limit + _UNDECIDED
+            dimension for dimension in passed if dimension.notable_distance_at_most > dimension.limit + _UNDECIDED
         ],
         "More values are NaN or Inf than in the baseline": [
-            each for each in passed if each.more_non_finite > _MORE_NON_FINITE
+            dimension for dimension in passed if dimension.more_non_finite > _MORE_NON_FINITE
         ],
     }
-    return [f"{what}: {_some_of(found)}." for what, found in spots.items() if found]
+    return [f"{what}: {_some_of(affected)}." for what, affected in spots.items() if affected]
 
 
 def _some_of(dimensions: list[Dimension]) -> str:

@@ -12,9 +12,9 @@ from tensormill.engine.job import Job
 from tensormill.engine.place import Place
 from tensormill.errors import DataError, UsageError, counted
 from tensormill.formats import limits
-from tensormill.steps.merge import parts
-from tensormill.steps.merge.parts import Part
+from tensormill.steps.merge import weighting
 from tensormill.steps.merge.settings import MergeSettings
+from tensormill.steps.merge.weighting import WeightedFeature
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,9 @@ class MergePlan:
     layout: Layout
     warnings: list[str]
 
-    def parts(self, number: int) -> list[Part]:
+    def parts(self, number: int) -> list[WeightedFeature]:
         features = [source.features()[places[number]] for source, places in zip(self.sources, self.places, strict=True)]
-        return parts.weighted(features, self.shares)
+        return weighting.weighted(features, self.shares)
 
 
 MergeJob = Job[MergeSettings, MergePlan, Band]

@@ -1,4 +1,4 @@
-"""The pooling step."""
+"""Pools each unit's utterances, and publishes a split with its lengths and sidecars."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ from tensormill.errors import counted
 from tensormill.formats import documents, dtypes
 from tensormill.formats.dtypes import Array
 from tensormill.formats.tensor import Tensor
-from tensormill.steps.pooling import device, kernels, pieces, segments
+from tensormill.steps.pooling import cpu, device, output_file, segments
 from tensormill.steps.pooling.plan import PoolJob, PoolTask
 from tensormill.steps.pooling.segments import Segments
 from tensormill.steps.pooling.settings import PoolSettings
@@ -27,7 +27,7 @@ SHORTEST_TRAINED = 3
 
 @dataclass(frozen=True)
 class Pooled:
-    piece: pieces.Piece
+    piece: output_file.Piece
     device_name: str
     """What did the work. The merge cannot tell, since it may run on another machine."""
 
@@ -49,7 +49,7 @@ def work(task: PoolTask) -> None:
         reductions.append(segments.windows(lengths, settings))
     pooler = _on_gpu if settings.device == "cuda" else _on_cpu
     blocks = pooler(fairseq.open_features(unit.features), unit.first_row, reductions, settings.reduce)
-    piece = pieces.write(task, blocks)
+    piece = output_file.write(task, blocks)
     with task.saving() as result:
         result.put("lengths", np.stack([before, segments.pooled_lengths(lengths, settings)]))
         result.save(_POOLED, Pooled(piece, device_name))
@@ -64,7 +64,7 @@ def _start_gpu() -> str:
 
 
 def _on_gpu(features: Tensor, row: int, reductions: Sequence[Segments], reduce: str) -> Iterator[Array]:
-    from tensormill.steps.pooling.torch_path import TorchPooler
+    from tensormill.steps.pooling.gpu import TorchPooler
 
     return TorchPooler(features, row, reduce, "cuda").pool(reductions)
 
@@ -72,7 +72,7 @@ def _on_gpu(features: Tensor, row: int, reductions: Sequence[Segments], reduce: 
 def _on_cpu(features: Tensor, row: int, reductions: Sequence[Segments], reduce: str) -> Iterator[Array]:
     def run(span: tuple[int, int]) -> Array:
         batch = segments.batch(reductions, *span)
-        return kernels.reduce_batch(features.rows(row + batch.first, row + batch.stop), batch, reduce)
+        return cpu.reduce_batch(features.rows(row + batch.first, row + batch.stop), batch, reduce)
 
     # Locally a batch fits the cache. Column-major features are read a column at a time, which needs longer ones.
     size = features.source.chunk_bytes * (1 if features.strides[1] <= 1 else 4)
@@ -86,9 +86,9 @@ def _on_cpu(features: Tensor, row: int, reductions: Sequence[Segments], reduce: 
 def merge(job: PoolJob) -> None:
     settings, outputs = job.settings, Outputs(job)
     split = settings.split[0]
-    found = list(job.results(PASS, lambda result: (result.load(_POOLED), result.get("lengths").copy())))
-    before, after = np.hstack([np.zeros((2, 0), np.int64), *(lengths for _, lengths in found)])
-    pieces.join(job, PASS, [pooled.piece for pooled, _ in found], outputs, f"{split}.npy")
+    results = list(job.results(PASS, lambda result: (result.load(_POOLED), result.get("lengths").copy())))
+    before, after = np.hstack([np.zeros((2, 0), np.int64), *(lengths for _, lengths in results)])
+    output_file.join(job, PASS, [pooled.piece for pooled, _ in results], outputs, f"{split}.npy")
     outputs.write(f"{split}.lengths", "".join(f"{length}\n" for length in after.tolist()).encode())
     for name, sidecar in job.plan.sidecars.items():
         with outputs.writing(name) as path, path.open("wb") as copy:
@@ -107,7 +107,7 @@ def merge(job: PoolJob) -> None:
             f"{', '.join(per_frame)}: copied unchanged, so the ids follow the frames as they were before pooling. "
             "For targets that match the pooled frames, cluster those again."
         )
-    device_names = sorted({pooled.device_name for pooled, _ in found})
+    device_names = sorted({pooled.device_name for pooled, _ in results})
     where = " and ".join(device_names) or settings.device
     if not settings.no_report:
         from tensormill.steps.pooling import report

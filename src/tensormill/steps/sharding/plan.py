@@ -51,12 +51,12 @@ def assign(splits: int, shards: int) -> list[range]:
     """COIL's assignment, unless that leaves a shard empty. Then the splits are spread evenly."""
     if shards > splits:
         raise UsageError(f"There are only {splits:,} splits for {shards:,} shards. Lower --shards.")
-    each = math.ceil(splits / shards)
-    if each * (shards - 1) < splits:
-        firsts = [shard * each for shard in range(shards)]
+    per_shard = math.ceil(splits / shards)
+    if per_shard * (shards - 1) < splits:
+        firsts = [shard * per_shard for shard in range(shards)]
     else:
-        each, larger_shards = divmod(splits, shards)
-        firsts = [shard * each + min(shard, larger_shards) for shard in range(shards)]
+        per_shard, larger_shards = divmod(splits, shards)
+        firsts = [shard * per_shard + min(shard, larger_shards) for shard in range(shards)]
     return [range(first, stop) for first, stop in itertools.pairwise([*firsts, splits])]
 
 

@@ -1,4 +1,4 @@
-"""The GPU path. The same code runs on torch's CPU device."""
+"""Pooling on a GPU. The same code runs on torch's CPU device."""
 
 import queue
 from collections.abc import Iterator, Sequence

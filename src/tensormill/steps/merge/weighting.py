@@ -1,4 +1,4 @@
-"""One feature's inputs, and the figures that follow from theirs by arithmetic alone."""
+"""The weights of one feature's inputs, and the figures that follow from theirs by arithmetic alone."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,8 +11,8 @@ from tensormill.formats.dtypes import Array
 
 
 @dataclass(frozen=True)
-class Part:
-    """One input's part in one feature."""
+class WeightedFeature:
+    """One input's feature, with its weight in the merge."""
 
     feature: Feature
     factor: float
@@ -25,15 +25,18 @@ class Part:
         return self.feature.weighted_count * self.factor
 
 
-def weighted(features: Sequence[Feature], shares: Sequence[float]) -> list[Part]:
+def weighted(features: Sequence[Feature], shares: Sequence[float]) -> list[WeightedFeature]:
     """The `shares` add up to 1. Without any, every row counts the same."""
     if not shares:
-        return [Part(feature, 1.0, feature.is_weighted) for feature in features]
+        return [WeightedFeature(feature, 1.0, feature.is_weighted) for feature in features]
     rows = sum(feature.rows for feature in features)
-    return [Part(feature, share * rows / feature.rows, True) for feature, share in zip(features, shares, strict=True)]
+    return [
+        WeightedFeature(feature, share * rows / feature.rows, True)
+        for feature, share in zip(features, shares, strict=True)
+    ]
 
 
-def moments(parts: Sequence[Part]) -> Moments:
+def moments(parts: Sequence[WeightedFeature]) -> Moments:
     """The counts are the true ones. The mean and the deviation are weighted."""
     total = Moments.empty(parts[0].feature.dims)
     for part in parts:
@@ -49,12 +52,12 @@ def _recounted(moments: Moments, count: Array) -> Moments:
     return changed
 
 
-def weighted_count(parts: Sequence[Part]) -> Array:
+def weighted_count(parts: Sequence[WeightedFeature]) -> Array:
     total: Array = np.sum([part.weight for part in parts], axis=0)
     return total
 
 
-def effective_count(parts: Sequence[Part]) -> Array:
+def effective_count(parts: Sequence[WeightedFeature]) -> Array:
     """Kish's: the square of the weights' sum, over the sum of their squares."""
     squares = np.sum([_ratio(part.weight**2, part.feature.effective_count) for part in parts], axis=0)
     return _ratio(weighted_count(parts) ** 2, squares)

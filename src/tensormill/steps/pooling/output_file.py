@@ -65,8 +65,8 @@ def join(job: PoolJob, pass_name: str, pieces: Sequence[Piece], outputs: Outputs
     header = npy.header(dtype, shape)
     expected = reduce(Digest.then, (piece.digest for piece in pieces), Digest.of([header]))
     with ThreadPoolExecutor(16 if job.store.high_latency else 4) as pool:
-        found = list(pool.map(lambda piece: _digest(job, piece), pieces))
-    job.discard(pass_name, [index for index, piece in enumerate(pieces) if found[index] != piece.digest])
+        digests = list(pool.map(lambda piece: _digest(job, piece), pieces))
+    job.discard(pass_name, [index for index, piece in enumerate(pieces) if digests[index] != piece.digest])
     if {piece.name for piece in pieces} == {_SHARED}:
         uri = job.in_work(_SHARED)
         with open(uri, "r+b") as file:

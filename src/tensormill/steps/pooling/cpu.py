@@ -1,4 +1,4 @@
-"""The CPU path."""
+"""Pooling on the CPU, with compiled kernels."""
 
 from functools import partial
 
