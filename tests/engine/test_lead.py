@@ -92,12 +92,12 @@ def test_the_lead_works_backwards_and_leaves_out_what_helpers_did(server, statis
 
 def test_helpers_have_the_leads_settings_and_their_own_nodes(server, statistics, monkeypatch):
     placement = {"nodeSelector": {"pool": None, "spot": "true"}, "tolerations": [{"key": "spot"}]}
-    monkeypatch.setenv("TENSORMILL_HELPERS", json.dumps(placement))
+    monkeypatch.setenv("TENSORMILL_HELPERS", json.dumps(placement | {"parallelism": 5}))
     monkeypatch.setenv("TENSORMILL_RUN_ID", "run-7")
     statistics(workers=200)
     job = server.created[0]
     assert [(owner["kind"], owner["name"]) for owner in job["metadata"]["ownerReferences"]] == [("Pod", "lead")]
-    assert (job["spec"]["completions"], job["spec"]["parallelism"]) == (12, 12)
+    assert (job["spec"]["completions"], job["spec"]["parallelism"]) == (12, 5)
     template, no_istio = job["spec"]["template"], {"sidecar.istio.io/inject": "false"}
     assert template["metadata"] == {
         "labels": {"team": "speech"} | no_istio,

@@ -90,6 +90,8 @@ def _helper_placement(cluster: Cluster, on_gpu: bool) -> Json:
         placement["nodeSelector"] = selector | cluster.gpu_node_selector if on_gpu else selector
     if cluster.helper_tolerations:
         placement["tolerations"] = [item.model_dump(exclude_none=True) for item in cluster.helper_tolerations]
+    if cluster.parallelism:
+        placement["parallelism"] = cluster.parallelism
     return placement
 
 

@@ -21,6 +21,7 @@ def stop_on_sigterm() -> None:
 
 
 def _unwind(number: int, frame: object) -> None:
+    signal.signal(signal.SIGTERM, lambda *_: None)  # A second one would interrupt the cleaning up.
     raise SystemExit(_EXIT_CODE)
 
 

@@ -16,7 +16,8 @@ from tensormill.formats.documents import Json
 POD_VARIABLE = "TENSORMILL_POD"
 """The name of the lead's pod. Under Kubeflow Pipelines, KFP_POD_NAME does as well."""
 PLACEMENT_VARIABLE = "TENSORMILL_HELPERS"
-"""JSON with the helpers' further `tolerations`, and changes to the lead's `nodeSelector`, where null removes a key."""
+"""JSON from the cluster file: the helpers' most `parallelism`, their further `tolerations`, and their changes to the
+lead's `nodeSelector`, where null removes a key."""
 GOOGLE_KEY_VARIABLE = "TENSORMILL_GOOGLE_KEY"
 """The text of a Google key, where Kubeflow Pipelines cannot mount it as a file."""
 NAMESPACE_FILE = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
@@ -186,6 +187,7 @@ def _job(name: str, lead: Json, shares_uri: str, completions: int, parallelism: 
         for kind in ("labels", "annotations")
     )
     owner = {"apiVersion": "v1", "kind": "Pod", "name": metadata["name"], "uid": metadata["uid"]}
+    placement = json.loads(os.environ.get(PLACEMENT_VARIABLE, "{}"))
     rules = [
         {"action": "Ignore", "onPodConditions": [{"type": "DisruptionTarget", "status": "True"}]},
         {"action": "Ignore", "onExitCodes": {"containerName": "main", "operator": "In", "values": [_STOPPED]}},
@@ -198,24 +200,23 @@ def _job(name: str, lead: Json, shares_uri: str, completions: int, parallelism: 
         "spec": {
             "completionMode": "Indexed",
             "completions": completions,
-            "parallelism": parallelism,
+            "parallelism": min(parallelism, placement.get("parallelism", parallelism)),
             "backoffLimit": max(6, parallelism),
             "podFailurePolicy": {"rules": rules},
             "ttlSecondsAfterFinished": 3600,  # For a lead that is killed, but whose pod is kept.
             "template": {
                 "metadata": {"labels": labels, "annotations": annotations},
-                "spec": _helper_pod(lead["spec"], shares_uri),
+                "spec": _helper_pod(lead["spec"], shares_uri, placement),
             },
         },
     }
 
 
-def _helper_pod(lead: Json, shares_uri: str) -> Json:
+def _helper_pod(lead: Json, shares_uri: str, placement: Json) -> Json:
     """The lead's own settings, without what Argo and Kubeflow added to run it as their task."""
     main = next(container for container in lead["containers"] if container["name"] == "main")
     mounts = [mount for mount in main.get("volumeMounts", []) if not _ENGINES_VOLUME.fullmatch(mount["name"])]
     mounted = {mount["name"] for mount in mounts}
-    placement = json.loads(os.environ.get(PLACEMENT_VARIABLE, "{}"))
     selector = lead.get("nodeSelector", {}) | placement.get("nodeSelector", {})
     container = {field: main[field] for field in _CONTAINER_FIELDS if field in main} | {
         "name": "main",
