@@ -81,6 +81,15 @@ def test_text_that_repeats_one_value_of_a_dictionary(write):
         file.texts("x")
 
 
+def test_repeated_bytes_count_over_separate_reads_and_only_once():
+    file = opened(formats.parquet({"x": pa.DictionaryArray.from_arrays([0] * 100, [NOISE[:5000].tobytes()])}))
+    cells = file.cells_from_bytes("x", (5000,), NOISE.dtype)
+    for _ in range(100):
+        np.testing.assert_array_equal(next(cells.cells(0, 1)), NOISE[:5000])
+    with pytest.raises(DataError, match="over the limit"):
+        [next(cells.cells(row, row + 1)) for row in range(100)]
+
+
 def test_arrays_that_share_their_bytes_in_an_old_pickle_are_not_copied():
     reduced = NOISE.__reduce__()
 

@@ -227,10 +227,10 @@ class TensorFile(ABC):
 
     def tensor(self, key: str | None = None) -> LazyArray:
         """The numeric array under `key`, or the only one."""
-        if key is None:
-            key = self.only_key()
-        else:
+        if key is not None:
             self._require(key)
+        elif self.keys is not None:
+            key = self.only_key()
         value = self.get(key or BARE)
         if isinstance(value, LazyArray) and dtypes.is_numeric(value.dtype):
             return value

@@ -63,6 +63,7 @@ class Hdf5(TensorFile):
         """Where the entries lie that hold text, or rows of bytes."""
         self.inflation: limits.Inflation = limits.Inflation(source.uri, source.size)
         self._opened: dict[str, Any] = {}
+        self._opened_strings: dict[str, LazyArray | _VaryingRows | Unread] = {}
         with blaming(self.uri, "its HDF5 metadata"):
             self._handle = _Handle(source)
             root = h5g.open(self._handle.file.id, b"/")
@@ -142,9 +143,11 @@ class Hdf5(TensorFile):
             yield [bytes(item) for item in block]
 
     def _open_strings(self, key: str) -> "LazyArray | _VaryingRows":
-        with blaming(self.uri, f"its dataset {key!r}"):
+        if key not in self._opened_strings:
             address = self._strings[key]
-            strings = self._open(key, self._handle.dataset(address[0]), address)
+            with blaming(self.uri, f"its dataset {key!r}"):
+                self._opened_strings[key] = self._open(key, self._handle.dataset(address[0]), address)
+        strings = self._opened_strings[key]
         if isinstance(strings, Unread):
             raise BadFileError(self.uri, f"{key!r} cannot be read: it holds {strings.reason}.", "wrong-dtype")
         return strings
@@ -184,7 +187,7 @@ class Hdf5(TensorFile):
             item = np.dtype(np.uint8) if is_text else h5py.check_vlen_dtype(dtype)
             if not item.isnative:  # h5py returns these with their bytes unswapped.
                 return Unread("big-endian rows of varying length", holds_numbers=True)
-            return _VaryingRows(self.uri, key, item, shape, decoder, self.inflation)
+            return _VaryingRows(self.uri, item, shape, decoder, self.inflation)
         native = _plain(dtype).newbyteorder("=")
         grid = (*chunk, *dtype.shape) if chunk else None
         return Chunked(self.uri, key, native, (*shape, *dtype.shape), grid, decoder.read, self._cache)
@@ -213,21 +216,22 @@ class _VaryingRows(Cells):
     _axes = (-1,)
 
     def __init__(
-        self, uri: str, key: str, dtype: DType, shape: tuple[int, ...], decoder: _Decoder, inflation: limits.Inflation
+        self, uri: str, dtype: DType, shape: tuple[int, ...], decoder: _Decoder, inflation: limits.Inflation
     ) -> None:
         self.uri, self.dtype, self.rows = uri, dtype, shape[0] if shape else 1
-        self._key, self._dataset_shape, self._decoder, self._inflation = key, shape, decoder, inflation
+        self._dataset_shape, self._decoder, self._inflation, self._rows_counted = shape, decoder, inflation, 0
 
     def items(self, start: int, stop: int) -> Iterator[list[Any]]:
         """Arrays, or bytes for text."""
-        step, total = 1, 0
+        step = 1
         while start < stop:
             end = min(stop, start + step)
             box = ((start, end), *((0, length) for length in self._dataset_shape[1:]))
             items = self._decoder.read(box if self._dataset_shape else ()).reshape(-1).tolist()
             size = sum(map(len, items)) * self.dtype.itemsize
-            total += size
-            self._inflation.add_once((self._key, "items"), total)
+            if end > self._rows_counted:  # Rows that are read again count once.
+                self._inflation.add(size)
+                self._rows_counted = end
             yield items
             start, step = end, max(1, min(4 * step, _ROWS_AT_ONCE, step * container.STEP_BYTES // max(1, size)))
 

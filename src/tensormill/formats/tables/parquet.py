@@ -45,6 +45,7 @@ class Parquet(Table):
     def _reader(self, leaf: Leaf) -> "_Pages":
         chunks = [group[leaf.number] for group in self._footer.chunks]
         sizes = [chunk.values * leaf.dtype.itemsize for chunk in chunks]
+        self.inflation.add_once(leaf.name, sum(sizes))
         row_bytes = self._check_sizes(leaf, sizes)
         step = None
         if max(self._source.size, sum(sizes)) > _SMALL_BYTES:
@@ -78,7 +79,7 @@ class Parquet(Table):
         """Takes the column's bytes in each row group. Returns the most that a group's rows have on average."""
         row_counts = self._footer.row_counts
         row_bytes = max((size // rows for size, rows in zip(sizes, row_counts, strict=True) if rows), default=0)
-        self.inflation.add_once(leaf.name, sum(sizes))
+        limits.check_inflation(self.uri, self._source.size, sum(sizes))
         limits.check_row(self.uri, leaf.name, row_bytes)
         if max(sizes, default=0) > table.SPLITTABLE_BYTES:
             self.splittable = False

@@ -50,6 +50,7 @@ class Table(TensorFile):
         self.uri, self.keys = source.uri, Keys(layout.entries)
         self._source, self._layout, self._rows, self._cache = source, layout, rows, DecodeCache()
         self.inflation: limits.Inflation = limits.Inflation(source.uri, source.size)
+        self._rows_counted: dict[str, int] = {}
         self._opened: dict[str, Column | RaggedColumn | Unread] = {}
 
     @abstractmethod
@@ -100,10 +101,11 @@ class Table(TensorFile):
     def byte_strings(self, key: str, start: int, stop: int) -> Iterator[list[bytes]]:
         self._cache.users.add(key)
         self.inflation.add_once((key, "rows"), 8 * self._rows)
-        size = 0
         for strings in self._strings(self._layout.strings[key], start, stop):
-            size += sum(map(len, strings))
-            self.inflation.add_once(key, size)
+            start += len(strings)
+            if start > self._rows_counted.get(key, 0):  # Rows that are read again count once.
+                self.inflation.add(sum(map(len, strings)))
+                self._rows_counted[key] = start
             yield strings
 
 

@@ -74,7 +74,7 @@ class ZipPt(_PtFile):
 
     def __init__(self, archive: Archive, pickle: Member) -> None:
         uri = archive.source.uri
-        if pickle.size > max(limits.PICKLE_BYTES, min(pickle.stored_size, archive.source.size)):
+        if pickle.size > limits.PICKLE_BYTES and pickle.size > min(pickle.stored_size, archive.source.size):
             raise limits.exceeded(uri, f"its pickle inflates to {pickle.size:,} bytes", limits.PICKLE_BYTES)
         self._archive, self._folder = archive, pickle.name.removesuffix("data.pkl")
         self._storages: dict[str, tuple[tuple[Source, int, int], Check | None]] = {}
