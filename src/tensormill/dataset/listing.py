@@ -8,12 +8,13 @@ from tensormill import storage
 from tensormill.dataset import names, written
 from tensormill.dataset.written import Written
 from tensormill.errors import BadFileError, counted
-from tensormill.formats import foreign
+from tensormill.formats import foreign, opening
 from tensormill.formats.manifest import PRIVATE, Manifest
 from tensormill.formats.opening import OFTEN_METADATA
 from tensormill.storage import Entries, Entry
 
 _NAMED = 5
+_TRIED, _TRIED_EXTENSIONS = 3, 32
 
 
 class Stray(NamedTuple):
@@ -102,6 +103,7 @@ class Tree:
     def __init__(self, root: str, entries: Sequence[Entry], out: str | None = None) -> None:
         self.root, self.entries, self.out = root, entries, out
         self.written: Written = written.find(root, entries, out)
+        self._tried: dict[str, list[bool]] = {}
 
     @classmethod
     def walk(cls, root: str, out: str | None = None) -> "Tree":
@@ -123,7 +125,7 @@ class Tree:
         filling = {entry.uri.removesuffix(".aria2") for entry in self.entries if entry.uri.endswith(".aria2")}
         files = Entries()
         for entry in self.entries:
-            uri, stray = entry.uri, None
+            uri, stray, missing = entry.uri, None, None
             if uri in work:
                 continue
             if entry.fault == "denied-folder":
@@ -135,17 +137,19 @@ class Tree:
                     continue
                 stray = "tensormill wrote a file of this name, but of another size."
             elif uri in filling or names.is_unfinished_download(uri):
-                stray = "an unfinished download."
+                missing = "an unfinished download. Let it finish, or leave it out with --exclude."
             elif entry.fault == "broken-link" and not names.is_tensor_file(uri):
                 stray = "a symbolic link that leads nowhere. Is its volume mounted?"
-            elif not names.matches(uri[start:], pattern):
+            elif not names.matches(uri[start:], pattern, is_data=self._holds_arrays(entry)):
                 if pattern is None and foreign.holds_arrays(uri) and not omitted.exclude(uri, base, exclude):
                     omitted.foreign_count += 1
                     omitted.foreign_example = omitted.foreign_example or uri
                 continue
             if exclude and omitted.exclude(uri, base, exclude):
                 continue
-            if stray:
+            if missing:
+                omitted.blocked.append(BadFileError(uri, missing, "truncated"))
+            elif stray:
                 omitted.strays.append(Stray(uri, stray))
             else:
                 files.append(entry)
@@ -153,11 +157,28 @@ class Tree:
             files = Entries(entry for entry in files if storage.parent(entry.uri) not in self.written.doubtful)
         return files, omitted
 
+    def _holds_arrays(self, entry: Entry) -> bool:
+        """By its extension. For one that is unknown, or for none, the first few such files are opened."""
+        if names.is_tensor_file(entry.uri):
+            return True
+        tried = self._tried.setdefault(names.extension_of(entry.uri), [])
+        if len(tried) < _TRIED and not any(tried) and len(self._tried) <= _TRIED_EXTENSIONS:
+            tried.append(not entry.fault and foreign.by_name(entry.uri) is None and _opens(entry))
+        return any(tried)
+
     def _was_replaced(self, entry: Entry) -> bool:
         """Whether an output may by now be the user's data. This run mends its own outputs."""
         size = self.written.files[entry.uri]
         changed = size is not None and not storage.at(entry.uri).has_size(entry, size)
         return changed and names.is_tensor_file(entry.uri) and storage.parent(entry.uri) != self.out
+
+
+def _opens(entry: Entry) -> bool:
+    try:
+        file = opening.open_headers(entry)
+        return file.keys is None or bool(file.fields())
+    except BadFileError:
+        return False
 
 
 class Top(Tree):
@@ -208,6 +229,14 @@ def denied(folder: str) -> BadFileError:
 
 def subfolders(uri: str) -> list[str]:
     return children(uri)[1]
+
+
+def empty_subfolders(parent: str, filled: Collection[str], roots: Sequence[str], exclude: Sequence[str]) -> set[str]:
+    """The other subfolders, without those that are excluded and those that hold tensormill's own output."""
+    root = next((root for root in roots if storage.is_within(parent, root)), parent)
+    others = [name for name in glance(parent)[1] if name not in filled]
+    kept = [name for name in others if not Omitted().exclude(f"{parent}/{name}/", root, exclude)]
+    return {name for name in kept if not Tree.walk(f"{parent}/{name}").written.folders}
 
 
 def outside(

@@ -11,7 +11,9 @@ from tensormill.formats.opening import EXTENSIONS
 _DOWNLOADING = (".part", ".partial", ".crdownload", ".download", ".gstmp", ".aria2")
 _SPLIT_WORDS = r"(?i:(?:train(?:ing)?|val(?:id|idation)?|test(?:ing)?|dev(?:el|elopment)?|eval(?:uation)?)+)"
 _WORD_ENDS = r"(?![A-Za-z])|(?<=[a-z])(?=[A-Z])"
-_SPLIT = re.compile(rf"{_SPLIT_WORDS}(?i:s|set|data|split)?(?:{_WORD_ENDS})")
+SPLIT_PATTERN = rf"{_SPLIT_WORDS}(?i:s|set|data|split)?(?:{_WORD_ENDS})"
+"""The first word of a split's name."""
+_SPLIT = re.compile(SPLIT_PATTERN)
 _DEVICE = re.compile(r"(?i:dev)[-_]?[0-9]")
 _NUMBER = re.compile(r"\d+")
 _WORD = re.compile(r"[^\W_]+")
@@ -102,11 +104,19 @@ def are_marked_off(some: Sequence[str], others: Sequence[str]) -> bool:
     return len(endings) == 1 and endings.isdisjoint(map(ending, others))
 
 
-def matches(path: str, pattern: str | None) -> bool:
-    """A pattern with a slash matches the relative path, and any other the name."""
+def extension_of(path: str) -> str:
+    """With its dot, and with `.gz` after it. A number after a dot is no extension."""
+    name = path.rpartition("/")[2]
+    packing = name[-3:] if name.lower().endswith(".gz") else ""
+    _, dot, ending = name.removesuffix(packing).rpartition(".")
+    return (dot + ending if dot and ending[:1].isalpha() else "") + packing
+
+
+def matches(path: str, pattern: str | None, *, is_data: bool = False) -> bool:
+    """A pattern with a slash matches the relative path, and any other the name. `is_data` overrules the extension."""
     if pattern is None:
-        return is_tensor_file(path)
-    if pattern.endswith("*") and not is_tensor_file(path):
+        return is_data or is_tensor_file(path)
+    if pattern.endswith("*") and not (is_data or is_tensor_file(path)):
         return False  # Such a pattern asks for tensor files, not for the README beside them.
     parts, names = pattern.removeprefix("./").split("/"), path.split("/")
     if "/" not in pattern:

@@ -18,7 +18,7 @@ VERSIONS = {
     "stats": 2,
     "drift": 1,
     "validation": 1,
-    "schema": 1,
+    "schema": 2,
     "mixture": 3,
     "sampler": 3,
     "results": 1,

@@ -98,6 +98,13 @@ class Folder:
         lost = [name for name, tsv in self._without_lengths().items() if names.is_split(name) or _lists_audio(tsv)]
         return sorted({*with_lengths, *lost})
 
+    def feature_files(self) -> list[Entry]:
+        """The arrays of all splits. A whole split's takes the place of its numbered parts."""
+        splits = set(self.split_names())
+        arrays = {stem: entry for (stem, extension), entry in self._files.items() if extension == "npy"}
+        parts = {stem for stem in arrays if _whole_name(stem) in splits.difference(arrays)}
+        return [entry for stem, entry in arrays.items() if stem in splits or stem in parts]
+
     def _without_lengths(self) -> dict[str, Entry]:
         """The .tsv of each name that has one, and has features but no lengths."""
         stems = [stem for stem, extension in self._files if extension == "npy" and not self.find(stem, *_LENGTHS)]

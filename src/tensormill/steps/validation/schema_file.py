@@ -10,7 +10,7 @@ from tensormill import storage
 from tensormill.dataset.signatures import ANY, OTHER
 from tensormill.engine.settings import Length
 from tensormill.errors import UsageError
-from tensormill.formats import documents, dtypes
+from tensormill.formats import dtypes
 from tensormill.formats.container import listed
 from tensormill.formats.documents import Json
 from tensormill.steps.validation.schema import FieldSchema, KindSchema
@@ -97,10 +97,10 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
 def _check_format(content: Any) -> None:
     if not isinstance(content, dict):
         raise ValueError('it must be an object with a list of "kinds"')
-    found = str(content.get("format", documents.tag("schema")))
+    found = str(content.get("format", "tensormill.schema/1"))
     if not found.startswith("tensormill.schema/"):
         raise ValueError(f"its format is {found!r}. Give the {NAME} that `tensormill validate` writes")
-    if found != documents.tag("schema"):
+    if found != "tensormill.schema/1":
         raise ValueError(f"its format, {found}, is newer than this tensormill. Upgrade tensormill")
 
 
@@ -135,7 +135,7 @@ def render(kinds: Sequence[KindSchema]) -> str:
         lines = [f"      {json.dumps(name)}: {json.dumps(value)},\n" for name, value in head.items() if value]
         fields = [f"        {json.dumps(name)}: {json.dumps(_plain(field))}" for name, field in kind.fields.items()]
         blocks.append("    {\n" + "".join(lines) + '      "fields": {\n' + ",\n".join(fields) + "\n      }\n    }")
-    return f'{{\n  "format": "{documents.tag("schema")}",\n  "kinds": [\n' + ",\n".join(blocks) + "\n  ]\n}\n"
+    return '{\n  "format": "tensormill.schema/1",\n  "kinds": [\n' + ",\n".join(blocks) + "\n  ]\n}\n"
 
 
 def _plain(field: FieldSchema) -> Json:

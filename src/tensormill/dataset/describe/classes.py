@@ -1,0 +1,82 @@
+"""Whether subfolders are classes, or only where a writer put its files. That changes labels, and never samples."""
+
+import re
+from collections.abc import Sequence
+
+from tensormill.dataset import templates
+from tensormill.dataset.describe import paths
+from tensormill.dataset.describe.fields import VAE_OUTPUT, chief_of
+from tensormill.dataset.describe.survey import NUMBER, File, commonest, grouped, is_most, without_numbers
+from tensormill.dataset.schema import Field, Shape
+
+_STORAGE = re.compile(
+    r"(?:.*[-_])?(?:shard|chunk|part|batch|block|buffer|rank|split|fold|worker|job|run|gpu|dev(?:ice)?|node"
+    r"|ep(?:isode)?|traj(?:ectory)?|demo|seq(?:uence)?|bucket|group|rows)[-_]?[0-9][-0-9]*"
+    r"|(?:.*[-_])?[0-9]+(?:[x*:][0-9]+)+(?:[-_].*)?|(?:[a-z]+[-_]?)?[0-9]+\.[0-9]+|[0-9]+px?",
+    re.I,
+)
+"""`rank0/` and `512x768/` cannot be told from `class0/` by their files. Such a name only withholds a guess."""
+_MOST_TWINS = 8
+
+
+def why_no_classes(files: Sequence[File], fields: Sequence[Field]) -> str | None:
+    """None if the folders below the split, or else those at the top, are classes. Empty if there are no folders."""
+    inside = [file for file in files if paths.class_position(file) < len(file.folders)]
+    if not inside or not is_most(len(inside), len(files)):
+        return ""
+    folders = by_class(inside)
+    has_splits = any(map(paths.class_position, inside))
+    if has_splits and fields[0].key == VAE_OUTPUT:
+        return None
+    if len(folders) < 2 or (not has_splits and any(len(file.folders) > 1 for file in inside)):
+        return ""
+    if all(_STORAGE.fullmatch(name) or _follows_from_the_names(name, own) for name, own in folders.items()):
+        return "they are named as blocks or sizes are"
+    if all(templates.without_size(file.stem) != file.stem for file in inside):
+        return "their files are named after sizes, as a text-to-image cache's are"
+    signatures = [file.signature for file in inside if file.signature]
+    shapes = [chief.shape for signature in signatures if (chief := chief_of(signature))]
+    if any(header.counts_rows for signature in signatures for header in signature) or "*" in fields[0].key:
+        return "each file holds many rows or samples"
+    if len(fields[0].shape or ()) < 3 and len(set(shapes)) > 2:
+        return "their files are sequences of many lengths"
+    matrices = {field.shape for field in fields if len(field.shape or ()) > 1 and not field.optional}
+    if not has_splits and (len(matrices) > 1 or not is_most(shapes.count(commonest(shapes or [()])), len(shapes))):
+        return "there is no split, and their files hold arrays of several shapes"
+    return None
+
+
+def by_class(files: Sequence[File]) -> dict[str, list[File]]:
+    inside = [file for file in files if paths.class_position(file) < len(file.folders)]
+    return grouped(inside, lambda file: file.folders[paths.class_position(file)])
+
+
+def _follows_from_the_names(folder: str, files: Sequence[File]) -> bool:
+    """As `00001/` does from the numbers 1000 to 1999, and `a3/` from hashes that begin so."""
+    if all(file.skeleton == NUMBER and len(file.stem) > 7 and file.stem.startswith(folder) for file in files):
+        return True
+    numbers = [re.findall(r"[0-9]+", file.stem)[-1:] for file in files]
+    if not (folder.isascii() and folder.isdigit() and len(folder) > 2 and all(numbers)):
+        return False
+    return any(all(int(last[0]) // size == int(folder) for last in numbers) for size in (1000, 10_000, 100_000))
+
+
+def are_twins(files: Sequence[File], fields: Sequence[Field]) -> bool:
+    """Whether a few folders hold files of the same names, as `clean/` and `noisy/` do, and nothing says "class"."""
+    folders = by_class(files)
+    if any(field.key in (VAE_OUTPUT, "label") for field in fields) or len(set(map(without_numbers, folders))) == 1:
+        return False
+    names = [[(file.split, file.stem) for file in members] for members in folders.values()]
+    return len(folders) <= _MOST_TWINS and min(map(len, names)) > 1 and len(paths.paired(names)) == len(folders)
+
+
+def one_shape(files: Sequence[File], chief: Field) -> Shape | None:
+    """The shape that all of a class folder's samples must have. None if they come in aspect buckets."""
+    shapes = [header.shape for file in files for header in file.signature or () if header.name == chief.key]
+    shapes = [shape for shape in shapes if len(shape) == len(chief.shape or ())]
+    if not shapes:
+        return None
+    usual = commonest(shapes)
+    others = [shape for shape in shapes if shape != usual and len(shape) > 2]
+    are_buckets = bool(others) and all((shape[-1] - usual[-1]) * (shape[-2] - usual[-2]) < 0 for shape in others[:1])
+    return None if are_buckets and (chief.key != VAE_OUTPUT or len(set(others)) > 1) else usual

@@ -1,0 +1,158 @@
+"""Formats whose marker files say what a folder means, so that little is left to guess."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from tensormill import storage
+from tensormill.dataset import edits, listing, templates, written
+from tensormill.dataset.describe.description import Description
+from tensormill.dataset.describe.fields import main_field
+from tensormill.dataset.describe.shapes import axes_of
+from tensormill.dataset.layouts import coil, fairseq, index, packed
+from tensormill.dataset.layouts.lerobot import Robot
+from tensormill.dataset.listing import Top
+from tensormill.dataset.schema import ANY, OTHER, Field, Layout, Part, Schema
+from tensormill.dataset.signature import Header
+from tensormill.errors import DataError
+from tensormill.storage import Entry
+
+_FOLDERS_LOOKED_AT = 20
+_SAMPLES_LOOKED_AT = 32
+
+
+def layout_of(root: str, pattern: str | None = None) -> Layout:
+    """From a look at a few folders. LeRobot's shows in the listing. With a pattern, a pack is only files."""
+    if storage.at(root).stat(root):
+        return "files"
+    storage.require_folder(root)
+    top = Top(root)
+    packs = [manifest for manifest in top.written.manifests if manifest.step == packed.STEP_NAME]
+    if packs and pattern is None and not written.holds_its_source(packs[0]):
+        return "packed"
+    if index.is_index(top) and not coil.holds_splits(root):
+        return "index"
+    if fairseq.Folder(root, top.files).holds_a_split():
+        return "fairseq"
+    return "coil" if any(map(_is_coil_split, _near(top))) else "files"
+
+
+def _near(top: Top) -> Iterator[str]:
+    """Where a COIL split or query folder would be."""
+    yield top.root
+    for name in top.folders[:_FOLDERS_LOOKED_AT]:
+        folder = f"{top.root}/{name}"
+        yield folder
+        splits = [split for split in listing.glance(folder)[1] if coil.SPLIT_NAME.fullmatch(split)]
+        yield from (f"{folder}/{split}" for split in splits[:2])
+
+
+def _is_coil_split(folder: str) -> bool:
+    """Other programs write an offsets.pkl too, beside tensor files of other names."""
+    if not coil.is_split(folder):
+        return False
+    others = {storage.basename(entry.uri) for entry in Top(folder).sift()[0]} - {"offsets.pkl"}
+    return not others or not others.isdisjoint(coil.FILES)
+
+
+def disowned(files: Sequence[Entry], fairseq_roots: Sequence[str]) -> set[str]:
+    """The URIs of the files that a format's own markers leave out of its data."""
+    uris: set[str] = set()
+    for root in fairseq_roots:
+        own = {entry.uri for entry in fairseq.Folder(root).feature_files()}
+        uris.update(entry.uri for entry in files if storage.is_within(entry.uri, root) and entry.uri not in own)
+    tables: dict[str, list[str]] = {}
+    for entry in files:
+        if entry.uri.endswith(".arrow"):
+            tables.setdefault(storage.parent(entry.uri), []).append(entry.uri)
+    for folder, beside in tables.items():
+        saved = _saved_to_disk(folder)
+        if missing := sorted(saved.difference(beside)):
+            raise DataError(f"{missing[0]}: state.json lists this file, but it is not there. Was it copied whole?")
+        uris.update(uri for uri in beside if saved and uri not in saved)
+    return uris
+
+
+def _saved_to_disk(folder: str) -> set[str]:
+    """The files of a Hugging Face dataset. A later `map` leaves its results beside them."""
+    try:
+        state = json.loads(storage.at(folder).read(f"{folder}/state.json") or b"{}")
+        return {f"{folder}/{item['filename']}" for item in state["_data_files"]}
+    except (ValueError, KeyError, TypeError):
+        return set()
+
+
+def of_pack(pack: packed.Pack) -> Description:
+    """A pack's shapes are those of one sample."""
+    samples = list(range(0, len(pack), max(1, len(pack) // _SAMPLES_LOOKED_AT)))
+    fields, headers = [], {}
+    for name, stored in pack.fields.items():
+        shapes = [tuple(shape) for shape in pack.shapes_of(samples)[:, pack.axes[name]].tolist()] or [stored.shape]
+        axes = axes_of(shapes)
+        fields.append(Field(name, name, (stored.dtype,), stored.shape, axes.channels, axes.flat))
+        headers[name] = [Header(name, stored.dtype, shape) for shape in shapes]
+    part = Part("pack", ("{id}.npy",), tuple(fields))
+    return Description(
+        Schema((part,), "packed", main=main_field(fields, headers)), headers, {"pack": packed.shard_name(0)}
+    )
+
+
+def of_coil() -> Schema:
+    """Every split and query folder has the same four arrays, and an index of the tokens."""
+    parts = [Part("offsets", ("**/offsets.pkl",), (), joined=False)]
+    for name in ("cls_reps", "cls_pids", "tok_reps", "tok_pids"):
+        has_vectors = name.endswith("reps")
+        field = Field(name, "", shape=(ANY, ANY), channels=-1) if has_vectors else Field(name, "", flat=True)
+        parts.append(Part(name, (f"**/{name}.npy",), (field,), joined=False))
+    return Schema(tuple(parts), "coil")
+
+
+def as_fairseq(schema: Schema, splits: Sequence[str]) -> Schema:
+    """Frames are rows, whatever the lengths of the splits suggest."""
+    part = replace(schema.parts[0], files=("{split}.npy", "{split}_{id}.npy"), joined=True)
+    main = part.fields[0].name if part.fields else None
+    return replace(schema, parts=(part,), sample="utterance", main=main, splits=tuple(sorted(set(splits))), ignore=())
+
+
+def as_lerobot(schema: Schema, robots: Sequence[Robot]) -> Schema:
+    """Its features are all that there is to measure, and its datasets must name their dimensions alike."""
+    named: dict[str, Robot] = {}
+    for robot in robots:
+        for key, names in robot.features.items():
+            first = named.setdefault(key, robot) if names else robot
+            if names and first.features[key] != names:
+                raise DataError(
+                    f"{robot.root}: the dimensions of {key!r} are {names}, but those in {first.root} are "
+                    f"{first.features[key]}. Bring them into one order, or use each dataset by itself."
+                )
+
+    def with_names(field: Field) -> Field:
+        names = tuple(named[field.key].features[field.key] or ()) if field.key in named else ()
+        width = 1 if field.flat or field.shape is None or field.channels is None else field.shape[field.channels]
+        return replace(field, names=names) if len(names) == width else field
+
+    parts = tuple(replace(part, fields=tuple(map(with_names, part.fields))) for part in schema.parts)
+    return replace(
+        schema, parts=parts, layout="lerobot", sample="row" if schema.sample == "row" else "episode", main=None
+    )
+
+
+def ignoring(schema: Schema, paths: Sequence[str]) -> Schema:
+    return replace(schema, ignore=(*schema.ignore, *map(templates.escape, paths)))
+
+
+def completed(schema: Schema, seen: dict[str, list[Header]]) -> Schema:
+    """A user's schema, with the channel axes and the main field that it leaves open."""
+
+    def with_channels(field: Field) -> Field:
+        arrays = [header for header in seen[field.name] if header.dtype != OTHER]
+        if field.channels is not None or field.flat or not arrays:
+            return field
+        counts_rows = schema.sample in ("row", "episode", "utterance") or arrays[0].counts_rows
+        axes = axes_of([header.shape for header in arrays], counts_rows=counts_rows)
+        return replace(field, channels=axes.channels, flat=axes.flat)
+
+    schema = edits.with_fields(schema, seen, with_channels)
+    if schema.main is not None or schema.layout == "lerobot":
+        return schema
+    return replace(schema, main=main_field((field for field in schema.fields if field.name in seen), seen))

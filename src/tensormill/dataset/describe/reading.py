@@ -1,0 +1,115 @@
+"""Gives `describe` a listing and its headers, once the markers of known formats have had their say."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from tensormill import storage
+from tensormill.dataset import listing, schema_file, signature
+from tensormill.dataset.describe import layouts
+from tensormill.dataset.describe.description import Answers, Description, describe
+from tensormill.dataset.describe.survey import Listed
+from tensormill.dataset.edits import Options
+from tensormill.dataset.inputs import Inputs
+from tensormill.dataset.layouts import fairseq, packed
+from tensormill.dataset.reader import Reader
+from tensormill.dataset.schema import Layout, Schema
+from tensormill.dataset.signature import Signature
+from tensormill.errors import BadFileError
+from tensormill.formats import opening
+from tensormill.formats.lazy import BLOCK_BYTES
+from tensormill.storage import Entries, Entry
+
+_OF_EACH_PART = 20
+
+
+def describe_inputs(inputs: Inputs, options: Options) -> Description:
+    """From the user's schema if there is one."""
+    unreadable: list[BadFileError] = []
+    if options.schema is None:
+        description = _inferred(inputs, options, unreadable)
+    else:
+        schema = schema_file.read(options.schema)
+        description = _as_told(inputs, replace(schema, splits=(*schema.splits, *options.folders)), unreadable)
+    description.unreadable = unreadable
+    return description
+
+
+def _inferred(inputs: Inputs, options: Options, unreadable: list[BadFileError]) -> Description:
+    layout = _layout(inputs.roots, options)
+    if layout == "packed":
+        return layouts.of_pack(packed.Pack.require(inputs.roots[0]))
+    if layout == "coil" and options.pattern is None:
+        return _as_told(inputs, layouts.of_coil(), unreadable)
+    speech = inputs.roots if layout == "fairseq" and options.pattern is None else ()
+    files, disowned = inputs.files, layouts.disowned(inputs.files, speech)
+    if disowned:
+        files = Entries(entry for entry in files if entry.uri not in disowned)
+    is_one_part = speech or inputs.robots or (options.pattern == "*" and options.layout == "auto")
+    answers = Answers(
+        layout="tensors" if is_one_part else options.layout,
+        splits=options.folders,
+        keys=options.keys,
+        batched=options.batched or bool(speech),
+        labels=options.labels,
+    )
+    path_of = Reader(Schema(()), tuple(inputs.roots)).path_of
+    paths = (Listed(path_of(entry.uri), entry.size) for entry in files)
+    description = describe(paths, len(files), partial(_headers, files, unreadable), answers)
+    schema = replace(description.schema, layout=layout)
+    if speech:
+        splits = [name for root in speech for name in fairseq.Folder(root).split_names()]
+        schema = layouts.as_fairseq(schema, splits)
+    elif inputs.robots:
+        schema = layouts.as_lerobot(schema, inputs.robots)
+    description.schema = layouts.ignoring(schema, sorted(map(path_of, disowned)))
+    return description
+
+
+def _layout(roots: Sequence[str], options: Options) -> Layout:
+    if options.layout in ("fairseq", "coil"):
+        return "fairseq" if options.layout == "fairseq" else "coil"
+    marked = {layouts.layout_of(root, options.pattern) for root in roots if not listing.denial(root)}
+    layout = marked.pop() if len(marked) == 1 else "files"
+    return layout if options.layout == "auto" or layout == "packed" else "files"
+
+
+def _as_told(inputs: Inputs, schema: Schema, unreadable: list[BadFileError]) -> Description:
+    """A few files of each part are opened all the same, for the names of their entries and their usual shapes."""
+    if schema.layout == "packed":
+        return replace(layouts.of_pack(packed.Pack.require(inputs.roots[0])), schema=schema)
+    description, reader = Description(schema), Reader(schema, tuple(inputs.roots))
+    positions: dict[tuple[int, ...], list[int]] = defaultdict(list)
+    for position, entry in enumerate(inputs.files):
+        place = reader.place(entry.uri)
+        if place and place.parts and len(positions[place.parts]) < _OF_EACH_PART:
+            positions[place.parts].append(position)
+    signatures = _headers(inputs.files, unreadable, sorted(itertools.chain(*positions.values())))
+    for position, headers in signatures.items():
+        uri = inputs.files[position].uri
+        finder = reader.finders[reader.part_of(uri, headers)]
+        description.examples.setdefault(finder.part.name, reader.path_of(uri))
+        by_name = {header.name: header for header in headers}
+        for match in finder.match(tuple(by_name)).matches:
+            description.headers.setdefault(match.field.name, []).append(by_name[match.key])
+    description.schema = layouts.completed(schema, description.headers)
+    return description
+
+
+def _headers(files: Sequence[Entry], unreadable: list[BadFileError], positions: Sequence[int]) -> dict[int, Signature]:
+    def read(position: int) -> Signature:
+        return signature.of(opening.open_headers(files[position]))
+
+    def share(position: int) -> float:
+        """Local files gain nothing from threads, so each takes more than all the room."""
+        return files[position].size / BLOCK_BYTES if storage.at(files[position].uri).high_latency else 2
+
+    signatures = {}
+    for position, get in storage.ahead(read, positions, share):
+        try:
+            signatures[position] = get()
+        except BadFileError as error:
+            unreadable.append(error)
+    return signatures
