@@ -123,7 +123,7 @@ class Figures:
         """What the URIs of the files behind the extremes all start with, up to a slash."""
         files = [uri for uri in [*(self.low_files or ()), *(self.high_files or ())] if uri]
         folder, slash, _ = os.path.commonprefix(files).rpartition("/")  # noqa: RUF071 (commonpath turns s3:// into s3:/)
-        return folder + slash
+        return f"{folder}{slash}"
 
     def _where_known(self, values: Array) -> Array:
         return np.where(self.moments.count > 0, values, np.nan)
