@@ -56,14 +56,24 @@ def test_links_to_what_is_listed_count_once_and_links_to_a_blob_each(root, tmp_p
     assert sorted(names(root)) == ["B.NPY", "a.pt", "c.pt", "d[1].npz", "x.pt", "y.pt"]
 
 
-def test_downloads_and_broken_links_are_named_and_counted(tmp_path, cli):
+def test_unfinished_downloads_and_broken_links_are_missing_data(tmp_path, cli):
     folder = data.save_all(tmp_path / "in", [np.ones((2, 2)), np.zeros((2, 2))])
     (folder / "001.npy.aria2").touch()
     (folder / "1-volume").symlink_to(tmp_path / "unmounted")
     for number in range(100):
         (folder / f"z{number}.pt.part").touch()
-    cli("stats", folder, "--out", tmp_path / "out", "--no-report")
+    said = cli("stats", folder, "--out", tmp_path / "out", "--no-report", expect=65).err
+    assert all(text in said for text in ("001.npy: an unfinished", "1-volume: a symbolic link", "83 more"))
+    cli("stats", folder, "--exclude", "001.*,1-volume,*.part", "--out", tmp_path / "out", "--no-report")
     stats = data.read_json(tmp_path / "out/stats.json")
     assert (stats["files"], stats["mean"]) == (1, [1, 1])
-    said = "\n".join(stats["warnings"])
-    assert all(text in said for text in ("001.npy: an unfinished", "1-volume: a symbolic link", "98 more"))
+
+
+def test_content_decides_for_an_unknown_extension_and_a_damaged_file_is_not_dropped(tmp_path):
+    for name in ("1.bin", "2.bin", "shard_1"):
+        with (tmp_path / name).open("wb") as file:
+            np.save(file, np.ones(3))
+    (tmp_path / "0.bin").touch()
+    (tmp_path / "notes.xyz").write_text("no arrays")
+    assert names(tmp_path) == ["0.bin", "1.bin", "2.bin", "shard_1"]
+    assert names(tmp_path, pattern="shard_*") == ["shard_1"]

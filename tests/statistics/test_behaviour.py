@@ -123,12 +123,10 @@ def test_nothing_usable_is_an_error(stats):
 
 def test_own_outputs_inside_the_input_are_not_read(tmp_path, cli):
     folder = data.save_all(tmp_path, [rows := normal(9, 3)])
-    (folder / "late.pt.part").write_text("half")
     for out in (folder, folder / "again", folder):
         ran = cli("stats", folder, "--out", out, "--no-report")
         twins.check_stats(out, rows)
     assert "Up to date" in ran.out
-    assert "late.pt.part" in ran.err
 
 
 def test_exports(stats, tmp_path):

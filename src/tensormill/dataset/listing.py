@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from tensormill import storage
@@ -103,7 +104,6 @@ class Tree:
     def __init__(self, root: str, entries: Sequence[Entry], out: str | None = None) -> None:
         self.root, self.entries, self.out = root, entries, out
         self.written: Written = written.find(root, entries, out)
-        self._tried: dict[str, list[bool]] = {}
 
     @classmethod
     def walk(cls, root: str, out: str | None = None) -> "Tree":
@@ -123,7 +123,7 @@ class Tree:
         )
         # aria2 fills a file under its final name, and keeps a control file beside it until that is whole.
         filling = {entry.uri.removesuffix(".aria2") for entry in self.entries if entry.uri.endswith(".aria2")}
-        files = Entries()
+        files, others = Entries(), self._other_extensions
         for entry in self.entries:
             uri, stray, missing = entry.uri, None, None
             if uri in work:
@@ -137,10 +137,14 @@ class Tree:
                     continue
                 stray = "tensormill wrote a file of this name, but of another size."
             elif uri in filling or names.is_unfinished_download(uri):
+                if pattern and not names.matches(
+                    uri[start:] if uri in filling else uri[start:].rpartition(".")[0], pattern
+                ):
+                    continue
                 missing = "an unfinished download. Let it finish, or leave it out with --exclude."
-            elif entry.fault == "broken-link" and not names.is_tensor_file(uri):
-                stray = "a symbolic link that leads nowhere. Is its volume mounted?"
-            elif not names.matches(uri[start:], pattern, is_data=self._holds_arrays(entry)):
+            elif entry.fault == "broken-link" and not names.is_tensor_file(uri) and foreign.by_name(uri) is None:
+                missing = "a symbolic link that leads nowhere. Mount its volume, or leave it out with --exclude."
+            elif not names.matches(uri[start:], pattern, is_data=bool(others) and names.extension_of(uri) in others):
                 if pattern is None and foreign.holds_arrays(uri) and not omitted.exclude(uri, base, exclude):
                     omitted.foreign_count += 1
                     omitted.foreign_example = omitted.foreign_example or uri
@@ -157,14 +161,17 @@ class Tree:
             files = Entries(entry for entry in files if storage.parent(entry.uri) not in self.written.doubtful)
         return files, omitted
 
-    def _holds_arrays(self, entry: Entry) -> bool:
-        """By its extension. For one that is unknown, or for none, the first few such files are opened."""
-        if names.is_tensor_file(entry.uri):
-            return True
-        tried = self._tried.setdefault(names.extension_of(entry.uri), [])
-        if len(tried) < _TRIED and not any(tried) and len(self._tried) <= _TRIED_EXTENSIONS:
-            tried.append(not entry.fault and foreign.by_name(entry.uri) is None and _opens(entry))
-        return any(tried)
+    @cached_property
+    def _other_extensions(self) -> set[str]:
+        """The unknown extensions, or none at all, under which a few files turn out to be in a format that is read."""
+        examples: dict[str, list[Entry]] = {}
+        own = {*self.written.files, *self.written.work}
+        for entry in self.entries:
+            if not names.is_tensor_file(entry.uri) and not entry.fault and entry.uri not in own:
+                tried = examples.setdefault(names.extension_of(entry.uri), [])
+                tried[_TRIED:] = [entry]  # The first few, and the last.
+        unknown = [(ending, tried) for ending, tried in examples.items() if foreign.by_name(tried[0].uri) is None]
+        return {ending for ending, tried in unknown[:_TRIED_EXTENSIONS] if any(map(_is_readable, tried))}
 
     def _was_replaced(self, entry: Entry) -> bool:
         """Whether an output may by now be the user's data. This run mends its own outputs."""
@@ -173,10 +180,9 @@ class Tree:
         return changed and names.is_tensor_file(entry.uri) and storage.parent(entry.uri) != self.out
 
 
-def _opens(entry: Entry) -> bool:
+def _is_readable(entry: Entry) -> bool:
     try:
-        file = opening.open_headers(entry)
-        return file.keys is None or bool(file.fields())
+        return opening.recognizes(storage.at(entry.uri).open(entry))
     except BadFileError:
         return False
 
