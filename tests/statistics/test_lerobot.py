@@ -19,6 +19,14 @@ LAYOUTS = {
 }
 
 
+def listed_episodes(version):
+    lengths = [len(rows) for rows in ACTIONS]
+    if version == "v2.1":
+        return "\n".join(json.dumps({"episode_index": n, "length": rows}) for n, rows in enumerate(lengths)).encode()
+    columns = {"episode_index": np.arange(3), "length": np.array(lengths), "action": noise(3, 3) + 99}
+    return mixed.encoded(".parquet", columns | {"data/chunk_index": np.zeros(3, int), "data/file_index": np.arange(3)})
+
+
 def dataset(root, version="v3.0", names=JOINTS, episodes=3):
     table, episode_list = LAYOUTS[version]
     features = {
@@ -29,10 +37,10 @@ def dataset(root, version="v3.0", names=JOINTS, episodes=3):
         "next.done": {"dtype": "bool", "shape": [1], "names": None},
         "task": {"dtype": "string", "shape": [1], "names": None},
     }
-    info = {"codebase_version": version, "total_frames": 33, "data_path": table, "features": features}
+    info = {"codebase_version": version, "total_frames": 33, "features": features}
     files = {
         "meta/info.json": json.dumps(info).encode(),
-        episode_list: mixed.encoded(".parquet", {"action": noise(2, 3) + 99, "length": np.arange(2)}),
+        episode_list: listed_episodes(version),
         "videos/observation.images.side/chunk-000/file-000.mp4": b"video",
         "images/depth/0.npy": noise(4, 3),
     }
@@ -86,7 +94,7 @@ def test_the_input_may_lie_above_or_below_the_root(tmp_path, count, folder):
     ],
 )
 def test_names_in_every_form(tmp_path, given, names):
-    assert lerobot.at(str(dataset(tmp_path, names=given, episodes=0))).features["action"] == names
+    assert lerobot.at(str(dataset(tmp_path, names=given, episodes=0))).features["action"].names == names
 
 
 def test_a_name_for_the_whole_vector_names_no_dimension(tmp_path, count):
@@ -105,7 +113,7 @@ def test_a_partial_download_is_not_silent(tmp_path, count, refusal):
     dataset(tmp_path / "in", episodes=0)
     assert "has no tables" in refusal(code=65)
     dataset(tmp_path / "in", episodes=2)
-    assert "lists 33 frames, but only 21 were read" in count("--key", "action").said
+    assert "file-002.parquet: it is missing" in refusal("--key", "action", code=65)
 
 
 def test_the_description_may_have_a_byte_order_mark_but_no_damage(tmp_path, count, refusal):
@@ -116,11 +124,14 @@ def test_the_description_may_have_a_byte_order_mark_but_no_damage(tmp_path, coun
     assert "info.json: it is not valid JSON" in refusal(code=65)
 
 
-def test_videos_and_meta_tables_are_neither_listed_nor_read(tmp_path, cli, fake_gcs):
+def test_videos_are_neither_listed_nor_read(tmp_path, cli, fake_gcs):
     root = data.upload(dataset(tmp_path / "in"), "gs://fake/robot")
     fake_gcs.requests.clear()
     cli("stats", root, "--key", "action", "--out", tmp_path / "out", "--workers", 1, "--no-report")
     check(data.read_json(tmp_path / "out/stats.json"), rows_of(ACTIONS))
-    assert not any(is_download(request, name) for request in fake_gcs.requests for name in ("videos", "episodes"))
+    assert not any(is_download(request, "videos") for request in fake_gcs.requests)
     listings = [request.query for request in fake_gcs.requests if "prefix" in request.query]
-    assert {query["prefix"] for query in listings if not query.get("delimiter")} == {"robot/data/"}
+    assert {query["prefix"] for query in listings if not query.get("delimiter")} == {
+        "robot/data/",
+        "robot/meta/episodes/",
+    }

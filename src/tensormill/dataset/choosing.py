@@ -218,7 +218,7 @@ class _Chooser:
             )
 
     def _dimension_names(self, key: str | None, dims: int) -> list[str] | None:
-        given = [names for robot in self._robots if (names := robot.features.get(key or BARE))]
+        given = [names for robot in self._robots if (own := robot.features.get(key or BARE)) and (names := own.names)]
         if any(names != given[0] for names in given):
             self._warnings.append(f"The datasets name the dimensions of {key!r} differently. Are they in one order?")
             return None

@@ -76,7 +76,7 @@ class Dataset:
         if any_dtype:
             arrays = [name for name in chosen if schema.field(name).is_array]
             schema = edits.with_fields(schema, arrays, lambda field: replace(field, dtypes=()))
-        return Reader(schema, self.roots, chosen)
+        return Reader(schema, self.roots, chosen, tuple(dict.fromkeys(robot.episodes for robot in self.listing.robots)))
 
     def chosen_splits(self, *, training: bool) -> list[str] | None:
         """Those that the options name. Without any, the training splits if there are such. None stands for all."""

@@ -49,6 +49,9 @@ def find(
     found = Inputs(roots=roots, pattern=pattern)
     for root in roots:
         part = _under(root, pattern, out, exclude)
+        part.robots = part.robots or _robots_around(root, part.files)
+        for robot in part.robots:
+            _check_robot(robot, part, root, pattern, exclude)
         if found.files:
             found.files.extend(part.files)
         else:
@@ -57,7 +60,7 @@ def find(
         found.shards |= part.shards
         found.records |= part.records
         found.outputs_read |= part.outputs_read
-        found.robots += part.robots or _robots_around(root, part.files)
+        found.robots += part.robots
     if not found.files and not found.omitted.blocked:
         exclusions = " ".join(found.omitted.exclusions())
         raise UsageError(f"{', '.join(roots)}: there is nothing left to read. {exclusions}")
@@ -128,6 +131,24 @@ def _walk(root: str, out: str | None, pattern: str | None) -> tuple[Tree, list[R
 def _robots_around(root: str, files: Sequence[Entry]) -> list[Robot]:
     robot = lerobot.around(root) if files and files[0].uri.endswith(".parquet") else None
     return [robot] if robot else []
+
+
+def _check_robot(robot: Robot, part: Inputs, root: str, pattern: str | None, exclude: Sequence[str]) -> None:
+    """Blocks what disagrees with the dataset's metadata. A file that the user has left out need not be there."""
+    reported = {error.file for error in part.omitted.blocked}
+
+    def is_wanted(uri: str) -> bool:
+        if uri in reported or not storage.is_within(uri, root):
+            return False
+        return names.matches(uri[len(root) :].lstrip("/"), pattern) and not part.omitted.exclude(uri, root, exclude)
+
+    tables = [entry.uri for entry in part.files if entry.uri.startswith(f"{robot.data}/")]
+    is_whole = pattern is None and not exclude and storage.is_within(robot.root, root)
+    errors = lerobot.problems(robot, tables, is_wanted, is_whole=is_whole)
+    if errors:
+        part.omitted.blocked += errors
+        blocked = {error.file for error in errors}
+        part.files = Entries(entry for entry in part.files if entry.uri not in blocked)
 
 
 def _without(found: Inputs, base: str, exclude: Sequence[str]) -> Inputs:

@@ -1,6 +1,7 @@
 """Opens a dataset's files as the fields and samples that its schema describes. Workers get a `Reader` in their plan."""
 
 import fnmatch
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,12 +9,15 @@ from typing import Any, NamedTuple
 
 from tensormill import storage
 from tensormill.dataset import signature
+from tensormill.dataset.layouts import lerobot
+from tensormill.dataset.layouts.lerobot import Episode, EpisodeList
 from tensormill.dataset.schema import Field, Schema
 from tensormill.dataset.signature import FieldFinder, Signature
 from tensormill.dataset.templates import Matcher, Place
 from tensormill.errors import BadFileError
 from tensormill.formats import dtypes, opening
-from tensormill.formats.container import BARE, Cells, TensorFile
+from tensormill.formats.container import BARE, CellRange, Cells, TensorFile
+from tensormill.formats.lazy import LazyArray, RowRange
 from tensormill.storage import Entry, Source
 
 
@@ -37,7 +41,7 @@ class Opened(NamedTuple):
 
 
 class Sample(NamedTuple):
-    """One sample or, where the schema's samples are rows or episodes, as many as its arrays' first axis holds."""
+    """One sample or, where the schema's samples are rows, as many as its arrays' first axis holds."""
 
     name: str
     """Its file's path, with `#ID` if that file holds several."""
@@ -51,6 +55,8 @@ class Reader:
     roots: tuple[str, ...]
     chosen: dict[str, str] = field(default_factory=dict)
     """The fields that are read, each with a glob that narrows its entries, or with nothing."""
+    episode_lists: tuple[EpisodeList, ...] = ()
+    """Of the LeRobot datasets among the inputs."""
 
     def path_of(self, uri: str) -> str:
         """Below its input. An input that is a file has its own name."""
@@ -98,12 +104,23 @@ class Reader:
             narrowed = self.chosen.get(own.name)
             if narrowed is not None and (not narrowed or fnmatch.fnmatchcase(key, narrowed)):
                 arrays.append(Stored(own, sample, key, _checked(file, own, key)))
-        return Opened(entry, source, file, arrays)
+        opened = Opened(entry, source, file, arrays)
+        if arrays and (episodes := lerobot.listed_episodes(self.episode_lists, entry.uri)):
+            lerobot.check_rows(file, _row_count(opened), episodes)
+        return opened
+
+    def episodes(self, opened: Opened) -> list[Episode]:
+        """Those of a LeRobot data file. Where the metadata does not list them, the file's own column does."""
+        listed = lerobot.listed_episodes(self.episode_lists, opened.entry.uri)
+        return listed or lerobot.stored_episodes(opened.file, _row_count(opened))
 
     def samples(self, files: Sequence[Opened]) -> Iterator[Sample]:
         """Those of one `Item`'s files. An array that is in no entry goes with each of the file's entries."""
         uri, arrays = files[0].entry.uri, [stored for opened in files for stored in opened.arrays]
         shared = {stored.field.name: stored.array for stored in arrays if not stored.entry}
+        if self.schema.sample == "episode" and shared:
+            yield from self._episode_samples(files[0], shared)
+            return
         entries: dict[str, dict[str, Any]] = {}
         for stored in arrays:
             if stored.entry:
@@ -117,6 +134,14 @@ class Reader:
             yield Sample(self.path_of(uri), shared)
         for name in sorted(entries, key=lambda name: (len(name), name)):  # So 9 comes before 10.
             yield Sample(self.path_of(uri) + (f"#{name}" if len(entries) > 1 else ""), shared | entries[name])
+
+    def _episode_samples(self, opened: Opened, columns: dict[str, Any]) -> Iterator[Sample]:
+        path, episodes = self.path_of(opened.entry.uri), self.episodes(opened)
+        if len(episodes) == 1:
+            yield Sample(path, columns)
+            return
+        for number, start, stop in episodes:
+            yield Sample(f"{path}#{number}", {name: _cut(column, start, stop) for name, column in columns.items()})
 
     @cached_property
     def finders(self) -> list[FieldFinder]:
@@ -140,6 +165,24 @@ def cells_of(file: TensorFile, own: Field, key: str) -> Cells:
     assert own.raw
     dtype = own.raw.dtype if own.raw.dtype in (file.keys or ()) else dtypes.from_name(own.raw.dtype)
     return file.cells_from_bytes(key, own.raw.shape, own.raw.dtype if dtype is None else dtype)
+
+
+def _row_count(opened: Opened) -> int:
+    """Of a table. The chosen columns come first, since they are open already."""
+    file = opened.file
+    for column in itertools.chain((stored.array for stored in opened.arrays), map(file.get, file.keys or ())):
+        if isinstance(column, Cells):
+            return column.rows
+        if isinstance(column, LazyArray) and column.shape:
+            return column.shape[0]
+    raise BadFileError(file.uri, "it has no numeric column, so it holds no frames.", "missing-key")
+
+
+def _cut(column: Any, start: int, stop: int) -> Any:
+    """What is no array stays as it is."""
+    if isinstance(column, Cells):
+        return CellRange(column, start, stop)
+    return RowRange(column, start, stop) if isinstance(column, LazyArray) else column
 
 
 def _checked(file: TensorFile, own: Field, key: str) -> Any:

@@ -88,9 +88,12 @@ def _robots(random: np.random.Generator) -> _Files:
 
     joints = ["shoulder", "elbow", "wrist", "gripper"]
     feature = {"dtype": "float32", "shape": [len(joints)], "names": joints}
-    info = {"codebase_version": "v2.1", "features": {"observation.state": feature, "action": feature}}
+    features = {"observation.state": feature, "action": feature}
+    info = {"codebase_version": "v2.1", "total_episodes": 4, "total_frames": 400, "features": features}
+    lines = [json.dumps({"episode_index": episode, "length": 100}) + "\n" for episode in range(4)]
     for day, slip in (("monday", 0), ("tuesday", 2)):
         yield f"robot/{day}/meta/info.json", json.dumps(info).encode()
+        yield f"robot/{day}/meta/episodes.jsonl", "".join(lines).encode()
         for episode in range(4):
             state = random.normal([0, slip, 0, 0], 1, (100, len(joints))).astype(np.float32)
             action = random.normal(0, 0.1, state.shape).astype(np.float32)

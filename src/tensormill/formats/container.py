@@ -128,6 +128,17 @@ class _EvenCells(Cells):
             yield CellBlock(rows.reshape(-1), np.tile(np.array(rows.shape[1:], np.int64), (len(rows), 1)))
 
 
+class CellRange(Cells):
+    """Some consecutive rows of other cells."""
+
+    def __init__(self, cells: Cells, start: int, stop: int) -> None:
+        self.uri, self.dtype, self.rows, self._axes = cells.uri, cells.dtype, stop - start, cells._axes
+        self._cells, self._start = cells, start
+
+    def _blocks(self, start: int, stop: int) -> Iterator[CellBlock]:
+        return self._cells._blocks(self._start + start, self._start + stop)
+
+
 class _BytesCells(Cells):
     """A column of bytes, each of which is the values of one array in C order."""
 

@@ -143,3 +143,27 @@ class Decoded(LazyArray):
             for box in self.tiles(BLOCK_BYTES):
                 self.read(box)
             self._is_verified = True
+
+
+class RowRange(LazyArray):
+    """Some consecutive rows of another array, such as one episode of a table's column."""
+
+    def __init__(self, array: LazyArray, start: int, stop: int) -> None:
+        self._array, self._start = array, start
+        self.shape = (stop - start, *array.shape[1:])
+        self.counts_rows, self.read_verifies = array.counts_rows, array.read_verifies
+
+    @property
+    def uri(self) -> str:
+        return self._array.uri
+
+    @property
+    def dtype(self) -> DType:
+        return self._array.dtype
+
+    def read(self, box: Box | None = None) -> Array:
+        (start, stop), *others = box or [(0, length) for length in self.shape]
+        return self._array.read(((self._start + start, self._start + stop), *others))
+
+    def verify(self) -> None:
+        self._array.verify()

@@ -125,7 +125,7 @@ def _fields(group: Group, part: Part) -> list[Json]:
                 "shortest": list(map(min, axes)),
                 "longest": list(map(max, axes)),
                 "files": len({uri for uri, _ in found}),
-                "names": part.robot.features.get(name) if part.robot else None,
+                "names": part.robot.features[name].names if part.robot and name in part.robot.features else None,
             }
         )
     return rows

@@ -10,9 +10,9 @@ from tensormill.dataset.describe.description import Description
 from tensormill.dataset.describe.fields import main_field
 from tensormill.dataset.describe.shapes import axes_of
 from tensormill.dataset.layouts import coil, fairseq, index, packed
-from tensormill.dataset.layouts.lerobot import Robot
+from tensormill.dataset.layouts.lerobot import Feature, Robot
 from tensormill.dataset.listing import Top
-from tensormill.dataset.schema import ANY, OTHER, Field, Layout, Part, Schema
+from tensormill.dataset.schema import ANY, OTHER, Field, Layout, Part, Sample, Schema
 from tensormill.dataset.signature import Header
 from tensormill.errors import DataError
 from tensormill.storage import Entry
@@ -114,27 +114,49 @@ def as_fairseq(schema: Schema, splits: Sequence[str]) -> Schema:
     return replace(schema, parts=(part,), sample="utterance", main=main, splits=tuple(sorted(set(splits))), ignore=())
 
 
-def as_lerobot(schema: Schema, robots: Sequence[Robot]) -> Schema:
-    """Its features are all that there is to measure, and its datasets must name their dimensions alike."""
-    named: dict[str, Robot] = {}
+def as_lerobot(description: Description, robots: Sequence[Robot]) -> Schema:
+    """Its tables are one part. The features that every info.json lists are required, and other columns are not."""
+    schema, features = description.schema, _shared_features(robots)
+    seen = {field.key: field for field in schema.fields}
+    fields = [_as_field(key, feature, seen.get(key)) for key, feature in features.items()]
+    fields += [
+        replace(field, optional=bool(features) or field.optional) for key, field in seen.items() if key not in features
+    ]
+    for field in fields:
+        description.headers.setdefault(field.name, [])
+    files = dict.fromkeys([*(template for part in schema.parts for template in part.files), *schema.ignore])
+    description.examples = dict(zip(["tables"], description.examples.values(), strict=False))
+    sample: Sample = "row" if schema.sample == "row" else "episode"
+    part = Part("tables", tuple(files) or ("{id}.parquet",), tuple(fields))
+    return replace(schema, parts=(part,), layout="lerobot", sample=sample, main=None, ignore=())
+
+
+def _shared_features(robots: Sequence[Robot]) -> dict[str, Feature]:
+    """Datasets that are read together must name their dimensions alike."""
+    named: dict[str, tuple[str, Feature]] = {}
     for robot in robots:
-        for key, names in robot.features.items():
-            first = named.setdefault(key, robot) if names else robot
-            if names and first.features[key] != names:
+        for key, feature in robot.features.items():
+            root, first = named.setdefault(key, (robot.root, feature)) if feature.names else (robot.root, feature)
+            if first.names != feature.names:
                 raise DataError(
-                    f"{robot.root}: the dimensions of {key!r} are {names}, but those in {first.root} are "
-                    f"{first.features[key]}. Bring them into one order, or use each dataset by itself."
+                    f"{robot.root}: the dimensions of {key!r} are {feature.names}, but those in {root} are "
+                    f"{first.names}. Bring them into one order, or use each dataset by itself."
                 )
+    shared = [key for key in robots[0].features if all(key in robot.features for robot in robots)]
+    return {key: named[key][1] if key in named else robots[0].features[key] for key in shared}
 
-    def with_names(field: Field) -> Field:
-        names = tuple(named[field.key].features[field.key] or ()) if field.key in named else ()
-        width = 1 if field.flat or field.shape is None or field.channels is None else field.shape[field.channels]
-        return replace(field, names=names) if len(names) == width else field
 
-    parts = tuple(replace(part, fields=tuple(map(with_names, part.fields))) for part in schema.parts)
-    return replace(
-        schema, parts=parts, layout="lerobot", sample="row" if schema.sample == "row" else "episode", main=None
-    )
+def _as_field(key: str, feature: Feature, seen: Field | None) -> Field:
+    """The dtype is that of the tables, since LeRobot casts on loading and writers often declare another."""
+    field = replace(seen, optional=False) if seen and seen.is_array else Field(key, key, (feature.dtype,))
+    if feature.shape in ((), (1,)):
+        is_listed = len(field.shape or ()) == 2  # Some writers put each value in a list of its own.
+        field = replace(field, shape=(ANY, 1) if is_listed else (ANY,), channels=None, flat=True)
+    elif feature.shape is not None:
+        channels = -1 if len(feature.shape) == 1 else field.channels
+        field = replace(field, shape=(ANY, *feature.shape), channels=channels, flat=False)
+    width = 1 if field.flat or field.shape is None or field.channels is None else field.shape[field.channels]
+    return replace(field, names=tuple(feature.names)) if feature.names and len(feature.names) == width else field
 
 
 def ignoring(schema: Schema, paths: Sequence[str]) -> Schema:

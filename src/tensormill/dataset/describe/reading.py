@@ -51,7 +51,7 @@ def _inferred(inputs: Inputs, options: Options, unreadable: list[BadFileError]) 
     answers = Answers(
         layout="tensors" if is_one_part else options.layout,
         splits=options.folders,
-        keys=options.keys,
+        keys=[*options.keys, *(key for robot in inputs.robots for key in robot.features)],
         batched=options.batched or bool(speech),
         labels=options.labels,
     )
@@ -63,7 +63,7 @@ def _inferred(inputs: Inputs, options: Options, unreadable: list[BadFileError]) 
         splits = [name for root in speech for name in fairseq.Folder(root).split_names()]
         schema = layouts.as_fairseq(schema, splits)
     elif inputs.robots:
-        schema = layouts.as_lerobot(schema, inputs.robots)
+        schema = layouts.as_lerobot(description, inputs.robots)
     description.schema = layouts.ignoring(schema, sorted(map(path_of, disowned)))
     return description
 
