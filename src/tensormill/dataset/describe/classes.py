@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tensormill.dataset import templates
 from tensormill.dataset.describe import paths
 from tensormill.dataset.describe.fields import VAE_OUTPUT, chief_of
 from tensormill.dataset.describe.survey import NUMBER, File, commonest, grouped, is_most, without_numbers
-from tensormill.dataset.schema import Field, Shape
+from tensormill.dataset.schema import Field
+from tensormill.dataset.signature import Header
 
 _STORAGE = re.compile(
     r"(?:.*[-_])?(?:shard|chunk|part|batch|block|buffer|rank|split|fold|worker|job|run|gpu|dev(?:ice)?|node"
@@ -70,13 +72,13 @@ def are_twins(files: Sequence[File], fields: Sequence[Field]) -> bool:
     return len(folders) <= _MOST_TWINS and min(map(len, names)) > 1 and len(paths.paired(names)) == len(folders)
 
 
-def one_shape(files: Sequence[File], chief: Field) -> Shape | None:
-    """The shape that all of a class folder's samples must have. None if they come in aspect buckets."""
-    shapes = [header.shape for file in files for header in file.signature or () if header.name == chief.key]
-    shapes = [shape for shape in shapes if len(shape) == len(chief.shape or ())]
-    if not shapes:
-        return None
+def with_one_shape(chief: Field, seen: Sequence[Header]) -> Field:
+    """The samples of class folders have one shape, with the channels first, unless they come in aspect buckets."""
+    shapes = [header.shape for header in seen if len(header.shape) == len(chief.shape or ())]
+    if chief.shape is None or not shapes:
+        return chief
     usual = commonest(shapes)
-    others = [shape for shape in shapes if shape != usual and len(shape) > 2]
-    are_buckets = bool(others) and all((shape[-1] - usual[-1]) * (shape[-2] - usual[-2]) < 0 for shape in others[:1])
-    return None if are_buckets and (chief.key != VAE_OUTPUT or len(set(others)) > 1) else usual
+    turned = {shape for shape in shapes if len(shape) > 2 and (shape[-1] - usual[-1]) * (shape[-2] - usual[-2]) < 0}
+    are_buckets = len(turned) > (chief.key == VAE_OUTPUT) or (len(usual) < 3 and len(set(shapes)) > 2)
+    channels = 0 if chief.channels is None and len(usual) == 3 else chief.channels
+    return replace(chief, shape=chief.shape if are_buckets else usual, channels=channels)

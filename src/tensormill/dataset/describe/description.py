@@ -1,19 +1,21 @@
 """Puts a schema together from the parts, their fields and their folders, and words the doubts that remain."""
 
-from collections.abc import Iterable, Sequence
+import itertools
+from collections import Counter
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from tensormill.dataset import edits, templates
 from tensormill.dataset.describe import classes, parts, paths
 from tensormill.dataset.describe.fields import UNNAMED, Fields, fields_of, follows, is_float, main_field
-from tensormill.dataset.describe.parts import Ambiguity, Files
+from tensormill.dataset.describe.parts import Ambiguity
+from tensormill.dataset.describe.series import Series, partner_shapes
 from tensormill.dataset.describe.survey import Listed, ReadHeaders, survey
 from tensormill.dataset.schema import ANY, Field, Labels, Part, Sample, Schema
 from tensormill.dataset.signature import Header
 from tensormill.errors import BadFileError
 from tensormill.formats.container import BARE, listed
-from tensormill.formats.opening import OFTEN_METADATA
 
 Result = Literal["verdict", "figures", "samples"]
 """What a doubt may change: whether the files are valid, their statistics, or the samples and labels of a pack."""
@@ -32,6 +34,10 @@ class Answers:
     keys: Sequence[str] = ()
     batched: bool = False
     labels: str | None = None
+
+    @property
+    def are_classes(self) -> bool:
+        return self.layout == "classes" or self.labels == "folders"
 
 
 @dataclass(frozen=True)
@@ -58,33 +64,34 @@ class Description:
 def describe(listing: Iterable[Listed], count: int, read_headers: ReadHeaders, answers: Answers) -> Description:
     """`listing` has the `count` files in order. The same files and answers always give the same schema."""
     files = survey(listing, count, read_headers, answers.splits)
+    if not files:
+        return Description(Schema(()))
     division = parts.divide(files, apart=answers.layout == "fields", has_keys=bool(answers.keys))
-    if answers.layout == "classes" or answers.labels == "folders":
-        division.parts = _across_folders(division.parts)
+    divided = _across_folders(division.parts) if answers.are_classes else division.parts
     description = Description(Schema(()))
-    if answers.layout == "auto" and answers.labels != "folders":
+    if answers.layout == "auto" and not answers.are_classes:
         description.doubts += map(_doubt, division.ambiguities)
-    marks = paths.distinctive_marks(division.parts) if len(division.parts) > 1 else [set()]
-    names = [paths.name_of(members, own) for members, own in zip(division.parts, marks, strict=True)]
-    found = _fields_of_each(division.parts, names, answers)
-    data = [at for at, fields in enumerate(found) if fields.fields]
-    has_classes = _has_classes([division.parts[at] for at in data], [found[at] for at in data], answers, description)
-    paired = paths.paired([paths.ids(division.parts[at]) for at in data])
+    marks = paths.distinctive_marks([series.files for series in divided])
+    names = [paths.name_of(series.files, own) for series, own in zip(divided, marks, strict=True)]
+    held = _with_unique_names(_fields_of_each(divided, names, answers), names)
+    data = [at for at, own in enumerate(held) if own.fields]
+    has_classes = answers.are_classes or (
+        len(data) == 1 and _has_classes(divided[data[0]], held[data[0]].fields, answers, description)
+    )
+    joined = data if len(data) == 1 else {data[at] for at in paths.paired([divided[at].ids for at in data])}
     built: list[Part] = []
-    for at, members in enumerate(division.parts):
-        fields = _with_unique_names(found[at], names[at], description.headers)
-        is_strict = has_classes and not answers.batched and (bool(members[0].split) or answers.layout == "classes")
-        if is_strict and fields and (shape := classes.one_shape(members, fields[0])):
-            channels = 0 if fields[0].channels is None and len(shape) == 3 else fields[0].channels
-            fields = (replace(fields[0], shape=shape, channels=channels), *fields[1:])
+    for at, (series, own) in enumerate(zip(divided, held, strict=True)):
+        fields = own.fields
+        if has_classes and fields and not answers.batched and (series.files[0].split or answers.layout == "classes"):
+            fields = (classes.with_one_shape(fields[0], own.headers[fields[0].name]), *fields[1:])
         name = _unused(names[at] or (fields[0].name if fields else "metadata"), description.examples)
-        description.examples[name] = next((file for file in members if file.signature), members[0]).path
-        files_of_part = paths.templates_of(members, marks[at], has_classes=has_classes)
-        is_joined = at in data and (data.index(at) in paired or len(data) == 1)
+        files_of_part = paths.templates_of(series.files, marks[at], has_classes=has_classes and bool(fields))
         may_be_bare = sum(field.is_array and not field.optional for field in fields) == 1 and fields[0].key != BARE
-        built.append(Part(name, files_of_part, fields, is_joined, may_be_bare=may_be_bare))
-        if found[at].doubtful and not answers.batched:
-            description.doubts.append(_entries_doubt(members[0].path, found[at].doubtful or ""))
+        built.append(Part(name, files_of_part, fields, joined=at in joined, may_be_bare=may_be_bare))
+        description.headers |= own.headers
+        description.examples[name] = next(iter(series.chiefs), series.files[0]).path
+        if own.doubtful and not answers.batched:
+            description.doubts.append(_entries_doubt(description.examples[name], own.doubtful))
     schema = Schema(
         tuple(built),
         sample=_sample(built, answers),
@@ -93,73 +100,68 @@ def describe(listing: Iterable[Listed], count: int, read_headers: ReadHeaders, a
         splits=tuple(answers.splits),
         ignore=tuple(templates.escape(file.path) for file in division.lone),
     )
-    schema = _with_followers(schema, division.parts)
+    schema = _with_followers(schema, divided)
     description.schema = _with_stored_labels(schema, description) if answers.labels is None else schema
     return description
 
 
-def _across_folders(divided: Sequence[Files]) -> list[Files]:
+def _across_folders(divided: Sequence[Series]) -> Sequence[Series]:
     """Classes hold the same, so parts that have folders to themselves are one."""
-    folders = [set(classes.by_class(members)) for members in divided]
+    folders = [set(classes.by_class(series.files)) for series in divided]
     are_apart = sum(map(len, folders)) == len(set().union(*folders))
-    return [[file for members in divided for file in members]] if are_apart else list(divided)
+    return [Series.joined(divided)] if are_apart else divided
 
 
-def _fields_of_each(divided: Sequence[Files], names: Sequence[str], answers: Answers) -> list[Fields]:
-    """Beside arrays, tables and pickles that hold no matrix are metadata, and have no fields."""
+def _fields_of_each(divided: Sequence[Series], names: Sequence[str], answers: Answers) -> list[Fields]:
+    """Beside arrays, tables and pickles that hold only text and plain numbers are metadata, and have no fields."""
     keys = {key.removeprefix("/") for key in answers.keys}
-    assume_samples = any(key.endswith("*") for key in keys) and not answers.batched
-    found = []
-    for members, name in zip(divided, names, strict=True):
-        signatures = [file.signature for file in members if file.signature is not None]
-        exact = {header.name for header in signatures[0]} if answers.batched and len(signatures) == 1 else keys
-        if len({header.shape[:1] for signature in signatures for header in signature if header.shape}) > 1:
-            exact = keys  # Columns would all have as many rows.
-        found.append(
-            fields_of(signatures, name or UNNAMED, exact, batched=answers.batched, assume_samples=assume_samples)
-        )
-    is_metadata = [
-        all(file.extension.lower() in OFTEN_METADATA for file in members)
-        and not any(len(field.shape or ()) > 1 or field.raw or field.key in keys | {BARE} for field in fields.fields)
-        for members, fields in zip(divided, found, strict=True)
-    ]
+    held, is_metadata = [], []
+    for series, name in zip(divided, names, strict=True):
+        signatures = [file.signature for file in series.files if file.signature is not None]
+        own = fields_of(signatures, name or UNNAMED, keys, batched=answers.batched)
+        held.append(own)
+        has_data = any(map(_may_be_data, itertools.chain(*signatures))) or any(field.raw for field in own.fields)
+        is_metadata.append(series.is_metadata and not has_data and keys.isdisjoint(own.headers))
     if all(is_metadata):
-        return found
-    return [Fields((), {}, None) if flag else fields for flag, fields in zip(is_metadata, found, strict=True)]
+        return held
+    return [Fields((), {}, None) if flag else own for flag, own in zip(is_metadata, held, strict=True)]
 
 
-def _has_classes(divided: Sequence[Files], found: Sequence[Fields], answers: Answers, description: Description) -> bool:
-    if answers.layout == "classes" or answers.labels == "folders":
-        return True
-    if answers.layout != "auto" or answers.labels or len(divided) != 1:
+def _may_be_data(header: Header) -> bool:
+    return len(header.shape) > (0 if is_float(header.dtype) and not header.counts_rows else 1)
+
+
+def _has_classes(series: Series, fields: Sequence[Field], answers: Answers, description: Description) -> bool:
+    if answers.layout != "auto" or answers.labels:
         return False
-    reason = classes.why_no_classes(divided[0], found[0].fields)
+    reason = classes.why_no_classes(series.files, fields)
     if reason:
-        description.notes.append(
-            f"The subfolders are not taken for classes: {reason}. If they are, give --layout classes."
-        )
+        description.notes.append(f"The subfolders are no classes: {reason}. If they are, give --layout classes.")
     if reason is not None:
         return False
-    if classes.are_twins(divided[0], found[0].fields) and not description.doubts:
-        twins = Ambiguity(list(classes.by_class(divided[0]).values()), "paired")
+    if classes.are_twins(series.files, fields) and not description.doubts:
+        twins = Ambiguity([members[0] for members in classes.by_class(series.files).values()], "paired")
         description.doubts.append(replace(_doubt(twins), changes=("samples",)))
     description.notes.append("The subfolders are taken for classes. If they are none, give --layout tensors.")
     return True
 
 
-def _with_unique_names(found: Fields, part: str, headers: dict[str, list[Header]]) -> tuple[Field, ...]:
-    """Adds what was seen of each field to `headers`. A name that another part has taken gets this part's before it."""
-    fields = []
-    for own in found.fields:
-        name = _unused(f"{part}/{own.name}" if own.name in headers and part else own.name, headers)
-        headers[name] = found.headers[own.name]
-        fields.append(replace(own, name=name))
-    if part == "len" and fields:  # torchaudio's len_S_RANK_COUNT.pt has a float for each utterance.
-        fields[0] = replace(fields[0], shape=(ANY,), channels=None, flat=True)
-    return tuple(fields)
+def _with_unique_names(held: Sequence[Fields], part_names: Sequence[str]) -> list[Fields]:
+    """A name that several parts have gets the part's own before it."""
+    counts = Counter(field.name for own in held for field in own.fields)
+    renamed, taken = [], set[str]()
+    for own, part in zip(held, part_names, strict=True):
+        fields, headers = [], {}
+        for old in own.fields:
+            name = _unused(f"{part}/{old.name}" if counts[old.name] > 1 and part else old.name, taken)
+            taken.add(name)
+            fields.append(replace(old, name=name))
+            headers[name] = own.headers[old.name]
+        renamed.append(Fields(tuple(fields), headers, own.doubtful))
+    return renamed
 
 
-def _unused(name: str, taken: Iterable[str]) -> str:
+def _unused(name: str, taken: Container[str]) -> str:
     while name in taken:
         name += "_"
     return name
@@ -171,14 +173,16 @@ def _sample(built: Sequence[Part], answers: Answers) -> Sample:
     return "entry" if any("*" in field.key and field.is_array for part in built for field in part.fields) else "file"
 
 
-def _with_followers(schema: Schema, divided: Sequence[Files]) -> Schema:
+def _with_followers(schema: Schema, divided: Sequence[Series]) -> Schema:
     """A mask or a signal in files of its own has the lengths of the main field, as one in the same file has."""
     chiefs = {at: part.fields[0] for at, part in enumerate(schema.parts) if part.joined and part.fields}
     main = next((at for at, chief in chiefs.items() if chief.name == schema.main), None)
     followers = []
     for at, chief in chiefs.items() if main is not None else ():
-        pairs = parts.partner_shapes([divided[at], divided[main]]) if at != main and chief.key == BARE else []
-        followers += [chief.name] if pairs and all(follows(*pair) for pair in pairs) else []
+        pairs = partner_shapes([divided[at], divided[main]]) if at != main and chief.key == BARE else []
+        holds_lengths = chief.name == "len"  # torchaudio's len_S_RANK_COUNT.pt has a float for each utterance.
+        if pairs and (holds_lengths or all(follows(*pair) for pair in pairs)):
+            followers.append(chief.name)
 
     def freed(follower: Field) -> Field:
         rank = len(follower.shape or ())
@@ -212,13 +216,19 @@ def _with_stored_labels(schema: Schema, description: Description) -> Schema:
 
 
 def _doubt(ambiguity: Ambiguity) -> Doubt:
-    examples = listed([members[0].path for members in ambiguity.series])
+    examples = listed([file.path for file in ambiguity.examples])
     changes: tuple[Result, ...] = ("figures", "samples") if ambiguity.is_sound else ("verdict", "figures", "samples")
     if ambiguity.why == "lone":
-        lone = ambiguity.series[1][0].path
+        lone = ambiguity.examples[1].path
         question = (
-            f"{lone!r} has the shape of a sample, but is not named like {ambiguity.series[0][0].path!r} and the "
+            f"{lone!r} has the shape of a sample, but is not named like {ambiguity.examples[0].path!r} and the "
             f"others. If it is no sample, give --exclude {lone!r}. If it is one, give --layout tensors."
+        )
+    elif ambiguity.why == "large":
+        large = ambiguity.examples[1].path
+        question = (
+            f"{large!r} is larger than all the other files together, and unlike them. If it is no data, give "
+            f"--exclude {large!r}. If it is the data, give it as the input."
         )
     elif ambiguity.why == "unlike":
         question = (

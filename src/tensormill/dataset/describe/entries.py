@@ -28,8 +28,11 @@ class _Entry(NamedTuple):
     header: Header
 
 
-def generic_keys(signatures: Sequence[Signature], exact: Collection[str], *, assume_samples: bool) -> Keys:
-    """Entries that the user has named exactly are fields. `assume_samples` settles a doubt."""
+def generic_keys(signatures: Sequence[Signature], keys: Collection[str], *, batched: bool) -> Keys:
+    """Entries that the user has named exactly are fields, and so are the columns of a batch. A glob settles a doubt."""
+    rows = {header.shape[0] for signature in signatures for header in signature if header.shape}
+    are_columns = batched and len(signatures) == len(rows) == 1
+    exact = {header.name for header in signatures[0]} if are_columns else keys
     generic: dict[str, str] = {}
     doubts: list[str] = []
 
@@ -39,7 +42,7 @@ def generic_keys(signatures: Sequence[Signature], exact: Collection[str], *, ass
                 generic[entry.header.name] = prefix.removesuffix("/")
         siblings = grouped((entry for entry in entries if entry.rest), lambda entry: entry.rest[0])
         ids, doubtful = _ids_among(siblings, len(signatures)) if "*" not in prefix else ({}, {})
-        if assume_samples:
+        if any(key.startswith(prefix + generic_name) for key in keys for generic_name in set(doubtful.values())):
             ids |= doubtful
         elif doubtful:
             doubts.append(prefix + commonest(doubtful.values()))

@@ -31,13 +31,11 @@ class Fields(NamedTuple):
     """A key for entries that may be samples."""
 
 
-def fields_of(
-    signatures: Sequence[Signature], bare_name: str, exact: Collection[str], *, batched: bool, assume_samples: bool
-) -> Fields:
-    """`exact` are the user's keys. A bare tensor among files with named arrays stands for the chief one."""
+def fields_of(signatures: Sequence[Signature], bare_name: str, keys: Collection[str], *, batched: bool) -> Fields:
+    """`keys` are the user's. A bare tensor among files with named arrays stands for the chief one."""
     named = [signature for signature in signatures if signature and signature[0].name != BARE]
-    keys = entries.generic_keys(named or signatures, exact, assume_samples=assume_samples)
-    samples = [_by_key(signature, keys.generic) for signature in named or signatures]
+    naming = entries.generic_keys(named or signatures, keys, batched=batched)
+    samples = [_by_key(signature, naming.generic) for signature in named or signatures]
     by_key = grouped(((key, header) for sample in samples for key, held in sample.items() for header in held), _first)
     seen = {key: [header for _, header in pairs] for key, pairs in by_key.items()}
     usual = {key: _usual(headers) for key, headers in seen.items()}
@@ -64,7 +62,7 @@ def fields_of(
             fields[0], shape=(commonest(header.shape[:1] for header in seen[VAE_OUTPUT])[0], ANY, ANY), channels=0
         )
     fields.sort(key=lambda field: field.raw is None)
-    return Fields(tuple(fields), headers_by_name, keys.doubtful)
+    return Fields(tuple(fields), headers_by_name, naming.doubtful)
 
 
 def _first(pair: tuple[str, Header]) -> str:

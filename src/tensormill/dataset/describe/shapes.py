@@ -66,12 +66,14 @@ def _channel_axis(shapes: Sequence[Shape], axes: Sequence[int], steady: Sequence
     if len(axes) == 2:
         is_square_picture = len(shapes[0]) == 3 and all(shape == (1, shape[1], shape[1]) for shape in shapes)
         return (None, False) if is_square_picture else (axes[-1], True)
-    votes = Counter(_by_convention(shape, axes, steady) for shape in dict.fromkeys(shapes))
+    votes = Counter(_by_convention(shape, axes, steady, constant) for shape in dict.fromkeys(shapes))
     voted = [axis for axis, _ in votes.most_common() if axis is not None]
     for axis in voted:
         if axis in constant:
             return axis, True
     wide = [axis for axis in constant if shapes[0][axis] > 1]
+    if len(axes) > 3 and len(leading := [axis for axis in wide if axis in axes[:-2]]) == 1:
+        wide = leading
     if len(wide) == 1:
         return wide[0], True
     if voted:
@@ -80,7 +82,7 @@ def _channel_axis(shapes: Sequence[Shape], axes: Sequence[int], steady: Sequence
     return (axes[0] if len(axes) == 3 and axes[0] in steady and usual[axes[0]] in _LATENT_CHANNELS else None), False
 
 
-def _by_convention(shape: Shape, axes: Sequence[int], steady: Sequence[int]) -> int | None:
+def _by_convention(shape: Shape, axes: Sequence[int], steady: Sequence[int], constant: Sequence[int]) -> int | None:
     """Tokens and photographs have their channels last, and latents before their height and width."""
     *leading, height, width = axes
     if len(leading) > 2:
@@ -92,7 +94,13 @@ def _by_convention(shape: Shape, axes: Sequence[int], steady: Sequence[int]) -> 
         return width
     if not usual and shape[height] == shape[width]:
         usual = [axis for axis in leading if shape[axis] % 16 == 0]
-    may_be_layers_of_tokens = len(axes) == 3 and height not in steady and width in steady
+    may_be_layers_of_tokens = (
+        len(axes) == 3
+        and height not in constant
+        and width in constant
+        and shape[axes[0]] not in _COLOURS
+        and shape[width] != shape[height]
+    )
     return usual[0] if len(usual) == 1 and not is_cube and not may_be_layers_of_tokens else None
 
 

@@ -1,0 +1,225 @@
+"""What `describe` makes of a folder, and when it asks."""
+
+import numpy as np
+import pytest
+
+from tensormill import UsageError
+from tensormill.dataset import schema_file
+from tensormill.dataset.dataset import Dataset
+from tensormill.dataset.edits import Options
+from tests.validation import caches
+from tests.validation.caches import Draw, write
+
+draw = Draw()
+NAMES = [first + second for first in "abcde" for second in "klmn"]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def described(files, **options):
+        return Dataset([str(write(tmp_path / "in", files))], Options(**options))
+
+    return described
+
+
+def samples_of(dataset):
+    """Each sample's fields, by its name. It raises for a file that does not fit, or lacks its partner."""
+    chosen = {field.name: "" for field in dataset.schema.fields if field.is_array and not field.optional}
+    reader, problems, samples = dataset.reader(chosen), list(dataset.unplaced), {}
+    for item in dataset.items(chosen, None, problems):
+        files = list(reader.open_each(item.files))
+        problems += [file for file in files if isinstance(file, Exception)]
+        samples |= {} if problems else {sample.name: sorted(sample.arrays) for sample in reader.samples(files)}
+    if problems:
+        raise problems[0]
+    return samples
+
+
+def filled(folders, name="{folder}{index}.npy", shape=(4, 4, 4), count=3):
+    places = [(folder, index) for folder in folders.split() for index in range(count)]
+    return {
+        f"{folder}/{name.format(folder=folder.rpartition('/')[2][:3], index=index)}": draw(*shape)
+        for folder, index in places
+    }
+
+
+@pytest.mark.parametrize("count", [4, 9, 40])
+@pytest.mark.parametrize("maker", caches.MAKERS)
+def test_healthy_caches_need_no_option_and_their_schema_can_be_given_back(read, tmp_path, maker, count):
+    files = maker(Draw(count), count)
+    dataset = read(files)
+    assert dataset.description.doubts == []
+    samples = samples_of(dataset)
+    assert len(samples) >= count
+    (tmp_path / "schema.json").write_bytes(schema_file.render(dataset.schema))
+    told = read(files, schema=str(tmp_path / "schema.json"))
+    assert (samples_of(told), told.schema.main, told.ignored) == (samples, dataset.schema.main, dataset.ignored)
+
+
+@pytest.mark.parametrize("count", [3, 15, 16])
+@pytest.mark.parametrize("shards", [1, 3])
+def test_entries_named_by_ids_are_samples_however_few(read, shards, count):
+    files = {
+        f"{shard}.npz": {f"{'xyz'[shard]}{name}": draw(20 + at, 8) for at, name in enumerate(NAMES[:count])}
+        for shard in range(shards)
+    }
+    assert list(samples_of(read(files)).values()) == [["data"]] * (shards * count)
+
+
+def test_names_that_every_file_has_are_fields(read):
+    dataset = read({f"{number}.npz": {name: draw(5, 8) for name in NAMES} for number in range(3)})
+    assert (samples_of(dataset)["0.npz"], dataset.description.doubts) == (NAMES, [])
+
+
+@pytest.mark.parametrize("files", [1, 3])
+def test_a_few_numbered_arrays_of_one_shape_are_a_question_for_packing_alone(read, files):
+    content = {f"{number}.npz": {f"take{take}": draw(5, 8) for take in range(4)} for number in range(files)}
+    read(content).settle("figures")
+    with pytest.raises(UsageError, match=r"give --key 'take\*'"):
+        read(content).settle("samples")
+    assert len(samples_of(read(content, keys=["take*"]))) == 4 * files
+    assert len(samples_of(read(content, keys=["take0", "take1"]))) == files
+
+
+@pytest.mark.parametrize("names", ["f0 rms", "pitch energy", "cat dog", "train/f0 train/rms"])
+def test_folders_that_pair_up_are_a_question_whatever_their_names(read, names):
+    files = filled(names, "utt{index}.npy", (50,))
+    read(files).settle("verdict")
+    for result in ("figures", "samples"):
+        with pytest.raises(UsageError, match=r"--layout fields.*--layout classes"):
+            read(files).settle(result)
+    fields = sorted(name.rpartition("/")[2] for name in names.split())
+    assert list(samples_of(read(files, layout="fields")).values()) == [fields] * 3
+    assert (len(samples_of(read(files, layout="classes"))), read(files, layout="classes").classes) == (6, fields)
+    assert read(files, layout="tensors").schema.labels.source == "none"
+
+
+@pytest.mark.parametrize("name", ["{kind}/{n}.npy", "{n}_{kind}.npy", "{kind}_{n}.npy", "episode_{n}/{kind}.npy"])
+def test_files_whose_lengths_vary_together_are_fields(read, name):
+    files = {name.format(kind=kind, n=n): draw(9 + 2 * n, 4) for kind in ("ann", "bob") for n in range(5)}
+    dataset = read(files)
+    assert (list(samples_of(dataset).values()), dataset.schema.main) == ([["ann", "bob"]] * 5, None)
+
+
+def test_speakers_who_each_count_from_one_are_not_fields(read):
+    files = {
+        f"{name}/{n}.npy": draw(draw.between(20, 90), 8)
+        for name, count in (("ann", 9), ("bob", 6))
+        for n in range(count)
+    }
+    assert (len(samples_of(read(files))), read(files).description.doubts) == (15, [])
+
+
+@pytest.mark.parametrize("lost", ["latents/2.npy", "text/2.npy"])
+def test_parts_must_pair_up_whole(read, lost):
+    files = filled("latents", "{index}.npy", count=5) | filled("text", "{index}.npy", (7, 16), count=5)
+    del files[lost]
+    with pytest.raises(Exception, match=r"/2\.npy: it has no file of the part"):
+        samples_of(read(files))
+
+
+@pytest.mark.parametrize("split", ["", "train/"])
+@pytest.mark.parametrize(
+    ("files", "are_classes"),
+    [
+        (filled("ant bee"), True),
+        (filled("mask no_mask"), True),
+        (filled("0 1 2", "{index}.npy"), True),
+        (filled("class_0 class_1", "{index}.npy"), True),
+        (filled("n01440764 n01443537", "{folder}_{index}.JPEG.npy"), True),
+        (filled("bus car train tram van"), True),
+        (filled(" ".join(NAMES), "{index}.npy"), True),
+        ({f"{n // 3:05}/{1000 * (n // 3) + n % 3:08}.npy": draw(4, 4, 4) for n in range(9)}, False),
+        (filled("chunk-000 chunk-001"), False),
+        (filled("512x512 512x768"), False),
+        (filled("10_otter 4_heron", "{folder}{index}_0512x0512.npy"), False),
+        (filled("ant"), False),
+    ],
+)
+def test_which_folders_are_classes(read, split, files, are_classes):
+    dataset = read({split + path: content for path, content in files.items()})
+    assert dataset.classes == (sorted({path.partition("/")[0] for path in files}) if are_classes else [])
+    assert (len(samples_of(dataset)), dataset.description.doubts) == (len(files), [])
+
+
+def test_classes_are_numbered_over_all_splits_and_empty_folders(read, tmp_path):
+    (tmp_path / "in/train/bat").mkdir(parents=True)
+    dataset = read(filled("train/ant train/cod train/eel val/ant val/eel"), splits=["val"])
+    assert dataset.classes == ["ant", "bat", "cod", "eel"]
+
+
+@pytest.mark.parametrize(
+    ("paths", "training"),
+    [
+        ("train/0.npy val/0.npy test/0.npy", ["train"]),
+        ("train-clean/0.npy train-other/1.npy dev-clean/0.npy", ["train-clean", "train-other"]),
+        ("data/train-00000.npy data/test-00000.npy", ["train"]),
+        ("val/0.npy test/0.npy", None),
+        ("ann.npy bob.npy train.npy", None),
+    ],
+)
+def test_the_training_splits(read, paths, training):
+    assert read({path: draw(5, 8) for path in paths.split()}).chosen_splits(training=True) == training
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("Mean.npy", draw(8)),
+        ("clips/index.npy", np.arange(40)),
+        ("clips/figures.pt", {"mean": draw(1, 8), "std": draw(1, 8)}),
+        ("clips/names.pkl", {"0": "otter"}),
+        ("pca/512_A.npy", draw(8, 3)),
+    ],
+)
+def test_a_lone_file_that_fits_no_part_is_ignored_and_named(read, name, content):
+    dataset = read({f"clips/{n}.npy": draw(20 + n, 8) for n in range(6)} | {name: content})
+    assert (len(samples_of(dataset)), dataset.description.doubts) == (6, [])
+    assert repr(name) in " ".join(dataset.remarks())
+
+
+@pytest.mark.parametrize("name", ["centroids.npy", "clips/mean.npy", "clips/extra.npy"])
+def test_a_lone_file_that_could_be_a_sample_is_a_question(read, name):
+    files = {f"clips/{n}.npy": draw(20 + n, 8) for n in range(6)} | {name: draw(10, 8)}
+    with pytest.raises(UsageError, match=f"--exclude '{name}'"):
+        read(files).settle("figures")
+    assert len(samples_of(read(files, layout="tensors"))) == 7
+
+
+def test_a_checkpoint_beside_the_samples_is_not_taken_for_the_data(read):
+    files = {f"{n}.npy": draw(20 + n, 8) for n in range(6)} | {"model.pt": {"conv": draw(64, 64, 3, 3)}}
+    with pytest.raises(UsageError, match=r"--exclude 'model\.pt'"):
+        read(files).settle("figures")
+
+
+@pytest.mark.parametrize(
+    ("fields", "main"),
+    [
+        ({"size": np.arange(2), "z_flipped": draw(4, 8, 8), "z": draw(4, 8, 8)}, "z"),
+        ({"alpha_mask": draw(64, 64), "x": draw(4, 8, 8)}, "x"),
+        ({"t5": draw(1, 512, 64), "latents": draw(16, 8)}, "latents"),
+        ({"ids": np.arange(900), "hidden": draw(9, 16), "pooled": draw(16)}, "hidden"),
+        ({"state": draw(9, 40), "actions": draw(9, 7)}, None),
+    ],
+)
+def test_the_main_field(read, fields, main):
+    assert read({f"{n}.npz": fields for n in range(2)}).schema.main == main
+
+
+def test_files_of_two_kinds_under_hashes_are_a_question_that_a_key_answers(read):
+    files = {f"{draw.digest()}.pt": {"latents": draw(4, 8, 8)} for _ in range(6)}
+    files |= {f"{draw.digest()}.pt": {"embeds": draw(7, 32)} for _ in range(5)}
+    with pytest.raises(UsageError, match="unlike arrays"):
+        read(files).settle("verdict")
+    dataset = read(files, keys=["embeds"])
+    dataset.settle("figures")
+    opened = dataset.reader(dataset.chosen[0]).open_each([member.entry for member in dataset.members(["embeds"])])
+    assert sum(len(file.arrays) for file in opened) == 5
+
+
+def test_a_large_listing_is_read_as_a_small_one_is(read, monkeypatch):
+    files = caches.sizes_in_names_and_text(draw, 150) | {"zz_stats.pt": {"mean": draw(16)}}
+    whole = read(files).schema
+    monkeypatch.setattr("tensormill.dataset.describe.survey._WHOLE_LISTING", 0)
+    monkeypatch.setattr("tensormill.dataset.describe.survey._SERIES_IN_A_FOLDER", 8)
+    assert read(files).schema == whole
