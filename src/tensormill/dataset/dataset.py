@@ -36,9 +36,11 @@ class Item(NamedTuple):
 class Dataset:
     """Making one lists the inputs and opens a few headers. `out` is the step's own output folder."""
 
-    def __init__(self, roots: Sequence[str], options: Options, out: str | None = None) -> None:
+    def __init__(
+        self, roots: Sequence[str], options: Options, out: str | None = None, walk: inputs.Walk = listing.Tree.walk
+    ) -> None:
         self.roots, self.options = tuple(roots), options
-        self.listing = inputs.find(roots, options.pattern, out, options.exclude)
+        self.listing = inputs.find(roots, options.pattern, out, options.exclude, walk)
         self._keep_named_folders()
         self.description = describe_inputs(self.listing, options)
         schema, seen = self.description.schema, self.description.headers

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -20,6 +20,9 @@ from tensormill.formats import foreign
 from tensormill.formats.manifest import NAME
 from tensormill.formats.opening import FORMATS
 from tensormill.storage import Entries, Entry
+
+Walk = Callable[[str, str | None], Tree]
+"""Lists a folder, given this run's output folder."""
 
 _POOLING = "pooling"
 _NAMES_EXAMINED = 10_000
@@ -43,12 +46,16 @@ class Inputs:
 
 
 def find(
-    roots: Sequence[str], pattern: str | None = None, out: str | None = None, exclude: Sequence[str] = ()
+    roots: Sequence[str],
+    pattern: str | None = None,
+    out: str | None = None,
+    exclude: Sequence[str] = (),
+    walk: Walk = Tree.walk,
 ) -> Inputs:
     """Each root is a file, a folder of files, or a packed or pooled folder. `out` is this run's output folder."""
     found = Inputs(roots=roots, pattern=pattern)
     for root in roots:
-        part = _under(root, pattern, out, exclude)
+        part = _under(root, pattern, out, exclude, walk)
         part.robots = part.robots or _robots_around(root, part.files)
         for robot in part.robots:
             _check_robot(robot, part, root, pattern, exclude)
@@ -69,7 +76,7 @@ def find(
     return found
 
 
-def _under(root: str, pattern: str | None, out: str | None, exclude: Sequence[str]) -> Inputs:
+def _under(root: str, pattern: str | None, out: str | None, exclude: Sequence[str], walk: Walk) -> Inputs:
     denial = listing.denial(root)
     if denial:
         return Inputs(omitted=Omitted(blocked=[denial]))
@@ -77,7 +84,7 @@ def _under(root: str, pattern: str | None, out: str | None, exclude: Sequence[st
     if single:
         return _without(Inputs(Entries([single])), storage.parent(root), exclude)
     storage.require_folder(root)
-    tree, robots = _walk(root, out, pattern)
+    tree, robots = _walk(root, out, pattern, walk)
     own = [manifest for manifest in tree.written.manifests_in(root) if not written.holds_its_source(manifest)]
     pooled = [manifest for manifest in own if manifest.step == _POOLING]
     for manifest in pooled:  # The features are ordinary tensor files, which the user may have changed since.
@@ -105,18 +112,18 @@ def _under(root: str, pattern: str | None, out: str | None, exclude: Sequence[st
     return _without(Inputs(files, omitted, outputs_read=outputs_read), root, exclude)
 
 
-def _walk(root: str, out: str | None, pattern: str | None) -> tuple[Tree, list[Robot]]:
+def _walk(root: str, out: str | None, pattern: str | None, walk: Walk) -> tuple[Tree, list[Robot]]:
     """Of a LeRobot dataset, only the data folder is listed, unless a pattern names another."""
     robot = lerobot.at(root)
     if robot:
         data = storage.basename(robot.data)
         if pattern and "/" in pattern and not pattern.removeprefix("./").startswith((f"{data}/", "*")):
-            return Tree.walk(root, out), []
-        entries = Tree.walk(robot.data, out).entries if data in listing.subfolders(root) else []
+            return walk(root, out), []
+        entries = walk(robot.data, out).entries if data in listing.subfolders(root) else []
         if not entries:
             raise DataError(f"{robot.data}: this LeRobot dataset has no tables. Was it downloaded whole?")
         return Tree(root, entries, out), [robot]
-    tree = Tree.walk(root, out)
+    tree = walk(root, out)
     infos = [entry.uri for entry in tree.entries if entry.uri.endswith(f"/{lerobot.INFO}")]
     robots = [robot for uri in infos if (robot := lerobot.at(uri.removesuffix(f"/{lerobot.INFO}")))]
     if robots:

@@ -13,7 +13,7 @@ from tensormill.dataset.describe.parts import Ambiguity
 from tensormill.dataset.describe.series import Series, partner_shapes
 from tensormill.dataset.describe.survey import Listed, ReadHeaders, survey
 from tensormill.dataset.schema import ANY, Field, Labels, Part, Sample, Schema
-from tensormill.dataset.signature import Header
+from tensormill.dataset.signature import Header, Signature
 from tensormill.errors import BadFileError
 from tensormill.formats.container import BARE, listed
 
@@ -59,6 +59,8 @@ class Description:
     """Guesses about labels, each with the option that overrules it."""
     unreadable: list[BadFileError] = field(default_factory=list)
     """What was wrong with the files that could not be opened."""
+    signatures: dict[str, Signature] = field(default_factory=dict)
+    """Of the files that were opened, by URI."""
 
 
 def describe(listing: Iterable[Listed], count: int, read_headers: ReadHeaders, answers: Answers) -> Description:

@@ -25,24 +25,48 @@ from tensormill.storage import Entries, Entry
 _OF_EACH_PART = 20
 
 
+class _Opener:
+    """Reads headers, and keeps what they showed."""
+
+    def __init__(self) -> None:
+        self.signatures: dict[str, Signature] = {}
+        self.unreadable: list[BadFileError] = []
+
+    def headers(self, files: Sequence[Entry], positions: Sequence[int]) -> dict[int, Signature]:
+        def read(position: int) -> Signature:
+            return signature.of(opening.open_headers(files[position]))
+
+        def share(position: int) -> float:
+            """Local files gain nothing from threads, so each takes more than all the room."""
+            return files[position].size / BLOCK_BYTES if storage.at(files[position].uri).high_latency else 2
+
+        signatures = {}
+        for position, get in storage.ahead(read, positions, share):
+            try:
+                signatures[position] = self.signatures[files[position].uri] = get()
+            except BadFileError as error:
+                self.unreadable.append(error)
+        return signatures
+
+
 def describe_inputs(inputs: Inputs, options: Options) -> Description:
     """From the user's schema if there is one."""
-    unreadable: list[BadFileError] = []
+    opener = _Opener()
     if options.schema is None:
-        description = _inferred(inputs, options, unreadable)
+        description = _inferred(inputs, options, opener)
     else:
         schema = schema_file.read(options.schema)
-        description = _as_told(inputs, replace(schema, splits=(*schema.splits, *options.folders)), unreadable)
-    description.unreadable = unreadable
+        description = _as_told(inputs, replace(schema, splits=(*schema.splits, *options.folders)), opener)
+    description.unreadable, description.signatures = opener.unreadable, opener.signatures
     return description
 
 
-def _inferred(inputs: Inputs, options: Options, unreadable: list[BadFileError]) -> Description:
+def _inferred(inputs: Inputs, options: Options, opener: _Opener) -> Description:
     layout = _layout(inputs.roots, options)
     if layout == "packed":
         return layouts.of_pack(packed.Pack.require(inputs.roots[0]))
     if layout == "coil" and options.pattern is None:
-        return _as_told(inputs, layouts.of_coil(), unreadable)
+        return _as_told(inputs, layouts.of_coil(), opener)
     speech = inputs.roots if layout == "fairseq" and options.pattern is None else ()
     files, disowned = inputs.files, layouts.disowned(inputs.files, speech)
     if disowned:
@@ -57,7 +81,7 @@ def _inferred(inputs: Inputs, options: Options, unreadable: list[BadFileError]) 
     )
     path_of = Reader(Schema(()), tuple(inputs.roots)).path_of
     paths = (Listed(path_of(entry.uri), entry.size) for entry in files)
-    description = describe(paths, len(files), partial(_headers, files, unreadable), answers)
+    description = describe(paths, len(files), partial(opener.headers, files), answers)
     schema = replace(description.schema, layout=layout)
     if speech:
         splits = [name for root in speech for name in fairseq.Folder(root).split_names()]
@@ -76,7 +100,7 @@ def _layout(roots: Sequence[str], options: Options) -> Layout:
     return layout if options.layout == "auto" or layout == "packed" else "files"
 
 
-def _as_told(inputs: Inputs, schema: Schema, unreadable: list[BadFileError]) -> Description:
+def _as_told(inputs: Inputs, schema: Schema, opener: _Opener) -> Description:
     """A few files of each part are opened all the same, for the names of their entries and their usual shapes."""
     if schema.layout == "packed":
         return replace(layouts.of_pack(packed.Pack.require(inputs.roots[0])), schema=schema)
@@ -86,7 +110,7 @@ def _as_told(inputs: Inputs, schema: Schema, unreadable: list[BadFileError]) -> 
         place = reader.place(entry.uri)
         if place and place.parts and len(positions[place.parts]) < _OF_EACH_PART:
             positions[place.parts].append(position)
-    signatures = _headers(inputs.files, unreadable, sorted(itertools.chain(*positions.values())))
+    signatures = opener.headers(inputs.files, sorted(itertools.chain(*positions.values())))
     for position, headers in signatures.items():
         uri = inputs.files[position].uri
         finder = reader.finders[reader.part_of(uri, headers)]
@@ -96,20 +120,3 @@ def _as_told(inputs: Inputs, schema: Schema, unreadable: list[BadFileError]) -> 
             description.headers.setdefault(match.field.name, []).append(by_name[match.key])
     description.schema = layouts.completed(schema, description.headers)
     return description
-
-
-def _headers(files: Sequence[Entry], unreadable: list[BadFileError], positions: Sequence[int]) -> dict[int, Signature]:
-    def read(position: int) -> Signature:
-        return signature.of(opening.open_headers(files[position]))
-
-    def share(position: int) -> float:
-        """Local files gain nothing from threads, so each takes more than all the room."""
-        return files[position].size / BLOCK_BYTES if storage.at(files[position].uri).high_latency else 2
-
-    signatures = {}
-    for position, get in storage.ahead(read, positions, share):
-        try:
-            signatures[position] = get()
-        except BadFileError as error:
-            unreadable.append(error)
-    return signatures
