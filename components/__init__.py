@@ -1,16 +1,30 @@
-"""Single-pod KFP components for your own pipelines. Each step's leaves what its command leaves, and returns its URI."""
+"""KFP components for your own pipelines. A step's component leaves what its command leaves, and returns its URI."""
 
 # `make generate` writes this file. To change it, edit the declarations, or the templates in codegen/.
-# ruff: noqa: E501, I001, RUF100
-# fmt: off
 
 from tensormill.components import kfp_private
 
-__all__ = ["drift", "merge", "mixing", "packing", "pooling", "reference", "sharding", "statistics", "validation"]
+__all__ = [
+    "count_values",
+    "drift",
+    "gate",
+    "merge",
+    "merge_histograms",
+    "mixing",
+    "packing",
+    "pooling",
+    "reference",
+    "sharding",
+    "statistics",
+    "validation",
+]
 
 if not kfp_private.is_inside_task():
+    from tensormill.components.count_values.component import count_values
     from tensormill.components.drift.component import drift
+    from tensormill.components.gate.component import gate
     from tensormill.components.merge.component import merge
+    from tensormill.components.merge_histograms.component import merge_histograms
     from tensormill.components.mixing.component import mixing
     from tensormill.components.packing.component import packing
     from tensormill.components.pooling.component import pooling

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from tensormill._version import VERSION
-from tensormill.components import fan_out
 from tensormill.engine.options import INPUT_NAMES, Option, options_of
+from tensormill.engine.runners import FAN_OUT
 from tensormill.engine.settings import Settings
 from tensormill.errors import UsageError
 
@@ -20,6 +20,9 @@ _DESCRIPTIONS = {
         "Folder for the outputs: a gs://, s3:// or minio:// URI, or a path on a volume that all pods share. If empty, "
         "a new folder under the run's pipeline root."
     ),
+    "output_subfolder": "A folder within output_uri to write to, so that the steps of a chain can share that URI.",
+    "gate": "Fail if the check fails. If false, the task keeps its report, and a `gate` task after it fails instead.",
+    "counts": "A small reference to the workers' histograms.",
     "input_dataset": "The input as an artifact, in place of input_uri.",
     "output_dataset": "A small reference to the output folder.",
     "fan_out": "Whether to spread the work over pods: auto (by its size), always or never. It changes no result.",
@@ -60,24 +63,14 @@ def settings_from(kind: type[S], parameters: Mapping[str, Any]) -> S:
             raise UsageError(f"{name}: give a URI or a path.")
     if parameters.get("workers", 1) < 1:
         raise UsageError(f"workers: it must be at least 1 (got {parameters['workers']}).")
-    fan_out.checked(parameters.get("fan_out", "auto"))
+    if parameters.get("fan_out", "auto") not in FAN_OUT:
+        raise UsageError(f"fan_out: it must be auto, always or never (got {parameters['fan_out']!r}).")
     values = {option.name: _value(option, parameters) for option in options_of(kind)}
     return kind.checked(**{name: value for name, value in values.items() if value is not None})
 
 
-def inputs_of(settings: Settings) -> list[str]:
-    """The folders and files that a step's main input names."""
-    for option in options_of(type(settings)):
-        if option.name in INPUT_NAMES:
-            value = getattr(settings, option.name)
-            return list(value) if option.is_list else [value]
-    return []
-
-
-def as_input_uri(kind: type[Settings], uri: str) -> str:
-    """One URI, spelled as `input_uri` takes it for these settings."""
-    takes_list = any(option.is_list for option in options_of(kind) if option.name in INPUT_NAMES)
-    return join_uris([uri]) if takes_list else uri
+def input_option(kind: type[Settings]) -> Option:
+    return next(option for option in options_of(kind) if option.name in INPUT_NAMES)
 
 
 def _value(option: Option, parameters: Mapping[str, Any]) -> Any:

@@ -3,10 +3,13 @@
 # Description: Compare each dimension's statistics with a baseline, and fail if the data has drifted.
 # Inputs:
 #    baseline: str
+#    fan_out: str [Default: 'auto']
+#    gate: bool [Default: True]
 #    input_dataset: system.Dataset
 #    input_uri: str [Default: '']
 #    max_distance: float [Default: 0.2]
 #    no_report: bool [Default: False]
+#    output_subfolder: str [Default: '']
 #    output_uri: str [Default: '']
 #    unit_size: int [Default: 2097152.0]
 #    workers: int [Default: 4.0]
@@ -31,6 +34,18 @@ components:
         baseline:
           description: The statistics to compare them with.
           parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        gate:
+          defaultValue: true
+          description: Fail if the check fails. If false, the task keeps its report,
+            and a `gate` task after it fails instead.
+          isOptional: true
+          parameterType: BOOLEAN
         input_uri:
           defaultValue: ''
           description: 'The statistics to check: an output folder of `stats` or `merge`,
@@ -48,6 +63,12 @@ components:
           description: Leave out the HTML report.
           isOptional: true
           parameterType: BOOLEAN
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
         output_uri:
           defaultValue: ''
           description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
@@ -62,8 +83,7 @@ components:
           parameterType: NUMBER_INTEGER
         workers:
           defaultValue: 4.0
-          description: How many processes share the work, up to the pod's CPU limit.
-            It changes no result.
+          description: The most pods that share the work. It changes no result.
           isOptional: true
           parameterType: NUMBER_INTEGER
     outputDefinitions:
@@ -113,22 +133,19 @@ deploymentSpec:
           \ Output[Dataset],\n    input_uri: str = \"\",\n    input_dataset: Input[Dataset]\
           \ = None,\n    output_uri: str = \"\",\n    max_distance: float = 0.2,\n\
           \    unit_size: int = 2097152,\n    no_report: bool = False,\n    workers:\
-          \ int = 4,\n) -> str:\n    \"\"\"Compare each dimension's statistics with\
-          \ a baseline, and fail if the data has drifted.\"\"\"\n    from tensormill.components\
-          \ import runtime\n\n    return runtime.whole(\"drift\", {\"input_uri\":\
-          \ input_uri, \"input_dataset\": input_dataset, \"baseline\": baseline, \"\
-          output_uri\": output_uri, \"max_distance\": max_distance, \"unit_size\"\
-          : unit_size, \"no_report\": no_report, \"workers\": workers, \"result\"\
-          : result, \"metrics\": metrics, \"report\": report, \"output_dataset\":\
-          \ output_dataset})\n\n"
+          \ int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder: str = \"\
+          \",\n    gate: bool = True,\n) -> str:\n    \"\"\"Compare each dimension's\
+          \ statistics with a baseline, and fail if the data has drifted.\"\"\"\n\
+          \    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.run(\"drift\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
 pipelineInfo:
   name: drift
 root:
@@ -165,12 +182,18 @@ root:
           parameters:
             baseline:
               componentInputParameter: baseline
+            fan_out:
+              componentInputParameter: fan_out
+            gate:
+              componentInputParameter: gate
             input_uri:
               componentInputParameter: input_uri
             max_distance:
               componentInputParameter: max_distance
             no_report:
               componentInputParameter: no_report
+            output_subfolder:
+              componentInputParameter: output_subfolder
             output_uri:
               componentInputParameter: output_uri
             unit_size:
@@ -184,6 +207,18 @@ root:
       baseline:
         description: The statistics to compare them with.
         parameterType: STRING
+      fan_out:
+        defaultValue: auto
+        description: 'Whether to spread the work over pods: auto (by its size), always
+          or never. It changes no result.'
+        isOptional: true
+        parameterType: STRING
+      gate:
+        defaultValue: true
+        description: Fail if the check fails. If false, the task keeps its report,
+          and a `gate` task after it fails instead.
+        isOptional: true
+        parameterType: BOOLEAN
       input_uri:
         defaultValue: ''
         description: 'The statistics to check: an output folder of `stats` or `merge`,
@@ -201,6 +236,12 @@ root:
         description: Leave out the HTML report.
         isOptional: true
         parameterType: BOOLEAN
+      output_subfolder:
+        defaultValue: ''
+        description: A folder within output_uri to write to, so that the steps of
+          a chain can share that URI.
+        isOptional: true
+        parameterType: STRING
       output_uri:
         defaultValue: ''
         description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or a
@@ -215,8 +256,7 @@ root:
         parameterType: NUMBER_INTEGER
       workers:
         defaultValue: 4.0
-        description: How many processes share the work, up to the pod's CPU limit.
-          It changes no result.
+        description: The most pods that share the work. It changes no result.
         isOptional: true
         parameterType: NUMBER_INTEGER
   outputDefinitions:

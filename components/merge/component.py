@@ -1,20 +1,15 @@
-"""The single-pod `merge` component."""
+"""The `merge` component."""
 
 # `make generate` writes this file. To change it, edit the declarations, or the templates in codegen/.
-# ruff: noqa: E501, I001, RUF100
-# fmt: off
-
-# KFP wants several outputs declared as a NamedTuple call, and an optional artifact without `| None`.
-# mypy: disable-error-code="valid-type"
 
 from kfp.dsl import HTML, Artifact, Dataset, Input, Metrics, Output
 
-from tensormill.components.define import PROCESSES, component
-from tensormill.engine.pods import Size
+from tensormill.components.define import component
+from tensormill.engine.pods import WORKER
 from tensormill.steps.merge.settings import MergeSettings
 
 
-@component(Size("2", "3Gi"), MergeSettings, public=True, workers=PROCESSES)
+@component(WORKER, MergeSettings)
 def merge(
     result: Output[Artifact],
     metrics: Output[Metrics],
@@ -30,8 +25,11 @@ def merge(
     unit_size: int = 2097152,
     no_report: bool = False,
     workers: int = 4,
+    fan_out: str = "auto",
+    output_subfolder: str = "",
 ) -> str:
     """Combine finished statistics without their data, optionally weighted as a training mixture is."""
-    from tensormill.components import runtime
+    parameters = dict(locals())
+    from tensormill.components.runtime import steps
 
-    return runtime.whole("merge", {"input_uri": input_uri, "input_dataset": input_dataset, "output_uri": output_uri, "weights": weights, "quantiles": quantiles, "export": export, "name": name, "unit_size": unit_size, "no_report": no_report, "workers": workers, "result": result, "metrics": metrics, "report": report, "output_dataset": output_dataset})
+    return steps.run("merge", parameters)

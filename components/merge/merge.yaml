@@ -3,10 +3,12 @@
 # Description: Combine finished statistics without their data, optionally weighted as a training mixture is.
 # Inputs:
 #    export: str [Default: '']
+#    fan_out: str [Default: 'auto']
 #    input_dataset: system.Dataset
 #    input_uri: str [Default: '']
 #    name: str [Default: '']
 #    no_report: bool [Default: False]
+#    output_subfolder: str [Default: '']
 #    output_uri: str [Default: '']
 #    quantiles: str [Default: '']
 #    unit_size: int [Default: 2097152.0]
@@ -35,6 +37,12 @@ components:
           description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
           isOptional: true
           parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
         input_uri:
           defaultValue: ''
           description: Output folders of `stats` or `merge`. Comma-separated.
@@ -50,6 +58,12 @@ components:
           description: Leave out the HTML report.
           isOptional: true
           parameterType: BOOLEAN
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
         output_uri:
           defaultValue: ''
           description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
@@ -76,8 +90,7 @@ components:
           parameterType: STRING
         workers:
           defaultValue: 4.0
-          description: How many processes share the work, up to the pod's CPU limit.
-            It changes no result.
+          description: The most pods that share the work. It changes no result.
           isOptional: true
           parameterType: NUMBER_INTEGER
     outputDefinitions:
@@ -127,15 +140,11 @@ deploymentSpec:
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
           \ str = \"\",\n    weights: str = \"\",\n    quantiles: str = \"\",\n  \
           \  export: str = \"\",\n    name: str = \"\",\n    unit_size: int = 2097152,\n\
-          \    no_report: bool = False,\n    workers: int = 4,\n) -> str:\n    \"\"\
-          \"Combine finished statistics without their data, optionally weighted as\
-          \ a training mixture is.\"\"\"\n    from tensormill.components import runtime\n\
-          \n    return runtime.whole(\"merge\", {\"input_uri\": input_uri, \"input_dataset\"\
-          : input_dataset, \"output_uri\": output_uri, \"weights\": weights, \"quantiles\"\
-          : quantiles, \"export\": export, \"name\": name, \"unit_size\": unit_size,\
-          \ \"no_report\": no_report, \"workers\": workers, \"result\": result, \"\
-          metrics\": metrics, \"report\": report, \"output_dataset\": output_dataset})\n\
-          \n"
+          \    no_report: bool = False,\n    workers: int = 4,\n    fan_out: str =\
+          \ \"auto\",\n    output_subfolder: str = \"\",\n) -> str:\n    \"\"\"Combine\
+          \ finished statistics without their data, optionally weighted as a training\
+          \ mixture is.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.run(\"merge\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -180,12 +189,16 @@ root:
           parameters:
             export:
               componentInputParameter: export
+            fan_out:
+              componentInputParameter: fan_out
             input_uri:
               componentInputParameter: input_uri
             name:
               componentInputParameter: name
             no_report:
               componentInputParameter: no_report
+            output_subfolder:
+              componentInputParameter: output_subfolder
             output_uri:
               componentInputParameter: output_uri
             quantiles:
@@ -210,6 +223,12 @@ root:
         description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
         isOptional: true
         parameterType: STRING
+      fan_out:
+        defaultValue: auto
+        description: 'Whether to spread the work over pods: auto (by its size), always
+          or never. It changes no result.'
+        isOptional: true
+        parameterType: STRING
       input_uri:
         defaultValue: ''
         description: Output folders of `stats` or `merge`. Comma-separated.
@@ -225,6 +244,12 @@ root:
         description: Leave out the HTML report.
         isOptional: true
         parameterType: BOOLEAN
+      output_subfolder:
+        defaultValue: ''
+        description: A folder within output_uri to write to, so that the steps of
+          a chain can share that URI.
+        isOptional: true
+        parameterType: STRING
       output_uri:
         defaultValue: ''
         description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or a
@@ -251,8 +276,7 @@ root:
         parameterType: STRING
       workers:
         defaultValue: 4.0
-        description: How many processes share the work, up to the pod's CPU limit.
-          It changes no result.
+        description: The most pods that share the work. It changes no result.
         isOptional: true
         parameterType: NUMBER_INTEGER
   outputDefinitions:

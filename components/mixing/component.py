@@ -1,20 +1,15 @@
-"""The single-pod `mixing` component."""
+"""The `mixing` component."""
 
 # `make generate` writes this file. To change it, edit the declarations, or the templates in codegen/.
-# ruff: noqa: E501, I001, RUF100
-# fmt: off
-
-# KFP wants several outputs declared as a NamedTuple call, and an optional artifact without `| None`.
-# mypy: disable-error-code="valid-type"
 
 from kfp.dsl import HTML, Artifact, Dataset, Input, Metrics, Output
 
-from tensormill.components.define import PROCESSES, component
-from tensormill.engine.pods import Size
+from tensormill.components.define import component
+from tensormill.engine.pods import SMALL
 from tensormill.steps.mixing.settings import MixSettings
 
 
-@component(Size("1", "1536Mi"), MixSettings, public=True, workers=PROCESSES)
+@component(SMALL, MixSettings)
 def mixing(
     result: Output[Artifact],
     metrics: Output[Metrics],
@@ -27,8 +22,10 @@ def mixing(
     seed: int = 0,
     no_report: bool = False,
     bucket_by: str = "",
+    output_subfolder: str = "",
 ) -> str:
     """Record a weighted mixture of packed datasets, for a trainer to open by one URI."""
-    from tensormill.components import runtime
+    parameters = dict(locals())
+    from tensormill.components.runtime import steps
 
-    return runtime.whole("mixing", {"input_uri": input_uri, "input_dataset": input_dataset, "output_uri": output_uri, "weights": weights, "seed": seed, "no_report": no_report, "bucket_by": bucket_by, "result": result, "metrics": metrics, "report": report, "output_dataset": output_dataset})
+    return steps.run("mixing", parameters)

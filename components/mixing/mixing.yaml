@@ -6,6 +6,7 @@
 #    input_dataset: system.Dataset
 #    input_uri: str [Default: '']
 #    no_report: bool [Default: False]
+#    output_subfolder: str [Default: '']
 #    output_uri: str [Default: '']
 #    seed: int [Default: 0.0]
 #    weights: str [Default: '']
@@ -43,6 +44,12 @@ components:
           description: Leave out the HTML report.
           isOptional: true
           parameterType: BOOLEAN
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
         output_uri:
           defaultValue: ''
           description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
@@ -107,13 +114,11 @@ deploymentSpec:
           \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
           \ str = \"\",\n    weights: str = \"\",\n    seed: int = 0,\n    no_report:\
-          \ bool = False,\n    bucket_by: str = \"\",\n) -> str:\n    \"\"\"Record\
-          \ a weighted mixture of packed datasets, for a trainer to open by one URI.\"\
-          \"\"\n    from tensormill.components import runtime\n\n    return runtime.whole(\"\
-          mixing\", {\"input_uri\": input_uri, \"input_dataset\": input_dataset, \"\
-          output_uri\": output_uri, \"weights\": weights, \"seed\": seed, \"no_report\"\
-          : no_report, \"bucket_by\": bucket_by, \"result\": result, \"metrics\":\
-          \ metrics, \"report\": report, \"output_dataset\": output_dataset})\n\n"
+          \ bool = False,\n    bucket_by: str = \"\",\n    output_subfolder: str =\
+          \ \"\",\n) -> str:\n    \"\"\"Record a weighted mixture of packed datasets,\
+          \ for a trainer to open by one URI.\"\"\"\n    parameters = dict(locals())\n\
+          \    from tensormill.components.runtime import steps\n\n    return steps.run(\"\
+          mixing\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
@@ -162,6 +167,8 @@ root:
               componentInputParameter: input_uri
             no_report:
               componentInputParameter: no_report
+            output_subfolder:
+              componentInputParameter: output_subfolder
             output_uri:
               componentInputParameter: output_uri
             seed:
@@ -193,6 +200,12 @@ root:
         description: Leave out the HTML report.
         isOptional: true
         parameterType: BOOLEAN
+      output_subfolder:
+        defaultValue: ''
+        description: A folder within output_uri to write to, so that the steps of
+          a chain can share that URI.
+        isOptional: true
+        parameterType: STRING
       output_uri:
         defaultValue: ''
         description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or a

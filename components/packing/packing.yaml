@@ -4,11 +4,13 @@
 # Inputs:
 #    batched: bool [Default: False]
 #    exclude: str [Default: '']
+#    fan_out: str [Default: 'auto']
 #    input_dataset: system.Dataset
 #    input_uri: str [Default: '']
 #    key: str [Default: '']
 #    labels: str [Default: '']
 #    no_report: bool [Default: False]
+#    output_subfolder: str [Default: '']
 #    output_uri: str [Default: '']
 #    pattern: str [Default: '']
 #    shape: str [Default: '']
@@ -43,6 +45,12 @@ components:
           description: Globs of files or folders to leave out.
           isOptional: true
           parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
         input_uri:
           defaultValue: ''
           description: A folder of tensor files, a root with SPLIT folders, or one
@@ -67,6 +75,12 @@ components:
           description: Leave out the HTML report.
           isOptional: true
           parameterType: BOOLEAN
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
         output_uri:
           defaultValue: ''
           description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
@@ -98,8 +112,7 @@ components:
           parameterType: NUMBER_INTEGER
         workers:
           defaultValue: 4.0
-          description: How many processes share the work, up to the pod's CPU limit.
-            It changes no result.
+          description: The most pods that share the work. It changes no result.
           isOptional: true
           parameterType: NUMBER_INTEGER
     outputDefinitions:
@@ -150,15 +163,11 @@ deploymentSpec:
           \ str = \"\",\n    split: str = \"train\",\n    key: str = \"\",\n    labels:\
           \ str = \"\",\n    batched: bool = False,\n    pattern: str = \"\",\n  \
           \  exclude: str = \"\",\n    shape: str = \"\",\n    unit_size: int = 1073741824,\n\
-          \    no_report: bool = False,\n    workers: int = 4,\n) -> str:\n    \"\"\
-          \"Pack a dataset's samples into a few memory-mappable shards.\"\"\"\n  \
-          \  from tensormill.components import runtime\n\n    return runtime.whole(\"\
-          packing\", {\"input_uri\": input_uri, \"input_dataset\": input_dataset,\
-          \ \"output_uri\": output_uri, \"split\": split, \"key\": key, \"labels\"\
-          : labels, \"batched\": batched, \"pattern\": pattern, \"exclude\": exclude,\
-          \ \"shape\": shape, \"unit_size\": unit_size, \"no_report\": no_report,\
-          \ \"workers\": workers, \"result\": result, \"metrics\": metrics, \"report\"\
-          : report, \"output_dataset\": output_dataset})\n\n"
+          \    no_report: bool = False,\n    workers: int = 4,\n    fan_out: str =\
+          \ \"auto\",\n    output_subfolder: str = \"\",\n) -> str:\n    \"\"\"Pack\
+          \ a dataset's samples into a few memory-mappable shards.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.run(\"packing\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -205,6 +214,8 @@ root:
               componentInputParameter: batched
             exclude:
               componentInputParameter: exclude
+            fan_out:
+              componentInputParameter: fan_out
             input_uri:
               componentInputParameter: input_uri
             key:
@@ -213,6 +224,8 @@ root:
               componentInputParameter: labels
             no_report:
               componentInputParameter: no_report
+            output_subfolder:
+              componentInputParameter: output_subfolder
             output_uri:
               componentInputParameter: output_uri
             pattern:
@@ -244,6 +257,12 @@ root:
         description: Globs of files or folders to leave out.
         isOptional: true
         parameterType: STRING
+      fan_out:
+        defaultValue: auto
+        description: 'Whether to spread the work over pods: auto (by its size), always
+          or never. It changes no result.'
+        isOptional: true
+        parameterType: STRING
       input_uri:
         defaultValue: ''
         description: A folder of tensor files, a root with SPLIT folders, or one file.
@@ -267,6 +286,12 @@ root:
         description: Leave out the HTML report.
         isOptional: true
         parameterType: BOOLEAN
+      output_subfolder:
+        defaultValue: ''
+        description: A folder within output_uri to write to, so that the steps of
+          a chain can share that URI.
+        isOptional: true
+        parameterType: STRING
       output_uri:
         defaultValue: ''
         description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or a
@@ -298,8 +323,7 @@ root:
         parameterType: NUMBER_INTEGER
       workers:
         defaultValue: 4.0
-        description: How many processes share the work, up to the pod's CPU limit.
-          It changes no result.
+        description: The most pods that share the work. It changes no result.
         isOptional: true
         parameterType: NUMBER_INTEGER
   outputDefinitions:

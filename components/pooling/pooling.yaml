@@ -4,9 +4,11 @@
 # Inputs:
 #    accelerator_type: str [Default: 'nvidia.com/gpu']
 #    cluster_dir: str [Default: '']
+#    fan_out: str [Default: 'auto']
 #    input_dataset: system.Dataset
 #    input_uri: str [Default: '']
 #    no_report: bool [Default: False]
+#    output_subfolder: str [Default: '']
 #    output_uri: str [Default: '']
 #    reduce: str [Default: 'mean']
 #    remove_extra: bool [Default: False]
@@ -45,6 +47,12 @@ components:
             first.
           isOptional: true
           parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
         input_uri:
           defaultValue: ''
           description: Folder with each split's features and lengths, in fairseq's
@@ -56,6 +64,12 @@ components:
           description: Leave out the HTML report.
           isOptional: true
           parameterType: BOOLEAN
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
         output_uri:
           defaultValue: ''
           description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
@@ -105,8 +119,7 @@ components:
           parameterType: STRING
         workers:
           defaultValue: 1.0
-          description: How many processes share the work, up to the pod's CPU limit.
-            It changes no result.
+          description: The most pods that share the work. It changes no result.
           isOptional: true
           parameterType: NUMBER_INTEGER
     outputDefinitions:
@@ -159,15 +172,10 @@ deploymentSpec:
           ,\n    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    use_gpu:\
           \ bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\",\n    unit_size:\
           \ int = 1073741824,\n    no_report: bool = False,\n    workers: int = 1,\n\
-          ) -> str:\n    \"\"\"Shorten speech features in fairseq's layout, as its\
-          \ mean_pool.py does.\"\"\"\n    from tensormill.components import runtime\n\
-          \n    return runtime.whole(\"pooling\", {\"input_uri\": input_uri, \"input_dataset\"\
-          : input_dataset, \"output_uri\": output_uri, \"split\": split, \"subsample_rate\"\
-          : subsample_rate, \"remove_extra\": remove_extra, \"windows\": windows,\
-          \ \"cluster_dir\": cluster_dir, \"reduce\": reduce, \"use_gpu\": use_gpu,\
-          \ \"accelerator_type\": accelerator_type, \"unit_size\": unit_size, \"no_report\"\
-          : no_report, \"workers\": workers, \"result\": result, \"metrics\": metrics,\
-          \ \"report\": report, \"output_dataset\": output_dataset})\n\n"
+          \    fan_out: str = \"auto\",\n    output_subfolder: str = \"\",\n) -> str:\n\
+          \    \"\"\"Shorten speech features in fairseq's layout, as its mean_pool.py\
+          \ does.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.run(\"pooling\", parameters)\n\n"
         image: tensormill:0.2.0-cuda
         resources:
           accelerator:
@@ -218,10 +226,14 @@ root:
               componentInputParameter: accelerator_type
             cluster_dir:
               componentInputParameter: cluster_dir
+            fan_out:
+              componentInputParameter: fan_out
             input_uri:
               componentInputParameter: input_uri
             no_report:
               componentInputParameter: no_report
+            output_subfolder:
+              componentInputParameter: output_subfolder
             output_uri:
               componentInputParameter: output_uri
             reduce:
@@ -260,6 +272,12 @@ root:
           first.
         isOptional: true
         parameterType: STRING
+      fan_out:
+        defaultValue: auto
+        description: 'Whether to spread the work over pods: auto (by its size), always
+          or never. It changes no result.'
+        isOptional: true
+        parameterType: STRING
       input_uri:
         defaultValue: ''
         description: Folder with each split's features and lengths, in fairseq's layout.
@@ -270,6 +288,12 @@ root:
         description: Leave out the HTML report.
         isOptional: true
         parameterType: BOOLEAN
+      output_subfolder:
+        defaultValue: ''
+        description: A folder within output_uri to write to, so that the steps of
+          a chain can share that URI.
+        isOptional: true
+        parameterType: STRING
       output_uri:
         defaultValue: ''
         description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or a
@@ -318,8 +342,7 @@ root:
         parameterType: STRING
       workers:
         defaultValue: 1.0
-        description: How many processes share the work, up to the pod's CPU limit.
-          It changes no result.
+        description: The most pods that share the work. It changes no result.
         isOptional: true
         parameterType: NUMBER_INTEGER
   outputDefinitions:

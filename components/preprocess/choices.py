@@ -8,9 +8,12 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from tensormill import storage
+from tensormill.components.options import join_uris
 from tensormill.components.preprocess.settings import PreprocessSettings
+from tensormill.components.runtime.task import Parameters
 from tensormill.dataset import choosing, classes
 from tensormill.dataset.guesses import Axis
+from tensormill.engine import runners
 from tensormill.engine.draft import Draft
 from tensormill.engine.job import Job, Types
 from tensormill.engine.place import Place
@@ -20,7 +23,7 @@ from tensormill.engine.step import Pass, Step
 from tensormill.engine.units import NoUnit
 from tensormill.errors import DataError, UsageError
 from tensormill.formats.manifest import Manifest
-from tensormill.runs.branches import CHOICES
+from tensormill.runs.branches import CHOICES, OpenRun
 from tensormill.steps.packing.preview import preview
 from tensormill.steps.packing.settings import NONE, TRAIN, PackSettings
 
@@ -105,6 +108,31 @@ class Chosen:
 
 
 ChoicesJob = Job[ChoiceSettings, Validated, NoUnit]
+
+
+def _run_settings(parameters: Parameters) -> PreprocessSettings:
+    opened = OpenRun.load(storage.parent(storage.parent(parameters["output_uri"])))
+    assert opened
+    return PreprocessSettings.checked(**opened.settings)
+
+
+def for_statistics(parameters: Parameters) -> Parameters:
+    """The parameters of a chain's statistics, with what the user left open settled."""
+    settings, branch = _run_settings(parameters), storage.parent(parameters["output_uri"])
+    validation = Manifest.require(f"{branch}/validation", "validation", "validate")
+    if branch.endswith("speech"):
+        splits = [TRAIN] if TRAIN in validation["splits"] else validation["splits"]
+        return {**parameters, "input_uri": join_uris([f"{branch}/pooled/{name}.npy" for name in splits])}
+    runners.run(STEP, ChoiceSettings.checked(out=f"{branch}/{CHOICES}", **options(settings)), 1)
+    chosen, inputs = Chosen.load(f"{branch}/{CHOICES}"), join_uris(Validated.of(validation).measured_folders())
+    return {**parameters, **chosen.measured, "input_uri": inputs, "key": chosen.keys, "axis": chosen.axis}
+
+
+def for_packing(parameters: Parameters) -> Parameters | None:
+    """The options that all roots are packed with, or None if they are not packed."""
+    chosen = Chosen.load(f"{storage.parent(parameters['output_uri'])}/{CHOICES}")
+    given = ChoiceSettings.checked(out=parameters["output_uri"], **options(_run_settings(parameters)))
+    return packing_options(given, chosen.packed_fields) if chosen.is_packed else None
 
 
 def options(settings: PreprocessSettings) -> dict[str, Any]:

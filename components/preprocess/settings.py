@@ -1,6 +1,6 @@
-"""The parameters of the `preprocess` pipeline."""
+"""The parameters of `preprocess` and of its parts, such as `prepare_latents`."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, PlainValidator, model_validator
 
@@ -93,3 +93,19 @@ class PreprocessSettings(Settings):
         if len(self.branches) > 1 and any(f"{self.out}/".startswith(f"{root}/") for root in self.latents_uri):
             raise ValueError("output_uri lies in latents_uri, so the other branches' outputs would be read as latents")
         return self
+
+
+class Started(NamedTuple):
+    """What the first task tells the others. A pipeline can branch dependably only on a boolean."""
+
+    folder: str
+    latents: bool
+    latents_with_baseline: bool
+    speech_on_gpu: bool
+    speech_on_cpu: bool
+    speech_with_baseline: bool
+    has_index: bool
+    latents_baseline: str
+    speech_baseline: str
+    axis: int
+    """This is `latents_axis`, as the statistics' component takes it."""

@@ -1,18 +1,18 @@
-"""The start and the end of a `preprocess` run. Its page is written whether or not the branches succeeded."""
+"""The last task of `preprocess`. Its page is written whether or not the branches succeeded."""
 
 import json
 import sys
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 from tensormill import storage
-from tensormill.components import kfp_private, runtime, task
-from tensormill.components.endings import Ending
+from tensormill.components import kfp_private
 from tensormill.components.options import settings_from
-from tensormill.components.preprocess import remarks, summary_page
+from tensormill.components.preprocess import remarks, start, summary_page
 from tensormill.components.preprocess.settings import PreprocessSettings
-from tensormill.engine import marks, run_id
+from tensormill.components.runtime import artifacts, task
+from tensormill.components.runtime.endings import Ending
+from tensormill.components.runtime.task import Parameters, Product
+from tensormill.engine import run_id
 from tensormill.engine.draft import Draft
 from tensormill.engine.job import Job, Types
 from tensormill.engine.place import Place
@@ -25,12 +25,12 @@ from tensormill.formats.documents import Json
 from tensormill.formats.manifest import Manifest
 from tensormill.reports.page import Page, Section, warning_verdict
 from tensormill.runs import branches, folders
-from tensormill.runs.branches import FOLDERS, PREPROCESS, OpenRun
+from tensormill.runs.branches import PREPROCESS, OpenRun
 from tensormill.runs.model import worst
 from tensormill.runs.tree import Tree
 from tensormill.storage import Digest
 
-_TASK = "preprocess: summary"
+_TASK = "summary"
 _REPORT = "report.html"
 
 
@@ -55,50 +55,29 @@ class Summary:
 SummaryJob = Job[PreprocessSettings, Summary, NoUnit]
 
 
-def begin(settings: PreprocessSettings) -> None:
-    """Call it once, before any branch starts. From then on, no earlier run's output passes for this one's."""
-    marks.forget_failures(settings.out)
-    _open(settings, Tree(settings.out))
+def summarize(parameters: Parameters) -> None:
+    parameters = start.with_output(parameters, "result", "summarize")
 
-
-def summarize(parameters: Mapping[str, Any]) -> None:
-    parameters = runtime.plain(parameters)
-    with task.running(_TASK, parameters["output_uri"]) as lines:
+    def work() -> Product:
         try:
             settings = settings_from(PreprocessSettings, parameters)
         except UsageError:
-            _withdraw(storage.normalize(parameters["output_uri"]))
+            start.withdraw(storage.normalize(parameters["output_uri"]))
             raise
         (job,) = _STEP.plan(settings)
-        found = [_publish(job)]
-        runtime.show(_STEP, found, settings.out, parameters)
-        lines += [*found[0]["guesses"], *(f"warning: {warning}" for warning in found[0]["unused"])]
-        lines.append(f"{found[0]['summary']} Open {settings.out}/{_REPORT}")
-    if kfp_private.is_under_launcher() and not found[0]["ok"] and not found[0]["bad_data"]:
+        manifest = _publish(job)
+        lines = [*manifest["guesses"], *(f"warning: {warning}" for warning in manifest["unused"])]
+        lines.append(f"{manifest['summary']} Open {settings.out}/{_REPORT}")
+        may_be_cured = not manifest["ok"] and not manifest["bad_data"]
+        product = artifacts.showing(_STEP, [manifest], settings.out)
+        return replace(product, lines=lines, values={"may_be_cured": may_be_cured})
+
+    product = task.run(_TASK, parameters["output_uri"], work)
+    artifacts.fill(parameters, product)
+    if kfp_private.is_under_launcher() and product.values["may_be_cured"]:
         # KFP's retry of a run keeps every task that succeeded, and would leave this page on the finished run.
-        Ending(_TASK, 1, lines[0]).tell_kubernetes()
+        Ending(_TASK, 1, product.lines[-1]).tell_kubernetes()
         sys.exit(1)
-
-
-def _open(settings: PreprocessSettings, tree: Tree) -> None:
-    """The record comes last, so that it proves that all of this was done."""
-    out = settings.out
-    _withdraw(out)
-    for branch in settings.branches:
-        steps = [f"{out}/{branch}/{name}" for name in FOLDERS[branch]]
-        for folder in (f"{out}/{branch}", *steps):
-            if tree.private(folder):
-                marks.forget_failures(folder)
-        for folder in steps:
-            if tree.written_within(folder):
-                marks.expect(folder)
-    OpenRun(run_id.current(), settings.plain()).save(out)
-
-
-def _withdraw(out: str) -> None:
-    place = Place(out)
-    if place.is_finished(PREPROCESS):
-        place.withdraw()
 
 
 def _has_begun(settings: PreprocessSettings, tree: Tree) -> bool:
@@ -118,7 +97,7 @@ def _draft(settings: PreprocessSettings) -> list[Draft[PreprocessSettings, Summa
     tree = Tree(out)
     refusals = [failure for failure in tree.failures(out) if failure.task != _TASK]
     if refusals or not _has_begun(settings, tree):
-        _open(settings, tree)
+        start.open_folder(settings, tree)
         tree = Tree(out)
     by_branch = {branch: branches.read(tree, out, branch, settings.plain(), ended=True) for branch in settings.branches}
     if refusals:

@@ -42,8 +42,9 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef reference(uri: str, output_dataset: Output[Dataset]) -> None:\n\
           \    \"\"\"Make a small Dataset that stands for the data at a URI, so that\
-          \ no task has to download that data.\"\"\"\n    from tensormill.components\
-          \ import runtime\n\n    runtime.reference(uri, output_dataset)\n\n"
+          \ no task has to download that data.\"\"\"\n    parameters = dict(locals())\n\
+          \    from tensormill.components.runtime import steps\n\n    steps.reference(parameters)\n\
+          \n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5

@@ -2,9 +2,11 @@
 # Name: sharding
 # Description: Build the shards of a COIL index, and verify that they hold every posting once.
 # Inputs:
+#    fan_out: str [Default: 'auto']
 #    input_dataset: system.Dataset
 #    input_uri: str [Default: '']
 #    no_report: bool [Default: False]
+#    output_subfolder: str [Default: '']
 #    output_uri: str [Default: '']
 #    shard_id: int [Default: -1.0]
 #    shards: int
@@ -29,6 +31,12 @@ components:
           description: The input as an artifact, in place of input_uri.
           isOptional: true
       parameters:
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
         input_uri:
           defaultValue: ''
           description: Folder with COIL's split00, split01 and so on.
@@ -39,6 +47,12 @@ components:
           description: Leave out the HTML report.
           isOptional: true
           parameterType: BOOLEAN
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
         output_uri:
           defaultValue: ''
           description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
@@ -68,8 +82,7 @@ components:
           parameterType: BOOLEAN
         workers:
           defaultValue: 4.0
-          description: How many processes share the work, up to the pod's CPU limit.
-            It changes no result.
+          description: The most pods that share the work. It changes no result.
           isOptional: true
           parameterType: NUMBER_INTEGER
     outputDefinitions:
@@ -119,14 +132,11 @@ deploymentSpec:
           \ Output[Dataset],\n    input_uri: str = \"\",\n    input_dataset: Input[Dataset]\
           \ = None,\n    output_uri: str = \"\",\n    shard_id: int = -1,\n    use_torch:\
           \ bool = False,\n    unit_size: int = 33554432,\n    no_report: bool = False,\n\
-          \    workers: int = 4,\n) -> str:\n    \"\"\"Build the shards of a COIL\
-          \ index, and verify that they hold every posting once.\"\"\"\n    from tensormill.components\
-          \ import runtime\n\n    return runtime.whole(\"sharding\", {\"input_uri\"\
-          : input_uri, \"input_dataset\": input_dataset, \"shards\": shards, \"output_uri\"\
-          : output_uri, \"shard_id\": shard_id, \"use_torch\": use_torch, \"unit_size\"\
-          : unit_size, \"no_report\": no_report, \"workers\": workers, \"result\"\
-          : result, \"metrics\": metrics, \"report\": report, \"output_dataset\":\
-          \ output_dataset})\n\n"
+          \    workers: int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder:\
+          \ str = \"\",\n) -> str:\n    \"\"\"Build the shards of a COIL index, and\
+          \ verify that they hold every posting once.\"\"\"\n    parameters = dict(locals())\n\
+          \    from tensormill.components.runtime import steps\n\n    return steps.run(\"\
+          sharding\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -169,10 +179,14 @@ root:
           name: comp-sharding
         inputs:
           parameters:
+            fan_out:
+              componentInputParameter: fan_out
             input_uri:
               componentInputParameter: input_uri
             no_report:
               componentInputParameter: no_report
+            output_subfolder:
+              componentInputParameter: output_subfolder
             output_uri:
               componentInputParameter: output_uri
             shard_id:
@@ -194,6 +208,12 @@ root:
           name: sharding
   inputDefinitions:
     parameters:
+      fan_out:
+        defaultValue: auto
+        description: 'Whether to spread the work over pods: auto (by its size), always
+          or never. It changes no result.'
+        isOptional: true
+        parameterType: STRING
       input_uri:
         defaultValue: ''
         description: Folder with COIL's split00, split01 and so on.
@@ -204,6 +224,12 @@ root:
         description: Leave out the HTML report.
         isOptional: true
         parameterType: BOOLEAN
+      output_subfolder:
+        defaultValue: ''
+        description: A folder within output_uri to write to, so that the steps of
+          a chain can share that URI.
+        isOptional: true
+        parameterType: STRING
       output_uri:
         defaultValue: ''
         description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or a
@@ -232,8 +258,7 @@ root:
         parameterType: BOOLEAN
       workers:
         defaultValue: 4.0
-        description: How many processes share the work, up to the pod's CPU limit.
-          It changes no result.
+        description: The most pods that share the work. It changes no result.
         isOptional: true
         parameterType: NUMBER_INTEGER
   outputDefinitions:

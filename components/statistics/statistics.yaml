@@ -6,6 +6,7 @@
 #    bins: int [Default: 4096.0]
 #    exclude: str [Default: '']
 #    export: str [Default: '']
+#    fan_out: str [Default: 'auto']
 #    flatten: bool [Default: False]
 #    gaussian: str [Default: '']
 #    input_dataset: system.Dataset
@@ -15,6 +16,7 @@
 #    name: str [Default: '']
 #    no_report: bool [Default: False]
 #    on_bad: str [Default: 'fail']
+#    output_subfolder: str [Default: '']
 #    output_uri: str [Default: '']
 #    pattern: str [Default: '']
 #    quantiles: str [Default: '0.01,0.5,0.99']
@@ -56,6 +58,12 @@ components:
         export:
           defaultValue: ''
           description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
+          isOptional: true
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
           isOptional: true
           parameterType: STRING
         flatten:
@@ -100,6 +108,12 @@ components:
           description: 'At a bad file: fail, or skip it and list it.'
           isOptional: true
           parameterType: STRING
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
         output_uri:
           defaultValue: ''
           description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
@@ -126,8 +140,7 @@ components:
           parameterType: NUMBER_INTEGER
         workers:
           defaultValue: 4.0
-          description: How many processes share the work, up to the pod's CPU limit.
-            It changes no result.
+          description: The most pods that share the work. It changes no result.
           isOptional: true
           parameterType: NUMBER_INTEGER
     outputDefinitions:
@@ -180,17 +193,11 @@ deploymentSpec:
           \ str = \"\",\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins: int =\
           \ 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\",\n \
           \   export: str = \"\",\n    name: str = \"\",\n    unit_size: int = 2147483648,\n\
-          \    no_report: bool = False,\n    workers: int = 4,\n) -> str:\n    \"\"\
-          \"Compute exact per-dimension statistics, quantiles and histograms of tensor\
-          \ files.\"\"\"\n    from tensormill.components import runtime\n\n    return\
-          \ runtime.whole(\"statistics\", {\"input_uri\": input_uri, \"input_dataset\"\
-          : input_dataset, \"output_uri\": output_uri, \"key\": key, \"pattern\":\
-          \ pattern, \"exclude\": exclude, \"axis\": axis, \"flatten\": flatten, \"\
-          gaussian\": gaussian, \"quantiles\": quantiles, \"bins\": bins, \"legacy_bins\"\
-          : legacy_bins, \"on_bad\": on_bad, \"export\": export, \"name\": name, \"\
-          unit_size\": unit_size, \"no_report\": no_report, \"workers\": workers,\
-          \ \"result\": result, \"metrics\": metrics, \"report\": report, \"output_dataset\"\
-          : output_dataset})\n\n"
+          \    no_report: bool = False,\n    workers: int = 4,\n    fan_out: str =\
+          \ \"auto\",\n    output_subfolder: str = \"\",\n) -> str:\n    \"\"\"Compute\
+          \ exact per-dimension statistics, quantiles and histograms of tensor files.\"\
+          \"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.run(\"statistics\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -241,6 +248,8 @@ root:
               componentInputParameter: exclude
             export:
               componentInputParameter: export
+            fan_out:
+              componentInputParameter: fan_out
             flatten:
               componentInputParameter: flatten
             gaussian:
@@ -257,6 +266,8 @@ root:
               componentInputParameter: no_report
             on_bad:
               componentInputParameter: on_bad
+            output_subfolder:
+              componentInputParameter: output_subfolder
             output_uri:
               componentInputParameter: output_uri
             pattern:
@@ -294,6 +305,12 @@ root:
       export:
         defaultValue: ''
         description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
+        isOptional: true
+        parameterType: STRING
+      fan_out:
+        defaultValue: auto
+        description: 'Whether to spread the work over pods: auto (by its size), always
+          or never. It changes no result.'
         isOptional: true
         parameterType: STRING
       flatten:
@@ -338,6 +355,12 @@ root:
         description: 'At a bad file: fail, or skip it and list it.'
         isOptional: true
         parameterType: STRING
+      output_subfolder:
+        defaultValue: ''
+        description: A folder within output_uri to write to, so that the steps of
+          a chain can share that URI.
+        isOptional: true
+        parameterType: STRING
       output_uri:
         defaultValue: ''
         description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or a
@@ -364,8 +387,7 @@ root:
         parameterType: NUMBER_INTEGER
       workers:
         defaultValue: 4.0
-        description: How many processes share the work, up to the pod's CPU limit.
-          It changes no result.
+        description: The most pods that share the work. It changes no result.
         isOptional: true
         parameterType: NUMBER_INTEGER
   outputDefinitions:

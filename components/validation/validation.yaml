@@ -3,11 +3,14 @@
 # Description: Read every byte of a dataset, report all that is wrong, and fail if it has errors.
 # Inputs:
 #    exclude: str [Default: '']
+#    fan_out: str [Default: 'auto']
+#    gate: bool [Default: True]
 #    input_dataset: system.Dataset
 #    input_uri: str [Default: '']
 #    key: str [Default: '']
 #    layout: str [Default: 'auto']
 #    no_report: bool [Default: False]
+#    output_subfolder: str [Default: '']
 #    output_uri: str [Default: '']
 #    pattern: str [Default: '']
 #    schema: str [Default: '']
@@ -39,6 +42,18 @@ components:
           description: Globs of files or folders to leave out.
           isOptional: true
           parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        gate:
+          defaultValue: true
+          description: Fail if the check fails. If false, the task keeps its report,
+            and a `gate` task after it fails instead.
+          isOptional: true
+          parameterType: BOOLEAN
         input_uri:
           defaultValue: ''
           description: The dataset's root, or several roots with the same layout.
@@ -60,6 +75,12 @@ components:
           description: Leave out the HTML report.
           isOptional: true
           parameterType: BOOLEAN
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
         output_uri:
           defaultValue: ''
           description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
@@ -102,8 +123,7 @@ components:
           parameterType: NUMBER_INTEGER
         workers:
           defaultValue: 4.0
-          description: How many processes share the work, up to the pod's CPU limit.
-            It changes no result.
+          description: The most pods that share the work. It changes no result.
           isOptional: true
           parameterType: NUMBER_INTEGER
     outputDefinitions:
@@ -155,15 +175,11 @@ deploymentSpec:
           \ key: str = \"\",\n    pattern: str = \"\",\n    exclude: str = \"\",\n\
           \    shape: str = \"\",\n    schema: str = \"\",\n    strict: bool = False,\n\
           \    unit_size: int = 268435456,\n    no_report: bool = False,\n    workers:\
-          \ int = 4,\n) -> str:\n    \"\"\"Read every byte of a dataset, report all\
-          \ that is wrong, and fail if it has errors.\"\"\"\n    from tensormill.components\
-          \ import runtime\n\n    return runtime.whole(\"validation\", {\"input_uri\"\
-          : input_uri, \"input_dataset\": input_dataset, \"output_uri\": output_uri,\
-          \ \"layout\": layout, \"split\": split, \"key\": key, \"pattern\": pattern,\
-          \ \"exclude\": exclude, \"shape\": shape, \"schema\": schema, \"strict\"\
-          : strict, \"unit_size\": unit_size, \"no_report\": no_report, \"workers\"\
-          : workers, \"result\": result, \"metrics\": metrics, \"report\": report,\
-          \ \"output_dataset\": output_dataset})\n\n"
+          \ int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder: str = \"\
+          \",\n    gate: bool = True,\n) -> str:\n    \"\"\"Read every byte of a dataset,\
+          \ report all that is wrong, and fail if it has errors.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.run(\"validation\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -208,6 +224,10 @@ root:
           parameters:
             exclude:
               componentInputParameter: exclude
+            fan_out:
+              componentInputParameter: fan_out
+            gate:
+              componentInputParameter: gate
             input_uri:
               componentInputParameter: input_uri
             key:
@@ -216,6 +236,8 @@ root:
               componentInputParameter: layout
             no_report:
               componentInputParameter: no_report
+            output_subfolder:
+              componentInputParameter: output_subfolder
             output_uri:
               componentInputParameter: output_uri
             pattern:
@@ -241,6 +263,18 @@ root:
         description: Globs of files or folders to leave out.
         isOptional: true
         parameterType: STRING
+      fan_out:
+        defaultValue: auto
+        description: 'Whether to spread the work over pods: auto (by its size), always
+          or never. It changes no result.'
+        isOptional: true
+        parameterType: STRING
+      gate:
+        defaultValue: true
+        description: Fail if the check fails. If false, the task keeps its report,
+          and a `gate` task after it fails instead.
+        isOptional: true
+        parameterType: BOOLEAN
       input_uri:
         defaultValue: ''
         description: The dataset's root, or several roots with the same layout. Comma-separated.
@@ -261,6 +295,12 @@ root:
         description: Leave out the HTML report.
         isOptional: true
         parameterType: BOOLEAN
+      output_subfolder:
+        defaultValue: ''
+        description: A folder within output_uri to write to, so that the steps of
+          a chain can share that URI.
+        isOptional: true
+        parameterType: STRING
       output_uri:
         defaultValue: ''
         description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or a
@@ -303,8 +343,7 @@ root:
         parameterType: NUMBER_INTEGER
       workers:
         defaultValue: 4.0
-        description: How many processes share the work, up to the pod's CPU limit.
-          It changes no result.
+        description: The most pods that share the work. It changes no result.
         isOptional: true
         parameterType: NUMBER_INTEGER
   outputDefinitions:

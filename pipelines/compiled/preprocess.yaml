@@ -36,106 +36,137 @@
 #    weights: str [Default: '']
 #    workers: int [Default: 4.0]
 components:
-  comp-add-counts:
-    executorLabel: exec-add-counts
-    inputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        part:
-          parameterType: STRING
-  comp-add-counts-2:
-    executorLabel: exec-add-counts-2
-    inputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        part:
-          parameterType: STRING
-  comp-build-shard:
-    executorLabel: exec-build-shard
-    inputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        part:
-          parameterType: STRING
   comp-check-parameters:
     executorLabel: exec-check-parameters
     inputDefinitions:
       parameters:
         baseline_max_distance:
+          defaultValue: 0.2
+          isOptional: true
           parameterType: NUMBER_DOUBLE
         baseline_uri:
+          defaultValue: ''
+          isOptional: true
           parameterType: STRING
         fan_out:
+          defaultValue: auto
+          isOptional: true
           parameterType: STRING
         index_uri:
+          defaultValue: ''
+          isOptional: true
           parameterType: STRING
         key:
+          defaultValue: ''
+          isOptional: true
           parameterType: STRING
         latents_axis:
+          defaultValue: ''
+          isOptional: true
           parameterType: STRING
         latents_batched:
+          defaultValue: false
+          isOptional: true
           parameterType: BOOLEAN
         latents_bucket_by:
+          defaultValue: ''
+          isOptional: true
           parameterType: STRING
         latents_exclude:
+          defaultValue: ''
+          isOptional: true
           parameterType: STRING
         latents_export:
+          defaultValue: ''
+          isOptional: true
           parameterType: STRING
         latents_fields:
+          defaultValue: ''
+          isOptional: true
           parameterType: STRING
         latents_flatten:
+          defaultValue: false
+          isOptional: true
           parameterType: BOOLEAN
         latents_gaussian:
+          defaultValue: ''
+          isOptional: true
           parameterType: STRING
         latents_labels:
+          defaultValue: ''
+          isOptional: true
           parameterType: STRING
         latents_layout:
+          defaultValue: auto
+          isOptional: true
           parameterType: STRING
         latents_name:
+          defaultValue: ''
+          isOptional: true
           parameterType: STRING
         latents_pack:
+          defaultValue: auto
+          isOptional: true
           parameterType: STRING
         latents_pattern:
+          defaultValue: ''
+          isOptional: true
           parameterType: STRING
         latents_schema:
+          defaultValue: ''
+          isOptional: true
           parameterType: STRING
         latents_shape:
+          defaultValue: ''
+          isOptional: true
           parameterType: STRING
         latents_uri:
+          defaultValue: ''
+          isOptional: true
           parameterType: STRING
         output_uri:
+          defaultValue: ''
+          isOptional: true
           parameterType: STRING
         seed:
+          defaultValue: 0.0
+          isOptional: true
           parameterType: NUMBER_INTEGER
         shards:
+          defaultValue: 1.0
+          isOptional: true
           parameterType: NUMBER_INTEGER
         speech_cluster_dir:
+          defaultValue: ''
+          isOptional: true
           parameterType: STRING
         speech_splits:
+          defaultValue: ''
+          isOptional: true
           parameterType: STRING
         speech_uri:
+          defaultValue: ''
+          isOptional: true
           parameterType: STRING
         subsample_rate:
+          defaultValue: 0.5
+          isOptional: true
           parameterType: NUMBER_DOUBLE
         use_gpu:
+          defaultValue: false
+          isOptional: true
           parameterType: BOOLEAN
         use_torch:
+          defaultValue: false
+          isOptional: true
           parameterType: BOOLEAN
         weights:
+          defaultValue: ''
+          isOptional: true
           parameterType: STRING
         workers:
+          defaultValue: 4.0
+          isOptional: true
           parameterType: NUMBER_INTEGER
     outputDefinitions:
       artifacts:
@@ -144,1713 +175,67 @@ components:
             schemaTitle: system.Dataset
             schemaVersion: 0.0.1
       parameters:
-        index_in_one_pod:
-          parameterType: BOOLEAN
-        index_spread:
-          parameterType: BOOLEAN
-        latents_comparisons:
-          parameterType: LIST
-        latents_in_one_pod:
-          parameterType: BOOLEAN
-        latents_spread:
-          parameterType: BOOLEAN
-        run:
+        axis:
+          parameterType: NUMBER_INTEGER
+        folder:
           parameterType: STRING
-        speech_comparisons:
-          parameterType: LIST
-        speech_in_one_pod:
+        has_index:
           parameterType: BOOLEAN
-        speech_on_one_gpu:
+        latents:
           parameterType: BOOLEAN
-        speech_spread:
+        latents_baseline:
+          parameterType: STRING
+        latents_with_baseline:
           parameterType: BOOLEAN
-  comp-compare-with-baseline:
-    executorLabel: exec-compare-with-baseline
-    inputDefinitions:
-      parameters:
-        branch:
+        speech_baseline:
           parameterType: STRING
-        run:
-          parameterType: STRING
-    outputDefinitions:
-      artifacts:
-        metrics:
-          artifactType:
-            schemaTitle: system.Metrics
-            schemaVersion: 0.0.1
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-        report:
-          artifactType:
-            schemaTitle: system.HTML
-            schemaVersion: 0.0.1
-  comp-compare-with-baseline-2:
-    executorLabel: exec-compare-with-baseline-2
-    inputDefinitions:
-      parameters:
-        branch:
-          parameterType: STRING
-        run:
-          parameterType: STRING
-    outputDefinitions:
-      artifacts:
-        metrics:
-          artifactType:
-            schemaTitle: system.Metrics
-            schemaVersion: 0.0.1
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-        report:
-          artifactType:
-            schemaTitle: system.HTML
-            schemaVersion: 0.0.1
-  comp-condition-10:
-    dag:
-      tasks:
-        prepare-speech-on-gpu:
-          cachingOptions: {}
-          componentRef:
-            name: comp-prepare-speech-on-gpu
-          dependentTasks:
-          - validate-speech
-          inputs:
-            parameters:
-              accelerator_type:
-                runtimeValue:
-                  constant: '{{$.inputs.parameters[''pipelinechannel--accelerator_type'']}}'
-              pipelinechannel--accelerator_type:
-                componentInputParameter: pipelinechannel--accelerator_type
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: prepare-speech-on-gpu
-        validate-speech:
-          cachingOptions: {}
-          componentRef:
-            name: comp-validate-speech
-          inputs:
-            parameters:
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          taskInfo:
-            name: validate-speech
-    inputDefinitions:
-      parameters:
-        pipelinechannel--accelerator_type:
-          parameterType: STRING
-        pipelinechannel--check-parameters-run:
-          parameterType: STRING
-        pipelinechannel--check-parameters-speech_on_one_gpu:
+        speech_on_cpu:
           parameterType: BOOLEAN
-  comp-condition-11:
-    dag:
-      tasks:
-        for-loop-12:
-          componentRef:
-            name: comp-for-loop-12
-          dependentTasks:
-          - plan-validation-2
-          inputs:
-            artifacts:
-              pipelinechannel--plan-validation-2-plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-validation-2
-            parameters:
-              pipelinechannel--check-parameters-speech_spread:
-                componentInputParameter: pipelinechannel--check-parameters-speech_spread
-              pipelinechannel--plan-validation-2-Output:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: plan-validation-2
-          parameterIterator:
-            itemInput: pipelinechannel--plan-validation-2-Output-loop-item
-            items:
-              inputParameter: pipelinechannel--plan-validation-2-Output
-          taskInfo:
-            name: validate
-        for-loop-13:
-          componentRef:
-            name: comp-for-loop-13
-          dependentTasks:
-          - plan-pooling
-          inputs:
-            artifacts:
-              pipelinechannel--plan-pooling-plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-pooling
-            parameters:
-              pipelinechannel--accelerator_type:
-                componentInputParameter: pipelinechannel--accelerator_type
-              pipelinechannel--check-parameters-speech_spread:
-                componentInputParameter: pipelinechannel--check-parameters-speech_spread
-              pipelinechannel--plan-pooling-Output:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: plan-pooling
-              pipelinechannel--use_gpu:
-                componentInputParameter: pipelinechannel--use_gpu
-          parameterIterator:
-            itemInput: pipelinechannel--plan-pooling-Output-loop-item
-            items:
-              inputParameter: pipelinechannel--plan-pooling-Output
-          taskInfo:
-            name: pool
-        for-loop-16:
-          componentRef:
-            name: comp-for-loop-16
-          dependentTasks:
-          - plan-statistics-2
-          inputs:
-            artifacts:
-              pipelinechannel--plan-statistics-2-plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-statistics-2
-            parameters:
-              pipelinechannel--check-parameters-speech_spread:
-                componentInputParameter: pipelinechannel--check-parameters-speech_spread
-              pipelinechannel--plan-statistics-2-Output:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: plan-statistics-2
-          parameterIterator:
-            itemInput: pipelinechannel--plan-statistics-2-Output-loop-item
-            items:
-              inputParameter: pipelinechannel--plan-statistics-2-Output
-          taskInfo:
-            name: pass one
-        for-loop-17:
-          componentRef:
-            name: comp-for-loop-17
-          dependentTasks:
-          - merge-histogram-2
-          inputs:
-            parameters:
-              pipelinechannel--check-parameters-run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-              pipelinechannel--check-parameters-speech_comparisons:
-                componentInputParameter: pipelinechannel--check-parameters-speech_comparisons
-              pipelinechannel--check-parameters-speech_spread:
-                componentInputParameter: pipelinechannel--check-parameters-speech_spread
-          parameterIterator:
-            itemInput: pipelinechannel--check-parameters-speech_comparisons-loop-item
-            items:
-              inputParameter: pipelinechannel--check-parameters-speech_comparisons
-          taskInfo:
-            name: drift
-        merge-histogram-2:
-          cachingOptions: {}
-          componentRef:
-            name: comp-merge-histogram-2
-          dependentTasks:
-          - plan-statistics-2
-          - rest-of-statistics-2
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-statistics-2
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: merge-histogram-2
-        merge-pooling:
-          cachingOptions: {}
-          componentRef:
-            name: comp-merge-pooling
-          dependentTasks:
-          - for-loop-13
-          - plan-pooling
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-pooling
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: merge-pooling
-        merge-statistics-2:
-          cachingOptions: {}
-          componentRef:
-            name: comp-merge-statistics-2
-          dependentTasks:
-          - for-loop-16
-          - plan-statistics-2
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-statistics-2
-            parameters:
-              parts:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: plan-statistics-2
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: merge-statistics-2
-        merge-validation-2:
-          cachingOptions: {}
-          componentRef:
-            name: comp-merge-validation-2
-          dependentTasks:
-          - for-loop-12
-          - plan-validation-2
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-validation-2
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: merge-validation-2
-        plan-pooling:
-          cachingOptions: {}
-          componentRef:
-            name: comp-plan-pooling
-          dependentTasks:
-          - validation-gate-2
-          inputs:
-            parameters:
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: plan-pooling
-        plan-statistics-2:
-          cachingOptions: {}
-          componentRef:
-            name: comp-plan-statistics-2
-          dependentTasks:
-          - merge-pooling
-          inputs:
-            parameters:
-              branch:
-                runtimeValue:
-                  constant: speech
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: plan-statistics-2
-        plan-validation-2:
-          cachingOptions: {}
-          componentRef:
-            name: comp-plan-validation-2
-          inputs:
-            parameters:
-              branch:
-                runtimeValue:
-                  constant: speech
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: plan-validation-2
-        rest-of-statistics-2:
-          cachingOptions:
-            enableCache: true
-          componentRef:
-            name: comp-rest-of-statistics-2
-          dependentTasks:
-          - merge-statistics-2
-          - plan-statistics-2
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-statistics-2
-            parameters:
-              histogram_parts:
-                taskOutputParameter:
-                  outputParameterKey: histogram_parts
-                  producerTask: merge-statistics-2
-              quantiles_parts:
-                taskOutputParameter:
-                  outputParameterKey: quantiles_parts
-                  producerTask: merge-statistics-2
-              totals_parts:
-                taskOutputParameter:
-                  outputParameterKey: totals_parts
-                  producerTask: merge-statistics-2
-          taskInfo:
-            name: rest-of-statistics-2
-        validation-gate-2:
-          cachingOptions: {}
-          componentRef:
-            name: comp-validation-gate-2
-          dependentTasks:
-          - merge-validation-2
-          - plan-validation-2
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-validation-2
-          taskInfo:
-            name: validation-gate-2
-    inputDefinitions:
-      parameters:
-        pipelinechannel--accelerator_type:
-          parameterType: STRING
-        pipelinechannel--check-parameters-run:
-          parameterType: STRING
-        pipelinechannel--check-parameters-speech_comparisons:
-          parameterType: LIST
-        pipelinechannel--check-parameters-speech_spread:
+        speech_on_gpu:
           parameterType: BOOLEAN
-        pipelinechannel--use_gpu:
+        speech_with_baseline:
           parameterType: BOOLEAN
-  comp-condition-14:
-    dag:
-      tasks:
-        pool-on-gpu:
-          cachingOptions: {}
-          componentRef:
-            name: comp-pool-on-gpu
-          inputs:
-            artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan-pooling-plan
-            parameters:
-              accelerator_type:
-                runtimeValue:
-                  constant: '{{$.inputs.parameters[''pipelinechannel--accelerator_type'']}}'
-              part:
-                componentInputParameter: pipelinechannel--plan-pooling-Output-loop-item
-              pipelinechannel--accelerator_type:
-                componentInputParameter: pipelinechannel--accelerator_type
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: pool-on-gpu
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan-pooling-plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--accelerator_type:
-          parameterType: STRING
-        pipelinechannel--check-parameters-speech_spread:
-          parameterType: BOOLEAN
-        pipelinechannel--plan-pooling-Output-loop-item:
-          parameterType: STRING
-        pipelinechannel--use_gpu:
-          parameterType: BOOLEAN
-  comp-condition-15:
-    dag:
-      tasks:
-        pool-on-cpu:
-          cachingOptions: {}
-          componentRef:
-            name: comp-pool-on-cpu
-          inputs:
-            artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan-pooling-plan
-            parameters:
-              part:
-                componentInputParameter: pipelinechannel--plan-pooling-Output-loop-item
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: pool-on-cpu
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan-pooling-plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--check-parameters-speech_spread:
-          parameterType: BOOLEAN
-        pipelinechannel--plan-pooling-Output-loop-item:
-          parameterType: STRING
-        pipelinechannel--use_gpu:
-          parameterType: BOOLEAN
-  comp-condition-18:
-    dag:
-      tasks:
-        prepare-index:
-          cachingOptions: {}
-          componentRef:
-            name: comp-prepare-index
-          inputs:
-            parameters:
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          taskInfo:
-            name: prepare-index
-    inputDefinitions:
-      parameters:
-        pipelinechannel--check-parameters-index_in_one_pod:
-          parameterType: BOOLEAN
-        pipelinechannel--check-parameters-run:
-          parameterType: STRING
-  comp-condition-19:
-    dag:
-      tasks:
-        for-loop-20:
-          componentRef:
-            name: comp-for-loop-20
-          dependentTasks:
-          - plan-validation-3
-          inputs:
-            artifacts:
-              pipelinechannel--plan-validation-3-plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-validation-3
-            parameters:
-              pipelinechannel--check-parameters-index_spread:
-                componentInputParameter: pipelinechannel--check-parameters-index_spread
-              pipelinechannel--plan-validation-3-Output:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: plan-validation-3
-          parameterIterator:
-            itemInput: pipelinechannel--plan-validation-3-Output-loop-item
-            items:
-              inputParameter: pipelinechannel--plan-validation-3-Output
-          taskInfo:
-            name: validate
-        for-loop-21:
-          componentRef:
-            name: comp-for-loop-21
-          dependentTasks:
-          - plan-sharding
-          inputs:
-            artifacts:
-              pipelinechannel--plan-sharding-plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-sharding
-            parameters:
-              pipelinechannel--check-parameters-index_spread:
-                componentInputParameter: pipelinechannel--check-parameters-index_spread
-              pipelinechannel--plan-sharding-Output:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: plan-sharding
-          parameterIterator:
-            itemInput: pipelinechannel--plan-sharding-Output-loop-item
-            items:
-              inputParameter: pipelinechannel--plan-sharding-Output
-          taskInfo:
-            name: build
-        merge-validation-3:
-          cachingOptions: {}
-          componentRef:
-            name: comp-merge-validation-3
-          dependentTasks:
-          - for-loop-20
-          - plan-validation-3
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-validation-3
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: merge-validation-3
-        plan-sharding:
-          cachingOptions: {}
-          componentRef:
-            name: comp-plan-sharding
-          dependentTasks:
-          - validation-gate-3
-          inputs:
-            parameters:
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: plan-sharding
-        plan-validation-3:
-          cachingOptions: {}
-          componentRef:
-            name: comp-plan-validation-3
-          inputs:
-            parameters:
-              branch:
-                runtimeValue:
-                  constant: index
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: plan-validation-3
-        validation-gate-3:
-          cachingOptions: {}
-          componentRef:
-            name: comp-validation-gate-3
-          dependentTasks:
-          - merge-validation-3
-          - plan-validation-3
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-validation-3
-          taskInfo:
-            name: validation-gate-3
-        verify-shards:
-          cachingOptions: {}
-          componentRef:
-            name: comp-verify-shards
-          dependentTasks:
-          - for-loop-21
-          - plan-sharding
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-sharding
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: verify-shards
-    inputDefinitions:
-      parameters:
-        pipelinechannel--check-parameters-index_spread:
-          parameterType: BOOLEAN
-        pipelinechannel--check-parameters-run:
-          parameterType: STRING
   comp-condition-2:
-    dag:
-      tasks:
-        prepare-latents:
-          cachingOptions: {}
-          componentRef:
-            name: comp-prepare-latents
-          inputs:
-            parameters:
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          taskInfo:
-            name: prepare-latents
-    inputDefinitions:
-      parameters:
-        pipelinechannel--check-parameters-latents_in_one_pod:
-          parameterType: BOOLEAN
-        pipelinechannel--check-parameters-run:
-          parameterType: STRING
-  comp-condition-3:
-    dag:
-      tasks:
-        condition-7:
-          componentRef:
-            name: comp-condition-7
-          dependentTasks:
-          - plan-packing
-          inputs:
-            artifacts:
-              pipelinechannel--plan-packing-plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-packing
-            parameters:
-              pipelinechannel--check-parameters-latents_spread:
-                componentInputParameter: pipelinechannel--check-parameters-latents_spread
-              pipelinechannel--check-parameters-run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-              pipelinechannel--plan-packing-Output:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: plan-packing
-              pipelinechannel--plan-packing-parts:
-                taskOutputParameter:
-                  outputParameterKey: parts
-                  producerTask: plan-packing
-          taskInfo:
-            name: packing
-          triggerPolicy:
-            condition: inputs.parameter_values['pipelinechannel--plan-packing-Output']
-              == true
-        for-loop-4:
-          componentRef:
-            name: comp-for-loop-4
-          dependentTasks:
-          - plan-validation
-          inputs:
-            artifacts:
-              pipelinechannel--plan-validation-plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-validation
-            parameters:
-              pipelinechannel--check-parameters-latents_spread:
-                componentInputParameter: pipelinechannel--check-parameters-latents_spread
-              pipelinechannel--plan-validation-Output:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: plan-validation
-          parameterIterator:
-            itemInput: pipelinechannel--plan-validation-Output-loop-item
-            items:
-              inputParameter: pipelinechannel--plan-validation-Output
-          taskInfo:
-            name: validate
-        for-loop-5:
-          componentRef:
-            name: comp-for-loop-5
-          dependentTasks:
-          - plan-statistics
-          inputs:
-            artifacts:
-              pipelinechannel--plan-statistics-plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-statistics
-            parameters:
-              pipelinechannel--check-parameters-latents_spread:
-                componentInputParameter: pipelinechannel--check-parameters-latents_spread
-              pipelinechannel--plan-statistics-Output:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: plan-statistics
-          parameterIterator:
-            itemInput: pipelinechannel--plan-statistics-Output-loop-item
-            items:
-              inputParameter: pipelinechannel--plan-statistics-Output
-          taskInfo:
-            name: pass one
-        for-loop-6:
-          componentRef:
-            name: comp-for-loop-6
-          dependentTasks:
-          - merge-histogram
-          inputs:
-            parameters:
-              pipelinechannel--check-parameters-latents_comparisons:
-                componentInputParameter: pipelinechannel--check-parameters-latents_comparisons
-              pipelinechannel--check-parameters-latents_spread:
-                componentInputParameter: pipelinechannel--check-parameters-latents_spread
-              pipelinechannel--check-parameters-run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          parameterIterator:
-            itemInput: pipelinechannel--check-parameters-latents_comparisons-loop-item
-            items:
-              inputParameter: pipelinechannel--check-parameters-latents_comparisons
-          taskInfo:
-            name: drift
-        merge-histogram:
-          cachingOptions: {}
-          componentRef:
-            name: comp-merge-histogram
-          dependentTasks:
-          - plan-statistics
-          - rest-of-statistics
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-statistics
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: merge-histogram
-        merge-statistics:
-          cachingOptions: {}
-          componentRef:
-            name: comp-merge-statistics
-          dependentTasks:
-          - for-loop-5
-          - plan-statistics
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-statistics
-            parameters:
-              parts:
-                taskOutputParameter:
-                  outputParameterKey: Output
-                  producerTask: plan-statistics
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: merge-statistics
-        merge-validation:
-          cachingOptions: {}
-          componentRef:
-            name: comp-merge-validation
-          dependentTasks:
-          - for-loop-4
-          - plan-validation
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-validation
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: merge-validation
-        plan-packing:
-          cachingOptions: {}
-          componentRef:
-            name: comp-plan-packing
-          dependentTasks:
-          - for-loop-6
-          - merge-histogram
-          inputs:
-            parameters:
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: plan-packing
-        plan-statistics:
-          cachingOptions: {}
-          componentRef:
-            name: comp-plan-statistics
-          dependentTasks:
-          - validation-gate
-          inputs:
-            parameters:
-              branch:
-                runtimeValue:
-                  constant: latents
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: plan-statistics
-        plan-validation:
-          cachingOptions: {}
-          componentRef:
-            name: comp-plan-validation
-          inputs:
-            parameters:
-              branch:
-                runtimeValue:
-                  constant: latents
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: plan-validation
-        rest-of-statistics:
-          cachingOptions:
-            enableCache: true
-          componentRef:
-            name: comp-rest-of-statistics
-          dependentTasks:
-          - merge-statistics
-          - plan-statistics
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-statistics
-            parameters:
-              histogram_parts:
-                taskOutputParameter:
-                  outputParameterKey: histogram_parts
-                  producerTask: merge-statistics
-              quantiles_parts:
-                taskOutputParameter:
-                  outputParameterKey: quantiles_parts
-                  producerTask: merge-statistics
-              totals_parts:
-                taskOutputParameter:
-                  outputParameterKey: totals_parts
-                  producerTask: merge-statistics
-          taskInfo:
-            name: rest-of-statistics
-        validation-gate:
-          cachingOptions: {}
-          componentRef:
-            name: comp-validation-gate
-          dependentTasks:
-          - merge-validation
-          - plan-validation
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: plan-validation
-          taskInfo:
-            name: validation-gate
-    inputDefinitions:
-      parameters:
-        pipelinechannel--check-parameters-latents_comparisons:
-          parameterType: LIST
-        pipelinechannel--check-parameters-latents_spread:
-          parameterType: BOOLEAN
-        pipelinechannel--check-parameters-run:
-          parameterType: STRING
-  comp-condition-7:
-    dag:
-      tasks:
-        for-loop-8:
-          componentRef:
-            name: comp-for-loop-8
-          inputs:
-            artifacts:
-              pipelinechannel--plan-packing-plan:
-                componentInputArtifact: pipelinechannel--plan-packing-plan
-            parameters:
-              pipelinechannel--check-parameters-latents_spread:
-                componentInputParameter: pipelinechannel--check-parameters-latents_spread
-              pipelinechannel--plan-packing-Output:
-                componentInputParameter: pipelinechannel--plan-packing-Output
-              pipelinechannel--plan-packing-parts:
-                componentInputParameter: pipelinechannel--plan-packing-parts
-          parameterIterator:
-            itemInput: pipelinechannel--plan-packing-parts-loop-item
-            items:
-              inputParameter: pipelinechannel--plan-packing-parts
-          taskInfo:
-            name: pack
-        merge-packing:
-          cachingOptions: {}
-          componentRef:
-            name: comp-merge-packing
-          dependentTasks:
-          - for-loop-8
-          inputs:
-            artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan-packing-plan
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: merge-packing
-        mix-roots:
-          cachingOptions: {}
-          componentRef:
-            name: comp-mix-roots
-          dependentTasks:
-          - merge-packing
-          inputs:
-            parameters:
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: mix-roots
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan-packing-plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--check-parameters-latents_spread:
-          parameterType: BOOLEAN
-        pipelinechannel--check-parameters-run:
-          parameterType: STRING
-        pipelinechannel--plan-packing-Output:
-          parameterType: BOOLEAN
-        pipelinechannel--plan-packing-parts:
-          parameterType: LIST
-  comp-condition-9:
-    dag:
-      tasks:
-        prepare-speech:
-          cachingOptions: {}
-          componentRef:
-            name: comp-prepare-speech
-          inputs:
-            parameters:
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          taskInfo:
-            name: prepare-speech
-    inputDefinitions:
-      parameters:
-        pipelinechannel--check-parameters-run:
-          parameterType: STRING
-        pipelinechannel--check-parameters-speech_in_one_pod:
-          parameterType: BOOLEAN
-  comp-count-values:
-    executorLabel: exec-count-values
-    inputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        part:
-          parameterType: STRING
-  comp-count-values-2:
-    executorLabel: exec-count-values-2
-    inputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        part:
-          parameterType: STRING
-  comp-drift-gate:
-    executorLabel: exec-drift-gate
-    inputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-    outputDefinitions:
-      parameters:
-        Output:
-          parameterType: STRING
-  comp-drift-gate-2:
-    executorLabel: exec-drift-gate-2
-    inputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-    outputDefinitions:
-      parameters:
-        Output:
-          parameterType: STRING
-  comp-exit-handler-1:
-    dag:
-      tasks:
-        condition-10:
-          componentRef:
-            name: comp-condition-10
-          inputs:
-            parameters:
-              pipelinechannel--accelerator_type:
-                componentInputParameter: pipelinechannel--accelerator_type
-              pipelinechannel--check-parameters-run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-              pipelinechannel--check-parameters-speech_on_one_gpu:
-                componentInputParameter: pipelinechannel--check-parameters-speech_on_one_gpu
-          taskInfo:
-            name: speech, on a GPU
-          triggerPolicy:
-            condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_on_one_gpu']
-              == true
-        condition-11:
-          componentRef:
-            name: comp-condition-11
-          inputs:
-            parameters:
-              pipelinechannel--accelerator_type:
-                componentInputParameter: pipelinechannel--accelerator_type
-              pipelinechannel--check-parameters-run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-              pipelinechannel--check-parameters-speech_comparisons:
-                componentInputParameter: pipelinechannel--check-parameters-speech_comparisons
-              pipelinechannel--check-parameters-speech_spread:
-                componentInputParameter: pipelinechannel--check-parameters-speech_spread
-              pipelinechannel--use_gpu:
-                componentInputParameter: pipelinechannel--use_gpu
-          taskInfo:
-            name: speech, spread
-          triggerPolicy:
-            condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_spread']
-              == true
-        condition-18:
-          componentRef:
-            name: comp-condition-18
-          inputs:
-            parameters:
-              pipelinechannel--check-parameters-index_in_one_pod:
-                componentInputParameter: pipelinechannel--check-parameters-index_in_one_pod
-              pipelinechannel--check-parameters-run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          taskInfo:
-            name: index
-          triggerPolicy:
-            condition: inputs.parameter_values['pipelinechannel--check-parameters-index_in_one_pod']
-              == true
-        condition-19:
-          componentRef:
-            name: comp-condition-19
-          inputs:
-            parameters:
-              pipelinechannel--check-parameters-index_spread:
-                componentInputParameter: pipelinechannel--check-parameters-index_spread
-              pipelinechannel--check-parameters-run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          taskInfo:
-            name: index, spread
-          triggerPolicy:
-            condition: inputs.parameter_values['pipelinechannel--check-parameters-index_spread']
-              == true
-        condition-2:
-          componentRef:
-            name: comp-condition-2
-          inputs:
-            parameters:
-              pipelinechannel--check-parameters-latents_in_one_pod:
-                componentInputParameter: pipelinechannel--check-parameters-latents_in_one_pod
-              pipelinechannel--check-parameters-run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          taskInfo:
-            name: latents
-          triggerPolicy:
-            condition: inputs.parameter_values['pipelinechannel--check-parameters-latents_in_one_pod']
-              == true
-        condition-3:
-          componentRef:
-            name: comp-condition-3
-          inputs:
-            parameters:
-              pipelinechannel--check-parameters-latents_comparisons:
-                componentInputParameter: pipelinechannel--check-parameters-latents_comparisons
-              pipelinechannel--check-parameters-latents_spread:
-                componentInputParameter: pipelinechannel--check-parameters-latents_spread
-              pipelinechannel--check-parameters-run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          taskInfo:
-            name: latents, spread
-          triggerPolicy:
-            condition: inputs.parameter_values['pipelinechannel--check-parameters-latents_spread']
-              == true
-        condition-9:
-          componentRef:
-            name: comp-condition-9
-          inputs:
-            parameters:
-              pipelinechannel--check-parameters-run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-              pipelinechannel--check-parameters-speech_in_one_pod:
-                componentInputParameter: pipelinechannel--check-parameters-speech_in_one_pod
-          taskInfo:
-            name: speech
-          triggerPolicy:
-            condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_in_one_pod']
-              == true
-    inputDefinitions:
-      parameters:
-        pipelinechannel--accelerator_type:
-          parameterType: STRING
-        pipelinechannel--check-parameters-index_in_one_pod:
-          parameterType: BOOLEAN
-        pipelinechannel--check-parameters-index_spread:
-          parameterType: BOOLEAN
-        pipelinechannel--check-parameters-latents_comparisons:
-          parameterType: LIST
-        pipelinechannel--check-parameters-latents_in_one_pod:
-          parameterType: BOOLEAN
-        pipelinechannel--check-parameters-latents_spread:
-          parameterType: BOOLEAN
-        pipelinechannel--check-parameters-run:
-          parameterType: STRING
-        pipelinechannel--check-parameters-speech_comparisons:
-          parameterType: LIST
-        pipelinechannel--check-parameters-speech_in_one_pod:
-          parameterType: BOOLEAN
-        pipelinechannel--check-parameters-speech_on_one_gpu:
-          parameterType: BOOLEAN
-        pipelinechannel--check-parameters-speech_spread:
-          parameterType: BOOLEAN
-        pipelinechannel--use_gpu:
-          parameterType: BOOLEAN
-  comp-fill-histogram:
-    executorLabel: exec-fill-histogram
-    inputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        part:
-          parameterType: STRING
-  comp-fill-histogram-2:
-    executorLabel: exec-fill-histogram-2
-    inputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        part:
-          parameterType: STRING
-  comp-for-loop-1:
-    dag:
-      tasks:
-        add-counts:
-          cachingOptions: {}
-          componentRef:
-            name: comp-add-counts
-          inputs:
-            artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan
-            parameters:
-              part:
-                componentInputParameter: pipelinechannel--totals_parts-loop-item
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: add-counts
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--totals_parts:
-          parameterType: LIST
-        pipelinechannel--totals_parts-loop-item:
-          parameterType: STRING
-  comp-for-loop-1-2:
-    dag:
-      tasks:
-        add-counts:
-          cachingOptions: {}
-          componentRef:
-            name: comp-add-counts-2
-          inputs:
-            artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan
-            parameters:
-              part:
-                componentInputParameter: pipelinechannel--totals_parts-loop-item
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: add-counts
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--totals_parts:
-          parameterType: LIST
-        pipelinechannel--totals_parts-loop-item:
-          parameterType: STRING
-  comp-for-loop-12:
-    dag:
-      tasks:
-        validate-files-2:
-          cachingOptions: {}
-          componentRef:
-            name: comp-validate-files-2
-          inputs:
-            artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan-validation-2-plan
-            parameters:
-              part:
-                componentInputParameter: pipelinechannel--plan-validation-2-Output-loop-item
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: validate-files-2
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan-validation-2-plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--check-parameters-speech_spread:
-          parameterType: BOOLEAN
-        pipelinechannel--plan-validation-2-Output:
-          parameterType: LIST
-        pipelinechannel--plan-validation-2-Output-loop-item:
-          parameterType: STRING
-  comp-for-loop-13:
-    dag:
-      tasks:
-        condition-14:
-          componentRef:
-            name: comp-condition-14
-          inputs:
-            artifacts:
-              pipelinechannel--plan-pooling-plan:
-                componentInputArtifact: pipelinechannel--plan-pooling-plan
-            parameters:
-              pipelinechannel--accelerator_type:
-                componentInputParameter: pipelinechannel--accelerator_type
-              pipelinechannel--check-parameters-speech_spread:
-                componentInputParameter: pipelinechannel--check-parameters-speech_spread
-              pipelinechannel--plan-pooling-Output-loop-item:
-                componentInputParameter: pipelinechannel--plan-pooling-Output-loop-item
-              pipelinechannel--use_gpu:
-                componentInputParameter: pipelinechannel--use_gpu
-          taskInfo:
-            name: on a GPU
-          triggerPolicy:
-            condition: inputs.parameter_values['pipelinechannel--use_gpu'] == true
-        condition-15:
-          componentRef:
-            name: comp-condition-15
-          inputs:
-            artifacts:
-              pipelinechannel--plan-pooling-plan:
-                componentInputArtifact: pipelinechannel--plan-pooling-plan
-            parameters:
-              pipelinechannel--check-parameters-speech_spread:
-                componentInputParameter: pipelinechannel--check-parameters-speech_spread
-              pipelinechannel--plan-pooling-Output-loop-item:
-                componentInputParameter: pipelinechannel--plan-pooling-Output-loop-item
-              pipelinechannel--use_gpu:
-                componentInputParameter: pipelinechannel--use_gpu
-          taskInfo:
-            name: on the CPU
-          triggerPolicy:
-            condition: inputs.parameter_values['pipelinechannel--use_gpu'] == false
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan-pooling-plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--accelerator_type:
-          parameterType: STRING
-        pipelinechannel--check-parameters-speech_spread:
-          parameterType: BOOLEAN
-        pipelinechannel--plan-pooling-Output:
-          parameterType: LIST
-        pipelinechannel--plan-pooling-Output-loop-item:
-          parameterType: STRING
-        pipelinechannel--use_gpu:
-          parameterType: BOOLEAN
-  comp-for-loop-16:
-    dag:
-      tasks:
-        count-values-2:
-          cachingOptions: {}
-          componentRef:
-            name: comp-count-values-2
-          inputs:
-            artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan-statistics-2-plan
-            parameters:
-              part:
-                componentInputParameter: pipelinechannel--plan-statistics-2-Output-loop-item
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: count-values-2
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan-statistics-2-plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--check-parameters-speech_spread:
-          parameterType: BOOLEAN
-        pipelinechannel--plan-statistics-2-Output:
-          parameterType: LIST
-        pipelinechannel--plan-statistics-2-Output-loop-item:
-          parameterType: STRING
-  comp-for-loop-17:
-    dag:
-      tasks:
-        compare-with-baseline-2:
-          cachingOptions: {}
-          componentRef:
-            name: comp-compare-with-baseline-2
-          inputs:
-            parameters:
-              branch:
-                componentInputParameter: pipelinechannel--check-parameters-speech_comparisons-loop-item
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: compare-with-baseline-2
-        drift-gate-2:
-          cachingOptions: {}
-          componentRef:
-            name: comp-drift-gate-2
-          dependentTasks:
-          - compare-with-baseline-2
-          inputs:
-            artifacts:
-              plan:
-                taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: compare-with-baseline-2
-          taskInfo:
-            name: drift-gate-2
-    inputDefinitions:
-      parameters:
-        pipelinechannel--check-parameters-run:
-          parameterType: STRING
-        pipelinechannel--check-parameters-speech_comparisons:
-          parameterType: LIST
-        pipelinechannel--check-parameters-speech_comparisons-loop-item:
-          parameterType: STRING
-        pipelinechannel--check-parameters-speech_spread:
-          parameterType: BOOLEAN
-  comp-for-loop-2:
-    dag:
-      tasks:
-        fill-histogram:
-          cachingOptions: {}
-          componentRef:
-            name: comp-fill-histogram
-          inputs:
-            artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan
-            parameters:
-              part:
-                componentInputParameter: pipelinechannel--histogram_parts-loop-item
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: fill-histogram
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--histogram_parts:
-          parameterType: LIST
-        pipelinechannel--histogram_parts-loop-item:
-          parameterType: STRING
-  comp-for-loop-2-2:
-    dag:
-      tasks:
-        fill-histogram:
-          cachingOptions: {}
-          componentRef:
-            name: comp-fill-histogram-2
-          inputs:
-            artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan
-            parameters:
-              part:
-                componentInputParameter: pipelinechannel--histogram_parts-loop-item
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: fill-histogram
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--histogram_parts:
-          parameterType: LIST
-        pipelinechannel--histogram_parts-loop-item:
-          parameterType: STRING
-  comp-for-loop-20:
-    dag:
-      tasks:
-        validate-files-3:
-          cachingOptions: {}
-          componentRef:
-            name: comp-validate-files-3
-          inputs:
-            artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan-validation-3-plan
-            parameters:
-              part:
-                componentInputParameter: pipelinechannel--plan-validation-3-Output-loop-item
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: validate-files-3
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan-validation-3-plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--check-parameters-index_spread:
-          parameterType: BOOLEAN
-        pipelinechannel--plan-validation-3-Output:
-          parameterType: LIST
-        pipelinechannel--plan-validation-3-Output-loop-item:
-          parameterType: STRING
-  comp-for-loop-21:
-    dag:
-      tasks:
-        build-shard:
-          cachingOptions: {}
-          componentRef:
-            name: comp-build-shard
-          inputs:
-            artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan-sharding-plan
-            parameters:
-              part:
-                componentInputParameter: pipelinechannel--plan-sharding-Output-loop-item
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: build-shard
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan-sharding-plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--check-parameters-index_spread:
-          parameterType: BOOLEAN
-        pipelinechannel--plan-sharding-Output:
-          parameterType: LIST
-        pipelinechannel--plan-sharding-Output-loop-item:
-          parameterType: STRING
-  comp-for-loop-3:
-    dag:
-      tasks:
-        pick-quantiles:
-          cachingOptions: {}
-          componentRef:
-            name: comp-pick-quantiles
-          inputs:
-            artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan
-            parameters:
-              part:
-                componentInputParameter: pipelinechannel--quantiles_parts-loop-item
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: pick-quantiles
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--quantiles_parts:
-          parameterType: LIST
-        pipelinechannel--quantiles_parts-loop-item:
-          parameterType: STRING
-  comp-for-loop-3-2:
-    dag:
-      tasks:
-        pick-quantiles:
-          cachingOptions: {}
-          componentRef:
-            name: comp-pick-quantiles-2
-          inputs:
-            artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan
-            parameters:
-              part:
-                componentInputParameter: pipelinechannel--quantiles_parts-loop-item
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: pick-quantiles
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--quantiles_parts:
-          parameterType: LIST
-        pipelinechannel--quantiles_parts-loop-item:
-          parameterType: STRING
-  comp-for-loop-4:
-    dag:
-      tasks:
-        validate-files:
-          cachingOptions: {}
-          componentRef:
-            name: comp-validate-files
-          inputs:
-            artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan-validation-plan
-            parameters:
-              part:
-                componentInputParameter: pipelinechannel--plan-validation-Output-loop-item
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: validate-files
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan-validation-plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--check-parameters-latents_spread:
-          parameterType: BOOLEAN
-        pipelinechannel--plan-validation-Output:
-          parameterType: LIST
-        pipelinechannel--plan-validation-Output-loop-item:
-          parameterType: STRING
-  comp-for-loop-5:
     dag:
       tasks:
         count-values:
           cachingOptions: {}
           componentRef:
             name: comp-count-values
+          dependentTasks:
+          - gate
           inputs:
             artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan-statistics-plan
+              input_dataset:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: gate
             parameters:
-              part:
-                componentInputParameter: pipelinechannel--plan-statistics-Output-loop-item
+              axis:
+                componentInputParameter: pipelinechannel--check-parameters-axis
+              exclude:
+                componentInputParameter: pipelinechannel--latents_exclude
+              export:
+                componentInputParameter: pipelinechannel--latents_export
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              flatten:
+                componentInputParameter: pipelinechannel--latents_flatten
+              gaussian:
+                componentInputParameter: pipelinechannel--latents_gaussian
+              key:
+                componentInputParameter: pipelinechannel--key
+              name:
+                componentInputParameter: pipelinechannel--latents_name
+              output_subfolder:
+                runtimeValue:
+                  constant: latents/statistics
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              pattern:
+                componentInputParameter: pipelinechannel--latents_pattern
+              workers:
+                componentInputParameter: pipelinechannel--workers
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
@@ -1858,112 +243,1668 @@ components:
             maxRetryCount: 3
           taskInfo:
             name: count-values
-    inputDefinitions:
-      artifacts:
-        pipelinechannel--plan-statistics-plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        pipelinechannel--check-parameters-latents_spread:
-          parameterType: BOOLEAN
-        pipelinechannel--plan-statistics-Output:
-          parameterType: LIST
-        pipelinechannel--plan-statistics-Output-loop-item:
-          parameterType: STRING
-  comp-for-loop-6:
-    dag:
-      tasks:
-        compare-with-baseline:
+        gate:
           cachingOptions: {}
           componentRef:
-            name: comp-compare-with-baseline
-          inputs:
-            parameters:
-              branch:
-                componentInputParameter: pipelinechannel--check-parameters-latents_comparisons-loop-item
-              run:
-                componentInputParameter: pipelinechannel--check-parameters-run
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: compare-with-baseline
-        drift-gate:
-          cachingOptions: {}
-          componentRef:
-            name: comp-drift-gate
+            name: comp-gate
           dependentTasks:
-          - compare-with-baseline
+          - validation
           inputs:
             artifacts:
-              plan:
+              verdict:
                 taskOutputArtifact:
-                  outputArtifactKey: plan
-                  producerTask: compare-with-baseline
+                  outputArtifactKey: output_dataset
+                  producerTask: validation
           taskInfo:
-            name: drift-gate
-    inputDefinitions:
-      parameters:
-        pipelinechannel--check-parameters-latents_comparisons:
-          parameterType: LIST
-        pipelinechannel--check-parameters-latents_comparisons-loop-item:
-          parameterType: STRING
-        pipelinechannel--check-parameters-latents_spread:
-          parameterType: BOOLEAN
-        pipelinechannel--check-parameters-run:
-          parameterType: STRING
-  comp-for-loop-8:
-    dag:
-      tasks:
-        pack-shards:
+            name: gate
+        merge-histograms:
           cachingOptions: {}
           componentRef:
-            name: comp-pack-shards
+            name: comp-merge-histograms
+          dependentTasks:
+          - count-values
           inputs:
             artifacts:
-              plan:
-                componentInputArtifact: pipelinechannel--plan-packing-plan
-            parameters:
-              part:
-                componentInputParameter: pipelinechannel--plan-packing-parts-loop-item
+              counts:
+                taskOutputArtifact:
+                  outputArtifactKey: counts
+                  producerTask: count-values
           retryPolicy:
             backoffDuration: 10s
             backoffFactor: 2.0
             backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
-            name: pack-shards
+            name: merge-histograms
+        mix-roots:
+          cachingOptions: {}
+          componentRef:
+            name: comp-mix-roots
+          dependentTasks:
+          - pack-roots
+          inputs:
+            artifacts:
+              input_dataset:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: pack-roots
+            parameters:
+              bucket_by:
+                componentInputParameter: pipelinechannel--latents_bucket_by
+              output_subfolder:
+                runtimeValue:
+                  constant: latents/mixture
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              seed:
+                componentInputParameter: pipelinechannel--seed
+              weights:
+                componentInputParameter: pipelinechannel--weights
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: mix-roots
+        pack-roots:
+          cachingOptions: {}
+          componentRef:
+            name: comp-pack-roots
+          dependentTasks:
+          - gate
+          - merge-histograms
+          inputs:
+            artifacts:
+              input_dataset:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: gate
+            parameters:
+              batched:
+                componentInputParameter: pipelinechannel--latents_batched
+              exclude:
+                componentInputParameter: pipelinechannel--latents_exclude
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              key:
+                componentInputParameter: pipelinechannel--latents_fields
+              labels:
+                componentInputParameter: pipelinechannel--latents_labels
+              output_subfolder:
+                runtimeValue:
+                  constant: latents/packed
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              pattern:
+                componentInputParameter: pipelinechannel--latents_pattern
+              shape:
+                componentInputParameter: pipelinechannel--latents_shape
+              workers:
+                componentInputParameter: pipelinechannel--workers
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: pack-roots
+        validation:
+          cachingOptions: {}
+          componentRef:
+            name: comp-validation
+          inputs:
+            parameters:
+              exclude:
+                componentInputParameter: pipelinechannel--latents_exclude
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              gate:
+                runtimeValue:
+                  constant: false
+              input_uri:
+                componentInputParameter: pipelinechannel--latents_uri
+              key:
+                componentInputParameter: pipelinechannel--key
+              layout:
+                componentInputParameter: pipelinechannel--latents_layout
+              output_subfolder:
+                runtimeValue:
+                  constant: latents/validation
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              pattern:
+                componentInputParameter: pipelinechannel--latents_pattern
+              schema:
+                componentInputParameter: pipelinechannel--latents_schema
+              shape:
+                componentInputParameter: pipelinechannel--latents_shape
+              workers:
+                componentInputParameter: pipelinechannel--workers
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: validation
     inputDefinitions:
-      artifacts:
-        pipelinechannel--plan-packing-plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
       parameters:
-        pipelinechannel--check-parameters-latents_spread:
+        pipelinechannel--check-parameters-axis:
+          parameterType: NUMBER_INTEGER
+        pipelinechannel--check-parameters-folder:
+          parameterType: STRING
+        pipelinechannel--check-parameters-latents:
           parameterType: BOOLEAN
-        pipelinechannel--plan-packing-Output:
+        pipelinechannel--fan_out:
+          parameterType: STRING
+        pipelinechannel--key:
+          parameterType: STRING
+        pipelinechannel--latents_batched:
           parameterType: BOOLEAN
-        pipelinechannel--plan-packing-parts:
-          parameterType: LIST
-        pipelinechannel--plan-packing-parts-loop-item:
+        pipelinechannel--latents_bucket_by:
           parameterType: STRING
-  comp-merge-histogram:
-    executorLabel: exec-merge-histogram
+        pipelinechannel--latents_exclude:
+          parameterType: STRING
+        pipelinechannel--latents_export:
+          parameterType: STRING
+        pipelinechannel--latents_fields:
+          parameterType: STRING
+        pipelinechannel--latents_flatten:
+          parameterType: BOOLEAN
+        pipelinechannel--latents_gaussian:
+          parameterType: STRING
+        pipelinechannel--latents_labels:
+          parameterType: STRING
+        pipelinechannel--latents_layout:
+          parameterType: STRING
+        pipelinechannel--latents_name:
+          parameterType: STRING
+        pipelinechannel--latents_pattern:
+          parameterType: STRING
+        pipelinechannel--latents_schema:
+          parameterType: STRING
+        pipelinechannel--latents_shape:
+          parameterType: STRING
+        pipelinechannel--latents_uri:
+          parameterType: STRING
+        pipelinechannel--seed:
+          parameterType: NUMBER_INTEGER
+        pipelinechannel--weights:
+          parameterType: STRING
+        pipelinechannel--workers:
+          parameterType: NUMBER_INTEGER
+  comp-condition-3:
+    dag:
+      tasks:
+        count-values-2:
+          cachingOptions: {}
+          componentRef:
+            name: comp-count-values-2
+          dependentTasks:
+          - gate-2
+          inputs:
+            artifacts:
+              input_dataset:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: gate-2
+            parameters:
+              axis:
+                componentInputParameter: pipelinechannel--check-parameters-axis
+              exclude:
+                componentInputParameter: pipelinechannel--latents_exclude
+              export:
+                componentInputParameter: pipelinechannel--latents_export
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              flatten:
+                componentInputParameter: pipelinechannel--latents_flatten
+              gaussian:
+                componentInputParameter: pipelinechannel--latents_gaussian
+              key:
+                componentInputParameter: pipelinechannel--key
+              name:
+                componentInputParameter: pipelinechannel--latents_name
+              output_subfolder:
+                runtimeValue:
+                  constant: latents/statistics
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              pattern:
+                componentInputParameter: pipelinechannel--latents_pattern
+              workers:
+                componentInputParameter: pipelinechannel--workers
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: count-values-2
+        drift:
+          cachingOptions: {}
+          componentRef:
+            name: comp-drift
+          dependentTasks:
+          - merge-histograms-2
+          inputs:
+            artifacts:
+              input_dataset:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: merge-histograms-2
+            parameters:
+              baseline:
+                componentInputParameter: pipelinechannel--check-parameters-latents_baseline
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              gate:
+                runtimeValue:
+                  constant: false
+              max_distance:
+                componentInputParameter: pipelinechannel--baseline_max_distance
+              output_subfolder:
+                runtimeValue:
+                  constant: latents/drift
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              workers:
+                componentInputParameter: pipelinechannel--workers
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: drift
+        gate-2:
+          cachingOptions: {}
+          componentRef:
+            name: comp-gate-2
+          dependentTasks:
+          - validation-2
+          inputs:
+            artifacts:
+              verdict:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: validation-2
+          taskInfo:
+            name: gate-2
+        gate-3:
+          cachingOptions: {}
+          componentRef:
+            name: comp-gate-3
+          dependentTasks:
+          - drift
+          inputs:
+            artifacts:
+              verdict:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: drift
+          taskInfo:
+            name: gate-3
+        merge-histograms-2:
+          cachingOptions: {}
+          componentRef:
+            name: comp-merge-histograms-2
+          dependentTasks:
+          - count-values-2
+          inputs:
+            artifacts:
+              counts:
+                taskOutputArtifact:
+                  outputArtifactKey: counts
+                  producerTask: count-values-2
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: merge-histograms-2
+        mix-roots-2:
+          cachingOptions: {}
+          componentRef:
+            name: comp-mix-roots-2
+          dependentTasks:
+          - pack-roots-2
+          inputs:
+            artifacts:
+              input_dataset:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: pack-roots-2
+            parameters:
+              bucket_by:
+                componentInputParameter: pipelinechannel--latents_bucket_by
+              output_subfolder:
+                runtimeValue:
+                  constant: latents/mixture
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              seed:
+                componentInputParameter: pipelinechannel--seed
+              weights:
+                componentInputParameter: pipelinechannel--weights
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: mix-roots-2
+        pack-roots-2:
+          cachingOptions: {}
+          componentRef:
+            name: comp-pack-roots-2
+          dependentTasks:
+          - gate-2
+          - gate-3
+          inputs:
+            artifacts:
+              input_dataset:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: gate-2
+            parameters:
+              batched:
+                componentInputParameter: pipelinechannel--latents_batched
+              exclude:
+                componentInputParameter: pipelinechannel--latents_exclude
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              key:
+                componentInputParameter: pipelinechannel--latents_fields
+              labels:
+                componentInputParameter: pipelinechannel--latents_labels
+              output_subfolder:
+                runtimeValue:
+                  constant: latents/packed
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              pattern:
+                componentInputParameter: pipelinechannel--latents_pattern
+              shape:
+                componentInputParameter: pipelinechannel--latents_shape
+              workers:
+                componentInputParameter: pipelinechannel--workers
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: pack-roots-2
+        validation-2:
+          cachingOptions: {}
+          componentRef:
+            name: comp-validation-2
+          inputs:
+            parameters:
+              exclude:
+                componentInputParameter: pipelinechannel--latents_exclude
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              gate:
+                runtimeValue:
+                  constant: false
+              input_uri:
+                componentInputParameter: pipelinechannel--latents_uri
+              key:
+                componentInputParameter: pipelinechannel--key
+              layout:
+                componentInputParameter: pipelinechannel--latents_layout
+              output_subfolder:
+                runtimeValue:
+                  constant: latents/validation
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              pattern:
+                componentInputParameter: pipelinechannel--latents_pattern
+              schema:
+                componentInputParameter: pipelinechannel--latents_schema
+              shape:
+                componentInputParameter: pipelinechannel--latents_shape
+              workers:
+                componentInputParameter: pipelinechannel--workers
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: validation-2
+    inputDefinitions:
+      parameters:
+        pipelinechannel--baseline_max_distance:
+          parameterType: NUMBER_DOUBLE
+        pipelinechannel--check-parameters-axis:
+          parameterType: NUMBER_INTEGER
+        pipelinechannel--check-parameters-folder:
+          parameterType: STRING
+        pipelinechannel--check-parameters-latents_baseline:
+          parameterType: STRING
+        pipelinechannel--check-parameters-latents_with_baseline:
+          parameterType: BOOLEAN
+        pipelinechannel--fan_out:
+          parameterType: STRING
+        pipelinechannel--key:
+          parameterType: STRING
+        pipelinechannel--latents_batched:
+          parameterType: BOOLEAN
+        pipelinechannel--latents_bucket_by:
+          parameterType: STRING
+        pipelinechannel--latents_exclude:
+          parameterType: STRING
+        pipelinechannel--latents_export:
+          parameterType: STRING
+        pipelinechannel--latents_fields:
+          parameterType: STRING
+        pipelinechannel--latents_flatten:
+          parameterType: BOOLEAN
+        pipelinechannel--latents_gaussian:
+          parameterType: STRING
+        pipelinechannel--latents_labels:
+          parameterType: STRING
+        pipelinechannel--latents_layout:
+          parameterType: STRING
+        pipelinechannel--latents_name:
+          parameterType: STRING
+        pipelinechannel--latents_pattern:
+          parameterType: STRING
+        pipelinechannel--latents_schema:
+          parameterType: STRING
+        pipelinechannel--latents_shape:
+          parameterType: STRING
+        pipelinechannel--latents_uri:
+          parameterType: STRING
+        pipelinechannel--seed:
+          parameterType: NUMBER_INTEGER
+        pipelinechannel--weights:
+          parameterType: STRING
+        pipelinechannel--workers:
+          parameterType: NUMBER_INTEGER
+  comp-condition-4:
+    dag:
+      tasks:
+        condition-5:
+          componentRef:
+            name: comp-condition-5
+          dependentTasks:
+          - merge-histograms-3
+          inputs:
+            artifacts:
+              pipelinechannel--merge-histograms-3-output_dataset:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: merge-histograms-3
+            parameters:
+              pipelinechannel--baseline_max_distance:
+                componentInputParameter: pipelinechannel--baseline_max_distance
+              pipelinechannel--check-parameters-folder:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              pipelinechannel--check-parameters-speech_baseline:
+                componentInputParameter: pipelinechannel--check-parameters-speech_baseline
+              pipelinechannel--check-parameters-speech_on_gpu:
+                componentInputParameter: pipelinechannel--check-parameters-speech_on_gpu
+              pipelinechannel--check-parameters-speech_with_baseline:
+                componentInputParameter: pipelinechannel--check-parameters-speech_with_baseline
+              pipelinechannel--fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              pipelinechannel--workers:
+                componentInputParameter: pipelinechannel--workers
+          taskInfo:
+            name: with a baseline
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_with_baseline']
+              == true
+        count-values-3:
+          cachingOptions: {}
+          componentRef:
+            name: comp-count-values-3
+          dependentTasks:
+          - pooling
+          inputs:
+            artifacts:
+              input_dataset:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: pooling
+            parameters:
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              output_subfolder:
+                runtimeValue:
+                  constant: speech/statistics
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              workers:
+                componentInputParameter: pipelinechannel--workers
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: count-values-3
+        gate-4:
+          cachingOptions: {}
+          componentRef:
+            name: comp-gate-4
+          dependentTasks:
+          - validation-3
+          inputs:
+            artifacts:
+              verdict:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: validation-3
+          taskInfo:
+            name: gate-4
+        merge-histograms-3:
+          cachingOptions: {}
+          componentRef:
+            name: comp-merge-histograms-3
+          dependentTasks:
+          - count-values-3
+          inputs:
+            artifacts:
+              counts:
+                taskOutputArtifact:
+                  outputArtifactKey: counts
+                  producerTask: count-values-3
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: merge-histograms-3
+        pooling:
+          cachingOptions: {}
+          componentRef:
+            name: comp-pooling
+          dependentTasks:
+          - gate-4
+          inputs:
+            artifacts:
+              input_dataset:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: gate-4
+            parameters:
+              accelerator_type:
+                runtimeValue:
+                  constant: '{{$.inputs.parameters[''pipelinechannel--accelerator_type'']}}'
+              cluster_dir:
+                componentInputParameter: pipelinechannel--speech_cluster_dir
+              output_subfolder:
+                runtimeValue:
+                  constant: speech/pooled
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              pipelinechannel--accelerator_type:
+                componentInputParameter: pipelinechannel--accelerator_type
+              split:
+                taskOutputParameter:
+                  outputParameterKey: splits
+                  producerTask: gate-4
+              subsample_rate:
+                componentInputParameter: pipelinechannel--subsample_rate
+              use_gpu:
+                runtimeValue:
+                  constant: true
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: pooling
+        validation-3:
+          cachingOptions: {}
+          componentRef:
+            name: comp-validation-3
+          inputs:
+            parameters:
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              gate:
+                runtimeValue:
+                  constant: false
+              input_uri:
+                componentInputParameter: pipelinechannel--speech_uri
+              layout:
+                runtimeValue:
+                  constant: fairseq
+              output_subfolder:
+                runtimeValue:
+                  constant: speech/validation
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              split:
+                componentInputParameter: pipelinechannel--speech_splits
+              workers:
+                componentInputParameter: pipelinechannel--workers
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: validation-3
+    inputDefinitions:
+      parameters:
+        pipelinechannel--accelerator_type:
+          parameterType: STRING
+        pipelinechannel--baseline_max_distance:
+          parameterType: NUMBER_DOUBLE
+        pipelinechannel--check-parameters-folder:
+          parameterType: STRING
+        pipelinechannel--check-parameters-speech_baseline:
+          parameterType: STRING
+        pipelinechannel--check-parameters-speech_on_gpu:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-speech_with_baseline:
+          parameterType: BOOLEAN
+        pipelinechannel--fan_out:
+          parameterType: STRING
+        pipelinechannel--speech_cluster_dir:
+          parameterType: STRING
+        pipelinechannel--speech_splits:
+          parameterType: STRING
+        pipelinechannel--speech_uri:
+          parameterType: STRING
+        pipelinechannel--subsample_rate:
+          parameterType: NUMBER_DOUBLE
+        pipelinechannel--workers:
+          parameterType: NUMBER_INTEGER
+  comp-condition-5:
+    dag:
+      tasks:
+        drift-2:
+          cachingOptions: {}
+          componentRef:
+            name: comp-drift-2
+          inputs:
+            artifacts:
+              input_dataset:
+                componentInputArtifact: pipelinechannel--merge-histograms-3-output_dataset
+            parameters:
+              baseline:
+                componentInputParameter: pipelinechannel--check-parameters-speech_baseline
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              gate:
+                runtimeValue:
+                  constant: false
+              max_distance:
+                componentInputParameter: pipelinechannel--baseline_max_distance
+              output_subfolder:
+                runtimeValue:
+                  constant: speech/drift
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              workers:
+                componentInputParameter: pipelinechannel--workers
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: drift-2
+        gate-5:
+          cachingOptions: {}
+          componentRef:
+            name: comp-gate-5
+          dependentTasks:
+          - drift-2
+          inputs:
+            artifacts:
+              verdict:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: drift-2
+          taskInfo:
+            name: gate-5
     inputDefinitions:
       artifacts:
-        plan:
+        pipelinechannel--merge-histograms-3-output_dataset:
           artifactType:
-            schemaTitle: system.Artifact
+            schemaTitle: system.Dataset
             schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--baseline_max_distance:
+          parameterType: NUMBER_DOUBLE
+        pipelinechannel--check-parameters-folder:
+          parameterType: STRING
+        pipelinechannel--check-parameters-speech_baseline:
+          parameterType: STRING
+        pipelinechannel--check-parameters-speech_on_gpu:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-speech_with_baseline:
+          parameterType: BOOLEAN
+        pipelinechannel--fan_out:
+          parameterType: STRING
+        pipelinechannel--workers:
+          parameterType: NUMBER_INTEGER
+  comp-condition-6:
+    dag:
+      tasks:
+        condition-7:
+          componentRef:
+            name: comp-condition-7
+          dependentTasks:
+          - merge-histograms-4
+          inputs:
+            artifacts:
+              pipelinechannel--merge-histograms-4-output_dataset:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: merge-histograms-4
+            parameters:
+              pipelinechannel--baseline_max_distance:
+                componentInputParameter: pipelinechannel--baseline_max_distance
+              pipelinechannel--check-parameters-folder:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              pipelinechannel--check-parameters-speech_baseline:
+                componentInputParameter: pipelinechannel--check-parameters-speech_baseline
+              pipelinechannel--check-parameters-speech_on_cpu:
+                componentInputParameter: pipelinechannel--check-parameters-speech_on_cpu
+              pipelinechannel--check-parameters-speech_with_baseline:
+                componentInputParameter: pipelinechannel--check-parameters-speech_with_baseline
+              pipelinechannel--fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              pipelinechannel--workers:
+                componentInputParameter: pipelinechannel--workers
+          taskInfo:
+            name: with a baseline
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_with_baseline']
+              == true
+        count-values-4:
+          cachingOptions: {}
+          componentRef:
+            name: comp-count-values-4
+          dependentTasks:
+          - pooling-on-cpu
+          inputs:
+            artifacts:
+              input_dataset:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: pooling-on-cpu
+            parameters:
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              output_subfolder:
+                runtimeValue:
+                  constant: speech/statistics
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              workers:
+                componentInputParameter: pipelinechannel--workers
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: count-values-4
+        gate-6:
+          cachingOptions: {}
+          componentRef:
+            name: comp-gate-6
+          dependentTasks:
+          - validation-4
+          inputs:
+            artifacts:
+              verdict:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: validation-4
+          taskInfo:
+            name: gate-6
+        merge-histograms-4:
+          cachingOptions: {}
+          componentRef:
+            name: comp-merge-histograms-4
+          dependentTasks:
+          - count-values-4
+          inputs:
+            artifacts:
+              counts:
+                taskOutputArtifact:
+                  outputArtifactKey: counts
+                  producerTask: count-values-4
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: merge-histograms-4
+        pooling-on-cpu:
+          cachingOptions: {}
+          componentRef:
+            name: comp-pooling-on-cpu
+          dependentTasks:
+          - gate-6
+          inputs:
+            artifacts:
+              input_dataset:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: gate-6
+            parameters:
+              accelerator_type:
+                componentInputParameter: pipelinechannel--accelerator_type
+              cluster_dir:
+                componentInputParameter: pipelinechannel--speech_cluster_dir
+              output_subfolder:
+                runtimeValue:
+                  constant: speech/pooled
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              split:
+                taskOutputParameter:
+                  outputParameterKey: splits
+                  producerTask: gate-6
+              subsample_rate:
+                componentInputParameter: pipelinechannel--subsample_rate
+              use_gpu:
+                runtimeValue:
+                  constant: false
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: pooling-on-cpu
+        validation-4:
+          cachingOptions: {}
+          componentRef:
+            name: comp-validation-4
+          inputs:
+            parameters:
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              gate:
+                runtimeValue:
+                  constant: false
+              input_uri:
+                componentInputParameter: pipelinechannel--speech_uri
+              layout:
+                runtimeValue:
+                  constant: fairseq
+              output_subfolder:
+                runtimeValue:
+                  constant: speech/validation
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              split:
+                componentInputParameter: pipelinechannel--speech_splits
+              workers:
+                componentInputParameter: pipelinechannel--workers
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: validation-4
+    inputDefinitions:
+      parameters:
+        pipelinechannel--accelerator_type:
+          parameterType: STRING
+        pipelinechannel--baseline_max_distance:
+          parameterType: NUMBER_DOUBLE
+        pipelinechannel--check-parameters-folder:
+          parameterType: STRING
+        pipelinechannel--check-parameters-speech_baseline:
+          parameterType: STRING
+        pipelinechannel--check-parameters-speech_on_cpu:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-speech_with_baseline:
+          parameterType: BOOLEAN
+        pipelinechannel--fan_out:
+          parameterType: STRING
+        pipelinechannel--speech_cluster_dir:
+          parameterType: STRING
+        pipelinechannel--speech_splits:
+          parameterType: STRING
+        pipelinechannel--speech_uri:
+          parameterType: STRING
+        pipelinechannel--subsample_rate:
+          parameterType: NUMBER_DOUBLE
+        pipelinechannel--workers:
+          parameterType: NUMBER_INTEGER
+  comp-condition-7:
+    dag:
+      tasks:
+        drift-3:
+          cachingOptions: {}
+          componentRef:
+            name: comp-drift-3
+          inputs:
+            artifacts:
+              input_dataset:
+                componentInputArtifact: pipelinechannel--merge-histograms-4-output_dataset
+            parameters:
+              baseline:
+                componentInputParameter: pipelinechannel--check-parameters-speech_baseline
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              gate:
+                runtimeValue:
+                  constant: false
+              max_distance:
+                componentInputParameter: pipelinechannel--baseline_max_distance
+              output_subfolder:
+                runtimeValue:
+                  constant: speech/drift
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              workers:
+                componentInputParameter: pipelinechannel--workers
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: drift-3
+        gate-7:
+          cachingOptions: {}
+          componentRef:
+            name: comp-gate-7
+          dependentTasks:
+          - drift-3
+          inputs:
+            artifacts:
+              verdict:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: drift-3
+          taskInfo:
+            name: gate-7
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--merge-histograms-4-output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--baseline_max_distance:
+          parameterType: NUMBER_DOUBLE
+        pipelinechannel--check-parameters-folder:
+          parameterType: STRING
+        pipelinechannel--check-parameters-speech_baseline:
+          parameterType: STRING
+        pipelinechannel--check-parameters-speech_on_cpu:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-speech_with_baseline:
+          parameterType: BOOLEAN
+        pipelinechannel--fan_out:
+          parameterType: STRING
+        pipelinechannel--workers:
+          parameterType: NUMBER_INTEGER
+  comp-condition-8:
+    dag:
+      tasks:
+        gate-8:
+          cachingOptions: {}
+          componentRef:
+            name: comp-gate-8
+          dependentTasks:
+          - validation-5
+          inputs:
+            artifacts:
+              verdict:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: validation-5
+          taskInfo:
+            name: gate-8
+        sharding:
+          cachingOptions: {}
+          componentRef:
+            name: comp-sharding
+          dependentTasks:
+          - gate-8
+          inputs:
+            artifacts:
+              input_dataset:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: gate-8
+            parameters:
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              output_subfolder:
+                runtimeValue:
+                  constant: index/shards
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              shards:
+                componentInputParameter: pipelinechannel--shards
+              use_torch:
+                componentInputParameter: pipelinechannel--use_torch
+              workers:
+                componentInputParameter: pipelinechannel--workers
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: sharding
+        validation-5:
+          cachingOptions: {}
+          componentRef:
+            name: comp-validation-5
+          inputs:
+            parameters:
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              gate:
+                runtimeValue:
+                  constant: false
+              input_uri:
+                componentInputParameter: pipelinechannel--index_uri
+              layout:
+                runtimeValue:
+                  constant: coil
+              output_subfolder:
+                runtimeValue:
+                  constant: index/validation
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              workers:
+                componentInputParameter: pipelinechannel--workers
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: validation-5
+    inputDefinitions:
+      parameters:
+        pipelinechannel--check-parameters-folder:
+          parameterType: STRING
+        pipelinechannel--check-parameters-has_index:
+          parameterType: BOOLEAN
+        pipelinechannel--fan_out:
+          parameterType: STRING
+        pipelinechannel--index_uri:
+          parameterType: STRING
+        pipelinechannel--shards:
+          parameterType: NUMBER_INTEGER
+        pipelinechannel--use_torch:
+          parameterType: BOOLEAN
+        pipelinechannel--workers:
+          parameterType: NUMBER_INTEGER
+  comp-count-values:
+    executorLabel: exec-count-values
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        axis:
+          defaultValue: -1.0
+          description: The feature axis. 0 gives per-channel figures for [C, H, W].
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        bins:
+          defaultValue: 4096.0
+          description: Histogram bins in each dimension.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        exclude:
+          defaultValue: ''
+          description: Globs of files or folders to leave out.
+          isOptional: true
+          parameterType: STRING
+        export:
+          defaultValue: ''
+          description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
+          isOptional: true
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        flatten:
+          defaultValue: false
+          description: Put every value in one dimension, as for pitch.
+          isOptional: true
+          parameterType: BOOLEAN
+        gaussian:
+          defaultValue: ''
+          description: The axis holds means, and then logvar or std. Adds the figures
+            of sampled latents.
+          isOptional: true
+          parameterType: STRING
+        input_uri:
+          defaultValue: ''
+          description: Tensor files, or folders that are searched for them. Comma-separated.
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          description: A field to read, or a glob of fields. Each key is one feature.
+            By default, the only array.
+          isOptional: true
+          parameterType: STRING
+        legacy_bins:
+          defaultValue: false
+          description: Bin as the original script did. Quantiles stay exact.
+          isOptional: true
+          parameterType: BOOLEAN
+        name:
+          defaultValue: ''
+          description: The n-th name renames the n-th key, in exports and stats.json.
+          isOptional: true
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        on_bad:
+          defaultValue: fail
+          description: 'At a bad file: fail, or skip it and list it.'
+          isOptional: true
+          parameterType: STRING
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
+        quantiles:
+          defaultValue: 0.01,0.5,0.99
+          description: Quantiles to compute, comma-separated.
+          isOptional: true
+          parameterType: STRING
+        unit_size:
+          defaultValue: 2147483648.0
+          description: Input bytes in one unit of work, which is the most that a killed
+            worker loses.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        counts:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+  comp-count-values-2:
+    executorLabel: exec-count-values-2
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        axis:
+          defaultValue: -1.0
+          description: The feature axis. 0 gives per-channel figures for [C, H, W].
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        bins:
+          defaultValue: 4096.0
+          description: Histogram bins in each dimension.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        exclude:
+          defaultValue: ''
+          description: Globs of files or folders to leave out.
+          isOptional: true
+          parameterType: STRING
+        export:
+          defaultValue: ''
+          description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
+          isOptional: true
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        flatten:
+          defaultValue: false
+          description: Put every value in one dimension, as for pitch.
+          isOptional: true
+          parameterType: BOOLEAN
+        gaussian:
+          defaultValue: ''
+          description: The axis holds means, and then logvar or std. Adds the figures
+            of sampled latents.
+          isOptional: true
+          parameterType: STRING
+        input_uri:
+          defaultValue: ''
+          description: Tensor files, or folders that are searched for them. Comma-separated.
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          description: A field to read, or a glob of fields. Each key is one feature.
+            By default, the only array.
+          isOptional: true
+          parameterType: STRING
+        legacy_bins:
+          defaultValue: false
+          description: Bin as the original script did. Quantiles stay exact.
+          isOptional: true
+          parameterType: BOOLEAN
+        name:
+          defaultValue: ''
+          description: The n-th name renames the n-th key, in exports and stats.json.
+          isOptional: true
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        on_bad:
+          defaultValue: fail
+          description: 'At a bad file: fail, or skip it and list it.'
+          isOptional: true
+          parameterType: STRING
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
+        quantiles:
+          defaultValue: 0.01,0.5,0.99
+          description: Quantiles to compute, comma-separated.
+          isOptional: true
+          parameterType: STRING
+        unit_size:
+          defaultValue: 2147483648.0
+          description: Input bytes in one unit of work, which is the most that a killed
+            worker loses.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        counts:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+  comp-count-values-3:
+    executorLabel: exec-count-values-3
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        axis:
+          defaultValue: -1.0
+          description: The feature axis. 0 gives per-channel figures for [C, H, W].
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        bins:
+          defaultValue: 4096.0
+          description: Histogram bins in each dimension.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        exclude:
+          defaultValue: ''
+          description: Globs of files or folders to leave out.
+          isOptional: true
+          parameterType: STRING
+        export:
+          defaultValue: ''
+          description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
+          isOptional: true
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        flatten:
+          defaultValue: false
+          description: Put every value in one dimension, as for pitch.
+          isOptional: true
+          parameterType: BOOLEAN
+        gaussian:
+          defaultValue: ''
+          description: The axis holds means, and then logvar or std. Adds the figures
+            of sampled latents.
+          isOptional: true
+          parameterType: STRING
+        input_uri:
+          defaultValue: ''
+          description: Tensor files, or folders that are searched for them. Comma-separated.
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          description: A field to read, or a glob of fields. Each key is one feature.
+            By default, the only array.
+          isOptional: true
+          parameterType: STRING
+        legacy_bins:
+          defaultValue: false
+          description: Bin as the original script did. Quantiles stay exact.
+          isOptional: true
+          parameterType: BOOLEAN
+        name:
+          defaultValue: ''
+          description: The n-th name renames the n-th key, in exports and stats.json.
+          isOptional: true
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        on_bad:
+          defaultValue: fail
+          description: 'At a bad file: fail, or skip it and list it.'
+          isOptional: true
+          parameterType: STRING
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
+        quantiles:
+          defaultValue: 0.01,0.5,0.99
+          description: Quantiles to compute, comma-separated.
+          isOptional: true
+          parameterType: STRING
+        unit_size:
+          defaultValue: 2147483648.0
+          description: Input bytes in one unit of work, which is the most that a killed
+            worker loses.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        counts:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+  comp-count-values-4:
+    executorLabel: exec-count-values-4
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        axis:
+          defaultValue: -1.0
+          description: The feature axis. 0 gives per-channel figures for [C, H, W].
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        bins:
+          defaultValue: 4096.0
+          description: Histogram bins in each dimension.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        exclude:
+          defaultValue: ''
+          description: Globs of files or folders to leave out.
+          isOptional: true
+          parameterType: STRING
+        export:
+          defaultValue: ''
+          description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
+          isOptional: true
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        flatten:
+          defaultValue: false
+          description: Put every value in one dimension, as for pitch.
+          isOptional: true
+          parameterType: BOOLEAN
+        gaussian:
+          defaultValue: ''
+          description: The axis holds means, and then logvar or std. Adds the figures
+            of sampled latents.
+          isOptional: true
+          parameterType: STRING
+        input_uri:
+          defaultValue: ''
+          description: Tensor files, or folders that are searched for them. Comma-separated.
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          description: A field to read, or a glob of fields. Each key is one feature.
+            By default, the only array.
+          isOptional: true
+          parameterType: STRING
+        legacy_bins:
+          defaultValue: false
+          description: Bin as the original script did. Quantiles stay exact.
+          isOptional: true
+          parameterType: BOOLEAN
+        name:
+          defaultValue: ''
+          description: The n-th name renames the n-th key, in exports and stats.json.
+          isOptional: true
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        on_bad:
+          defaultValue: fail
+          description: 'At a bad file: fail, or skip it and list it.'
+          isOptional: true
+          parameterType: STRING
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
+        quantiles:
+          defaultValue: 0.01,0.5,0.99
+          description: Quantiles to compute, comma-separated.
+          isOptional: true
+          parameterType: STRING
+        unit_size:
+          defaultValue: 2147483648.0
+          description: Input bytes in one unit of work, which is the most that a killed
+            worker loses.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        counts:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+  comp-drift:
+    executorLabel: exec-drift
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        baseline:
+          description: The statistics to compare them with.
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        gate:
+          defaultValue: true
+          description: Fail if the check fails. If false, the task keeps its report,
+            and a `gate` task after it fails instead.
+          isOptional: true
+          parameterType: BOOLEAN
+        input_uri:
+          defaultValue: ''
+          description: 'The statistics to check: an output folder of `stats` or `merge`,
+            or its stats.json.'
+          isOptional: true
+          parameterType: STRING
+        max_distance:
+          defaultValue: 0.2
+          description: The Kolmogorov-Smirnov distance that a dimension may have,
+            from 0 to below 1.
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        unit_size:
+          defaultValue: 2097152.0
+          description: Bytes of each histogram in one unit of work.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
     outputDefinitions:
       artifacts:
         metrics:
           artifactType:
             schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
             schemaVersion: 0.0.1
         report:
           artifactType:
@@ -1976,19 +1917,81 @@ components:
       parameters:
         Output:
           parameterType: STRING
-  comp-merge-histogram-2:
-    executorLabel: exec-merge-histogram-2
+  comp-drift-2:
+    executorLabel: exec-drift-2
     inputDefinitions:
       artifacts:
-        plan:
+        input_dataset:
           artifactType:
-            schemaTitle: system.Artifact
+            schemaTitle: system.Dataset
             schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        baseline:
+          description: The statistics to compare them with.
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        gate:
+          defaultValue: true
+          description: Fail if the check fails. If false, the task keeps its report,
+            and a `gate` task after it fails instead.
+          isOptional: true
+          parameterType: BOOLEAN
+        input_uri:
+          defaultValue: ''
+          description: 'The statistics to check: an output folder of `stats` or `merge`,
+            or its stats.json.'
+          isOptional: true
+          parameterType: STRING
+        max_distance:
+          defaultValue: 0.2
+          description: The Kolmogorov-Smirnov distance that a dimension may have,
+            from 0 to below 1.
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        unit_size:
+          defaultValue: 2097152.0
+          description: Bytes of each histogram in one unit of work.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
     outputDefinitions:
       artifacts:
         metrics:
           artifactType:
             schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
             schemaVersion: 0.0.1
         report:
           artifactType:
@@ -2001,19 +2004,81 @@ components:
       parameters:
         Output:
           parameterType: STRING
-  comp-merge-packing:
-    executorLabel: exec-merge-packing
+  comp-drift-3:
+    executorLabel: exec-drift-3
     inputDefinitions:
       artifacts:
-        plan:
+        input_dataset:
           artifactType:
-            schemaTitle: system.Artifact
+            schemaTitle: system.Dataset
             schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        baseline:
+          description: The statistics to compare them with.
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        gate:
+          defaultValue: true
+          description: Fail if the check fails. If false, the task keeps its report,
+            and a `gate` task after it fails instead.
+          isOptional: true
+          parameterType: BOOLEAN
+        input_uri:
+          defaultValue: ''
+          description: 'The statistics to check: an output folder of `stats` or `merge`,
+            or its stats.json.'
+          isOptional: true
+          parameterType: STRING
+        max_distance:
+          defaultValue: 0.2
+          description: The Kolmogorov-Smirnov distance that a dimension may have,
+            from 0 to below 1.
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        unit_size:
+          defaultValue: 2097152.0
+          description: Bytes of each histogram in one unit of work.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
     outputDefinitions:
       artifacts:
         metrics:
           artifactType:
             schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
             schemaVersion: 0.0.1
         report:
           artifactType:
@@ -2026,19 +2091,477 @@ components:
       parameters:
         Output:
           parameterType: STRING
-  comp-merge-pooling:
-    executorLabel: exec-merge-pooling
+  comp-exit-handler-1:
+    dag:
+      tasks:
+        condition-2:
+          componentRef:
+            name: comp-condition-2
+          inputs:
+            parameters:
+              pipelinechannel--check-parameters-axis:
+                componentInputParameter: pipelinechannel--check-parameters-axis
+              pipelinechannel--check-parameters-folder:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              pipelinechannel--check-parameters-latents:
+                componentInputParameter: pipelinechannel--check-parameters-latents
+              pipelinechannel--fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              pipelinechannel--key:
+                componentInputParameter: pipelinechannel--key
+              pipelinechannel--latents_batched:
+                componentInputParameter: pipelinechannel--latents_batched
+              pipelinechannel--latents_bucket_by:
+                componentInputParameter: pipelinechannel--latents_bucket_by
+              pipelinechannel--latents_exclude:
+                componentInputParameter: pipelinechannel--latents_exclude
+              pipelinechannel--latents_export:
+                componentInputParameter: pipelinechannel--latents_export
+              pipelinechannel--latents_fields:
+                componentInputParameter: pipelinechannel--latents_fields
+              pipelinechannel--latents_flatten:
+                componentInputParameter: pipelinechannel--latents_flatten
+              pipelinechannel--latents_gaussian:
+                componentInputParameter: pipelinechannel--latents_gaussian
+              pipelinechannel--latents_labels:
+                componentInputParameter: pipelinechannel--latents_labels
+              pipelinechannel--latents_layout:
+                componentInputParameter: pipelinechannel--latents_layout
+              pipelinechannel--latents_name:
+                componentInputParameter: pipelinechannel--latents_name
+              pipelinechannel--latents_pattern:
+                componentInputParameter: pipelinechannel--latents_pattern
+              pipelinechannel--latents_schema:
+                componentInputParameter: pipelinechannel--latents_schema
+              pipelinechannel--latents_shape:
+                componentInputParameter: pipelinechannel--latents_shape
+              pipelinechannel--latents_uri:
+                componentInputParameter: pipelinechannel--latents_uri
+              pipelinechannel--seed:
+                componentInputParameter: pipelinechannel--seed
+              pipelinechannel--weights:
+                componentInputParameter: pipelinechannel--weights
+              pipelinechannel--workers:
+                componentInputParameter: pipelinechannel--workers
+          taskInfo:
+            name: latents
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-latents']
+              == true
+        condition-3:
+          componentRef:
+            name: comp-condition-3
+          inputs:
+            parameters:
+              pipelinechannel--baseline_max_distance:
+                componentInputParameter: pipelinechannel--baseline_max_distance
+              pipelinechannel--check-parameters-axis:
+                componentInputParameter: pipelinechannel--check-parameters-axis
+              pipelinechannel--check-parameters-folder:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              pipelinechannel--check-parameters-latents_baseline:
+                componentInputParameter: pipelinechannel--check-parameters-latents_baseline
+              pipelinechannel--check-parameters-latents_with_baseline:
+                componentInputParameter: pipelinechannel--check-parameters-latents_with_baseline
+              pipelinechannel--fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              pipelinechannel--key:
+                componentInputParameter: pipelinechannel--key
+              pipelinechannel--latents_batched:
+                componentInputParameter: pipelinechannel--latents_batched
+              pipelinechannel--latents_bucket_by:
+                componentInputParameter: pipelinechannel--latents_bucket_by
+              pipelinechannel--latents_exclude:
+                componentInputParameter: pipelinechannel--latents_exclude
+              pipelinechannel--latents_export:
+                componentInputParameter: pipelinechannel--latents_export
+              pipelinechannel--latents_fields:
+                componentInputParameter: pipelinechannel--latents_fields
+              pipelinechannel--latents_flatten:
+                componentInputParameter: pipelinechannel--latents_flatten
+              pipelinechannel--latents_gaussian:
+                componentInputParameter: pipelinechannel--latents_gaussian
+              pipelinechannel--latents_labels:
+                componentInputParameter: pipelinechannel--latents_labels
+              pipelinechannel--latents_layout:
+                componentInputParameter: pipelinechannel--latents_layout
+              pipelinechannel--latents_name:
+                componentInputParameter: pipelinechannel--latents_name
+              pipelinechannel--latents_pattern:
+                componentInputParameter: pipelinechannel--latents_pattern
+              pipelinechannel--latents_schema:
+                componentInputParameter: pipelinechannel--latents_schema
+              pipelinechannel--latents_shape:
+                componentInputParameter: pipelinechannel--latents_shape
+              pipelinechannel--latents_uri:
+                componentInputParameter: pipelinechannel--latents_uri
+              pipelinechannel--seed:
+                componentInputParameter: pipelinechannel--seed
+              pipelinechannel--weights:
+                componentInputParameter: pipelinechannel--weights
+              pipelinechannel--workers:
+                componentInputParameter: pipelinechannel--workers
+          taskInfo:
+            name: latents, with a baseline
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-latents_with_baseline']
+              == true
+        condition-4:
+          componentRef:
+            name: comp-condition-4
+          inputs:
+            parameters:
+              pipelinechannel--accelerator_type:
+                componentInputParameter: pipelinechannel--accelerator_type
+              pipelinechannel--baseline_max_distance:
+                componentInputParameter: pipelinechannel--baseline_max_distance
+              pipelinechannel--check-parameters-folder:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              pipelinechannel--check-parameters-speech_baseline:
+                componentInputParameter: pipelinechannel--check-parameters-speech_baseline
+              pipelinechannel--check-parameters-speech_on_gpu:
+                componentInputParameter: pipelinechannel--check-parameters-speech_on_gpu
+              pipelinechannel--check-parameters-speech_with_baseline:
+                componentInputParameter: pipelinechannel--check-parameters-speech_with_baseline
+              pipelinechannel--fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              pipelinechannel--speech_cluster_dir:
+                componentInputParameter: pipelinechannel--speech_cluster_dir
+              pipelinechannel--speech_splits:
+                componentInputParameter: pipelinechannel--speech_splits
+              pipelinechannel--speech_uri:
+                componentInputParameter: pipelinechannel--speech_uri
+              pipelinechannel--subsample_rate:
+                componentInputParameter: pipelinechannel--subsample_rate
+              pipelinechannel--workers:
+                componentInputParameter: pipelinechannel--workers
+          taskInfo:
+            name: speech, on a GPU
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_on_gpu']
+              == true
+        condition-6:
+          componentRef:
+            name: comp-condition-6
+          inputs:
+            parameters:
+              pipelinechannel--accelerator_type:
+                componentInputParameter: pipelinechannel--accelerator_type
+              pipelinechannel--baseline_max_distance:
+                componentInputParameter: pipelinechannel--baseline_max_distance
+              pipelinechannel--check-parameters-folder:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              pipelinechannel--check-parameters-speech_baseline:
+                componentInputParameter: pipelinechannel--check-parameters-speech_baseline
+              pipelinechannel--check-parameters-speech_on_cpu:
+                componentInputParameter: pipelinechannel--check-parameters-speech_on_cpu
+              pipelinechannel--check-parameters-speech_with_baseline:
+                componentInputParameter: pipelinechannel--check-parameters-speech_with_baseline
+              pipelinechannel--fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              pipelinechannel--speech_cluster_dir:
+                componentInputParameter: pipelinechannel--speech_cluster_dir
+              pipelinechannel--speech_splits:
+                componentInputParameter: pipelinechannel--speech_splits
+              pipelinechannel--speech_uri:
+                componentInputParameter: pipelinechannel--speech_uri
+              pipelinechannel--subsample_rate:
+                componentInputParameter: pipelinechannel--subsample_rate
+              pipelinechannel--workers:
+                componentInputParameter: pipelinechannel--workers
+          taskInfo:
+            name: speech, on CPUs
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_on_cpu']
+              == true
+        condition-8:
+          componentRef:
+            name: comp-condition-8
+          inputs:
+            parameters:
+              pipelinechannel--check-parameters-folder:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              pipelinechannel--check-parameters-has_index:
+                componentInputParameter: pipelinechannel--check-parameters-has_index
+              pipelinechannel--fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              pipelinechannel--index_uri:
+                componentInputParameter: pipelinechannel--index_uri
+              pipelinechannel--shards:
+                componentInputParameter: pipelinechannel--shards
+              pipelinechannel--use_torch:
+                componentInputParameter: pipelinechannel--use_torch
+              pipelinechannel--workers:
+                componentInputParameter: pipelinechannel--workers
+          taskInfo:
+            name: index
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-has_index']
+              == true
+    inputDefinitions:
+      parameters:
+        pipelinechannel--accelerator_type:
+          parameterType: STRING
+        pipelinechannel--baseline_max_distance:
+          parameterType: NUMBER_DOUBLE
+        pipelinechannel--check-parameters-axis:
+          parameterType: NUMBER_INTEGER
+        pipelinechannel--check-parameters-folder:
+          parameterType: STRING
+        pipelinechannel--check-parameters-has_index:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-latents:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-latents_baseline:
+          parameterType: STRING
+        pipelinechannel--check-parameters-latents_with_baseline:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-speech_baseline:
+          parameterType: STRING
+        pipelinechannel--check-parameters-speech_on_cpu:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-speech_on_gpu:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-speech_with_baseline:
+          parameterType: BOOLEAN
+        pipelinechannel--fan_out:
+          parameterType: STRING
+        pipelinechannel--index_uri:
+          parameterType: STRING
+        pipelinechannel--key:
+          parameterType: STRING
+        pipelinechannel--latents_batched:
+          parameterType: BOOLEAN
+        pipelinechannel--latents_bucket_by:
+          parameterType: STRING
+        pipelinechannel--latents_exclude:
+          parameterType: STRING
+        pipelinechannel--latents_export:
+          parameterType: STRING
+        pipelinechannel--latents_fields:
+          parameterType: STRING
+        pipelinechannel--latents_flatten:
+          parameterType: BOOLEAN
+        pipelinechannel--latents_gaussian:
+          parameterType: STRING
+        pipelinechannel--latents_labels:
+          parameterType: STRING
+        pipelinechannel--latents_layout:
+          parameterType: STRING
+        pipelinechannel--latents_name:
+          parameterType: STRING
+        pipelinechannel--latents_pattern:
+          parameterType: STRING
+        pipelinechannel--latents_schema:
+          parameterType: STRING
+        pipelinechannel--latents_shape:
+          parameterType: STRING
+        pipelinechannel--latents_uri:
+          parameterType: STRING
+        pipelinechannel--seed:
+          parameterType: NUMBER_INTEGER
+        pipelinechannel--shards:
+          parameterType: NUMBER_INTEGER
+        pipelinechannel--speech_cluster_dir:
+          parameterType: STRING
+        pipelinechannel--speech_splits:
+          parameterType: STRING
+        pipelinechannel--speech_uri:
+          parameterType: STRING
+        pipelinechannel--subsample_rate:
+          parameterType: NUMBER_DOUBLE
+        pipelinechannel--use_torch:
+          parameterType: BOOLEAN
+        pipelinechannel--weights:
+          parameterType: STRING
+        pipelinechannel--workers:
+          parameterType: NUMBER_INTEGER
+  comp-gate:
+    executorLabel: exec-gate
     inputDefinitions:
       artifacts:
-        plan:
+        verdict:
           artifactType:
-            schemaTitle: system.Artifact
+            schemaTitle: system.Dataset
             schemaVersion: 0.0.1
+          description: The output_dataset of a validation or drift task that was given
+            gate=False.
+    outputDefinitions:
+      artifacts:
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+        splits:
+          parameterType: STRING
+  comp-gate-2:
+    executorLabel: exec-gate-2
+    inputDefinitions:
+      artifacts:
+        verdict:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The output_dataset of a validation or drift task that was given
+            gate=False.
+    outputDefinitions:
+      artifacts:
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+        splits:
+          parameterType: STRING
+  comp-gate-3:
+    executorLabel: exec-gate-3
+    inputDefinitions:
+      artifacts:
+        verdict:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The output_dataset of a validation or drift task that was given
+            gate=False.
+    outputDefinitions:
+      artifacts:
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+        splits:
+          parameterType: STRING
+  comp-gate-4:
+    executorLabel: exec-gate-4
+    inputDefinitions:
+      artifacts:
+        verdict:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The output_dataset of a validation or drift task that was given
+            gate=False.
+    outputDefinitions:
+      artifacts:
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+        splits:
+          parameterType: STRING
+  comp-gate-5:
+    executorLabel: exec-gate-5
+    inputDefinitions:
+      artifacts:
+        verdict:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The output_dataset of a validation or drift task that was given
+            gate=False.
+    outputDefinitions:
+      artifacts:
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+        splits:
+          parameterType: STRING
+  comp-gate-6:
+    executorLabel: exec-gate-6
+    inputDefinitions:
+      artifacts:
+        verdict:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The output_dataset of a validation or drift task that was given
+            gate=False.
+    outputDefinitions:
+      artifacts:
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+        splits:
+          parameterType: STRING
+  comp-gate-7:
+    executorLabel: exec-gate-7
+    inputDefinitions:
+      artifacts:
+        verdict:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The output_dataset of a validation or drift task that was given
+            gate=False.
+    outputDefinitions:
+      artifacts:
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+        splits:
+          parameterType: STRING
+  comp-gate-8:
+    executorLabel: exec-gate-8
+    inputDefinitions:
+      artifacts:
+        verdict:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The output_dataset of a validation or drift task that was given
+            gate=False.
+    outputDefinitions:
+      artifacts:
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+        splits:
+          parameterType: STRING
+  comp-merge-histograms:
+    executorLabel: exec-merge-histograms
+    inputDefinitions:
+      artifacts:
+        counts:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The output of a count_values task.
     outputDefinitions:
       artifacts:
         metrics:
           artifactType:
             schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
             schemaVersion: 0.0.1
         report:
           artifactType:
@@ -2051,57 +2574,24 @@ components:
       parameters:
         Output:
           parameterType: STRING
-  comp-merge-statistics:
-    executorLabel: exec-merge-statistics
+  comp-merge-histograms-2:
+    executorLabel: exec-merge-histograms-2
     inputDefinitions:
       artifacts:
-        plan:
+        counts:
           artifactType:
-            schemaTitle: system.Artifact
+            schemaTitle: system.Dataset
             schemaVersion: 0.0.1
-      parameters:
-        parts:
-          parameterType: LIST
-    outputDefinitions:
-      parameters:
-        histogram_parts:
-          parameterType: LIST
-        quantiles_parts:
-          parameterType: LIST
-        totals_parts:
-          parameterType: LIST
-  comp-merge-statistics-2:
-    executorLabel: exec-merge-statistics-2
-    inputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        parts:
-          parameterType: LIST
-    outputDefinitions:
-      parameters:
-        histogram_parts:
-          parameterType: LIST
-        quantiles_parts:
-          parameterType: LIST
-        totals_parts:
-          parameterType: LIST
-  comp-merge-validation:
-    executorLabel: exec-merge-validation
-    inputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
+          description: The output of a count_values task.
     outputDefinitions:
       artifacts:
         metrics:
           artifactType:
             schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
             schemaVersion: 0.0.1
         report:
           artifactType:
@@ -2114,19 +2604,24 @@ components:
       parameters:
         Output:
           parameterType: STRING
-  comp-merge-validation-2:
-    executorLabel: exec-merge-validation-2
+  comp-merge-histograms-3:
+    executorLabel: exec-merge-histograms-3
     inputDefinitions:
       artifacts:
-        plan:
+        counts:
           artifactType:
-            schemaTitle: system.Artifact
+            schemaTitle: system.Dataset
             schemaVersion: 0.0.1
+          description: The output of a count_values task.
     outputDefinitions:
       artifacts:
         metrics:
           artifactType:
             schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
             schemaVersion: 0.0.1
         report:
           artifactType:
@@ -2139,19 +2634,24 @@ components:
       parameters:
         Output:
           parameterType: STRING
-  comp-merge-validation-3:
-    executorLabel: exec-merge-validation-3
+  comp-merge-histograms-4:
+    executorLabel: exec-merge-histograms-4
     inputDefinitions:
       artifacts:
-        plan:
+        counts:
           artifactType:
-            schemaTitle: system.Artifact
+            schemaTitle: system.Dataset
             schemaVersion: 0.0.1
+          description: The output of a count_values task.
     outputDefinitions:
       artifacts:
         metrics:
           artifactType:
             schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
             schemaVersion: 0.0.1
         report:
           artifactType:
@@ -2167,474 +2667,20 @@ components:
   comp-mix-roots:
     executorLabel: exec-mix-roots
     inputDefinitions:
-      parameters:
-        run:
-          parameterType: STRING
-    outputDefinitions:
       artifacts:
-        metrics:
+        input_dataset:
           artifactType:
-            schemaTitle: system.Metrics
-            schemaVersion: 0.0.1
-        report:
-          artifactType:
-            schemaTitle: system.HTML
-            schemaVersion: 0.0.1
-        result:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-  comp-pack-shards:
-    executorLabel: exec-pack-shards
-    inputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
+            schemaTitle: system.Dataset
             schemaVersion: 0.0.1
       parameters:
-        part:
+        bucket_by:
           parameterType: STRING
-  comp-pick-quantiles:
-    executorLabel: exec-pick-quantiles
-    inputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        part:
-          parameterType: STRING
-  comp-pick-quantiles-2:
-    executorLabel: exec-pick-quantiles-2
-    inputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        part:
-          parameterType: STRING
-  comp-plan-packing:
-    executorLabel: exec-plan-packing
-    inputDefinitions:
-      parameters:
-        run:
-          parameterType: STRING
-    outputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        Output:
-          parameterType: BOOLEAN
-        parts:
-          parameterType: LIST
-  comp-plan-pooling:
-    executorLabel: exec-plan-pooling
-    inputDefinitions:
-      parameters:
-        run:
-          parameterType: STRING
-    outputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        Output:
-          parameterType: LIST
-  comp-plan-sharding:
-    executorLabel: exec-plan-sharding
-    inputDefinitions:
-      parameters:
-        run:
-          parameterType: STRING
-    outputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        Output:
-          parameterType: LIST
-  comp-plan-statistics:
-    executorLabel: exec-plan-statistics
-    inputDefinitions:
-      parameters:
-        branch:
-          parameterType: STRING
-        run:
-          parameterType: STRING
-    outputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        Output:
-          parameterType: LIST
-  comp-plan-statistics-2:
-    executorLabel: exec-plan-statistics-2
-    inputDefinitions:
-      parameters:
-        branch:
-          parameterType: STRING
-        run:
-          parameterType: STRING
-    outputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        Output:
-          parameterType: LIST
-  comp-plan-validation:
-    executorLabel: exec-plan-validation
-    inputDefinitions:
-      parameters:
-        branch:
-          parameterType: STRING
-        run:
-          parameterType: STRING
-    outputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        Output:
-          parameterType: LIST
-  comp-plan-validation-2:
-    executorLabel: exec-plan-validation-2
-    inputDefinitions:
-      parameters:
-        branch:
-          parameterType: STRING
-        run:
-          parameterType: STRING
-    outputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        Output:
-          parameterType: LIST
-  comp-plan-validation-3:
-    executorLabel: exec-plan-validation-3
-    inputDefinitions:
-      parameters:
-        branch:
-          parameterType: STRING
-        run:
-          parameterType: STRING
-    outputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        Output:
-          parameterType: LIST
-  comp-pool-on-cpu:
-    executorLabel: exec-pool-on-cpu
-    inputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        part:
-          parameterType: STRING
-  comp-pool-on-gpu:
-    executorLabel: exec-pool-on-gpu
-    inputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        accelerator_type:
-          parameterType: STRING
-        part:
-          parameterType: STRING
-  comp-prepare-index:
-    executorLabel: exec-prepare-index
-    inputDefinitions:
-      parameters:
-        run:
-          parameterType: STRING
-    outputDefinitions:
-      artifacts:
-        metrics:
-          artifactType:
-            schemaTitle: system.Metrics
-            schemaVersion: 0.0.1
-        report:
-          artifactType:
-            schemaTitle: system.HTML
-            schemaVersion: 0.0.1
-  comp-prepare-latents:
-    executorLabel: exec-prepare-latents
-    inputDefinitions:
-      parameters:
-        run:
-          parameterType: STRING
-    outputDefinitions:
-      artifacts:
-        metrics:
-          artifactType:
-            schemaTitle: system.Metrics
-            schemaVersion: 0.0.1
-        report:
-          artifactType:
-            schemaTitle: system.HTML
-            schemaVersion: 0.0.1
-  comp-prepare-speech:
-    executorLabel: exec-prepare-speech
-    inputDefinitions:
-      parameters:
-        run:
-          parameterType: STRING
-    outputDefinitions:
-      artifacts:
-        metrics:
-          artifactType:
-            schemaTitle: system.Metrics
-            schemaVersion: 0.0.1
-        report:
-          artifactType:
-            schemaTitle: system.HTML
-            schemaVersion: 0.0.1
-  comp-prepare-speech-on-gpu:
-    executorLabel: exec-prepare-speech-on-gpu
-    inputDefinitions:
-      parameters:
-        accelerator_type:
-          parameterType: STRING
-        run:
-          parameterType: STRING
-    outputDefinitions:
-      artifacts:
-        metrics:
-          artifactType:
-            schemaTitle: system.Metrics
-            schemaVersion: 0.0.1
-        report:
-          artifactType:
-            schemaTitle: system.HTML
-            schemaVersion: 0.0.1
-  comp-rest-of-statistics:
-    dag:
-      tasks:
-        for-loop-1:
-          componentRef:
-            name: comp-for-loop-1
-          inputs:
-            artifacts:
-              pipelinechannel--plan:
-                componentInputArtifact: plan
-            parameters:
-              pipelinechannel--totals_parts:
-                componentInputParameter: totals_parts
-          parameterIterator:
-            itemInput: pipelinechannel--totals_parts-loop-item
-            items:
-              inputParameter: pipelinechannel--totals_parts
-          taskInfo:
-            name: totals
-        for-loop-2:
-          componentRef:
-            name: comp-for-loop-2
-          dependentTasks:
-          - for-loop-1
-          inputs:
-            artifacts:
-              pipelinechannel--plan:
-                componentInputArtifact: plan
-            parameters:
-              pipelinechannel--histogram_parts:
-                componentInputParameter: histogram_parts
-          parameterIterator:
-            itemInput: pipelinechannel--histogram_parts-loop-item
-            items:
-              inputParameter: pipelinechannel--histogram_parts
-          taskInfo:
-            name: pass two
-        for-loop-3:
-          componentRef:
-            name: comp-for-loop-3
-          dependentTasks:
-          - for-loop-2
-          inputs:
-            artifacts:
-              pipelinechannel--plan:
-                componentInputArtifact: plan
-            parameters:
-              pipelinechannel--quantiles_parts:
-                componentInputParameter: quantiles_parts
-          parameterIterator:
-            itemInput: pipelinechannel--quantiles_parts-loop-item
-            items:
-              inputParameter: pipelinechannel--quantiles_parts
-          taskInfo:
-            name: quantiles
-    inputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        histogram_parts:
-          parameterType: LIST
-        quantiles_parts:
-          parameterType: LIST
-        totals_parts:
-          parameterType: LIST
-  comp-rest-of-statistics-2:
-    dag:
-      tasks:
-        for-loop-1:
-          componentRef:
-            name: comp-for-loop-1-2
-          inputs:
-            artifacts:
-              pipelinechannel--plan:
-                componentInputArtifact: plan
-            parameters:
-              pipelinechannel--totals_parts:
-                componentInputParameter: totals_parts
-          parameterIterator:
-            itemInput: pipelinechannel--totals_parts-loop-item
-            items:
-              inputParameter: pipelinechannel--totals_parts
-          taskInfo:
-            name: totals
-        for-loop-2:
-          componentRef:
-            name: comp-for-loop-2-2
-          dependentTasks:
-          - for-loop-1
-          inputs:
-            artifacts:
-              pipelinechannel--plan:
-                componentInputArtifact: plan
-            parameters:
-              pipelinechannel--histogram_parts:
-                componentInputParameter: histogram_parts
-          parameterIterator:
-            itemInput: pipelinechannel--histogram_parts-loop-item
-            items:
-              inputParameter: pipelinechannel--histogram_parts
-          taskInfo:
-            name: pass two
-        for-loop-3:
-          componentRef:
-            name: comp-for-loop-3-2
-          dependentTasks:
-          - for-loop-2
-          inputs:
-            artifacts:
-              pipelinechannel--plan:
-                componentInputArtifact: plan
-            parameters:
-              pipelinechannel--quantiles_parts:
-                componentInputParameter: quantiles_parts
-          parameterIterator:
-            itemInput: pipelinechannel--quantiles_parts-loop-item
-            items:
-              inputParameter: pipelinechannel--quantiles_parts
-          taskInfo:
-            name: quantiles
-    inputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        histogram_parts:
-          parameterType: LIST
-        quantiles_parts:
-          parameterType: LIST
-        totals_parts:
-          parameterType: LIST
-  comp-summarize:
-    executorLabel: exec-summarize
-    inputDefinitions:
-      parameters:
-        baseline_max_distance:
-          parameterType: NUMBER_DOUBLE
-        baseline_uri:
-          parameterType: STRING
-        index_uri:
-          parameterType: STRING
-        key:
-          parameterType: STRING
-        latents_axis:
-          parameterType: STRING
-        latents_batched:
-          parameterType: BOOLEAN
-        latents_bucket_by:
-          parameterType: STRING
-        latents_exclude:
-          parameterType: STRING
-        latents_export:
-          parameterType: STRING
-        latents_fields:
-          parameterType: STRING
-        latents_flatten:
-          parameterType: BOOLEAN
-        latents_gaussian:
-          parameterType: STRING
-        latents_labels:
-          parameterType: STRING
-        latents_layout:
-          parameterType: STRING
-        latents_name:
-          parameterType: STRING
-        latents_pack:
-          parameterType: STRING
-        latents_pattern:
-          parameterType: STRING
-        latents_schema:
-          parameterType: STRING
-        latents_shape:
-          parameterType: STRING
-        latents_uri:
+        output_subfolder:
           parameterType: STRING
         output_uri:
           parameterType: STRING
         seed:
           parameterType: NUMBER_INTEGER
-        shards:
-          parameterType: NUMBER_INTEGER
-        speech_cluster_dir:
-          parameterType: STRING
-        speech_splits:
-          parameterType: STRING
-        speech_uri:
-          parameterType: STRING
-        subsample_rate:
-          parameterType: NUMBER_DOUBLE
-        use_torch:
-          parameterType: BOOLEAN
         weights:
           parameterType: STRING
     outputDefinitions:
@@ -2643,6 +2689,240 @@ components:
           artifactType:
             schemaTitle: system.Metrics
             schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+  comp-mix-roots-2:
+    executorLabel: exec-mix-roots-2
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        bucket_by:
+          parameterType: STRING
+        output_subfolder:
+          parameterType: STRING
+        output_uri:
+          parameterType: STRING
+        seed:
+          parameterType: NUMBER_INTEGER
+        weights:
+          parameterType: STRING
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+  comp-pack-roots:
+    executorLabel: exec-pack-roots
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        batched:
+          parameterType: BOOLEAN
+        exclude:
+          parameterType: STRING
+        fan_out:
+          parameterType: STRING
+        key:
+          parameterType: STRING
+        labels:
+          parameterType: STRING
+        output_subfolder:
+          parameterType: STRING
+        output_uri:
+          parameterType: STRING
+        pattern:
+          parameterType: STRING
+        shape:
+          parameterType: STRING
+        workers:
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+  comp-pack-roots-2:
+    executorLabel: exec-pack-roots-2
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        batched:
+          parameterType: BOOLEAN
+        exclude:
+          parameterType: STRING
+        fan_out:
+          parameterType: STRING
+        key:
+          parameterType: STRING
+        labels:
+          parameterType: STRING
+        output_subfolder:
+          parameterType: STRING
+        output_uri:
+          parameterType: STRING
+        pattern:
+          parameterType: STRING
+        shape:
+          parameterType: STRING
+        workers:
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+  comp-pooling:
+    executorLabel: exec-pooling
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        accelerator_type:
+          defaultValue: nvidia.com/gpu
+          description: The Kubernetes resource name of the GPU.
+          isOptional: true
+          parameterType: STRING
+        cluster_dir:
+          defaultValue: ''
+          description: Folder with SPLIT.src or .km. Each run of equal ids is merged
+            first.
+          isOptional: true
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        input_uri:
+          defaultValue: ''
+          description: Folder with each split's features and lengths, in fairseq's
+            layout.
+          isOptional: true
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        reduce:
+          defaultValue: mean
+          description: 'How a window becomes one frame: mean or max.'
+          isOptional: true
+          parameterType: STRING
+        remove_extra:
+          defaultValue: false
+          description: Drop an utterance's last, partial window instead of padding
+            it.
+          isOptional: true
+          parameterType: BOOLEAN
+        split:
+          defaultValue: train
+          description: Splits to pool, comma-separated.
+          isOptional: true
+          parameterType: STRING
+        subsample_rate:
+          defaultValue: 0.0
+          description: Share of the frames to keep. 0 means 0.5, or all with a cluster
+            folder.
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
+        unit_size:
+          defaultValue: 1073741824.0
+          description: Input bytes in one unit of work, which is the most that a killed
+            worker loses.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        use_gpu:
+          defaultValue: true
+          description: Work on a GPU, one for each pod. If false, the work runs on
+            CPU nodes.
+          isOptional: true
+          parameterType: BOOLEAN
+        windows:
+          defaultValue: uniform
+          description: uniform, as fairseq does, or adaptive, which keeps time true
+            at any rate.
+          isOptional: true
+          parameterType: STRING
+        workers:
+          defaultValue: 1.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
         report:
           artifactType:
             schemaTitle: system.HTML
@@ -2651,44 +2931,332 @@ components:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-  comp-validate-files:
-    executorLabel: exec-validate-files
+      parameters:
+        Output:
+          parameterType: STRING
+  comp-pooling-on-cpu:
+    executorLabel: exec-pooling-on-cpu
     inputDefinitions:
       artifacts:
-        plan:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        accelerator_type:
+          defaultValue: nvidia.com/gpu
+          description: The Kubernetes resource name of the GPU.
+          isOptional: true
+          parameterType: STRING
+        cluster_dir:
+          defaultValue: ''
+          description: Folder with SPLIT.src or .km. Each run of equal ids is merged
+            first.
+          isOptional: true
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        input_uri:
+          defaultValue: ''
+          description: Folder with each split's features and lengths, in fairseq's
+            layout.
+          isOptional: true
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        reduce:
+          defaultValue: mean
+          description: 'How a window becomes one frame: mean or max.'
+          isOptional: true
+          parameterType: STRING
+        remove_extra:
+          defaultValue: false
+          description: Drop an utterance's last, partial window instead of padding
+            it.
+          isOptional: true
+          parameterType: BOOLEAN
+        split:
+          defaultValue: train
+          description: Splits to pool, comma-separated.
+          isOptional: true
+          parameterType: STRING
+        subsample_rate:
+          defaultValue: 0.0
+          description: Share of the frames to keep. 0 means 0.5, or all with a cluster
+            folder.
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
+        unit_size:
+          defaultValue: 1073741824.0
+          description: Input bytes in one unit of work, which is the most that a killed
+            worker loses.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        use_gpu:
+          defaultValue: true
+          description: Work on a GPU, one for each pod. If false, the work runs on
+            CPU nodes.
+          isOptional: true
+          parameterType: BOOLEAN
+        windows:
+          defaultValue: uniform
+          description: uniform, as fairseq does, or adaptive, which keeps time true
+            at any rate.
+          isOptional: true
+          parameterType: STRING
+        workers:
+          defaultValue: 1.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
       parameters:
-        part:
+        Output:
           parameterType: STRING
-  comp-validate-files-2:
-    executorLabel: exec-validate-files-2
+  comp-sharding:
+    executorLabel: exec-sharding
     inputDefinitions:
       artifacts:
-        plan:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        input_uri:
+          defaultValue: ''
+          description: Folder with COIL's split00, split01 and so on.
+          isOptional: true
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        shard_id:
+          defaultValue: -1.0
+          description: Build only this shard, counted from 0. -1 builds and verifies
+            all.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        shards:
+          description: How many shards the index has.
+          parameterType: NUMBER_INTEGER
+        unit_size:
+          defaultValue: 33554432.0
+          description: Bytes of postings gathered at a time. The unit of work is a
+            shard.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        use_torch:
+          defaultValue: false
+          description: Write COIL's five .pt files, which its own retrievers need.
+          isOptional: true
+          parameterType: BOOLEAN
+        workers:
+          defaultValue: 4.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
       parameters:
-        part:
+        Output:
           parameterType: STRING
-  comp-validate-files-3:
-    executorLabel: exec-validate-files-3
-    inputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        part:
-          parameterType: STRING
-  comp-validate-speech:
-    executorLabel: exec-validate-speech
+  comp-summarize:
+    executorLabel: exec-summarize
     inputDefinitions:
       parameters:
-        run:
+        baseline_max_distance:
+          defaultValue: 0.2
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
+        baseline_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        index_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_axis:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_batched:
+          defaultValue: false
+          isOptional: true
+          parameterType: BOOLEAN
+        latents_bucket_by:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_exclude:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_export:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_fields:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_flatten:
+          defaultValue: false
+          isOptional: true
+          parameterType: BOOLEAN
+        latents_gaussian:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_labels:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_layout:
+          defaultValue: auto
+          isOptional: true
+          parameterType: STRING
+        latents_name:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_pack:
+          defaultValue: auto
+          isOptional: true
+          parameterType: STRING
+        latents_pattern:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_schema:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_shape:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        seed:
+          defaultValue: 0.0
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        shards:
+          defaultValue: 1.0
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        speech_cluster_dir:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        speech_splits:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        speech_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        subsample_rate:
+          defaultValue: 0.5
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
+        use_torch:
+          defaultValue: false
+          isOptional: true
+          parameterType: BOOLEAN
+        weights:
+          defaultValue: ''
+          isOptional: true
           parameterType: STRING
     outputDefinitions:
       artifacts:
@@ -2700,55 +3268,603 @@ components:
           artifactType:
             schemaTitle: system.HTML
             schemaVersion: 0.0.1
-  comp-validation-gate:
-    executorLabel: exec-validation-gate
-    inputDefinitions:
-      artifacts:
-        plan:
+        result:
           artifactType:
             schemaTitle: system.Artifact
             schemaVersion: 0.0.1
-    outputDefinitions:
+  comp-validation:
+    executorLabel: exec-validation
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
       parameters:
-        Output:
+        exclude:
+          defaultValue: ''
+          description: Globs of files or folders to leave out.
+          isOptional: true
           parameterType: STRING
-  comp-validation-gate-2:
-    executorLabel: exec-validation-gate-2
-    inputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-    outputDefinitions:
-      parameters:
-        Output:
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
           parameterType: STRING
-  comp-validation-gate-3:
-    executorLabel: exec-validation-gate-3
-    inputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-    outputDefinitions:
-      parameters:
-        Output:
+        gate:
+          defaultValue: true
+          description: Fail if the check fails. If false, the task keeps its report,
+            and a `gate` task after it fails instead.
+          isOptional: true
+          parameterType: BOOLEAN
+        input_uri:
+          defaultValue: ''
+          description: The dataset's root, or several roots with the same layout.
+            Comma-separated.
+          isOptional: true
           parameterType: STRING
-  comp-verify-shards:
-    executorLabel: exec-verify-shards
-    inputDefinitions:
-      artifacts:
-        plan:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
+        key:
+          defaultValue: ''
+          description: Fields to check, by name or glob. By default, all.
+          isOptional: true
+          parameterType: STRING
+        layout:
+          defaultValue: auto
+          description: auto, tensors, classes, fairseq or coil.
+          isOptional: true
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
+        schema:
+          defaultValue: ''
+          description: A schema.json to enforce. Every departure from it is an error.
+          isOptional: true
+          parameterType: STRING
+        shape:
+          defaultValue: ''
+          description: The main array's shape, such as 8,32,32, with -1 for any length.
+            By default, it is inferred.
+          isOptional: true
+          parameterType: STRING
+        split:
+          defaultValue: ''
+          description: Splits to check. By default, all.
+          isOptional: true
+          parameterType: STRING
+        strict:
+          defaultValue: false
+          description: Also check each stored dest_path, and fail on warnings.
+          isOptional: true
+          parameterType: BOOLEAN
+        unit_size:
+          defaultValue: 268435456.0
+          description: Input bytes in one unit of work, which is the most that a killed
+            worker loses.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
     outputDefinitions:
       artifacts:
         metrics:
           artifactType:
             schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+  comp-validation-2:
+    executorLabel: exec-validation-2
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        exclude:
+          defaultValue: ''
+          description: Globs of files or folders to leave out.
+          isOptional: true
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        gate:
+          defaultValue: true
+          description: Fail if the check fails. If false, the task keeps its report,
+            and a `gate` task after it fails instead.
+          isOptional: true
+          parameterType: BOOLEAN
+        input_uri:
+          defaultValue: ''
+          description: The dataset's root, or several roots with the same layout.
+            Comma-separated.
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          description: Fields to check, by name or glob. By default, all.
+          isOptional: true
+          parameterType: STRING
+        layout:
+          defaultValue: auto
+          description: auto, tensors, classes, fairseq or coil.
+          isOptional: true
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
+        schema:
+          defaultValue: ''
+          description: A schema.json to enforce. Every departure from it is an error.
+          isOptional: true
+          parameterType: STRING
+        shape:
+          defaultValue: ''
+          description: The main array's shape, such as 8,32,32, with -1 for any length.
+            By default, it is inferred.
+          isOptional: true
+          parameterType: STRING
+        split:
+          defaultValue: ''
+          description: Splits to check. By default, all.
+          isOptional: true
+          parameterType: STRING
+        strict:
+          defaultValue: false
+          description: Also check each stored dest_path, and fail on warnings.
+          isOptional: true
+          parameterType: BOOLEAN
+        unit_size:
+          defaultValue: 268435456.0
+          description: Input bytes in one unit of work, which is the most that a killed
+            worker loses.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+  comp-validation-3:
+    executorLabel: exec-validation-3
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        exclude:
+          defaultValue: ''
+          description: Globs of files or folders to leave out.
+          isOptional: true
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        gate:
+          defaultValue: true
+          description: Fail if the check fails. If false, the task keeps its report,
+            and a `gate` task after it fails instead.
+          isOptional: true
+          parameterType: BOOLEAN
+        input_uri:
+          defaultValue: ''
+          description: The dataset's root, or several roots with the same layout.
+            Comma-separated.
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          description: Fields to check, by name or glob. By default, all.
+          isOptional: true
+          parameterType: STRING
+        layout:
+          defaultValue: auto
+          description: auto, tensors, classes, fairseq or coil.
+          isOptional: true
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
+        schema:
+          defaultValue: ''
+          description: A schema.json to enforce. Every departure from it is an error.
+          isOptional: true
+          parameterType: STRING
+        shape:
+          defaultValue: ''
+          description: The main array's shape, such as 8,32,32, with -1 for any length.
+            By default, it is inferred.
+          isOptional: true
+          parameterType: STRING
+        split:
+          defaultValue: ''
+          description: Splits to check. By default, all.
+          isOptional: true
+          parameterType: STRING
+        strict:
+          defaultValue: false
+          description: Also check each stored dest_path, and fail on warnings.
+          isOptional: true
+          parameterType: BOOLEAN
+        unit_size:
+          defaultValue: 268435456.0
+          description: Input bytes in one unit of work, which is the most that a killed
+            worker loses.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+  comp-validation-4:
+    executorLabel: exec-validation-4
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        exclude:
+          defaultValue: ''
+          description: Globs of files or folders to leave out.
+          isOptional: true
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        gate:
+          defaultValue: true
+          description: Fail if the check fails. If false, the task keeps its report,
+            and a `gate` task after it fails instead.
+          isOptional: true
+          parameterType: BOOLEAN
+        input_uri:
+          defaultValue: ''
+          description: The dataset's root, or several roots with the same layout.
+            Comma-separated.
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          description: Fields to check, by name or glob. By default, all.
+          isOptional: true
+          parameterType: STRING
+        layout:
+          defaultValue: auto
+          description: auto, tensors, classes, fairseq or coil.
+          isOptional: true
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
+        schema:
+          defaultValue: ''
+          description: A schema.json to enforce. Every departure from it is an error.
+          isOptional: true
+          parameterType: STRING
+        shape:
+          defaultValue: ''
+          description: The main array's shape, such as 8,32,32, with -1 for any length.
+            By default, it is inferred.
+          isOptional: true
+          parameterType: STRING
+        split:
+          defaultValue: ''
+          description: Splits to check. By default, all.
+          isOptional: true
+          parameterType: STRING
+        strict:
+          defaultValue: false
+          description: Also check each stored dest_path, and fail on warnings.
+          isOptional: true
+          parameterType: BOOLEAN
+        unit_size:
+          defaultValue: 268435456.0
+          description: Input bytes in one unit of work, which is the most that a killed
+            worker loses.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+  comp-validation-5:
+    executorLabel: exec-validation-5
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        exclude:
+          defaultValue: ''
+          description: Globs of files or folders to leave out.
+          isOptional: true
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        gate:
+          defaultValue: true
+          description: Fail if the check fails. If false, the task keeps its report,
+            and a `gate` task after it fails instead.
+          isOptional: true
+          parameterType: BOOLEAN
+        input_uri:
+          defaultValue: ''
+          description: The dataset's root, or several roots with the same layout.
+            Comma-separated.
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          description: Fields to check, by name or glob. By default, all.
+          isOptional: true
+          parameterType: STRING
+        layout:
+          defaultValue: auto
+          description: auto, tensors, classes, fairseq or coil.
+          isOptional: true
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
+        schema:
+          defaultValue: ''
+          description: A schema.json to enforce. Every departure from it is an error.
+          isOptional: true
+          parameterType: STRING
+        shape:
+          defaultValue: ''
+          description: The main array's shape, such as 8,32,32, with -1 for any length.
+            By default, it is inferred.
+          isOptional: true
+          parameterType: STRING
+        split:
+          defaultValue: ''
+          description: Splits to check. By default, all.
+          isOptional: true
+          parameterType: STRING
+        strict:
+          defaultValue: false
+          description: Also check each stored dest_path, and fail on warnings.
+          isOptional: true
+          parameterType: BOOLEAN
+        unit_size:
+          defaultValue: 268435456.0
+          description: Input bytes in one unit of work, which is the most that a killed
+            worker loses.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
             schemaVersion: 0.0.1
         report:
           artifactType:
@@ -2763,96 +3879,6 @@ components:
           parameterType: STRING
 deploymentSpec:
   executors:
-    exec-add-counts:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - add_counts
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef add_counts(plan: Input[Artifact], part: str) -> None:\n    \"\
-          \"\"Add up pass one for some of the dimensions.\"\"\"\n    from tensormill.components\
-          \ import runtime\n\n    runtime.work(\"totals\", plan, part)\n\n"
-        image: tensormill:0.2.0
-        resources:
-          cpuLimit: 2.0
-          cpuRequest: 2.0
-          memoryRequest: 3.221225472
-          resourceCpuLimit: '2'
-          resourceCpuRequest: '2'
-          resourceMemoryRequest: 3Gi
-    exec-add-counts-2:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - add_counts
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef add_counts(plan: Input[Artifact], part: str) -> None:\n    \"\
-          \"\"Add up pass one for some of the dimensions.\"\"\"\n    from tensormill.components\
-          \ import runtime\n\n    runtime.work(\"totals\", plan, part)\n\n"
-        image: tensormill:0.2.0
-        resources:
-          cpuLimit: 2.0
-          cpuRequest: 2.0
-          memoryRequest: 3.221225472
-          resourceCpuLimit: '2'
-          resourceCpuRequest: '2'
-          resourceMemoryRequest: 3Gi
-    exec-build-shard:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - build_shard
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef build_shard(plan: Input[Artifact], part: str) -> None:\n    \"\
-          \"\"Build and publish this pod's shards.\"\"\"\n    from tensormill.components\
-          \ import runtime\n\n    runtime.work(\"build\", plan, part)\n\n"
-        image: tensormill:0.2.0
-        resources:
-          cpuLimit: 2.0
-          cpuRequest: 2.0
-          memoryRequest: 3.221225472
-          resourceCpuLimit: '2'
-          resourceCpuRequest: '2'
-          resourceMemoryRequest: 3Gi
     exec-check-parameters:
       container:
         args:
@@ -2872,102 +3898,28 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef check_parameters(\n    output_uri: str,\n    latents_uri: str,\n\
-          \    speech_uri: str,\n    index_uri: str,\n    latents_layout: str,\n \
-          \   key: str,\n    weights: str,\n    seed: int,\n    speech_splits: str,\n\
-          \    subsample_rate: float,\n    shards: int,\n    use_torch: bool,\n  \
-          \  latents_pattern: str,\n    latents_exclude: str,\n    latents_shape:\
-          \ str,\n    latents_schema: str,\n    latents_axis: str,\n    latents_flatten:\
-          \ bool,\n    latents_gaussian: str,\n    latents_export: str,\n    latents_name:\
-          \ str,\n    latents_pack: str,\n    latents_fields: str,\n    latents_labels:\
-          \ str,\n    latents_batched: bool,\n    latents_bucket_by: str,\n    speech_cluster_dir:\
-          \ str,\n    baseline_uri: str,\n    baseline_max_distance: float,\n    use_gpu:\
-          \ bool,\n    workers: int,\n    fan_out: str,\n    output_dataset: Output[Dataset],\n\
-          ) -> NamedTuple(\n    \"Routes\",\n    run=str,\n    latents_in_one_pod=bool,\n\
-          \    latents_spread=bool,\n    speech_in_one_pod=bool,\n    speech_on_one_gpu=bool,\n\
-          \    speech_spread=bool,\n    index_in_one_pod=bool,\n    index_spread=bool,\n\
-          \    latents_comparisons=list[str],\n    speech_comparisons=list[str],\n\
-          ):\n    \"\"\"Check the parameters, prepare the output folder, and measure\
-          \ each branch's work.\"\"\"\n    from tensormill.components.preprocess import\
-          \ tasks\n\n    return tasks.start({\"output_uri\": output_uri, \"latents_uri\"\
-          : latents_uri, \"speech_uri\": speech_uri, \"index_uri\": index_uri, \"\
-          latents_layout\": latents_layout, \"key\": key, \"weights\": weights, \"\
-          seed\": seed, \"speech_splits\": speech_splits, \"subsample_rate\": subsample_rate,\
-          \ \"shards\": shards, \"use_torch\": use_torch, \"latents_pattern\": latents_pattern,\
-          \ \"latents_exclude\": latents_exclude, \"latents_shape\": latents_shape,\
-          \ \"latents_schema\": latents_schema, \"latents_axis\": latents_axis, \"\
-          latents_flatten\": latents_flatten, \"latents_gaussian\": latents_gaussian,\
-          \ \"latents_export\": latents_export, \"latents_name\": latents_name, \"\
-          latents_pack\": latents_pack, \"latents_fields\": latents_fields, \"latents_labels\"\
-          : latents_labels, \"latents_batched\": latents_batched, \"latents_bucket_by\"\
-          : latents_bucket_by, \"speech_cluster_dir\": speech_cluster_dir, \"baseline_uri\"\
-          : baseline_uri, \"baseline_max_distance\": baseline_max_distance, \"use_gpu\"\
-          : use_gpu, \"workers\": workers, \"fan_out\": fan_out}, output_dataset)\n\
+          \ *\n\ndef check_parameters(\n    output_dataset: Output[Dataset],\n   \
+          \ output_uri: str = \"\",\n    latents_uri: str = \"\",\n    speech_uri:\
+          \ str = \"\",\n    index_uri: str = \"\",\n    latents_layout: str = \"\
+          auto\",\n    key: str = \"\",\n    weights: str = \"\",\n    seed: int =\
+          \ 0,\n    speech_splits: str = \"\",\n    subsample_rate: float = 0.5,\n\
+          \    shards: int = 1,\n    use_torch: bool = False,\n    latents_pattern:\
+          \ str = \"\",\n    latents_exclude: str = \"\",\n    latents_shape: str\
+          \ = \"\",\n    latents_schema: str = \"\",\n    latents_axis: str = \"\"\
+          ,\n    latents_flatten: bool = False,\n    latents_gaussian: str = \"\"\
+          ,\n    latents_export: str = \"\",\n    latents_name: str = \"\",\n    latents_pack:\
+          \ str = \"auto\",\n    latents_fields: str = \"\",\n    latents_labels:\
+          \ str = \"\",\n    latents_batched: bool = False,\n    latents_bucket_by:\
+          \ str = \"\",\n    speech_cluster_dir: str = \"\",\n    baseline_uri: str\
+          \ = \"\",\n    baseline_max_distance: float = 0.2,\n    use_gpu: bool =\
+          \ False,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n) -> NamedTuple(\n\
+          \    \"Started\",\n    folder=str,\n    latents=bool,\n    latents_with_baseline=bool,\n\
+          \    speech_on_gpu=bool,\n    speech_on_cpu=bool,\n    speech_with_baseline=bool,\n\
+          \    has_index=bool,\n    latents_baseline=str,\n    speech_baseline=str,\n\
+          \    axis=int,\n):\n    \"\"\"Check the parameters, prepare the output folder,\
+          \ and say which chains run.\"\"\"\n    parameters = dict(locals())\n   \
+          \ from tensormill.components.preprocess import start\n\n    return start.start(parameters)\n\
           \n"
-        image: tensormill:0.2.0
-        resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-compare-with-baseline:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - compare_with_baseline
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef compare_with_baseline(\n    run: str, branch: str, plan: Output[Artifact],\
-          \ metrics: Output[Metrics], report: Output[HTML]\n) -> None:\n    \"\"\"\
-          Measure how far each dimension has drifted. The next task is the gate.\"\
-          \"\"\n    from tensormill.components.preprocess import tasks\n\n    tasks.compare(run,\
-          \ branch, plan, metrics, report)\n\n"
-        image: tensormill:0.2.0
-        resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-compare-with-baseline-2:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - compare_with_baseline
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef compare_with_baseline(\n    run: str, branch: str, plan: Output[Artifact],\
-          \ metrics: Output[Metrics], report: Output[HTML]\n) -> None:\n    \"\"\"\
-          Measure how far each dimension has drifted. The next task is the gate.\"\
-          \"\"\n    from tensormill.components.preprocess import tasks\n\n    tasks.compare(run,\
-          \ branch, plan, metrics, report)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
@@ -2995,10 +3947,18 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef count_values(plan: Input[Artifact], part: str) -> None:\n   \
-          \ \"\"\"Pass one: count the values of one part of the input.\"\"\"\n   \
-          \ from tensormill.components import runtime\n\n    runtime.work(\"count\"\
-          , plan, part)\n\n"
+          \ *\n\ndef count_values(\n    counts: Output[Dataset],\n    input_uri: str\
+          \ = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri: str\
+          \ = \"\",\n    key: str = \"\",\n    pattern: str = \"\",\n    exclude:\
+          \ str = \"\",\n    axis: int = -1,\n    flatten: bool = False,\n    gaussian:\
+          \ str = \"\",\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins: int =\
+          \ 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\",\n \
+          \   export: str = \"\",\n    name: str = \"\",\n    unit_size: int = 2147483648,\n\
+          \    no_report: bool = False,\n    workers: int = 4,\n    fan_out: str =\
+          \ \"auto\",\n    output_subfolder: str = \"\",\n) -> None:\n    \"\"\"Count\
+          \ every value of tensor files into the workers' histograms, for merge_histograms\
+          \ to add up.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    steps.count_values(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -3026,10 +3986,18 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef count_values(plan: Input[Artifact], part: str) -> None:\n   \
-          \ \"\"\"Pass one: count the values of one part of the input.\"\"\"\n   \
-          \ from tensormill.components import runtime\n\n    runtime.work(\"count\"\
-          , plan, part)\n\n"
+          \ *\n\ndef count_values(\n    counts: Output[Dataset],\n    input_uri: str\
+          \ = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri: str\
+          \ = \"\",\n    key: str = \"\",\n    pattern: str = \"\",\n    exclude:\
+          \ str = \"\",\n    axis: int = -1,\n    flatten: bool = False,\n    gaussian:\
+          \ str = \"\",\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins: int =\
+          \ 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\",\n \
+          \   export: str = \"\",\n    name: str = \"\",\n    unit_size: int = 2147483648,\n\
+          \    no_report: bool = False,\n    workers: int = 4,\n    fan_out: str =\
+          \ \"auto\",\n    output_subfolder: str = \"\",\n) -> None:\n    \"\"\"Count\
+          \ every value of tensor files into the workers' histograms, for merge_histograms\
+          \ to add up.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    steps.count_values(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -3038,13 +4006,13 @@ deploymentSpec:
           resourceCpuLimit: '2'
           resourceCpuRequest: '2'
           resourceMemoryRequest: 3Gi
-    exec-drift-gate:
+    exec-count-values-3:
       container:
         args:
         - --executor_input
         - '{{$}}'
         - --function_to_execute
-        - drift_gate
+        - count_values
         command:
         - sh
         - -ec
@@ -3057,72 +4025,18 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef drift_gate(plan: Input[Artifact]) -> str:\n    \"\"\"Fail if\
-          \ the data has drifted. The report is on the task before this one.\"\"\"\
-          \n    from tensormill.components import runtime\n\n    return runtime.gate(plan)\n\
-          \n"
-        image: tensormill:0.2.0
-        resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-drift-gate-2:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - drift_gate
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef drift_gate(plan: Input[Artifact]) -> str:\n    \"\"\"Fail if\
-          \ the data has drifted. The report is on the task before this one.\"\"\"\
-          \n    from tensormill.components import runtime\n\n    return runtime.gate(plan)\n\
-          \n"
-        image: tensormill:0.2.0
-        resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-fill-histogram:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - fill_histogram
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef fill_histogram(plan: Input[Artifact], part: str) -> None:\n \
-          \   \"\"\"Pass two: fill the histograms, and collect the values around each\
-          \ quantile.\"\"\"\n    from tensormill.components import runtime\n\n   \
-          \ runtime.work(\"histogram\", plan, part)\n\n"
+          \ *\n\ndef count_values(\n    counts: Output[Dataset],\n    input_uri: str\
+          \ = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri: str\
+          \ = \"\",\n    key: str = \"\",\n    pattern: str = \"\",\n    exclude:\
+          \ str = \"\",\n    axis: int = -1,\n    flatten: bool = False,\n    gaussian:\
+          \ str = \"\",\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins: int =\
+          \ 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\",\n \
+          \   export: str = \"\",\n    name: str = \"\",\n    unit_size: int = 2147483648,\n\
+          \    no_report: bool = False,\n    workers: int = 4,\n    fan_out: str =\
+          \ \"auto\",\n    output_subfolder: str = \"\",\n) -> None:\n    \"\"\"Count\
+          \ every value of tensor files into the workers' histograms, for merge_histograms\
+          \ to add up.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    steps.count_values(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -3131,13 +4045,13 @@ deploymentSpec:
           resourceCpuLimit: '2'
           resourceCpuRequest: '2'
           resourceMemoryRequest: 3Gi
-    exec-fill-histogram-2:
+    exec-count-values-4:
       container:
         args:
         - --executor_input
         - '{{$}}'
         - --function_to_execute
-        - fill_histogram
+        - count_values
         command:
         - sh
         - -ec
@@ -3150,10 +4064,18 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef fill_histogram(plan: Input[Artifact], part: str) -> None:\n \
-          \   \"\"\"Pass two: fill the histograms, and collect the values around each\
-          \ quantile.\"\"\"\n    from tensormill.components import runtime\n\n   \
-          \ runtime.work(\"histogram\", plan, part)\n\n"
+          \ *\n\ndef count_values(\n    counts: Output[Dataset],\n    input_uri: str\
+          \ = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri: str\
+          \ = \"\",\n    key: str = \"\",\n    pattern: str = \"\",\n    exclude:\
+          \ str = \"\",\n    axis: int = -1,\n    flatten: bool = False,\n    gaussian:\
+          \ str = \"\",\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins: int =\
+          \ 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\",\n \
+          \   export: str = \"\",\n    name: str = \"\",\n    unit_size: int = 2147483648,\n\
+          \    no_report: bool = False,\n    workers: int = 4,\n    fan_out: str =\
+          \ \"auto\",\n    output_subfolder: str = \"\",\n) -> None:\n    \"\"\"Count\
+          \ every value of tensor files into the workers' histograms, for merge_histograms\
+          \ to add up.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    steps.count_values(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -3162,13 +4084,13 @@ deploymentSpec:
           resourceCpuLimit: '2'
           resourceCpuRequest: '2'
           resourceMemoryRequest: 3Gi
-    exec-merge-histogram:
+    exec-drift:
       container:
         args:
         - --executor_input
         - '{{$}}'
         - --function_to_execute
-        - merge_histogram
+        - drift
         command:
         - sh
         - -ec
@@ -3181,26 +4103,31 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef merge_histogram(plan: Input[Artifact], result: Output[Artifact],\
-          \ metrics: Output[Metrics], report: Output[HTML]) -> str:\n    \"\"\"Publish\
-          \ the statistics, their state and their report.\"\"\"\n    from tensormill.components\
-          \ import runtime\n\n    return runtime.merge(\"histogram\", plan, {\"result\"\
-          : result, \"metrics\": metrics, \"report\": report})\n\n"
+          \ *\n\ndef drift(\n    baseline: str,\n    result: Output[Artifact],\n \
+          \   metrics: Output[Metrics],\n    report: Output[HTML],\n    output_dataset:\
+          \ Output[Dataset],\n    input_uri: str = \"\",\n    input_dataset: Input[Dataset]\
+          \ = None,\n    output_uri: str = \"\",\n    max_distance: float = 0.2,\n\
+          \    unit_size: int = 2097152,\n    no_report: bool = False,\n    workers:\
+          \ int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder: str = \"\
+          \",\n    gate: bool = True,\n) -> str:\n    \"\"\"Compare each dimension's\
+          \ statistics with a baseline, and fail if the data has drifted.\"\"\"\n\
+          \    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.run(\"drift\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-merge-histogram-2:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-drift-2:
       container:
         args:
         - --executor_input
         - '{{$}}'
         - --function_to_execute
-        - merge_histogram
+        - drift
         command:
         - sh
         - -ec
@@ -3213,26 +4140,31 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef merge_histogram(plan: Input[Artifact], result: Output[Artifact],\
-          \ metrics: Output[Metrics], report: Output[HTML]) -> str:\n    \"\"\"Publish\
-          \ the statistics, their state and their report.\"\"\"\n    from tensormill.components\
-          \ import runtime\n\n    return runtime.merge(\"histogram\", plan, {\"result\"\
-          : result, \"metrics\": metrics, \"report\": report})\n\n"
+          \ *\n\ndef drift(\n    baseline: str,\n    result: Output[Artifact],\n \
+          \   metrics: Output[Metrics],\n    report: Output[HTML],\n    output_dataset:\
+          \ Output[Dataset],\n    input_uri: str = \"\",\n    input_dataset: Input[Dataset]\
+          \ = None,\n    output_uri: str = \"\",\n    max_distance: float = 0.2,\n\
+          \    unit_size: int = 2097152,\n    no_report: bool = False,\n    workers:\
+          \ int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder: str = \"\
+          \",\n    gate: bool = True,\n) -> str:\n    \"\"\"Compare each dimension's\
+          \ statistics with a baseline, and fail if the data has drifted.\"\"\"\n\
+          \    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.run(\"drift\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-merge-packing:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-drift-3:
       container:
         args:
         - --executor_input
         - '{{$}}'
         - --function_to_execute
-        - merge_packing
+        - drift
         command:
         - sh
         - -ec
@@ -3245,26 +4177,31 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef merge_packing(plan: Input[Artifact], result: Output[Artifact],\
-          \ metrics: Output[Metrics], report: Output[HTML]) -> str:\n    \"\"\"Publish\
-          \ the shards with their targets and names.\"\"\"\n    from tensormill.components\
-          \ import runtime\n\n    return runtime.merge(\"pack\", plan, {\"result\"\
-          : result, \"metrics\": metrics, \"report\": report})\n\n"
+          \ *\n\ndef drift(\n    baseline: str,\n    result: Output[Artifact],\n \
+          \   metrics: Output[Metrics],\n    report: Output[HTML],\n    output_dataset:\
+          \ Output[Dataset],\n    input_uri: str = \"\",\n    input_dataset: Input[Dataset]\
+          \ = None,\n    output_uri: str = \"\",\n    max_distance: float = 0.2,\n\
+          \    unit_size: int = 2097152,\n    no_report: bool = False,\n    workers:\
+          \ int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder: str = \"\
+          \",\n    gate: bool = True,\n) -> str:\n    \"\"\"Compare each dimension's\
+          \ statistics with a baseline, and fail if the data has drifted.\"\"\"\n\
+          \    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.run(\"drift\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-merge-pooling:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-gate:
       container:
         args:
         - --executor_input
         - '{{$}}'
         - --function_to_execute
-        - merge_pooling
+        - gate
         command:
         - sh
         - -ec
@@ -3277,27 +4214,27 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef merge_pooling(plan: Input[Artifact], result: Output[Artifact],\
-          \ metrics: Output[Metrics], report: Output[HTML]) -> str:\n    \"\"\"Join\
-          \ the pooled parts, copy the sidecars, and publish them with a report.\"\
-          \"\"\n    from tensormill.components import runtime\n\n    return runtime.merge(\"\
-          pool\", plan, {\"result\": result, \"metrics\": metrics, \"report\": report})\n\
+          \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
+          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
+          \ the check before this task failed. The report is on that task, since KFP\
+          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
+          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
           \n"
         image: tensormill:0.2.0
         resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-merge-statistics:
+          cpuLimit: 0.5
+          cpuRequest: 0.5
+          memoryRequest: 0.536870912
+          resourceCpuLimit: 500m
+          resourceCpuRequest: 500m
+          resourceMemoryRequest: 512Mi
+    exec-gate-2:
       container:
         args:
         - --executor_input
         - '{{$}}'
         - --function_to_execute
-        - merge_statistics
+        - gate
         command:
         - sh
         - -ec
@@ -3310,26 +4247,27 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef merge_statistics(plan: Input[Artifact], parts: list[str]) ->\
-          \ NamedTuple(\"Parts\", totals_parts=list[str], histogram_parts=list[str],\
-          \ quantiles_parts=list[str]):\n    \"\"\"Check pass one, and decide what\
-          \ is left to do.\"\"\"\n    from tensormill.components import runtime\n\n\
-          \    return runtime.route(\"count\", plan, parts)\n\n"
+          \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
+          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
+          \ the check before this task failed. The report is on that task, since KFP\
+          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
+          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
+          \n"
         image: tensormill:0.2.0
         resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-merge-statistics-2:
+          cpuLimit: 0.5
+          cpuRequest: 0.5
+          memoryRequest: 0.536870912
+          resourceCpuLimit: 500m
+          resourceCpuRequest: 500m
+          resourceMemoryRequest: 512Mi
+    exec-gate-3:
       container:
         args:
         - --executor_input
         - '{{$}}'
         - --function_to_execute
-        - merge_statistics
+        - gate
         command:
         - sh
         - -ec
@@ -3342,26 +4280,27 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef merge_statistics(plan: Input[Artifact], parts: list[str]) ->\
-          \ NamedTuple(\"Parts\", totals_parts=list[str], histogram_parts=list[str],\
-          \ quantiles_parts=list[str]):\n    \"\"\"Check pass one, and decide what\
-          \ is left to do.\"\"\"\n    from tensormill.components import runtime\n\n\
-          \    return runtime.route(\"count\", plan, parts)\n\n"
+          \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
+          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
+          \ the check before this task failed. The report is on that task, since KFP\
+          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
+          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
+          \n"
         image: tensormill:0.2.0
         resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-merge-validation:
+          cpuLimit: 0.5
+          cpuRequest: 0.5
+          memoryRequest: 0.536870912
+          resourceCpuLimit: 500m
+          resourceCpuRequest: 500m
+          resourceMemoryRequest: 512Mi
+    exec-gate-4:
       container:
         args:
         - --executor_input
         - '{{$}}'
         - --function_to_execute
-        - merge_validation
+        - gate
         command:
         - sh
         - -ec
@@ -3374,27 +4313,27 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef merge_validation(plan: Input[Artifact], result: Output[Artifact],\
-          \ metrics: Output[Metrics], report: Output[HTML]) -> str:\n    \"\"\"Compare\
-          \ the files with each other, and publish the verdict and its report.\"\"\
-          \"\n    from tensormill.components import runtime\n\n    return runtime.merge(\"\
-          validate\", plan, {\"result\": result, \"metrics\": metrics, \"report\"\
-          : report})\n\n"
+          \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
+          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
+          \ the check before this task failed. The report is on that task, since KFP\
+          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
+          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
+          \n"
         image: tensormill:0.2.0
         resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-merge-validation-2:
+          cpuLimit: 0.5
+          cpuRequest: 0.5
+          memoryRequest: 0.536870912
+          resourceCpuLimit: 500m
+          resourceCpuRequest: 500m
+          resourceMemoryRequest: 512Mi
+    exec-gate-5:
       container:
         args:
         - --executor_input
         - '{{$}}'
         - --function_to_execute
-        - merge_validation
+        - gate
         command:
         - sh
         - -ec
@@ -3407,27 +4346,27 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef merge_validation(plan: Input[Artifact], result: Output[Artifact],\
-          \ metrics: Output[Metrics], report: Output[HTML]) -> str:\n    \"\"\"Compare\
-          \ the files with each other, and publish the verdict and its report.\"\"\
-          \"\n    from tensormill.components import runtime\n\n    return runtime.merge(\"\
-          validate\", plan, {\"result\": result, \"metrics\": metrics, \"report\"\
-          : report})\n\n"
+          \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
+          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
+          \ the check before this task failed. The report is on that task, since KFP\
+          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
+          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
+          \n"
         image: tensormill:0.2.0
         resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-merge-validation-3:
+          cpuLimit: 0.5
+          cpuRequest: 0.5
+          memoryRequest: 0.536870912
+          resourceCpuLimit: 500m
+          resourceCpuRequest: 500m
+          resourceMemoryRequest: 512Mi
+    exec-gate-6:
       container:
         args:
         - --executor_input
         - '{{$}}'
         - --function_to_execute
-        - merge_validation
+        - gate
         command:
         - sh
         - -ec
@@ -3440,20 +4379,218 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef merge_validation(plan: Input[Artifact], result: Output[Artifact],\
-          \ metrics: Output[Metrics], report: Output[HTML]) -> str:\n    \"\"\"Compare\
-          \ the files with each other, and publish the verdict and its report.\"\"\
-          \"\n    from tensormill.components import runtime\n\n    return runtime.merge(\"\
-          validate\", plan, {\"result\": result, \"metrics\": metrics, \"report\"\
-          : report})\n\n"
+          \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
+          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
+          \ the check before this task failed. The report is on that task, since KFP\
+          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
+          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
+          \n"
         image: tensormill:0.2.0
         resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
+          cpuLimit: 0.5
+          cpuRequest: 0.5
+          memoryRequest: 0.536870912
+          resourceCpuLimit: 500m
+          resourceCpuRequest: 500m
+          resourceMemoryRequest: 512Mi
+    exec-gate-7:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - gate
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
+          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
+          \ the check before this task failed. The report is on that task, since KFP\
+          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
+          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
+          \n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 0.5
+          cpuRequest: 0.5
+          memoryRequest: 0.536870912
+          resourceCpuLimit: 500m
+          resourceCpuRequest: 500m
+          resourceMemoryRequest: 512Mi
+    exec-gate-8:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - gate
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
+          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
+          \ the check before this task failed. The report is on that task, since KFP\
+          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
+          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
+          \n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 0.5
+          cpuRequest: 0.5
+          memoryRequest: 0.536870912
+          resourceCpuLimit: 500m
+          resourceCpuRequest: 500m
+          resourceMemoryRequest: 512Mi
+    exec-merge-histograms:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - merge_histograms
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef merge_histograms(\n    counts: Input[Dataset],\n    result: Output[Artifact],\n\
+          \    metrics: Output[Metrics],\n    report: Output[HTML],\n    output_dataset:\
+          \ Output[Dataset],\n) -> str:\n    \"\"\"Add up the workers' histograms,\
+          \ pick the exact quantiles, and publish the statistics.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.merge_histograms(parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-merge-histograms-2:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - merge_histograms
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef merge_histograms(\n    counts: Input[Dataset],\n    result: Output[Artifact],\n\
+          \    metrics: Output[Metrics],\n    report: Output[HTML],\n    output_dataset:\
+          \ Output[Dataset],\n) -> str:\n    \"\"\"Add up the workers' histograms,\
+          \ pick the exact quantiles, and publish the statistics.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.merge_histograms(parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-merge-histograms-3:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - merge_histograms
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef merge_histograms(\n    counts: Input[Dataset],\n    result: Output[Artifact],\n\
+          \    metrics: Output[Metrics],\n    report: Output[HTML],\n    output_dataset:\
+          \ Output[Dataset],\n) -> str:\n    \"\"\"Add up the workers' histograms,\
+          \ pick the exact quantiles, and publish the statistics.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.merge_histograms(parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-merge-histograms-4:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - merge_histograms
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef merge_histograms(\n    counts: Input[Dataset],\n    result: Output[Artifact],\n\
+          \    metrics: Output[Metrics],\n    report: Output[HTML],\n    output_dataset:\
+          \ Output[Dataset],\n) -> str:\n    \"\"\"Add up the workers' histograms,\
+          \ pick the exact quantiles, and publish the statistics.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.merge_histograms(parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
     exec-mix-roots:
       container:
         args:
@@ -3473,11 +4610,13 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef mix_roots(run: str, result: Output[Artifact], metrics: Output[Metrics],\
-          \ report: Output[HTML]) -> None:\n    \"\"\"Record the mixture of the packed\
-          \ roots.\"\"\"\n    from tensormill.components.preprocess import tasks\n\
-          \n    tasks.mix(run, {\"result\": result, \"metrics\": metrics, \"report\"\
-          : report})\n\n"
+          \ *\n\ndef mix_roots(\n    input_dataset: Input[Dataset],\n    output_uri:\
+          \ str,\n    output_subfolder: str,\n    weights: str,\n    seed: int,\n\
+          \    bucket_by: str,\n    metrics: Output[Metrics],\n    report: Output[HTML],\n\
+          \    output_dataset: Output[Dataset],\n) -> None:\n    \"\"\"Record a weighted\
+          \ mixture of the packed roots, for a trainer to open by one URI.\"\"\"\n\
+          \    parameters = dict(locals())\n    from tensormill.components.preprocess\
+          \ import roots\n\n    roots.mix(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
@@ -3486,13 +4625,13 @@ deploymentSpec:
           resourceCpuLimit: '1'
           resourceCpuRequest: '1'
           resourceMemoryRequest: 1536Mi
-    exec-pack-shards:
+    exec-mix-roots-2:
       container:
         args:
         - --executor_input
         - '{{$}}'
         - --function_to_execute
-        - pack_shards
+        - mix_roots
         command:
         - sh
         - -ec
@@ -3505,9 +4644,48 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef pack_shards(plan: Input[Artifact], part: str) -> None:\n    \"\
-          \"\"Pack this pod's shards.\"\"\"\n    from tensormill.components import\
-          \ runtime\n\n    runtime.work(\"pack\", plan, part)\n\n"
+          \ *\n\ndef mix_roots(\n    input_dataset: Input[Dataset],\n    output_uri:\
+          \ str,\n    output_subfolder: str,\n    weights: str,\n    seed: int,\n\
+          \    bucket_by: str,\n    metrics: Output[Metrics],\n    report: Output[HTML],\n\
+          \    output_dataset: Output[Dataset],\n) -> None:\n    \"\"\"Record a weighted\
+          \ mixture of the packed roots, for a trainer to open by one URI.\"\"\"\n\
+          \    parameters = dict(locals())\n    from tensormill.components.preprocess\
+          \ import roots\n\n    roots.mix(parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 1.0
+          cpuRequest: 1.0
+          memoryRequest: 1.610612736
+          resourceCpuLimit: '1'
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 1536Mi
+    exec-pack-roots:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - pack_roots
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef pack_roots(\n    input_dataset: Input[Dataset],\n    output_uri:\
+          \ str,\n    output_subfolder: str,\n    pattern: str,\n    exclude: str,\n\
+          \    shape: str,\n    key: str,\n    labels: str,\n    batched: bool,\n\
+          \    workers: int,\n    fan_out: str,\n    metrics: Output[Metrics],\n \
+          \   report: Output[HTML],\n    output_dataset: Output[Dataset],\n) -> None:\n\
+          \    \"\"\"Pack each root into a few memory-mappable shards, if the roots\
+          \ hold samples.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.preprocess\
+          \ import roots\n\n    roots.pack(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -3516,13 +4694,13 @@ deploymentSpec:
           resourceCpuLimit: '2'
           resourceCpuRequest: '2'
           resourceMemoryRequest: 3Gi
-    exec-pick-quantiles:
+    exec-pack-roots-2:
       container:
         args:
         - --executor_input
         - '{{$}}'
         - --function_to_execute
-        - pick_quantiles
+        - pack_roots
         command:
         - sh
         - -ec
@@ -3535,9 +4713,14 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef pick_quantiles(plan: Input[Artifact], part: str) -> None:\n \
-          \   \"\"\"Add up pass two for some of the dimensions.\"\"\"\n    from tensormill.components\
-          \ import runtime\n\n    runtime.work(\"quantiles\", plan, part)\n\n"
+          \ *\n\ndef pack_roots(\n    input_dataset: Input[Dataset],\n    output_uri:\
+          \ str,\n    output_subfolder: str,\n    pattern: str,\n    exclude: str,\n\
+          \    shape: str,\n    key: str,\n    labels: str,\n    batched: bool,\n\
+          \    workers: int,\n    fan_out: str,\n    metrics: Output[Metrics],\n \
+          \   report: Output[HTML],\n    output_dataset: Output[Dataset],\n) -> None:\n\
+          \    \"\"\"Pack each root into a few memory-mappable shards, if the roots\
+          \ hold samples.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.preprocess\
+          \ import roots\n\n    roots.pack(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -3546,13 +4729,13 @@ deploymentSpec:
           resourceCpuLimit: '2'
           resourceCpuRequest: '2'
           resourceMemoryRequest: 3Gi
-    exec-pick-quantiles-2:
+    exec-pooling:
       container:
         args:
         - --executor_input
         - '{{$}}'
         - --function_to_execute
-        - pick_quantiles
+        - pooling
         command:
         - sh
         - -ec
@@ -3565,321 +4748,18 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef pick_quantiles(plan: Input[Artifact], part: str) -> None:\n \
-          \   \"\"\"Add up pass two for some of the dimensions.\"\"\"\n    from tensormill.components\
-          \ import runtime\n\n    runtime.work(\"quantiles\", plan, part)\n\n"
-        image: tensormill:0.2.0
-        resources:
-          cpuLimit: 2.0
-          cpuRequest: 2.0
-          memoryRequest: 3.221225472
-          resourceCpuLimit: '2'
-          resourceCpuRequest: '2'
-          resourceMemoryRequest: 3Gi
-    exec-plan-packing:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - plan_packing
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef plan_packing(run: str, plan: Output[Artifact]) -> NamedTuple(\"\
-          Packing\", Output=bool, parts=list[str]):\n    \"\"\"Divide every root into\
-          \ shards, if the latents are to be packed.\"\"\"\n    from tensormill.components.preprocess\
-          \ import tasks\n\n    return tasks.plan_if_needed(run, \"latents/packed\"\
-          , plan)\n\n"
-        image: tensormill:0.2.0
-        resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-plan-pooling:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - plan_pooling
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef plan_pooling(run: str, plan: Output[Artifact]) -> list[str]:\n\
-          \    \"\"\"Choose the splits to pool, and cut them into runs of utterances.\"\
-          \"\"\n    from tensormill.components.preprocess import tasks\n\n    return\
-          \ tasks.plan(run, \"speech/pooled\", plan)\n\n"
-        image: tensormill:0.2.0
-        resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-plan-sharding:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - plan_sharding
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef plan_sharding(run: str, plan: Output[Artifact]) -> list[str]:\n\
-          \    \"\"\"Check the splits, and assign them to shards.\"\"\"\n    from\
-          \ tensormill.components.preprocess import tasks\n\n    return tasks.plan(run,\
-          \ \"index/shards\", plan)\n\n"
-        image: tensormill:0.2.0
-        resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-plan-statistics:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - plan_statistics
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef plan_statistics(run: str, branch: str, plan: Output[Artifact])\
-          \ -> list[str]:\n    \"\"\"Choose what the statistics cover, and divide\
-          \ it among the workers.\"\"\"\n    from tensormill.components.preprocess\
-          \ import tasks\n\n    return tasks.plan(run, f\"{branch}/statistics\", plan)\n\
-          \n"
-        image: tensormill:0.2.0
-        resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-plan-statistics-2:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - plan_statistics
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef plan_statistics(run: str, branch: str, plan: Output[Artifact])\
-          \ -> list[str]:\n    \"\"\"Choose what the statistics cover, and divide\
-          \ it among the workers.\"\"\"\n    from tensormill.components.preprocess\
-          \ import tasks\n\n    return tasks.plan(run, f\"{branch}/statistics\", plan)\n\
-          \n"
-        image: tensormill:0.2.0
-        resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-plan-validation:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - plan_validation
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef plan_validation(run: str, branch: str, plan: Output[Artifact])\
-          \ -> list[str]:\n    \"\"\"List a branch's files, and divide them among\
-          \ the workers.\"\"\"\n    from tensormill.components.preprocess import tasks\n\
-          \n    return tasks.plan(run, f\"{branch}/validation\", plan)\n\n"
-        image: tensormill:0.2.0
-        resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-plan-validation-2:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - plan_validation
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef plan_validation(run: str, branch: str, plan: Output[Artifact])\
-          \ -> list[str]:\n    \"\"\"List a branch's files, and divide them among\
-          \ the workers.\"\"\"\n    from tensormill.components.preprocess import tasks\n\
-          \n    return tasks.plan(run, f\"{branch}/validation\", plan)\n\n"
-        image: tensormill:0.2.0
-        resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-plan-validation-3:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - plan_validation
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef plan_validation(run: str, branch: str, plan: Output[Artifact])\
-          \ -> list[str]:\n    \"\"\"List a branch's files, and divide them among\
-          \ the workers.\"\"\"\n    from tensormill.components.preprocess import tasks\n\
-          \n    return tasks.plan(run, f\"{branch}/validation\", plan)\n\n"
-        image: tensormill:0.2.0
-        resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-pool-on-cpu:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - pool_on_cpu
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef pool_on_cpu(plan: Input[Artifact], part: str) -> None:\n    \"\
-          \"\"Pool one part of the utterances on the CPU.\"\"\"\n    from tensormill.components\
-          \ import runtime\n\n    runtime.work(\"pool\", plan, part)\n\n"
-        image: tensormill:0.2.0
-        resources:
-          cpuLimit: 2.0
-          cpuRequest: 2.0
-          memoryRequest: 3.221225472
-          resourceCpuLimit: '2'
-          resourceCpuRequest: '2'
-          resourceMemoryRequest: 3Gi
-    exec-pool-on-gpu:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - pool_on_gpu
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef pool_on_gpu(plan: Input[Artifact], part: str, accelerator_type:\
-          \ str) -> None:\n    \"\"\"Pool one part of the utterances on a GPU.\"\"\
-          \"\n    from tensormill.components import runtime\n\n    runtime.work(\"\
-          pool\", plan, part, most_workers=1)\n\n"
+          \ *\n\ndef pooling(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
+          \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
+          \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
+          \ str = \"\",\n    split: str = \"train\",\n    subsample_rate: float =\
+          \ 0.0,\n    remove_extra: bool = False,\n    windows: str = \"uniform\"\
+          ,\n    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    use_gpu:\
+          \ bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\",\n    unit_size:\
+          \ int = 1073741824,\n    no_report: bool = False,\n    workers: int = 1,\n\
+          \    fan_out: str = \"auto\",\n    output_subfolder: str = \"\",\n) -> str:\n\
+          \    \"\"\"Shorten speech features in fairseq's layout, as its mean_pool.py\
+          \ does.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.run(\"pooling\", parameters)\n\n"
         image: tensormill:0.2.0-cuda
         resources:
           accelerator:
@@ -3892,13 +4772,13 @@ deploymentSpec:
           resourceCpuLimit: '4'
           resourceCpuRequest: '4'
           resourceMemoryRequest: 8Gi
-    exec-prepare-index:
+    exec-pooling-on-cpu:
       container:
         args:
         - --executor_input
         - '{{$}}'
         - --function_to_execute
-        - prepare_index
+        - pooling
         command:
         - sh
         - -ec
@@ -3911,10 +4791,18 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef prepare_index(run: str, metrics: Output[Metrics], report: Output[HTML])\
-          \ -> None:\n    \"\"\"Validate the splits, and build and verify the shards.\"\
-          \"\"\n    from tensormill.components.preprocess import tasks\n\n    tasks.in_one_pod(run,\
-          \ \"index\", metrics, report)\n\n"
+          \ *\n\ndef pooling(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
+          \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
+          \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
+          \ str = \"\",\n    split: str = \"train\",\n    subsample_rate: float =\
+          \ 0.0,\n    remove_extra: bool = False,\n    windows: str = \"uniform\"\
+          ,\n    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    use_gpu:\
+          \ bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\",\n    unit_size:\
+          \ int = 1073741824,\n    no_report: bool = False,\n    workers: int = 1,\n\
+          \    fan_out: str = \"auto\",\n    output_subfolder: str = \"\",\n) -> str:\n\
+          \    \"\"\"Shorten speech features in fairseq's layout, as its mean_pool.py\
+          \ does.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.run(\"pooling\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -3923,13 +4811,13 @@ deploymentSpec:
           resourceCpuLimit: '2'
           resourceCpuRequest: '2'
           resourceMemoryRequest: 3Gi
-    exec-prepare-latents:
+    exec-sharding:
       container:
         args:
         - --executor_input
         - '{{$}}'
         - --function_to_execute
-        - prepare_latents
+        - sharding
         command:
         - sh
         - -ec
@@ -3942,10 +4830,16 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef prepare_latents(run: str, metrics: Output[Metrics], report: Output[HTML])\
-          \ -> None:\n    \"\"\"Validate the latents, take their statistics, and pack\
-          \ and mix them.\"\"\"\n    from tensormill.components.preprocess import\
-          \ tasks\n\n    tasks.in_one_pod(run, \"latents\", metrics, report)\n\n"
+          \ *\n\ndef sharding(\n    shards: int,\n    result: Output[Artifact],\n\
+          \    metrics: Output[Metrics],\n    report: Output[HTML],\n    output_dataset:\
+          \ Output[Dataset],\n    input_uri: str = \"\",\n    input_dataset: Input[Dataset]\
+          \ = None,\n    output_uri: str = \"\",\n    shard_id: int = -1,\n    use_torch:\
+          \ bool = False,\n    unit_size: int = 33554432,\n    no_report: bool = False,\n\
+          \    workers: int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder:\
+          \ str = \"\",\n) -> str:\n    \"\"\"Build the shards of a COIL index, and\
+          \ verify that they hold every posting once.\"\"\"\n    parameters = dict(locals())\n\
+          \    from tensormill.components.runtime import steps\n\n    return steps.run(\"\
+          sharding\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -3954,73 +4848,6 @@ deploymentSpec:
           resourceCpuLimit: '2'
           resourceCpuRequest: '2'
           resourceMemoryRequest: 3Gi
-    exec-prepare-speech:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - prepare_speech
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef prepare_speech(run: str, metrics: Output[Metrics], report: Output[HTML])\
-          \ -> None:\n    \"\"\"Validate and pool the speech features, and take their\
-          \ statistics.\"\"\"\n    from tensormill.components.preprocess import tasks\n\
-          \n    tasks.in_one_pod(run, \"speech\", metrics, report)\n\n"
-        image: tensormill:0.2.0
-        resources:
-          cpuLimit: 2.0
-          cpuRequest: 2.0
-          memoryRequest: 3.221225472
-          resourceCpuLimit: '2'
-          resourceCpuRequest: '2'
-          resourceMemoryRequest: 3Gi
-    exec-prepare-speech-on-gpu:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - prepare_speech_on_gpu
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef prepare_speech_on_gpu(run: str, accelerator_type: str, metrics:\
-          \ Output[Metrics], report: Output[HTML]) -> None:\n    \"\"\"Pool the validated\
-          \ speech features on a GPU, and take their statistics.\"\"\"\n    from tensormill.components.preprocess\
-          \ import tasks\n\n    tasks.in_one_pod(run, \"speech\", metrics, report)\n\
-          \n"
-        image: tensormill:0.2.0-cuda
-        resources:
-          accelerator:
-            count: '1'
-            resourceCount: '1'
-            resourceType: '{{$.inputs.parameters[''pipelinechannel--accelerator_type'']}}'
-          cpuLimit: 4.0
-          cpuRequest: 4.0
-          memoryRequest: 8.589934592
-          resourceCpuLimit: '4'
-          resourceCpuRequest: '4'
-          resourceMemoryRequest: 8Gi
     exec-summarize:
       container:
         args:
@@ -4040,33 +4867,23 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef summarize(\n    output_uri: str,\n    latents_uri: str,\n   \
-          \ speech_uri: str,\n    index_uri: str,\n    latents_layout: str,\n    key:\
-          \ str,\n    weights: str,\n    seed: int,\n    speech_splits: str,\n   \
-          \ subsample_rate: float,\n    shards: int,\n    use_torch: bool,\n    latents_pattern:\
-          \ str,\n    latents_exclude: str,\n    latents_shape: str,\n    latents_schema:\
-          \ str,\n    latents_axis: str,\n    latents_flatten: bool,\n    latents_gaussian:\
-          \ str,\n    latents_export: str,\n    latents_name: str,\n    latents_pack:\
-          \ str,\n    latents_fields: str,\n    latents_labels: str,\n    latents_batched:\
-          \ bool,\n    latents_bucket_by: str,\n    speech_cluster_dir: str,\n   \
-          \ baseline_uri: str,\n    baseline_max_distance: float,\n    result: Output[Artifact],\n\
-          \    metrics: Output[Metrics],\n    report: Output[HTML],\n) -> None:\n\
-          \    \"\"\"Sum up every branch on one page, after failures too.\"\"\"\n\
-          \    from tensormill.components.preprocess import tasks\n\n    tasks.summarize({\"\
-          output_uri\": output_uri, \"latents_uri\": latents_uri, \"speech_uri\":\
-          \ speech_uri, \"index_uri\": index_uri, \"latents_layout\": latents_layout,\
-          \ \"key\": key, \"weights\": weights, \"seed\": seed, \"speech_splits\"\
-          : speech_splits, \"subsample_rate\": subsample_rate, \"shards\": shards,\
-          \ \"use_torch\": use_torch, \"latents_pattern\": latents_pattern, \"latents_exclude\"\
-          : latents_exclude, \"latents_shape\": latents_shape, \"latents_schema\"\
-          : latents_schema, \"latents_axis\": latents_axis, \"latents_flatten\": latents_flatten,\
-          \ \"latents_gaussian\": latents_gaussian, \"latents_export\": latents_export,\
-          \ \"latents_name\": latents_name, \"latents_pack\": latents_pack, \"latents_fields\"\
-          : latents_fields, \"latents_labels\": latents_labels, \"latents_batched\"\
-          : latents_batched, \"latents_bucket_by\": latents_bucket_by, \"speech_cluster_dir\"\
-          : speech_cluster_dir, \"baseline_uri\": baseline_uri, \"baseline_max_distance\"\
-          : baseline_max_distance, \"result\": result, \"metrics\": metrics, \"report\"\
-          : report})\n\n"
+          \ *\n\ndef summarize(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
+          \    report: Output[HTML],\n    output_uri: str = \"\",\n    latents_uri:\
+          \ str = \"\",\n    speech_uri: str = \"\",\n    index_uri: str = \"\",\n\
+          \    latents_layout: str = \"auto\",\n    key: str = \"\",\n    weights:\
+          \ str = \"\",\n    seed: int = 0,\n    speech_splits: str = \"\",\n    subsample_rate:\
+          \ float = 0.5,\n    shards: int = 1,\n    use_torch: bool = False,\n   \
+          \ latents_pattern: str = \"\",\n    latents_exclude: str = \"\",\n    latents_shape:\
+          \ str = \"\",\n    latents_schema: str = \"\",\n    latents_axis: str =\
+          \ \"\",\n    latents_flatten: bool = False,\n    latents_gaussian: str =\
+          \ \"\",\n    latents_export: str = \"\",\n    latents_name: str = \"\",\n\
+          \    latents_pack: str = \"auto\",\n    latents_fields: str = \"\",\n  \
+          \  latents_labels: str = \"\",\n    latents_batched: bool = False,\n   \
+          \ latents_bucket_by: str = \"\",\n    speech_cluster_dir: str = \"\",\n\
+          \    baseline_uri: str = \"\",\n    baseline_max_distance: float = 0.2,\n\
+          ) -> None:\n    \"\"\"Sum up every branch on one page, after failures too.\"\
+          \"\"\n    parameters = dict(locals())\n    from tensormill.components.preprocess\
+          \ import summary\n\n    summary.summarize(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
@@ -4075,13 +4892,13 @@ deploymentSpec:
           resourceCpuLimit: '1'
           resourceCpuRequest: '1'
           resourceMemoryRequest: 1536Mi
-    exec-validate-files:
+    exec-validation:
       container:
         args:
         - --executor_input
         - '{{$}}'
         - --function_to_execute
-        - validate_files
+        - validation
         command:
         - sh
         - -ec
@@ -4094,9 +4911,18 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef validate_files(plan: Input[Artifact], part: str) -> None:\n \
-          \   \"\"\"Read every byte of one part of the dataset.\"\"\"\n    from tensormill.components\
-          \ import runtime\n\n    runtime.work(\"validate\", plan, part)\n\n"
+          \ *\n\ndef validation(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
+          \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
+          \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
+          \ str = \"\",\n    layout: str = \"auto\",\n    split: str = \"\",\n   \
+          \ key: str = \"\",\n    pattern: str = \"\",\n    exclude: str = \"\",\n\
+          \    shape: str = \"\",\n    schema: str = \"\",\n    strict: bool = False,\n\
+          \    unit_size: int = 268435456,\n    no_report: bool = False,\n    workers:\
+          \ int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder: str = \"\
+          \",\n    gate: bool = True,\n) -> str:\n    \"\"\"Read every byte of a dataset,\
+          \ report all that is wrong, and fail if it has errors.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.run(\"validation\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -4105,13 +4931,13 @@ deploymentSpec:
           resourceCpuLimit: '2'
           resourceCpuRequest: '2'
           resourceMemoryRequest: 3Gi
-    exec-validate-files-2:
+    exec-validation-2:
       container:
         args:
         - --executor_input
         - '{{$}}'
         - --function_to_execute
-        - validate_files
+        - validation
         command:
         - sh
         - -ec
@@ -4124,9 +4950,18 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef validate_files(plan: Input[Artifact], part: str) -> None:\n \
-          \   \"\"\"Read every byte of one part of the dataset.\"\"\"\n    from tensormill.components\
-          \ import runtime\n\n    runtime.work(\"validate\", plan, part)\n\n"
+          \ *\n\ndef validation(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
+          \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
+          \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
+          \ str = \"\",\n    layout: str = \"auto\",\n    split: str = \"\",\n   \
+          \ key: str = \"\",\n    pattern: str = \"\",\n    exclude: str = \"\",\n\
+          \    shape: str = \"\",\n    schema: str = \"\",\n    strict: bool = False,\n\
+          \    unit_size: int = 268435456,\n    no_report: bool = False,\n    workers:\
+          \ int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder: str = \"\
+          \",\n    gate: bool = True,\n) -> str:\n    \"\"\"Read every byte of a dataset,\
+          \ report all that is wrong, and fail if it has errors.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.run(\"validation\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -4135,13 +4970,13 @@ deploymentSpec:
           resourceCpuLimit: '2'
           resourceCpuRequest: '2'
           resourceMemoryRequest: 3Gi
-    exec-validate-files-3:
+    exec-validation-3:
       container:
         args:
         - --executor_input
         - '{{$}}'
         - --function_to_execute
-        - validate_files
+        - validation
         command:
         - sh
         - -ec
@@ -4154,9 +4989,18 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef validate_files(plan: Input[Artifact], part: str) -> None:\n \
-          \   \"\"\"Read every byte of one part of the dataset.\"\"\"\n    from tensormill.components\
-          \ import runtime\n\n    runtime.work(\"validate\", plan, part)\n\n"
+          \ *\n\ndef validation(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
+          \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
+          \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
+          \ str = \"\",\n    layout: str = \"auto\",\n    split: str = \"\",\n   \
+          \ key: str = \"\",\n    pattern: str = \"\",\n    exclude: str = \"\",\n\
+          \    shape: str = \"\",\n    schema: str = \"\",\n    strict: bool = False,\n\
+          \    unit_size: int = 268435456,\n    no_report: bool = False,\n    workers:\
+          \ int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder: str = \"\
+          \",\n    gate: bool = True,\n) -> str:\n    \"\"\"Read every byte of a dataset,\
+          \ report all that is wrong, and fail if it has errors.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.run(\"validation\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -4165,13 +5009,13 @@ deploymentSpec:
           resourceCpuLimit: '2'
           resourceCpuRequest: '2'
           resourceMemoryRequest: 3Gi
-    exec-validate-speech:
+    exec-validation-4:
       container:
         args:
         - --executor_input
         - '{{$}}'
         - --function_to_execute
-        - validate_speech
+        - validation
         command:
         - sh
         - -ec
@@ -4184,11 +5028,18 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef validate_speech(run: str, metrics: Output[Metrics], report: Output[HTML])\
-          \ -> None:\n    \"\"\"Validate the speech features, so that bad data waits\
-          \ for no GPU.\"\"\"\n    from tensormill.components.preprocess import tasks\n\
-          \n    tasks.in_one_pod(run, \"speech\", metrics, report, only=\"validation\"\
-          )\n\n"
+          \ *\n\ndef validation(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
+          \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
+          \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
+          \ str = \"\",\n    layout: str = \"auto\",\n    split: str = \"\",\n   \
+          \ key: str = \"\",\n    pattern: str = \"\",\n    exclude: str = \"\",\n\
+          \    shape: str = \"\",\n    schema: str = \"\",\n    strict: bool = False,\n\
+          \    unit_size: int = 268435456,\n    no_report: bool = False,\n    workers:\
+          \ int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder: str = \"\
+          \",\n    gate: bool = True,\n) -> str:\n    \"\"\"Read every byte of a dataset,\
+          \ report all that is wrong, and fail if it has errors.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.run(\"validation\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -4197,13 +5048,13 @@ deploymentSpec:
           resourceCpuLimit: '2'
           resourceCpuRequest: '2'
           resourceMemoryRequest: 3Gi
-    exec-validation-gate:
+    exec-validation-5:
       container:
         args:
         - --executor_input
         - '{{$}}'
         - --function_to_execute
-        - validation_gate
+        - validation
         command:
         - sh
         - -ec
@@ -4216,105 +5067,18 @@ deploymentSpec:
 
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef validation_gate(plan: Input[Artifact]) -> str:\n    \"\"\"Fail\
-          \ if the validation failed. The report is on the task before this one.\"\
-          \"\"\n    from tensormill.components import runtime\n\n    return runtime.gate(plan)\n\
-          \n"
-        image: tensormill:0.2.0
-        resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-validation-gate-2:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - validation_gate
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef validation_gate(plan: Input[Artifact]) -> str:\n    \"\"\"Fail\
-          \ if the validation failed. The report is on the task before this one.\"\
-          \"\"\n    from tensormill.components import runtime\n\n    return runtime.gate(plan)\n\
-          \n"
-        image: tensormill:0.2.0
-        resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-validation-gate-3:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - validation_gate
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef validation_gate(plan: Input[Artifact]) -> str:\n    \"\"\"Fail\
-          \ if the validation failed. The report is on the task before this one.\"\
-          \"\"\n    from tensormill.components import runtime\n\n    return runtime.gate(plan)\n\
-          \n"
-        image: tensormill:0.2.0
-        resources:
-          cpuLimit: 1.0
-          cpuRequest: 1.0
-          memoryRequest: 1.610612736
-          resourceCpuLimit: '1'
-          resourceCpuRequest: '1'
-          resourceMemoryRequest: 1536Mi
-    exec-verify-shards:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - verify_shards
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef verify_shards(plan: Input[Artifact], result: Output[Artifact],\
-          \ metrics: Output[Metrics], report: Output[HTML]) -> str:\n    \"\"\"Prove\
-          \ that every document and posting is in the shards exactly once, and report\
-          \ their balance.\"\"\"\n    from tensormill.components import runtime\n\n\
-          \    return runtime.merge(\"verify\", plan, {\"result\": result, \"metrics\"\
-          : metrics, \"report\": report}, work_first=True)\n\n"
+          \ *\n\ndef validation(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
+          \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
+          \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
+          \ str = \"\",\n    layout: str = \"auto\",\n    split: str = \"\",\n   \
+          \ key: str = \"\",\n    pattern: str = \"\",\n    exclude: str = \"\",\n\
+          \    shape: str = \"\",\n    schema: str = \"\",\n    strict: bool = False,\n\
+          \    unit_size: int = 268435456,\n    no_report: bool = False,\n    workers:\
+          \ int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder: str = \"\
+          \",\n    gate: bool = True,\n) -> str:\n    \"\"\"Read every byte of a dataset,\
+          \ report all that is wrong, and fail if it has errors.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.run(\"validation\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -4411,50 +5175,102 @@ root:
           parameters:
             pipelinechannel--accelerator_type:
               componentInputParameter: accelerator_type
-            pipelinechannel--check-parameters-index_in_one_pod:
+            pipelinechannel--baseline_max_distance:
+              componentInputParameter: baseline_max_distance
+            pipelinechannel--check-parameters-axis:
               taskOutputParameter:
-                outputParameterKey: index_in_one_pod
+                outputParameterKey: axis
                 producerTask: check-parameters
-            pipelinechannel--check-parameters-index_spread:
+            pipelinechannel--check-parameters-folder:
               taskOutputParameter:
-                outputParameterKey: index_spread
+                outputParameterKey: folder
                 producerTask: check-parameters
-            pipelinechannel--check-parameters-latents_comparisons:
+            pipelinechannel--check-parameters-has_index:
               taskOutputParameter:
-                outputParameterKey: latents_comparisons
+                outputParameterKey: has_index
                 producerTask: check-parameters
-            pipelinechannel--check-parameters-latents_in_one_pod:
+            pipelinechannel--check-parameters-latents:
               taskOutputParameter:
-                outputParameterKey: latents_in_one_pod
+                outputParameterKey: latents
                 producerTask: check-parameters
-            pipelinechannel--check-parameters-latents_spread:
+            pipelinechannel--check-parameters-latents_baseline:
               taskOutputParameter:
-                outputParameterKey: latents_spread
+                outputParameterKey: latents_baseline
                 producerTask: check-parameters
-            pipelinechannel--check-parameters-run:
+            pipelinechannel--check-parameters-latents_with_baseline:
               taskOutputParameter:
-                outputParameterKey: run
+                outputParameterKey: latents_with_baseline
                 producerTask: check-parameters
-            pipelinechannel--check-parameters-speech_comparisons:
+            pipelinechannel--check-parameters-speech_baseline:
               taskOutputParameter:
-                outputParameterKey: speech_comparisons
+                outputParameterKey: speech_baseline
                 producerTask: check-parameters
-            pipelinechannel--check-parameters-speech_in_one_pod:
+            pipelinechannel--check-parameters-speech_on_cpu:
               taskOutputParameter:
-                outputParameterKey: speech_in_one_pod
+                outputParameterKey: speech_on_cpu
                 producerTask: check-parameters
-            pipelinechannel--check-parameters-speech_on_one_gpu:
+            pipelinechannel--check-parameters-speech_on_gpu:
               taskOutputParameter:
-                outputParameterKey: speech_on_one_gpu
+                outputParameterKey: speech_on_gpu
                 producerTask: check-parameters
-            pipelinechannel--check-parameters-speech_spread:
+            pipelinechannel--check-parameters-speech_with_baseline:
               taskOutputParameter:
-                outputParameterKey: speech_spread
+                outputParameterKey: speech_with_baseline
                 producerTask: check-parameters
-            pipelinechannel--use_gpu:
-              componentInputParameter: use_gpu
+            pipelinechannel--fan_out:
+              componentInputParameter: fan_out
+            pipelinechannel--index_uri:
+              componentInputParameter: index_uri
+            pipelinechannel--key:
+              componentInputParameter: key
+            pipelinechannel--latents_batched:
+              componentInputParameter: latents_batched
+            pipelinechannel--latents_bucket_by:
+              componentInputParameter: latents_bucket_by
+            pipelinechannel--latents_exclude:
+              componentInputParameter: latents_exclude
+            pipelinechannel--latents_export:
+              componentInputParameter: latents_export
+            pipelinechannel--latents_fields:
+              componentInputParameter: latents_fields
+            pipelinechannel--latents_flatten:
+              componentInputParameter: latents_flatten
+            pipelinechannel--latents_gaussian:
+              componentInputParameter: latents_gaussian
+            pipelinechannel--latents_labels:
+              componentInputParameter: latents_labels
+            pipelinechannel--latents_layout:
+              componentInputParameter: latents_layout
+            pipelinechannel--latents_name:
+              componentInputParameter: latents_name
+            pipelinechannel--latents_pattern:
+              componentInputParameter: latents_pattern
+            pipelinechannel--latents_schema:
+              componentInputParameter: latents_schema
+            pipelinechannel--latents_shape:
+              componentInputParameter: latents_shape
+            pipelinechannel--latents_uri:
+              componentInputParameter: latents_uri
+            pipelinechannel--seed:
+              componentInputParameter: seed
+            pipelinechannel--shards:
+              componentInputParameter: shards
+            pipelinechannel--speech_cluster_dir:
+              componentInputParameter: speech_cluster_dir
+            pipelinechannel--speech_splits:
+              componentInputParameter: speech_splits
+            pipelinechannel--speech_uri:
+              componentInputParameter: speech_uri
+            pipelinechannel--subsample_rate:
+              componentInputParameter: subsample_rate
+            pipelinechannel--use_torch:
+              componentInputParameter: use_torch
+            pipelinechannel--weights:
+              componentInputParameter: weights
+            pipelinechannel--workers:
+              componentInputParameter: workers
         taskInfo:
-          name: branches
+          name: steps
       summarize:
         cachingOptions: {}
         componentRef:
@@ -4716,67 +5532,7 @@ platforms:
   kubernetes:
     deploymentSpec:
       executors:
-        exec-add-counts:
-          secretAsEnv:
-          - keyToEnv:
-            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
-              secretKey: accesskey
-            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
-              secretKey: secretkey
-            optional: true
-            secretName: mlpipeline-minio-artifact
-            secretNameParameter:
-              runtimeValue:
-                constant: mlpipeline-minio-artifact
-        exec-add-counts-2:
-          secretAsEnv:
-          - keyToEnv:
-            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
-              secretKey: accesskey
-            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
-              secretKey: secretkey
-            optional: true
-            secretName: mlpipeline-minio-artifact
-            secretNameParameter:
-              runtimeValue:
-                constant: mlpipeline-minio-artifact
-        exec-build-shard:
-          secretAsEnv:
-          - keyToEnv:
-            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
-              secretKey: accesskey
-            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
-              secretKey: secretkey
-            optional: true
-            secretName: mlpipeline-minio-artifact
-            secretNameParameter:
-              runtimeValue:
-                constant: mlpipeline-minio-artifact
         exec-check-parameters:
-          secretAsEnv:
-          - keyToEnv:
-            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
-              secretKey: accesskey
-            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
-              secretKey: secretkey
-            optional: true
-            secretName: mlpipeline-minio-artifact
-            secretNameParameter:
-              runtimeValue:
-                constant: mlpipeline-minio-artifact
-        exec-compare-with-baseline:
-          secretAsEnv:
-          - keyToEnv:
-            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
-              secretKey: accesskey
-            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
-              secretKey: secretkey
-            optional: true
-            secretName: mlpipeline-minio-artifact
-            secretNameParameter:
-              runtimeValue:
-                constant: mlpipeline-minio-artifact
-        exec-compare-with-baseline-2:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -4812,7 +5568,7 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-drift-gate:
+        exec-count-values-3:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -4824,7 +5580,7 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-drift-gate-2:
+        exec-count-values-4:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -4836,7 +5592,7 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-fill-histogram:
+        exec-drift:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -4848,7 +5604,7 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-fill-histogram-2:
+        exec-drift-2:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -4860,7 +5616,7 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-merge-histogram:
+        exec-drift-3:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -4872,7 +5628,7 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-merge-histogram-2:
+        exec-gate:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -4884,7 +5640,7 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-merge-packing:
+        exec-gate-2:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -4896,7 +5652,7 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-merge-pooling:
+        exec-gate-3:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -4908,7 +5664,7 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-merge-statistics:
+        exec-gate-4:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -4920,7 +5676,7 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-merge-statistics-2:
+        exec-gate-5:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -4932,7 +5688,7 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-merge-validation:
+        exec-gate-6:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -4944,7 +5700,7 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-merge-validation-2:
+        exec-gate-7:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -4956,7 +5712,55 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-merge-validation-3:
+        exec-gate-8:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-merge-histograms:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-merge-histograms-2:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-merge-histograms-3:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-merge-histograms-4:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -4980,7 +5784,7 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-pack-shards:
+        exec-mix-roots-2:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -4992,7 +5796,7 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-pick-quantiles:
+        exec-pack-roots:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -5004,7 +5808,7 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-pick-quantiles-2:
+        exec-pack-roots-2:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -5016,115 +5820,7 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-plan-packing:
-          secretAsEnv:
-          - keyToEnv:
-            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
-              secretKey: accesskey
-            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
-              secretKey: secretkey
-            optional: true
-            secretName: mlpipeline-minio-artifact
-            secretNameParameter:
-              runtimeValue:
-                constant: mlpipeline-minio-artifact
-        exec-plan-pooling:
-          secretAsEnv:
-          - keyToEnv:
-            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
-              secretKey: accesskey
-            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
-              secretKey: secretkey
-            optional: true
-            secretName: mlpipeline-minio-artifact
-            secretNameParameter:
-              runtimeValue:
-                constant: mlpipeline-minio-artifact
-        exec-plan-sharding:
-          secretAsEnv:
-          - keyToEnv:
-            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
-              secretKey: accesskey
-            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
-              secretKey: secretkey
-            optional: true
-            secretName: mlpipeline-minio-artifact
-            secretNameParameter:
-              runtimeValue:
-                constant: mlpipeline-minio-artifact
-        exec-plan-statistics:
-          secretAsEnv:
-          - keyToEnv:
-            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
-              secretKey: accesskey
-            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
-              secretKey: secretkey
-            optional: true
-            secretName: mlpipeline-minio-artifact
-            secretNameParameter:
-              runtimeValue:
-                constant: mlpipeline-minio-artifact
-        exec-plan-statistics-2:
-          secretAsEnv:
-          - keyToEnv:
-            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
-              secretKey: accesskey
-            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
-              secretKey: secretkey
-            optional: true
-            secretName: mlpipeline-minio-artifact
-            secretNameParameter:
-              runtimeValue:
-                constant: mlpipeline-minio-artifact
-        exec-plan-validation:
-          secretAsEnv:
-          - keyToEnv:
-            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
-              secretKey: accesskey
-            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
-              secretKey: secretkey
-            optional: true
-            secretName: mlpipeline-minio-artifact
-            secretNameParameter:
-              runtimeValue:
-                constant: mlpipeline-minio-artifact
-        exec-plan-validation-2:
-          secretAsEnv:
-          - keyToEnv:
-            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
-              secretKey: accesskey
-            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
-              secretKey: secretkey
-            optional: true
-            secretName: mlpipeline-minio-artifact
-            secretNameParameter:
-              runtimeValue:
-                constant: mlpipeline-minio-artifact
-        exec-plan-validation-3:
-          secretAsEnv:
-          - keyToEnv:
-            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
-              secretKey: accesskey
-            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
-              secretKey: secretkey
-            optional: true
-            secretName: mlpipeline-minio-artifact
-            secretNameParameter:
-              runtimeValue:
-                constant: mlpipeline-minio-artifact
-        exec-pool-on-cpu:
-          secretAsEnv:
-          - keyToEnv:
-            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
-              secretKey: accesskey
-            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
-              secretKey: secretkey
-            optional: true
-            secretName: mlpipeline-minio-artifact
-            secretNameParameter:
-              runtimeValue:
-                constant: mlpipeline-minio-artifact
-        exec-pool-on-gpu:
+        exec-pooling:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -5140,7 +5836,7 @@ platforms:
           - effect: NoSchedule
             key: nvidia.com/gpu
             operator: Exists
-        exec-prepare-index:
+        exec-pooling-on-cpu:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -5152,7 +5848,7 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-prepare-latents:
+        exec-sharding:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -5164,34 +5860,6 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-prepare-speech:
-          secretAsEnv:
-          - keyToEnv:
-            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
-              secretKey: accesskey
-            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
-              secretKey: secretkey
-            optional: true
-            secretName: mlpipeline-minio-artifact
-            secretNameParameter:
-              runtimeValue:
-                constant: mlpipeline-minio-artifact
-        exec-prepare-speech-on-gpu:
-          secretAsEnv:
-          - keyToEnv:
-            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
-              secretKey: accesskey
-            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
-              secretKey: secretkey
-            optional: true
-            secretName: mlpipeline-minio-artifact
-            secretNameParameter:
-              runtimeValue:
-                constant: mlpipeline-minio-artifact
-          tolerations:
-          - effect: NoSchedule
-            key: nvidia.com/gpu
-            operator: Exists
         exec-summarize:
           secretAsEnv:
           - keyToEnv:
@@ -5204,7 +5872,7 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-validate-files:
+        exec-validation:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -5216,7 +5884,7 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-validate-files-2:
+        exec-validation-2:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -5228,7 +5896,7 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-validate-files-3:
+        exec-validation-3:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -5240,7 +5908,7 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-validate-speech:
+        exec-validation-4:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -5252,43 +5920,7 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-validation-gate:
-          secretAsEnv:
-          - keyToEnv:
-            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
-              secretKey: accesskey
-            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
-              secretKey: secretkey
-            optional: true
-            secretName: mlpipeline-minio-artifact
-            secretNameParameter:
-              runtimeValue:
-                constant: mlpipeline-minio-artifact
-        exec-validation-gate-2:
-          secretAsEnv:
-          - keyToEnv:
-            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
-              secretKey: accesskey
-            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
-              secretKey: secretkey
-            optional: true
-            secretName: mlpipeline-minio-artifact
-            secretNameParameter:
-              runtimeValue:
-                constant: mlpipeline-minio-artifact
-        exec-validation-gate-3:
-          secretAsEnv:
-          - keyToEnv:
-            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
-              secretKey: accesskey
-            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
-              secretKey: secretkey
-            optional: true
-            secretName: mlpipeline-minio-artifact
-            secretNameParameter:
-              runtimeValue:
-                constant: mlpipeline-minio-artifact
-        exec-verify-shards:
+        exec-validation-5:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY

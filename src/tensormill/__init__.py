@@ -4,8 +4,6 @@ Each step is one function with its command's options. Trainers use `tensormill.l
 """
 
 # `make generate` writes this file. To change it, edit the declarations, or the templates in codegen/.
-# ruff: noqa: E501, I001, RUF100
-# fmt: off
 
 from tensormill._version import VERSION as __version__  # noqa: N811
 from tensormill.errors import DataError, TensormillError, TransientError, UsageError

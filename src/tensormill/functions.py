@@ -1,11 +1,9 @@
 """The Python function of each command. A step is imported when its function is called."""
 
 # `make generate` writes this file. To change it, edit the declarations, or the templates in codegen/.
-# ruff: noqa: E501, I001, RUF100
-# fmt: off
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from tensormill.steps import step_named
@@ -13,7 +11,7 @@ from tensormill.steps import step_named
 Location = str | os.PathLike[str]
 
 
-def _call(step_name: str, options: Mapping[str, Any], workers: int | None) -> str:
+def _call(step_name: str, /, workers: int | None, **options: Any) -> str:
     from tensormill.engine.runners import call
 
     return call(step_named(step_name), options, workers)
@@ -62,25 +60,7 @@ def stats(
         no_report: Leave out the HTML report.
         workers: Processes to use. By default, the CPU quota.
     """
-    _options = {
-        "inputs": inputs,
-        "out": out,
-        "key": key,
-        "pattern": pattern,
-        "exclude": exclude,
-        "axis": axis,
-        "flatten": flatten,
-        "gaussian": gaussian,
-        "quantiles": quantiles,
-        "bins": bins,
-        "legacy_bins": legacy_bins,
-        "on_bad": on_bad,
-        "export": export,
-        "name": name,
-        "unit_size": unit_size,
-        "no_report": no_report,
-    }
-    return _call("statistics", _options, workers)
+    return _call("statistics", **locals())
 
 
 def merge(
@@ -110,17 +90,7 @@ def merge(
         no_report: Leave out the HTML report.
         workers: Processes to use. By default, the CPU quota.
     """
-    _options = {
-        "inputs": inputs,
-        "out": out,
-        "weights": weights,
-        "quantiles": quantiles,
-        "export": export,
-        "name": name,
-        "unit_size": unit_size,
-        "no_report": no_report,
-    }
-    return _call("merge", _options, workers)
+    return _call("merge", **locals())
 
 
 def drift(
@@ -146,15 +116,7 @@ def drift(
         no_report: Leave out the HTML report.
         workers: Processes to use. By default, the CPU quota.
     """
-    _options = {
-        "input": input,
-        "out": out,
-        "baseline": baseline,
-        "max_distance": max_distance,
-        "unit_size": unit_size,
-        "no_report": no_report,
-    }
-    return _call("drift", _options, workers)
+    return _call("drift", **locals())
 
 
 def pool(
@@ -190,20 +152,7 @@ def pool(
         no_report: Leave out the HTML report.
         workers: Processes to use. By default, the CPU quota.
     """
-    _options = {
-        "input": input,
-        "out": out,
-        "split": split,
-        "subsample_rate": subsample_rate,
-        "remove_extra": remove_extra,
-        "windows": windows,
-        "cluster_dir": cluster_dir,
-        "reduce": reduce,
-        "device": device,
-        "unit_size": unit_size,
-        "no_report": no_report,
-    }
-    return _call("pooling", _options, workers)
+    return _call("pooling", **locals())
 
 
 def shard(
@@ -231,16 +180,7 @@ def shard(
         no_report: Leave out the HTML report.
         workers: Processes to use. By default, the CPU quota.
     """
-    _options = {
-        "input": input,
-        "out": out,
-        "shards": shards,
-        "shard_id": shard_id,
-        "use_torch": use_torch,
-        "unit_size": unit_size,
-        "no_report": no_report,
-    }
-    return _call("sharding", _options, workers)
+    return _call("sharding", **locals())
 
 
 def search(
@@ -262,14 +202,7 @@ def search(
         top: Documents to list for each query.
         format: The ranking's layout.
     """
-    _options = {
-        "index": index,
-        "out": out,
-        "queries": queries,
-        "top": top,
-        "format": format,
-    }
-    return step_named("sharding").tool("search").call(_options)
+    return step_named("sharding").tool("search").call(dict(locals()))
 
 
 def validate(
@@ -307,21 +240,7 @@ def validate(
         no_report: Leave out the HTML report.
         workers: Processes to use. By default, the CPU quota.
     """
-    _options = {
-        "inputs": inputs,
-        "out": out,
-        "layout": layout,
-        "split": split,
-        "key": key,
-        "pattern": pattern,
-        "exclude": exclude,
-        "shape": shape,
-        "schema": schema,
-        "strict": strict,
-        "unit_size": unit_size,
-        "no_report": no_report,
-    }
-    return _call("validation", _options, workers)
+    return _call("validation", **locals())
 
 
 def pack(
@@ -347,30 +266,20 @@ def pack(
         input: A folder of tensor files, a root with SPLIT folders, or one file.
         out: Folder for the outputs: a path, or a gs://, s3:// or minio:// URI.
         split: The subfolder to pack. A folder without splits is packed whole.
-        key: The fields to pack, by name or glob. By default all, or in class folders vae_output or the only array.
-        labels: A field, a folder with a file for each sample, a JSON or CSV file of paths and labels, `folders` or `none`. By default, a dataset.json beside the files, or the class folders.
+        key: The fields to pack, by name or glob. By default all, or in class folders vae_output or the only
+            array.
+        labels: A field, a folder with a file for each sample, a JSON or CSV file of paths and labels,
+            `folders` or `none`. By default, a dataset.json beside the files, or the class folders.
         batched: Each file's first axis counts samples.
         pattern: Glob that picks the files: by relative path if it has a slash, otherwise by name.
         exclude: Globs of files or folders to leave out.
-        shape: The shape that the main field must have, such as 4,-1,-1, with -1 for any length. By default any, or in class folders the usual one.
+        shape: The shape that the main field must have, such as 4,-1,-1, with -1 for any length. By default
+            any, or in class folders the usual one.
         unit_size: Input bytes in one shard, which is also the unit of work.
         no_report: Leave out the HTML report.
         workers: Processes to use. By default, the CPU quota.
     """
-    _options = {
-        "input": input,
-        "out": out,
-        "split": split,
-        "key": key,
-        "labels": labels,
-        "batched": batched,
-        "pattern": pattern,
-        "exclude": exclude,
-        "shape": shape,
-        "unit_size": unit_size,
-        "no_report": no_report,
-    }
-    return _call("packing", _options, workers)
+    return _call("packing", **locals())
 
 
 def mix(
@@ -398,16 +307,7 @@ def mix(
         bucket_by: Make every batch hold one shape of this field, such as latents of one aspect ratio.
         workers: Processes to use. By default, the CPU quota.
     """
-    _options = {
-        "inputs": inputs,
-        "out": out,
-        "weights": weights,
-        "seed": seed,
-        "unit_size": unit_size,
-        "no_report": no_report,
-        "bucket_by": bucket_by,
-    }
-    return _call("mixing", _options, workers)
+    return _call("mixing", **locals())
 
 
 def status(out: Location) -> dict[str, Any]:

@@ -25,7 +25,7 @@ def exit_code(preprocess, **given):
 
 
 @pytest.fixture
-def baseline(tmp_path, in_this_process):
+def baseline(tmp_path):
     earlier = Preprocess(tmp_path, "earlier")
     earlier.whole(latents_uri=latents(tmp_path / "old", 0, seed=0))
     return earlier.out

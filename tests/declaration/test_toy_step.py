@@ -14,6 +14,10 @@ WITHOUT_BLANKS = {"a.txt": 2, "b.txt": 1}
 WITH_BLANKS = {"a.txt": 3, "b.txt": 3}
 DECLARATION = "src/tensormill/steps/line_count/declaration.py"
 
+PIPELINE = """@step_pipeline
+def line_count(**options):
+    return components.line_count(**options).outputs["Output"]
+"""
 RUN_COMPONENT = """
 import json, sys
 from kfp import local
@@ -40,6 +44,9 @@ class Checkout:
         (self.root / DECLARATION).parent.mkdir()
         shutil.copy(Path(__file__).with_name("toy_step.py"), self.root / DECLARATION)
         self.edit("src/tensormill/steps/__init__.py", "NAMES = (", 'NAMES = ("line_count", ')
+        self.edit("pipelines/steps.py", "@step_pipeline\ndef validation", f"{PIPELINE}@step_pipeline\ndef validation")
+        self.edit("pipelines/__init__.py", "steps import ", "steps import line_count, ")
+        self.edit("pipelines/__init__.py", "__all__ = [", '__all__ = ["line_count",')
         self.python("-m", "tensormill.codegen")
 
     def edit(self, name, old, new):
@@ -100,10 +107,10 @@ def test_the_component(toy, tmp_path):
 def test_the_pipeline(toy, tmp_path):
     parameters = ["--param=input_uri=in", f"--param=output_uri={tmp_path}/out", "--param=skip_blank=false"]
     parameters.append("--param=fan_out=always")
-    assert "line_count: count_lines 2/2" in toy.tensormill("run", "line_count", *parameters).stderr
+    toy.tensormill("run", "line_count", *parameters)
     assert counts(tmp_path / "out") == WITH_BLANKS
     toy.tensormill("compile", "line_count", "--target", "argo", "--out", tmp_path / "argo.yaml")
-    assert "name: count-some-lines" in (tmp_path / "argo.yaml").read_text()
+    assert "name: line-count" in (tmp_path / "argo.yaml").read_text()
 
 
 @pytest.mark.slow

@@ -8,7 +8,6 @@ from tensormill import storage
 from tensormill.engine.draft import Draft
 from tensormill.engine.job import Job, Types
 from tensormill.engine.place import Place
-from tensormill.engine.pods import SMALL, WORKER, Pod
 from tensormill.engine.publish import Outputs
 from tensormill.engine.records import Record
 from tensormill.engine.settings import Settings, Uri
@@ -63,14 +62,5 @@ STEP = Step(
     types=Types(CountSettings, CountPlan, CountUnit),
     draft=draft,
     result_file="lines.json",
-    plan_pod=Pod("plan_line_count", SMALL, "List the files."),
-    passes=(
-        Pass(
-            "count_lines",
-            work,
-            merge,
-            work_pod=Pod("count_some_lines", WORKER, "Count the lines of this pod's files."),
-            merge_pod=Pod("merge_line_count", SMALL, "Publish the counts."),
-        ),
-    ),
+    passes=(Pass("count_lines", work, merge),),
 )

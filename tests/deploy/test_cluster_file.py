@@ -100,16 +100,13 @@ def test_the_retry_policy_is_off_unless_asked_for():
     assert "POLICY_ALWAYS" not in render(pipeline, Cluster())
     tasks = for_kfp(pipeline, Cluster(retry_policy="Always")).tasks()
     assert {name for name, task in tasks if task.get("retryPolicy", {}).get("policy") == "POLICY_ALWAYS"} == {
-        "validation-in-one-pod",
-        "plan-validation",
-        "validate-files",
-        "merge-validation",
+        "validation"
     }
 
 
 def test_argo_retries_a_deleted_gate_but_not_its_verdict():
     templates = yaml.safe_load(render(find("validation", components=False), Cluster(), "argo"))["spec"]["templates"]
-    (gate,) = (template for template in templates if template["name"] == "validation-gate")
+    (gate,) = (template for template in templates if template["name"] == "gate")
     assert gate["retryStrategy"]["expression"] == 'lastRetry.exitCode != "2" && lastRetry.exitCode != "65"'
 
 

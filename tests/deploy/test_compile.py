@@ -79,7 +79,7 @@ def test_every_form_of_a_step_has_the_same_options_and_defaults(name):
     declared = committed(name).parameters
     single = Spec.of(getattr(components, name))
     single = inputs_of(single.pipeline["components"][f"comp-{name}"])
-    assert declared.pop("fan_out")["defaultValue"] == "auto"
+    single = {key: kind for key, kind in single.items() if key not in ("gate", "output_subfolder")}
     assert {key: kind.get("defaultValue", "") for key, kind in declared.items()} == {
         key: kind.get("defaultValue", "") for key, kind in single.items()
     }
@@ -111,14 +111,13 @@ def test_every_form_of_a_step_has_the_same_options_and_defaults(name):
 def test_every_task_is_sized_uncached_and_retried_unless_it_is_a_gate():
     spec = committed("preprocess")
     tasks = [(name, task) for name, task in spec.tasks() if "executorLabel" in spec.component(task)]
-    gates = {"validation-gate", "validation-gate-2", "validation-gate-3", "check-parameters", "validate-speech"}
-    gates |= {"prepare-latents", "prepare-speech", "prepare-index", "drift-gate", "drift-gate-2"}
+    gates = {name for name, _ in tasks if name.startswith(("gate", "check-parameters"))}
     assert {name for name, task in tasks if "retryPolicy" not in task} == gates
     assert not any(task["cachingOptions"] for _, task in tasks)
     for _, container in spec.containers():
         assert {"resourceCpuLimit", "resourceMemoryRequest"} <= container["resources"].keys()
         assert "pip install" not in json.dumps(container)
-    on_gpu = ["exec-pool-on-gpu", "exec-prepare-speech-on-gpu"]
+    on_gpu = ["exec-pooling"]
     assert [label for label, container in spec.containers() if container["image"] != CPU_IMAGE] == on_gpu
     assert [label for label, container in spec.containers() if "accelerator" in container["resources"]] == on_gpu
 
@@ -146,12 +145,12 @@ def test_tolerations_that_kubernetes_would_refuse(toleration):
 def test_dangling_references_are_found():
     spec = committed("pooling")
     tasks = dict(spec.tasks())
-    del tasks["pool-on-gpu"]["inputs"]["parameters"]["pipelinechannel--accelerator_type"]
-    (plan,) = tasks["condition-1"]["inputs"]["artifacts"].values()
-    plan["taskOutputArtifact"]["producerTask"] = "nobody"
+    del tasks["pooling"]["inputs"]["parameters"]["pipelinechannel--accelerator_type"]
+    folder = tasks["condition-1"]["inputs"]["parameters"]["pipelinechannel--choose-folder-Output"]
+    folder["taskOutputParameter"]["producerTask"] = "nobody"
     del spec.parameters["split"]
     problems = "\n".join(references.dangling(spec))
-    assert all(word in problems for word in ("uses pipelinechannel--accelerator_type", "nobody.plan", "from split"))
+    assert all(word in problems for word in ("uses pipelinechannel--accelerator_type", "nobody.Output", "from split"))
 
 
 def test_a_clusters_particulars_equal_what_kfp_kubernetes_writes(compiled):
@@ -167,34 +166,30 @@ def test_a_clusters_particulars_equal_what_kfp_kubernetes_writes(compiled):
 
     spec = Spec.parse(compiled("pooling"))
     containers = dict(spec.containers())
-    assert Spec.of(by_hand).pod("exec-pooling").items() <= spec.pod("exec-pool-on-gpu").items()
+    assert Spec.of(by_hand).pod("exec-pooling").items() <= spec.pod("exec-pooling").items()
     assert {container["image"] for container in containers.values()} == {"r/cpu:1", "r/gpu:1"}
-    for label in containers.keys() - {"exec-pool-on-gpu", "exec-pooling-on-one-gpu"}:
+    for label in containers.keys() - {"exec-pooling"}:
         pod = json_format.ParseDict(spec.pod(label), kubernetes_executor_config_pb2.KubernetesExecutorConfig())
         assert (dict(pod.node_selector.labels), len(pod.tolerations), len(pod.pvc_mount)) == ({"pool": "batch"}, 1, 1)
         assert containers[label]["resources"]["resourceMemoryRequest"] == "6Gi"
         assert containers[label]["command"][1].endswith("=/var/run/secrets/tensormill/key.json")
-    assert [task["iteratorPolicy"] for _, task in spec.tasks() if "parameterIterator" in task] == [
-        {"parallelismLimit": 7}
-    ]
     assert kfp_components.load_component_from_text(compiled("statistics-component")).name == "statistics"
 
 
-def test_the_single_pod_pooling_asks_for_no_gpu_when_told_so():
+def test_pooling_asks_for_no_gpu_when_told_so():
     @dsl.pipeline
     def on_cpu():
         components.pooling(input_uri="a", output_uri="b", use_gpu=False)
 
     ((_, container),) = Spec.of(on_cpu).containers()
     assert (container["image"], "accelerator" in container["resources"]) == (CPU_IMAGE, False)
-    assert dict(committed("pooling").containers())["exec-pool-on-gpu"]["image"] == GPU_IMAGE
+    assert dict(committed("pooling").containers())["exec-pooling"]["image"] == GPU_IMAGE
 
 
 def test_argo_keeps_gpus_volumes_and_retries(compiled):
     workflow = yaml.safe_load(compiled("pooling", "--target", "argo"))["spec"]
     pods = {template["name"]: template for template in workflow["templates"] if "container" in template}
-    gpu = pods.pop("pool-on-gpu")
-    assert pods.pop("pooling-on-one-gpu")["podSpecPatch"] == gpu["podSpecPatch"]
+    gpu = pods.pop("pooling")
     assert (
         json.loads(gpu["podSpecPatch"])["containers"][0]["resources"]["limits"][
             "{{inputs.parameters.accelerator_type}}"

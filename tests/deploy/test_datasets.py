@@ -1,6 +1,5 @@
 """Artifacts as the input and output of components and pipelines, and outputs that are given no URI."""
 
-import json
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +10,10 @@ from kfp import dsl, local
 from kfp.dsl import Dataset, Output
 
 from tensormill import UsageError, components, pipelines
-from tensormill.components import artifacts
+from tensormill.components.runtime import artifacts
 from tensormill.deploy import Cluster, compile_pipeline
 from tensormill.deploy.compiler import for_kfp
-from tensormill.deploy.spec import inputs_of
+from tensormill.deploy.spec import given_to
 from tests.deploy import traps
 from tests.support import data, twins
 from tests.support.argo import FailedError, Workflow
@@ -49,12 +48,10 @@ def test_a_steps_pipeline_reads_a_users_file_and_writes_under_the_root(root):
     twins.check_stats(out, ROWS)
 
 
-def test_only_the_planning_task_downloads_the_dataset():
+def test_only_the_counting_task_downloads_the_dataset():
     spec = for_kfp(measured, Cluster())
-    takers = [
-        name for name, task in traps.pods(spec) if "Dataset" in json.dumps(inputs_of(spec.component(task), "artifacts"))
-    ]
-    assert takers == ["plan-statistics"]
+    takers = [name for name, task in traps.pods(spec) if "input_dataset" in given_to(task)]
+    assert takers == ["count-values"]
     assert {check.__name__ for check in traps.CHECKS if check(spec)} <= {"a_cached_task"}  # The user's own.
 
 
@@ -69,7 +66,7 @@ def test_preprocess_writes_under_the_root_too(root, tmp_path):
 def test_no_artifact_is_a_prefix_of_the_default_output():
     folder = "minio://mlpipeline/v2/artifacts/mine/run/statistics/salt"
     out = artifacts.output_uri("", Dataset(uri=f"{folder}/result"))
-    names = {*components.statistics.component_spec.outputs, "plan", "executor-logs", "output_metadata.json"}
+    names = {*components.statistics.component_spec.outputs, "counts", "executor-logs", "output_metadata.json"}
     assert out.startswith(f"{folder}/")
     assert not any(out.startswith(f"{folder}/{name}") or f"{folder}/{name}".startswith(out) for name in names)
 
@@ -91,7 +88,7 @@ def test_references_travel_on_plain_argo(tmp_path):
     for name, rows in (("ant", ROWS), ("bee", -ROWS)):
         data.save_all(tmp_path / "in/train" / name, [rows])
     workflow = on_argo(chain, tmp_path, source=tmp_path / "in", packed=tmp_path / "packed", out=tmp_path / "out")
-    assert workflow.pods == ["reference", "packing", "plan-statistics", "statistics-in-one-pod"]
+    assert workflow.pods == ["reference", "packing", "count-values", "merge-histograms"]
     twins.check_stats(tmp_path / "out", np.concatenate([ROWS, -ROWS]))
 
 
@@ -111,9 +108,6 @@ def test_exactly_one_input_is_given():
     for body in (neither, both):
         with pytest.raises(UsageError, match="exactly one"):
             dsl.pipeline(body)
-    for uri, dataset in (("a", Dataset(uri="b")), (" ", None)):
-        with pytest.raises(UsageError, match="exactly one"):
-            artifacts.dataset_uri(uri, dataset)
 
 
 def test_a_component_loaded_from_its_file_takes_a_dataset():

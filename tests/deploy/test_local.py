@@ -1,14 +1,12 @@
 """`tensormill run`, its parameters, and what tasks do around their step."""
 
 import json
-import signal
-import types
 
 import numpy as np
 import pytest
 
 from tensormill import UsageError
-from tensormill.components import runtime, volumes
+from tensormill.components.runtime import volumes
 from tensormill.deploy import parameters
 from tensormill.deploy.spec import Spec
 from tensormill.steps.statistics.settings import StatsSettings
@@ -36,24 +34,10 @@ def test_awkward_paths_stay_text_and_a_rerun_redoes_nothing(tmp_path, pipeline, 
 def test_a_failed_task_shows_its_cause_and_exit_code(tmp_path, pipeline):
     (data.save_all(tmp_path / "in", [ROWS]) / "bad.pt").touch()
     ran = pipeline("statistics", input_uri=tmp_path / "in", output_uri=tmp_path / "out", expect=65)
-    assert "failed statistics: in one pod" in ran.err
+    assert "failed statistics: count" in ran.err
     assert "bad.pt: the file is empty" in ran.err
     (record,) = (tmp_path / "out/.tensormill/failures").iterdir()
     assert data.read_json(record)["exit_code"] == 65
-
-
-def test_the_artifacts_of_a_single_pod_component(tmp_path, monkeypatch):
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
-    logged = {}
-    artifacts = {
-        name: types.SimpleNamespace(path=tmp_path / name, metadata={}, log_metric=logged.__setitem__)
-        for name in ("result", "metrics", "report")
-    }
-    given = {"input_uri": str(data.save_all(tmp_path / "in", [ROWS])), "output_uri": str(tmp_path / "out")}
-    assert runtime.whole("statistics", given | artifacts) == given["output_uri"]
-    assert (tmp_path / "result").read_bytes() == (tmp_path / "out/stats.json").read_bytes()
-    assert (tmp_path / "report").read_bytes() == (tmp_path / "out/report.html").read_bytes()
-    assert (logged["rows"], logged["dims"]) == (4, 3)
 
 
 def test_paths_that_pods_do_not_share(tmp_path, monkeypatch):

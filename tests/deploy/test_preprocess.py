@@ -20,10 +20,10 @@ def test_all_three_branches(tmp_path, pipeline):
     source = preprocessed.synthetic(tmp_path / "in")
     ran = pipeline("preprocess", **preprocessed.parameters(source, tmp_path / "out"))
     preprocessed.check(source, tmp_path / "out", tmp_path)
-    assert sum(line.startswith("ok ") for line in ran.err.splitlines()) == 5
+    assert sum(line.startswith("ok ") for line in ran.err.splitlines()) == 16
 
 
-def test_small_branches_cost_kubeflow_few_pods():
+def test_all_three_branches_cost_kubeflow_40_pods():
     """A task costs two pods. The run itself and each group cost one, and so does a condition that is not taken."""
     spec = Spec.parse((data.REPOSITORY / "pipelines/compiled/preprocess.yaml").read_text())
     taken = {"latents", "speech, on a GPU", "index"}
@@ -35,7 +35,7 @@ def test_small_branches_cost_kubeflow_few_pods():
         skipped = [t for t in tasks if "condition" in t.get("triggerPolicy", {}) and t["taskInfo"]["name"] not in taken]
         return 1 + len(skipped) + sum(pods(spec.component(task)) for task in tasks if task not in skipped)
 
-    assert pods(spec.pipeline["root"]) == 21
+    assert pods(spec.pipeline["root"]) == 40
 
 
 @pytest.mark.slow
@@ -45,20 +45,17 @@ def test_all_three_branches_by_argos_commands_in_a_bucket(tmp_path, bucket, temp
     workflow = Workflow(template, **given, fan_out="always")
     workflow.run()
     preprocessed.check(source, f"{bucket}/out", tmp_path)
-    assert (workflow.pods.count("build-shard"), workflow.pods[-1]) == (2, "summarize")
-    (rerun := Workflow(template, **given)).run()
-    assert sorted(rerun.pods) == ["check-parameters", "prepare-index", "prepare-latents", "prepare-speech", "summarize"]
+    assert (len(workflow.pods), workflow.pods[-1]) == (16, "summarize")
 
 
-@pytest.mark.parametrize("fan_out", ["auto", "always"])
 @pytest.mark.slow
-def test_a_failed_gate_stops_its_branch_alone_and_is_summed_up(tmp_path, pipeline, fan_out):
+def test_a_failed_gate_stops_its_branch_alone_and_is_summed_up(tmp_path, pipeline):
     rows = np.random.default_rng(0).normal(size=(3, 5, 4)).astype(np.float32)
     latents, speech = data.save_all(tmp_path / "bob's python3 latents", rows), data.speech(tmp_path / "speech", [3, 4])
     (speech / "train.lengths").write_text("3\n5\n")
     out = tmp_path / "python3 out"
     given = {"latents_uri": latents, "speech_uri": speech, "output_uri": out, "latents_pack": "never"}
-    ran = pipeline("preprocess", **given, fan_out=fan_out, expect=65)
+    ran = pipeline("preprocess", **given, expect=65)
     assert "train.lengths: the lengths add up to 8" in ran.err
     twins.check_stats(out / "latents/statistics", rows.reshape(-1, 4))
     assert {str(path.relative_to(out)) for path in out.glob("[!.]*/*")} == {
@@ -75,18 +72,14 @@ def test_a_failed_gate_stops_its_branch_alone_and_is_summed_up(tmp_path, pipelin
 
 
 @pytest.mark.slow
-def test_a_spread_branch_has_a_gate_for_drift(tmp_path, pipeline, template):
+def test_drift_has_a_gate(tmp_path, pipeline, template):
     rows = np.random.default_rng(0).normal(size=(6, 4, 8, 8)).astype(np.float32)
     old, new = data.save_all(tmp_path / "old", rows), data.save_all(tmp_path / "new", rows + 3)
     pipeline("preprocess", latents_uri=old, output_uri=tmp_path / "monday")
     given = {"output_uri": tmp_path / "out", "baseline_uri": tmp_path / "monday", "fan_out": "always", "workers": 1}
     with pytest.raises(FailedError, match=", 65, "):
         (workflow := Workflow(template, latents_uri=new, **given)).run()
-    assert [pod.removesuffix("-2") for pod in workflow.pods[-3:]] == [
-        "compare-with-baseline",
-        "drift-gate",
-        "summarize",
-    ]
+    assert [pod.partition("-")[0] for pod in workflow.pods[-3:]] == ["drift", "gate", "summarize"]
     pipeline("preprocess", latents_uri=old, **given)
     assert [step["state"] for step in tensormill.status(tmp_path / "out")["steps"]] == ["done"] * 5
 

@@ -1,4 +1,4 @@
-"""Each step's own pipeline succeeds on synthetic data, with its work spread over two tasks."""
+"""Each step's own pipeline succeeds on synthetic data."""
 
 import numpy as np
 import pytest
@@ -17,8 +17,7 @@ def source(tmp_path_factory):
 def spread(pipeline, tmp_path):
     def run(name, input_uri, **parameters):
         uris = {"input_uri": input_uri, "output_uri": tmp_path / "out"}
-        ran = pipeline(name, **uris, fan_out="always", workers=2, no_report=True, **parameters)
-        assert " 2/2" in ran.err
+        pipeline(name, **uris, fan_out="always", workers=2, no_report=True, **parameters)
         return tmp_path / "out"
 
     return run
@@ -34,11 +33,11 @@ def test_validation(source, spread):
     assert (found["ok"], found["layout"], found["files"], found["problems"]) == (True, "classes", 24, [])
 
 
-def test_small_work_takes_one_pod_and_its_gate_another(tmp_path, pipeline):
+def test_a_gate_is_a_task_of_its_own(tmp_path, pipeline):
     (data.save_all(tmp_path / "in", [np.ones((2, 2))]) / "bad.pt").touch()
     ran = pipeline("validation", input_uri=tmp_path / "in", output_uri=tmp_path / "out", no_report=True, expect=65)
-    tasks = [" ".join(line.split()[:-2]) for line in ran.err.splitlines()[:3]]
-    assert tasks == ["ok validation: plan", "ok validation: in one pod", "failed validation: gate"]
+    tasks = [" ".join(line.split()[:-2]) for line in ran.err.splitlines()[:2]]
+    assert tasks == ["ok validation", "failed gate"]
 
 
 def test_pooling(spread):

@@ -73,7 +73,7 @@ def test_no_task_outlives_the_command(tmp_path, number, code):
 
 
 @pytest.mark.parametrize(
-    ("event", "at", "name"), [("open", "000.npy", "statistics: count 1/1"), ("import", "kfp", "count-values")]
+    ("event", "at", "name"), [("open", "000.npy", "statistics: count"), ("import", "kfp", "count-values")]
 )
 @pytest.mark.slow
 def test_a_killed_task_is_named(tmp_path, event, at, name):
@@ -81,7 +81,7 @@ def test_a_killed_task_is_named(tmp_path, event, at, name):
     os.kill(held(tmp_path), signal.SIGKILL)
     said = command.communicate()[1]
     assert command.returncode == 75
-    assert said.splitlines()[1:] == [
+    assert said.splitlines() == [
         f"error: The task {name} was killed, perhaps for memory. Finished work is kept: run again to resume."
     ]
     assert list((tmp_path / "tmp").iterdir()) == []

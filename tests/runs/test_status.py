@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import tensormill
-from tensormill.components import engine_run, task
+from tensormill.components.runtime import run_name, task
 from tensormill.engine.step import Step
 from tensormill.formats.manifest import Manifest
 from tensormill.steps import step_named
@@ -169,8 +169,11 @@ def test_damaged_and_foreign_files_are_told_apart(tmp_path, tensors):
 
 
 def test_a_failed_task_of_a_pipeline(tmp_path):
-    with pytest.raises(SystemExit), task.running("pooling: plan", str(tmp_path)):
+    def work():
         raise tensormill.DataError("a.npy: it is damaged.")
+
+    with pytest.raises(SystemExit):
+        task.run("pooling", str(tmp_path), work)
     (step,) = tensormill.status(tmp_path)["steps"]
     assert (step["step"], step["state"], step["message"]) == ("pooling", "failed", "a.npy: it is damaged.")
 
@@ -215,8 +218,8 @@ def test_the_engines_name_for_a_run(tmp_path, monkeypatch):
         (tmp_path / str(process)).mkdir()
         (tmp_path / f"{process}/cmdline").write_bytes(command)
         (tmp_path / f"{process}/stat").write_text(f"{process} (a (b) c) S {parent} 1 1")
-    assert engine_run.name(tmp_path) is None
+    assert run_name.find(tmp_path) is None
     monkeypatch.setenv("ARGO_NODE_ID", "preprocess-x7k2p-3021854411")
-    assert engine_run.name(tmp_path) == "preprocess-x7k2p"
+    assert run_name.find(tmp_path) == "preprocess-x7k2p"
     monkeypatch.setenv("KFP_POD_NAME", "pod")
-    assert engine_run.name(tmp_path) == "f00d-1"
+    assert run_name.find(tmp_path) == "f00d-1"

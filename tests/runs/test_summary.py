@@ -7,9 +7,8 @@ import pytest
 from kfp.dsl import Metrics
 
 import tensormill
-from tensormill.components import task
-from tensormill.components.preprocess import summary
-from tensormill.components.preprocess.settings import PreprocessSettings
+from tensormill.components.preprocess import start, summary
+from tensormill.components.runtime import task
 from tensormill.reports.page import Page
 from tests.support import data
 
@@ -21,7 +20,7 @@ class Run:
         self.given = {"speech_uri": str(self.speech), "output_uri": str(self.out)}
 
     def begin(self):
-        summary.begin(PreprocessSettings.checked(out=self.out, speech_uri=self.speech))
+        start.start(self.given | {"use_gpu": False})
 
     def steps(self, count=3, no_report=True):
         options = {"workers": 1, "no_report": no_report}
@@ -45,6 +44,14 @@ class Run:
 
     def labels(self):
         return {name: label for label, name in re.findall(r'class="label \w+">(.*?)</span><b>(.*?)<', self.page())}
+
+
+def fail(name, folder, error):
+    def work():
+        raise error
+
+    with pytest.raises(SystemExit):
+        task.run(name, str(folder), work)
 
 
 @pytest.fixture
@@ -81,8 +88,7 @@ def test_a_failed_run_leaves_its_report_and_no_manifest_and_marks_earlier_output
     assert not (finished.out / "manifest.json").exists()
     finished.steps(1)
     pooled = str(finished.out / "speech/pooled")
-    with pytest.raises(SystemExit), task.running("speech", str(finished.out / "speech")), task.step("pooling", pooled):
-        raise tensormill.TransientError("The <disk> is full.")
+    fail("speech/pooled", pooled, tensormill.TransientError("The <disk> is full."))
     assert not finished.summarize()
     assert list(finished.labels().values()) == ["done", "failed", "earlier run"]
     assert "The &lt;disk&gt; is full." in finished.page()
@@ -106,14 +112,6 @@ def test_an_engines_retry_goes_on_without_the_first_task(run):
     assert run.summarize()
 
 
-def test_a_branch_that_fails_as_a_whole_blames_its_first_open_step(finished):
-    finished.begin()
-    finished.steps(1)
-    with pytest.raises(SystemExit), task.running("speech", str(finished.out / "speech")):
-        raise tensormill.TransientError("Killed.")
-    assert [step["state"] for step in tensormill.status(finished.out)["steps"]] == ["done", "failed", "unfinished"]
-
-
 @pytest.mark.parametrize("differs_in", ["settings", "run"])
 def test_a_killed_first_task_leaves_no_earlier_run_passing_for_this_one(finished, monkeypatch, differs_in):
     if differs_in == "run":
@@ -123,8 +121,7 @@ def test_a_killed_first_task_leaves_no_earlier_run_passing_for_this_one(finished
 
 
 def test_a_failed_first_task_is_named(finished):
-    with pytest.raises(SystemExit), task.running("preprocess: check parameters", str(finished.out)):
-        raise tensormill.UsageError("It cannot fit.")
+    fail("check parameters", finished.out, tensormill.UsageError("It cannot fit."))
     assert not finished.summarize()
     assert set(finished.labels().values()) == {"earlier run"}
     assert "It cannot fit." in finished.page()

@@ -1,44 +1,59 @@
-"""The tasks of `preprocess`, called in this process."""
+"""Runs a real pipeline through kfp.local, with each task in this process, which is many times quicker."""
 
-from kfp.dsl import Metrics
+import json
+import warnings
+from unittest import mock
+
+from kfp import local
+from kfp.dsl.executor import Executor
+from kfp.local import config, subprocess_task_handler
 
 from tensormill import pipelines
-from tensormill.components.preprocess import tasks
-from tensormill.components.preprocess.routing import Routes
-from tensormill.components.preprocess.settings import PreprocessSettings
 from tests.support import data
 
 
-def with_defaults(pipeline, given):
-    defaults = {name: spec.default for name, spec in pipeline.component_spec.inputs.items()}
-    return defaults | {name: str(value) if name.endswith("_uri") else value for name, value in given.items()}
+def run(pipeline, root, **given):
+    """Returns each task's function and exit code, in order."""
+    ran, real_print = [], print
+
+    def run_task(full_command, env_vars=None):
+        *_, source, _, executor_input, _, function = full_command
+        namespace = {}
+        exec(source, namespace)
+        try:
+            with mock.patch("builtins.print", real_print):  # numba cannot be imported under kfp.local's own.
+                Executor(json.loads(executor_input), namespace[function]).execute()
+        except SystemExit as stop:
+            ran.append((function, stop.code))
+        else:
+            ran.append((function, 0))
+        return ran[-1][1]
+
+    with (
+        mock.patch.object(subprocess_task_handler, "run_local_subprocess", run_task),
+        mock.patch.object(config.LocalExecutionConfig, "instance", None),
+        mock.patch("signal.signal"),
+        warnings.catch_warnings(),
+        mock.patch.dict("os.environ", TENSORMILL_WORKERS="1"),
+    ):
+        warnings.filterwarnings("ignore", module="kfp")
+        local.init(local.SubprocessRunner(use_venv=False), pipeline_root=str(root), raise_on_error=False)
+        pipeline(**{name: str(value) if name.endswith("_uri") else value for name, value in given.items()})
+    return ran
 
 
 class Preprocess:
     def __init__(self, folder, name="out"):
-        self.out, self._artifact = folder / name, Metrics(uri=str(folder / "artifact"))
+        self.out, self._root = folder / name, folder / "artifacts"
+        self.tasks = []
 
-    def start(self, **given):
-        """Returns the routes that are taken."""
-        self._given = with_defaults(pipelines.preprocess, {"output_uri": self.out} | given)
-        self.run, *routes = tasks.start(self._given, self._artifact)
-        return {name for name, taken in zip(Routes._fields, routes, strict=True) if taken}
-
-    def in_one_pod(self, branch):
-        tasks.in_one_pod(self.run, branch, self._artifact, self._artifact)
-
-    def parts(self, folder):
-        return tasks.plan(self.run, folder, self._artifact)
-
-    def whole(self, **given):
-        """Every branch in one pod, and then the summary. Returns the manifest, or raises what a task raised."""
-        try:
-            self.start(use_gpu=False, **given)
-            for branch in ("latents", "speech", "index"):
-                if self._given[f"{branch}_uri"]:
-                    self.in_one_pod(branch)
-        finally:
-            names = [name for name in PreprocessSettings.model_fields if name != "out"]
-            artifacts = dict.fromkeys(("result", "metrics", "report"), self._artifact)
-            tasks.summarize({name: self._given[name] for name in [*names, "output_uri"]} | artifacts)
+    def whole(self, pipeline=pipelines.preprocess, **given):
+        """Returns the manifest, or exits as the first failed task did."""
+        if "use_gpu" in pipeline.component_spec.inputs:
+            given = {"use_gpu": False} | given
+        ran = run(pipeline, self._root, **{"output_uri": self.out} | given)
+        self.tasks = [function for function, _ in ran]
+        for _, exit_code in ran:
+            if exit_code:
+                raise SystemExit(exit_code)
         return data.read_json(self.out / "manifest.json")

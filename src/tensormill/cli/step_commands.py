@@ -1,8 +1,6 @@
 """Each command's step and description, so that no step is imported to find or list a command."""
 
 # `make generate` writes this file. To change it, edit the declarations, or the templates in codegen/.
-# ruff: noqa: E501, I001, RUF100
-# fmt: off
 
 STEP_COMMANDS = {
     "stats": ("statistics", "Compute exact per-dimension statistics, quantiles and histograms of tensor files."),

@@ -1,4 +1,4 @@
-"""How options are spelled as the parameters of a Python function, and of a KFP component or pipeline."""
+"""How options are spelled as the parameters of a Python function, and of a KFP component."""
 
 import json
 from dataclasses import dataclass
@@ -54,24 +54,22 @@ def _in_function(option: Option) -> Parameter:
 
 
 def of_component(step: AnyStep) -> list[Parameter]:
-    """The parameters that a step's single-pod component, its planning task and its pipeline share, but the input."""
+    """Return the parameters of a step's component, other than its artifacts."""
     has_units = any(each.work for each in step.passes)
-    parameters = []
+    parameters = [Parameter("input_uri", "str", literal("")), Parameter("input_dataset", "Input[Dataset]", "None")]
     for option in options_of(step.settings):
-        if option.name in INPUT_NAMES:
-            continue
         if option.name == "device":
             parameters.append(Parameter("use_gpu", "bool", "True"))
             parameters.append(Parameter("accelerator_type", "str", literal("nvidia.com/gpu")))
-        elif has_units or option.name != "unit_size":
+        elif option.name not in INPUT_NAMES and (has_units or option.name != "unit_size"):
             parameters.append(in_component(option))
     if has_units:
         parameters.append(Parameter("workers", "int", "1" if step.size.gpu else "4"))
-    return sorted(parameters, key=lambda parameter: parameter.default is not None)
-
-
-def of_pipeline(step: AnyStep) -> list[Parameter]:
-    return [*of_component(step), Parameter("fan_out", "str", literal("auto"))]
+        parameters.append(Parameter("fan_out", "str", literal("auto")))
+    parameters.append(Parameter("output_subfolder", "str", literal("")))
+    if step.gate:
+        parameters.append(Parameter("gate", "bool", "True"))
+    return parameters
 
 
 def in_component(option: Option) -> Parameter:

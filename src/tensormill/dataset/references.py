@@ -32,9 +32,16 @@ Pointer = str | os.PathLike[str] | Artifact
 """A path, a URI or an artifact."""
 
 
-def encode(uri: str) -> bytes:
-    """The content of a `Dataset` that stands for the data at `uri`."""
-    return documents.dump("reference", {"uri": uri})
+def encode(*uris: str) -> bytes:
+    """The content of a `Dataset` that stands for the data at one URI, or at several roots."""
+    return documents.dump("reference", {"uri": uris[0]} if len(uris) == 1 else {"roots": uris})
+
+
+def resolve_all(location: Pointer) -> list[str]:
+    """As `resolve`, for a step that takes several roots."""
+    uri = _nearest(location)
+    reference = documents.load(uri, "reference") if _kind_of_document(uri) == "reference" else None
+    return list(reference["roots"]) if reference and "roots" in reference else [resolve(location)]
 
 
 def resolve(location: Pointer) -> str:
@@ -68,6 +75,8 @@ def _named_in(uri: str) -> str | None:
         return None
     document = documents.load(uri, kind) or {}
     try:
+        if kind == "reference" and "roots" in document:
+            raise UsageError(f"{uri}: this dataset has several roots. Open one of: {', '.join(document['roots'])}.")
         if kind == "reference":
             return storage.normalize(document["uri"])
         if kind == "manifest" and storage.basename(uri).endswith("manifest.json"):

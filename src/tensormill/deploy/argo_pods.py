@@ -4,15 +4,15 @@ import inspect
 import json
 from collections.abc import Collection
 
-from tensormill.components import adapter
-from tensormill.components.endings import FINAL_EXIT_CODES
+from tensormill.components.runtime import argo_launcher
+from tensormill.components.runtime.endings import FINAL_EXIT_CODES
 from tensormill.deploy.spec import PARAMETER_PLACEHOLDER, Spec, given_to, inputs_of, origin, outputs_of
 from tensormill.engine.runners.indexed_job import POD_VARIABLE
 from tensormill.errors import UsageError
 from tensormill.formats.documents import Json
 
 _OUTPUTS = "/tmp/tensormill-outputs"
-_SMALL_ARTIFACTS = {"plan", "output_dataset"}
+_SMALL_ARTIFACTS = {"counts", "output_dataset"}
 """Those of tensormill's own tasks that are references, and so can travel as parameters."""
 _RESOURCES = {"cpuRequest", "cpuLimit", "memoryRequest", "memoryLimit"}
 _RESOURCES |= {f"resource{name[0].upper()}{name[1:]}" for name in _RESOURCES} | {"accelerator", "ephemeralStorage"}
@@ -36,10 +36,10 @@ def _given_artifacts(component: Json, task: Json) -> Json:
     return {key: kind for key, kind in inputs_of(component, "artifacts").items() if key in given_to(task)}
 
 
-def _adapter_command(image: str, our_images: Collection[str]) -> list[str]:
-    if image in our_images:  # The variable spares the adapter the import of kfp.
-        return ["env", "_KFP_RUNTIME=true", "python3", "-m", adapter.__name__]
-    return ["python3", "-c", inspect.getsource(adapter)]
+def _launcher_command(image: str, our_images: Collection[str]) -> list[str]:
+    if image in our_images:  # The variable spares the launcher the import of kfp.
+        return ["env", "_KFP_RUNTIME=true", "python3", "-m", argo_launcher.__name__]
+    return ["python3", "-c", inspect.getsource(argo_launcher)]
 
 
 def template(spec: Spec, name: str, task: Json, used_artifacts: Collection[str], our_images: Collection[str]) -> Json:
@@ -82,7 +82,7 @@ def template(spec: Spec, name: str, task: Json, used_artifacts: Collection[str],
         "outputs": {"parameters": [{"name": key, "valueFrom": {"path": f"{_OUTPUTS}/{key}"}} for key in passed_on]},
         "container": {
             "image": container["image"],
-            "command": [*_adapter_command(container["image"], our_images), json.dumps(interface), *command],
+            "command": [*_launcher_command(container["image"], our_images), json.dumps(interface), *command],
             "env": [*container.get("env", []), *environment],
         },
     }

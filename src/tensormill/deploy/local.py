@@ -10,19 +10,17 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from tensormill.components import artifacts, endings, task
-from tensormill.components.endings import Ending
+from tensormill.components.runtime import artifacts, attempts, endings, task
+from tensormill.components.runtime.endings import Ending
 from tensormill.deploy import containers, local_engine, parameters
 from tensormill.deploy.cluster import Cluster
 from tensormill.deploy.compiler import for_kfp
 from tensormill.deploy.spec import Spec, find
 from tensormill.engine import run_id
-from tensormill.engine.runners import allowed_cores
-from tensormill.errors import DataError, TensormillError, TransientError, UsageError
+from tensormill.errors import TensormillError, TransientError, UsageError
 from tensormill.formats.documents import Json
 from tensormill.steps.pooling.device import has_gpu
 
-_ERRORS = {error.exit_code: error for error in (UsageError, DataError, TransientError)}
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _LOG_LINES = 12
 _LEAST_ROOM = 1 << 20
@@ -82,15 +80,12 @@ def _localize(spec: Spec, root: Path, in_containers: bool) -> None:
     variables = {endings.EVENTS: str(root / "events"), run_id.VARIABLE: run_id.current()}
     if not in_containers:
         variables["TENSORMILL_PYTHON"] = sys.executable
-        variables["TENSORMILL_WORKERS"] = str(max(1, allowed_cores() // 2))  # kfp.local runs two tasks at a time.
     for _, container in spec.containers():
         container.setdefault("env", []).extend({"name": name, "value": value} for name, value in variables.items())
         if not in_containers:  # KFP would paste the interpreter's path into the script unquoted.
             container["command"][2] = container["command"][2].replace("python3 -m", '"$TENSORMILL_PYTHON" -m')
     for _, kfp_task in spec.tasks():
         kfp_task.pop("retryPolicy", None)  # Nothing is pre-empted here, and KFP would retry bad data too.
-        if in_containers and "parameterIterator" in kfp_task:  # podman's API fails when containers start together.
-            kfp_task["iteratorPolicy"] = {"parallelismLimit": 1}
 
 
 @contextmanager
@@ -138,7 +133,7 @@ def _judge(ended: list[Ending], engine_code: int, root: Path) -> list[str]:
     if failures:
         sys.stderr.write("".join(f"{line}\n" for line in lines))
         messages = dict.fromkeys(failure.message for failure in failures)
-        raise _ERRORS.get(failures[0].exit_code, TensormillError)("\n".join(messages))
+        raise attempts.error_with(failures[0].exit_code, "\n".join(messages))
     if exits:
         first = exits[0]
         raise _with_log(f"The task {first.task} stopped without saying why, with exit code {first.code}.", first.log)

@@ -9,18 +9,13 @@ from typing import Any
 from pydantic import ByteSize, TypeAdapter, ValidationError
 
 from tensormill import storage
-from tensormill.components import capacity, fan_out
 from tensormill.components.options import join_uris, settings_from, split_uris
-from tensormill.components.preprocess import routing
-from tensormill.components.preprocess.settings import PreprocessSettings
 from tensormill.deploy import yaml_files
-from tensormill.deploy.cluster import Cluster
-from tensormill.deploy.spec import Spec
+from tensormill.deploy.spec import Spec, find
 from tensormill.engine.options import options_of
 from tensormill.engine.settings import Settings
 from tensormill.errors import UsageError
 from tensormill.formats.documents import Json
-from tensormill.steps import step_named
 
 _PARAMETER_OF = {"input": "input_uri", "inputs": "input_uri", "out": "output_uri"}
 _TYPES = {
@@ -58,25 +53,6 @@ def check(spec: Spec, given: Json) -> Json:
     values = typed(spec, given)
     settings_from(_settings(spec), _complete(spec, values))
     return values
-
-
-def check_fit(spec: Spec, values: Json, cluster: Cluster) -> str | None:
-    """Refuse a run that cannot fit in KFP's workflow object. Where the data decides, this returns a warning."""
-    values = _complete(spec, values)
-    choice = values.get("fan_out")
-    if choice == "never" or "workers" not in values:
-        return None
-    if spec.name == "preprocess":
-        pods = routing.pods_per_worker(settings_from(PreprocessSettings, values).branches)
-    else:
-        pods = fan_out.pods_per_worker(step_named(spec.name))
-    try:
-        capacity.check(capacity.KUBEFLOW, spec.name, int(values["workers"]), pods, cluster.env)
-    except UsageError as error:
-        if choice == "always":
-            raise
-        return f"The first task refuses this run if the data needs that many pods. {error}"
-    return None
 
 
 def _complete(spec: Spec, values: Json) -> Json:
@@ -120,7 +96,8 @@ def absolute(spec: Spec, values: Json) -> Json:
 
 
 def _settings(spec: Spec) -> type[Settings]:
-    return PreprocessSettings if spec.name == "preprocess" else step_named(spec.name).settings
+    settings: type[Settings] = find(spec.name, components=False).settings
+    return settings
 
 
 def _typed(name: str, value: Any, kind: str) -> Any:

@@ -19,7 +19,7 @@ CONDITION_INPUT = re.compile(r"inputs\.parameter_values\['([^']+)'\]")
 
 
 def find(name: str, *, components: bool) -> Any:
-    """One of tensormill's pipelines. With `components`, NAME-component, merge and mixing give the single-pod forms."""
+    """One of tensormill's pipelines. With `components`, NAME-component, merge and mixing give components."""
     from tensormill import components as single
     from tensormill import pipelines
 
@@ -27,9 +27,11 @@ def find(name: str, *, components: bool) -> Any:
     if components:
         known |= {f"{name}-component": getattr(single, name) for name in single.__all__}
         known |= {"merge": single.merge, "mixing": single.mixing}
-    if name not in known:
-        raise UsageError(f"There is no pipeline {name!r}. Choose one of: {', '.join(known)}.")
-    return known[name]
+    # KFP writes a name's underscores as hyphens, so both spellings are taken.
+    for candidate, pipeline in known.items():
+        if name in (candidate, candidate.replace("_", "-")):
+            return pipeline
+    raise UsageError(f"There is no pipeline {name!r}. Choose one of: {', '.join(known)}.")
 
 
 @dataclass

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from tensormill import pipelines, storage
-from tensormill.components.endings import FINAL_EXIT_CODES, Ending
+from tensormill.components.runtime.endings import FINAL_EXIT_CODES, Ending
 from tensormill.deploy import kfp_target, parameters, pipeline_file, schedules
 from tensormill.deploy.cluster import Cluster
 from tensormill.deploy.compiler import for_kfp
@@ -56,8 +56,6 @@ def submit(request: Request, cluster: Cluster, server: Server) -> None:
     if _is_tensormills(spec):
         values = parameters.check(spec, request.parameters)
         parameters.map_uris(spec, values, lambda parameter, uri: _check_shared(parameter, uri, spec))
-        if warning := parameters.check_fit(spec, values, cluster):
-            _say(f"warning: {warning}")
         listed_as = f"tensormill-{spec.name}"
     else:
         values = parameters.typed(spec, request.parameters)
@@ -83,9 +81,10 @@ def submit(request: Request, cluster: Cluster, server: Server) -> None:
 
 def _is_tensormills(spec: Spec) -> bool:
     """A user's pipeline may have the same name as one of tensormill's, but not the same description too."""
-    if spec.name not in pipelines.__all__:
+    name = spec.name.replace("-", "_")
+    if name not in pipelines.__all__:
         return False
-    return bool(spec.pipeline["pipelineInfo"].get("description") == getattr(pipelines, spec.name).description)
+    return bool(spec.pipeline["pipelineInfo"].get("description") == getattr(pipelines, name).description)
 
 
 def _check_shared(parameter: str, uri: str, spec: Spec) -> str:

@@ -8,7 +8,7 @@ from typing import Any, Generic
 from tensormill.engine import downloads
 from tensormill.engine.draft import Draft, start
 from tensormill.engine.job import AnyJob, Job, P, S, Types, U
-from tensormill.engine.pods import SMALL, Pod, Size
+from tensormill.engine.pods import SMALL, Size
 from tensormill.engine.publish import overtaken
 from tensormill.engine.results import ResultWriter
 from tensormill.errors import TensormillError, TransientError, explained
@@ -46,10 +46,7 @@ class Fold(Generic[S, P, U]):
     shares: Callable[[Job[S, P, U]], int]
     work: Callable[[Job[S, P, U], int], None]
     prepare: Callable[[Job[S, P, U]], None] | None = None
-    """Comes before the shares. In a pipeline, the pass's merge pod then does too, so the pass has no `merge`."""
-    _: KW_ONLY
-    pod: Pod
-    title: str
+    """Comes before the shares."""
 
 
 @dataclass(frozen=True)
@@ -68,13 +65,6 @@ class Pass(Generic[S, P, U]):
     """Comes between the work and the merge."""
     repair: Callable[[Job[S, P, U]], None] | None = None
     """Discards what rests on results that were found damaged."""
-    work_pod: Pod | None = None
-    """A pipeline spreads the units over pods like this. Without one, the merge's pod does them all."""
-    gpu_pod: Pod | None = None
-    """Takes the place of `work_pod` when the pipeline's `use_gpu` is true."""
-    merge_pod: Pod | None = None
-    title: str = ""
-    """The name of the loop over the work pods. By default, the pass's."""
 
 
 @dataclass(frozen=True)
@@ -96,10 +86,10 @@ class Tool(Generic[S]):
 
 @dataclass(frozen=True, kw_only=True)
 class Step(Generic[S, P, U]):
-    """A step's declaration. Its command, function, components and pipeline are all derived from it."""
+    """A step's declaration. Its command, function and component are all derived from it."""
 
     name: str
-    """Of its package, its single-pod component and its pipeline."""
+    """Of its package, its component and its pipeline."""
     command: str = ""
     """The name of its command and of its Python function. Every step in `steps.NAMES` has one."""
     description: str = ""
@@ -109,13 +99,9 @@ class Step(Generic[S, P, U]):
     result_file: str | None = None
     """The output that components give as their `result` artifact. By default, the manifest."""
     size: Size = SMALL
-    """Of the single-pod component."""
-    plan_pod: Pod | None = None
-    """A step without one has no pipeline."""
+    """Of its component's pod, and of each helper."""
     gate: Callable[[Manifest], None] | None = None
     """Raises if a finished run must count as failed, as a validation that found errors does."""
-    gate_pod: Pod | None = None
-    """The gate has a pod of its own, because KFP does not keep the report of a task that failed."""
     most_workers: Callable[[S], int | None] = lambda settings: None
     """How many processes this machine can use with these settings. It raises if the machine cannot run them."""
     tools: tuple[Tool[Any], ...] = ()

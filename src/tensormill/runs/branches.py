@@ -63,12 +63,12 @@ def named_in(settings: Json) -> list[str]:
     return [branch for branch in FOLDERS if settings.get(f"{branch}_uri")]
 
 
-def packed_folders(validation: Manifest, packed_uri: str) -> dict[str, str]:
+def packed_folders(roots: Sequence[str], packed_uri: str) -> dict[str, str]:
     """Each root's output folder, named after the root."""
-    names = [storage.basename(root) for root in validation["roots"]]
+    names = [storage.basename(root) for root in roots]
     if len(set(names)) < len(names):
         names = [f"{number}-{name}" for number, name in enumerate(names)]
-    return {root: f"{packed_uri}/{name}" for root, name in zip(validation["roots"], names, strict=True)}
+    return {root: f"{packed_uri}/{name}" for root, name in zip(roots, names, strict=True)}
 
 
 def read(tree: Tree, out: str, branch: str, settings: Json, *, ended: bool) -> list[StepStatus]:
@@ -85,7 +85,7 @@ def read(tree: Tree, out: str, branch: str, settings: Json, *, ended: bool) -> l
     elif choices:
         del statuses["packed"], statuses["mixture"]
     steps = [replace(status, step=step_name(name)) for name, status in statuses.items()]
-    return _up_to_the_first_failure(tree, f"{out}/{branch}", steps, ended)
+    return _up_to_the_first_failure(steps, ended)
 
 
 def shown(steps: Sequence[StepStatus]) -> list[StepStatus]:
@@ -115,18 +115,14 @@ def _is_packed(settings: Json, validation: Manifest | None, choices: StepStatus 
     return chosen is None or bool(chosen["chosen"]["is_packed"])
 
 
-def _up_to_the_first_failure(tree: Tree, folder: str, steps: list[StepStatus], ended: bool) -> list[StepStatus]:
+def _up_to_the_first_failure(steps: list[StepStatus], ended: bool) -> list[StepStatus]:
     """Whatever lies in the folders after the first unfinished step is an earlier run's."""
     stop = next((position for position, step in enumerate(steps) if step.state != "done"), None)
     if stop is None:
         return steps
     current = steps[stop]
-    # A pod that runs a whole branch knows only the branch's folder when it is killed.
-    failures = tree.failures(folder)
-    if ended and not failures:
-        failures = [marks.Failure("", TensormillError.exit_code, _STOPPED, current.run)]
-    if failures and current.state != "failed":
-        current = folders.failed(current, failures)
+    if ended and current.state != "failed":
+        current = folders.failed(current, [marks.Failure("", TensormillError.exit_code, _STOPPED, current.run)])
     reason = f"Not run, because {storage.basename(current.folder)} failed."
     message = reason if current.state == "failed" else "Not started."
     return [*steps[:stop], current, *(folders.not_started(step, message) for step in steps[stop + 1 :])]
@@ -135,7 +131,7 @@ def _up_to_the_first_failure(tree: Tree, folder: str, steps: list[StepStatus], e
 def _packs(tree: Tree, packed: str, validation: Manifest | None) -> list[str]:
     if validation is None:
         return [folder for folder in tree.written_within(packed) if folder != packed]
-    packs = list(packed_folders(validation, packed).values())
+    packs = list(packed_folders(validation["roots"], packed).values())
     for pack in packs:
         if storage.is_clutter(storage.basename(pack), folder=True):  # The listing left it out.
             tree.add(pack)

@@ -2,7 +2,7 @@
 
 from tensormill.distributions.bands import Band
 from tensormill.engine.job import Types
-from tensormill.engine.pods import SMALL, WORKER, Pod
+from tensormill.engine.pods import WORKER
 from tensormill.engine.step import Pass, Step
 from tensormill.steps.drift import measure, plan, verdict
 from tensormill.steps.drift.settings import DriftSettings
@@ -14,16 +14,7 @@ STEP = Step(
     types=Types(DriftSettings, plan.DriftPlan, Band),
     draft=plan.draft,
     result_file=plan.RESULT,
-    plan_pod=Pod("plan_drift", SMALL, "Match the features with the baseline's."),
-    passes=(
-        Pass(
-            measure.PASS,
-            measure.work,
-            verdict.merge,
-            work_pod=Pod("compare_dimensions", WORKER, "Compare some of the dimensions with the baseline."),
-            merge_pod=Pod("merge_drift", SMALL, "Publish the verdict and its report."),
-        ),
-    ),
+    size=WORKER,
+    passes=(Pass(measure.PASS, measure.work, verdict.merge),),
     gate=verdict.gate,
-    gate_pod=Pod("drift_gate", SMALL, "Fail if the data has drifted. The report is on the task before this one."),
 )

@@ -2,7 +2,7 @@
 
 from tensormill.dataset.layouts import packed
 from tensormill.engine.job import Types
-from tensormill.engine.pods import SMALL, WORKER, Pod
+from tensormill.engine.pods import WORKER
 from tensormill.engine.step import Pass, Step
 from tensormill.steps.packing import merge, model, plan, work
 from tensormill.steps.packing.settings import PackSettings
@@ -14,14 +14,5 @@ STEP = Step(
     types=Types(PackSettings, model.PackPlan, model.PackUnit),
     draft=plan.draft,
     size=WORKER,
-    plan_pod=Pod("plan_packing", SMALL, "List the samples, and divide them into shards."),
-    passes=(
-        Pass(
-            work.PASS,
-            work.work,
-            merge.merge,
-            work_pod=Pod("pack_shards", WORKER, "Pack this pod's shards."),
-            merge_pod=Pod("merge_packing", SMALL, "Publish the shards with their targets and names."),
-        ),
-    ),
+    passes=(Pass(work.PASS, work.work, merge.merge),),
 )

@@ -1,7 +1,7 @@
 """The pooling step."""
 
 from tensormill.engine.job import Types
-from tensormill.engine.pods import GPU, SMALL, WORKER, Pod
+from tensormill.engine.pods import GPU
 from tensormill.engine.step import Pass, Step
 from tensormill.steps.pooling import plan, step
 from tensormill.steps.pooling.settings import PoolSettings
@@ -14,17 +14,5 @@ STEP = Step(
     draft=plan.draft,
     size=GPU,
     most_workers=step.most_workers,
-    plan_pod=Pod("plan_pooling", SMALL, "Check the lengths and sidecars, and divide the utterances among the workers."),
-    passes=(
-        Pass(
-            step.PASS,
-            step.work,
-            step.merge,
-            work_pod=Pod("pool_on_cpu", WORKER, "Pool one part of the utterances on the CPU."),
-            gpu_pod=Pod("pool_on_gpu", GPU, "Pool one part of the utterances on a GPU."),
-            merge_pod=Pod(
-                "merge_pooling", SMALL, "Join the pooled parts, copy the sidecars, and publish them with a report."
-            ),
-        ),
-    ),
+    passes=(Pass(step.PASS, step.work, step.merge),),
 )

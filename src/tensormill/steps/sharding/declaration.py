@@ -2,7 +2,7 @@
 
 from tensormill.dataset.layouts import index
 from tensormill.engine.job import Types
-from tensormill.engine.pods import SMALL, WORKER, Pod
+from tensormill.engine.pods import WORKER
 from tensormill.engine.step import Pass, Step, Tool
 from tensormill.steps.sharding import build, plan, search, verify
 from tensormill.steps.sharding.settings import SearchSettings, ShardSettings
@@ -30,24 +30,17 @@ STEP = Step(
     types=Types(ShardSettings, plan.ShardPlan, plan.ShardUnit),
     draft=plan.draft,
     size=WORKER,
-    plan_pod=Pod("plan_sharding", SMALL, "Check the splits, and assign them to shards."),
     passes=(
         Pass(
             build.PASS,
             build.work,
             takes=_is_shard,
-            work_pod=Pod("build_shard", WORKER, "Build and publish this pod's shards."),
         ),
         Pass(
             verify.PASS,
             verify.work,
             verify.merge,
             takes=_is_index,
-            merge_pod=Pod(
-                "verify_shards",
-                WORKER,
-                "Prove that every document and posting is in the shards exactly once, and report their balance.",
-            ),
         ),
     ),
     tools=(SEARCH,),

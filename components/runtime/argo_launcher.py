@@ -1,7 +1,7 @@
 """Runs a KFP Python component under plain Argo, by doing the little that KFP's launcher does for it.
 
-tensormill's images run this module, so its arguments must not change. For any other image, this file's text goes into
-the workflow, so it may use only the standard library, and no doubled braces.
+tensormill's images run this module. For any other image, this file's text goes into the workflow, so it may use
+only the standard library, and no doubled braces.
 Each input arrives in an environment variable. Artifacts are small references, and travel as parameters too.
 """
 

@@ -8,7 +8,7 @@ from tensormill.components import kfp_private
 _RUN_ID_FLAG = b"--run_id"
 
 
-def name(processes: Path = Path("/proc")) -> str | None:
+def find(processes: Path = Path("/proc")) -> str | None:
     """KFP's run id, or else Argo's workflow name. None outside a cluster."""
     run = _in_launchers_arguments(processes) if kfp_private.is_under_launcher() else None
     workflow, _, _ = os.environ.get("ARGO_NODE_ID", "").rpartition("-")  # The workflow's name, then a hash.

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from tensormill import storage
-from tensormill.components.endings import EVENTS
+from tensormill.components.runtime.endings import EVENTS
 from tensormill.engine.options import options_of
 from tensormill.engine.settings import Settings
 from tensormill.errors import UsageError

@@ -8,17 +8,18 @@ import sys
 
 import pytest
 
-from tensormill.components import supervisor
-from tensormill.components.endings import Ending
+from tensormill.components.runtime import attempts as retrying
+from tensormill.components.runtime.endings import Ending
 
 TASK = """
 import errno, os, pathlib, signal, sys, tempfile, threading, time
 from tensormill import DataError
-from tensormill.components import supervisor, task
+from tensormill.components.runtime import attempts, task
 
 folder, *faults = sys.argv[1:]
-supervisor.pause_before = lambda retry: 0
-with task.running("toy: work", f"{folder}/out") as lines:
+attempts.pause_before = lambda retry: 0
+
+def work():
     with open(f"{folder}/attempts", "a") as attempts:
         fault = faults[attempts.tell()]
         attempts.write(".")
@@ -39,7 +40,9 @@ with task.running("toy: work", f"{folder}/out") as lines:
         time.sleep(4)
     elif fault != "ok":
         time.sleep(600)
-    lines.append("Done.")
+    return task.Product(["Done."])
+
+task.run("toy: work", f"{folder}/out", work)
 print("Returned to KFP.")
 """
 
@@ -85,7 +88,7 @@ def test_the_retries_are_bounded(tmp_path, fault, words, retries):
 
 
 def test_the_pauses_last_the_five_minutes_that_the_docs_state():
-    assert sum(supervisor.pause_before(retry) for retry in range(1, supervisor.RETRIES + 1)) == 303
+    assert sum(retrying.pause_before(retry) for retry in range(1, retrying.RETRIES + 1)) == 303
 
 
 def test_stopping_the_task_stops_its_attempt_and_starts_no_other(tmp_path):
@@ -111,7 +114,7 @@ def test_a_wrong_number_of_retries(tmp_path):
 
 def test_an_ending_comes_back_from_argos_message(tmp_path, monkeypatch):
     (log := tmp_path / "log").touch()
-    monkeypatch.setattr("tensormill.components.endings._TERMINATION_LOG", str(log))
+    monkeypatch.setattr("tensormill.components.runtime.endings._TERMINATION_LOG", str(log))
     ending = Ending("statistics: count 1/2", 65, "/data/[a] exit 0: b.npy: it is empty.\nAnd another.")
     ending.tell_kubernetes()
     assert Ending.in_pod_message(f"main: Error (exit code 1): {log.read_text()}") == ending

@@ -1,0 +1,40 @@
+"""The `count_values` component."""
+
+# `make generate` writes this file. To change it, edit the declarations, or the templates in codegen/.
+
+from kfp.dsl import Dataset, Input, Output
+
+from tensormill.components.define import component
+from tensormill.engine.pods import WORKER
+from tensormill.steps.statistics.settings import StatsSettings
+
+
+@component(WORKER, StatsSettings)
+def count_values(
+    counts: Output[Dataset],
+    input_uri: str = "",
+    input_dataset: Input[Dataset] = None,
+    output_uri: str = "",
+    key: str = "",
+    pattern: str = "",
+    exclude: str = "",
+    axis: int = -1,
+    flatten: bool = False,
+    gaussian: str = "",
+    quantiles: str = "0.01,0.5,0.99",
+    bins: int = 4096,
+    legacy_bins: bool = False,
+    on_bad: str = "fail",
+    export: str = "",
+    name: str = "",
+    unit_size: int = 2147483648,
+    no_report: bool = False,
+    workers: int = 4,
+    fan_out: str = "auto",
+    output_subfolder: str = "",
+) -> None:
+    """Count every value of tensor files into the workers' histograms, for merge_histograms to add up."""
+    parameters = dict(locals())
+    from tensormill.components.runtime import steps
+
+    steps.count_values(parameters)

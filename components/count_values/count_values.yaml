@@ -1,0 +1,380 @@
+# PIPELINE DEFINITION
+# Name: count-values
+# Description: Count every value of tensor files into the workers' histograms, for merge_histograms to add up.
+# Inputs:
+#    axis: int [Default: -1.0]
+#    bins: int [Default: 4096.0]
+#    exclude: str [Default: '']
+#    export: str [Default: '']
+#    fan_out: str [Default: 'auto']
+#    flatten: bool [Default: False]
+#    gaussian: str [Default: '']
+#    input_dataset: system.Dataset
+#    input_uri: str [Default: '']
+#    key: str [Default: '']
+#    legacy_bins: bool [Default: False]
+#    name: str [Default: '']
+#    no_report: bool [Default: False]
+#    on_bad: str [Default: 'fail']
+#    output_subfolder: str [Default: '']
+#    output_uri: str [Default: '']
+#    pattern: str [Default: '']
+#    quantiles: str [Default: '0.01,0.5,0.99']
+#    unit_size: int [Default: 2147483648.0]
+#    workers: int [Default: 4.0]
+# Outputs:
+#    counts: system.Dataset
+components:
+  comp-count-values:
+    executorLabel: exec-count-values
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        axis:
+          defaultValue: -1.0
+          description: The feature axis. 0 gives per-channel figures for [C, H, W].
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        bins:
+          defaultValue: 4096.0
+          description: Histogram bins in each dimension.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        exclude:
+          defaultValue: ''
+          description: Globs of files or folders to leave out.
+          isOptional: true
+          parameterType: STRING
+        export:
+          defaultValue: ''
+          description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
+          isOptional: true
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        flatten:
+          defaultValue: false
+          description: Put every value in one dimension, as for pitch.
+          isOptional: true
+          parameterType: BOOLEAN
+        gaussian:
+          defaultValue: ''
+          description: The axis holds means, and then logvar or std. Adds the figures
+            of sampled latents.
+          isOptional: true
+          parameterType: STRING
+        input_uri:
+          defaultValue: ''
+          description: Tensor files, or folders that are searched for them. Comma-separated.
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          description: A field to read, or a glob of fields. Each key is one feature.
+            By default, the only array.
+          isOptional: true
+          parameterType: STRING
+        legacy_bins:
+          defaultValue: false
+          description: Bin as the original script did. Quantiles stay exact.
+          isOptional: true
+          parameterType: BOOLEAN
+        name:
+          defaultValue: ''
+          description: The n-th name renames the n-th key, in exports and stats.json.
+          isOptional: true
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        on_bad:
+          defaultValue: fail
+          description: 'At a bad file: fail, or skip it and list it.'
+          isOptional: true
+          parameterType: STRING
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
+        quantiles:
+          defaultValue: 0.01,0.5,0.99
+          description: Quantiles to compute, comma-separated.
+          isOptional: true
+          parameterType: STRING
+        unit_size:
+          defaultValue: 2147483648.0
+          description: Input bytes in one unit of work, which is the most that a killed
+            worker loses.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        counts:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+deploymentSpec:
+  executors:
+    exec-count-values:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - count_values
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef count_values(\n    counts: Output[Dataset],\n    input_uri: str\
+          \ = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri: str\
+          \ = \"\",\n    key: str = \"\",\n    pattern: str = \"\",\n    exclude:\
+          \ str = \"\",\n    axis: int = -1,\n    flatten: bool = False,\n    gaussian:\
+          \ str = \"\",\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins: int =\
+          \ 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\",\n \
+          \   export: str = \"\",\n    name: str = \"\",\n    unit_size: int = 2147483648,\n\
+          \    no_report: bool = False,\n    workers: int = 4,\n    fan_out: str =\
+          \ \"auto\",\n    output_subfolder: str = \"\",\n) -> None:\n    \"\"\"Count\
+          \ every value of tensor files into the workers' histograms, for merge_histograms\
+          \ to add up.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    steps.count_values(parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+pipelineInfo:
+  name: count-values
+root:
+  dag:
+    outputs:
+      artifacts:
+        counts:
+          artifactSelectors:
+          - outputArtifactKey: counts
+            producerSubtask: count-values
+    tasks:
+      count-values:
+        cachingOptions: {}
+        componentRef:
+          name: comp-count-values
+        inputs:
+          parameters:
+            axis:
+              componentInputParameter: axis
+            bins:
+              componentInputParameter: bins
+            exclude:
+              componentInputParameter: exclude
+            export:
+              componentInputParameter: export
+            fan_out:
+              componentInputParameter: fan_out
+            flatten:
+              componentInputParameter: flatten
+            gaussian:
+              componentInputParameter: gaussian
+            input_uri:
+              componentInputParameter: input_uri
+            key:
+              componentInputParameter: key
+            legacy_bins:
+              componentInputParameter: legacy_bins
+            name:
+              componentInputParameter: name
+            no_report:
+              componentInputParameter: no_report
+            on_bad:
+              componentInputParameter: on_bad
+            output_subfolder:
+              componentInputParameter: output_subfolder
+            output_uri:
+              componentInputParameter: output_uri
+            pattern:
+              componentInputParameter: pattern
+            quantiles:
+              componentInputParameter: quantiles
+            unit_size:
+              componentInputParameter: unit_size
+            workers:
+              componentInputParameter: workers
+        retryPolicy:
+          backoffDuration: 10s
+          backoffFactor: 2.0
+          backoffMaxDuration: 31536000s
+          maxRetryCount: 3
+        taskInfo:
+          name: count-values
+  inputDefinitions:
+    parameters:
+      axis:
+        defaultValue: -1.0
+        description: The feature axis. 0 gives per-channel figures for [C, H, W].
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+      bins:
+        defaultValue: 4096.0
+        description: Histogram bins in each dimension.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+      exclude:
+        defaultValue: ''
+        description: Globs of files or folders to leave out.
+        isOptional: true
+        parameterType: STRING
+      export:
+        defaultValue: ''
+        description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
+        isOptional: true
+        parameterType: STRING
+      fan_out:
+        defaultValue: auto
+        description: 'Whether to spread the work over pods: auto (by its size), always
+          or never. It changes no result.'
+        isOptional: true
+        parameterType: STRING
+      flatten:
+        defaultValue: false
+        description: Put every value in one dimension, as for pitch.
+        isOptional: true
+        parameterType: BOOLEAN
+      gaussian:
+        defaultValue: ''
+        description: The axis holds means, and then logvar or std. Adds the figures
+          of sampled latents.
+        isOptional: true
+        parameterType: STRING
+      input_uri:
+        defaultValue: ''
+        description: Tensor files, or folders that are searched for them. Comma-separated.
+        isOptional: true
+        parameterType: STRING
+      key:
+        defaultValue: ''
+        description: A field to read, or a glob of fields. Each key is one feature.
+          By default, the only array.
+        isOptional: true
+        parameterType: STRING
+      legacy_bins:
+        defaultValue: false
+        description: Bin as the original script did. Quantiles stay exact.
+        isOptional: true
+        parameterType: BOOLEAN
+      name:
+        defaultValue: ''
+        description: The n-th name renames the n-th key, in exports and stats.json.
+        isOptional: true
+        parameterType: STRING
+      no_report:
+        defaultValue: false
+        description: Leave out the HTML report.
+        isOptional: true
+        parameterType: BOOLEAN
+      on_bad:
+        defaultValue: fail
+        description: 'At a bad file: fail, or skip it and list it.'
+        isOptional: true
+        parameterType: STRING
+      output_subfolder:
+        defaultValue: ''
+        description: A folder within output_uri to write to, so that the steps of
+          a chain can share that URI.
+        isOptional: true
+        parameterType: STRING
+      output_uri:
+        defaultValue: ''
+        description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or a
+          path on a volume that all pods share. If empty, a new folder under the run''s
+          pipeline root.'
+        isOptional: true
+        parameterType: STRING
+      pattern:
+        defaultValue: ''
+        description: 'Glob that picks the files: by relative path if it has a slash,
+          otherwise by name.'
+        isOptional: true
+        parameterType: STRING
+      quantiles:
+        defaultValue: 0.01,0.5,0.99
+        description: Quantiles to compute, comma-separated.
+        isOptional: true
+        parameterType: STRING
+      unit_size:
+        defaultValue: 2147483648.0
+        description: Input bytes in one unit of work, which is the most that a killed
+          worker loses.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+      workers:
+        defaultValue: 4.0
+        description: The most pods that share the work. It changes no result.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+  outputDefinitions:
+    artifacts:
+      counts:
+        artifactType:
+          schemaTitle: system.Dataset
+          schemaVersion: 0.0.1
+schemaVersion: 2.1.0
+sdkVersion: kfp-2.18.2
+---
+platforms:
+  kubernetes:
+    deploymentSpec:
+      executors:
+        exec-count-values:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact

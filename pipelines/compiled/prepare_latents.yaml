@@ -1,0 +1,2744 @@
+# PIPELINE DEFINITION
+# Name: prepare-latents
+# Description: Validate latents, take their statistics, and pack and mix them.
+# Inputs:
+#    baseline_max_distance: float [Default: 0.2]
+#    baseline_uri: str [Default: '']
+#    fan_out: str [Default: 'auto']
+#    key: str [Default: '']
+#    latents_axis: str [Default: '']
+#    latents_gaussian: str [Default: '']
+#    latents_pack: str [Default: 'auto']
+#    latents_schema: str [Default: '']
+#    latents_uri: str
+#    output_uri: str [Default: '']
+#    weights: str [Default: '']
+#    workers: int [Default: 4.0]
+components:
+  comp-check-parameters:
+    executorLabel: exec-check-parameters
+    inputDefinitions:
+      parameters:
+        baseline_max_distance:
+          defaultValue: 0.2
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
+        baseline_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          isOptional: true
+          parameterType: STRING
+        index_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_axis:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_batched:
+          defaultValue: false
+          isOptional: true
+          parameterType: BOOLEAN
+        latents_bucket_by:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_exclude:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_export:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_fields:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_flatten:
+          defaultValue: false
+          isOptional: true
+          parameterType: BOOLEAN
+        latents_gaussian:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_labels:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_layout:
+          defaultValue: auto
+          isOptional: true
+          parameterType: STRING
+        latents_name:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_pack:
+          defaultValue: auto
+          isOptional: true
+          parameterType: STRING
+        latents_pattern:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_schema:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_shape:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        seed:
+          defaultValue: 0.0
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        shards:
+          defaultValue: 1.0
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        speech_cluster_dir:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        speech_splits:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        speech_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        subsample_rate:
+          defaultValue: 0.5
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
+        use_gpu:
+          defaultValue: false
+          isOptional: true
+          parameterType: BOOLEAN
+        use_torch:
+          defaultValue: false
+          isOptional: true
+          parameterType: BOOLEAN
+        weights:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        workers:
+          defaultValue: 4.0
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        axis:
+          parameterType: NUMBER_INTEGER
+        folder:
+          parameterType: STRING
+        has_index:
+          parameterType: BOOLEAN
+        latents:
+          parameterType: BOOLEAN
+        latents_baseline:
+          parameterType: STRING
+        latents_with_baseline:
+          parameterType: BOOLEAN
+        speech_baseline:
+          parameterType: STRING
+        speech_on_cpu:
+          parameterType: BOOLEAN
+        speech_on_gpu:
+          parameterType: BOOLEAN
+        speech_with_baseline:
+          parameterType: BOOLEAN
+  comp-condition-2:
+    dag:
+      tasks:
+        count-values:
+          cachingOptions: {}
+          componentRef:
+            name: comp-count-values
+          dependentTasks:
+          - gate
+          inputs:
+            artifacts:
+              input_dataset:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: gate
+            parameters:
+              axis:
+                componentInputParameter: pipelinechannel--check-parameters-axis
+              exclude:
+                runtimeValue:
+                  constant: ''
+              export:
+                runtimeValue:
+                  constant: ''
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              flatten:
+                runtimeValue:
+                  constant: false
+              gaussian:
+                componentInputParameter: pipelinechannel--latents_gaussian
+              key:
+                componentInputParameter: pipelinechannel--key
+              name:
+                runtimeValue:
+                  constant: ''
+              output_subfolder:
+                runtimeValue:
+                  constant: latents/statistics
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              pattern:
+                runtimeValue:
+                  constant: ''
+              workers:
+                componentInputParameter: pipelinechannel--workers
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: count-values
+        gate:
+          cachingOptions: {}
+          componentRef:
+            name: comp-gate
+          dependentTasks:
+          - validation
+          inputs:
+            artifacts:
+              verdict:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: validation
+          taskInfo:
+            name: gate
+        merge-histograms:
+          cachingOptions: {}
+          componentRef:
+            name: comp-merge-histograms
+          dependentTasks:
+          - count-values
+          inputs:
+            artifacts:
+              counts:
+                taskOutputArtifact:
+                  outputArtifactKey: counts
+                  producerTask: count-values
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: merge-histograms
+        mix-roots:
+          cachingOptions: {}
+          componentRef:
+            name: comp-mix-roots
+          dependentTasks:
+          - pack-roots
+          inputs:
+            artifacts:
+              input_dataset:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: pack-roots
+            parameters:
+              bucket_by:
+                runtimeValue:
+                  constant: ''
+              output_subfolder:
+                runtimeValue:
+                  constant: latents/mixture
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              seed:
+                runtimeValue:
+                  constant: 0.0
+              weights:
+                componentInputParameter: pipelinechannel--weights
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: mix-roots
+        pack-roots:
+          cachingOptions: {}
+          componentRef:
+            name: comp-pack-roots
+          dependentTasks:
+          - gate
+          - merge-histograms
+          inputs:
+            artifacts:
+              input_dataset:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: gate
+            parameters:
+              batched:
+                runtimeValue:
+                  constant: false
+              exclude:
+                runtimeValue:
+                  constant: ''
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              key:
+                runtimeValue:
+                  constant: ''
+              labels:
+                runtimeValue:
+                  constant: ''
+              output_subfolder:
+                runtimeValue:
+                  constant: latents/packed
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              pattern:
+                runtimeValue:
+                  constant: ''
+              shape:
+                runtimeValue:
+                  constant: ''
+              workers:
+                componentInputParameter: pipelinechannel--workers
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: pack-roots
+        validation:
+          cachingOptions: {}
+          componentRef:
+            name: comp-validation
+          inputs:
+            parameters:
+              exclude:
+                runtimeValue:
+                  constant: ''
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              gate:
+                runtimeValue:
+                  constant: false
+              input_uri:
+                componentInputParameter: pipelinechannel--latents_uri
+              key:
+                componentInputParameter: pipelinechannel--key
+              layout:
+                runtimeValue:
+                  constant: auto
+              output_subfolder:
+                runtimeValue:
+                  constant: latents/validation
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              pattern:
+                runtimeValue:
+                  constant: ''
+              schema:
+                componentInputParameter: pipelinechannel--latents_schema
+              shape:
+                runtimeValue:
+                  constant: ''
+              workers:
+                componentInputParameter: pipelinechannel--workers
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: validation
+    inputDefinitions:
+      parameters:
+        pipelinechannel--check-parameters-axis:
+          parameterType: NUMBER_INTEGER
+        pipelinechannel--check-parameters-folder:
+          parameterType: STRING
+        pipelinechannel--check-parameters-latents:
+          parameterType: BOOLEAN
+        pipelinechannel--fan_out:
+          parameterType: STRING
+        pipelinechannel--key:
+          parameterType: STRING
+        pipelinechannel--latents_gaussian:
+          parameterType: STRING
+        pipelinechannel--latents_schema:
+          parameterType: STRING
+        pipelinechannel--latents_uri:
+          parameterType: STRING
+        pipelinechannel--weights:
+          parameterType: STRING
+        pipelinechannel--workers:
+          parameterType: NUMBER_INTEGER
+  comp-condition-3:
+    dag:
+      tasks:
+        count-values-2:
+          cachingOptions: {}
+          componentRef:
+            name: comp-count-values-2
+          dependentTasks:
+          - gate-2
+          inputs:
+            artifacts:
+              input_dataset:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: gate-2
+            parameters:
+              axis:
+                componentInputParameter: pipelinechannel--check-parameters-axis
+              exclude:
+                runtimeValue:
+                  constant: ''
+              export:
+                runtimeValue:
+                  constant: ''
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              flatten:
+                runtimeValue:
+                  constant: false
+              gaussian:
+                componentInputParameter: pipelinechannel--latents_gaussian
+              key:
+                componentInputParameter: pipelinechannel--key
+              name:
+                runtimeValue:
+                  constant: ''
+              output_subfolder:
+                runtimeValue:
+                  constant: latents/statistics
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              pattern:
+                runtimeValue:
+                  constant: ''
+              workers:
+                componentInputParameter: pipelinechannel--workers
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: count-values-2
+        drift:
+          cachingOptions: {}
+          componentRef:
+            name: comp-drift
+          dependentTasks:
+          - merge-histograms-2
+          inputs:
+            artifacts:
+              input_dataset:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: merge-histograms-2
+            parameters:
+              baseline:
+                componentInputParameter: pipelinechannel--check-parameters-latents_baseline
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              gate:
+                runtimeValue:
+                  constant: false
+              max_distance:
+                componentInputParameter: pipelinechannel--baseline_max_distance
+              output_subfolder:
+                runtimeValue:
+                  constant: latents/drift
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              workers:
+                componentInputParameter: pipelinechannel--workers
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: drift
+        gate-2:
+          cachingOptions: {}
+          componentRef:
+            name: comp-gate-2
+          dependentTasks:
+          - validation-2
+          inputs:
+            artifacts:
+              verdict:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: validation-2
+          taskInfo:
+            name: gate-2
+        gate-3:
+          cachingOptions: {}
+          componentRef:
+            name: comp-gate-3
+          dependentTasks:
+          - drift
+          inputs:
+            artifacts:
+              verdict:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: drift
+          taskInfo:
+            name: gate-3
+        merge-histograms-2:
+          cachingOptions: {}
+          componentRef:
+            name: comp-merge-histograms-2
+          dependentTasks:
+          - count-values-2
+          inputs:
+            artifacts:
+              counts:
+                taskOutputArtifact:
+                  outputArtifactKey: counts
+                  producerTask: count-values-2
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: merge-histograms-2
+        mix-roots-2:
+          cachingOptions: {}
+          componentRef:
+            name: comp-mix-roots-2
+          dependentTasks:
+          - pack-roots-2
+          inputs:
+            artifacts:
+              input_dataset:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: pack-roots-2
+            parameters:
+              bucket_by:
+                runtimeValue:
+                  constant: ''
+              output_subfolder:
+                runtimeValue:
+                  constant: latents/mixture
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              seed:
+                runtimeValue:
+                  constant: 0.0
+              weights:
+                componentInputParameter: pipelinechannel--weights
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: mix-roots-2
+        pack-roots-2:
+          cachingOptions: {}
+          componentRef:
+            name: comp-pack-roots-2
+          dependentTasks:
+          - gate-2
+          - gate-3
+          inputs:
+            artifacts:
+              input_dataset:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: gate-2
+            parameters:
+              batched:
+                runtimeValue:
+                  constant: false
+              exclude:
+                runtimeValue:
+                  constant: ''
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              key:
+                runtimeValue:
+                  constant: ''
+              labels:
+                runtimeValue:
+                  constant: ''
+              output_subfolder:
+                runtimeValue:
+                  constant: latents/packed
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              pattern:
+                runtimeValue:
+                  constant: ''
+              shape:
+                runtimeValue:
+                  constant: ''
+              workers:
+                componentInputParameter: pipelinechannel--workers
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: pack-roots-2
+        validation-2:
+          cachingOptions: {}
+          componentRef:
+            name: comp-validation-2
+          inputs:
+            parameters:
+              exclude:
+                runtimeValue:
+                  constant: ''
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              gate:
+                runtimeValue:
+                  constant: false
+              input_uri:
+                componentInputParameter: pipelinechannel--latents_uri
+              key:
+                componentInputParameter: pipelinechannel--key
+              layout:
+                runtimeValue:
+                  constant: auto
+              output_subfolder:
+                runtimeValue:
+                  constant: latents/validation
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              pattern:
+                runtimeValue:
+                  constant: ''
+              schema:
+                componentInputParameter: pipelinechannel--latents_schema
+              shape:
+                runtimeValue:
+                  constant: ''
+              workers:
+                componentInputParameter: pipelinechannel--workers
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: validation-2
+    inputDefinitions:
+      parameters:
+        pipelinechannel--baseline_max_distance:
+          parameterType: NUMBER_DOUBLE
+        pipelinechannel--check-parameters-axis:
+          parameterType: NUMBER_INTEGER
+        pipelinechannel--check-parameters-folder:
+          parameterType: STRING
+        pipelinechannel--check-parameters-latents_baseline:
+          parameterType: STRING
+        pipelinechannel--check-parameters-latents_with_baseline:
+          parameterType: BOOLEAN
+        pipelinechannel--fan_out:
+          parameterType: STRING
+        pipelinechannel--key:
+          parameterType: STRING
+        pipelinechannel--latents_gaussian:
+          parameterType: STRING
+        pipelinechannel--latents_schema:
+          parameterType: STRING
+        pipelinechannel--latents_uri:
+          parameterType: STRING
+        pipelinechannel--weights:
+          parameterType: STRING
+        pipelinechannel--workers:
+          parameterType: NUMBER_INTEGER
+  comp-count-values:
+    executorLabel: exec-count-values
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        axis:
+          defaultValue: -1.0
+          description: The feature axis. 0 gives per-channel figures for [C, H, W].
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        bins:
+          defaultValue: 4096.0
+          description: Histogram bins in each dimension.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        exclude:
+          defaultValue: ''
+          description: Globs of files or folders to leave out.
+          isOptional: true
+          parameterType: STRING
+        export:
+          defaultValue: ''
+          description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
+          isOptional: true
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        flatten:
+          defaultValue: false
+          description: Put every value in one dimension, as for pitch.
+          isOptional: true
+          parameterType: BOOLEAN
+        gaussian:
+          defaultValue: ''
+          description: The axis holds means, and then logvar or std. Adds the figures
+            of sampled latents.
+          isOptional: true
+          parameterType: STRING
+        input_uri:
+          defaultValue: ''
+          description: Tensor files, or folders that are searched for them. Comma-separated.
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          description: A field to read, or a glob of fields. Each key is one feature.
+            By default, the only array.
+          isOptional: true
+          parameterType: STRING
+        legacy_bins:
+          defaultValue: false
+          description: Bin as the original script did. Quantiles stay exact.
+          isOptional: true
+          parameterType: BOOLEAN
+        name:
+          defaultValue: ''
+          description: The n-th name renames the n-th key, in exports and stats.json.
+          isOptional: true
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        on_bad:
+          defaultValue: fail
+          description: 'At a bad file: fail, or skip it and list it.'
+          isOptional: true
+          parameterType: STRING
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
+        quantiles:
+          defaultValue: 0.01,0.5,0.99
+          description: Quantiles to compute, comma-separated.
+          isOptional: true
+          parameterType: STRING
+        unit_size:
+          defaultValue: 2147483648.0
+          description: Input bytes in one unit of work, which is the most that a killed
+            worker loses.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        counts:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+  comp-count-values-2:
+    executorLabel: exec-count-values-2
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        axis:
+          defaultValue: -1.0
+          description: The feature axis. 0 gives per-channel figures for [C, H, W].
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        bins:
+          defaultValue: 4096.0
+          description: Histogram bins in each dimension.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        exclude:
+          defaultValue: ''
+          description: Globs of files or folders to leave out.
+          isOptional: true
+          parameterType: STRING
+        export:
+          defaultValue: ''
+          description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
+          isOptional: true
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        flatten:
+          defaultValue: false
+          description: Put every value in one dimension, as for pitch.
+          isOptional: true
+          parameterType: BOOLEAN
+        gaussian:
+          defaultValue: ''
+          description: The axis holds means, and then logvar or std. Adds the figures
+            of sampled latents.
+          isOptional: true
+          parameterType: STRING
+        input_uri:
+          defaultValue: ''
+          description: Tensor files, or folders that are searched for them. Comma-separated.
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          description: A field to read, or a glob of fields. Each key is one feature.
+            By default, the only array.
+          isOptional: true
+          parameterType: STRING
+        legacy_bins:
+          defaultValue: false
+          description: Bin as the original script did. Quantiles stay exact.
+          isOptional: true
+          parameterType: BOOLEAN
+        name:
+          defaultValue: ''
+          description: The n-th name renames the n-th key, in exports and stats.json.
+          isOptional: true
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        on_bad:
+          defaultValue: fail
+          description: 'At a bad file: fail, or skip it and list it.'
+          isOptional: true
+          parameterType: STRING
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
+        quantiles:
+          defaultValue: 0.01,0.5,0.99
+          description: Quantiles to compute, comma-separated.
+          isOptional: true
+          parameterType: STRING
+        unit_size:
+          defaultValue: 2147483648.0
+          description: Input bytes in one unit of work, which is the most that a killed
+            worker loses.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        counts:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+  comp-drift:
+    executorLabel: exec-drift
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        baseline:
+          description: The statistics to compare them with.
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        gate:
+          defaultValue: true
+          description: Fail if the check fails. If false, the task keeps its report,
+            and a `gate` task after it fails instead.
+          isOptional: true
+          parameterType: BOOLEAN
+        input_uri:
+          defaultValue: ''
+          description: 'The statistics to check: an output folder of `stats` or `merge`,
+            or its stats.json.'
+          isOptional: true
+          parameterType: STRING
+        max_distance:
+          defaultValue: 0.2
+          description: The Kolmogorov-Smirnov distance that a dimension may have,
+            from 0 to below 1.
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        unit_size:
+          defaultValue: 2097152.0
+          description: Bytes of each histogram in one unit of work.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+  comp-exit-handler-1:
+    dag:
+      tasks:
+        condition-2:
+          componentRef:
+            name: comp-condition-2
+          inputs:
+            parameters:
+              pipelinechannel--check-parameters-axis:
+                componentInputParameter: pipelinechannel--check-parameters-axis
+              pipelinechannel--check-parameters-folder:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              pipelinechannel--check-parameters-latents:
+                componentInputParameter: pipelinechannel--check-parameters-latents
+              pipelinechannel--fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              pipelinechannel--key:
+                componentInputParameter: pipelinechannel--key
+              pipelinechannel--latents_gaussian:
+                componentInputParameter: pipelinechannel--latents_gaussian
+              pipelinechannel--latents_schema:
+                componentInputParameter: pipelinechannel--latents_schema
+              pipelinechannel--latents_uri:
+                componentInputParameter: pipelinechannel--latents_uri
+              pipelinechannel--weights:
+                componentInputParameter: pipelinechannel--weights
+              pipelinechannel--workers:
+                componentInputParameter: pipelinechannel--workers
+          taskInfo:
+            name: latents
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-latents']
+              == true
+        condition-3:
+          componentRef:
+            name: comp-condition-3
+          inputs:
+            parameters:
+              pipelinechannel--baseline_max_distance:
+                componentInputParameter: pipelinechannel--baseline_max_distance
+              pipelinechannel--check-parameters-axis:
+                componentInputParameter: pipelinechannel--check-parameters-axis
+              pipelinechannel--check-parameters-folder:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              pipelinechannel--check-parameters-latents_baseline:
+                componentInputParameter: pipelinechannel--check-parameters-latents_baseline
+              pipelinechannel--check-parameters-latents_with_baseline:
+                componentInputParameter: pipelinechannel--check-parameters-latents_with_baseline
+              pipelinechannel--fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              pipelinechannel--key:
+                componentInputParameter: pipelinechannel--key
+              pipelinechannel--latents_gaussian:
+                componentInputParameter: pipelinechannel--latents_gaussian
+              pipelinechannel--latents_schema:
+                componentInputParameter: pipelinechannel--latents_schema
+              pipelinechannel--latents_uri:
+                componentInputParameter: pipelinechannel--latents_uri
+              pipelinechannel--weights:
+                componentInputParameter: pipelinechannel--weights
+              pipelinechannel--workers:
+                componentInputParameter: pipelinechannel--workers
+          taskInfo:
+            name: latents, with a baseline
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-latents_with_baseline']
+              == true
+    inputDefinitions:
+      parameters:
+        pipelinechannel--baseline_max_distance:
+          parameterType: NUMBER_DOUBLE
+        pipelinechannel--check-parameters-axis:
+          parameterType: NUMBER_INTEGER
+        pipelinechannel--check-parameters-folder:
+          parameterType: STRING
+        pipelinechannel--check-parameters-latents:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-latents_baseline:
+          parameterType: STRING
+        pipelinechannel--check-parameters-latents_with_baseline:
+          parameterType: BOOLEAN
+        pipelinechannel--fan_out:
+          parameterType: STRING
+        pipelinechannel--key:
+          parameterType: STRING
+        pipelinechannel--latents_gaussian:
+          parameterType: STRING
+        pipelinechannel--latents_schema:
+          parameterType: STRING
+        pipelinechannel--latents_uri:
+          parameterType: STRING
+        pipelinechannel--weights:
+          parameterType: STRING
+        pipelinechannel--workers:
+          parameterType: NUMBER_INTEGER
+  comp-gate:
+    executorLabel: exec-gate
+    inputDefinitions:
+      artifacts:
+        verdict:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The output_dataset of a validation or drift task that was given
+            gate=False.
+    outputDefinitions:
+      artifacts:
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+        splits:
+          parameterType: STRING
+  comp-gate-2:
+    executorLabel: exec-gate-2
+    inputDefinitions:
+      artifacts:
+        verdict:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The output_dataset of a validation or drift task that was given
+            gate=False.
+    outputDefinitions:
+      artifacts:
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+        splits:
+          parameterType: STRING
+  comp-gate-3:
+    executorLabel: exec-gate-3
+    inputDefinitions:
+      artifacts:
+        verdict:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The output_dataset of a validation or drift task that was given
+            gate=False.
+    outputDefinitions:
+      artifacts:
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+        splits:
+          parameterType: STRING
+  comp-merge-histograms:
+    executorLabel: exec-merge-histograms
+    inputDefinitions:
+      artifacts:
+        counts:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The output of a count_values task.
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+  comp-merge-histograms-2:
+    executorLabel: exec-merge-histograms-2
+    inputDefinitions:
+      artifacts:
+        counts:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The output of a count_values task.
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+  comp-mix-roots:
+    executorLabel: exec-mix-roots
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        bucket_by:
+          parameterType: STRING
+        output_subfolder:
+          parameterType: STRING
+        output_uri:
+          parameterType: STRING
+        seed:
+          parameterType: NUMBER_INTEGER
+        weights:
+          parameterType: STRING
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+  comp-mix-roots-2:
+    executorLabel: exec-mix-roots-2
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        bucket_by:
+          parameterType: STRING
+        output_subfolder:
+          parameterType: STRING
+        output_uri:
+          parameterType: STRING
+        seed:
+          parameterType: NUMBER_INTEGER
+        weights:
+          parameterType: STRING
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+  comp-pack-roots:
+    executorLabel: exec-pack-roots
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        batched:
+          parameterType: BOOLEAN
+        exclude:
+          parameterType: STRING
+        fan_out:
+          parameterType: STRING
+        key:
+          parameterType: STRING
+        labels:
+          parameterType: STRING
+        output_subfolder:
+          parameterType: STRING
+        output_uri:
+          parameterType: STRING
+        pattern:
+          parameterType: STRING
+        shape:
+          parameterType: STRING
+        workers:
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+  comp-pack-roots-2:
+    executorLabel: exec-pack-roots-2
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        batched:
+          parameterType: BOOLEAN
+        exclude:
+          parameterType: STRING
+        fan_out:
+          parameterType: STRING
+        key:
+          parameterType: STRING
+        labels:
+          parameterType: STRING
+        output_subfolder:
+          parameterType: STRING
+        output_uri:
+          parameterType: STRING
+        pattern:
+          parameterType: STRING
+        shape:
+          parameterType: STRING
+        workers:
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+  comp-summarize:
+    executorLabel: exec-summarize
+    inputDefinitions:
+      parameters:
+        baseline_max_distance:
+          defaultValue: 0.2
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
+        baseline_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        index_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_axis:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_batched:
+          defaultValue: false
+          isOptional: true
+          parameterType: BOOLEAN
+        latents_bucket_by:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_exclude:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_export:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_fields:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_flatten:
+          defaultValue: false
+          isOptional: true
+          parameterType: BOOLEAN
+        latents_gaussian:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_labels:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_layout:
+          defaultValue: auto
+          isOptional: true
+          parameterType: STRING
+        latents_name:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_pack:
+          defaultValue: auto
+          isOptional: true
+          parameterType: STRING
+        latents_pattern:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_schema:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_shape:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        seed:
+          defaultValue: 0.0
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        shards:
+          defaultValue: 1.0
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        speech_cluster_dir:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        speech_splits:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        speech_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        subsample_rate:
+          defaultValue: 0.5
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
+        use_torch:
+          defaultValue: false
+          isOptional: true
+          parameterType: BOOLEAN
+        weights:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+  comp-validation:
+    executorLabel: exec-validation
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        exclude:
+          defaultValue: ''
+          description: Globs of files or folders to leave out.
+          isOptional: true
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        gate:
+          defaultValue: true
+          description: Fail if the check fails. If false, the task keeps its report,
+            and a `gate` task after it fails instead.
+          isOptional: true
+          parameterType: BOOLEAN
+        input_uri:
+          defaultValue: ''
+          description: The dataset's root, or several roots with the same layout.
+            Comma-separated.
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          description: Fields to check, by name or glob. By default, all.
+          isOptional: true
+          parameterType: STRING
+        layout:
+          defaultValue: auto
+          description: auto, tensors, classes, fairseq or coil.
+          isOptional: true
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
+        schema:
+          defaultValue: ''
+          description: A schema.json to enforce. Every departure from it is an error.
+          isOptional: true
+          parameterType: STRING
+        shape:
+          defaultValue: ''
+          description: The main array's shape, such as 8,32,32, with -1 for any length.
+            By default, it is inferred.
+          isOptional: true
+          parameterType: STRING
+        split:
+          defaultValue: ''
+          description: Splits to check. By default, all.
+          isOptional: true
+          parameterType: STRING
+        strict:
+          defaultValue: false
+          description: Also check each stored dest_path, and fail on warnings.
+          isOptional: true
+          parameterType: BOOLEAN
+        unit_size:
+          defaultValue: 268435456.0
+          description: Input bytes in one unit of work, which is the most that a killed
+            worker loses.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+  comp-validation-2:
+    executorLabel: exec-validation-2
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        exclude:
+          defaultValue: ''
+          description: Globs of files or folders to leave out.
+          isOptional: true
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        gate:
+          defaultValue: true
+          description: Fail if the check fails. If false, the task keeps its report,
+            and a `gate` task after it fails instead.
+          isOptional: true
+          parameterType: BOOLEAN
+        input_uri:
+          defaultValue: ''
+          description: The dataset's root, or several roots with the same layout.
+            Comma-separated.
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          description: Fields to check, by name or glob. By default, all.
+          isOptional: true
+          parameterType: STRING
+        layout:
+          defaultValue: auto
+          description: auto, tensors, classes, fairseq or coil.
+          isOptional: true
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
+        schema:
+          defaultValue: ''
+          description: A schema.json to enforce. Every departure from it is an error.
+          isOptional: true
+          parameterType: STRING
+        shape:
+          defaultValue: ''
+          description: The main array's shape, such as 8,32,32, with -1 for any length.
+            By default, it is inferred.
+          isOptional: true
+          parameterType: STRING
+        split:
+          defaultValue: ''
+          description: Splits to check. By default, all.
+          isOptional: true
+          parameterType: STRING
+        strict:
+          defaultValue: false
+          description: Also check each stored dest_path, and fail on warnings.
+          isOptional: true
+          parameterType: BOOLEAN
+        unit_size:
+          defaultValue: 268435456.0
+          description: Input bytes in one unit of work, which is the most that a killed
+            worker loses.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+deploymentSpec:
+  executors:
+    exec-check-parameters:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - check_parameters
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef check_parameters(\n    output_dataset: Output[Dataset],\n   \
+          \ output_uri: str = \"\",\n    latents_uri: str = \"\",\n    speech_uri:\
+          \ str = \"\",\n    index_uri: str = \"\",\n    latents_layout: str = \"\
+          auto\",\n    key: str = \"\",\n    weights: str = \"\",\n    seed: int =\
+          \ 0,\n    speech_splits: str = \"\",\n    subsample_rate: float = 0.5,\n\
+          \    shards: int = 1,\n    use_torch: bool = False,\n    latents_pattern:\
+          \ str = \"\",\n    latents_exclude: str = \"\",\n    latents_shape: str\
+          \ = \"\",\n    latents_schema: str = \"\",\n    latents_axis: str = \"\"\
+          ,\n    latents_flatten: bool = False,\n    latents_gaussian: str = \"\"\
+          ,\n    latents_export: str = \"\",\n    latents_name: str = \"\",\n    latents_pack:\
+          \ str = \"auto\",\n    latents_fields: str = \"\",\n    latents_labels:\
+          \ str = \"\",\n    latents_batched: bool = False,\n    latents_bucket_by:\
+          \ str = \"\",\n    speech_cluster_dir: str = \"\",\n    baseline_uri: str\
+          \ = \"\",\n    baseline_max_distance: float = 0.2,\n    use_gpu: bool =\
+          \ False,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n) -> NamedTuple(\n\
+          \    \"Started\",\n    folder=str,\n    latents=bool,\n    latents_with_baseline=bool,\n\
+          \    speech_on_gpu=bool,\n    speech_on_cpu=bool,\n    speech_with_baseline=bool,\n\
+          \    has_index=bool,\n    latents_baseline=str,\n    speech_baseline=str,\n\
+          \    axis=int,\n):\n    \"\"\"Check the parameters, prepare the output folder,\
+          \ and say which chains run.\"\"\"\n    parameters = dict(locals())\n   \
+          \ from tensormill.components.preprocess import start\n\n    return start.start(parameters)\n\
+          \n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 1.0
+          cpuRequest: 1.0
+          memoryRequest: 1.610612736
+          resourceCpuLimit: '1'
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 1536Mi
+    exec-count-values:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - count_values
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef count_values(\n    counts: Output[Dataset],\n    input_uri: str\
+          \ = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri: str\
+          \ = \"\",\n    key: str = \"\",\n    pattern: str = \"\",\n    exclude:\
+          \ str = \"\",\n    axis: int = -1,\n    flatten: bool = False,\n    gaussian:\
+          \ str = \"\",\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins: int =\
+          \ 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\",\n \
+          \   export: str = \"\",\n    name: str = \"\",\n    unit_size: int = 2147483648,\n\
+          \    no_report: bool = False,\n    workers: int = 4,\n    fan_out: str =\
+          \ \"auto\",\n    output_subfolder: str = \"\",\n) -> None:\n    \"\"\"Count\
+          \ every value of tensor files into the workers' histograms, for merge_histograms\
+          \ to add up.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    steps.count_values(parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-count-values-2:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - count_values
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef count_values(\n    counts: Output[Dataset],\n    input_uri: str\
+          \ = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri: str\
+          \ = \"\",\n    key: str = \"\",\n    pattern: str = \"\",\n    exclude:\
+          \ str = \"\",\n    axis: int = -1,\n    flatten: bool = False,\n    gaussian:\
+          \ str = \"\",\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins: int =\
+          \ 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\",\n \
+          \   export: str = \"\",\n    name: str = \"\",\n    unit_size: int = 2147483648,\n\
+          \    no_report: bool = False,\n    workers: int = 4,\n    fan_out: str =\
+          \ \"auto\",\n    output_subfolder: str = \"\",\n) -> None:\n    \"\"\"Count\
+          \ every value of tensor files into the workers' histograms, for merge_histograms\
+          \ to add up.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    steps.count_values(parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-drift:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - drift
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef drift(\n    baseline: str,\n    result: Output[Artifact],\n \
+          \   metrics: Output[Metrics],\n    report: Output[HTML],\n    output_dataset:\
+          \ Output[Dataset],\n    input_uri: str = \"\",\n    input_dataset: Input[Dataset]\
+          \ = None,\n    output_uri: str = \"\",\n    max_distance: float = 0.2,\n\
+          \    unit_size: int = 2097152,\n    no_report: bool = False,\n    workers:\
+          \ int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder: str = \"\
+          \",\n    gate: bool = True,\n) -> str:\n    \"\"\"Compare each dimension's\
+          \ statistics with a baseline, and fail if the data has drifted.\"\"\"\n\
+          \    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.run(\"drift\", parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-gate:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - gate
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
+          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
+          \ the check before this task failed. The report is on that task, since KFP\
+          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
+          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
+          \n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 0.5
+          cpuRequest: 0.5
+          memoryRequest: 0.536870912
+          resourceCpuLimit: 500m
+          resourceCpuRequest: 500m
+          resourceMemoryRequest: 512Mi
+    exec-gate-2:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - gate
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
+          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
+          \ the check before this task failed. The report is on that task, since KFP\
+          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
+          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
+          \n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 0.5
+          cpuRequest: 0.5
+          memoryRequest: 0.536870912
+          resourceCpuLimit: 500m
+          resourceCpuRequest: 500m
+          resourceMemoryRequest: 512Mi
+    exec-gate-3:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - gate
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
+          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
+          \ the check before this task failed. The report is on that task, since KFP\
+          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
+          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
+          \n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 0.5
+          cpuRequest: 0.5
+          memoryRequest: 0.536870912
+          resourceCpuLimit: 500m
+          resourceCpuRequest: 500m
+          resourceMemoryRequest: 512Mi
+    exec-merge-histograms:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - merge_histograms
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef merge_histograms(\n    counts: Input[Dataset],\n    result: Output[Artifact],\n\
+          \    metrics: Output[Metrics],\n    report: Output[HTML],\n    output_dataset:\
+          \ Output[Dataset],\n) -> str:\n    \"\"\"Add up the workers' histograms,\
+          \ pick the exact quantiles, and publish the statistics.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.merge_histograms(parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-merge-histograms-2:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - merge_histograms
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef merge_histograms(\n    counts: Input[Dataset],\n    result: Output[Artifact],\n\
+          \    metrics: Output[Metrics],\n    report: Output[HTML],\n    output_dataset:\
+          \ Output[Dataset],\n) -> str:\n    \"\"\"Add up the workers' histograms,\
+          \ pick the exact quantiles, and publish the statistics.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.merge_histograms(parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-mix-roots:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - mix_roots
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef mix_roots(\n    input_dataset: Input[Dataset],\n    output_uri:\
+          \ str,\n    output_subfolder: str,\n    weights: str,\n    seed: int,\n\
+          \    bucket_by: str,\n    metrics: Output[Metrics],\n    report: Output[HTML],\n\
+          \    output_dataset: Output[Dataset],\n) -> None:\n    \"\"\"Record a weighted\
+          \ mixture of the packed roots, for a trainer to open by one URI.\"\"\"\n\
+          \    parameters = dict(locals())\n    from tensormill.components.preprocess\
+          \ import roots\n\n    roots.mix(parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 1.0
+          cpuRequest: 1.0
+          memoryRequest: 1.610612736
+          resourceCpuLimit: '1'
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 1536Mi
+    exec-mix-roots-2:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - mix_roots
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef mix_roots(\n    input_dataset: Input[Dataset],\n    output_uri:\
+          \ str,\n    output_subfolder: str,\n    weights: str,\n    seed: int,\n\
+          \    bucket_by: str,\n    metrics: Output[Metrics],\n    report: Output[HTML],\n\
+          \    output_dataset: Output[Dataset],\n) -> None:\n    \"\"\"Record a weighted\
+          \ mixture of the packed roots, for a trainer to open by one URI.\"\"\"\n\
+          \    parameters = dict(locals())\n    from tensormill.components.preprocess\
+          \ import roots\n\n    roots.mix(parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 1.0
+          cpuRequest: 1.0
+          memoryRequest: 1.610612736
+          resourceCpuLimit: '1'
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 1536Mi
+    exec-pack-roots:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - pack_roots
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef pack_roots(\n    input_dataset: Input[Dataset],\n    output_uri:\
+          \ str,\n    output_subfolder: str,\n    pattern: str,\n    exclude: str,\n\
+          \    shape: str,\n    key: str,\n    labels: str,\n    batched: bool,\n\
+          \    workers: int,\n    fan_out: str,\n    metrics: Output[Metrics],\n \
+          \   report: Output[HTML],\n    output_dataset: Output[Dataset],\n) -> None:\n\
+          \    \"\"\"Pack each root into a few memory-mappable shards, if the roots\
+          \ hold samples.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.preprocess\
+          \ import roots\n\n    roots.pack(parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-pack-roots-2:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - pack_roots
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef pack_roots(\n    input_dataset: Input[Dataset],\n    output_uri:\
+          \ str,\n    output_subfolder: str,\n    pattern: str,\n    exclude: str,\n\
+          \    shape: str,\n    key: str,\n    labels: str,\n    batched: bool,\n\
+          \    workers: int,\n    fan_out: str,\n    metrics: Output[Metrics],\n \
+          \   report: Output[HTML],\n    output_dataset: Output[Dataset],\n) -> None:\n\
+          \    \"\"\"Pack each root into a few memory-mappable shards, if the roots\
+          \ hold samples.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.preprocess\
+          \ import roots\n\n    roots.pack(parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-summarize:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - summarize
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef summarize(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
+          \    report: Output[HTML],\n    output_uri: str = \"\",\n    latents_uri:\
+          \ str = \"\",\n    speech_uri: str = \"\",\n    index_uri: str = \"\",\n\
+          \    latents_layout: str = \"auto\",\n    key: str = \"\",\n    weights:\
+          \ str = \"\",\n    seed: int = 0,\n    speech_splits: str = \"\",\n    subsample_rate:\
+          \ float = 0.5,\n    shards: int = 1,\n    use_torch: bool = False,\n   \
+          \ latents_pattern: str = \"\",\n    latents_exclude: str = \"\",\n    latents_shape:\
+          \ str = \"\",\n    latents_schema: str = \"\",\n    latents_axis: str =\
+          \ \"\",\n    latents_flatten: bool = False,\n    latents_gaussian: str =\
+          \ \"\",\n    latents_export: str = \"\",\n    latents_name: str = \"\",\n\
+          \    latents_pack: str = \"auto\",\n    latents_fields: str = \"\",\n  \
+          \  latents_labels: str = \"\",\n    latents_batched: bool = False,\n   \
+          \ latents_bucket_by: str = \"\",\n    speech_cluster_dir: str = \"\",\n\
+          \    baseline_uri: str = \"\",\n    baseline_max_distance: float = 0.2,\n\
+          ) -> None:\n    \"\"\"Sum up every branch on one page, after failures too.\"\
+          \"\"\n    parameters = dict(locals())\n    from tensormill.components.preprocess\
+          \ import summary\n\n    summary.summarize(parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 1.0
+          cpuRequest: 1.0
+          memoryRequest: 1.610612736
+          resourceCpuLimit: '1'
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 1536Mi
+    exec-validation:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - validation
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef validation(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
+          \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
+          \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
+          \ str = \"\",\n    layout: str = \"auto\",\n    split: str = \"\",\n   \
+          \ key: str = \"\",\n    pattern: str = \"\",\n    exclude: str = \"\",\n\
+          \    shape: str = \"\",\n    schema: str = \"\",\n    strict: bool = False,\n\
+          \    unit_size: int = 268435456,\n    no_report: bool = False,\n    workers:\
+          \ int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder: str = \"\
+          \",\n    gate: bool = True,\n) -> str:\n    \"\"\"Read every byte of a dataset,\
+          \ report all that is wrong, and fail if it has errors.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.run(\"validation\", parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-validation-2:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - validation
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef validation(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
+          \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
+          \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
+          \ str = \"\",\n    layout: str = \"auto\",\n    split: str = \"\",\n   \
+          \ key: str = \"\",\n    pattern: str = \"\",\n    exclude: str = \"\",\n\
+          \    shape: str = \"\",\n    schema: str = \"\",\n    strict: bool = False,\n\
+          \    unit_size: int = 268435456,\n    no_report: bool = False,\n    workers:\
+          \ int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder: str = \"\
+          \",\n    gate: bool = True,\n) -> str:\n    \"\"\"Read every byte of a dataset,\
+          \ report all that is wrong, and fail if it has errors.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.run(\"validation\", parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+pipelineInfo:
+  description: Validate latents, take their statistics, and pack and mix them.
+  name: prepare-latents
+root:
+  dag:
+    tasks:
+      check-parameters:
+        cachingOptions: {}
+        componentRef:
+          name: comp-check-parameters
+        inputs:
+          parameters:
+            baseline_max_distance:
+              componentInputParameter: baseline_max_distance
+            baseline_uri:
+              componentInputParameter: baseline_uri
+            fan_out:
+              componentInputParameter: fan_out
+            key:
+              componentInputParameter: key
+            latents_axis:
+              componentInputParameter: latents_axis
+            latents_gaussian:
+              componentInputParameter: latents_gaussian
+            latents_pack:
+              componentInputParameter: latents_pack
+            latents_schema:
+              componentInputParameter: latents_schema
+            latents_uri:
+              componentInputParameter: latents_uri
+            output_uri:
+              componentInputParameter: output_uri
+            weights:
+              componentInputParameter: weights
+            workers:
+              componentInputParameter: workers
+        taskInfo:
+          name: check-parameters
+      exit-handler-1:
+        componentRef:
+          name: comp-exit-handler-1
+        dependentTasks:
+        - check-parameters
+        inputs:
+          parameters:
+            pipelinechannel--baseline_max_distance:
+              componentInputParameter: baseline_max_distance
+            pipelinechannel--check-parameters-axis:
+              taskOutputParameter:
+                outputParameterKey: axis
+                producerTask: check-parameters
+            pipelinechannel--check-parameters-folder:
+              taskOutputParameter:
+                outputParameterKey: folder
+                producerTask: check-parameters
+            pipelinechannel--check-parameters-latents:
+              taskOutputParameter:
+                outputParameterKey: latents
+                producerTask: check-parameters
+            pipelinechannel--check-parameters-latents_baseline:
+              taskOutputParameter:
+                outputParameterKey: latents_baseline
+                producerTask: check-parameters
+            pipelinechannel--check-parameters-latents_with_baseline:
+              taskOutputParameter:
+                outputParameterKey: latents_with_baseline
+                producerTask: check-parameters
+            pipelinechannel--fan_out:
+              componentInputParameter: fan_out
+            pipelinechannel--key:
+              componentInputParameter: key
+            pipelinechannel--latents_gaussian:
+              componentInputParameter: latents_gaussian
+            pipelinechannel--latents_schema:
+              componentInputParameter: latents_schema
+            pipelinechannel--latents_uri:
+              componentInputParameter: latents_uri
+            pipelinechannel--weights:
+              componentInputParameter: weights
+            pipelinechannel--workers:
+              componentInputParameter: workers
+        taskInfo:
+          name: steps
+      summarize:
+        cachingOptions: {}
+        componentRef:
+          name: comp-summarize
+        dependentTasks:
+        - exit-handler-1
+        inputs:
+          parameters:
+            baseline_max_distance:
+              componentInputParameter: baseline_max_distance
+            baseline_uri:
+              componentInputParameter: baseline_uri
+            key:
+              componentInputParameter: key
+            latents_axis:
+              componentInputParameter: latents_axis
+            latents_gaussian:
+              componentInputParameter: latents_gaussian
+            latents_pack:
+              componentInputParameter: latents_pack
+            latents_schema:
+              componentInputParameter: latents_schema
+            latents_uri:
+              componentInputParameter: latents_uri
+            output_uri:
+              componentInputParameter: output_uri
+            weights:
+              componentInputParameter: weights
+        retryPolicy:
+          backoffDuration: 10s
+          backoffFactor: 2.0
+          backoffMaxDuration: 31536000s
+          maxRetryCount: 3
+        taskInfo:
+          name: summarize
+        triggerPolicy:
+          strategy: ALL_UPSTREAM_TASKS_COMPLETED
+  inputDefinitions:
+    parameters:
+      baseline_max_distance:
+        defaultValue: 0.2
+        description: The Kolmogorov-Smirnov distance that a dimension may have, from
+          0 to below 1.
+        isOptional: true
+        parameterType: NUMBER_DOUBLE
+      baseline_uri:
+        defaultValue: ''
+        description: An earlier run's output. The run stops if the data drifted.
+        isOptional: true
+        parameterType: STRING
+      fan_out:
+        defaultValue: auto
+        description: 'Whether to spread the work over pods: auto (by its size), always
+          or never. It changes no result.'
+        isOptional: true
+        parameterType: STRING
+      key:
+        defaultValue: ''
+        description: 'Latents: the fields to take statistics of. By default, the main
+          array.'
+        isOptional: true
+        parameterType: STRING
+      latents_axis:
+        defaultValue: ''
+        description: The feature axis. By default, it is found from the shapes.
+        isOptional: true
+        parameterType: STRING
+      latents_gaussian:
+        defaultValue: ''
+        description: logvar or std, if the feature axis holds means and then spreads.
+        isOptional: true
+        parameterType: STRING
+      latents_pack:
+        defaultValue: auto
+        description: 'Whether to pack and mix the roots: auto (if they hold samples),
+          always or never.'
+        isOptional: true
+        parameterType: STRING
+      latents_schema:
+        defaultValue: ''
+        description: A schema.json to enforce.
+        isOptional: true
+        parameterType: STRING
+      latents_uri:
+        description: Roots of latents, episodes or other tensor files, comma-separated.
+        parameterType: STRING
+      output_uri:
+        defaultValue: ''
+        description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or a
+          path on a volume that all pods share. If empty, a new folder under the run''s
+          pipeline root.'
+        isOptional: true
+        parameterType: STRING
+      weights:
+        defaultValue: ''
+        description: 'Latents: each root''s share of the mixture, such as 3,1. By
+          default, equal.'
+        isOptional: true
+        parameterType: STRING
+      workers:
+        defaultValue: 4.0
+        description: The most pods that share the work. It changes no result.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+schemaVersion: 2.1.0
+sdkVersion: kfp-2.18.2
+---
+platforms:
+  kubernetes:
+    deploymentSpec:
+      executors:
+        exec-check-parameters:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-count-values:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-count-values-2:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-drift:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-gate:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-gate-2:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-gate-3:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-merge-histograms:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-merge-histograms-2:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-mix-roots:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-mix-roots-2:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-pack-roots:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-pack-roots-2:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-summarize:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-validation:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-validation-2:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact

@@ -1,0 +1,2950 @@
+# PIPELINE DEFINITION
+# Name: prepare-speech
+# Description: Validate and pool speech features, and take their statistics.
+# Inputs:
+#    accelerator_type: str [Default: 'nvidia.com/gpu']
+#    baseline_max_distance: float [Default: 0.2]
+#    baseline_uri: str [Default: '']
+#    fan_out: str [Default: 'auto']
+#    output_uri: str [Default: '']
+#    speech_cluster_dir: str [Default: '']
+#    speech_splits: str [Default: '']
+#    speech_uri: str
+#    subsample_rate: float [Default: 0.5]
+#    use_gpu: bool [Default: True]
+#    workers: int [Default: 4.0]
+components:
+  comp-check-parameters:
+    executorLabel: exec-check-parameters
+    inputDefinitions:
+      parameters:
+        baseline_max_distance:
+          defaultValue: 0.2
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
+        baseline_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          isOptional: true
+          parameterType: STRING
+        index_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_axis:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_batched:
+          defaultValue: false
+          isOptional: true
+          parameterType: BOOLEAN
+        latents_bucket_by:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_exclude:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_export:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_fields:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_flatten:
+          defaultValue: false
+          isOptional: true
+          parameterType: BOOLEAN
+        latents_gaussian:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_labels:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_layout:
+          defaultValue: auto
+          isOptional: true
+          parameterType: STRING
+        latents_name:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_pack:
+          defaultValue: auto
+          isOptional: true
+          parameterType: STRING
+        latents_pattern:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_schema:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_shape:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        seed:
+          defaultValue: 0.0
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        shards:
+          defaultValue: 1.0
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        speech_cluster_dir:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        speech_splits:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        speech_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        subsample_rate:
+          defaultValue: 0.5
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
+        use_gpu:
+          defaultValue: false
+          isOptional: true
+          parameterType: BOOLEAN
+        use_torch:
+          defaultValue: false
+          isOptional: true
+          parameterType: BOOLEAN
+        weights:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        workers:
+          defaultValue: 4.0
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        axis:
+          parameterType: NUMBER_INTEGER
+        folder:
+          parameterType: STRING
+        has_index:
+          parameterType: BOOLEAN
+        latents:
+          parameterType: BOOLEAN
+        latents_baseline:
+          parameterType: STRING
+        latents_with_baseline:
+          parameterType: BOOLEAN
+        speech_baseline:
+          parameterType: STRING
+        speech_on_cpu:
+          parameterType: BOOLEAN
+        speech_on_gpu:
+          parameterType: BOOLEAN
+        speech_with_baseline:
+          parameterType: BOOLEAN
+  comp-condition-2:
+    dag:
+      tasks:
+        condition-3:
+          componentRef:
+            name: comp-condition-3
+          dependentTasks:
+          - merge-histograms
+          inputs:
+            artifacts:
+              pipelinechannel--merge-histograms-output_dataset:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: merge-histograms
+            parameters:
+              pipelinechannel--baseline_max_distance:
+                componentInputParameter: pipelinechannel--baseline_max_distance
+              pipelinechannel--check-parameters-folder:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              pipelinechannel--check-parameters-speech_baseline:
+                componentInputParameter: pipelinechannel--check-parameters-speech_baseline
+              pipelinechannel--check-parameters-speech_on_gpu:
+                componentInputParameter: pipelinechannel--check-parameters-speech_on_gpu
+              pipelinechannel--check-parameters-speech_with_baseline:
+                componentInputParameter: pipelinechannel--check-parameters-speech_with_baseline
+              pipelinechannel--fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              pipelinechannel--workers:
+                componentInputParameter: pipelinechannel--workers
+          taskInfo:
+            name: with a baseline
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_with_baseline']
+              == true
+        count-values:
+          cachingOptions: {}
+          componentRef:
+            name: comp-count-values
+          dependentTasks:
+          - pooling
+          inputs:
+            artifacts:
+              input_dataset:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: pooling
+            parameters:
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              output_subfolder:
+                runtimeValue:
+                  constant: speech/statistics
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              workers:
+                componentInputParameter: pipelinechannel--workers
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: count-values
+        gate:
+          cachingOptions: {}
+          componentRef:
+            name: comp-gate
+          dependentTasks:
+          - validation
+          inputs:
+            artifacts:
+              verdict:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: validation
+          taskInfo:
+            name: gate
+        merge-histograms:
+          cachingOptions: {}
+          componentRef:
+            name: comp-merge-histograms
+          dependentTasks:
+          - count-values
+          inputs:
+            artifacts:
+              counts:
+                taskOutputArtifact:
+                  outputArtifactKey: counts
+                  producerTask: count-values
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: merge-histograms
+        pooling:
+          cachingOptions: {}
+          componentRef:
+            name: comp-pooling
+          dependentTasks:
+          - gate
+          inputs:
+            artifacts:
+              input_dataset:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: gate
+            parameters:
+              accelerator_type:
+                runtimeValue:
+                  constant: '{{$.inputs.parameters[''pipelinechannel--accelerator_type'']}}'
+              cluster_dir:
+                componentInputParameter: pipelinechannel--speech_cluster_dir
+              output_subfolder:
+                runtimeValue:
+                  constant: speech/pooled
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              pipelinechannel--accelerator_type:
+                componentInputParameter: pipelinechannel--accelerator_type
+              split:
+                taskOutputParameter:
+                  outputParameterKey: splits
+                  producerTask: gate
+              subsample_rate:
+                componentInputParameter: pipelinechannel--subsample_rate
+              use_gpu:
+                runtimeValue:
+                  constant: true
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: pooling
+        validation:
+          cachingOptions: {}
+          componentRef:
+            name: comp-validation
+          inputs:
+            parameters:
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              gate:
+                runtimeValue:
+                  constant: false
+              input_uri:
+                componentInputParameter: pipelinechannel--speech_uri
+              layout:
+                runtimeValue:
+                  constant: fairseq
+              output_subfolder:
+                runtimeValue:
+                  constant: speech/validation
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              split:
+                componentInputParameter: pipelinechannel--speech_splits
+              workers:
+                componentInputParameter: pipelinechannel--workers
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: validation
+    inputDefinitions:
+      parameters:
+        pipelinechannel--accelerator_type:
+          parameterType: STRING
+        pipelinechannel--baseline_max_distance:
+          parameterType: NUMBER_DOUBLE
+        pipelinechannel--check-parameters-folder:
+          parameterType: STRING
+        pipelinechannel--check-parameters-speech_baseline:
+          parameterType: STRING
+        pipelinechannel--check-parameters-speech_on_gpu:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-speech_with_baseline:
+          parameterType: BOOLEAN
+        pipelinechannel--fan_out:
+          parameterType: STRING
+        pipelinechannel--speech_cluster_dir:
+          parameterType: STRING
+        pipelinechannel--speech_splits:
+          parameterType: STRING
+        pipelinechannel--speech_uri:
+          parameterType: STRING
+        pipelinechannel--subsample_rate:
+          parameterType: NUMBER_DOUBLE
+        pipelinechannel--workers:
+          parameterType: NUMBER_INTEGER
+  comp-condition-3:
+    dag:
+      tasks:
+        drift:
+          cachingOptions: {}
+          componentRef:
+            name: comp-drift
+          inputs:
+            artifacts:
+              input_dataset:
+                componentInputArtifact: pipelinechannel--merge-histograms-output_dataset
+            parameters:
+              baseline:
+                componentInputParameter: pipelinechannel--check-parameters-speech_baseline
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              gate:
+                runtimeValue:
+                  constant: false
+              max_distance:
+                componentInputParameter: pipelinechannel--baseline_max_distance
+              output_subfolder:
+                runtimeValue:
+                  constant: speech/drift
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              workers:
+                componentInputParameter: pipelinechannel--workers
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: drift
+        gate-2:
+          cachingOptions: {}
+          componentRef:
+            name: comp-gate-2
+          dependentTasks:
+          - drift
+          inputs:
+            artifacts:
+              verdict:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: drift
+          taskInfo:
+            name: gate-2
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--merge-histograms-output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--baseline_max_distance:
+          parameterType: NUMBER_DOUBLE
+        pipelinechannel--check-parameters-folder:
+          parameterType: STRING
+        pipelinechannel--check-parameters-speech_baseline:
+          parameterType: STRING
+        pipelinechannel--check-parameters-speech_on_gpu:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-speech_with_baseline:
+          parameterType: BOOLEAN
+        pipelinechannel--fan_out:
+          parameterType: STRING
+        pipelinechannel--workers:
+          parameterType: NUMBER_INTEGER
+  comp-condition-4:
+    dag:
+      tasks:
+        condition-5:
+          componentRef:
+            name: comp-condition-5
+          dependentTasks:
+          - merge-histograms-2
+          inputs:
+            artifacts:
+              pipelinechannel--merge-histograms-2-output_dataset:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: merge-histograms-2
+            parameters:
+              pipelinechannel--baseline_max_distance:
+                componentInputParameter: pipelinechannel--baseline_max_distance
+              pipelinechannel--check-parameters-folder:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              pipelinechannel--check-parameters-speech_baseline:
+                componentInputParameter: pipelinechannel--check-parameters-speech_baseline
+              pipelinechannel--check-parameters-speech_on_cpu:
+                componentInputParameter: pipelinechannel--check-parameters-speech_on_cpu
+              pipelinechannel--check-parameters-speech_with_baseline:
+                componentInputParameter: pipelinechannel--check-parameters-speech_with_baseline
+              pipelinechannel--fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              pipelinechannel--workers:
+                componentInputParameter: pipelinechannel--workers
+          taskInfo:
+            name: with a baseline
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_with_baseline']
+              == true
+        count-values-2:
+          cachingOptions: {}
+          componentRef:
+            name: comp-count-values-2
+          dependentTasks:
+          - pooling-on-cpu
+          inputs:
+            artifacts:
+              input_dataset:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: pooling-on-cpu
+            parameters:
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              output_subfolder:
+                runtimeValue:
+                  constant: speech/statistics
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              workers:
+                componentInputParameter: pipelinechannel--workers
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: count-values-2
+        gate-3:
+          cachingOptions: {}
+          componentRef:
+            name: comp-gate-3
+          dependentTasks:
+          - validation-2
+          inputs:
+            artifacts:
+              verdict:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: validation-2
+          taskInfo:
+            name: gate-3
+        merge-histograms-2:
+          cachingOptions: {}
+          componentRef:
+            name: comp-merge-histograms-2
+          dependentTasks:
+          - count-values-2
+          inputs:
+            artifacts:
+              counts:
+                taskOutputArtifact:
+                  outputArtifactKey: counts
+                  producerTask: count-values-2
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: merge-histograms-2
+        pooling-on-cpu:
+          cachingOptions: {}
+          componentRef:
+            name: comp-pooling-on-cpu
+          dependentTasks:
+          - gate-3
+          inputs:
+            artifacts:
+              input_dataset:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: gate-3
+            parameters:
+              accelerator_type:
+                componentInputParameter: pipelinechannel--accelerator_type
+              cluster_dir:
+                componentInputParameter: pipelinechannel--speech_cluster_dir
+              output_subfolder:
+                runtimeValue:
+                  constant: speech/pooled
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              split:
+                taskOutputParameter:
+                  outputParameterKey: splits
+                  producerTask: gate-3
+              subsample_rate:
+                componentInputParameter: pipelinechannel--subsample_rate
+              use_gpu:
+                runtimeValue:
+                  constant: false
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: pooling-on-cpu
+        validation-2:
+          cachingOptions: {}
+          componentRef:
+            name: comp-validation-2
+          inputs:
+            parameters:
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              gate:
+                runtimeValue:
+                  constant: false
+              input_uri:
+                componentInputParameter: pipelinechannel--speech_uri
+              layout:
+                runtimeValue:
+                  constant: fairseq
+              output_subfolder:
+                runtimeValue:
+                  constant: speech/validation
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              split:
+                componentInputParameter: pipelinechannel--speech_splits
+              workers:
+                componentInputParameter: pipelinechannel--workers
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: validation-2
+    inputDefinitions:
+      parameters:
+        pipelinechannel--accelerator_type:
+          parameterType: STRING
+        pipelinechannel--baseline_max_distance:
+          parameterType: NUMBER_DOUBLE
+        pipelinechannel--check-parameters-folder:
+          parameterType: STRING
+        pipelinechannel--check-parameters-speech_baseline:
+          parameterType: STRING
+        pipelinechannel--check-parameters-speech_on_cpu:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-speech_with_baseline:
+          parameterType: BOOLEAN
+        pipelinechannel--fan_out:
+          parameterType: STRING
+        pipelinechannel--speech_cluster_dir:
+          parameterType: STRING
+        pipelinechannel--speech_splits:
+          parameterType: STRING
+        pipelinechannel--speech_uri:
+          parameterType: STRING
+        pipelinechannel--subsample_rate:
+          parameterType: NUMBER_DOUBLE
+        pipelinechannel--workers:
+          parameterType: NUMBER_INTEGER
+  comp-condition-5:
+    dag:
+      tasks:
+        drift-2:
+          cachingOptions: {}
+          componentRef:
+            name: comp-drift-2
+          inputs:
+            artifacts:
+              input_dataset:
+                componentInputArtifact: pipelinechannel--merge-histograms-2-output_dataset
+            parameters:
+              baseline:
+                componentInputParameter: pipelinechannel--check-parameters-speech_baseline
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              gate:
+                runtimeValue:
+                  constant: false
+              max_distance:
+                componentInputParameter: pipelinechannel--baseline_max_distance
+              output_subfolder:
+                runtimeValue:
+                  constant: speech/drift
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              workers:
+                componentInputParameter: pipelinechannel--workers
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: drift-2
+        gate-4:
+          cachingOptions: {}
+          componentRef:
+            name: comp-gate-4
+          dependentTasks:
+          - drift-2
+          inputs:
+            artifacts:
+              verdict:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: drift-2
+          taskInfo:
+            name: gate-4
+    inputDefinitions:
+      artifacts:
+        pipelinechannel--merge-histograms-2-output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        pipelinechannel--baseline_max_distance:
+          parameterType: NUMBER_DOUBLE
+        pipelinechannel--check-parameters-folder:
+          parameterType: STRING
+        pipelinechannel--check-parameters-speech_baseline:
+          parameterType: STRING
+        pipelinechannel--check-parameters-speech_on_cpu:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-speech_with_baseline:
+          parameterType: BOOLEAN
+        pipelinechannel--fan_out:
+          parameterType: STRING
+        pipelinechannel--workers:
+          parameterType: NUMBER_INTEGER
+  comp-count-values:
+    executorLabel: exec-count-values
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        axis:
+          defaultValue: -1.0
+          description: The feature axis. 0 gives per-channel figures for [C, H, W].
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        bins:
+          defaultValue: 4096.0
+          description: Histogram bins in each dimension.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        exclude:
+          defaultValue: ''
+          description: Globs of files or folders to leave out.
+          isOptional: true
+          parameterType: STRING
+        export:
+          defaultValue: ''
+          description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
+          isOptional: true
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        flatten:
+          defaultValue: false
+          description: Put every value in one dimension, as for pitch.
+          isOptional: true
+          parameterType: BOOLEAN
+        gaussian:
+          defaultValue: ''
+          description: The axis holds means, and then logvar or std. Adds the figures
+            of sampled latents.
+          isOptional: true
+          parameterType: STRING
+        input_uri:
+          defaultValue: ''
+          description: Tensor files, or folders that are searched for them. Comma-separated.
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          description: A field to read, or a glob of fields. Each key is one feature.
+            By default, the only array.
+          isOptional: true
+          parameterType: STRING
+        legacy_bins:
+          defaultValue: false
+          description: Bin as the original script did. Quantiles stay exact.
+          isOptional: true
+          parameterType: BOOLEAN
+        name:
+          defaultValue: ''
+          description: The n-th name renames the n-th key, in exports and stats.json.
+          isOptional: true
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        on_bad:
+          defaultValue: fail
+          description: 'At a bad file: fail, or skip it and list it.'
+          isOptional: true
+          parameterType: STRING
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
+        quantiles:
+          defaultValue: 0.01,0.5,0.99
+          description: Quantiles to compute, comma-separated.
+          isOptional: true
+          parameterType: STRING
+        unit_size:
+          defaultValue: 2147483648.0
+          description: Input bytes in one unit of work, which is the most that a killed
+            worker loses.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        counts:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+  comp-count-values-2:
+    executorLabel: exec-count-values-2
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        axis:
+          defaultValue: -1.0
+          description: The feature axis. 0 gives per-channel figures for [C, H, W].
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        bins:
+          defaultValue: 4096.0
+          description: Histogram bins in each dimension.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        exclude:
+          defaultValue: ''
+          description: Globs of files or folders to leave out.
+          isOptional: true
+          parameterType: STRING
+        export:
+          defaultValue: ''
+          description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
+          isOptional: true
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        flatten:
+          defaultValue: false
+          description: Put every value in one dimension, as for pitch.
+          isOptional: true
+          parameterType: BOOLEAN
+        gaussian:
+          defaultValue: ''
+          description: The axis holds means, and then logvar or std. Adds the figures
+            of sampled latents.
+          isOptional: true
+          parameterType: STRING
+        input_uri:
+          defaultValue: ''
+          description: Tensor files, or folders that are searched for them. Comma-separated.
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          description: A field to read, or a glob of fields. Each key is one feature.
+            By default, the only array.
+          isOptional: true
+          parameterType: STRING
+        legacy_bins:
+          defaultValue: false
+          description: Bin as the original script did. Quantiles stay exact.
+          isOptional: true
+          parameterType: BOOLEAN
+        name:
+          defaultValue: ''
+          description: The n-th name renames the n-th key, in exports and stats.json.
+          isOptional: true
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        on_bad:
+          defaultValue: fail
+          description: 'At a bad file: fail, or skip it and list it.'
+          isOptional: true
+          parameterType: STRING
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
+        quantiles:
+          defaultValue: 0.01,0.5,0.99
+          description: Quantiles to compute, comma-separated.
+          isOptional: true
+          parameterType: STRING
+        unit_size:
+          defaultValue: 2147483648.0
+          description: Input bytes in one unit of work, which is the most that a killed
+            worker loses.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        counts:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+  comp-drift:
+    executorLabel: exec-drift
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        baseline:
+          description: The statistics to compare them with.
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        gate:
+          defaultValue: true
+          description: Fail if the check fails. If false, the task keeps its report,
+            and a `gate` task after it fails instead.
+          isOptional: true
+          parameterType: BOOLEAN
+        input_uri:
+          defaultValue: ''
+          description: 'The statistics to check: an output folder of `stats` or `merge`,
+            or its stats.json.'
+          isOptional: true
+          parameterType: STRING
+        max_distance:
+          defaultValue: 0.2
+          description: The Kolmogorov-Smirnov distance that a dimension may have,
+            from 0 to below 1.
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        unit_size:
+          defaultValue: 2097152.0
+          description: Bytes of each histogram in one unit of work.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+  comp-drift-2:
+    executorLabel: exec-drift-2
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        baseline:
+          description: The statistics to compare them with.
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        gate:
+          defaultValue: true
+          description: Fail if the check fails. If false, the task keeps its report,
+            and a `gate` task after it fails instead.
+          isOptional: true
+          parameterType: BOOLEAN
+        input_uri:
+          defaultValue: ''
+          description: 'The statistics to check: an output folder of `stats` or `merge`,
+            or its stats.json.'
+          isOptional: true
+          parameterType: STRING
+        max_distance:
+          defaultValue: 0.2
+          description: The Kolmogorov-Smirnov distance that a dimension may have,
+            from 0 to below 1.
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        unit_size:
+          defaultValue: 2097152.0
+          description: Bytes of each histogram in one unit of work.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+  comp-exit-handler-1:
+    dag:
+      tasks:
+        condition-2:
+          componentRef:
+            name: comp-condition-2
+          inputs:
+            parameters:
+              pipelinechannel--accelerator_type:
+                componentInputParameter: pipelinechannel--accelerator_type
+              pipelinechannel--baseline_max_distance:
+                componentInputParameter: pipelinechannel--baseline_max_distance
+              pipelinechannel--check-parameters-folder:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              pipelinechannel--check-parameters-speech_baseline:
+                componentInputParameter: pipelinechannel--check-parameters-speech_baseline
+              pipelinechannel--check-parameters-speech_on_gpu:
+                componentInputParameter: pipelinechannel--check-parameters-speech_on_gpu
+              pipelinechannel--check-parameters-speech_with_baseline:
+                componentInputParameter: pipelinechannel--check-parameters-speech_with_baseline
+              pipelinechannel--fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              pipelinechannel--speech_cluster_dir:
+                componentInputParameter: pipelinechannel--speech_cluster_dir
+              pipelinechannel--speech_splits:
+                componentInputParameter: pipelinechannel--speech_splits
+              pipelinechannel--speech_uri:
+                componentInputParameter: pipelinechannel--speech_uri
+              pipelinechannel--subsample_rate:
+                componentInputParameter: pipelinechannel--subsample_rate
+              pipelinechannel--workers:
+                componentInputParameter: pipelinechannel--workers
+          taskInfo:
+            name: speech, on a GPU
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_on_gpu']
+              == true
+        condition-4:
+          componentRef:
+            name: comp-condition-4
+          inputs:
+            parameters:
+              pipelinechannel--accelerator_type:
+                componentInputParameter: pipelinechannel--accelerator_type
+              pipelinechannel--baseline_max_distance:
+                componentInputParameter: pipelinechannel--baseline_max_distance
+              pipelinechannel--check-parameters-folder:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              pipelinechannel--check-parameters-speech_baseline:
+                componentInputParameter: pipelinechannel--check-parameters-speech_baseline
+              pipelinechannel--check-parameters-speech_on_cpu:
+                componentInputParameter: pipelinechannel--check-parameters-speech_on_cpu
+              pipelinechannel--check-parameters-speech_with_baseline:
+                componentInputParameter: pipelinechannel--check-parameters-speech_with_baseline
+              pipelinechannel--fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              pipelinechannel--speech_cluster_dir:
+                componentInputParameter: pipelinechannel--speech_cluster_dir
+              pipelinechannel--speech_splits:
+                componentInputParameter: pipelinechannel--speech_splits
+              pipelinechannel--speech_uri:
+                componentInputParameter: pipelinechannel--speech_uri
+              pipelinechannel--subsample_rate:
+                componentInputParameter: pipelinechannel--subsample_rate
+              pipelinechannel--workers:
+                componentInputParameter: pipelinechannel--workers
+          taskInfo:
+            name: speech, on CPUs
+          triggerPolicy:
+            condition: inputs.parameter_values['pipelinechannel--check-parameters-speech_on_cpu']
+              == true
+    inputDefinitions:
+      parameters:
+        pipelinechannel--accelerator_type:
+          parameterType: STRING
+        pipelinechannel--baseline_max_distance:
+          parameterType: NUMBER_DOUBLE
+        pipelinechannel--check-parameters-folder:
+          parameterType: STRING
+        pipelinechannel--check-parameters-speech_baseline:
+          parameterType: STRING
+        pipelinechannel--check-parameters-speech_on_cpu:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-speech_on_gpu:
+          parameterType: BOOLEAN
+        pipelinechannel--check-parameters-speech_with_baseline:
+          parameterType: BOOLEAN
+        pipelinechannel--fan_out:
+          parameterType: STRING
+        pipelinechannel--speech_cluster_dir:
+          parameterType: STRING
+        pipelinechannel--speech_splits:
+          parameterType: STRING
+        pipelinechannel--speech_uri:
+          parameterType: STRING
+        pipelinechannel--subsample_rate:
+          parameterType: NUMBER_DOUBLE
+        pipelinechannel--workers:
+          parameterType: NUMBER_INTEGER
+  comp-gate:
+    executorLabel: exec-gate
+    inputDefinitions:
+      artifacts:
+        verdict:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The output_dataset of a validation or drift task that was given
+            gate=False.
+    outputDefinitions:
+      artifacts:
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+        splits:
+          parameterType: STRING
+  comp-gate-2:
+    executorLabel: exec-gate-2
+    inputDefinitions:
+      artifacts:
+        verdict:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The output_dataset of a validation or drift task that was given
+            gate=False.
+    outputDefinitions:
+      artifacts:
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+        splits:
+          parameterType: STRING
+  comp-gate-3:
+    executorLabel: exec-gate-3
+    inputDefinitions:
+      artifacts:
+        verdict:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The output_dataset of a validation or drift task that was given
+            gate=False.
+    outputDefinitions:
+      artifacts:
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+        splits:
+          parameterType: STRING
+  comp-gate-4:
+    executorLabel: exec-gate-4
+    inputDefinitions:
+      artifacts:
+        verdict:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The output_dataset of a validation or drift task that was given
+            gate=False.
+    outputDefinitions:
+      artifacts:
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+        splits:
+          parameterType: STRING
+  comp-merge-histograms:
+    executorLabel: exec-merge-histograms
+    inputDefinitions:
+      artifacts:
+        counts:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The output of a count_values task.
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+  comp-merge-histograms-2:
+    executorLabel: exec-merge-histograms-2
+    inputDefinitions:
+      artifacts:
+        counts:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The output of a count_values task.
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+  comp-pooling:
+    executorLabel: exec-pooling
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        accelerator_type:
+          defaultValue: nvidia.com/gpu
+          description: The Kubernetes resource name of the GPU.
+          isOptional: true
+          parameterType: STRING
+        cluster_dir:
+          defaultValue: ''
+          description: Folder with SPLIT.src or .km. Each run of equal ids is merged
+            first.
+          isOptional: true
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        input_uri:
+          defaultValue: ''
+          description: Folder with each split's features and lengths, in fairseq's
+            layout.
+          isOptional: true
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        reduce:
+          defaultValue: mean
+          description: 'How a window becomes one frame: mean or max.'
+          isOptional: true
+          parameterType: STRING
+        remove_extra:
+          defaultValue: false
+          description: Drop an utterance's last, partial window instead of padding
+            it.
+          isOptional: true
+          parameterType: BOOLEAN
+        split:
+          defaultValue: train
+          description: Splits to pool, comma-separated.
+          isOptional: true
+          parameterType: STRING
+        subsample_rate:
+          defaultValue: 0.0
+          description: Share of the frames to keep. 0 means 0.5, or all with a cluster
+            folder.
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
+        unit_size:
+          defaultValue: 1073741824.0
+          description: Input bytes in one unit of work, which is the most that a killed
+            worker loses.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        use_gpu:
+          defaultValue: true
+          description: Work on a GPU, one for each pod. If false, the work runs on
+            CPU nodes.
+          isOptional: true
+          parameterType: BOOLEAN
+        windows:
+          defaultValue: uniform
+          description: uniform, as fairseq does, or adaptive, which keeps time true
+            at any rate.
+          isOptional: true
+          parameterType: STRING
+        workers:
+          defaultValue: 1.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+  comp-pooling-on-cpu:
+    executorLabel: exec-pooling-on-cpu
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        accelerator_type:
+          defaultValue: nvidia.com/gpu
+          description: The Kubernetes resource name of the GPU.
+          isOptional: true
+          parameterType: STRING
+        cluster_dir:
+          defaultValue: ''
+          description: Folder with SPLIT.src or .km. Each run of equal ids is merged
+            first.
+          isOptional: true
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        input_uri:
+          defaultValue: ''
+          description: Folder with each split's features and lengths, in fairseq's
+            layout.
+          isOptional: true
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        reduce:
+          defaultValue: mean
+          description: 'How a window becomes one frame: mean or max.'
+          isOptional: true
+          parameterType: STRING
+        remove_extra:
+          defaultValue: false
+          description: Drop an utterance's last, partial window instead of padding
+            it.
+          isOptional: true
+          parameterType: BOOLEAN
+        split:
+          defaultValue: train
+          description: Splits to pool, comma-separated.
+          isOptional: true
+          parameterType: STRING
+        subsample_rate:
+          defaultValue: 0.0
+          description: Share of the frames to keep. 0 means 0.5, or all with a cluster
+            folder.
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
+        unit_size:
+          defaultValue: 1073741824.0
+          description: Input bytes in one unit of work, which is the most that a killed
+            worker loses.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        use_gpu:
+          defaultValue: true
+          description: Work on a GPU, one for each pod. If false, the work runs on
+            CPU nodes.
+          isOptional: true
+          parameterType: BOOLEAN
+        windows:
+          defaultValue: uniform
+          description: uniform, as fairseq does, or adaptive, which keeps time true
+            at any rate.
+          isOptional: true
+          parameterType: STRING
+        workers:
+          defaultValue: 1.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+  comp-summarize:
+    executorLabel: exec-summarize
+    inputDefinitions:
+      parameters:
+        baseline_max_distance:
+          defaultValue: 0.2
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
+        baseline_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        index_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_axis:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_batched:
+          defaultValue: false
+          isOptional: true
+          parameterType: BOOLEAN
+        latents_bucket_by:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_exclude:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_export:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_fields:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_flatten:
+          defaultValue: false
+          isOptional: true
+          parameterType: BOOLEAN
+        latents_gaussian:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_labels:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_layout:
+          defaultValue: auto
+          isOptional: true
+          parameterType: STRING
+        latents_name:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_pack:
+          defaultValue: auto
+          isOptional: true
+          parameterType: STRING
+        latents_pattern:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_schema:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_shape:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        latents_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        seed:
+          defaultValue: 0.0
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        shards:
+          defaultValue: 1.0
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        speech_cluster_dir:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        speech_splits:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        speech_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        subsample_rate:
+          defaultValue: 0.5
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
+        use_torch:
+          defaultValue: false
+          isOptional: true
+          parameterType: BOOLEAN
+        weights:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+  comp-validation:
+    executorLabel: exec-validation
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        exclude:
+          defaultValue: ''
+          description: Globs of files or folders to leave out.
+          isOptional: true
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        gate:
+          defaultValue: true
+          description: Fail if the check fails. If false, the task keeps its report,
+            and a `gate` task after it fails instead.
+          isOptional: true
+          parameterType: BOOLEAN
+        input_uri:
+          defaultValue: ''
+          description: The dataset's root, or several roots with the same layout.
+            Comma-separated.
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          description: Fields to check, by name or glob. By default, all.
+          isOptional: true
+          parameterType: STRING
+        layout:
+          defaultValue: auto
+          description: auto, tensors, classes, fairseq or coil.
+          isOptional: true
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
+        schema:
+          defaultValue: ''
+          description: A schema.json to enforce. Every departure from it is an error.
+          isOptional: true
+          parameterType: STRING
+        shape:
+          defaultValue: ''
+          description: The main array's shape, such as 8,32,32, with -1 for any length.
+            By default, it is inferred.
+          isOptional: true
+          parameterType: STRING
+        split:
+          defaultValue: ''
+          description: Splits to check. By default, all.
+          isOptional: true
+          parameterType: STRING
+        strict:
+          defaultValue: false
+          description: Also check each stored dest_path, and fail on warnings.
+          isOptional: true
+          parameterType: BOOLEAN
+        unit_size:
+          defaultValue: 268435456.0
+          description: Input bytes in one unit of work, which is the most that a killed
+            worker loses.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+  comp-validation-2:
+    executorLabel: exec-validation-2
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The input as an artifact, in place of input_uri.
+          isOptional: true
+      parameters:
+        exclude:
+          defaultValue: ''
+          description: Globs of files or folders to leave out.
+          isOptional: true
+          parameterType: STRING
+        fan_out:
+          defaultValue: auto
+          description: 'Whether to spread the work over pods: auto (by its size),
+            always or never. It changes no result.'
+          isOptional: true
+          parameterType: STRING
+        gate:
+          defaultValue: true
+          description: Fail if the check fails. If false, the task keeps its report,
+            and a `gate` task after it fails instead.
+          isOptional: true
+          parameterType: BOOLEAN
+        input_uri:
+          defaultValue: ''
+          description: The dataset's root, or several roots with the same layout.
+            Comma-separated.
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          description: Fields to check, by name or glob. By default, all.
+          isOptional: true
+          parameterType: STRING
+        layout:
+          defaultValue: auto
+          description: auto, tensors, classes, fairseq or coil.
+          isOptional: true
+          parameterType: STRING
+        no_report:
+          defaultValue: false
+          description: Leave out the HTML report.
+          isOptional: true
+          parameterType: BOOLEAN
+        output_subfolder:
+          defaultValue: ''
+          description: A folder within output_uri to write to, so that the steps of
+            a chain can share that URI.
+          isOptional: true
+          parameterType: STRING
+        output_uri:
+          defaultValue: ''
+          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
+            a path on a volume that all pods share. If empty, a new folder under the
+            run''s pipeline root.'
+          isOptional: true
+          parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
+        schema:
+          defaultValue: ''
+          description: A schema.json to enforce. Every departure from it is an error.
+          isOptional: true
+          parameterType: STRING
+        shape:
+          defaultValue: ''
+          description: The main array's shape, such as 8,32,32, with -1 for any length.
+            By default, it is inferred.
+          isOptional: true
+          parameterType: STRING
+        split:
+          defaultValue: ''
+          description: Splits to check. By default, all.
+          isOptional: true
+          parameterType: STRING
+        strict:
+          defaultValue: false
+          description: Also check each stored dest_path, and fail on warnings.
+          isOptional: true
+          parameterType: BOOLEAN
+        unit_size:
+          defaultValue: 268435456.0
+          description: Input bytes in one unit of work, which is the most that a killed
+            worker loses.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+        workers:
+          defaultValue: 4.0
+          description: The most pods that share the work. It changes no result.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+deploymentSpec:
+  executors:
+    exec-check-parameters:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - check_parameters
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef check_parameters(\n    output_dataset: Output[Dataset],\n   \
+          \ output_uri: str = \"\",\n    latents_uri: str = \"\",\n    speech_uri:\
+          \ str = \"\",\n    index_uri: str = \"\",\n    latents_layout: str = \"\
+          auto\",\n    key: str = \"\",\n    weights: str = \"\",\n    seed: int =\
+          \ 0,\n    speech_splits: str = \"\",\n    subsample_rate: float = 0.5,\n\
+          \    shards: int = 1,\n    use_torch: bool = False,\n    latents_pattern:\
+          \ str = \"\",\n    latents_exclude: str = \"\",\n    latents_shape: str\
+          \ = \"\",\n    latents_schema: str = \"\",\n    latents_axis: str = \"\"\
+          ,\n    latents_flatten: bool = False,\n    latents_gaussian: str = \"\"\
+          ,\n    latents_export: str = \"\",\n    latents_name: str = \"\",\n    latents_pack:\
+          \ str = \"auto\",\n    latents_fields: str = \"\",\n    latents_labels:\
+          \ str = \"\",\n    latents_batched: bool = False,\n    latents_bucket_by:\
+          \ str = \"\",\n    speech_cluster_dir: str = \"\",\n    baseline_uri: str\
+          \ = \"\",\n    baseline_max_distance: float = 0.2,\n    use_gpu: bool =\
+          \ False,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n) -> NamedTuple(\n\
+          \    \"Started\",\n    folder=str,\n    latents=bool,\n    latents_with_baseline=bool,\n\
+          \    speech_on_gpu=bool,\n    speech_on_cpu=bool,\n    speech_with_baseline=bool,\n\
+          \    has_index=bool,\n    latents_baseline=str,\n    speech_baseline=str,\n\
+          \    axis=int,\n):\n    \"\"\"Check the parameters, prepare the output folder,\
+          \ and say which chains run.\"\"\"\n    parameters = dict(locals())\n   \
+          \ from tensormill.components.preprocess import start\n\n    return start.start(parameters)\n\
+          \n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 1.0
+          cpuRequest: 1.0
+          memoryRequest: 1.610612736
+          resourceCpuLimit: '1'
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 1536Mi
+    exec-count-values:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - count_values
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef count_values(\n    counts: Output[Dataset],\n    input_uri: str\
+          \ = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri: str\
+          \ = \"\",\n    key: str = \"\",\n    pattern: str = \"\",\n    exclude:\
+          \ str = \"\",\n    axis: int = -1,\n    flatten: bool = False,\n    gaussian:\
+          \ str = \"\",\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins: int =\
+          \ 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\",\n \
+          \   export: str = \"\",\n    name: str = \"\",\n    unit_size: int = 2147483648,\n\
+          \    no_report: bool = False,\n    workers: int = 4,\n    fan_out: str =\
+          \ \"auto\",\n    output_subfolder: str = \"\",\n) -> None:\n    \"\"\"Count\
+          \ every value of tensor files into the workers' histograms, for merge_histograms\
+          \ to add up.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    steps.count_values(parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-count-values-2:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - count_values
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef count_values(\n    counts: Output[Dataset],\n    input_uri: str\
+          \ = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri: str\
+          \ = \"\",\n    key: str = \"\",\n    pattern: str = \"\",\n    exclude:\
+          \ str = \"\",\n    axis: int = -1,\n    flatten: bool = False,\n    gaussian:\
+          \ str = \"\",\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins: int =\
+          \ 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\",\n \
+          \   export: str = \"\",\n    name: str = \"\",\n    unit_size: int = 2147483648,\n\
+          \    no_report: bool = False,\n    workers: int = 4,\n    fan_out: str =\
+          \ \"auto\",\n    output_subfolder: str = \"\",\n) -> None:\n    \"\"\"Count\
+          \ every value of tensor files into the workers' histograms, for merge_histograms\
+          \ to add up.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    steps.count_values(parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-drift:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - drift
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef drift(\n    baseline: str,\n    result: Output[Artifact],\n \
+          \   metrics: Output[Metrics],\n    report: Output[HTML],\n    output_dataset:\
+          \ Output[Dataset],\n    input_uri: str = \"\",\n    input_dataset: Input[Dataset]\
+          \ = None,\n    output_uri: str = \"\",\n    max_distance: float = 0.2,\n\
+          \    unit_size: int = 2097152,\n    no_report: bool = False,\n    workers:\
+          \ int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder: str = \"\
+          \",\n    gate: bool = True,\n) -> str:\n    \"\"\"Compare each dimension's\
+          \ statistics with a baseline, and fail if the data has drifted.\"\"\"\n\
+          \    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.run(\"drift\", parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-drift-2:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - drift
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef drift(\n    baseline: str,\n    result: Output[Artifact],\n \
+          \   metrics: Output[Metrics],\n    report: Output[HTML],\n    output_dataset:\
+          \ Output[Dataset],\n    input_uri: str = \"\",\n    input_dataset: Input[Dataset]\
+          \ = None,\n    output_uri: str = \"\",\n    max_distance: float = 0.2,\n\
+          \    unit_size: int = 2097152,\n    no_report: bool = False,\n    workers:\
+          \ int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder: str = \"\
+          \",\n    gate: bool = True,\n) -> str:\n    \"\"\"Compare each dimension's\
+          \ statistics with a baseline, and fail if the data has drifted.\"\"\"\n\
+          \    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.run(\"drift\", parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-gate:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - gate
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
+          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
+          \ the check before this task failed. The report is on that task, since KFP\
+          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
+          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
+          \n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 0.5
+          cpuRequest: 0.5
+          memoryRequest: 0.536870912
+          resourceCpuLimit: 500m
+          resourceCpuRequest: 500m
+          resourceMemoryRequest: 512Mi
+    exec-gate-2:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - gate
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
+          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
+          \ the check before this task failed. The report is on that task, since KFP\
+          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
+          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
+          \n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 0.5
+          cpuRequest: 0.5
+          memoryRequest: 0.536870912
+          resourceCpuLimit: 500m
+          resourceCpuRequest: 500m
+          resourceMemoryRequest: 512Mi
+    exec-gate-3:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - gate
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
+          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
+          \ the check before this task failed. The report is on that task, since KFP\
+          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
+          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
+          \n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 0.5
+          cpuRequest: 0.5
+          memoryRequest: 0.536870912
+          resourceCpuLimit: 500m
+          resourceCpuRequest: 500m
+          resourceMemoryRequest: 512Mi
+    exec-gate-4:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - gate
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
+          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
+          \ the check before this task failed. The report is on that task, since KFP\
+          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
+          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
+          \n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 0.5
+          cpuRequest: 0.5
+          memoryRequest: 0.536870912
+          resourceCpuLimit: 500m
+          resourceCpuRequest: 500m
+          resourceMemoryRequest: 512Mi
+    exec-merge-histograms:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - merge_histograms
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef merge_histograms(\n    counts: Input[Dataset],\n    result: Output[Artifact],\n\
+          \    metrics: Output[Metrics],\n    report: Output[HTML],\n    output_dataset:\
+          \ Output[Dataset],\n) -> str:\n    \"\"\"Add up the workers' histograms,\
+          \ pick the exact quantiles, and publish the statistics.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.merge_histograms(parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-merge-histograms-2:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - merge_histograms
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef merge_histograms(\n    counts: Input[Dataset],\n    result: Output[Artifact],\n\
+          \    metrics: Output[Metrics],\n    report: Output[HTML],\n    output_dataset:\
+          \ Output[Dataset],\n) -> str:\n    \"\"\"Add up the workers' histograms,\
+          \ pick the exact quantiles, and publish the statistics.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.merge_histograms(parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-pooling:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - pooling
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef pooling(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
+          \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
+          \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
+          \ str = \"\",\n    split: str = \"train\",\n    subsample_rate: float =\
+          \ 0.0,\n    remove_extra: bool = False,\n    windows: str = \"uniform\"\
+          ,\n    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    use_gpu:\
+          \ bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\",\n    unit_size:\
+          \ int = 1073741824,\n    no_report: bool = False,\n    workers: int = 1,\n\
+          \    fan_out: str = \"auto\",\n    output_subfolder: str = \"\",\n) -> str:\n\
+          \    \"\"\"Shorten speech features in fairseq's layout, as its mean_pool.py\
+          \ does.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.run(\"pooling\", parameters)\n\n"
+        image: tensormill:0.2.0-cuda
+        resources:
+          accelerator:
+            count: '1'
+            resourceCount: '1'
+            resourceType: '{{$.inputs.parameters[''pipelinechannel--accelerator_type'']}}'
+          cpuLimit: 4.0
+          cpuRequest: 4.0
+          memoryRequest: 8.589934592
+          resourceCpuLimit: '4'
+          resourceCpuRequest: '4'
+          resourceMemoryRequest: 8Gi
+    exec-pooling-on-cpu:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - pooling
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef pooling(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
+          \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
+          \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
+          \ str = \"\",\n    split: str = \"train\",\n    subsample_rate: float =\
+          \ 0.0,\n    remove_extra: bool = False,\n    windows: str = \"uniform\"\
+          ,\n    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    use_gpu:\
+          \ bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\",\n    unit_size:\
+          \ int = 1073741824,\n    no_report: bool = False,\n    workers: int = 1,\n\
+          \    fan_out: str = \"auto\",\n    output_subfolder: str = \"\",\n) -> str:\n\
+          \    \"\"\"Shorten speech features in fairseq's layout, as its mean_pool.py\
+          \ does.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.run(\"pooling\", parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-summarize:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - summarize
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef summarize(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
+          \    report: Output[HTML],\n    output_uri: str = \"\",\n    latents_uri:\
+          \ str = \"\",\n    speech_uri: str = \"\",\n    index_uri: str = \"\",\n\
+          \    latents_layout: str = \"auto\",\n    key: str = \"\",\n    weights:\
+          \ str = \"\",\n    seed: int = 0,\n    speech_splits: str = \"\",\n    subsample_rate:\
+          \ float = 0.5,\n    shards: int = 1,\n    use_torch: bool = False,\n   \
+          \ latents_pattern: str = \"\",\n    latents_exclude: str = \"\",\n    latents_shape:\
+          \ str = \"\",\n    latents_schema: str = \"\",\n    latents_axis: str =\
+          \ \"\",\n    latents_flatten: bool = False,\n    latents_gaussian: str =\
+          \ \"\",\n    latents_export: str = \"\",\n    latents_name: str = \"\",\n\
+          \    latents_pack: str = \"auto\",\n    latents_fields: str = \"\",\n  \
+          \  latents_labels: str = \"\",\n    latents_batched: bool = False,\n   \
+          \ latents_bucket_by: str = \"\",\n    speech_cluster_dir: str = \"\",\n\
+          \    baseline_uri: str = \"\",\n    baseline_max_distance: float = 0.2,\n\
+          ) -> None:\n    \"\"\"Sum up every branch on one page, after failures too.\"\
+          \"\"\n    parameters = dict(locals())\n    from tensormill.components.preprocess\
+          \ import summary\n\n    summary.summarize(parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 1.0
+          cpuRequest: 1.0
+          memoryRequest: 1.610612736
+          resourceCpuLimit: '1'
+          resourceCpuRequest: '1'
+          resourceMemoryRequest: 1536Mi
+    exec-validation:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - validation
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef validation(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
+          \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
+          \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
+          \ str = \"\",\n    layout: str = \"auto\",\n    split: str = \"\",\n   \
+          \ key: str = \"\",\n    pattern: str = \"\",\n    exclude: str = \"\",\n\
+          \    shape: str = \"\",\n    schema: str = \"\",\n    strict: bool = False,\n\
+          \    unit_size: int = 268435456,\n    no_report: bool = False,\n    workers:\
+          \ int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder: str = \"\
+          \",\n    gate: bool = True,\n) -> str:\n    \"\"\"Read every byte of a dataset,\
+          \ report all that is wrong, and fail if it has errors.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.run(\"validation\", parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-validation-2:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - validation
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef validation(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
+          \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
+          \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
+          \ str = \"\",\n    layout: str = \"auto\",\n    split: str = \"\",\n   \
+          \ key: str = \"\",\n    pattern: str = \"\",\n    exclude: str = \"\",\n\
+          \    shape: str = \"\",\n    schema: str = \"\",\n    strict: bool = False,\n\
+          \    unit_size: int = 268435456,\n    no_report: bool = False,\n    workers:\
+          \ int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder: str = \"\
+          \",\n    gate: bool = True,\n) -> str:\n    \"\"\"Read every byte of a dataset,\
+          \ report all that is wrong, and fail if it has errors.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.run(\"validation\", parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+pipelineInfo:
+  description: Validate and pool speech features, and take their statistics.
+  name: prepare-speech
+root:
+  dag:
+    tasks:
+      check-parameters:
+        cachingOptions: {}
+        componentRef:
+          name: comp-check-parameters
+        inputs:
+          parameters:
+            baseline_max_distance:
+              componentInputParameter: baseline_max_distance
+            baseline_uri:
+              componentInputParameter: baseline_uri
+            fan_out:
+              componentInputParameter: fan_out
+            output_uri:
+              componentInputParameter: output_uri
+            speech_cluster_dir:
+              componentInputParameter: speech_cluster_dir
+            speech_splits:
+              componentInputParameter: speech_splits
+            speech_uri:
+              componentInputParameter: speech_uri
+            subsample_rate:
+              componentInputParameter: subsample_rate
+            use_gpu:
+              componentInputParameter: use_gpu
+            workers:
+              componentInputParameter: workers
+        taskInfo:
+          name: check-parameters
+      exit-handler-1:
+        componentRef:
+          name: comp-exit-handler-1
+        dependentTasks:
+        - check-parameters
+        inputs:
+          parameters:
+            pipelinechannel--accelerator_type:
+              componentInputParameter: accelerator_type
+            pipelinechannel--baseline_max_distance:
+              componentInputParameter: baseline_max_distance
+            pipelinechannel--check-parameters-folder:
+              taskOutputParameter:
+                outputParameterKey: folder
+                producerTask: check-parameters
+            pipelinechannel--check-parameters-speech_baseline:
+              taskOutputParameter:
+                outputParameterKey: speech_baseline
+                producerTask: check-parameters
+            pipelinechannel--check-parameters-speech_on_cpu:
+              taskOutputParameter:
+                outputParameterKey: speech_on_cpu
+                producerTask: check-parameters
+            pipelinechannel--check-parameters-speech_on_gpu:
+              taskOutputParameter:
+                outputParameterKey: speech_on_gpu
+                producerTask: check-parameters
+            pipelinechannel--check-parameters-speech_with_baseline:
+              taskOutputParameter:
+                outputParameterKey: speech_with_baseline
+                producerTask: check-parameters
+            pipelinechannel--fan_out:
+              componentInputParameter: fan_out
+            pipelinechannel--speech_cluster_dir:
+              componentInputParameter: speech_cluster_dir
+            pipelinechannel--speech_splits:
+              componentInputParameter: speech_splits
+            pipelinechannel--speech_uri:
+              componentInputParameter: speech_uri
+            pipelinechannel--subsample_rate:
+              componentInputParameter: subsample_rate
+            pipelinechannel--workers:
+              componentInputParameter: workers
+        taskInfo:
+          name: steps
+      summarize:
+        cachingOptions: {}
+        componentRef:
+          name: comp-summarize
+        dependentTasks:
+        - exit-handler-1
+        inputs:
+          parameters:
+            baseline_max_distance:
+              componentInputParameter: baseline_max_distance
+            baseline_uri:
+              componentInputParameter: baseline_uri
+            output_uri:
+              componentInputParameter: output_uri
+            speech_cluster_dir:
+              componentInputParameter: speech_cluster_dir
+            speech_splits:
+              componentInputParameter: speech_splits
+            speech_uri:
+              componentInputParameter: speech_uri
+            subsample_rate:
+              componentInputParameter: subsample_rate
+        retryPolicy:
+          backoffDuration: 10s
+          backoffFactor: 2.0
+          backoffMaxDuration: 31536000s
+          maxRetryCount: 3
+        taskInfo:
+          name: summarize
+        triggerPolicy:
+          strategy: ALL_UPSTREAM_TASKS_COMPLETED
+  inputDefinitions:
+    parameters:
+      accelerator_type:
+        defaultValue: nvidia.com/gpu
+        description: The Kubernetes resource name of the GPU.
+        isOptional: true
+        parameterType: STRING
+      baseline_max_distance:
+        defaultValue: 0.2
+        description: The Kolmogorov-Smirnov distance that a dimension may have, from
+          0 to below 1.
+        isOptional: true
+        parameterType: NUMBER_DOUBLE
+      baseline_uri:
+        defaultValue: ''
+        description: An earlier run's output. The run stops if the data drifted.
+        isOptional: true
+        parameterType: STRING
+      fan_out:
+        defaultValue: auto
+        description: 'Whether to spread the work over pods: auto (by its size), always
+          or never. It changes no result.'
+        isOptional: true
+        parameterType: STRING
+      output_uri:
+        defaultValue: ''
+        description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or a
+          path on a volume that all pods share. If empty, a new folder under the run''s
+          pipeline root.'
+        isOptional: true
+        parameterType: STRING
+      speech_cluster_dir:
+        defaultValue: ''
+        description: Cluster ids, to merge each run of frames before pooling.
+        isOptional: true
+        parameterType: STRING
+      speech_splits:
+        defaultValue: ''
+        description: 'Speech: splits to pool. By default, all.'
+        isOptional: true
+        parameterType: STRING
+      speech_uri:
+        description: Speech features in fairseq's layout.
+        parameterType: STRING
+      subsample_rate:
+        defaultValue: 0.5
+        description: 'Speech: the share of the frames to keep. 0 with a cluster folder
+          only merges.'
+        isOptional: true
+        parameterType: NUMBER_DOUBLE
+      use_gpu:
+        defaultValue: true
+        description: Work on a GPU, one for each pod. If false, the work runs on CPU
+          nodes.
+        isOptional: true
+        parameterType: BOOLEAN
+      workers:
+        defaultValue: 4.0
+        description: The most pods that share the work. It changes no result.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
+schemaVersion: 2.1.0
+sdkVersion: kfp-2.18.2
+---
+platforms:
+  kubernetes:
+    deploymentSpec:
+      executors:
+        exec-check-parameters:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-count-values:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-count-values-2:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-drift:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-drift-2:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-gate:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-gate-2:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-gate-3:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-gate-4:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-merge-histograms:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-merge-histograms-2:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-pooling:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+          tolerations:
+          - effect: NoSchedule
+            key: nvidia.com/gpu
+            operator: Exists
+        exec-pooling-on-cpu:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-summarize:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-validation:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-validation-2:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
