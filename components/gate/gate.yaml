@@ -88,10 +88,20 @@ root:
         cachingOptions: {}
         componentRef:
           name: comp-gate
-        inputs: {}
+        inputs:
+          artifacts:
+            verdict:
+              componentInputArtifact: verdict
         taskInfo:
           name: gate
-  inputDefinitions: {}
+  inputDefinitions:
+    artifacts:
+      verdict:
+        artifactType:
+          schemaTitle: system.Dataset
+          schemaVersion: 0.0.1
+        description: The output_dataset of a validation or drift task that was given
+          gate=False.
   outputDefinitions:
     artifacts:
       output_dataset:

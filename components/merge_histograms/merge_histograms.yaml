@@ -107,7 +107,10 @@ root:
         cachingOptions: {}
         componentRef:
           name: comp-merge-histograms
-        inputs: {}
+        inputs:
+          artifacts:
+            counts:
+              componentInputArtifact: counts
         retryPolicy:
           backoffDuration: 10s
           backoffFactor: 2.0
@@ -115,7 +118,13 @@ root:
           maxRetryCount: 3
         taskInfo:
           name: merge-histograms
-  inputDefinitions: {}
+  inputDefinitions:
+    artifacts:
+      counts:
+        artifactType:
+          schemaTitle: system.Dataset
+          schemaVersion: 0.0.1
+        description: The output of a count_values task.
   outputDefinitions:
     artifacts:
       metrics:

@@ -76,9 +76,7 @@ def test_any_user_finds_the_kernels_compiled(engine):
 
 
 def test_sigterm_reaches_a_task_behind_its_shell(engine):
-    task = (
-        "import time, tensormill.components.runtime.task as t;t.run('t', 'o', lambda: print('up') or time.sleep(99))"
-    )
+    task = "import time, tensormill.components.runtime.task as t;t.run('t', 'o', lambda: print('up') or time.sleep(99))"
     container = engine.containers.run(
         CPU_IMAGE, ["sh", "-ec", 'python -c "$0"; echo', task], detach=True, **LOCKED_DOWN
     )

@@ -79,11 +79,15 @@ def test_tasks_of_one_name_keep_their_own_code_when_pipelines_are_mixed():
         pipelines.validation(input_uri="a", output_uri="b")
         pipelines.preprocess(latents_uri="a", output_uri="c")
         pipelines.statistics(input_uri="a", output_uri="d")
+        pipelines.pooling(input_uri="a", output_uri="e")
+        pipelines.packing(input_uri="a", output_uri="f")
+        pipelines.prepare_speech(speech_uri="a", output_uri="g")
 
     spec = for_kfp(mixed, Cluster())
     assert {check.__name__: found for check in traps.CHECKS if (found := check(spec))} == {}
-    for _, task in traps.pods(spec):
+    for name, task in traps.pods(spec):
         component = spec.component(task)
+        assert name.startswith(spec.executor(component)["container"]["args"][-1].replace("_", "-"))
         source = spec.executor(component)["container"]["command"][-1]
         assert all(f"{name}: " in source for name in inputs_of(component))
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 from tensormill.deploy import references
 from tensormill.deploy.spec import CONDITION_INPUT, given_to, inputs_of, origin, outputs_of
@@ -72,14 +72,12 @@ def a_condition_on_more_than_a_boolean(spec):
     return [condition for condition in conditions if condition and not re.fullmatch(boolean, condition)]
 
 
-def one_component_in_two_roles_of_a_nested_pipeline(spec):
-    found = []
-    for name, graph in spec.dags():
-        components = [spec.component(task) for task in graph["dag"]["tasks"].values()]
-        functions = [spec.executor(one)["container"]["args"][-1] for one in components if "executorLabel" in one]
-        if name != "root" and len(set(functions)) < len(functions):
-            found.append(name)
-    return found
+def one_component_with_two_pod_settings(spec):
+    """KFP numbers the copies of a component, and mixes them up when their pipeline is called from another."""
+    settings = defaultdict(set)
+    for label, container in spec.containers():
+        settings[re.sub(r"(-\d+)+$", "", label)].add(json.dumps([container, spec.pod(label)], sort_keys=True))
+    return [name for name, different in settings.items() if len(different) > 1]
 
 
 def an_artifact_type_of_ones_own(spec):
@@ -127,7 +125,7 @@ CHECKS = [
     a_dangling_reference,
     formatted_text_given_to_a_pipeline,
     a_condition_on_more_than_a_boolean,
-    one_component_in_two_roles_of_a_nested_pipeline,
+    one_component_with_two_pod_settings,
     an_artifact_type_of_ones_own,
     a_parameter_that_defaults_to_none,
     a_loop_over_a_named_output,

@@ -70,8 +70,8 @@ def _compiled(pipeline: Any) -> Spec:
 def _complete(spec: Spec, task: Json, retries: int) -> None:
     """Give a component that is compiled alone the retries and the GPU that its tasks get in a pipeline."""
     # KFP cannot leave out a pipeline's artifact input. The component keeps its own, for those who load the file.
-    spec.pipeline["root"]["inputDefinitions"].pop("artifacts", None)
-    task["inputs"].pop("artifacts", None)
+    if "input_dataset" in task["inputs"].get("artifacts", {}):
+        del spec.pipeline["root"]["inputDefinitions"]["artifacts"], task["inputs"]["artifacts"]
     if retries:
         task["retryPolicy"] = {
             "maxRetryCount": retries,
