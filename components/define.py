@@ -35,12 +35,17 @@ class TensormillComponent(kfp_private.component_class()):  # type: ignore[misc]
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if self.on_cpu and kwargs.get("use_gpu") is False:
             return self.on_cpu(*args, **kwargs)
+        if kfp_private.pipeline_being_built() == self.name:
+            # KFP loads a pipeline that holds a component of its own name as that component alone.
+            renamed = kfp_private.recast(self, TensormillComponent, f"run-{self.name}")
+            renamed.retries, renamed.on_cpu = self.retries, self.on_cpu
+            return renamed(*args, **kwargs)
         takes_either = {"input_uri", "input_dataset"} <= self.component_spec.inputs.keys()
         kwargs = without_absent_dataset(kwargs)
         if takes_either and not args and not kwargs.keys() & {"input_uri", "input_dataset"}:
             raise UsageError(f"{self.name}: {ONE_INPUT}")
         task = super().__call__(*args, **kwargs)
-        if not kfp_private.is_building_pipeline():
+        if kfp_private.pipeline_being_built() is None:
             return task  # It has already run, locally.
         # KFP's cache key ignores the data, and a hit would write nothing. The fingerprint does that job.
         task.set_caching_options(False)
@@ -79,9 +84,8 @@ def component(
 
 def _sized(function: Callable[..., Any], size: Size, retries: int, suffix: str = "") -> TensormillComponent:
     plain = dsl.component(function, base_image=GPU_IMAGE if size.gpu else CPU_IMAGE, install_kfp_package=False)
-    plain.component_spec.name += suffix
     kfp_private.set_resources(plain, size.cpu, size.memory)
-    defined: TensormillComponent = kfp_private.recast(plain, TensormillComponent)
+    defined: TensormillComponent = kfp_private.recast(plain, TensormillComponent, plain.name + suffix)
     defined.retries = retries
     return defined
 

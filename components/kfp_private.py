@@ -4,6 +4,7 @@ pyproject.toml caps kfp at the minor versions where those tests passed. Tasks im
 is imported only inside the functions.
 """
 
+import dataclasses
 import os
 from collections.abc import Callable
 from typing import Any
@@ -19,11 +20,12 @@ def is_under_launcher() -> bool:
     return "KFP_POD_NAME" in os.environ
 
 
-def is_building_pipeline() -> bool:
-    """Outside a pipeline's function, calling a component runs it at once."""
+def pipeline_being_built() -> str | None:
+    """Return its name. Outside a pipeline's function there is none, and calling a component runs it at once."""
     from kfp.dsl import pipeline_context
 
-    return pipeline_context.Pipeline.get_default_pipeline() is not None
+    pipeline = pipeline_context.Pipeline.get_default_pipeline()
+    return None if pipeline is None else str(pipeline.name)
 
 
 def component_class() -> Any:
@@ -40,9 +42,9 @@ def pipeline_class() -> Any:
     return graph_component.GraphComponent
 
 
-def recast(component: Any, subclass: Any) -> Any:
-    """The same component, as an instance of a subclass of `component_class()`."""
-    return subclass(component.component_spec, component.python_func)
+def recast(component: Any, subclass: Any, name: str) -> Any:
+    """Copy a component under this name, as an instance of a subclass of `component_class()`."""
+    return subclass(dataclasses.replace(component.component_spec, name=name), component.python_func)
 
 
 def set_resources(component: Any, cpu: str, memory: str) -> None:

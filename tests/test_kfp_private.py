@@ -57,15 +57,15 @@ def test_pipeline_class(echo):
     assert type(mine) is kfp_private.pipeline_class()
 
 
-def test_is_building_pipeline(echo):
-    seen = [kfp_private.is_building_pipeline()]
+def test_pipeline_being_built(echo):
+    seen = [kfp_private.pipeline_being_built()]
 
     @dsl.pipeline
     def mine():
-        seen.append(kfp_private.is_building_pipeline())
+        seen.append(kfp_private.pipeline_being_built())
         echo(text="a")
 
-    assert [*seen, kfp_private.is_building_pipeline()] == [False, True, False]
+    assert [*seen, kfp_private.pipeline_being_built()] == [None, "mine", None]
 
 
 def test_component_class(echo):
@@ -77,13 +77,14 @@ def test_recast(echo, compiled):
         def __call__(self, **inputs):
             return super().__call__(**inputs).set_display_name("renamed")
 
-    recast = kfp_private.recast(echo, Renaming)
+    recast = kfp_private.recast(echo, Renaming, "echo")
 
     @dsl.pipeline
     def mine():
         recast(text="a")
 
     assert compiled(recast) == compiled(echo)
+    assert "comp-other" in compiled(kfp_private.recast(echo, Renaming, "other"))["components"]
     assert compiled(mine)["root"]["dag"]["tasks"]["echo"]["taskInfo"]["name"] == "renamed"
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from tensormill import storage
 from tensormill.components.preprocess import baselines
 from tensormill.components.preprocess.settings import PreprocessSettings
+from tensormill.formats.manifest import Manifest
 from tensormill.runs.branches import CHOICES
 from tensormill.runs.model import StepStatus
 
@@ -21,11 +22,10 @@ _OF_PACKING = ("weights", "seed", "latents_fields", "latents_labels", "latents_b
 
 
 def guesses(settings: PreprocessSettings, by_branch: ByBranch) -> list[str]:
-    found = []
+    choices = Manifest.load(f"{settings.out}/latents/{CHOICES}") if settings.latents_uri else None
+    found = list(choices["chosen"]["guesses"]) if choices else []
     for step in by_branch.get("latents", ()):
         for manifest in step.manifests:
-            if manifest.step == CHOICES:
-                found += manifest["chosen"]["guesses"]
             field = manifest["settings"].get("bucket_by")
             if field and not settings.latents_bucket_by:
                 found.append(f"Each batch holds one shape of {field!r}. Give latents_bucket_by to change that.")

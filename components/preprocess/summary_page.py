@@ -5,14 +5,13 @@ from collections.abc import Mapping, Sequence
 from tensormill import storage
 from tensormill.formats.manifest import Manifest
 from tensormill.reports.page import Item, Page, Tone
-from tensormill.runs.branches import shown
 from tensormill.runs.model import StepStatus
 
 
 def render(
     page: Page, out: str, by_branch: Mapping[str, Sequence[StepStatus]], leftovers: Sequence[StepStatus]
 ) -> bytes:
-    groups = {branch.capitalize(): [_item(out, step) for step in shown(steps)] for branch, steps in by_branch.items()}
+    groups = {branch.capitalize(): [_item(out, step) for step in steps] for branch, steps in by_branch.items()}
     groups["Other folders"] = [_item(out, step) for step in leftovers]
     return page.render_with(groups)
 

@@ -13,8 +13,29 @@
 # Outputs:
 #    Output: str
 components:
-  comp-drift:
-    executorLabel: exec-drift
+  comp-gate:
+    executorLabel: exec-gate
+    inputDefinitions:
+      artifacts:
+        verdict:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+          description: The output_dataset of a validation or drift task that was given
+            gate=False.
+    outputDefinitions:
+      artifacts:
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        Output:
+          parameterType: STRING
+        splits:
+          parameterType: STRING
+  comp-run-drift:
+    executorLabel: exec-run-drift
     inputDefinitions:
       artifacts:
         input_dataset:
@@ -100,30 +121,42 @@ components:
       parameters:
         Output:
           parameterType: STRING
-  comp-gate:
-    executorLabel: exec-gate
-    inputDefinitions:
-      artifacts:
-        verdict:
-          artifactType:
-            schemaTitle: system.Dataset
-            schemaVersion: 0.0.1
-          description: The output_dataset of a validation or drift task that was given
-            gate=False.
-    outputDefinitions:
-      artifacts:
-        output_dataset:
-          artifactType:
-            schemaTitle: system.Dataset
-            schemaVersion: 0.0.1
-      parameters:
-        Output:
-          parameterType: STRING
-        splits:
-          parameterType: STRING
 deploymentSpec:
   executors:
-    exec-drift:
+    exec-gate:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - gate
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
+          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
+          \ the check before this task failed. The report is on that task, since KFP\
+          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
+          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
+          \n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 0.5
+          cpuRequest: 0.5
+          memoryRequest: 0.536870912
+          resourceCpuLimit: 500m
+          resourceCpuRequest: 500m
+          resourceMemoryRequest: 512Mi
+    exec-run-drift:
       container:
         args:
         - --executor_input
@@ -160,39 +193,6 @@ deploymentSpec:
           resourceCpuLimit: '2'
           resourceCpuRequest: '2'
           resourceMemoryRequest: 3Gi
-    exec-gate:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - gate
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
-          \ the check before this task failed. The report is on that task, since KFP\
-          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
-          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
-          \n"
-        image: tensormill:0.2.0
-        resources:
-          cpuLimit: 0.5
-          cpuRequest: 0.5
-          memoryRequest: 0.536870912
-          resourceCpuLimit: 500m
-          resourceCpuRequest: 500m
-          resourceMemoryRequest: 512Mi
 pipelineInfo:
   description: Compare each dimension's statistics with a baseline, and fail if the
     data has drifted.
@@ -206,10 +206,24 @@ root:
             outputParameterKey: Output
             producerSubtask: gate
     tasks:
-      drift:
+      gate:
         cachingOptions: {}
         componentRef:
-          name: comp-drift
+          name: comp-gate
+        dependentTasks:
+        - run-drift
+        inputs:
+          artifacts:
+            verdict:
+              taskOutputArtifact:
+                outputArtifactKey: output_dataset
+                producerTask: run-drift
+        taskInfo:
+          name: gate
+      run-drift:
+        cachingOptions: {}
+        componentRef:
+          name: comp-run-drift
         inputs:
           parameters:
             baseline:
@@ -237,21 +251,7 @@ root:
           backoffMaxDuration: 31536000s
           maxRetryCount: 3
         taskInfo:
-          name: drift
-      gate:
-        cachingOptions: {}
-        componentRef:
-          name: comp-gate
-        dependentTasks:
-        - drift
-        inputs:
-          artifacts:
-            verdict:
-              taskOutputArtifact:
-                outputArtifactKey: output_dataset
-                producerTask: drift
-        taskInfo:
-          name: gate
+          name: run-drift
   inputDefinitions:
     parameters:
       baseline:
@@ -306,7 +306,7 @@ platforms:
   kubernetes:
     deploymentSpec:
       executors:
-        exec-drift:
+        exec-gate:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -318,7 +318,7 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-gate:
+        exec-run-drift:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY

@@ -18,8 +18,8 @@
 # Outputs:
 #    Output: str
 components:
-  comp-packing:
-    executorLabel: exec-packing
+  comp-run-packing:
+    executorLabel: exec-run-packing
     inputDefinitions:
       artifacts:
         input_dataset:
@@ -132,7 +132,7 @@ components:
           parameterType: STRING
 deploymentSpec:
   executors:
-    exec-packing:
+    exec-run-packing:
       container:
         args:
         - --executor_input
@@ -180,12 +180,12 @@ root:
         Output:
           valueFromParameter:
             outputParameterKey: Output
-            producerSubtask: packing
+            producerSubtask: run-packing
     tasks:
-      packing:
+      run-packing:
         cachingOptions: {}
         componentRef:
-          name: comp-packing
+          name: comp-run-packing
         inputs:
           parameters:
             batched:
@@ -220,7 +220,7 @@ root:
           backoffMaxDuration: 31536000s
           maxRetryCount: 3
         taskInfo:
-          name: packing
+          name: run-packing
   inputDefinitions:
     parameters:
       batched:
@@ -305,7 +305,7 @@ platforms:
   kubernetes:
     deploymentSpec:
       executors:
-        exec-packing:
+        exec-run-packing:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY

@@ -37,10 +37,10 @@ components:
   comp-condition-1:
     dag:
       tasks:
-        pooling:
+        run-pooling:
           cachingOptions: {}
           componentRef:
-            name: comp-pooling
+            name: comp-run-pooling
           inputs:
             parameters:
               accelerator_type:
@@ -81,7 +81,7 @@ components:
             backoffMaxDuration: 31536000s
             maxRetryCount: 3
           taskInfo:
-            name: pooling
+            name: run-pooling
     inputDefinitions:
       parameters:
         pipelinechannel--accelerator_type:
@@ -187,8 +187,8 @@ components:
           parameterType: STRING
         pipelinechannel--workers:
           parameterType: NUMBER_INTEGER
-  comp-pooling:
-    executorLabel: exec-pooling
+  comp-pooling-on-cpu:
+    executorLabel: exec-pooling-on-cpu
     inputDefinitions:
       artifacts:
         input_dataset:
@@ -305,8 +305,8 @@ components:
       parameters:
         Output:
           parameterType: STRING
-  comp-pooling-on-cpu:
-    executorLabel: exec-pooling-on-cpu
+  comp-run-pooling:
+    executorLabel: exec-run-pooling
     inputDefinitions:
       artifacts:
         input_dataset:
@@ -457,7 +457,46 @@ deploymentSpec:
           resourceCpuLimit: 500m
           resourceCpuRequest: 500m
           resourceMemoryRequest: 512Mi
-    exec-pooling:
+    exec-pooling-on-cpu:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - pooling
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef pooling(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
+          \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
+          \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
+          \ str = \"\",\n    split: str = \"train\",\n    subsample_rate: float =\
+          \ 0.0,\n    remove_extra: bool = False,\n    windows: str = \"uniform\"\
+          ,\n    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    use_gpu:\
+          \ bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\",\n    unit_size:\
+          \ int = 1073741824,\n    no_report: bool = False,\n    workers: int = 1,\n\
+          \    fan_out: str = \"auto\",\n    output_subfolder: str = \"\",\n) -> str:\n\
+          \    \"\"\"Shorten speech features in fairseq's layout, as its mean_pool.py\
+          \ does.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.run(\"pooling\", parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
+    exec-run-pooling:
       container:
         args:
         - --executor_input
@@ -500,45 +539,6 @@ deploymentSpec:
           resourceCpuLimit: '4'
           resourceCpuRequest: '4'
           resourceMemoryRequest: 8Gi
-    exec-pooling-on-cpu:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - pooling
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef pooling(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
-          \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
-          \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
-          \ str = \"\",\n    split: str = \"train\",\n    subsample_rate: float =\
-          \ 0.0,\n    remove_extra: bool = False,\n    windows: str = \"uniform\"\
-          ,\n    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    use_gpu:\
-          \ bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\",\n    unit_size:\
-          \ int = 1073741824,\n    no_report: bool = False,\n    workers: int = 1,\n\
-          \    fan_out: str = \"auto\",\n    output_subfolder: str = \"\",\n) -> str:\n\
-          \    \"\"\"Shorten speech features in fairseq's layout, as its mean_pool.py\
-          \ does.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
-          \ import steps\n\n    return steps.run(\"pooling\", parameters)\n\n"
-        image: tensormill:0.2.0
-        resources:
-          cpuLimit: 2.0
-          cpuRequest: 2.0
-          memoryRequest: 3.221225472
-          resourceCpuLimit: '2'
-          resourceCpuRequest: '2'
-          resourceMemoryRequest: 3Gi
 pipelineInfo:
   description: Shorten speech features in fairseq's layout, as its mean_pool.py does.
   name: pooling
@@ -749,7 +749,19 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-pooling:
+        exec-pooling-on-cpu:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
+        exec-run-pooling:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
@@ -765,15 +777,3 @@ platforms:
           - effect: NoSchedule
             key: nvidia.com/gpu
             operator: Exists
-        exec-pooling-on-cpu:
-          secretAsEnv:
-          - keyToEnv:
-            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
-              secretKey: accesskey
-            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
-              secretKey: secretkey
-            optional: true
-            secretName: mlpipeline-minio-artifact
-            secretNameParameter:
-              runtimeValue:
-                constant: mlpipeline-minio-artifact

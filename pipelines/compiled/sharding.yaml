@@ -14,8 +14,8 @@
 # Outputs:
 #    Output: str
 components:
-  comp-sharding:
-    executorLabel: exec-sharding
+  comp-run-sharding:
+    executorLabel: exec-run-sharding
     inputDefinitions:
       artifacts:
         input_dataset:
@@ -102,7 +102,7 @@ components:
           parameterType: STRING
 deploymentSpec:
   executors:
-    exec-sharding:
+    exec-run-sharding:
       container:
         args:
         - --executor_input
@@ -150,12 +150,12 @@ root:
         Output:
           valueFromParameter:
             outputParameterKey: Output
-            producerSubtask: sharding
+            producerSubtask: run-sharding
     tasks:
-      sharding:
+      run-sharding:
         cachingOptions: {}
         componentRef:
-          name: comp-sharding
+          name: comp-run-sharding
         inputs:
           parameters:
             fan_out:
@@ -182,7 +182,7 @@ root:
           backoffMaxDuration: 31536000s
           maxRetryCount: 3
         taskInfo:
-          name: sharding
+          name: run-sharding
   inputDefinitions:
     parameters:
       fan_out:
@@ -241,7 +241,7 @@ platforms:
   kubernetes:
     deploymentSpec:
       executors:
-        exec-sharding:
+        exec-run-sharding:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY

@@ -40,8 +40,8 @@ components:
           parameterType: STRING
         splits:
           parameterType: STRING
-  comp-validation:
-    executorLabel: exec-validation
+  comp-run-validation:
+    executorLabel: exec-run-validation
     inputDefinitions:
       artifacts:
         input_dataset:
@@ -196,7 +196,7 @@ deploymentSpec:
           resourceCpuLimit: 500m
           resourceCpuRequest: 500m
           resourceMemoryRequest: 512Mi
-    exec-validation:
+    exec-run-validation:
       container:
         args:
         - --executor_input
@@ -253,19 +253,19 @@ root:
         componentRef:
           name: comp-gate
         dependentTasks:
-        - validation
+        - run-validation
         inputs:
           artifacts:
             verdict:
               taskOutputArtifact:
                 outputArtifactKey: output_dataset
-                producerTask: validation
+                producerTask: run-validation
         taskInfo:
           name: gate
-      validation:
+      run-validation:
         cachingOptions: {}
         componentRef:
-          name: comp-validation
+          name: comp-run-validation
         inputs:
           parameters:
             exclude:
@@ -305,7 +305,7 @@ root:
           backoffMaxDuration: 31536000s
           maxRetryCount: 3
         taskInfo:
-          name: validation
+          name: run-validation
   inputDefinitions:
     parameters:
       exclude:
@@ -405,7 +405,7 @@ platforms:
             secretNameParameter:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
-        exec-validation:
+        exec-run-validation:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY

@@ -182,7 +182,7 @@ def test_the_parameters_of_a_branch_that_does_not_run_are_warned_of(tmp_path, pr
     assert all(warning in manifest["warnings"] for warning in manifest["unused"])
 
 
-@pytest.mark.parametrize(("rate", "length"), [(0, "4\n"), (0.5, "2\n")])
+@pytest.mark.parametrize(("rate", "length"), [(0.0, "4\n"), (0.5, "2\n")])
 def test_speech_is_merged_by_its_clusters(tmp_path, preprocess, rate, length):
     speech = data.speech(tmp_path / "speech", [8])
     (tmp_path / "clusters").mkdir()

@@ -110,7 +110,7 @@ def test_the_pipeline(toy, tmp_path):
     toy.tensormill("run", "line_count", *parameters)
     assert counts(tmp_path / "out") == WITH_BLANKS
     toy.tensormill("compile", "line_count", "--target", "argo", "--out", tmp_path / "argo.yaml")
-    assert "name: line-count" in (tmp_path / "argo.yaml").read_text()
+    assert "name: run-line-count" in (tmp_path / "argo.yaml").read_text()
 
 
 @pytest.mark.slow

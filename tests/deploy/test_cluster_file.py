@@ -100,7 +100,7 @@ def test_the_retry_policy_is_off_unless_asked_for():
     assert "POLICY_ALWAYS" not in render(pipeline, Cluster())
     tasks = for_kfp(pipeline, Cluster(retry_policy="Always")).tasks()
     assert {name for name, task in tasks if task.get("retryPolicy", {}).get("policy") == "POLICY_ALWAYS"} == {
-        "validation"
+        "run-validation"
     }
 
 

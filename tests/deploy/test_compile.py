@@ -145,7 +145,7 @@ def test_tolerations_that_kubernetes_would_refuse(toleration):
 def test_dangling_references_are_found():
     spec = committed("pooling")
     tasks = dict(spec.tasks())
-    del tasks["pooling"]["inputs"]["parameters"]["pipelinechannel--accelerator_type"]
+    del tasks["run-pooling"]["inputs"]["parameters"]["pipelinechannel--accelerator_type"]
     folder = tasks["condition-1"]["inputs"]["parameters"]["pipelinechannel--choose-folder-Output"]
     folder["taskOutputParameter"]["producerTask"] = "nobody"
     del spec.parameters["split"]
@@ -166,9 +166,9 @@ def test_a_clusters_particulars_equal_what_kfp_kubernetes_writes(compiled):
 
     spec = Spec.parse(compiled("pooling"))
     containers = dict(spec.containers())
-    assert Spec.of(by_hand).pod("exec-pooling").items() <= spec.pod("exec-pooling").items()
+    assert Spec.of(by_hand).pod("exec-pooling").items() <= spec.pod("exec-run-pooling").items()
     assert {container["image"] for container in containers.values()} == {"r/cpu:1", "r/gpu:1"}
-    for label in containers.keys() - {"exec-pooling"}:
+    for label in containers.keys() - {"exec-run-pooling"}:
         pod = json_format.ParseDict(spec.pod(label), kubernetes_executor_config_pb2.KubernetesExecutorConfig())
         assert (dict(pod.node_selector.labels), len(pod.tolerations), len(pod.pvc_mount)) == ({"pool": "batch"}, 1, 1)
         assert containers[label]["resources"]["resourceMemoryRequest"] == "6Gi"
@@ -183,13 +183,13 @@ def test_pooling_asks_for_no_gpu_when_told_so():
 
     ((_, container),) = Spec.of(on_cpu).containers()
     assert (container["image"], "accelerator" in container["resources"]) == (CPU_IMAGE, False)
-    assert dict(committed("pooling").containers())["exec-pooling"]["image"] == GPU_IMAGE
+    assert dict(committed("pooling").containers())["exec-run-pooling"]["image"] == GPU_IMAGE
 
 
 def test_argo_keeps_gpus_volumes_and_retries(compiled):
     workflow = yaml.safe_load(compiled("pooling", "--target", "argo"))["spec"]
     pods = {template["name"]: template for template in workflow["templates"] if "container" in template}
-    gpu = pods.pop("pooling")
+    gpu = pods.pop("run-pooling")
     assert (
         json.loads(gpu["podSpecPatch"])["containers"][0]["resources"]["limits"][
             "{{inputs.parameters.accelerator_type}}"

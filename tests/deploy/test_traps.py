@@ -60,6 +60,7 @@ def careless(text: str, accelerator: str):
 @pytest.fixture(scope="module")
 def trapped():
     spec = Spec.of(careless)
+    spec.pipeline["pipelineInfo"]["name"] = "make"
     # Some versions of the SDK cannot write these two.
     spec.pipeline["root"]["dag"]["tasks"]["make"]["retryPolicy"]["policy"] = "POLICY_ALWAYS"
     spec.pipeline["components"]["comp-make"]["outputDefinitions"]["artifacts"]["data"]["artifactType"] = {
@@ -87,7 +88,7 @@ def test_tasks_of_one_name_keep_their_own_code_when_pipelines_are_mixed():
     assert {check.__name__: found for check in traps.CHECKS if (found := check(spec))} == {}
     for name, task in traps.pods(spec):
         component = spec.component(task)
-        assert name.startswith(spec.executor(component)["container"]["args"][-1].replace("_", "-"))
+        assert name.removeprefix("run-").startswith(spec.executor(component)["container"]["args"][-1].replace("_", "-"))
         source = spec.executor(component)["container"]["command"][-1]
         assert all(f"{name}: " in source for name in inputs_of(component))
 

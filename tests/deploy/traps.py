@@ -80,6 +80,12 @@ def one_component_with_two_pod_settings(spec):
     return [name for name, different in settings.items() if len(different) > 1]
 
 
+def a_component_with_its_pipelines_name(spec):
+    """KFP loads such a file as that component alone."""
+    has_more = len(list(spec.tasks())) > 1
+    return [name for name in spec.pipeline["components"] if name == f"comp-{spec.name}" and has_more]
+
+
 def an_artifact_type_of_ones_own(spec):
     titles = re.findall(r'"schemaTitle": "(.*?)"', json.dumps(spec.pipeline))
     return [title for title in titles if not title.startswith(("system.", "google."))]
@@ -126,6 +132,7 @@ CHECKS = [
     formatted_text_given_to_a_pipeline,
     a_condition_on_more_than_a_boolean,
     one_component_with_two_pod_settings,
+    a_component_with_its_pipelines_name,
     an_artifact_type_of_ones_own,
     a_parameter_that_defaults_to_none,
     a_loop_over_a_named_output,

@@ -16,9 +16,9 @@ from tensormill.runs.tree import Tree
 
 PREPROCESS = "preprocess"
 CHOICES = "choices"
-"""The step that settles what the parameters leave open for the latents. It is shown only if it fails."""
+"""The step that settles what the parameters leave open for the latents."""
 FOLDERS = {
-    "latents": ("validation", CHOICES, "statistics", "drift", "packed", "mixture"),
+    "latents": ("validation", "statistics", "drift", "packed", "mixture"),
     "speech": ("validation", "pooled", "statistics", "drift"),
     "index": ("validation", "shards"),
 }
@@ -74,22 +74,16 @@ def packed_folders(roots: Sequence[str], packed_uri: str) -> dict[str, str]:
 def read(tree: Tree, out: str, branch: str, settings: Json, *, ended: bool) -> list[StepStatus]:
     """A branch's steps in order. Once the run has `ended`, a step that is still unfinished has failed."""
     statuses = {name: folders.read(tree, f"{out}/{branch}/{name}") for name in FOLDERS[branch]}
-    validation, choices = _manifest(statuses["validation"]), statuses.get(CHOICES)
-    if choices and not choices.started and (statuses["statistics"].started or not validation):
-        del statuses[CHOICES]  # Release 0.1.0's pipeline has no such step.
     if not _is_compared(tree, out, branch, settings):
         statuses.pop("drift", None)
-    if choices and _is_packed(settings, validation, statuses.get(CHOICES)):
-        packed = statuses["packed"].folder
-        statuses["packed"] = folders.read(tree, packed, _packs(tree, packed, validation))
-    elif choices:
-        del statuses["packed"], statuses["mixture"]
+    if "packed" in statuses:
+        validation, packed = _manifest(statuses["validation"]), statuses["packed"].folder
+        if _is_packed(tree, out, settings, validation):
+            statuses["packed"] = folders.read(tree, packed, _packs(tree, packed, validation))
+        else:
+            del statuses["packed"], statuses["mixture"]
     steps = [replace(status, step=step_name(name)) for name, status in statuses.items()]
     return _up_to_the_first_failure(steps, ended)
-
-
-def shown(steps: Sequence[StepStatus]) -> list[StepStatus]:
-    return [step for step in steps if step.step != CHOICES or step.state == "failed"]
 
 
 def _manifest(status: StepStatus) -> Manifest | None:
@@ -103,16 +97,15 @@ def _is_compared(tree: Tree, out: str, branch: str, settings: Json) -> bool:
     return bool(baseline)
 
 
-def _is_packed(settings: Json, validation: Manifest | None, choices: StepStatus | None) -> bool:
+def _is_packed(tree: Tree, out: str, settings: Json, validation: Manifest | None) -> bool:
     """True too while it is not yet known."""
     if settings.get("latents_pack") == "never":
         return False
     if validation is None:
         return True
-    if choices is None:
-        return bool(validation["layout"] == "classes" and validation["splits"] != [""])
-    chosen = _manifest(choices)
-    return chosen is None or bool(chosen["chosen"]["is_packed"])
+    if choices := _manifest(folders.read(tree, f"{out}/latents/{CHOICES}")):
+        return bool(choices["chosen"]["is_packed"])
+    return bool(validation["layout"] == "classes" and validation["splits"] != [""])
 
 
 def _up_to_the_first_failure(steps: list[StepStatus], ended: bool) -> list[StepStatus]:
@@ -142,7 +135,7 @@ def leftovers(tree: Tree, out: str, steps: Sequence[StepStatus]) -> list[StepSta
     """The outputs of other branches, steps and roots than this run's."""
     used = {step.folder for step in steps}
     used |= {manifest.folder for step in steps for manifest in (*step.manifests, *step.earlier)}
-    candidates = [f"{out}/{branch}/{name}" for branch, names in FOLDERS.items() for name in names if name != CHOICES]
+    candidates = [f"{out}/{branch}/{name}" for branch, names in FOLDERS.items() for name in names]
     candidates += _packs(tree, f"{out}/latents/packed", None)
     unused = [folder for folder in candidates if folder not in used and tree.manifests(folder)]
     return [folders.not_started(folders.read(tree, folder), "No part of this run.") for folder in unused]

@@ -106,7 +106,7 @@ def _of_preprocess(tree: Tree, out: str) -> RunStatus | None:
         return None
     failures = tree.failures(out)
     by_branch = [branches.read(tree, out, name, settings, ended=ended and not failures) for name in names]
-    steps = [step for of_branch in by_branch for step in branches.shown(of_branch)]
+    steps = [step for of_branch in by_branch for step in of_branch]
     state = worst(steps)
     message = _message(state, steps)
     if failures:
