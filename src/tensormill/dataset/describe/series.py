@@ -72,8 +72,10 @@ class Series:
         shapes = [chief.shape for chief in self.chiefs.values()]
         if len(self.outlines) != 1:
             return None
-        if len(shapes[0]) == 1 and (len(shapes) < 2 or len(set(shapes)) > 1):
-            return ANY if len(set(shapes)) > 2 else None
+        if len(shapes[0]) == 1 and len(set(shapes)) > 2:
+            return ANY
+        if len(shapes[0]) == 1 and len(shapes) < 2 * len(set(shapes)):
+            return None
         axes = axes_of(shapes, counts_rows=next(iter(self.chiefs.values())).counts_rows)
         return next((length for length in axes.shape if length != ANY), None)
 
