@@ -320,11 +320,35 @@ def status(out: Location) -> dict[str, Any]:
     return describe(out)
 
 
-def inspect(inputs: Location | Sequence[Location]) -> dict[str, Any]:
-    """Show what files or folders hold, and the commands to try next. It reads only a sample of headers.
+def inspect(
+    inputs: Location | Sequence[Location],
+    out: Location | None = None,
+    *,
+    schema: Location | None = None,
+    layout: str = "auto",
+    pattern: str | None = None,
+    exclude: str | Sequence[str] | None = None,
+    key: str | Sequence[str] | None = None,
+    axis: int | None = None,
+    batched: bool = False,
+    labels: Location | None = None,
+) -> dict[str, Any]:
+    """Show how the steps read files or folders, and the commands to try next. It reads only a sample of headers.
 
+    `out` is a file for the schema. The other options edit the schema, as they do in the steps.
     Returns what `tensormill inspect --json` prints.
     """
-    from tensormill.inspection.contents import describe
+    from tensormill.inspection.contents import InspectSettings, describe
 
-    return describe(inputs)
+    settings = InspectSettings.checked(
+        out=out,
+        schema_file=schema,
+        layout=layout,
+        pattern=pattern,
+        exclude=exclude,
+        key=key,
+        axis=axis,
+        batched=batched,
+        labels=labels and str(labels),
+    )
+    return describe(inputs, settings)

@@ -1,16 +1,17 @@
 """What `inspect` says, and how little it reads."""
 
-import gzip
 import json
 import os
 from pathlib import Path
 
 import numpy as np
-import pytest
 
 import tensormill
+from tensormill.dataset import schema_file
+from tensormill.dataset.dataset import Dataset
+from tensormill.dataset.edits import Options
 from tensormill.deploy import sample
-from tensormill.inspection import glimpse, sampling
+from tensormill.inspection import contents
 from tests.support import formats
 
 
@@ -34,18 +35,19 @@ def test_fields_with_their_dtypes_shapes_and_odd_files(cli):
     for n in range(10):
         latents = np.ones((4, 6 + n, 8), np.float16 if n else np.float32)
         np.savez(f"in/{n}.npz", latents=latents, caption="a cat", **({"size": np.arange(2)} if n < 9 else {}))
-    found = tensormill.inspect(Path("in"))
-    assert json.loads(cli("inspect", "in", "--json").out) == found
-    [kind] = found["inputs"][0]["datasets"][0]["kinds"]
-    assert [(field["name"], field["dtype"], field["shape"], field["files"]) for field in kind["fields"]] == [
-        ("latents", "float16", [4, None, 8], 9),
-        ("latents", "float32", [4, 6, 8], 1),
+    document = tensormill.inspect(Path("in"))
+    assert json.loads(cli("inspect", "in", "--json").out) == document
+    [dataset] = document["inputs"][0]["datasets"]
+    [part] = dataset["kinds"]
+    assert [(field["name"], field["dtype"], field["shape"], field["files"]) for field in part["fields"]] == [
+        ("latents", "float16", [4, None, 8], 10),
         ("size", "int64", [2], 9),
     ]
-    assert (kind["files"], kind["not_read"]) == (10, [{"name": "caption", "holds": "text"}])
+    assert (part["files"], [entry["name"] for entry in part["not_read"]]) == (10, ["caption"])
     shown = cli("inspect", "in").out
-    assert "latents  float16  [4, 7..15, 8]  in 9 of 10 opened files" in shown
-    assert "sample" not in shown
+    assert "latents  float16  [4, 7..15, 8]  channels on axis 0" in shown
+    assert "0.npz: 'latents' is float32, not float16." in shown
+    assert "9.npz: it has no key 'size'" in shown
 
 
 def test_each_dataset_below_a_folder_is_told_apart():
@@ -53,9 +55,8 @@ def test_each_dataset_below_a_folder_is_told_apart():
     found = inspected("in")
     assert {os.path.relpath(each["uri"], "in"): (each["layout"], each["files"]) for each in found["datasets"]} == {
         "cache": ("tensors", 36),
-        "index": ("coil", 16),
-        "latents/flipped": ("classes", 24),
-        "latents/plain": ("classes", 24),
+        "index": ("coil", 20),
+        "latents": ("classes", 48),
         "robot/monday": ("lerobot", 4),
         "robot/tuesday": ("lerobot", 4),
         "speech": ("fairseq", 1),
@@ -73,8 +74,8 @@ def test_files_that_are_not_read_are_named_as_what_they_are(cli):
         "a TFRecord file": 1,
         "an SQLite database": 1,
         "a file of an unknown format": 2,
-        "an unfinished download": 1,
     }
+    assert "an unfinished download" in inspected("in")["problems"][0]["reason"]
     assert "No file that was seen is in a format that tensormill reads." in cli("inspect", "in").out
     assert "an SQLite database" in cli("inspect", "in/cache.dat").out
 
@@ -88,58 +89,77 @@ def test_outputs_are_not_taken_for_data():
     ]
 
 
-def test_a_sample_of_headers_says_so_and_finds_a_rare_kind(cli, monkeypatch):
-    monkeypatch.setattr(sampling, "MAX_FILES", 12)
-    write({f"joints/{n}.npy": npy(5, 8) for n in range(200)} | {f"text/{n}.npy": npy(1, 4, 9) for n in range(3)})
-    [dataset] = inspected("in")["datasets"]
-    assert (dataset["files"], dataset["opened"]) == (203, 12)
-    assert sorted(kind["files"] for kind in dataset["kinds"]) == [3, 200]
-    assert "This is a sample: 12 of them were opened." in cli("inspect", "in").out
+def pairs():
+    return write({f"{name}/{n:03}.npy": npy(50) for name in ("f0", "rms") for n in range(6)})
 
 
-@pytest.fixture
-def short_listing(monkeypatch):
-    monkeypatch.setattr(glimpse, "MAX_ENTRIES", 20)
-    monkeypatch.setattr(glimpse, "_LEAST_ENTRIES", 5)
+def test_a_doubt_is_shown_and_its_answer_saved(cli):
+    [dataset] = inspected(pairs())["datasets"]
+    assert "--layout fields" in dataset["doubts"][0]
+    assert not any(" pack " in row["command"] or " stats " in row["command"] for row in dataset["commands"])
+    assert "--layout fields" in cli("inspect", "in", "--out", "open.json").out
+    assert json.loads(Path("open.json").read_text()) == dataset["schema"]
+
+    shown = cli("inspect", "in", "--layout", "fields", "--out", "new/answered.json").out
+    assert "The files of one id belong together in: f0, rms." in shown
+    assert "Questions" not in shown
+    assert "tensormill validate in --schema new/answered.json --out" in shown
+    saved = schema_file.read(os.path.abspath("new/answered.json"))
+    assert saved == Dataset([os.path.abspath("in")], Options(layout="fields")).schema
 
 
-def test_a_listing_that_is_cut_says_so_and_reaches_every_branch(cli, short_listing):
-    deep = {f"latents/{n}/a/b/0.npy": npy(4, 8, 8) for n in range(40)}
-    write(deep | {f"text/{n}.npy": npy(5, 9) for n in range(60)} | {f"images/{n}.jpg": b"" for n in range(60)})
-    found = inspected("in")
-    assert found["files"] < 60
-    assert not found["listed_all"]
-    assert {Path(kind["example"]).relative_to(found["uri"]).parts[0] for kind in found["datasets"][0]["kinds"]} == {
-        "latents",
-        "text",
-    }
-    assert "the listing was cut short" in cli("inspect", "in").out
+def test_a_file_that_differs_is_never_overwritten(cli):
+    for _ in range(2):
+        cli("inspect", pairs(), "--out", "schema.json")
+    before = Path("schema.json").read_bytes()
+    assert "was left as it is" in cli("inspect", "in", "--layout", "fields", "--out", "schema.json", expect=2).err
+    assert Path("schema.json").read_bytes() == before
+    assert "it is a folder" in cli("inspect", "in", "--out", "in", expect=2).err
+    assert "give one input" in cli("inspect", "in", "in/f0", "--out", "other.json", expect=2).err
 
 
-def test_a_bucket_is_listed_as_a_folder_is(faulty):
-    files = {f"{folder}/{n}.npy": npy(4, 2) for folder in ("a", "a/b", "c") for n in range(9)} | {"notes.txt": b"hi"}
-    for name, content in files.items():
-        faulty.put(name, content)
-    listed = glimpse.take(faulty.root)
-    assert (listed.complete, [entry.uri for entry in listed.entries]) == (
-        True,
-        sorted(f"{faulty.root}/{n}" for n in files),
-    )
-    assert inspected(faulty.root)["datasets"][0]["kinds"][0]["files"] == 27
+def test_options_edit_the_schema(cli):
+    write({f"{n}.npy": npy(16, 64, 16, 16, 9) for n in range(2)} | {"old/0.npy": npy(2)})
+    document = tensormill.inspect("in", exclude="old", axis=2, batched=True)["inputs"][0]
+    [dataset] = document["datasets"]
+    assert (dataset["schema"]["sample"], dataset["kinds"][0]["fields"][0]["channels"]) == ("row", 2)
+    assert [(row["files"], row["what"]) for row in document["not_read"]] == [(1, "left out by --pattern or --exclude")]
+    assert "layout" in cli("inspect", "in", "--layout", "other", expect=2).err
 
 
-def test_a_large_bucket_costs_few_requests(fake_gcs, short_listing):
-    fake_gcs.page_size = 10
-    for n in range(3000):
+def test_ignored_and_unpaired_files_are_named():
+    files = {f"mel/{n:03}.npy": npy(20 + n, 80) for n in range(9)} | {"Mean.npy": npy(1, 1, 80)}
+    [dataset] = inspected(write(files | {f"pitch/{n:03}.npy": npy(20 + n) for n in range(8)}))["datasets"]
+    assert dataset["ignored"] == [os.path.abspath("in/Mean.npy")]
+    assert [problem["file"] for problem in dataset["problems"]] == [os.path.abspath("in/mel/008.npy")]
+    assert [(part["name"], part["files"]) for part in dataset["kinds"]] == [("mel", 9), ("pitch", 8)]
+
+
+def test_a_listing_that_is_cut_says_so_but_a_saved_schema_is_of_all_files(cli, monkeypatch):
+    monkeypatch.setattr(contents, "MOST_FILES", 3)
+    sample.write(os.path.abspath("in"))
+    document = inspected("in/robot/monday")
+    assert (document["files"], document["listed_all"], document["datasets"][0]["problems"]) == (3, False, [])
+    assert "This is a sample" in cli("inspect", "in/robot/monday").out
+    [dataset] = tensormill.inspect("in/latents/plain", "schema.json")["inputs"][0]["datasets"]
+    assert (dataset["files"], dataset["splits"]) == (24, ["train", "val"])
+
+
+def test_a_large_bucket_costs_few_requests(fake_gcs, monkeypatch):
+    monkeypatch.setattr(contents, "MOST_OBJECTS", 10)
+    fake_gcs.page_size = 100
+    for n in range(5000):
         fake_gcs.put(f"root/{n}.npy", npy(2, 2))
     assert not inspected("gs://fake/root")["listed_all"]
     assert len(fake_gcs.requests) < 40
 
 
-def test_a_large_gzipped_file_is_left_closed(monkeypatch):
-    monkeypatch.setattr(sampling, "MAX_GZIPPED", 10)
-    [dataset] = inspected(write({"a.pt": gzip.compress(npy(9, 9))}))["datasets"]
-    assert (dataset["kinds"], dataset["too_slow_to_open"]) == ([], [os.path.abspath("in/a.pt")])
+def test_a_damaged_dataset_does_not_hide_the_others():
+    sample.write(os.path.abspath("in"))
+    Path("in/robot/monday/meta/info.json").write_text("{")
+    document = inspected("in/robot")
+    assert [dataset["uri"] for dataset in document["datasets"]] == [os.path.abspath("in/robot/tuesday")]
+    assert "not valid JSON" in document["problems"][0]["reason"]
 
 
 def test_links_are_followed_once():

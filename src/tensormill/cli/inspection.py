@@ -16,22 +16,58 @@ _LAYOUTS = {
     "lerobot": "A LeRobot dataset",
     "fairseq": "Speech features in fairseq's layout",
     "coil": "COIL's encodings",
+    "packed": "A pack",
+    "index": "A search index",
 }
-_ROLES = {"data": "", "labels": " (labels)", "summary": " (an index or statistics)"}
+_SAMPLES = {
+    "file": "one file",
+    "entry": "one entry of a file",
+    "row": "one row of a file's first axis",
+    "episode": "one episode",
+    "utterance": "one utterance",
+    "coil": "one passage or query",
+    "packed": "one item of the pack",
+}
+_LABELS = {"field": "the field", "file": "listed in", "files": "a file for each sample in"}
+_ROLES = {"data": "", "labels": " (labels)", "summary": " (metadata)"}
 _MAX_FIELDS = 30
 _MAX_ITEMS = 8
 
 
+def _option(metavar: str, description: str) -> Any:
+    return typer.Option(metavar=metavar, help=description)
+
+
 def inspect(
     inputs: Annotated[list[str], typer.Argument(metavar="INPUT", help="Files or folders: paths, or URIs in a bucket.")],
+    out: Annotated[str | None, _option("FILE", "Write the schema to this file.")] = None,
+    schema: Annotated[str | None, _option("FILE", "A schema to obey. By default, it is inferred.")] = None,
+    layout: Annotated[str, _option("NAME", "Answers a question: tensors, classes or fields.")] = "auto",
+    pattern: Annotated[str | None, _option("GLOB", "Glob that picks the files.")] = None,
+    exclude: Annotated[list[str] | None, _option("GLOB", "Globs of files or folders to leave out.")] = None,
+    key: Annotated[list[str] | None, _option("FIELD", "The fields to read. One alone becomes the main field.")] = None,
+    axis: Annotated[int | None, _option("N", "The channel axis of those fields, or of the main one.")] = None,
+    batched: Annotated[bool, typer.Option("--batched", help="Each file's first axis counts samples.")] = False,
+    labels: Annotated[str | None, _option("SOURCE", "A field, a file, a folder, `folders` or `none`.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")] = False,
 ) -> None:
-    """Show what files or folders hold, and the commands to try next."""
-    found = functions.inspect(inputs)
+    """Show how the steps read files or folders, and the commands to try next."""
+    document = functions.inspect(
+        inputs,
+        out,
+        schema=schema,
+        layout=layout,
+        pattern=pattern,
+        exclude=exclude,
+        key=key,
+        axis=axis,
+        batched=batched,
+        labels=labels,
+    )
     if as_json:
-        print(json.dumps(found, indent=1))
+        print(json.dumps(document, indent=1))
     else:
-        print("\n\n".join("\n".join(map(_printable, _input(each))) for each in found["inputs"]))
+        print("\n\n".join("\n".join(map(_printable, _input(one))) for one in document["inputs"]))
 
 
 def _printable(line: str) -> str:
@@ -39,72 +75,98 @@ def _printable(line: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line)
 
 
-def _input(found: Json) -> list[str]:
-    root, listed_all = found["uri"], found["listed_all"]
-    lines = [f"{root}: {'' if listed_all else 'more than '}{_amount(found)}"]
+def _input(document: Json) -> list[str]:
+    root, listed_all = document["uri"], document["listed_all"]
+    lines = [f"{root}: {'' if listed_all else 'more than '}{_amount(document)}"]
     if not listed_all:
-        lines.append("This is a sample: the listing was cut short. The counts below are of the listed files.")
-    for dataset in found["datasets"]:
+        lines.append("This is a sample: the listing was cut short. With --out, every file is listed.")
+    for dataset in document["datasets"]:
         lines += _dataset(dataset, root)
-    if not found["datasets"] and not found["outputs"]:
+    if not document["datasets"] and not document["outputs"]:
         lines += ["", "No file that was seen is in a format that tensormill reads."]
-    lines += _list("Not looked into. Inspect each by itself", [_below(root, uri) for uri in found["other_folders"]])
-    lines += _list("Not read", [f"{_amount(row)}: {row['what']}{_such_as(root, row)}" for row in found["not_read"]])
-    lines += _list("tensormill's own outputs", [_output(row, root) for row in found["outputs"]])
-    return lines + _problems(found, root) + _commands(found)
+    lines += _list("Not looked into. Inspect row by itself", [_below(root, uri) for uri in document["other_folders"]])
+    lines += _list("Not read", [f"{_amount(row)}: {row['what']}{_such_as(root, row)}" for row in document["not_read"]])
+    lines += _list("tensormill's own outputs", [_output(row, root) for row in document["outputs"]])
+    saved = ["", f"The schema is in {document['schema_file']}."] if document["schema_file"] else []
+    return lines + _problems(document, root) + saved + _commands(document)
 
 
-def _dataset(found: Json, root: str) -> list[str]:
-    place = "" if found["uri"] == root else f" in {_below(root, found['uri'])}"
-    companions = f", and {counted(found['companions'], 'companion file')}" if found["companions"] else ""
-    lines = ["", f"{_LAYOUTS[found['layout']]}{place}: {_amount(found)}{companions}"]
-    if found["splits"]:
-        lines.append(f"Splits: {_some(found['splits'])}")
-    is_sample = found["opened"] < found["files"]
-    if is_sample:
-        lines.append(f"This is a sample: {found['opened']:,} of them were opened. `validate` reads them all.")
-    for kind in found["kinds"]:
-        lines += _kind(kind, found["uri"], is_sample)
-    slow = [_below(found["uri"], uri) for uri in found["too_slow_to_open"]]
-    lines += _list("Gzipped, and too large to open quickly", slow)
-    return lines + _problems(found, found["uri"]) + _commands(found)
+def _dataset(dataset: Json, root: str) -> list[str]:
+    uri, schema = dataset["uri"], dataset["schema"]
+    place = "" if uri == root else f" in {_below(root, uri)}"
+    companions = f", and {counted(dataset['companions'], 'companion file')}" if dataset["companions"] else ""
+    lines = ["", f"{_LAYOUTS[dataset['layout']]}{place}: {_amount(dataset)}{companions}", _sample(schema)]
+    if dataset["opened"] < dataset["files"] and schema["layout"] != "packed":
+        lines.append(f"The shapes are those of {counted(dataset['opened'], 'opened file')}. `validate` reads them all.")
+    for part in dataset["kinds"]:
+        lines += _part(part, uri)
+    lines += ["", f"Main field: {schema.get('main', 'none')}", f"Labels: {_labels(dataset)}"]
+    if dataset["splits"]:
+        lines.append(f"Splits: {_some(dataset['splits'])}")
+    lines += dataset["notes"]
+    lines += _list("Ignored, as no part of the data", [_below(uri, file) for file in dataset["ignored"]])
+    return lines + _problems(dataset, uri) + _list("Questions", dataset["doubts"]) + _commands(dataset)
 
 
-def _kind(kind: Json, root: str, is_sample: bool) -> list[str]:
-    count = f"{'about ' if is_sample else ''}{counted(kind['files'], 'file')}"
-    rows = [_field(field, kind["opened"]) for field in kind["fields"]]
-    rows += [(entry["name"] or "(content)", "-", f"not read: it holds {entry['holds']}") for entry in kind["not_read"]]
+def _sample(schema: Json) -> str:
+    joined = [part["name"] for part in schema["parts"] if part.get("joined", True)]
+    if schema["layout"] in _SAMPLES:
+        return f"A sample is {_SAMPLES[schema['layout']]}."
+    together = f" The files of one id belong together in: {_some(joined)}." if len(joined) > 1 else ""
+    return f"A sample is {_SAMPLES[schema['sample']]}.{together}"
+
+
+def _labels(dataset: Json) -> str:
+    labels = dataset["schema"]["labels"]
+    if isinstance(labels, dict):
+        return next(f"{_LABELS[source]} {where}" for source, where in labels.items() if source in _LABELS)
+    return f"the class folders {_some(dataset['classes'])}" if labels == "folders" else "none"
+
+
+def _part(part: Json, root: str) -> list[str]:
+    rows = [_field(field, part["opened"]) for field in part["fields"]]
+    rows += [(entry["name"] or "(content)", "-", f"not read: it holds {entry['holds']}") for entry in part["not_read"]]
     shown = rows[:_MAX_FIELDS]
     widths = [max((len(row[column]) for row in shown), default=0) for column in (0, 1)]
-    lines = ["", f"  {kind['name']}{_ROLES[kind['role']]}: {count}{_such_as(root, kind)}"]
+    example = _such_as(root, part) if part["example"] else ""
+    lines = ["", f"  {part['name']}{_ROLES[part['role']]}: {counted(part['files'], 'file')}{example}"]
     lines += [f"    {name:{widths[0]}}  {dtype:{widths[1]}}  {rest}" for name, dtype, rest in shown]
     if len(rows) > len(shown):
         lines.append(f"    And {len(rows) - len(shown):,} more, which --json lists.")
-    if kind["doubt"]:
-        lines.append(f"    This may be a fault, and no kind of its own: {kind['doubt']}")
     return lines
 
 
 def _field(field: Json, opened: int) -> tuple[str, str, str]:
-    ranges = zip(field["shortest"], field["longest"], strict=True)
-    text = f"[{', '.join(str(low) if low == high else f'{low}..{high}' for low, high in ranges)}]"
+    facts = []
+    if field["shape"] is not None:
+        facts.append(f"[{', '.join(map(_length, field['shortest'], field['longest']))}]")
+    if isinstance(field["channels"], int):
+        facts.append(f"channels on axis {field['channels']}")
+    if field["name"] not in ("", field["field"]):
+        facts.append(f"stored as {field['name']}")
     if field["files"] < opened:
-        text += f"  in {field['files']:,} of {opened:,} opened files"
+        facts.append(f"in {field['files']:,} of {opened:,} opened files")
     if field["names"]:
-        text += f"  {_some(field['names'], 3)}"
-    return field["name"] or "(tensor)", field["dtype"], text
+        facts.append(_some(field["names"], 3))
+    return field["field"], field["dtype"], "  ".join(facts)
+
+
+def _length(shortest: int | None, longest: int | None) -> str:
+    if shortest is None:
+        return "any"
+    return str(shortest) if shortest == longest else f"{shortest}..{longest}"
 
 
 def _output(row: Json, root: str) -> str:
     return f"{_below(root, row['uri'])}: {row['step'] or 'unfinished'}. {row['summary'] or ''}".strip()
 
 
-def _problems(found: Json, root: str) -> list[str]:
-    return _list("Cannot be read", [f"{_below(root, each['file'])}: {each['reason']}" for each in found["problems"]])
+def _problems(document: Json, root: str) -> list[str]:
+    return _list("Bad files", [f"{_below(root, row['file'])}: {row['reason']}" for row in document["problems"]])
 
 
-def _commands(found: Json) -> list[str]:
-    lines = [line for each in found["commands"] for line in (f"  # {each['why']}", f"  {each['command']}")]
+def _commands(document: Json) -> list[str]:
+    lines = [line for row in document["commands"] for line in (f"  # {row['why']}", f"  {row['command']}")]
     return ["", "Try next:", *lines] if lines else []
 
 

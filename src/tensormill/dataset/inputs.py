@@ -25,6 +25,7 @@ Walk = Callable[[str, str | None], Tree]
 """Lists a folder, given this run's output folder."""
 
 _POOLING = "pooling"
+_MARKERS = (".lengths", ".len", ".tsv", "/offsets.pkl", "/tok_reps.npy")
 _NAMES_EXAMINED = 10_000
 
 
@@ -41,6 +42,8 @@ class Inputs:
     """The output folders that were asked for, and so are not passed over."""
     robots: list[Robot] = field(default_factory=list)
     """The LeRobot datasets that the files belong to."""
+    has_markers: bool = False
+    """Whether some file may mark another layout. If none does, the folders need no second look."""
     roots: Sequence[str] = ()
     pattern: str | None = None
 
@@ -68,6 +71,7 @@ def find(
         found.records |= part.records
         found.outputs_read |= part.outputs_read
         found.robots += part.robots
+        found.has_markers |= part.has_markers
     if not found.files and not found.omitted.blocked:
         exclusions = " ".join(found.omitted.exclusions())
         raise UsageError(f"{', '.join(roots)}: there is nothing left to read. {exclusions}")
@@ -85,6 +89,13 @@ def _under(root: str, pattern: str | None, out: str | None, exclude: Sequence[st
         return _without(Inputs(Entries([single])), storage.parent(root), exclude)
     storage.require_folder(root)
     tree, robots = _walk(root, out, pattern, walk)
+    part = _sifted(tree, robots, pattern, exclude)
+    part.has_markers = bool(tree.written.folders) or any(entry.uri.lower().endswith(_MARKERS) for entry in tree.entries)
+    return part
+
+
+def _sifted(tree: Tree, robots: list[Robot], pattern: str | None, exclude: Sequence[str]) -> Inputs:
+    root = tree.root
     own = [manifest for manifest in tree.written.manifests_in(root) if not written.holds_its_source(manifest)]
     pooled = [manifest for manifest in own if manifest.step == _POOLING]
     for manifest in pooled:  # The features are ordinary tensor files, which the user may have changed since.

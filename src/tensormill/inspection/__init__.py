@@ -1,1 +1,1 @@
-"""`tensormill inspect`: what a folder holds, from a part of its listing and a few headers."""
+"""`tensormill inspect`: how the steps read a folder, and the commands to try next. It guesses nothing itself."""

@@ -1,149 +1,210 @@
-"""What `tensormill inspect --json` prints."""
+"""What an input holds: its datasets, tensormill's own outputs, and the files that are neither."""
 
+import bisect
+import itertools
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from pydantic import Field
 
 from tensormill import storage
-from tensormill.dataset import lookalikes, names
-from tensormill.dataset.listing import Omitted, Tree
+from tensormill.dataset import names, schema_file, written
+from tensormill.dataset.dataset import Dataset
+from tensormill.dataset.describe import layouts
+from tensormill.dataset.edits import Options
+from tensormill.dataset.listing import Tree
+from tensormill.engine.settings import Exclude, Keys, Location, OptionalText, OptionalUri, Pattern, Settings
 from tensormill.errors import BadFileError, DataError, UsageError
+from tensormill.formats import foreign
 from tensormill.formats.documents import Json
-from tensormill.inspection import advice, glimpse, groups, others, parts, sampling
-from tensormill.inspection.parts import Part
-from tensormill.inspection.shell import Shell, out_folder
+from tensormill.formats.manifest import PRIVATE
+from tensormill.inspection import commands, summary
+from tensormill.inspection.commands import Shell
 from tensormill.storage import Entry
 
-Location = str | os.PathLike[str]
+MOST_FILES, MOST_OBJECTS = 100_000, 20_000
+"""Where the listing of a folder stops, and that of a bucket."""
+_MOST_DATASETS = 12
+_MOST_PEEKS = 12
+_OWN_FILES = "./*"
 
-_SHOW_CLASSES = 5_000
-"""Files that are enough to tell class folders from others."""
+
+class InspectSettings(Settings):
+    out: OptionalUri = None  # type: ignore[assignment]
+    schema_file: OptionalUri = None
+    layout: Literal["auto", "tensors", "classes", "fields"] = "auto"
+    pattern: Pattern = None
+    exclude: Exclude = Field(default_factory=tuple)
+    key: Keys = Field(default_factory=tuple)
+    axis: int | None = None
+    batched: bool = False
+    labels: OptionalText = None
+
+    def options(self) -> Options:
+        shared = self.model_dump(exclude={"out", "schema_file", "key"})
+        return Options(schema=self.schema_file, keys=self.key, **shared)
 
 
-def describe(inputs: Location | Sequence[Location]) -> Json:
+def describe(inputs: Location | Sequence[Location], settings: InspectSettings) -> Json:
+    """What `tensormill inspect --json` prints."""
     given = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
     if not given:
         raise UsageError("Give at least one file or folder to inspect.")
-    found: list[Json] = []
-    outs: list[str] = []
+    if settings.out and len(given) > 1:
+        raise UsageError("--out writes one schema, so give one input.")
+    shells: list[Shell] = []
     for location in given:
         root = storage.normalize(location)
-        outs.append(out_folder(root, outs))
-        shell = Shell(root, os.fspath(location), outs[-1])
-        single = storage.at(root).stat(root)
-        found.append(_file(shell, single, 1 / len(given)) if single else _folder(shell, 1 / len(given)))
-    return {"inputs": found}
+        shells.append(Shell(root, os.fspath(location), commands.out_folder(root, [shell.out for shell in shells])))
+    return {"inputs": [_Input(shell, settings).describe() for shell in shells]}
 
 
-def _file(shell: Shell, entry: Entry, share: float) -> Json:
-    """A file that is named outright is read whatever its extension."""
-    rest = others.sort(entry.uri, [] if names.is_tensor_file(entry.uri) else [entry])
-    if rest.not_read and rest.not_read[0]["what"] != others.UNNAMED:
-        return _contents(shell, [entry], [], share) | {"not_read": rest.not_read}
-    return _contents(shell, [entry], [Part(entry.uri, "tensors", [entry])], share)
+class _Input:
+    """One file or folder. It is listed once, and each dataset in it gets its share of that listing."""
+
+    def __init__(self, shell: Shell, settings: InspectSettings) -> None:
+        self._shell, self._settings, self._root = shell, settings, shell.root
+        store = storage.at(self._root)
+        single = store.stat(self._root)
+        if not single:
+            storage.require_folder(self._root)
+        # A saved schema must cover every file.
+        most = None if settings.out else MOST_OBJECTS if store.high_latency else MOST_FILES
+        listing = iter([single]) if single else store.walk(self._root, also=PRIVATE)
+        self._entries = sorted(itertools.islice(listing, most))
+        self._listed_all = next(listing, None) is None
+        if not self._entries:
+            problem = "the folder holds no files" if storage.is_path(self._root) else "no objects under this prefix"
+            raise DataError(f"{self._root}: {problem}. Check the path.")
+        self._tree = Tree(storage.parent(self._root) if single else self._root, self._entries)
+        self._placed: set[str] = {*self._tree.written.files, *self._tree.written.work}
+        self._problems: list[BadFileError] = []
+
+    def describe(self) -> Json:
+        options, own = self._settings.options(), self._tree.written.manifests_in(self._root)
+        outputs = [manifest for manifest in own if not written.holds_its_source(manifest)]
+        if self._settings.out or options != Options() or any(out.step in commands.OF_DATA for out in outputs):
+            places = [(self._root, options)]
+        else:
+            places = list(self._datasets_in(self._root, layouts.marked_folders(self._entries)))
+        datasets = [dataset for place in places[:_MOST_DATASETS] if (dataset := self._dataset(*place))]
+        other_folders = [folder for folder, _ in places[_MOST_DATASETS:]]
+        self._placed.update(entry.uri for folder in other_folders for entry in self._below(folder))
+        files = [entry for entry in self._entries if entry.uri not in self._tree.written.work]
+        return {
+            "uri": self._root,
+            "files": len(files),
+            "bytes": sum(entry.size for entry in files),
+            "listed_all": self._listed_all,
+            "datasets": datasets,
+            "other_folders": other_folders,
+            "not_read": _by_format([entry for entry in files if entry.uri not in self._placed]),
+            "outputs": self._outputs(),
+            "problems": summary.problems(self._problems),
+            "commands": commands.for_output(self._shell, outputs[0]) if outputs else [],
+            "schema_file": self._settings.out,
+        }
+
+    def _below(self, folder: str) -> list[Entry]:
+        start = f"{folder.rstrip('/')}/"
+        first, last = (bisect.bisect_left(self._entries, (uri,)) for uri in (start, f"{start[:-1]}0"))  # 0 follows /.
+        return self._entries[first:last]
+
+    def _datasets_in(self, folder: str, marked: set[str]) -> Iterator[tuple[str, Options]]:
+        """A folder is one dataset, unless a format's marker files lie further down."""
+        entries = self._below(folder) or self._entries
+        inside = {uri for uri in marked if storage.is_within(uri, folder)}
+        if folder in marked or not inside:
+            if folder in marked or self._holds_data(folder, entries, None):
+                yield folder, Options()
+            return
+        if self._holds_data(folder, entries, _OWN_FILES):
+            yield folder, Options(pattern=_OWN_FILES)
+        paths = (entry.uri[len(folder) :].lstrip("/").partition("/") for entry in entries)
+        for name in dict.fromkeys(name for name, slash, _ in paths if slash and name != PRIVATE):
+            yield from self._datasets_in(f"{folder.rstrip('/')}/{name}", inside)
+
+    def _holds_data(self, folder: str, entries: Sequence[Entry], pattern: str | None) -> bool:
+        if entries[0].uri == folder:  # A file that is named outright is read whatever its extension.
+            return names.is_tensor_file(folder) or bool(Tree(storage.parent(folder), entries).sift()[0])
+        files, omitted = Tree(folder, entries).sift(pattern)
+        self._problems += [] if files else omitted.blocked
+        self._placed.update(error.file for error in omitted.blocked)
+        return bool(files)
+
+    def _dataset(self, root: str, options: Options) -> Json | None:
+        try:
+            dataset = Dataset([root], options, walk=lambda folder, out: Tree(folder, self._below(folder), out))
+        except DataError as error:
+            if self._settings.out:
+                raise
+            self._problems.append(
+                error if isinstance(error, BadFileError) else BadFileError(root, _reason(error, root))
+            )
+            return None
+        self._placed.update(entry.uri for entry in dataset.listing.files)
+        self._placed.update(error.file for error in dataset.listing.omitted.blocked)
+        companions = [] if dataset.schema.layout == "files" else self._below(root)
+        companions = [entry.uri for entry in companions if entry.uri not in self._placed]
+        self._placed.update(companions)
+        if self._settings.out:
+            _save(dataset, self._settings.out)
+            options = replace(options, schema=self._settings.out, layout="auto", axis=None, batched=False, labels=None)
+        described = summary.of(dataset, listed_all=self._listed_all)
+        advice = commands.for_dataset(self._shell, dataset, options, is_sound=not described["problems"])
+        return described | {"companions": len(companions), "commands": advice}
+
+    def _outputs(self) -> list[Json]:
+        """A folder without a manifest is that of an unfinished run."""
+        manifests = self._tree.written.manifests
+        rows = [{"uri": own.folder, "step": own.step, "summary": own.document.get("summary")} for own in manifests]
+        unfinished = self._tree.written.folders - {own.folder for own in manifests}
+        rows += [{"uri": folder, "step": None, "summary": None} for folder in unfinished]
+        return sorted(rows, key=lambda row: str(row["uri"]))
 
 
-def _folder(shell: Shell, share: float) -> Json:
-    root = shell.root
-    storage.require_folder(root)
-    listed = glimpse.take(root)
-    if not listed.entries:
-        problem = "the folder holds no files" if storage.is_path(root) else "no objects under this prefix"
-        raise DataError(f"{root}: {problem}. Check the path.")
-    tree = Tree(root, listed.entries)
-    _, omitted = tree.sift()
-    written = tree.written
-    passed = {*written.files, *written.work, *(stray.uri for stray in omitted.strays)}
-    theirs = [entry for entry in listed.entries if entry.uri not in passed and entry.fault != "denied-folder"]
-    division = parts.divide(root, theirs)
-    placed = {entry.uri for part in division.parts for entry in (*part.files, *part.companions)}
-    unseen = tuple(f"{folder}/" for folder in division.passed_folders)
-    rest = others.sort(
-        root, [entry for entry in theirs if entry.uri not in placed and not entry.uri.startswith(unseen)]
-    )
-    counted = [entry for entry in listed.entries if entry.uri not in written.work and entry.fault != "denied-folder"]
-    found = _contents(shell, counted, division.parts + rest.parts, share, listed_all=listed.complete)
-    own = written.manifests_in(root)
-    return found | {
-        "other_folders": division.passed_folders,
-        "not_read": rest.not_read + _strays(omitted, listed.entries),
-        "outputs": _outputs(tree),
-        "problems": _problems([*omitted.blocked, *division.problems]),
-        "commands": advice.for_output(shell, own[0]) if own else [],
-    }
+def _reason(error: DataError, root: str) -> str:
+    return str(error).removeprefix(f"{root}: ")
 
 
-def _contents(
-    shell: Shell, entries: Sequence[Entry], found: Sequence[Part], share: float, *, listed_all: bool = True
-) -> Json:
-    return {
-        "uri": shell.root,
-        "files": len(entries),
-        "bytes": sum(entry.size for entry in entries),
-        "listed_all": listed_all,
-        "datasets": [_dataset(shell, part, share / len(found), listed_all=listed_all) for part in found],
-        "other_folders": [],
-        "not_read": [],
-        "outputs": [],
-        "problems": [],
-        "commands": [],
-    }
+def _save(dataset: Dataset, uri: str) -> None:
+    """The file may be one that the user has edited, so it is never replaced."""
+    dataset.require_fields()
+    store, content = storage.at(uri), schema_file.render(dataset.schema)
+    if not store.stat(uri) and any(store.children(uri)):
+        raise UsageError(f"{uri}: it is a folder. --out takes the name of a file, such as {schema_file.NAME}.")
+    if not store.stat(uri):
+        with store.writing(uri, only_if_absent=True) as path:
+            path.write_bytes(content)
+    if store.read(uri) != content:
+        raise UsageError(
+            f"{uri}: it differs from this schema, and was left as it is. Delete it, or give another --out."
+        )
 
 
-def _dataset(shell: Shell, part: Part, share: float, *, listed_all: bool) -> Json:
-    sample = sampling.take(part.files, share)
-    kinds = groups.sort(part, sample)
-    if part.layout == "tensors" and part.pattern is None:
-        _find_classes(part)
-    return {
-        "uri": part.root,
-        "layout": part.layout,
-        "splits": part.splits,
-        "files": len(part.files),
-        "bytes": sum(entry.size for entry in part.files),
-        "companions": len(part.companions),
-        "opened": len(sample.seen) + len(sample.problems),
-        "kinds": [groups.describe(group, part, sample) for group in kinds],
-        "too_slow_to_open": [entry.uri for entry in sample.too_slow],
-        "problems": _problems(sample.problems),
-        "commands": advice.for_dataset(shell, part, kinds, sample, listed_all=listed_all),
-    }
-
-
-def _find_classes(part: Part) -> None:
-    """Fills in the part's splits, the one for training first, and says whether they hold class folders."""
-    _, below = parts.by_folder(part.root, part.files)
-    splits = [name for name in below if names.is_split(name)]
-    if len(splits) == len(below):
-        part.splits = sorted(splits, key=lambda name: not name.lower().startswith("train"))
-    folder = "/".join([part.root, *part.splits[:1]])
-    entries = below[part.splits[0]] if part.splits else part.files
-    entries = entries[:: len(entries) // _SHOW_CLASSES + 1]
-    is_one_deep = all(entry.uri.count("/") == folder.count("/") + 2 for entry in entries)
-    if is_one_deep and not lookalikes.why_not_classes(folder, entries, in_split=bool(part.splits)):
-        part.layout = "classes"
-
-
-def _strays(omitted: Omitted, entries: Sequence[Entry]) -> list[Json]:
-    reasons = dict(omitted.strays)
-    by_reason = defaultdict(list)
+def _by_format(entries: Sequence[Entry]) -> list[Json]:
+    """What the files are, the commonest first. One file speaks for all of its extension."""
+    by_extension = defaultdict(list)
     for entry in entries:
-        if entry.uri in reasons:
-            by_reason[reasons[entry.uri].rstrip(".")].append(entry)
-    return [others.row(reason, group) for reason, group in by_reason.items()]
-
-
-def _outputs(tree: Tree) -> list[Json]:
-    """A folder without a manifest is that of an unfinished run."""
-    written = tree.written
-    finished = [
-        {"uri": found.folder, "step": found.step, "summary": found.document.get("summary")}
-        for found in written.manifests
+        by_extension[names.extension_of(entry.uri).partition("-")[0]].append(entry)
+    by_format: dict[str, list[Entry]] = defaultdict(list)
+    for position, files in enumerate(sorted(by_extension.values(), key=len, reverse=True)):
+        uri = files[0].uri
+        what = "left out by --pattern or --exclude" if names.is_tensor_file(uri) else foreign.by_name(uri)
+        what = what or (_by_content(files[0]) if position < _MOST_PEEKS else None)
+        by_format[what or "a file of an unknown format"] += files
+    return [
+        {"what": what, "files": len(files), "bytes": sum(entry.size for entry in files), "example": files[0].uri}
+        for what, files in by_format.items()
     ]
-    unfinished = written.folders - {found.folder for found in written.manifests}
-    rows = finished + [{"uri": folder, "step": None, "summary": None} for folder in unfinished]
-    return sorted(rows, key=lambda row: row["uri"])
 
 
-def _problems(errors: Sequence[BadFileError]) -> list[Json]:
-    return [{"file": error.file, "reason": error.reason} for error in errors]
+def _by_content(entry: Entry) -> str | None:
+    try:
+        source = storage.at(entry.uri).open(entry)
+        return foreign.by_content(bytes(source.read(0, min(source.size, foreign.LEAD_BYTES))))
+    except BadFileError:
+        return None

@@ -10,7 +10,7 @@ from tensormill.dataset.describe.description import Description
 from tensormill.dataset.describe.fields import main_field
 from tensormill.dataset.describe.shapes import axes_of
 from tensormill.dataset.layouts import coil, fairseq, index, packed
-from tensormill.dataset.layouts.lerobot import Feature, Robot
+from tensormill.dataset.layouts.lerobot import INFO, Feature, Robot
 from tensormill.dataset.listing import Top
 from tensormill.dataset.schema import ANY, OTHER, Field, Layout, Part, Sample, Schema
 from tensormill.dataset.signature import Header
@@ -35,6 +35,15 @@ def layout_of(root: str, pattern: str | None = None) -> Layout:
     if fairseq.Folder(root, top.files).holds_a_split():
         return "fairseq"
     return "coil" if any(map(_is_coil_split, _near(top))) else "files"
+
+
+def marked_folders(entries: Sequence[Entry]) -> set[str]:
+    """The folders of a listing that a format's own files mark as datasets."""
+    robots = {entry.uri.removesuffix(f"/{INFO}") for entry in entries if entry.uri.endswith(f"/{INFO}")}
+    speech = {storage.parent(entry.uri) for entry in entries if entry.uri.endswith((".lengths", ".len"))}
+    splits = {storage.parent(entry.uri) for entry in entries if entry.uri.endswith("/tok_reps.npy")}
+    encodings = {storage.parent(uri) if coil.SPLIT_NAME.fullmatch(storage.basename(uri)) else uri for uri in splits}
+    return robots | encodings | {folder for folder in speech if fairseq.Folder(folder).holds_a_split()}
 
 
 def _near(top: Top) -> Iterator[str]:

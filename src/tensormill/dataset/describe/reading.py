@@ -62,7 +62,7 @@ def describe_inputs(inputs: Inputs, options: Options) -> Description:
 
 
 def _inferred(inputs: Inputs, options: Options, opener: _Opener) -> Description:
-    layout = _layout(inputs.roots, options)
+    layout = _layout(inputs, options)
     if layout == "packed":
         return layouts.of_pack(packed.Pack.require(inputs.roots[0]))
     if layout == "coil" and options.pattern is None:
@@ -92,9 +92,10 @@ def _inferred(inputs: Inputs, options: Options, opener: _Opener) -> Description:
     return description
 
 
-def _layout(roots: Sequence[str], options: Options) -> Layout:
+def _layout(inputs: Inputs, options: Options) -> Layout:
     if options.layout in ("fairseq", "coil"):
         return "fairseq" if options.layout == "fairseq" else "coil"
+    roots = inputs.roots if inputs.has_markers else ()
     marked = {layouts.layout_of(root, options.pattern) for root in roots if not listing.denial(root)}
     layout = marked.pop() if len(marked) == 1 else "files"
     return layout if options.layout == "auto" or layout == "packed" else "files"
