@@ -147,8 +147,8 @@ def test_a_listing_that_is_cut_says_so_but_a_saved_schema_is_of_all_files(cli, m
 
 def test_a_large_bucket_costs_few_requests(fake_gcs, monkeypatch):
     monkeypatch.setattr(contents, "MOST_OBJECTS", 10)
-    fake_gcs.page_size = 100
-    for n in range(5000):
+    fake_gcs.page_size = 10
+    for n in range(500):
         fake_gcs.put(f"root/{n}.npy", npy(2, 2))
     assert not inspected("gs://fake/root")["listed_all"]
     assert len(fake_gcs.requests) < 40

@@ -1,7 +1,6 @@
 """What an input holds: its datasets, tensormill's own outputs, and the files that are neither."""
 
 import bisect
-import itertools
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -73,9 +72,8 @@ class _Input:
             storage.require_folder(self._root)
         # A saved schema must cover every file.
         most = None if settings.out else MOST_OBJECTS if store.high_latency else MOST_FILES
-        listing = iter([single]) if single else store.walk(self._root, also=PRIVATE)
-        self._entries = sorted(itertools.islice(listing, most))
-        self._listed_all = next(listing, None) is None
+        self._entries = [single] if single else sorted(store.walk(self._root, also=PRIVATE, most=most))
+        self._listed_all = len(self._entries) != most
         if not self._entries:
             problem = "the folder holds no files" if storage.is_path(self._root) else "no objects under this prefix"
             raise DataError(f"{self._root}: {problem}. Check the path.")

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import itertools
 import zlib
 from abc import abstractmethod
 from collections import deque
@@ -110,13 +111,14 @@ class BucketStore(Store):
         files = sorted(item for item in items if isinstance(item, Entry))
         return files, sorted({item for item in items if isinstance(item, str)})
 
-    def walk(self, uri: str, also: str | None = None) -> Iterator[Entry]:
+    def walk(self, uri: str, also: str | None = None, most: int | None = None) -> Iterator[Entry]:
         def is_wanted(entry: Entry) -> bool:
             *folders, name = entry.uri[len(uri) + 1 :].split("/")
             hidden = any(is_clutter(folder, folder=True) for folder in folders if folder != also)
             return bool(name) and not hidden and not is_clutter(name, folder=False)
 
-        yield from in_order(filter(is_wanted, self._objects(uri)))  # Not every server lists in this order.
+        wanted = itertools.islice(filter(is_wanted, self._objects(uri)), most)
+        yield from in_order(wanted)  # Not every server lists in this order.
 
     def open(self, entry: Entry) -> Source:
         if entry.size <= _SMALL_READ:

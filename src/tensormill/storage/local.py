@@ -1,6 +1,7 @@
 """Local folders and mounted volumes, mounted buckets among them."""
 
 import errno
+import itertools
 import os
 import shutil
 import stat
@@ -65,8 +66,8 @@ class LocalStore(Store):
             return isinstance(error, PermissionError)
         return False
 
-    def walk(self, uri: str, also: str | None = None) -> Iterator[Entry]:
-        return self._walk(uri.rstrip("/") + "/", also, frozenset())
+    def walk(self, uri: str, also: str | None = None, most: int | None = None) -> Iterator[Entry]:
+        return itertools.islice(self._walk(uri.rstrip("/") + "/", also, frozenset()), most)
 
     def _walk(self, folder: str, also: str | None, above: frozenset[str]) -> Iterator[Entry]:
         real = os.path.realpath(folder)

@@ -183,10 +183,10 @@ class Store(ABC):
         return False
 
     @abstractmethod
-    def walk(self, uri: str, also: str | None = None) -> Iterator[Entry]:
+    def walk(self, uri: str, also: str | None = None, most: int | None = None) -> Iterator[Entry]:
         """Every file below a folder, sorted by path, without clutter. Hidden folders named `also` are not clutter.
 
-        A folder that may not be listed comes as an entry with a fault.
+        A folder that may not be listed comes as an entry with a fault. The listing stops after `most` files.
         """
 
     @abstractmethod
