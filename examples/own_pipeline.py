@@ -61,7 +61,7 @@ def train(latents: Input[Dataset], stats: Input[Dataset], model: Output[Model]) 
 def encode_and_train(samples: int = 50) -> float:
     """Encode, stop at bad latents, and otherwise measure them, pack them and train on them."""
     latents = encode(samples=samples).output
-    checked = pipelines.validation(input_dataset=latents)  # A step's pipeline spreads large work over pods.
+    checked = pipelines.validation(input_dataset=latents)  # It keeps its report when it fails.
     packed = components.packing(input_dataset=latents).after(checked).outputs["output_dataset"]
     measured = components.statistics(input_dataset=packed, axis=0)
     return train(latents=latents, stats=measured.outputs["output_dataset"]).outputs["Output"]

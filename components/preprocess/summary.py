@@ -2,12 +2,13 @@
 
 import json
 import sys
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from tensormill import storage
 from tensormill.components import kfp_private
 from tensormill.components.options import settings_from
-from tensormill.components.preprocess import remarks, start, summary_page
+from tensormill.components.preprocess import remarks, start
 from tensormill.components.preprocess.settings import PreprocessSettings
 from tensormill.components.runtime import artifacts, task
 from tensormill.components.runtime.endings import Ending
@@ -23,10 +24,10 @@ from tensormill.errors import DataError, UsageError, counted
 from tensormill.formats import documents
 from tensormill.formats.documents import Json
 from tensormill.formats.manifest import Manifest
-from tensormill.reports.page import Page, Section, warning_verdict
+from tensormill.reports.page import Item, Page, Section, Tone, warning_verdict
 from tensormill.runs import branches, folders
 from tensormill.runs.branches import PREPROCESS, OpenRun
-from tensormill.runs.model import worst
+from tensormill.runs.model import StepStatus, worst
 from tensormill.runs.tree import Tree
 from tensormill.storage import Digest
 
@@ -128,9 +129,48 @@ def _draft(settings: PreprocessSettings) -> list[Draft[PreprocessSettings, Summa
         guesses,
         ok=not failed,
         bad_data=any(step.exit_code == DataError.exit_code for step in steps),
-        page=summary_page.render(page, out, by_branch, branches.leftovers(tree, out, steps)).decode(),
+        page=_render(page, out, by_branch, branches.leftovers(tree, out, steps)).decode(),
     )
     return [Draft(Place(out), [], [_REPORT], summary)]
+
+
+def _render(
+    page: Page, out: str, by_branch: Mapping[str, Sequence[StepStatus]], leftovers: Sequence[StepStatus]
+) -> bytes:
+    """The page holds every step's report, since links lead nowhere in KFP's UI."""
+    groups = {branch.capitalize(): [_item(out, step) for step in steps] for branch, steps in by_branch.items()}
+    groups["Other folders"] = [_item(out, step) for step in leftovers]
+    return page.render_with(groups)
+
+
+def _item(out: str, step: StepStatus) -> Item:
+    lines = [step.message]
+    if step.earlier:
+        lines.append(_left_over(step.earlier[0]))
+    reports = {}
+    for manifest in step.manifests:
+        for name in manifest.outputs:
+            uri = f"{manifest.folder}/{name}"
+            report = storage.at(uri).read(uri) if name.endswith(".html") else None
+            if report:
+                reports[uri.removeprefix(f"{out}/")] = report
+    return Item(step.folder.removeprefix(f"{out}/"), *_label(step), lines, reports)
+
+
+def _label(step: StepStatus) -> tuple[str, Tone | None]:
+    if not step.started:
+        return ("earlier run", "warning") if step.earlier else ("not run", None)
+    if step.state != "done":
+        return step.state, "bad"
+    has_warnings = any(manifest["warnings"] for manifest in step.manifests)
+    return "done", "warning" if has_warnings else "good"
+
+
+def _left_over(manifest: Manifest) -> str:
+    text = "The outputs in this folder are left from an earlier run"
+    if "run" not in manifest.document:
+        return f"{text}."
+    return f"{text}: {manifest['run']}, at {manifest['written']}."
 
 
 def _merge(job: SummaryJob) -> None:

@@ -56,6 +56,7 @@ def count_values(parameters: Parameters) -> None:
 
 
 def merge_histograms(parameters: Parameters) -> str:
+    """Finish what `count_values` left, with its `workers` and `fan_out`, and return the output's URI."""
     step, counts = step_named("statistics"), json.loads(Path(parameters["counts"].path).read_bytes())
 
     def work() -> Product:
@@ -98,6 +99,7 @@ def reference(parameters: Parameters) -> None:
 
 
 def choose_folder(parameters: Parameters) -> str:
+    """Settle the output folder of a step that two conditions share."""
     parameters = with_output(parameters)
 
     def work() -> Product:

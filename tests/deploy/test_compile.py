@@ -12,7 +12,7 @@ from kfp.kubernetes import kubernetes_executor_config_pb2
 import tensormill
 from tensormill import UsageError, components, pipelines
 from tensormill.components.options import CPU_IMAGE, GPU_IMAGE, settings_from
-from tensormill.deploy import Cluster, compile_pipeline, generate, references
+from tensormill.deploy import Cluster, compile_pipeline, dangling, generate
 from tensormill.deploy.spec import Spec, inputs_of
 from tensormill.steps import step_named
 from tests.support.data import REPOSITORY
@@ -70,7 +70,7 @@ def test_the_committed_yaml_is_fresh_and_whole():
         "run `make generate`"
     )
     for text in found.values():
-        assert references.dangling(Spec.parse(text)) == []
+        assert dangling.references(Spec.parse(text)) == []
         assert kfp_components.load_component_from_text(text).name
 
 
@@ -130,7 +130,7 @@ def test_a_component_compiled_alone_keeps_its_gpu_and_retries(compiled):
         if "container" in t
     )
     assert dict(spec.tasks())["pooling"]["retryPolicy"]["maxRetryCount"] == 3
-    assert references.dangling(spec) == []
+    assert dangling.references(spec) == []
     assert '"{{inputs.parameters.accelerator_type}}": "1"' in pod["podSpecPatch"]
     assert pod["nodeSelector"]["cloud.google.com/gke-accelerator"] == "nvidia-l4"
     assert pod["tolerations"][0]["key"] == "nvidia.com/gpu"
@@ -149,7 +149,7 @@ def test_dangling_references_are_found():
     folder = tasks["condition-1"]["inputs"]["parameters"]["pipelinechannel--choose-folder-Output"]
     folder["taskOutputParameter"]["producerTask"] = "nobody"
     del spec.parameters["split"]
-    problems = "\n".join(references.dangling(spec))
+    problems = "\n".join(dangling.references(spec))
     assert all(word in problems for word in ("uses pipelinechannel--accelerator_type", "nobody.Output", "from split"))
 
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter, defaultdict
 
-from tensormill.deploy import references
+from tensormill.deploy import dangling
 from tensormill.deploy.spec import CONDITION_INPUT, given_to, inputs_of, origin, outputs_of
 
 MONTH = 30 * 24 * 3600
@@ -59,7 +59,7 @@ def two_tasks_with_artifacts_and_one_name(spec):
 
 
 def a_dangling_reference(spec):
-    return references.dangling(spec)
+    return dangling.references(spec)
 
 
 def formatted_text_given_to_a_pipeline(spec):

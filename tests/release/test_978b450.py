@@ -193,7 +193,8 @@ def test_a_seed_and_an_epoch_pick_the_same_sources():
 
 
 @pytest.mark.parametrize("name", ["mixing.yaml", "workflow.yaml"])
-def test_a_cluster_file_is_applied_and_a_compiled_file_is_replaced(cli, name):
+def test_a_cluster_file_is_applied(cli, name):
+    Path(name).unlink()
     cli(*shlex.split(COMMANDS[name]), "--out", name, "--image", "other:1")
     compiled = json.dumps(list(yaml.safe_load_all(Path(name).read_text())))
     expected = ["other:1", "datasets", "/data", "gcs-key", "account.json", "registry-login", "batch", "spot", "6Gi"]

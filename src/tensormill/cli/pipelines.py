@@ -11,7 +11,7 @@ from tensormill.errors import UsageError
 if TYPE_CHECKING:
     from tensormill.deploy import Cluster
 
-_NAMES = "preprocess, or a step's pipeline, such as statistics."
+_NAMES = "preprocess, prepare_latents and the like, or a step's pipeline, such as statistics."
 
 Pipeline = Annotated[str, typer.Argument(metavar="PIPELINE", help=_NAMES)]
 Param = Annotated[
@@ -48,18 +48,19 @@ def run(
     gpu_image: GpuImage = None,
 ) -> None:
     """Run a pipeline on this machine, with no cluster."""
-    from tensormill.deploy import local, parameters
+    from tensormill.deploy import parameters
+    from tensormill.deploy.local.run import run_here
 
     if runner == "subprocess" and (image or gpu_image):
         raise UsageError("--image and --gpu-image apply only with --runner docker.")
     given = parameters.gather(param or [], params)
-    print("\n".join(local.run(pipeline, given, runner, _cluster(None, image, gpu_image))))
+    print("\n".join(run_here(pipeline, given, runner, _cluster(None, image, gpu_image))))
 
 
 def compile_(
     pipeline: Annotated[
         str,
-        typer.Argument(metavar="PIPELINE_OR_COMPONENT", help=f"{_NAMES} NAME-component, merge and mixing are one pod."),
+        typer.Argument(metavar="PIPELINE_OR_COMPONENT", help=f"{_NAMES} Or NAME-component, merge or mixing."),
     ],
     out: Annotated[str, typer.Option(metavar="FILE", help="The YAML file to write.")],
     target: Annotated[
@@ -129,7 +130,8 @@ def demo(
     """Run the whole preprocess pipeline on a small synthetic sample."""
     from tensormill import storage
     from tensormill.components.options import join_uris
-    from tensormill.deploy import local, sample
+    from tensormill.deploy import sample
+    from tensormill.deploy.local.run import run_here
 
     root = storage.normalize(out)
     sample.write(f"{root}/input")
@@ -137,4 +139,4 @@ def demo(
     given = {f"{branch}_uri": f"{root}/input/{branch}" for branch in ("speech", "index")}
     given |= {"latents_uri": join_uris([f"{root}/input/latents/{name}" for name in ("plain", "flipped")])}
     given |= {"output_uri": f"{root}/output", "shards": "2", "workers": "2", "use_gpu": "false"}
-    print("\n".join(local.run("preprocess", given)))
+    print("\n".join(run_here("preprocess", given)))

@@ -8,7 +8,7 @@ import yaml
 from tensormill import storage
 from tensormill.components import define
 from tensormill.components.options import CPU_IMAGE, GPU_IMAGE
-from tensormill.deploy import argo_target, compiled_file, kfp_target, references, task_names
+from tensormill.deploy import argo_target, dangling, kfp_target, pipeline_file, task_names
 from tensormill.deploy.cluster import Cluster
 from tensormill.deploy.spec import Spec, find
 from tensormill.errors import UsageError, explained
@@ -35,7 +35,7 @@ def compile_pipeline(
         target,
     )
     with explained():
-        compiled_file.write(uri, text)
+        pipeline_file.write(uri, text)
     return uri
 
 
@@ -56,7 +56,7 @@ def for_kfp(pipeline: Any, cluster: Cluster) -> Spec:
 
 def _compiled(pipeline: Any) -> Spec:
     spec = Spec.of(pipeline)
-    if problems := references.dangling(spec):
+    if problems := dangling.references(spec):
         raise UsageError("\n".join(["KFP compiled this pipeline with references that dangle:", *problems]))
     for _, task in spec.tasks():
         component = spec.component(task)

@@ -1,4 +1,7 @@
-"""A pipeline that was compiled earlier, by tensormill or by KFP's own compiler."""
+"""Reads and writes compiled pipelines. Only a file that is still as tensormill compiled it is ever replaced."""
+
+import hashlib
+from pathlib import Path
 
 from tensormill import storage
 from tensormill.components.options import CPU_IMAGE, GPU_IMAGE
@@ -9,6 +12,29 @@ from tensormill.errors import UsageError
 
 _MOST_BYTES = 32 << 20
 """KFP's server takes no more."""
+_SEAL = b"# Compiled by tensormill, which replaces this file only while it is unedited: "
+
+
+def write(uri: str, text: str) -> None:
+    store = storage.at(uri)
+    if storage.is_path(uri) and Path(uri).is_dir():
+        raise UsageError(f"{uri}: this is a folder, but the output must be a file.")
+    entry = store.stat(uri)
+    if entry and entry.size and (entry.size > _MOST_BYTES or not _is_as_compiled(store.fetch(entry))):
+        raise UsageError(
+            f"{uri}: this file exists and is not as tensormill compiled it, so it will not be overwritten. "
+            "Remove it, or choose another name."
+        )
+    store.write(uri, _sealed(text.encode()))
+
+
+def _sealed(body: bytes) -> bytes:
+    return body + _SEAL + hashlib.sha256(body).hexdigest()[:16].encode() + b"\n"
+
+
+def _is_as_compiled(data: bytes) -> bool:
+    data = data.replace(b"\r\n", b"\n")  # As git may check it out.
+    return data == _sealed(data.rpartition(_SEAL)[0])
 
 
 def is_named_by(text: str) -> bool:

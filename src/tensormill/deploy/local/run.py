@@ -1,4 +1,4 @@
-"""Runs a pipeline on this machine with kfp.local, and prints a line for each task."""
+"""Starts a local run, prints a line for each task, and judges how the run ended."""
 
 import os
 import re
@@ -12,9 +12,11 @@ from pathlib import Path
 
 from tensormill.components.runtime import artifacts, attempts, endings, task
 from tensormill.components.runtime.endings import Ending
-from tensormill.deploy import containers, local_engine, parameters
+from tensormill.deploy import parameters
 from tensormill.deploy.cluster import Cluster
 from tensormill.deploy.compiler import for_kfp
+from tensormill.deploy.local import containers
+from tensormill.deploy.local import engine as local_engine
 from tensormill.deploy.spec import Spec, find
 from tensormill.engine import run_id
 from tensormill.errors import TensormillError, TransientError, UsageError
@@ -26,7 +28,7 @@ _LOG_LINES = 12
 _LEAST_ROOM = 1 << 20
 
 
-def run(name: str, given: Json, runner: str = "subprocess", cluster: Cluster | None = None) -> list[str]:
+def run_here(name: str, given: Json, runner: str = "subprocess", cluster: Cluster | None = None) -> list[str]:
     """Returns the lines that sum up the run. A failed task's error is raised as its own kind."""
     if runner not in ("subprocess", "docker"):
         raise UsageError(f"There is no runner {runner!r}. Choose subprocess or docker.")

@@ -7,7 +7,7 @@ from tensormill.deploy.spec import CONDITION_INPUT, PARAMETER_PLACEHOLDER, Spec,
 from tensormill.formats.documents import Json
 
 
-def dangling(spec: Spec) -> list[str]:
+def references(spec: Spec) -> list[str]:
     found = []
     for graph, component in spec.dags():
         tasks = component["dag"]["tasks"]

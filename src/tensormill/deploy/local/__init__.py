@@ -1,0 +1,1 @@
+"""Runs a pipeline on this machine with kfp.local, in subprocesses or in containers."""
