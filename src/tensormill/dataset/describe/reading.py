@@ -8,11 +8,12 @@ from functools import partial
 
 from tensormill import storage
 from tensormill.dataset import listing, schema_file, signature
-from tensormill.dataset.describe import layouts
+from tensormill.dataset.describe import labels, layouts
 from tensormill.dataset.describe.description import Answers, Description, describe
 from tensormill.dataset.describe.survey import Listed
 from tensormill.dataset.edits import Options
 from tensormill.dataset.inputs import Inputs
+from tensormill.dataset.labels import folder_of, locate
 from tensormill.dataset.layouts import fairseq, packed
 from tensormill.dataset.reader import Reader
 from tensormill.dataset.schema import Layout, Schema
@@ -50,7 +51,33 @@ class _Opener:
 
 
 def describe_inputs(inputs: Inputs, options: Options) -> Description:
-    """From the user's schema if there is one."""
+    """From the user's schema if there is one. Files that hold only labels are taken out of `inputs`."""
+    description = _described(inputs, options)
+    is_guessed = options.labels is None and options.schema is None and options.layout != "classes"
+    if is_guessed:
+        labels.guess(description, inputs, options)
+    chosen = description.schema.labels
+    if options.labels is not None:
+        chosen = labels.given(options.labels, description.schema, inputs.roots, options)
+    uri = locate(chosen.where, [folder_of(inputs.roots[0]), ""]) if chosen.source in ("file", "files") else None
+    if uri and chosen.where not in (options.splits or ["train"]) and _set_aside(inputs, uri):
+        description = _described(inputs, options)
+    description.schema = replace(description.schema, labels=chosen)
+    if uri and chosen.source == "file" and not (is_guessed or chosen.path_column or chosen.label_column):
+        labels.name_columns(description, uri, inputs)
+    return description
+
+
+def _set_aside(inputs: Inputs, labels_uri: str) -> bool:
+    """Returns whether any file was. Where that folder holds all the files, the labels are text files among them."""
+    others = Entries(entry for entry in inputs.files if not storage.is_within(entry.uri, labels_uri))
+    if len(others) in (0, len(inputs.files)):
+        return False
+    inputs.files = others
+    return True
+
+
+def _described(inputs: Inputs, options: Options) -> Description:
     opener = _Opener()
     if options.schema is None:
         description = _inferred(inputs, options, opener)

@@ -1,14 +1,14 @@
-"""Publishes the shards with what a loader needs to find each sample in them. It holds one unit's rows at a time."""
+"""Publishes the shards with what a loader needs to find each sample in them. It holds one block of rows at a time."""
 
 import json
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from tensormill.dataset import fields
+from tensormill.dataset import labels, schema_file
+from tensormill.dataset.label_tables import Label
 from tensormill.dataset.layouts import packed
 from tensormill.dataset.layouts.packed import PackedField
 from tensormill.engine.publish import Outputs
@@ -18,70 +18,59 @@ from tensormill.formats import documents, npy
 from tensormill.formats.container import listed
 from tensormill.formats.dtypes import Array
 from tensormill.formats.manifest import CHECKSUMS
-from tensormill.steps.packing import label_files, work
-from tensormill.steps.packing.model import CLASS_FOLDERS, Label, PackJob, PackPlan
+from tensormill.steps.packing import work
+from tensormill.steps.packing.model import PackJob, PackPlan
 from tensormill.steps.packing.work import PASS
-
-_MOST_CLASSES = 1_000_000
-_ODD_ONE_IN = 1000
-_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
-_FIRST_FORMAT = "tensormill.pack/1"
-"""One field of one shape, with labels. Release 0.1.0 reads it too."""
 
 
 @dataclass
 class _Totals:
-    rows: list[int]
-    lengths: list[Counter[int]]
-    """For each axis of each field, how many samples have each length."""
-    labels: Counter[Label]
-    left_out: set[str]
-    side_files: list[str]
+    """Of one unit, or of all."""
+
+    lengths: list[set[int]]
+    """For each axis of each field, the least and the greatest length of each block."""
+    rows: list[int] = field(default_factory=list)
+    labels: Counter[Label] = field(default_factory=Counter)
+    left_out: set[str] = field(default_factory=set)
 
 
 def merge(job: PackJob) -> None:
     plan, outputs = job.plan, Outputs(job)
     _adopt_shards(job, outputs)
     totals = _add_up(job)
-    samples = sum(totals.rows)
-    if not samples:
-        raise DataError(f"{plan.folder}: its files hold no samples.")
-    described = _fields(plan, totals)
+    lengths = (min(seen) if len(seen) == 1 else -1 for seen in totals.lengths)
+    fields = {own.name: PackedField(own.dtype, tuple(next(lengths) for _ in own.shape)) for own in plan.columns}
     classes, targets = _classes(plan, totals.labels)
     _write_tables(job, outputs, totals, targets)
 
-    class_count = len(plan.classes or totals.labels)
+    samples, class_count = sum(totals.rows), len(plan.classes or totals.labels)
     metrics = {"samples": samples, "classes": class_count, "shards": len(totals.rows)}
     of_classes = f" of {counted(class_count, 'class', 'classes')}" if plan.has_labels else ""
     summary = [f"{plan.folder}: {counted(samples, 'sample')}{of_classes} in {counted(len(totals.rows), 'shard')}."]
-    is_first_format = plan.has_labels and packed.is_one_array(described)
-    if not is_first_format:
-        summary.append(f"Fields: {', '.join(f'{name} {field}' for name, field in described.items())}.")
-    summary += plan.guesses
-    warnings = [*plan.warnings, *_side_files(totals), *_odd_lengths(job, totals), *job.notes]
-    if plan.labels_from != CLASS_FOLDERS:
-        warnings += _numbers_as_names(classes)
+    summary += [f"Fields: {', '.join(f'{name} {own}' for name, own in fields.items())}.", *plan.remarks]
+    warnings = [*plan.warnings, *job.notes]
     if totals.left_out:
         (summary if plan.chose_fields else warnings).append(_left_out(plan, totals))
     if not job.settings.no_report:
         from tensormill.steps.packing import report
 
-        counts = {
-            classes[target] if classes else str(target): totals.labels[label] for label, target in targets.items()
-        }
-        outputs.write("report.html", report.page(plan, described, metrics, counts, warnings).render())
+        counts = Counter(dict.fromkeys(plan.classes or (), 0))
+        counts.update({str(label): totals.labels[label] for label in sorted(totals.labels, key=targets.__getitem__)})
+        outputs.write("report.html", report.page(plan, fields, metrics, counts, warnings).render())
     outputs.publish(
         " ".join(summary),
         metrics,
         warnings,
-        outputs_format=_FIRST_FORMAT if is_first_format else documents.tag("pack"),
+        outputs_format=documents.tag("pack"),
         source=plan.folder,
+        splits=plan.splits,
+        schema=schema_file.to_json(plan.schema),
         rows=totals.rows,
         classes=classes,
-        named_classes=plan.classes is not None or any(isinstance(label, str) for label in totals.labels),
-        fields={name: field._asdict() for name, field in described.items()},
+        named_classes=any(isinstance(label, str) for label in targets),
+        fields={name: own._asdict() for name, own in fields.items()},
         left_out=sorted(totals.left_out),
-        **(next(iter(described.values()))._asdict() if packed.is_one_array(described) else {}),
+        **(next(iter(fields.values()))._asdict() if packed.is_one_array(fields) else {}),
     )
 
 
@@ -96,59 +85,46 @@ def _adopt_shards(job: PackJob, outputs: Outputs) -> None:
 
 
 def _add_up(job: PackJob) -> _Totals:
-    def load(result: Result) -> tuple[work.Packed, Array, Array]:
-        return result.load(work.PACKED), result.get(work.LENGTHS), result.get(work.LABELS)
+    """This reads all of each result, so that a damaged one is found and discarded here."""
+    axes = sum(len(column.shape) for column in job.plan.columns)
 
-    totals = _Totals([], [Counter() for _ in _axes(job.plan)], Counter(), set(), [])
-    names = []
-    for found, lengths, labels in job.results(PASS, load):
-        totals.rows.append(len(lengths))
-        for counts, column in zip(totals.lengths, lengths.T, strict=True):
-            distinct, times = np.unique(column, return_counts=True)
-            counts.update(dict(zip(distinct.tolist(), times.tolist(), strict=True)))
-        totals.labels.update(dict(zip(found.labels, np.bincount(labels).tolist(), strict=True)))
-        if len(totals.labels) > _MOST_CLASSES:
-            advice = "To keep such ids, pack them as a field, with --labels none."
-            raise DataError(f"{job.plan.labels_from} has more than {_MOST_CLASSES:,} different labels. {advice}")
-        totals.left_out.update(found.left_out)
-        totals.side_files += found.side_files
-        names.append(found.named)
-    fields.check_one_name(names)
+    def of_unit(result: Result) -> _Totals:
+        unit = result.load(work.PACKED)
+        totals = _Totals([set() for _ in range(axes)], [0], left_out=set(unit.left_out))
+        result.load(work.RUNS)
+        for block in range(unit.blocks):
+            totals.rows[0] += len(result.get(f"{work.CHECKSUMS}{block}"))
+            for seen, column in zip(totals.lengths, result.get(f"{work.LENGTHS}{block}").T, strict=True):
+                seen.update([int(column.min()), int(column.max())] if len(column) else [])
+            counts = np.bincount(result.get(f"{work.LABELS}{block}")).tolist()
+            totals.labels.update(dict(zip(unit.labels, counts, strict=False)))
+        return totals
+
+    totals = _Totals([set() for _ in range(axes)], left_out=set(job.plan.left_out))
+    for unit in job.results(PASS, of_unit):
+        totals.rows += unit.rows
+        totals.lengths = [ours | theirs for ours, theirs in zip(totals.lengths, unit.lengths, strict=True)]
+        totals.labels.update(unit.labels)
+        totals.left_out |= unit.left_out
+        labels.check_count(labels.origin(job.plan.schema.labels), totals.labels)
     return totals
 
 
-def _axes(plan: PackPlan) -> list[tuple[str, int]]:
-    """What each column of a unit's lengths stands for."""
-    return [(field.name, axis) for field in plan.fields for axis in range(len(field.shape))]
-
-
-def _fields(plan: PackPlan, totals: _Totals) -> dict[str, PackedField]:
-    lengths = (next(iter(counts)) if len(counts) == 1 else -1 for counts in totals.lengths)
-    return {field.name: PackedField(field.dtype, tuple(next(lengths) for _ in field.shape)) for field in plan.fields}
-
-
-def _classes(plan: PackPlan, labels: Iterable[Label]) -> tuple[list[str], dict[Label, int]]:
+def _classes(plan: PackPlan, used: Collection[Label]) -> tuple[list[str], dict[Label, int]]:
     """The classes' names, and each label's target. A number is its own target, and names are counted in order."""
-    if plan.classes is not None:
-        return plan.classes, {target: target for target in range(len(plan.classes))}
-    numbers = sorted(label for label in labels if isinstance(label, int))
-    if any(isinstance(label, str) for label in labels):
-        names = sorted(set(map(str, labels)))
-        positions = {name: target for target, name in enumerate(names)}
-        return names, {label: positions[str(label)] for label in sorted(labels, key=str)}
-    count = numbers[-1] + 1 if numbers and numbers[0] >= 0 and numbers[-1] < _MOST_CLASSES else 0
-    return list(map(str, range(count))), {number: number for number in numbers}
-
-
-def _numbers_as_names(classes: list[str]) -> list[str]:
-    """One NA among whole numbers changes what every target means."""
-    odd = [name for name in classes if isinstance(label_files.as_label("", name), str)]
-    if not odd or 2 * sum(bool(_NUMBER.fullmatch(name)) for name in classes) <= len(classes):
-        return []
-    return [
-        f"Most labels are numbers, but some are not plain whole numbers: {listed(odd)}. So all are taken for names, "
-        "and a target is a name's position in sorted order."
-    ]
+    numbers = sorted(label for label in used if isinstance(label, int))
+    if plan.classes is None and len(numbers) == len(used):
+        count = numbers[-1] + 1 if numbers and numbers[0] >= 0 and numbers[-1] < labels.MOST_CLASSES else 0
+        return list(map(str, range(count))), {number: number for number in numbers}
+    origin = labels.origin(plan.schema.labels)
+    names = plan.classes or labels.class_names(origin, used)
+    if plan.classes is None and plan.has_other_splits:
+        raise DataError(
+            f"{origin} has both numbers and names, so the splits might number their classes differently. "
+            "Give a file of paths and labels as --labels, or write every label as a name."
+        )
+    targets: dict[Label, int] = {name: target for target, name in enumerate(names)}
+    return names, targets | {number: targets[str(number)] for number in numbers}
 
 
 def _write_tables(job: PackJob, outputs: Outputs, totals: _Totals, targets: dict[Label, int]) -> None:
@@ -157,62 +133,31 @@ def _write_tables(job: PackJob, outputs: Outputs, totals: _Totals, targets: dict
             for part in parts:
                 table.append(np.ascontiguousarray(part, dtype))
 
-    def targets_of(result: Result) -> Array:
-        return np.array([targets[label] for label in result.load(work.PACKED).labels], np.int64)[
-            result.get(work.LABELS)
-        ]
+    def blocks(name: str) -> Iterator[Array]:
+        for result, unit in job.results(PASS, lambda result: (result, result.load(work.PACKED))):
+            own = np.array([targets[label] for label in unit.labels], np.int64) if name == work.LABELS else None
+            for block in range(unit.blocks):
+                table = result.get(f"{name}{block}")
+                yield table if own is None else own[table]
 
     if job.plan.has_labels:
-        write(packed.TARGETS, np.int64, (), job.results(PASS, targets_of))
+        write(packed.TARGETS, np.int64, (), blocks(work.LABELS))
     with outputs.writing(packed.NAMES) as path, path.open("w") as file:
-        for names in job.results(PASS, _names):
-            file.writelines(json.dumps(name) + "\n" for name in names)
-    write(CHECKSUMS, np.uint64, (), job.results(PASS, lambda result: result.get(work.CHECKSUMS)))
-    varying = [column for column, counts in enumerate(totals.lengths) if len(counts) > 1]
+        for runs in job.results(PASS, lambda result: result.load(work.RUNS)):
+            for name, rows in runs:
+                start = json.dumps(name)[:-1]
+                file.writelines((f'{start}#{row}"\n' for row in range(*rows)) if rows else [f'{start}"\n'])
+    write(CHECKSUMS, np.uint64, (), blocks(work.CHECKSUMS))
+    varying = [axis for axis, seen in enumerate(totals.lengths) if len(seen) > 1]
     if varying:
-        longest = max(max(totals.lengths[column]) for column in varying)
-        lengths = job.results(PASS, lambda result: result.get(work.LENGTHS)[:, varying])
+        longest = max(max(totals.lengths[axis]) for axis in varying)
+        lengths = (block[:, varying] for block in blocks(work.LENGTHS))
         write(packed.SHAPES, np.int32 if longest < 1 << 31 else np.int64, (len(varying),), lengths)
-
-
-def _names(result: Result) -> Iterator[str]:
-    return (
-        name if row is None else f"{name}#{row}"
-        for name, rows in result.load(work.RUNS)
-        for row in (range(*rows) if rows else [None])
-    )
 
 
 def _left_out(plan: PackPlan, totals: _Totals) -> str:
     sentence = f"Not packed: {listed(sorted(totals.left_out))}."
     if plan.chose_fields:
         return sentence
-    why = "an array of numbers, with a row for each sample," if plan.batched else "an array of numbers"
+    why = "an array of numbers, with a row for each sample," if plan.schema.sample == "row" else "an array of numbers"
     return f"{sentence} A field is packed if it is {why} that most files have. --key chooses the fields."
-
-
-def _side_files(totals: _Totals) -> list[str]:
-    if not totals.side_files:
-        return []
-    return [f"Not packed: {counted(len(totals.side_files), 'file')} of another kind: {listed(totals.side_files)}."]
-
-
-def _odd_lengths(job: PackJob, totals: _Totals) -> Iterator[str]:
-    """One wrong file would have every batch padded along an axis, such as the channels, that should not vary."""
-    samples = sum(totals.rows)
-    for column, ((name, axis), counts) in enumerate(zip(_axes(job.plan), totals.lengths, strict=True)):
-        usual, times = counts.most_common(1)[0]
-        odd = samples - times
-        if 0 < odd <= max(1, samples // _ODD_ONE_IN) and times >= 5:
-            yield (
-                f"Axis {axis} of {name!r} has the length {usual:,} in all but {counted(odd, 'sample')}, such as "
-                f"{_first_without(job, column, usual)}. If that is a fault, leave it out with --exclude."
-            )
-
-
-def _first_without(job: PackJob, column: int, length: int) -> str:
-    def odd_name(result: Result) -> str | None:
-        rows = np.flatnonzero(result.get(work.LENGTHS)[:, column] != length)
-        return list(_names(result))[rows[0]] if len(rows) else None
-
-    return next(filter(None, job.results(PASS, odd_name)))

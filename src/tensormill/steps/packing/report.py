@@ -20,7 +20,7 @@ def page(
     """`counts` has the samples of each class."""
     rows = [[name, field.dtype, str(list(field.shape))] for name, field in fields.items()]
     table = Table(["field", "dtype", "shape, with -1 where it varies"], rows, rest="manifest.json")
-    sections = [Section("Warnings", notes=warnings), Section("Fields", " ".join(plan.guesses), table=table)]
+    sections = [Section("Warnings", notes=warnings), Section("Fields", " ".join(plan.remarks), table=table)]
     if counts:
         balance = charts.bars(
             "Samples in each class", list(counts), {"samples": np.array([*counts.values()])}, "samples"

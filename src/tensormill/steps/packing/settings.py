@@ -1,10 +1,12 @@
 """The options of `tensormill pack`."""
 
 import os
-from typing import Annotated, Any
+import warnings
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, TypeAdapter, field_validator
 
+from tensormill.dataset.edits import Options
 from tensormill.engine.settings import (
     Exclude,
     Flag,
@@ -12,6 +14,7 @@ from tensormill.engine.settings import (
     Name,
     NoReport,
     OptionalText,
+    OptionalUri,
     Pattern,
     Settings,
     Shape,
@@ -30,9 +33,13 @@ def _as_text(value: Any) -> Any:
     return str(value) if isinstance(value, int | os.PathLike) else value
 
 
+# The option `schema` hides a deprecated method of pydantic's, which nothing calls.
+warnings.filterwarnings("ignore", 'Field name "schema" in "PackSettings" shadows', UserWarning)
+
+
 class PackSettings(Settings):
     input: Uri = Field(description="A folder of tensor files, a root with SPLIT folders, or one file.")
-    split: str = Field(TRAIN, description="The subfolder to pack. A folder without splits is packed whole.")
+    split: str = Field(TRAIN, description="The split or subfolder to pack. A folder without splits is packed whole.")
     key: Keys = Field(
         default_factory=tuple,
         description="The fields to pack, by name or glob. By default all, or in class folders vae_output or the "
@@ -40,7 +47,7 @@ class PackSettings(Settings):
     )
     labels: Annotated[OptionalText, BeforeValidator(_as_text), Flag(metavar="SOURCE")] = Field(
         None,
-        description="A field, a folder with a file for each sample, a JSON or CSV file of paths and labels, "
+        description="A field, a folder with a file for each sample, a table of paths and labels, "
         "`folders` or `none`. By default, a dataset.json beside the files, or the class folders.",
     )
     batched: bool = Field(False, description="Each file's first axis counts samples.")
@@ -53,6 +60,17 @@ class PackSettings(Settings):
     )
     unit_size: UnitSize = Field(UNIT_SIZE, description="Input bytes in one shard, which is also the unit of work.")
     no_report: NoReport = False
+    schema: Annotated[OptionalUri, Flag(metavar="FILE")] = Field(  # type: ignore[assignment]
+        None, description="A schema.json that says what the input holds. By default, that is inferred."
+    )
+    layout: Literal["auto", "tensors", "classes", "fields"] = Field(
+        "auto", description="What subfolders are: classes, the fields of one sample, or with `tensors` neither."
+    )
+
+    def options(self) -> Options:
+        """`train` is no demand, since a folder without splits is packed whole."""
+        shared = self.model_dump(include={"schema", "layout", "pattern", "exclude", "shape", "batched", "labels"})
+        return Options(splits=() if self.split == TRAIN else (self.split,), keys=self.key, **shared)
 
     @field_validator("split")
     @classmethod

@@ -1,57 +1,63 @@
 """Writes samples end to end into one shard, and notes the shape and checksum of each."""
 
 from array import array
-from collections.abc import Sequence
-from typing import BinaryIO
+from collections.abc import Iterator, Sequence
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from tensormill.dataset.layouts import packed
 from tensormill.formats import dtypes, npy, values
+from tensormill.formats.container import Cells
 from tensormill.formats.dtypes import Array
 from tensormill.formats.lazy import BLOCK_BYTES, Box, LazyArray
-from tensormill.steps.packing.model import Wanted
+from tensormill.steps.packing.model import Column
 
 _LARGE_PAGE = 2 << 20
 """Linux caches aligned writes of this size as large pages, which a loader then maps with far fewer faults."""
 
 
 class ShardWriter:
-    """Each `add` takes an array for each of the fields, and refuses NaN and Inf."""
+    """Each `add` takes an array for each of the columns, and refuses NaN and Inf."""
 
-    def __init__(self, file: BinaryIO, fields: Sequence[Wanted]) -> None:
-        self._file, self._fields = file, fields
-        self._keys = [field.key if len(fields) > 1 else None for field in fields]
-        self._checksums, self._lengths = array("Q"), array("q")
-        self._pending = bytearray(self._typed_header(fields[0].shape))
+    def __init__(self, file: BinaryIO, columns: Sequence[Column]) -> None:
+        self._file, self._columns = file, columns
+        self._keys = [column.field if len(columns) > 1 else None for column in columns]
+        self.checksums, self._lengths = array("Q"), array("q")
+        self._count, self._is_one_array = 0, len(columns) == 1
+        self._pending = bytearray(self._typed_header())
         self._start = len(self._pending)
 
-    def add_one(self, arrays: Sequence[LazyArray]) -> None:
+    def add_one(self, arrays: Sequence[Any]) -> None:
+        """Takes lazy arrays, or those that have been read and checked."""
         running = packed.running_checksum()
         for stored, key in zip(arrays, self._keys, strict=True):
-            for box in [None] if stored.nbytes <= BLOCK_BYTES else stored.tiles(BLOCK_BYTES, stored_order=False):
-                data = _bytes(stored, box, key).data
+            is_small = stored.nbytes <= BLOCK_BYTES or not isinstance(stored, LazyArray)
+            for box in [None] if is_small else stored.tiles(BLOCK_BYTES, stored_order=False):
+                data = _bytes(_checked(stored, box, key) if isinstance(stored, LazyArray) else stored).data
                 running.update(data)
                 self._write(data)
             self._lengths.extend(stored.shape)
-        self._checksums.append(running.intdigest())
+        self.checksums.append(running.intdigest())
 
-    def add_rows(self, arrays: Sequence[LazyArray], start: int, stop: int) -> None:
+    def add_rows(self, arrays: Sequence[LazyArray | Cells], start: int, stop: int) -> None:
         """The arrays' first axis counts samples."""
-        step = BLOCK_BYTES * arrays[0].shape[0] // max(1, sum(stored.nbytes for stored in arrays))
-        if not step:
-            for row in range(start, stop):
-                self.add_one([_Row(stored, row) for stored in arrays])
+        even = [stored for stored in arrays if isinstance(stored, LazyArray)]
+        step = BLOCK_BYTES * even[0].shape[0] // max(1, sum(stored.nbytes for stored in even)) if even else 0
+        if not step or len(even) < len(arrays):
+            rows = (_rows(stored, start, stop, step, key) for stored, key in zip(arrays, self._keys, strict=True))
+            for sample in zip(*rows, strict=True):
+                self.add_one(sample)
             return
-        lengths = array("q", [length for stored in arrays for length in stored.shape[1:]])
+        lengths = array("q", [length for stored in even for length in stored.shape[1:]])
         for first in range(start, stop, step):
             count = min(step, stop - first)
             columns = []
-            for stored, key in zip(arrays, self._keys, strict=True):
-                data = _bytes(stored, ((first, first + count), *((0, n) for n in stored.shape[1:])), key)
+            for stored, key in zip(even, self._keys, strict=True):
+                data = _bytes(_checked(stored, _box(stored, first, first + count), key))
                 columns.append(data.reshape(count, len(data) // count))
             samples = np.concatenate(columns, axis=1)
-            self._checksums.extend(map(packed.checksum, samples))
+            self.checksums.extend(map(packed.checksum, samples))
             self._lengths.extend(lengths * count)
             self._write(samples.reshape(-1).data)
 
@@ -61,21 +67,26 @@ class ShardWriter:
             self._file.write(memoryview(self._pending)[:whole])
             del self._pending[:whole]
 
-    def finish(self) -> tuple[Array, Array]:
-        """Returns the checksums, and a row for each sample with its fields' shapes side by side."""
-        self._file.write(self._pending)
-        axes = sum(len(field.shape) for field in self._fields)
-        lengths = np.array(self._lengths, np.int64).reshape(len(self._checksums), axes)
-        header = _bytes_header(self._file.tell() - self._start, self._start)
-        if len(self._fields) == 1 and (lengths == self._fields[0].shape).all():
-            header = self._typed_header(self._fields[0].shape)
-        self._file.seek(0)
-        self._file.write(header)
-        return np.array(self._checksums, np.uint64), lengths
+    def take_tables(self) -> tuple[Array, Array]:
+        """For each sample since the last call, its checksum, and a row with its fields' shapes side by side."""
+        axes = sum(len(column.shape) for column in self._columns)
+        checksums = np.array(self.checksums, np.uint64)
+        lengths = np.array(self._lengths, np.int64).reshape(len(checksums), axes)
+        self.checksums, self._lengths = array("Q"), array("q")
+        self._count += len(checksums)
+        self._is_one_array = self._is_one_array and bool((lengths == self._columns[0].shape).all())
+        return checksums, lengths
 
-    def _typed_header(self, shape: tuple[int, ...]) -> bytes:
+    def finish(self) -> None:
+        """Call it once the tables have been taken."""
+        self._file.write(self._pending)
+        size = self._file.tell() - self._start
+        self._file.seek(0)
+        self._file.write(self._typed_header() if self._is_one_array else _bytes_header(size, self._start))
+
+    def _typed_header(self) -> bytes:
         """numpy leaves room for the first axis to grow, so its length does not depend on the count."""
-        return npy.header(dtypes.named(self._fields[0].dtype), (len(self._checksums), *shape))
+        return npy.header(dtypes.named(self._columns[0].dtype), (self._count, *self._columns[0].shape))
 
 
 def _bytes_header(size: int, length: int) -> bytes:
@@ -84,10 +95,32 @@ def _bytes_header(size: int, length: int) -> bytes:
     return header[:8] + (length - 10).to_bytes(2, "little") + header[10:-1].ljust(length - 11) + b"\n"
 
 
-def _bytes(stored: LazyArray, box: Box | None, key: str | None) -> Array:
+def _box(stored: LazyArray, start: int, stop: int) -> Box:
+    return ((start, stop), *((0, length) for length in stored.shape[1:]))
+
+
+def _checked(stored: LazyArray, box: Box | None, key: str | None) -> Array:
     block = stored.read(box)
     values.check_finite(stored.uri, block, [start for start, _ in box or ()], key)
+    return block
+
+
+def _bytes(block: Array) -> Array:
     return np.ascontiguousarray(block).reshape(-1).view(np.uint8)
+
+
+def _rows(stored: LazyArray | Cells, start: int, stop: int, step: int, key: str | None) -> Iterator[Array | LazyArray]:
+    """They are read `step` at a time. With a step of 0, even one is too large for that."""
+    if isinstance(stored, Cells):
+        for row, cell in enumerate(stored.cells(start, stop), start):
+            values.check_finite(stored.uri, cell[np.newaxis], [row], key)
+            yield cell
+    elif not step:
+        yield from (_Row(stored, row) for row in range(start, stop))
+    else:
+        for first in range(start, stop, step):
+            block = _checked(stored, _box(stored, first, min(first + step, stop)), key)
+            yield from (block[row, ...] for row in range(len(block)))
 
 
 class _Row(LazyArray):

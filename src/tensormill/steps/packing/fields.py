@@ -1,0 +1,142 @@
+"""Which of the schema's fields are packed, what they are called in the pack, and what their arrays must be like."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+
+from tensormill.dataset import classes
+from tensormill.dataset.dataset import Dataset
+from tensormill.dataset.layouts import packed
+from tensormill.dataset.reader import Opened, Sample
+from tensormill.dataset.schema import ANY, Field, Part, Schema, Shape
+from tensormill.errors import BadFileError, DataError, UsageError
+from tensormill.formats import dtypes
+from tensormill.formats.container import BARE, Cells, listed
+from tensormill.formats.lazy import LazyArray
+from tensormill.formats.tensor import Tensor
+from tensormill.steps.packing.model import Column
+
+Packable = LazyArray | Cells
+
+
+def choose(dataset: Dataset) -> tuple[dict[str, str], bool]:
+    """The fields as `Dataset.reader` takes them, and whether they were picked from among others."""
+    schema = dataset.schema
+    label = schema.labels.where if schema.labels.source == "field" else None
+    if dataset.keys:
+        chosen = {name: glob for own in dataset.chosen for name, glob in own.items()}
+        chosen = {name: glob for name, glob in chosen.items() if name != label or name in dataset.keys}
+        is_picked = True
+    else:
+        fields = [field for field in _usual_fields(dataset) if field.name != label]
+        only = _one_of_a_class(dataset, fields)
+        chosen, is_picked = {field.name: "" for field in only or fields}, bool(only)
+    if not chosen:
+        held = listed([field.name for field in schema.fields])
+        raise DataError(f"{dataset.roots[0]}: its files hold no array to pack. Their fields: {held}.")
+    parts = _parts_with(schema, [*chosen, label])
+    if len(parts) > 1 and not all(part.joined for part in parts):
+        examples = listed([dataset.description.examples.get(part.name, part.name) for part in parts])
+        raise DataError(
+            f"{dataset.roots[0]}: the fields lie in files whose names do not pair up, such as {examples}. "
+            "Pack each kind of file on its own."
+        )
+    ragged = [name for name in chosen if schema.field(name).raw or any(ANY in own for own in _shapes(dataset, name))]
+    if ragged and schema.sample != "row":
+        raise UsageError(
+            f"{dataset.roots[0]}: each row of {listed(ragged)} is an array of its own. If each row is a sample, give "
+            "--batched. Otherwise choose other fields with --key."
+        )
+    return chosen, is_picked
+
+
+def _usual_fields(dataset: Dataset) -> list[Field]:
+    """The required arrays of the main field's part, and of the parts that are joined to it."""
+    schema = dataset.schema
+    parts = [part for part in schema.parts if any(field.is_array for field in part.fields)]
+    main = next(iter(_parts_with(schema, [schema.main])), None) or min(parts, key=lambda part: not part.joined)
+    parts = [main, *(part for part in parts if main.joined and part.joined and not part.optional and part is not main)]
+    describing = {field.raw.shape for field in schema.fields if field.raw}
+    fields = [field for part in parts for field in part.fields if field.is_array and not field.optional]
+    fields = [field for field in fields if field.key not in describing]
+    if schema.sample != "row":
+        return fields
+    rows = {field.name: {shape[:1] for shape in _shapes(dataset, field.name) if shape} for field in fields}
+    chief = rows.get(schema.main or "") or next(filter(None, rows.values()), set())
+    return [field for field in fields if field.raw or not chief or not chief.isdisjoint(rows[field.name])]
+
+
+def _one_of_a_class(dataset: Dataset, fields: Sequence[Field]) -> list[Field]:
+    """Class folders give `vae_output`, or else the only array, unless an option has said what the folders are."""
+    schema, options = dataset.schema, dataset.options
+    if schema.labels.source == "none":
+        return []
+    latents = [field for field in fields if field.key == classes.KEY]
+    has_classes = any("{class}" in template for part in schema.parts for template in part.files)
+    if latents or not has_classes or options.labels or options.layout != "auto" or schema.sample == "row":
+        return latents
+    arrays = [field for field in fields if field.shape != ()]
+    if len(arrays) > 1 and not options.schema:
+        raise UsageError(
+            f"{dataset.roots[0]}: the files in its class folders hold several arrays: "
+            f"{listed([field.name for field in arrays])}. Choose one with --key, or all with --key '*'."
+        )
+    return arrays if len(arrays) == 1 else []
+
+
+def _parts_with(schema: Schema, names: Collection[str | None]) -> list[Part]:
+    return [part for part in schema.parts if any(field.name in names for field in part.fields)]
+
+
+def _shapes(dataset: Dataset, name: str) -> list[Shape]:
+    return [header.shape for header in dataset.description.headers.get(name, ())]
+
+
+def columns(dataset: Dataset, arrays: dict[str, Packable]) -> list[Column]:
+    """From the first sample's arrays. A lone bare tensor is called `data`, or by the key that was given."""
+    schema, names = dataset.schema, {name: name for name in arrays}
+    if len(arrays) == 1 and schema.field(only := next(iter(arrays))).key == BARE and not dataset.options.schema:
+        names[only] = next((key for key in dataset.keys if not set(key) & set("*?[")), packed.UNNAMED)
+    if schema.labels.source != "none" and len(names) > 1 and packed.TARGET in names:
+        advice = f"Give --labels {packed.TARGET}, --labels none, or leave it out with --key."
+        raise UsageError(f"{dataset.roots[0]}: the field {packed.TARGET!r} has the name that labels get. {advice}")
+    return [
+        Column(names[name], name, dtypes.name_of(array.dtype), sample_shape(array, by_rows=schema.sample == "row"))
+        for name, array in sorted(arrays.items())
+    ]
+
+
+def arrays_of(sample: Sample, files: Sequence[Opened], names: Sequence[str]) -> list[Packable]:
+    """A lone Python number counts too, since it was asked for."""
+    arrays = []
+    for name in names:
+        value: Any = sample.arrays.get(name)
+        if value is None:
+            reason = f"it has no key {name!r}. Choose other fields with --key, or leave it out with --exclude."
+            raise BadFileError(files[0].entry.uri, reason, "missing-key")
+        if isinstance(value, float) or (isinstance(value, int) and abs(value) < 1 << 63):
+            value = Tensor.of(files[0].entry.uri, np.array(value))
+        elif not (isinstance(value, LazyArray | Cells) and dtypes.is_numeric(value.dtype)):
+            holders = ((opened, own) for opened in files for own in opened.arrays if own.array is value)
+            opened, stored = next(holders)
+            value = opened.file.tensor(stored.key)  # This says what it holds instead.
+        arrays.append(value)
+    return arrays
+
+
+def sample_shape(array: Packable, *, by_rows: bool) -> Shape:
+    if isinstance(array, Cells):
+        return tuple(max(0, length) for length in array.shape)
+    return array.shape[1:] if by_rows else array.shape
+
+
+def row_count(arrays: Sequence[Packable], names: Sequence[str]) -> int:
+    """The samples in arrays whose first axis counts them."""
+    counts = [(array.rows,) if isinstance(array, Cells) else array.shape[:1] for array in arrays]
+    for name, array, count in zip(names, arrays, counts, strict=True):
+        if not count or count != counts[0]:
+            reason = f"{name!r} has {count[0]:,} rows, but {names[0]!r} has {counts[0][0]:,}" if count else None
+            reason = f"{reason or f'{name!r} is a single number'}. With --batched, each first axis counts samples."
+            raise BadFileError(array.uri, reason, "wrong-shape")
+    return counts[0][0]
