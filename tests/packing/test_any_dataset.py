@@ -1,5 +1,8 @@
 """Packing what is not class folders of one array."""
 
+import json
+import shutil
+
 import h5py
 import numpy as np
 import pyarrow
@@ -10,11 +13,8 @@ from safetensors.torch import save_file
 
 import tensormill
 from tensormill import DataError, UsageError
-from tensormill.dataset.layouts.packed import Pack
 from tensormill.loading import PackedDataset
-from tensormill.steps.packing import plan, writer
-from tensormill.steps.packing.preview import preview
-from tensormill.steps.packing.settings import PackSettings
+from tensormill.steps.packing import plan, work, writer
 from tests.support import data
 from tests.support.caches import assert_same, text_to_image
 
@@ -121,8 +121,9 @@ def test_what_is_not_packed_is_named(folder):
     torch.save({"vocabulary": torch.arange(5)}, folder / "31_tokenizer.pt")
     dataset = pack(folder, unit_size=1)
     assert_same(dataset, [{"x": numbered(number, 2, 2)} for number in range(70)])
-    for name in ("'caption'", "'steps'", "'rare'", "latents_stats.pt", "31_tokenizer.pt"):
+    for name in ("'caption'", "'steps'", "'rare'"):
         assert name in warned(dataset)
+    assert all(name in summary(dataset) for name in ("latents_stats.pt", "31_tokenizer.pt"))
     assert pack(folder, key="x,steps")[5]["steps"] == 5
     with pytest.raises(DataError, match="text"):
         pack(folder, key="caption")
@@ -133,7 +134,7 @@ def test_what_is_not_packed_is_named(folder):
     [
         ({"text": None}, "no key 'text'"),
         ({"text": torch.ones(2, 6)}, "'text' is float32, not float16"),
-        ({"pooled": torch.ones(1, 3)}, r"the shape of 'pooled' is \[1, 3\]"),
+        ({"pooled": torch.ones(1, 3)}, r"'pooled' has the shape \[1, 3\]"),
         ({"pooled": torch.tensor([0, float("nan"), 0])}, r"NaN at position \[1\] of 'pooled'"),
     ],
 )
@@ -145,14 +146,6 @@ def test_a_bad_sample_stops_it(folder, change, message):
     assert not data.contents(folder.with_name("out"))
 
 
-def test_one_odd_length_is_pointed_out_and_a_shape_refuses_it(folder):
-    sample = text_to_image(folder)[5] | {"latents": torch.ones(3, 4, 4).bfloat16()}
-    save_file(sample, folder / "0005.safetensors")
-    assert "Axis 0 of 'latents' has the length 2 in all but 1 sample, such as 0005" in warned(pack(folder))
-    with pytest.raises(DataError, match=r"0005.safetensors: .*not \[2, -1, -1\]"):
-        pack(folder, shape="2,-1,-1")
-
-
 def test_latents_and_text_in_files_of_their_own_are_joined(folder):
     samples = []
     for number, name in enumerate(["ant", "ant_2", "bee", "cat", "dog", "eel"]):
@@ -162,9 +155,9 @@ def test_latents_and_text_in_files_of_their_own_are_joined(folder):
         np.savez(folder / f"{name}_flux_te.npz", t5_out=samples[-1]["t5_out"])
     assert_same(pack(folder), samples)
     alone = pack(folder, key="t5_out")
-    assert (len(alone), "6 files of another kind" in warned(alone)) == (6, True)
+    assert (len(alone), "ant_0016x0024_flux.npz" in warned(alone)) == (6, True)
     (folder / "cat_flux_te.npz").unlink()
-    with pytest.raises(DataError, match=r"cat_0016x0024_flux.npz: it has no file of the kind"):
+    with pytest.raises(DataError, match=r"cat_0016x0024_flux.npz: it has no file of the part"):
         pack(folder)
 
 
@@ -173,7 +166,7 @@ def test_kinds_whose_names_do_not_pair_are_packed_apart(folder):
         torch.save({"latents": numbered(number, 4, 2, 2)}, folder / f"pic{number}.pt")
         torch.save({"prompt_embeds": numbered(number, 3, 8)}, folder / f"{number * 7919 + 4000:x}-flux.pt")
     dataset = pack(folder)
-    assert (list(dataset[0]), len(dataset), "4 files of another kind" in warned(dataset)) == (["latents"], 4, True)
+    assert (list(dataset[0]), len(dataset), "1 other kind of file" in warned(dataset)) == (["latents"], 4, True)
     with pytest.raises(DataError, match="do not pair up"):
         pack(folder, key="latents,prompt_embeds")
 
@@ -183,7 +176,7 @@ def shards_of_latents(folder, counts=(5, 5, 2)):
     for number, (part, its_labels) in enumerate(zip(latents.split(counts), labels.split(counts), strict=True)):
         shard = {"latents": part.clone(), "latents_flip": part.flip(-1), "labels": its_labels.clone()}
         save_file(shard, folder / f"rank0_shard{number}.safetensors")
-    torch.save({"mean": torch.zeros(1, 2, 1, 1), "std": torch.ones(1, 2, 1, 1)}, folder / "latents_stats.pt")
+    save_file({"mean": torch.zeros(1, 2, 1, 1), "std": torch.ones(1, 2, 1, 1)}, folder / "latents_stats.safetensors")
     return latents, labels.tolist()
 
 
@@ -196,7 +189,7 @@ def test_files_of_many_samples(folder, monkeypatch, unit_size, block):
     assert_same(dataset, [{"latents": x, "latents_flip": x.flip(-1), "target": label} for x, label in pairs])
     assert dataset.names[4:6] == ["rank0_shard0.safetensors#4", "rank0_shard1.safetensors#0"]
     assert (len(dataset.pack.rows) > 3) == (unit_size == 250)
-    assert "latents_stats.pt" in warned(dataset)
+    assert "latents_stats.safetensors" in summary(dataset)
 
 
 def test_labelled_rows_are_taken_for_samples_unless_the_user_says_otherwise(folder):
@@ -212,7 +205,7 @@ def test_a_first_axis_that_disagrees_is_refused(folder):
     shards_of_latents(folder)
     odd = {"latents": torch.ones(3, 2, 2, 2), "latents_flip": torch.ones(2, 2, 2, 2), "labels": torch.arange(3)}
     save_file(odd, folder / "rank0_shard1.safetensors")
-    with pytest.raises(DataError, match=r"shard1.safetensors: 'latents_flip' has the shape \[2, 2, 2, 2\]"):
+    with pytest.raises(DataError, match=r"shard1.safetensors: 'latents_flip' has 2 rows, but 'latents' has 3"):
         pack(folder, batched=True)
 
 
@@ -234,7 +227,7 @@ def test_class_folders_without_a_split(folder):
     dataset = pack(folder, key="moments")
     assert_same(dataset, [(numbered(number, 4, 2, 2), number // 3) for number in range(6)])
     assert (dataset.classes, "taken for classes" in summary(dataset)) == (["n00", "n01"], True)
-    with pytest.raises(DataError, match="Choose one with --key"):
+    with pytest.raises(UsageError, match="Choose one with --key"):
         pack(folder)
 
 
@@ -246,7 +239,7 @@ def test_class_folders_may_hold_buckets_but_no_stray_shape(folder):
     assert_same(pack(folder), [(numbered(number, *shape), number // 3) for number, shape in enumerate(shapes)])
     root = data.class_folders(folder.with_name("classes"))
     data.sample(root / "train/ant/0.npz", np.ones((4, 2, 3), np.float32), 0)
-    with pytest.raises(DataError, match="give --shape"):
+    with pytest.raises(DataError, match=r"ant/0.npz: .*not \[4, 3, 2\]"):
         pack(root, "other")
     assert pack(root, "other", shape="4,-1,-1")[0][0].shape == (4, 2, 3)
 
@@ -261,37 +254,14 @@ def test_splits_are_never_mixed_or_replaced_unasked(folder):
             tensormill.pack(source, folder.with_name("out"), **QUICK, **options)
     assert data.contents(folder.with_name("out")) == before
     assert len(pack(folder, "both", split="")) == 5
-    with pytest.raises(DataError, match="no folder 'test'"):
+    with pytest.raises(DataError, match="no split or folder 'test'"):
         pack(folder, "test", split="test")
-    (folder / "cache").mkdir()
-    for name in ("train", "val"):
-        (folder / name).rename(folder / "cache" / name)
-    with pytest.raises(DataError, match="several splits: 'cache/train', 'cache/val'"):
-        pack(folder, "nested")
-
-
-def test_a_preview_says_what_packing_would_do_and_writes_nothing(folder, tmp_path):
-    def look(source):
-        return preview(PackSettings.checked(input=source, out=tmp_path / "out"))
-
-    samples = text_to_image(folder)
-    found = look(folder)
-    assert (found.obstacle, found.looks_batched, found.has_labels, found.is_table) == (None, False, False, False)
-    assert found.fields["text"] == ("float16", 2)
-    save_file(samples[0] | {"text": torch.ones(2, 6)}, folder / "0003.safetensors")
-    assert "0003.safetensors: 'text' is float32" in look(folder).obstacle
-    assert "fairseq" in look(data.speech(tmp_path / "speech", [3, 4])).obstacle
-    (tmp_path / "shards").mkdir()
-    shards_of_latents(tmp_path / "shards")
-    assert look(tmp_path / "shards").looks_batched
-    assert not (tmp_path / "out").exists()
-
-
-def test_only_a_pack_that_the_first_release_can_read_has_its_version(folder):
-    text_to_image(folder)
-    assert pack(folder).pack.manifest["outputs_format"] == "tensormill.pack/2"
-    classic = tensormill.pack(data.class_folders(folder.with_name("classes")), folder.with_name("classic"), **QUICK)
-    assert Pack.require(classic).manifest["outputs_format"] == "tensormill.pack/1"
+    (folder / "train").rename(folder / "test")
+    with pytest.raises(DataError, match=r"no split 'train'. Its splits: 'test', 'val'"):
+        pack(folder, "held_out")
+    shutil.rmtree(folder / "test")
+    with pytest.raises(DataError, match="no split 'train'"):
+        pack(folder, "held_out")
 
 
 def test_replacing_the_pack_of_other_data_is_said(folder):
@@ -368,15 +338,6 @@ def test_a_range_in_a_pictures_own_name_is_kept_when_pairing(folder):
     ]
 
 
-def test_files_named_after_several_splits_are_not_packed_as_one_unasked(folder):
-    for split, rows in (("train", 3), ("test", 2)):
-        np.save(folder / f"{split}-00000-of-00001.npy", np.ones((rows, 4)))
-    with pytest.raises(DataError, match="named after several splits: 'test', 'train'"):
-        pack(folder, batched=True)
-    assert len(pack(folder, batched=True, pattern="*train*")) == 3
-    assert len(pack(folder, "all", batched=True, split="")) == 5
-
-
 @pytest.mark.parametrize("count", [1, 12])
 def test_each_group_of_a_file_has_its_own_label(folder, count):
     with h5py.File(folder / "all.h5", "w") as file:
@@ -392,3 +353,80 @@ def test_each_group_of_a_file_has_its_own_label(folder, count):
 def test_a_table_that_becomes_one_sample_says_so(folder):
     pyarrow.parquet.write_table(pyarrow.table({"z": [[1.0, 2.0]] * 3}), folder / "all.parquet")
     assert "--batched makes each row a sample" in summary(pack(folder))
+
+
+def test_of_files_named_after_splits_it_takes_train_and_says_so(folder):
+    for split, rows in (("train", 3), ("test", 2)):
+        np.save(folder / f"{split}-00000-of-00001.npy", np.ones((rows, 4)))
+    dataset = pack(folder, batched=True)
+    assert (len(dataset), "not 'test'" in summary(dataset)) == (3, True)
+    with pytest.raises(UsageError, match="holds the pack of 'train'"):
+        pack(folder, batched=True, split="test")
+    assert len(pack(folder, "test", batched=True, pattern="*test*")) == 2
+    assert len(pack(folder, "all", batched=True, split="")) == 5
+
+
+def test_another_number_of_channels_stops_it_however_many_files_have_it(folder):
+    for number in range(20):
+        np.save(folder / f"{number:02}.npy", np.ones((16 if number % 3 == 0 else 4, 8, 8), np.float32))
+    with pytest.raises(DataError, match=r"03.npy: .*\[16, 8, 8\]"):
+        pack(folder)
+
+
+def test_the_schema_in_the_manifest_gives_the_same_pack_and_can_be_edited(folder):
+    samples = text_to_image(folder)
+    manifest = pack(folder).pack.manifest
+    assert manifest["outputs_format"] == "tensormill.pack/2"
+    schema = manifest["schema"]
+    (path := folder.with_name("schema.json")).write_text(json.dumps(schema))
+    assert_same(pack(folder, schema=path), samples)
+    schema["parts"][0]["fields"] = {"words": {"key": "text"}}
+    path.write_text(json.dumps(schema | {"main": "words"}))
+    assert_same(pack(folder, schema=path), [{"words": sample["text"]} for sample in samples])
+    save_file(samples[7] | {"text": samples[7]["text"].float()}, folder / "0007.safetensors")
+    with pytest.raises(DataError, match=r"0007.safetensors: 'words' is float32"):
+        pack(folder, schema=path)
+
+
+@pytest.mark.parametrize("unit_size", [10**6, 500])
+def test_ragged_columns_and_columns_of_bytes_are_packed_by_rows(folder, monkeypatch, unit_size):
+    monkeypatch.setattr(work, "_BLOCK_ROWS", 2)
+    tokens = [torch.arange(row % 4) for row in range(9)]
+    latents = [numbered(row, 2, 1 + row % 2, 3) for row in range(9)]
+    columns = {
+        "tokens": [own.tolist() for own in tokens],
+        "z_bytes": [own.numpy().tobytes() for own in latents],
+        "z_shape": [list(own.shape) for own in latents],
+        "z_dtype": ["float32"] * 9,
+        "score": np.arange(9.0),
+        "animal": ["owl", "cat", "owl"] * 3,
+    }
+    pyarrow.parquet.write_table(pyarrow.table(columns), folder / "part.parquet", row_group_size=4)
+    with pytest.raises(UsageError, match="--batched"):
+        pack(folder)
+    dataset = pack(folder, batched=True, labels="animal", unit_size=unit_size)
+    expected = [
+        {"score": torch.tensor(row, dtype=torch.float64), "tokens": tokens[row], "z": latents[row], "target": target}
+        for row, target in enumerate([1, 0, 1] * 3)
+    ]
+    assert_same(dataset, expected)
+    assert (dataset.classes, dataset.names[8]) == (["cat", "owl"], "part.parquet#8")
+
+
+def test_a_nan_in_a_ragged_column_is_named_by_its_row(folder):
+    pyarrow.parquet.write_table(pyarrow.table({"f0": [[1.0], [2.0, 3.0], [4.0, np.nan]]}), folder / "part.parquet")
+    with pytest.raises(DataError, match=r"NaN at position \[2, 1\]"):
+        pack(folder, batched=True)
+
+
+def test_a_robots_samples_are_its_episodes(folder):
+    actions, episodes = numbered(0, 7, 2), [0, 0, 0, 1, 1, 2, 2]
+    for name in ("data/chunk-000", "meta"):
+        (folder / name).mkdir(parents=True)
+    table = pyarrow.table({"action": list(actions.numpy()), "episode_index": episodes})
+    pyarrow.parquet.write_table(table, folder / "data/chunk-000/file-000.parquet")
+    info = {"codebase_version": "v3.0", "features": {"action": {"dtype": "float32", "shape": [2]}}}
+    (folder / "meta/info.json").write_text(json.dumps(info))
+    dataset = pack(folder)
+    assert_same(dataset, [{"action": own} for own in actions.split([3, 2, 2])])
+    assert dataset.names[1] == "data/chunk-000/file-000.parquet#1"

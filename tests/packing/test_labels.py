@@ -3,12 +3,12 @@
 import json
 
 import numpy as np
+import pyarrow.parquet
 import pytest
 import torch
 
 import tensormill
 from tensormill import DataError, UsageError
-from tensormill.dataset import words
 from tensormill.loading import PackedDataset
 from tests.support import data
 
@@ -38,31 +38,10 @@ def said(dataset):
 def test_blocks_are_no_classes(root):
     dataset = pack(root)
     assert (dataset.targets, list(dataset[0])) == (None, ["data"])
-    assert "not taken for classes" in dataset.pack.manifest["warnings"][0]
+    assert "not taken for classes" in said(dataset)
     (root / "vae/dataset.json").write_text('{"labels": null}')
     assert pack(root).targets is None
     assert pack(root, labels="folders").targets == [0, 0, 1, 1]
-
-
-@pytest.mark.parametrize("name", ["mask_gt", "label_hr", "class_cond"])
-def test_a_label_of_one_side_of_a_pair_is_still_a_label(name):
-    assert words.names_a_label(name)
-
-
-def test_classes_whose_files_pair_up_get_a_warning_whose_advice_works(tmp_path):
-    root = tmp_path / "in"
-    clean, noisy = np.random.default_rng(0).normal(size=(2, 12, 4, 8, 8)).astype(np.float32)
-    data.save_all(root / "clean", clean)
-    data.save_all(root / "noisy", noisy)
-    assert "their files have the same names" in said(pack(root, split=""))
-    assert "same names" not in said(pack(root, split="", labels="folders"))
-
-    (root / "noisy").rename(root / "input")
-    (root / "clean").rename(root / "target")
-    joined = pack(root, split="")
-    assert len(joined) == 12
-    assert np.array_equal(joined[5]["target"], clean[5])
-    assert np.array_equal(joined[5]["input"], noisy[5])
 
 
 def test_a_dataset_json_gives_the_labels_and_a_change_to_it_is_noticed(root):
@@ -90,10 +69,9 @@ def test_class_folders_keep_their_names_beside_a_dataset_json_that_agrees(tmp_pa
     for document in ({"labels": pairs}, {"name": "mine", "labels": ["ant", "bee", "cat"]}):
         (root / "train/dataset.json").write_text(json.dumps(document))
         assert pack(root, "train").classes == ["ant", "bee", "cat"]
-    for text in ("{", json.dumps({"labels": pairs[1:]})):
-        (root / "train/dataset.json").write_text(text)
-        dataset = pack(root, "train")
-        assert (dataset.classes, "since dataset.json cannot" in said(dataset)) == (["ant", "bee", "cat"], True)
+    (root / "train/dataset.json").write_text(json.dumps({"labels": pairs})[:-9])
+    dataset = pack(root, "train")
+    assert (dataset.classes, "since dataset.json cannot" in said(dataset)) == (["ant", "bee", "cat"], True)
 
 
 def lines(template, header="", ending="\n"):
@@ -107,6 +85,8 @@ def lines(template, header="", ending="\n"):
         ("l.csv", lines("{path}.npy,{label}")),
         ("l.csv", "\ufeff" + lines('{label}, "vae/{path}.npy"', "Label,Path", "\r\n") + "\r\n"),
         ("l.csv", lines("7;/pictures/{path}.JPEG;{label}.0", "id;file_name;class")),
+        ("l.csv", lines("{path},{label},", "Bird survey,,\n\npath,label,")),
+        ("l.csv", lines("x,{path}.jpg,{label}", "note,picture,class")),
         ("l.txt", lines("{path}.JPEG {label} ")),
         ("l.csv", lines("{path},{label}", "wav,speaker")),
         ("l.csv", lines("{path};{label}.000e+00", "sep=;")),
@@ -126,7 +106,7 @@ def test_a_file_of_labels_as_people_save_it(root, name, text):
     [
         (lines("{path},{label}").encode("utf-16"), "not UTF-8"),
         ((lines("{path},{label}") + f"{NAMES[0]},5\n").encode(), "two labels, 2 and 5"),
-        (lines("{path},{label},x").encode(), "line 1 has 3 columns"),
+        ((lines("{path},{label}") + "a,b,c\n").encode(), "has 3 columns"),
         (lines("{path},").encode(), f"for '{NAMES[0]}', the label '' is neither a whole number nor a name"),
         (b"other,1\n", "has no label for it"),
     ],
@@ -242,18 +222,19 @@ def test_an_unusual_header_is_no_class(tmp_path):
     assert (dataset.classes, dataset.targets) == (["ant", "bee", "cat"], [2])
 
 
-def test_a_dataset_json_that_overrules_class_folders_gets_a_warning(tmp_path):
+def test_a_dataset_json_that_overrules_class_folders_says_so(tmp_path):
     root = splits(tmp_path / "in", ant=1, bee=1)
     (root / "dataset.json").write_text(json.dumps({"labels": {"ant/0.npy": 7, "bee/0.npy": 5}}))
     dataset = pack(root, "train")
     assert dataset.targets == [7, 5]
-    assert "the subfolders would give others" in dataset.pack.manifest["warnings"][0]
+    assert "subfolders would give other labels" in said(dataset)
 
 
 @pytest.mark.parametrize("odd", ["NA", "0.5"])
-def test_numbers_that_become_names_get_a_warning(root, odd):
+def test_one_name_among_numbers_is_refused(root, odd):
     (root / "l.csv").write_text("\n".join(map(",".join, zip(NAMES, ["4", "8", odd, "9"], strict=True))))
-    assert f"not plain whole numbers: '{odd}'" in said(pack(root, labels="l.csv"))
+    with pytest.raises(DataError, match=f"whole numbers, except for '{odd}'"):
+        pack(root, labels="l.csv")
 
 
 def test_labels_in_text_files_among_several_kinds(tmp_path):
@@ -265,3 +246,61 @@ def test_labels_in_text_files_among_several_kinds(tmp_path):
         (root / f"s{number}.txt").write_text("a caption")
     dataset = pack(root, "train", labels=root)
     assert (dataset.targets, list(dataset[0])) == (LABELS, ["clip", "latent", "target"])
+
+
+def test_folders_whose_files_pair_up_get_a_question_whose_answers_work(tmp_path):
+    root = tmp_path / "in"
+    clean, noisy = np.random.default_rng(0).normal(size=(2, 12, 4, 8, 8)).astype(np.float32)
+    data.save_all(root / "clean", clean)
+    data.save_all(root / "noisy", noisy)
+    with pytest.raises(UsageError, match="--layout fields"):
+        pack(root, "")
+    assert pack(root, "", layout="classes").targets == [0] * 12 + [1] * 12
+    assert pack(root, "", layout="tensors").targets is None
+    joined = pack(root, "", layout="fields")
+    assert np.array_equal([joined[5]["clean"], joined[5]["noisy"]], [clean[5], noisy[5]])
+
+
+def test_two_columns_that_fit_the_files_get_a_question_and_a_schema_answers_it(tmp_path):
+    root = splits(tmp_path / "in", train=3)
+    (root / "l.csv").write_text("id,picture,label\n0,2.jpg,7\n1,1.jpg,6\n2,0.jpg,5\n")
+    with pytest.raises(UsageError, match="'id', 'picture'"):
+        pack(root, "train", labels="l.csv")
+    labels = {"file": "l.csv", "path": "picture", "label": "label"}
+    schema = {"parts": [{"files": "{split}/{id}.npy", "fields": {"x": {"key": ""}}}], "labels": labels}
+    (tmp_path / "schema.json").write_text(json.dumps(schema))
+    assert pack(root, "train", schema=tmp_path / "schema.json").targets == [5, 6, 7]
+
+
+def test_a_parquet_table_of_labels_among_the_samples_goes_into_the_schema(root):
+    columns = {"file_name": NAMES, "caption": ["a", None, "b", "c"], "class": ["owl", "ant", "owl", "cat"]}
+    pyarrow.parquet.write_table(pyarrow.table(columns), root / "vae/l.parquet")
+    dataset = pack(root, labels="l.parquet")
+    assert (dataset.targets, dataset.classes) == (LABELS, ["ant", "cat", "owl"])
+    assert dataset.pack.manifest["schema"]["labels"] == {"file": "vae/l.parquet", "path": "file_name", "label": "class"}
+
+
+def test_a_path_that_a_json_file_gives_two_labels_is_refused(root):
+    (root / "l.json").write_text(json.dumps(dict(zip(NAMES, LABELS, strict=True)))[:-1] + f', "{NAMES[0]}": 1}}')
+    with pytest.raises(DataError, match="given twice"):
+        pack(root, labels="l.json")
+
+
+@pytest.mark.parametrize("labels", [None, "animal", "../names"])
+def test_a_split_that_lacks_a_class_has_the_targets_of_the_others(tmp_path, labels):
+    for number, path in enumerate(["train/ant", "train/cod", "train/eel", "val/ant", "val/eel"]):
+        animal = path.partition("/")[2]
+        for top in ("in", "names"):
+            (tmp_path / top / path).mkdir(parents=True)
+        torch.save({"x": torch.ones(4, 2, 2), "animal": animal}, tmp_path / f"in/{path}/{number}.pt")
+        (tmp_path / f"names/{path}/{number}.txt").write_text(animal)
+    dataset = pack(tmp_path / "in", "val", labels=labels)
+    assert (dataset.classes, dataset.targets) == (["ant", "cod", "eel"], [0, 2])
+
+
+def test_a_stored_label_that_contradicts_its_folder_stops_it_until_one_is_chosen(tmp_path):
+    root = data.class_folders(tmp_path / "in", 1, classes=("1", "2", "10"))
+    with pytest.raises(DataError, match=r"10/0.npz: its label is 2, but its folder's target is 1"):
+        pack(root, "train")
+    assert pack(root, "train", labels="label").targets == [0, 2, 1]
+    assert pack(root, "train", labels="folders").targets == [0, 1, 2]

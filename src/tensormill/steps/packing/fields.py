@@ -60,6 +60,8 @@ def _usual_fields(dataset: Dataset) -> list[Field]:
     describing = {field.raw.shape for field in schema.fields if field.raw}
     fields = [field for part in parts for field in part.fields if field.is_array and not field.optional]
     fields = [field for field in fields if field.key not in describing]
+    if any("*" in field.key.split("/") for field in fields):  # What lies beside the ids belongs to no sample.
+        fields = [field for field in fields if "*" in field.key or field not in main.fields]
     if schema.sample != "row":
         return fields
     rows = {field.name: {shape[:1] for shape in _shapes(dataset, field.name) if shape} for field in fields}

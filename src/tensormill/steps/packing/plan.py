@@ -79,7 +79,7 @@ def _dataset(settings: PackSettings) -> Dataset:
     dataset.require_fields()
     dataset.settle("samples")
     if dataset.schema.labels.source == "folders" and not dataset.classes:
-        raise UsageError(f"{settings.input}: labels from folders need a subfolder for each class, but there are none.")
+        raise UsageError(f"{settings.input}: --labels folders needs a subfolder for each class, but there are none.")
     return dataset
 
 
