@@ -27,6 +27,8 @@ def packing(
     shape: str = "",
     unit_size: int = 1073741824,
     no_report: bool = False,
+    schema: str = "",
+    layout: str = "auto",
     workers: int = 4,
     fan_out: str = "auto",
     output_subfolder: str = "",

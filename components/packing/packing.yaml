@@ -9,10 +9,12 @@
 #    input_uri: str [Default: '']
 #    key: str [Default: '']
 #    labels: str [Default: '']
+#    layout: str [Default: 'auto']
 #    no_report: bool [Default: False]
 #    output_subfolder: str [Default: '']
 #    output_uri: str [Default: '']
 #    pattern: str [Default: '']
+#    schema: str [Default: '']
 #    shape: str [Default: '']
 #    split: str [Default: 'train']
 #    unit_size: int [Default: 1073741824.0]
@@ -65,9 +67,15 @@ components:
           parameterType: STRING
         labels:
           defaultValue: ''
-          description: A field, a folder with a file for each sample, a JSON or CSV
-            file of paths and labels, `folders` or `none`. By default, a dataset.json
-            beside the files, or the class folders.
+          description: A field, a folder with a file for each sample, a table of paths
+            and labels, `folders` or `none`. By default, a dataset.json beside the
+            files, or the class folders.
+          isOptional: true
+          parameterType: STRING
+        layout:
+          defaultValue: auto
+          description: 'What subfolders are: classes, the fields of one sample, or
+            with `tensors` neither.'
           isOptional: true
           parameterType: STRING
         no_report:
@@ -94,6 +102,12 @@ components:
             otherwise by name.'
           isOptional: true
           parameterType: STRING
+        schema:
+          defaultValue: ''
+          description: A schema.json that says what the input holds. By default, that
+            is inferred.
+          isOptional: true
+          parameterType: STRING
         shape:
           defaultValue: ''
           description: The shape that the main field must have, such as 4,-1,-1, with
@@ -102,7 +116,8 @@ components:
           parameterType: STRING
         split:
           defaultValue: train
-          description: The subfolder to pack. A folder without splits is packed whole.
+          description: The split or subfolder to pack. A folder without splits is
+            packed whole.
           isOptional: true
           parameterType: STRING
         unit_size:
@@ -163,11 +178,12 @@ deploymentSpec:
           \ str = \"\",\n    split: str = \"train\",\n    key: str = \"\",\n    labels:\
           \ str = \"\",\n    batched: bool = False,\n    pattern: str = \"\",\n  \
           \  exclude: str = \"\",\n    shape: str = \"\",\n    unit_size: int = 1073741824,\n\
-          \    no_report: bool = False,\n    workers: int = 4,\n    fan_out: str =\
-          \ \"auto\",\n    output_subfolder: str = \"\",\n) -> str:\n    \"\"\"Pack\
-          \ a dataset's samples into a few memory-mappable shards.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.run(\"packing\", parameters)\n\n"
+          \    no_report: bool = False,\n    schema: str = \"\",\n    layout: str\
+          \ = \"auto\",\n    workers: int = 4,\n    fan_out: str = \"auto\",\n   \
+          \ output_subfolder: str = \"\",\n) -> str:\n    \"\"\"Pack a dataset's samples\
+          \ into a few memory-mappable shards.\"\"\"\n    parameters = dict(locals())\n\
+          \    from tensormill.components.runtime import steps\n\n    return steps.run(\"\
+          packing\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -222,6 +238,8 @@ root:
               componentInputParameter: key
             labels:
               componentInputParameter: labels
+            layout:
+              componentInputParameter: layout
             no_report:
               componentInputParameter: no_report
             output_subfolder:
@@ -230,6 +248,8 @@ root:
               componentInputParameter: output_uri
             pattern:
               componentInputParameter: pattern
+            schema:
+              componentInputParameter: schema
             shape:
               componentInputParameter: shape
             split:
@@ -276,9 +296,15 @@ root:
         parameterType: STRING
       labels:
         defaultValue: ''
-        description: A field, a folder with a file for each sample, a JSON or CSV
-          file of paths and labels, `folders` or `none`. By default, a dataset.json
-          beside the files, or the class folders.
+        description: A field, a folder with a file for each sample, a table of paths
+          and labels, `folders` or `none`. By default, a dataset.json beside the files,
+          or the class folders.
+        isOptional: true
+        parameterType: STRING
+      layout:
+        defaultValue: auto
+        description: 'What subfolders are: classes, the fields of one sample, or with
+          `tensors` neither.'
         isOptional: true
         parameterType: STRING
       no_report:
@@ -305,6 +331,12 @@ root:
           otherwise by name.'
         isOptional: true
         parameterType: STRING
+      schema:
+        defaultValue: ''
+        description: A schema.json that says what the input holds. By default, that
+          is inferred.
+        isOptional: true
+        parameterType: STRING
       shape:
         defaultValue: ''
         description: The shape that the main field must have, such as 4,-1,-1, with
@@ -313,7 +345,8 @@ root:
         parameterType: STRING
       split:
         defaultValue: train
-        description: The subfolder to pack. A folder without splits is packed whole.
+        description: The split or subfolder to pack. A folder without splits is packed
+          whole.
         isOptional: true
         parameterType: STRING
       unit_size:

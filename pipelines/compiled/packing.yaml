@@ -8,9 +8,11 @@
 #    input_uri: str
 #    key: str [Default: '']
 #    labels: str [Default: '']
+#    layout: str [Default: 'auto']
 #    no_report: bool [Default: False]
 #    output_uri: str [Default: '']
 #    pattern: str [Default: '']
+#    schema: str [Default: '']
 #    shape: str [Default: '']
 #    split: str [Default: 'train']
 #    unit_size: int [Default: 1073741824.0]
@@ -59,9 +61,15 @@ components:
           parameterType: STRING
         labels:
           defaultValue: ''
-          description: A field, a folder with a file for each sample, a JSON or CSV
-            file of paths and labels, `folders` or `none`. By default, a dataset.json
-            beside the files, or the class folders.
+          description: A field, a folder with a file for each sample, a table of paths
+            and labels, `folders` or `none`. By default, a dataset.json beside the
+            files, or the class folders.
+          isOptional: true
+          parameterType: STRING
+        layout:
+          defaultValue: auto
+          description: 'What subfolders are: classes, the fields of one sample, or
+            with `tensors` neither.'
           isOptional: true
           parameterType: STRING
         no_report:
@@ -88,6 +96,12 @@ components:
             otherwise by name.'
           isOptional: true
           parameterType: STRING
+        schema:
+          defaultValue: ''
+          description: A schema.json that says what the input holds. By default, that
+            is inferred.
+          isOptional: true
+          parameterType: STRING
         shape:
           defaultValue: ''
           description: The shape that the main field must have, such as 4,-1,-1, with
@@ -96,7 +110,8 @@ components:
           parameterType: STRING
         split:
           defaultValue: train
-          description: The subfolder to pack. A folder without splits is packed whole.
+          description: The split or subfolder to pack. A folder without splits is
+            packed whole.
           isOptional: true
           parameterType: STRING
         unit_size:
@@ -157,11 +172,12 @@ deploymentSpec:
           \ str = \"\",\n    split: str = \"train\",\n    key: str = \"\",\n    labels:\
           \ str = \"\",\n    batched: bool = False,\n    pattern: str = \"\",\n  \
           \  exclude: str = \"\",\n    shape: str = \"\",\n    unit_size: int = 1073741824,\n\
-          \    no_report: bool = False,\n    workers: int = 4,\n    fan_out: str =\
-          \ \"auto\",\n    output_subfolder: str = \"\",\n) -> str:\n    \"\"\"Pack\
-          \ a dataset's samples into a few memory-mappable shards.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.run(\"packing\", parameters)\n\n"
+          \    no_report: bool = False,\n    schema: str = \"\",\n    layout: str\
+          \ = \"auto\",\n    workers: int = 4,\n    fan_out: str = \"auto\",\n   \
+          \ output_subfolder: str = \"\",\n) -> str:\n    \"\"\"Pack a dataset's samples\
+          \ into a few memory-mappable shards.\"\"\"\n    parameters = dict(locals())\n\
+          \    from tensormill.components.runtime import steps\n\n    return steps.run(\"\
+          packing\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -200,12 +216,16 @@ root:
               componentInputParameter: key
             labels:
               componentInputParameter: labels
+            layout:
+              componentInputParameter: layout
             no_report:
               componentInputParameter: no_report
             output_uri:
               componentInputParameter: output_uri
             pattern:
               componentInputParameter: pattern
+            schema:
+              componentInputParameter: schema
             shape:
               componentInputParameter: shape
             split:
@@ -250,9 +270,15 @@ root:
         parameterType: STRING
       labels:
         defaultValue: ''
-        description: A field, a folder with a file for each sample, a JSON or CSV
-          file of paths and labels, `folders` or `none`. By default, a dataset.json
-          beside the files, or the class folders.
+        description: A field, a folder with a file for each sample, a table of paths
+          and labels, `folders` or `none`. By default, a dataset.json beside the files,
+          or the class folders.
+        isOptional: true
+        parameterType: STRING
+      layout:
+        defaultValue: auto
+        description: 'What subfolders are: classes, the fields of one sample, or with
+          `tensors` neither.'
         isOptional: true
         parameterType: STRING
       no_report:
@@ -273,6 +299,12 @@ root:
           otherwise by name.'
         isOptional: true
         parameterType: STRING
+      schema:
+        defaultValue: ''
+        description: A schema.json that says what the input holds. By default, that
+          is inferred.
+        isOptional: true
+        parameterType: STRING
       shape:
         defaultValue: ''
         description: The shape that the main field must have, such as 4,-1,-1, with
@@ -281,7 +313,8 @@ root:
         parameterType: STRING
       split:
         defaultValue: train
-        description: The subfolder to pack. A folder without splits is packed whole.
+        description: The split or subfolder to pack. A folder without splits is packed
+          whole.
         isOptional: true
         parameterType: STRING
       unit_size:

@@ -256,6 +256,8 @@ def pack(
     shape: Sequence[int] | str | None = None,
     unit_size: int = 1073741824,
     no_report: bool = False,
+    schema: Location | None = None,
+    layout: Literal["auto", "tensors", "classes", "fields"] = "auto",
     workers: int | None = None,
 ) -> str:
     """Pack a dataset's samples into a few memory-mappable shards.
@@ -265,11 +267,11 @@ def pack(
     Args:
         input: A folder of tensor files, a root with SPLIT folders, or one file.
         out: Folder for the outputs: a path, or a gs://, s3:// or minio:// URI.
-        split: The subfolder to pack. A folder without splits is packed whole.
+        split: The split or subfolder to pack. A folder without splits is packed whole.
         key: The fields to pack, by name or glob. By default all, or in class folders vae_output or the only
             array.
-        labels: A field, a folder with a file for each sample, a JSON or CSV file of paths and labels,
-            `folders` or `none`. By default, a dataset.json beside the files, or the class folders.
+        labels: A field, a folder with a file for each sample, a table of paths and labels, `folders` or
+            `none`. By default, a dataset.json beside the files, or the class folders.
         batched: Each file's first axis counts samples.
         pattern: Glob that picks the files: by relative path if it has a slash, otherwise by name.
         exclude: Globs of files or folders to leave out.
@@ -277,6 +279,8 @@ def pack(
             any, or in class folders the usual one.
         unit_size: Input bytes in one shard, which is also the unit of work.
         no_report: Leave out the HTML report.
+        schema: A schema.json that says what the input holds. By default, that is inferred.
+        layout: What subfolders are: classes, the fields of one sample, or with `tensors` neither.
         workers: Processes to use. By default, the CPU quota.
     """
     return _call("packing", **locals())
