@@ -155,7 +155,7 @@ def test_latents_and_text_in_files_of_their_own_are_joined(folder):
         np.savez(folder / f"{name}_flux_te.npz", t5_out=samples[-1]["t5_out"])
     assert_same(pack(folder), samples)
     alone = pack(folder, key="t5_out")
-    assert (len(alone), "ant_0016x0024_flux.npz" in warned(alone)) == (6, True)
+    assert (len(alone), "other kind of file" in warned(alone)) == (6, True)
     (folder / "cat_flux_te.npz").unlink()
     with pytest.raises(DataError, match=r"cat_0016x0024_flux.npz: it has no file of the part"):
         pack(folder)

@@ -38,7 +38,7 @@ def said(dataset):
 def test_blocks_are_no_classes(root):
     dataset = pack(root)
     assert (dataset.targets, list(dataset[0])) == (None, ["data"])
-    assert "not taken for classes" in said(dataset)
+    assert "no classes" in said(dataset)
     (root / "vae/dataset.json").write_text('{"labels": null}')
     assert pack(root).targets is None
     assert pack(root, labels="folders").targets == [0, 0, 1, 1]
