@@ -35,11 +35,10 @@ def samples_of(dataset):
     return samples
 
 
-def filled(folders, name="{folder}{index}.npy", shape=(4, 4, 4), count=3):
-    places = [(folder, index) for folder in folders.split() for index in range(count)]
+def filled(folders, name="{number}.npy", shape=(4, 4, 4), count=3):
+    places = enumerate((folder, index) for folder in folders.split() for index in range(count))
     return {
-        f"{folder}/{name.format(folder=folder.rpartition('/')[2][:3], index=index)}": draw(*shape)
-        for folder, index in places
+        f"{folder}/{name.format(folder=folder, index=index, number=n)}": draw(*shape) for n, (folder, index) in places
     }
 
 
@@ -132,7 +131,7 @@ def test_parts_must_pair_up_whole(read, lost):
         ({f"{n // 3:05}/{1000 * (n // 3) + n % 3:08}.npy": draw(4, 4, 4) for n in range(9)}, False),
         (filled("chunk-000 chunk-001"), False),
         (filled("512x512 512x768"), False),
-        (filled("10_otter 4_heron", "{folder}{index}_0512x0512.npy"), False),
+        (filled("10_otter 4_heron", "{number}_0512x0512.npy"), False),
         (filled("ant"), False),
     ],
 )
@@ -223,3 +222,25 @@ def test_a_large_listing_is_read_as_a_small_one_is(read, monkeypatch):
     monkeypatch.setattr("tensormill.dataset.describe.survey._WHOLE_LISTING", 0)
     monkeypatch.setattr("tensormill.dataset.describe.survey._SERIES_IN_A_FOLDER", 8)
     assert read(files).schema == whole
+
+
+def test_folders_that_put_their_names_in_their_files_names_may_pair_up(read):
+    with pytest.raises(UsageError, match="pair up by name"):
+        read(filled("img_emb text_emb", "{folder}_{index}.npy", (3, 2))).settle("samples")
+
+
+def test_clips_of_one_size_share_their_videos_text(read):
+    files = {f"v{video}_wan_te.npz": {"t5": draw(3, 2)} for video in range(3)}
+    files |= {f"v{n // 2}_{n % 2:05}-009_0032x0032_wan.npz": {"latents": draw(4, 3, 2, 2)} for n in range(6)}
+    assert list(samples_of(read(files)).values()) == [["latents", "t5"]] * 6
+
+
+def test_the_file_with_a_renamed_key_is_the_bad_one(read):
+    with pytest.raises(Exception, match=r"6\.npz: it has no key 'latents'"):
+        samples_of(read({f"{n}.npz": {"latent" if n == 6 else "latents": draw(4, 4, 4)} for n in range(7)}))
+
+
+def test_arrays_beside_numbered_entries_are_fields_of_the_whole_file(read):
+    entries = {f"video{n}x": draw(3 + n % 11, 16) for n in range(20)} | {"mean": draw(16), "labels": np.arange(20)}
+    dataset = read({"all.npz": entries})
+    assert [field.key for field in dataset.schema.fields] == ["video*x", "labels", "mean"]

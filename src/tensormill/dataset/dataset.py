@@ -76,7 +76,7 @@ class Dataset:
         others = [field.name for field in self.schema.fields if field.name not in chosen]
         schema = edits.with_fields(self.schema, others, lambda field: replace(field, optional=True))
         if any_dtype:
-            arrays = [name for name in chosen if schema.field(name).is_array]
+            arrays = [field.name for field in schema.fields if field.name in chosen and field.is_array]
             schema = edits.with_fields(schema, arrays, lambda field: replace(field, dtypes=()))
         return Reader(schema, self.roots, chosen, tuple(dict.fromkeys(robot.episodes for robot in self.listing.robots)))
 
@@ -171,8 +171,9 @@ class Dataset:
             self.listing.files = Entries(entry for entry, name in tops if name in folders or names.is_split(name))
 
     def _place_files(self) -> None:
-        has_classes, splits = self.schema.labels.source == "folders", set()
-        last_folder = None
+        has_classes = self.schema.labels.source == "folders"
+        in_classes = [has_classes and "{class}" in "".join(part.files) for part in self.schema.parts]
+        splits, last_folder = set(), None
         for entry in self.listing.files:
             place = self._locator.place(entry.uri)
             if place is None:
@@ -181,7 +182,7 @@ class Dataset:
                 self.ignored.append(entry.uri)
             else:
                 splits.add(place.split)
-                if not has_classes or not self.schema.parts[place.parts[0]].fields:
+                if not in_classes[place.parts[0]]:
                     continue
                 if not place.class_name:
                     self.unplaced.append(BadFileError(entry.uri, "it is in no class folder.", "wrong-label"))

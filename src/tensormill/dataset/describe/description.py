@@ -77,17 +77,18 @@ def describe(listing: Iterable[Listed], count: int, read_headers: ReadHeaders, a
     names = [paths.name_of(series.files, own) for series, own in zip(divided, marks, strict=True)]
     held = _with_unique_names(_fields_of_each(divided, names, answers), names)
     data = [at for at, own in enumerate(held) if own.fields]
-    has_classes = answers.are_classes or (
-        len(data) == 1 and _has_classes(divided[data[0]], held[data[0]].fields, answers, description)
-    )
     joined = data if len(data) == 1 else {data[at] for at in paths.paired([divided[at].ids for at in data])}
+    in_classes = data if answers.are_classes else []
+    if data and len(joined) < 2 and not in_classes:
+        largest = max(data, key=lambda at: len(divided[at]))
+        in_classes = [largest] if _has_classes(divided[largest], held[largest].fields, answers, description) else []
     built: list[Part] = []
     for at, (series, own) in enumerate(zip(divided, held, strict=True)):
         fields = own.fields
-        if has_classes and fields and not answers.batched and (series.files[0].split or answers.layout == "classes"):
+        if at in in_classes and not answers.batched and (series.files[0].split or answers.layout == "classes"):
             fields = (classes.with_one_shape(fields[0], own.headers[fields[0].name]), *fields[1:])
         name = _unused(names[at] or (fields[0].name if fields else "metadata"), description.examples)
-        files_of_part = paths.templates_of(series.files, marks[at], has_classes=has_classes and bool(fields))
+        files_of_part = paths.templates_of(series.files, marks[at], has_classes=at in in_classes)
         may_be_bare = sum(field.is_array and not field.optional for field in fields) == 1 and fields[0].key != BARE
         built.append(Part(name, files_of_part, fields, joined=at in joined, may_be_bare=may_be_bare))
         description.headers |= own.headers
@@ -98,7 +99,7 @@ def describe(listing: Iterable[Listed], count: int, read_headers: ReadHeaders, a
         tuple(built),
         sample=_sample(built, answers),
         main=main_field((field for part in built for field in part.fields), description.headers),
-        labels=Labels("folders") if has_classes else Labels(),
+        labels=Labels("folders") if in_classes else Labels(),
         splits=tuple(answers.splits),
         ignore=tuple(templates.escape(file.path) for file in division.lone),
     )

@@ -92,6 +92,8 @@ def _ids_among(siblings: dict[str, list[_Entry]], files: int) -> tuple[dict[str,
         return ids, doubtful
     alike = max(grouped(siblings, lambda name: _outline(siblings[name])).values(), key=len, default=[])
     if len(alike) >= _SEVERAL and 2 * len(alike) > len(siblings) and _are_alike([siblings[name] for name in alike]):
+        if alike[0] in ids and all(ids.get(name) == ids[alike[0]] for name in alike):
+            return ids, {}
         is_group = {name: len(entries[0].rest) > 1 for name, entries in siblings.items()}
         members = [name for name in siblings if is_group[name] == is_group[alike[0]]]
         if len(alike) >= _MANY or _differ_in_length([siblings[name] for name in alike]):

@@ -39,7 +39,8 @@ def fields_of(signatures: Sequence[Signature], bare_name: str, keys: Collection[
     by_key = grouped(((key, header) for sample in samples for key, held in sample.items() for header in held), _first)
     seen = {key: [header for _, header in pairs] for key, pairs in by_key.items()}
     usual = {key: _usual(headers) for key, headers in seen.items()}
-    chief = max(usual, key=lambda key: _standing(key, usual[key]), default=None)
+    common = [key for key in usual if 2 * len(seen[key]) > len(samples) and is_float(usual[key].dtype)]
+    chief = max(common or usual, key=lambda key: _standing(key, usual[key]), default=None)
     fields: list[Field] = []
     headers_by_name: dict[str, list[Header]] = {}
     entry_count = max((len(headers) for key, headers in seen.items() if "*" in key), default=0)

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from tensormill.dataset.describe import paths
 from tensormill.dataset.describe.series import Series, field_keys, partner_shapes, vary_together
-from tensormill.dataset.describe.survey import NUMBER, File, grouped, is_most, without_numbers
+from tensormill.dataset.describe.survey import HASH, NUMBER, File, grouped, is_most, without_numbers
 
 _FEW = 8
 """The most files that are ignored, and the most series that hold the same and yet are fields, not classes."""
@@ -115,11 +115,11 @@ def _pieces(series: Sequence[Series], doubts: list[Ambiguity], apart: bool, by_f
             if whole.outlines != wholes[0].outlines and not is_odd_sibling:
                 doubts.append(Ambiguity([wholes[0].files[0], whole.files[0]], "unlike"))
             pieces[0] = Series.joined([pieces[0], whole])
-        elif fields[position] and (apart or (whole.is_bare and (position in paired or vary_together(kind)))):
+        elif fields[position] and (apart or (whole.is_bare and (position in paired or _are_fields(kind)))):
             pieces += kind
         else:
             pieces.append(whole)
-            doubts += _doubt_of(kind, by_folder) if fields[position] and whole.is_bare else []
+            doubts += _doubt_of(kind) if fields[position] and whole.is_bare else []
     return pieces
 
 
@@ -136,8 +136,8 @@ def _hold_other_things(some: Series, others: Series) -> bool:
 def _pair_up(kind: Sequence[Series], by_folder: bool) -> bool:
     """Whether a few series that hold the same also have the same ids.
 
-    Classes often put their names in their files' names, so folders must have equal names or related lengths. Words
-    recur in titles by chance, so nearly all ids without a number must be shared.
+    Below a split, classes are usual, and often put their names in their files' names. So such folders must have equal
+    names or related lengths. Words recur in titles by chance, so nearly all ids without a number must be shared.
     """
     if not 1 < len(kind) <= _FEW:
         return False
@@ -148,21 +148,30 @@ def _pair_up(kind: Sequence[Series], by_folder: bool) -> bool:
     if len(paths.paired([series.ids for series in kind])) < len(kind):
         return False
     if by_folder or not set.intersection(*folders):
-        return vary_together(kind)
+        return vary_together(kind) or (by_folder and not kind[0].files[0].split)
     return NUMBER in kind[0].files[0].skeleton or is_most(len(set.intersection(*ids)), len(set.union(*ids)))
 
 
-def _doubt_of(kind: Sequence[Series], by_folder: bool) -> list[Ambiguity]:
+def _are_fields(kind: Sequence[Series]) -> bool:
+    """Whether their lengths show it, and nearly all ids are in all of them."""
+    ids = sorted((set(series.ids) for series in kind), key=len)
+    return vary_together(kind) and is_most(len(set.intersection(*ids)), len(ids[-1]))
+
+
+def _doubt_of(kind: Sequence[Series]) -> list[Ambiguity]:
     """Recordings of unrelated lengths, in unequal numbers, are those of speakers who each count from one."""
-    is_whole = len({frozenset(paths.ids(series.files, whole_names=by_folder)) for series in kind}) == 1
-    if not is_whole and len({shape for shapes in partner_shapes(kind) for shape in shapes}) > 2:
+    is_whole = len({frozenset(series.ids) for series in kind}) == 1
+    are_recordings = len({shape for shapes in partner_shapes(kind) for shape in shapes}) > 2
+    if are_recordings and not is_whole and not vary_together(kind):
         return []
     dtypes = {chief.dtype for series in kind for chief in series.chiefs.values()}
     return [Ambiguity([series.files[0] for series in kind], "paired", is_sound=is_whole and len(dtypes) == 1)]
 
 
 def _kinds_by_content(part: Series) -> list[Series]:
-    """Files that nothing in their paths tells apart, but which have no array's name in common, and other forms."""
+    """Files that are all named by hashes, but which have no array's name in common, and other forms."""
+    if not all(HASH.search(file.stem) for file in part.files):
+        return [part]
     by_key = grouped(part.chiefs, lambda file: frozenset(part.of([file]).chief_keys))
     kinds = [part.of(files) for files in by_key.values() if len(files) > 1]
     for at, kind in enumerate(kinds):

@@ -20,7 +20,7 @@ _IDS = re.compile(rf"(?:(?<![^/]){_PUNCTUATION}+)?{_ID}(?:(?:{_PUNCTUATION}|/)*{
 
 
 def _marks_in(file: File) -> Iterator[Mark]:
-    for is_folder, name in [*((True, folder) for folder in file.folders), (False, file.stem)]:
+    for is_folder, name in [*((True, folder) for folder in file.folders), (False, templates.without_size(file.stem))]:
         if is_folder and SPLIT not in name:
             yield True, name
         for run in _RUN.findall(name):

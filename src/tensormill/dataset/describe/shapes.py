@@ -77,7 +77,7 @@ def _channel_axis(shapes: Sequence[Shape], axes: Sequence[int], steady: Sequence
     if len(wide) == 1:
         return wide[0], True
     if voted:
-        return voted[0], True
+        return max(voted, key=lambda axis: max(Counter(shape[axis] for shape in shapes).values())), True
     usual = commonest(shapes)
     return (axes[0] if len(axes) == 3 and axes[0] in steady and usual[axes[0]] in _LATENT_CHANNELS else None), False
 
@@ -106,7 +106,7 @@ def _by_convention(shape: Shape, axes: Sequence[int], steady: Sequence[int], con
 
 def _ends_in_channels(shape: Shape, usual_leading: Sequence[int]) -> bool:
     before, height, last = shape[-3:]
-    if height == last:
+    if height in (last, ANY):
         return False
     if max(height, last) > _ASPECT * min(height, last) or (before == height and last in _COLOURS):
         return True

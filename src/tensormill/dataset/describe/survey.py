@@ -19,7 +19,7 @@ SPLIT = "\0"
 NUMBER = "#"
 """In a skeleton, this stands for numbers and hashes."""
 
-_HASH = re.compile(r"(?<![^\W_])(?=[a-f]*[0-9])[0-9a-f]{8,}(?![^\W_])")
+HASH = re.compile(r"(?<![^\W_])(?=[a-f]*[0-9])[0-9a-f]{8,}(?![^\W_])")
 _NUMBERS = re.compile(r"[0-9#]+(?:[-_.x][0-9#]+)*")
 _WORD = re.compile(r"[^\W\d_]+")
 _RUN = re.compile(r"[^\W_]+")
@@ -77,7 +77,7 @@ class File:
 
 
 def without_numbers(text: str) -> str:
-    return _NUMBERS.sub(NUMBER, _HASH.sub(NUMBER, text))
+    return _NUMBERS.sub(NUMBER, HASH.sub(NUMBER, text))
 
 
 def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
