@@ -3,6 +3,7 @@
 It is a small step of its own, so that the later tasks, the summary and `status` all read one decision.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
@@ -64,7 +65,11 @@ class Validated:
     def of(cls, validation: Manifest) -> "Validated":
         schema = validation["schema"]
         kinds = [kind for kind in validation.document.get("kinds", ()) if kind["role"] == "data"]
-        bare = {kind["name"]: kind["globs"] for kind in kinds if not kind["main"]}
+        bare = {
+            kind["name"]: [re.sub(r"\{\w+\}", "*", path) for path in kind["paths"]]
+            for kind in kinds
+            if not kind["main"]
+        }
         return cls(
             fingerprint=validation.fingerprint,
             roots=validation["roots"],

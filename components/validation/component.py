@@ -25,6 +25,7 @@ def validation(
     exclude: str = "",
     shape: str = "",
     schema: str = "",
+    batched: bool = False,
     strict: bool = False,
     unit_size: int = 268435456,
     no_report: bool = False,

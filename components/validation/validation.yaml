@@ -2,6 +2,7 @@
 # Name: validation
 # Description: Read every byte of a dataset, report all that is wrong, and fail if it has errors.
 # Inputs:
+#    batched: bool [Default: False]
 #    exclude: str [Default: '']
 #    fan_out: str [Default: 'auto']
 #    gate: bool [Default: True]
@@ -37,6 +38,11 @@ components:
           description: The input as an artifact, in place of input_uri.
           isOptional: true
       parameters:
+        batched:
+          defaultValue: false
+          description: Each file's first axis counts samples.
+          isOptional: true
+          parameterType: BOOLEAN
         exclude:
           defaultValue: ''
           description: Globs of files or folders to leave out.
@@ -67,7 +73,7 @@ components:
           parameterType: STRING
         layout:
           defaultValue: auto
-          description: auto, tensors, classes, fairseq or coil.
+          description: auto, tensors, classes, fields, fairseq or coil.
           isOptional: true
           parameterType: STRING
         no_report:
@@ -173,13 +179,13 @@ deploymentSpec:
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
           \ str = \"\",\n    layout: str = \"auto\",\n    split: str = \"\",\n   \
           \ key: str = \"\",\n    pattern: str = \"\",\n    exclude: str = \"\",\n\
-          \    shape: str = \"\",\n    schema: str = \"\",\n    strict: bool = False,\n\
-          \    unit_size: int = 268435456,\n    no_report: bool = False,\n    workers:\
-          \ int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder: str = \"\
-          \",\n    gate: bool = True,\n) -> str:\n    \"\"\"Read every byte of a dataset,\
-          \ report all that is wrong, and fail if it has errors.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.run(\"validation\", parameters)\n\n"
+          \    shape: str = \"\",\n    schema: str = \"\",\n    batched: bool = False,\n\
+          \    strict: bool = False,\n    unit_size: int = 268435456,\n    no_report:\
+          \ bool = False,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n \
+          \   output_subfolder: str = \"\",\n    gate: bool = True,\n) -> str:\n \
+          \   \"\"\"Read every byte of a dataset, report all that is wrong, and fail\
+          \ if it has errors.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.run(\"validation\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -222,6 +228,8 @@ root:
           name: comp-validation
         inputs:
           parameters:
+            batched:
+              componentInputParameter: batched
             exclude:
               componentInputParameter: exclude
             fan_out:
@@ -258,6 +266,11 @@ root:
           name: validation
   inputDefinitions:
     parameters:
+      batched:
+        defaultValue: false
+        description: Each file's first axis counts samples.
+        isOptional: true
+        parameterType: BOOLEAN
       exclude:
         defaultValue: ''
         description: Globs of files or folders to leave out.
@@ -287,7 +300,7 @@ root:
         parameterType: STRING
       layout:
         defaultValue: auto
-        description: auto, tensors, classes, fairseq or coil.
+        description: auto, tensors, classes, fields, fairseq or coil.
         isOptional: true
         parameterType: STRING
       no_report:

@@ -1534,6 +1534,11 @@ components:
           description: The input as an artifact, in place of input_uri.
           isOptional: true
       parameters:
+        batched:
+          defaultValue: false
+          description: Each file's first axis counts samples.
+          isOptional: true
+          parameterType: BOOLEAN
         exclude:
           defaultValue: ''
           description: Globs of files or folders to leave out.
@@ -1564,7 +1569,7 @@ components:
           parameterType: STRING
         layout:
           defaultValue: auto
-          description: auto, tensors, classes, fairseq or coil.
+          description: auto, tensors, classes, fields, fairseq or coil.
           isOptional: true
           parameterType: STRING
         no_report:
@@ -1655,6 +1660,11 @@ components:
           description: The input as an artifact, in place of input_uri.
           isOptional: true
       parameters:
+        batched:
+          defaultValue: false
+          description: Each file's first axis counts samples.
+          isOptional: true
+          parameterType: BOOLEAN
         exclude:
           defaultValue: ''
           description: Globs of files or folders to leave out.
@@ -1685,7 +1695,7 @@ components:
           parameterType: STRING
         layout:
           defaultValue: auto
-          description: auto, tensors, classes, fairseq or coil.
+          description: auto, tensors, classes, fields, fairseq or coil.
           isOptional: true
           parameterType: STRING
         no_report:
@@ -2302,13 +2312,13 @@ deploymentSpec:
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
           \ str = \"\",\n    layout: str = \"auto\",\n    split: str = \"\",\n   \
           \ key: str = \"\",\n    pattern: str = \"\",\n    exclude: str = \"\",\n\
-          \    shape: str = \"\",\n    schema: str = \"\",\n    strict: bool = False,\n\
-          \    unit_size: int = 268435456,\n    no_report: bool = False,\n    workers:\
-          \ int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder: str = \"\
-          \",\n    gate: bool = True,\n) -> str:\n    \"\"\"Read every byte of a dataset,\
-          \ report all that is wrong, and fail if it has errors.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.run(\"validation\", parameters)\n\n"
+          \    shape: str = \"\",\n    schema: str = \"\",\n    batched: bool = False,\n\
+          \    strict: bool = False,\n    unit_size: int = 268435456,\n    no_report:\
+          \ bool = False,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n \
+          \   output_subfolder: str = \"\",\n    gate: bool = True,\n) -> str:\n \
+          \   \"\"\"Read every byte of a dataset, report all that is wrong, and fail\
+          \ if it has errors.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.run(\"validation\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -2341,13 +2351,13 @@ deploymentSpec:
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
           \ str = \"\",\n    layout: str = \"auto\",\n    split: str = \"\",\n   \
           \ key: str = \"\",\n    pattern: str = \"\",\n    exclude: str = \"\",\n\
-          \    shape: str = \"\",\n    schema: str = \"\",\n    strict: bool = False,\n\
-          \    unit_size: int = 268435456,\n    no_report: bool = False,\n    workers:\
-          \ int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder: str = \"\
-          \",\n    gate: bool = True,\n) -> str:\n    \"\"\"Read every byte of a dataset,\
-          \ report all that is wrong, and fail if it has errors.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.run(\"validation\", parameters)\n\n"
+          \    shape: str = \"\",\n    schema: str = \"\",\n    batched: bool = False,\n\
+          \    strict: bool = False,\n    unit_size: int = 268435456,\n    no_report:\
+          \ bool = False,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n \
+          \   output_subfolder: str = \"\",\n    gate: bool = True,\n) -> str:\n \
+          \   \"\"\"Read every byte of a dataset, report all that is wrong, and fail\
+          \ if it has errors.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.run(\"validation\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0

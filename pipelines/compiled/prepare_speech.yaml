@@ -1738,6 +1738,11 @@ components:
           description: The input as an artifact, in place of input_uri.
           isOptional: true
       parameters:
+        batched:
+          defaultValue: false
+          description: Each file's first axis counts samples.
+          isOptional: true
+          parameterType: BOOLEAN
         exclude:
           defaultValue: ''
           description: Globs of files or folders to leave out.
@@ -1768,7 +1773,7 @@ components:
           parameterType: STRING
         layout:
           defaultValue: auto
-          description: auto, tensors, classes, fairseq or coil.
+          description: auto, tensors, classes, fields, fairseq or coil.
           isOptional: true
           parameterType: STRING
         no_report:
@@ -1859,6 +1864,11 @@ components:
           description: The input as an artifact, in place of input_uri.
           isOptional: true
       parameters:
+        batched:
+          defaultValue: false
+          description: Each file's first axis counts samples.
+          isOptional: true
+          parameterType: BOOLEAN
         exclude:
           defaultValue: ''
           description: Globs of files or folders to leave out.
@@ -1889,7 +1899,7 @@ components:
           parameterType: STRING
         layout:
           defaultValue: auto
-          description: auto, tensors, classes, fairseq or coil.
+          description: auto, tensors, classes, fields, fairseq or coil.
           isOptional: true
           parameterType: STRING
         no_report:
@@ -2520,13 +2530,13 @@ deploymentSpec:
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
           \ str = \"\",\n    layout: str = \"auto\",\n    split: str = \"\",\n   \
           \ key: str = \"\",\n    pattern: str = \"\",\n    exclude: str = \"\",\n\
-          \    shape: str = \"\",\n    schema: str = \"\",\n    strict: bool = False,\n\
-          \    unit_size: int = 268435456,\n    no_report: bool = False,\n    workers:\
-          \ int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder: str = \"\
-          \",\n    gate: bool = True,\n) -> str:\n    \"\"\"Read every byte of a dataset,\
-          \ report all that is wrong, and fail if it has errors.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.run(\"validation\", parameters)\n\n"
+          \    shape: str = \"\",\n    schema: str = \"\",\n    batched: bool = False,\n\
+          \    strict: bool = False,\n    unit_size: int = 268435456,\n    no_report:\
+          \ bool = False,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n \
+          \   output_subfolder: str = \"\",\n    gate: bool = True,\n) -> str:\n \
+          \   \"\"\"Read every byte of a dataset, report all that is wrong, and fail\
+          \ if it has errors.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.run(\"validation\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -2559,13 +2569,13 @@ deploymentSpec:
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
           \ str = \"\",\n    layout: str = \"auto\",\n    split: str = \"\",\n   \
           \ key: str = \"\",\n    pattern: str = \"\",\n    exclude: str = \"\",\n\
-          \    shape: str = \"\",\n    schema: str = \"\",\n    strict: bool = False,\n\
-          \    unit_size: int = 268435456,\n    no_report: bool = False,\n    workers:\
-          \ int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder: str = \"\
-          \",\n    gate: bool = True,\n) -> str:\n    \"\"\"Read every byte of a dataset,\
-          \ report all that is wrong, and fail if it has errors.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.run(\"validation\", parameters)\n\n"
+          \    shape: str = \"\",\n    schema: str = \"\",\n    batched: bool = False,\n\
+          \    strict: bool = False,\n    unit_size: int = 268435456,\n    no_report:\
+          \ bool = False,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n \
+          \   output_subfolder: str = \"\",\n    gate: bool = True,\n) -> str:\n \
+          \   \"\"\"Read every byte of a dataset, report all that is wrong, and fail\
+          \ if it has errors.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.run(\"validation\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0

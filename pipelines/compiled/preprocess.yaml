@@ -3283,6 +3283,11 @@ components:
           description: The input as an artifact, in place of input_uri.
           isOptional: true
       parameters:
+        batched:
+          defaultValue: false
+          description: Each file's first axis counts samples.
+          isOptional: true
+          parameterType: BOOLEAN
         exclude:
           defaultValue: ''
           description: Globs of files or folders to leave out.
@@ -3313,7 +3318,7 @@ components:
           parameterType: STRING
         layout:
           defaultValue: auto
-          description: auto, tensors, classes, fairseq or coil.
+          description: auto, tensors, classes, fields, fairseq or coil.
           isOptional: true
           parameterType: STRING
         no_report:
@@ -3404,6 +3409,11 @@ components:
           description: The input as an artifact, in place of input_uri.
           isOptional: true
       parameters:
+        batched:
+          defaultValue: false
+          description: Each file's first axis counts samples.
+          isOptional: true
+          parameterType: BOOLEAN
         exclude:
           defaultValue: ''
           description: Globs of files or folders to leave out.
@@ -3434,7 +3444,7 @@ components:
           parameterType: STRING
         layout:
           defaultValue: auto
-          description: auto, tensors, classes, fairseq or coil.
+          description: auto, tensors, classes, fields, fairseq or coil.
           isOptional: true
           parameterType: STRING
         no_report:
@@ -3525,6 +3535,11 @@ components:
           description: The input as an artifact, in place of input_uri.
           isOptional: true
       parameters:
+        batched:
+          defaultValue: false
+          description: Each file's first axis counts samples.
+          isOptional: true
+          parameterType: BOOLEAN
         exclude:
           defaultValue: ''
           description: Globs of files or folders to leave out.
@@ -3555,7 +3570,7 @@ components:
           parameterType: STRING
         layout:
           defaultValue: auto
-          description: auto, tensors, classes, fairseq or coil.
+          description: auto, tensors, classes, fields, fairseq or coil.
           isOptional: true
           parameterType: STRING
         no_report:
@@ -3646,6 +3661,11 @@ components:
           description: The input as an artifact, in place of input_uri.
           isOptional: true
       parameters:
+        batched:
+          defaultValue: false
+          description: Each file's first axis counts samples.
+          isOptional: true
+          parameterType: BOOLEAN
         exclude:
           defaultValue: ''
           description: Globs of files or folders to leave out.
@@ -3676,7 +3696,7 @@ components:
           parameterType: STRING
         layout:
           defaultValue: auto
-          description: auto, tensors, classes, fairseq or coil.
+          description: auto, tensors, classes, fields, fairseq or coil.
           isOptional: true
           parameterType: STRING
         no_report:
@@ -3767,6 +3787,11 @@ components:
           description: The input as an artifact, in place of input_uri.
           isOptional: true
       parameters:
+        batched:
+          defaultValue: false
+          description: Each file's first axis counts samples.
+          isOptional: true
+          parameterType: BOOLEAN
         exclude:
           defaultValue: ''
           description: Globs of files or folders to leave out.
@@ -3797,7 +3822,7 @@ components:
           parameterType: STRING
         layout:
           defaultValue: auto
-          description: auto, tensors, classes, fairseq or coil.
+          description: auto, tensors, classes, fields, fairseq or coil.
           isOptional: true
           parameterType: STRING
         no_report:
@@ -4916,13 +4941,13 @@ deploymentSpec:
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
           \ str = \"\",\n    layout: str = \"auto\",\n    split: str = \"\",\n   \
           \ key: str = \"\",\n    pattern: str = \"\",\n    exclude: str = \"\",\n\
-          \    shape: str = \"\",\n    schema: str = \"\",\n    strict: bool = False,\n\
-          \    unit_size: int = 268435456,\n    no_report: bool = False,\n    workers:\
-          \ int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder: str = \"\
-          \",\n    gate: bool = True,\n) -> str:\n    \"\"\"Read every byte of a dataset,\
-          \ report all that is wrong, and fail if it has errors.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.run(\"validation\", parameters)\n\n"
+          \    shape: str = \"\",\n    schema: str = \"\",\n    batched: bool = False,\n\
+          \    strict: bool = False,\n    unit_size: int = 268435456,\n    no_report:\
+          \ bool = False,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n \
+          \   output_subfolder: str = \"\",\n    gate: bool = True,\n) -> str:\n \
+          \   \"\"\"Read every byte of a dataset, report all that is wrong, and fail\
+          \ if it has errors.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.run(\"validation\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -4955,13 +4980,13 @@ deploymentSpec:
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
           \ str = \"\",\n    layout: str = \"auto\",\n    split: str = \"\",\n   \
           \ key: str = \"\",\n    pattern: str = \"\",\n    exclude: str = \"\",\n\
-          \    shape: str = \"\",\n    schema: str = \"\",\n    strict: bool = False,\n\
-          \    unit_size: int = 268435456,\n    no_report: bool = False,\n    workers:\
-          \ int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder: str = \"\
-          \",\n    gate: bool = True,\n) -> str:\n    \"\"\"Read every byte of a dataset,\
-          \ report all that is wrong, and fail if it has errors.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.run(\"validation\", parameters)\n\n"
+          \    shape: str = \"\",\n    schema: str = \"\",\n    batched: bool = False,\n\
+          \    strict: bool = False,\n    unit_size: int = 268435456,\n    no_report:\
+          \ bool = False,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n \
+          \   output_subfolder: str = \"\",\n    gate: bool = True,\n) -> str:\n \
+          \   \"\"\"Read every byte of a dataset, report all that is wrong, and fail\
+          \ if it has errors.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.run(\"validation\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -4994,13 +5019,13 @@ deploymentSpec:
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
           \ str = \"\",\n    layout: str = \"auto\",\n    split: str = \"\",\n   \
           \ key: str = \"\",\n    pattern: str = \"\",\n    exclude: str = \"\",\n\
-          \    shape: str = \"\",\n    schema: str = \"\",\n    strict: bool = False,\n\
-          \    unit_size: int = 268435456,\n    no_report: bool = False,\n    workers:\
-          \ int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder: str = \"\
-          \",\n    gate: bool = True,\n) -> str:\n    \"\"\"Read every byte of a dataset,\
-          \ report all that is wrong, and fail if it has errors.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.run(\"validation\", parameters)\n\n"
+          \    shape: str = \"\",\n    schema: str = \"\",\n    batched: bool = False,\n\
+          \    strict: bool = False,\n    unit_size: int = 268435456,\n    no_report:\
+          \ bool = False,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n \
+          \   output_subfolder: str = \"\",\n    gate: bool = True,\n) -> str:\n \
+          \   \"\"\"Read every byte of a dataset, report all that is wrong, and fail\
+          \ if it has errors.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.run(\"validation\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -5033,13 +5058,13 @@ deploymentSpec:
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
           \ str = \"\",\n    layout: str = \"auto\",\n    split: str = \"\",\n   \
           \ key: str = \"\",\n    pattern: str = \"\",\n    exclude: str = \"\",\n\
-          \    shape: str = \"\",\n    schema: str = \"\",\n    strict: bool = False,\n\
-          \    unit_size: int = 268435456,\n    no_report: bool = False,\n    workers:\
-          \ int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder: str = \"\
-          \",\n    gate: bool = True,\n) -> str:\n    \"\"\"Read every byte of a dataset,\
-          \ report all that is wrong, and fail if it has errors.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.run(\"validation\", parameters)\n\n"
+          \    shape: str = \"\",\n    schema: str = \"\",\n    batched: bool = False,\n\
+          \    strict: bool = False,\n    unit_size: int = 268435456,\n    no_report:\
+          \ bool = False,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n \
+          \   output_subfolder: str = \"\",\n    gate: bool = True,\n) -> str:\n \
+          \   \"\"\"Read every byte of a dataset, report all that is wrong, and fail\
+          \ if it has errors.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.run(\"validation\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -5072,13 +5097,13 @@ deploymentSpec:
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
           \ str = \"\",\n    layout: str = \"auto\",\n    split: str = \"\",\n   \
           \ key: str = \"\",\n    pattern: str = \"\",\n    exclude: str = \"\",\n\
-          \    shape: str = \"\",\n    schema: str = \"\",\n    strict: bool = False,\n\
-          \    unit_size: int = 268435456,\n    no_report: bool = False,\n    workers:\
-          \ int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder: str = \"\
-          \",\n    gate: bool = True,\n) -> str:\n    \"\"\"Read every byte of a dataset,\
-          \ report all that is wrong, and fail if it has errors.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.run(\"validation\", parameters)\n\n"
+          \    shape: str = \"\",\n    schema: str = \"\",\n    batched: bool = False,\n\
+          \    strict: bool = False,\n    unit_size: int = 268435456,\n    no_report:\
+          \ bool = False,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n \
+          \   output_subfolder: str = \"\",\n    gate: bool = True,\n) -> str:\n \
+          \   \"\"\"Read every byte of a dataset, report all that is wrong, and fail\
+          \ if it has errors.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.run(\"validation\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0

@@ -209,13 +209,14 @@ def validate(
     inputs: Location | Sequence[Location],
     out: Location,
     *,
-    layout: Literal["auto", "tensors", "classes", "fairseq", "coil"] = "auto",
+    layout: Literal["auto", "tensors", "classes", "fields", "fairseq", "coil"] = "auto",
     split: Sequence[str] | str | None = None,
     key: Sequence[str] | str | None = None,
     pattern: str | None = None,
     exclude: Sequence[str] | str | None = None,
     shape: Sequence[int] | str | None = None,
     schema: Location | None = None,
+    batched: bool = False,
     strict: bool = False,
     unit_size: int = 268435456,
     no_report: bool = False,
@@ -228,13 +229,14 @@ def validate(
     Args:
         inputs: The dataset's root, or several roots with the same layout.
         out: Folder for the outputs: a path, or a gs://, s3:// or minio:// URI.
-        layout: auto, tensors, classes, fairseq or coil.
+        layout: auto, tensors, classes, fields, fairseq or coil.
         split: Splits to check. By default, all.
         key: Fields to check, by name or glob. By default, all.
         pattern: Glob that picks the files: by relative path if it has a slash, otherwise by name.
         exclude: Globs of files or folders to leave out.
         shape: The main array's shape, such as 8,32,32, with -1 for any length. By default, it is inferred.
         schema: A schema.json to enforce. Every departure from it is an error.
+        batched: Each file's first axis counts samples.
         strict: Also check each stored dest_path, and fail on warnings.
         unit_size: Input bytes in one unit of work, which is the most that a killed worker loses.
         no_report: Leave out the HTML report.

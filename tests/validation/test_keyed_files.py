@@ -48,12 +48,11 @@ def test_a_sample_that_lost_a_field_is_named(tmp_path, validate):
     del files["part_1.npz"]["video25x/flow"]
     found = validate(write(tmp_path / "in", files), expect=65)
     assert named(found, tmp_path / "in") == [("missing-key", "part_1.npz")]
-    assert "video25x" in found["problems"][0]["message"]
+    assert found["problems"][0]["sample"] == "part_1.npz#25"
 
 
-def test_a_lone_file_needs_many_samples_and_may_hold_their_mean(tmp_path, validate):
+def test_a_lone_file_may_hold_their_mean(tmp_path, validate):
     odd = {"video7x": draw(5, 8)}
-    assert validate(write(tmp_path / "few", {"all.npz": clips(0, 30) | odd}))["problems"] == []
     many = clips(0, 120) | {"mean": draw(16), "labels": np.arange(120)}
     assert validate(write(tmp_path / "many", {"all.npz": many}))["problems"] == []
     found = validate(write(tmp_path / "bad", {"all.npz": many | odd}), expect=65)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import tensormill
-from tensormill.dataset import tensors
+from tensormill.steps.validation import scan
 from tests.support import data
 from tests.validation.caches import Draw, named, write
 
@@ -16,9 +16,14 @@ draw = Draw()
 @pytest.fixture
 def opened(monkeypatch):
     """The files that workers have read since it was last cleared."""
-    uris, open_files, check_rows = [], tensors.open_files, tensors.check_rows
-    monkeypatch.setattr(tensors, "open_files", lambda files: uris.extend(e.uri for e in files) or open_files(files))
-    monkeypatch.setattr(tensors, "check_rows", lambda file, *rows: uris.append(file.uri) or check_rows(file, *rows))
+    uris, check_each, check_rows = [], scan.Scanner.check_each, scan.check_rows
+
+    def noting(scanner, files):
+        uris.extend(entry.uri for entry in files)
+        return check_each(scanner, files)
+
+    monkeypatch.setattr(scan.Scanner, "check_each", noting)
+    monkeypatch.setattr(scan, "check_rows", lambda file, *rows: uris.append(file.uri) or check_rows(file, *rows))
     return uris
 
 

@@ -25,24 +25,27 @@ def schema(tmp_path, validate):
 
 def edit(schema, **fields):
     document = json.loads(schema.read_text())
-    document["kinds"][0]["fields"] |= fields
+    document["parts"][0]["fields"] |= fields
     schema.write_text(json.dumps(document))
 
 
 def test_what_is_written(schema):
-    assert data.read_json(schema) == {
-        "format": "tensormill.schema/1",
-        "kinds": [
-            {
-                "name": "latents",
-                "fields": {
-                    "latents": {"dtype": "float32", "shape": [4, 8, 8]},
-                    "caption": {"dtype": "other"},
-                    "text": {"dtype": "float32", "shape": [7, 16]},
-                },
-            }
-        ],
+    [part] = data.read_json(schema)["parts"]
+    assert part["fields"] == {
+        "latents": {"dtype": "float32", "shape": [4, 8, 8], "channels": 0},
+        "caption": {"dtype": "other", "optional": True},
+        "text": {"dtype": "float32", "shape": [7, 16], "channels": -1},
     }
+
+
+def test_what_only_one_of_many_files_has_is_in_the_schema(tmp_path, validate):
+    files = {f"{index:04}.npz": {"latents": draw(4, 2, 2)} for index in range(900)}
+    files["0611.npz"] = {"latents": draw(4, 2, 3), "mask": np.ones(5, bool)}
+    folder, schema = write(tmp_path / "in", files), tmp_path / "out/schema.json"
+    validate(folder)
+    fields = data.read_json(schema)["parts"][0]["fields"]
+    assert (fields["latents"]["shape"], fields["mask"]["optional"]) == ([4, 2, None], True)
+    assert validate(folder, "--schema", schema)["problems"] == []
 
 
 @pytest.mark.parametrize(
@@ -92,7 +95,19 @@ def test_a_schema_that_was_edited_in_place_is_never_overwritten(tmp_path, valida
         assert schema.read_bytes() == edited
     schema.unlink()
     validate(tmp_path / "old", out="first")
-    assert data.read_json(schema)["kinds"][0]["fields"]["text"]["shape"] == [7, 16]
+    assert data.read_json(schema)["parts"][0]["fields"]["text"]["shape"] == [7, 16]
+
+
+@pytest.mark.parametrize("layout", ["coil", "packed"])
+def test_other_layouts_fit_their_own_schemas(tmp_path, validate, cli, layout):
+    folder = data.coil(tmp_path / "in") if layout == "coil" else tmp_path / "pack"
+    if layout == "packed":
+        cli("pack", data.class_folders(tmp_path / "in"), "--out", folder, "--no-report", "--workers", 1)
+    schema = tmp_path / "out/schema.json"
+    validate(folder)
+    assert validate(folder, "--schema", schema)["problems"] == []
+    schema.write_text(schema.read_text().replace("float16", "float64").replace("float32", "float64"))
+    assert set(validate(folder, "--schema", schema, expect=65)["counts"]) == {"wrong-dtype"}
 
 
 def test_speech_has_a_schema_too(tmp_path, validate):
@@ -113,7 +128,7 @@ def test_speech_has_a_schema_too(tmp_path, validate):
         ('{"kinds": [{"fields": {"x": {"dtype": "fp16"}}}]}', "'fp16' is no dtype"),
         ('{"kinds": [{"fields": {"x": {"shape": [-2]}}}]}', "['shape'][0]"),
         ('{"kinds": [{"fields": {"x": {}, "x": {}}}]}', "'x' is given twice"),
-        ('{"format": "tensormill.validation/1"}', "Give the schema.json"),
+        ('{"format": "tensormill.validation/1"}', "Give the schema that"),
         ('{"format": "tensormill.schema/9", "kinds": []}', "Upgrade tensormill"),
     ],
 )

@@ -6,7 +6,6 @@ import pytest
 import torch
 
 import tensormill
-from tensormill.dataset import layout_guess as layouts
 from tensormill.errors import Code
 from tensormill.steps.validation.problems import KINDS
 from tests.support import data
@@ -57,15 +56,15 @@ def plant(base):
     shutil.copy(plain / "train/cat/0.npz", plain / "train/cat/1.npz")
     shutil.copy(plain / "train/cat/2.npz", plain / "val/cat/2.npz")
     (flipped / "train/cat/5.npz").unlink()
-    (flipped / "val/axolotl").mkdir()
+    (flipped / "val/zebra").mkdir()
     data.sample(flipped / "train/lost.npz", fresh(), 0)
     errors = ["empty", "truncated", "unreadable", "bad-crc", "missing-key", "wrong-shape", "wrong-dtype", "non-finite"]
     return sorted(
         [(code, f"plain/train/ant/{n}.npz") for n, code in enumerate(errors)]
         + [(code, f"plain/train/bee/{n}.npz") for n, code in enumerate(["wrong-label", "all-zero", "constant"])]
         + [("duplicate", "plain/train/cat/1.npz"), ("duplicate-across-splits", "plain/val/cat/2.npz")]
-        + [("missing-twin", "plain/train/cat/5.npz"), ("stray-file", "flipped/train/lost.npz")]
-        + [("empty-class", "flipped/val/axolotl"), ("shifted-classes", "flipped/val")]
+        + [("missing-twin", "plain/train/cat/5.npz"), ("wrong-label", "flipped/train/lost.npz")]
+        + [("empty-class", "flipped/val/zebra"), ("shifted-classes", "plain"), ("fewer-classes", "flipped/train")]
     )
 
 
@@ -100,7 +99,7 @@ def test_exactly_the_planted_problems_are_named(tmp_path, validate, pipeline):
             unit_size=5000,
             expect=65,
         )
-        assert "failed validation: gate" in ran.err
+        assert "failed gate" in ran.err
         assert "ant/3.npz: corrupt" in ran.err
         assert named(data.read_json(out / "validation.json"), tmp_path) == expected
         page = (out / "report.html").read_text()
@@ -115,9 +114,9 @@ def test_warnings_fail_only_when_strict(tmp_path, validate):
     assert validate(root, "--strict", "--split", "train")["files"] == 9
 
 
-def test_a_missing_class_is_one_problem(tmp_path, validate):
+def test_a_class_missing_from_a_split_shifts_no_target(tmp_path, validate):
     shutil.rmtree(data.class_folders(tmp_path / "in") / "val/ant")
-    assert named(validate(tmp_path / "in", expect=65), tmp_path / "in") == [("shifted-classes", "val")]
+    assert named(validate(tmp_path / "in"), tmp_path / "in") == [("fewer-classes", "val")]
 
 
 def test_varying_axes_and_a_given_shape(tmp_path, validate):
@@ -190,16 +189,13 @@ def test_nothing_under_a_root_is_passed_over_but_tensormills_own_output(tmp_path
     assert validate(root, "--strict", "--split", "val,val")["files"] == 9
     assert validate(root, "--strict")["problems"] == []
     for folder in (root, tmp_path / "in/extra", root / "test"):
-        data.save_all(folder, [np.ones(2)])
-    (tmp_path / "in/flipped/train/ant").mkdir(parents=True)
+        data.save_all(folder, [np.full(2, np.nan)])
     assert named(validate(tmp_path / "in", expect=65), tmp_path / "in") == [
-        ("empty-class", "flipped/train/ant"),
-        ("shifted-classes", "flipped/train"),
-        *(("stray-file", f"{folder}/000.npy") for folder in ("extra", "plain", "plain/test")),
+        ("non-finite", f"{folder}/000.npy") for folder in ("extra", "plain", "plain/test")
     ]
 
 
-@pytest.mark.parametrize("shapes", [[(6,), (8,)], [(2, 4), (2, 6), (2, 8)]])
+@pytest.mark.parametrize("shapes", [[(6,), (8,)], [(2, 8), (2, 16), (2, 24)]])
 def test_several_models_widths_are_no_varying_axis(tmp_path, validate, shapes):
     folder = data.save_all(tmp_path / "in", list(map(np.random.default_rng(0).random, shapes * 3)))
     assert validate(folder, expect=65)["counts"] == {"wrong-shape": 3 * (len(shapes) - 1)}
@@ -303,19 +299,6 @@ def test_loose_duplicates_know_their_splits(tmp_path, validate, first, second, c
     for name in (first, second):
         data.save_all(tmp_path / "in" / name, [np.eye(2)])
     assert validate(tmp_path / "in", "--layout", "tensors")["counts"] == {code: 1}
-
-
-@pytest.mark.parametrize(
-    ("folders", "layout"),
-    [
-        ("device0 DEVICE0 dev0 dev_1 values trainer_0 testbed evaluator", "tensors"),
-        ("dev-clean dev93 train2017 testA trainval Validation val_set testset", "classes"),
-    ],
-)
-def test_which_folders_are_splits(tmp_path, folders, layout):
-    for number, name in enumerate(folders.split()):
-        data.save_all(tmp_path / str(number) / name / "a", [np.eye(2)])
-        assert layouts.detect(str(tmp_path / str(number))) == layout, name
 
 
 def test_a_huge_unsigned_label_is_given_exactly(tmp_path, validate):

@@ -32,6 +32,8 @@ Signature = tuple[Header, ...]
 class Fault(NamedTuple):
     code: Code
     reason: str
+    entry: str = ""
+    """The id of the sample within the file, if the fault concerns one."""
 
 
 def of(file: TensorFile) -> Signature:
@@ -69,6 +71,11 @@ class Match(NamedTuple):
     key: str
     entry: str
     """What the `*` in the field's key stands for. It is empty if there is none."""
+
+    def is_among(self, chosen: Mapping[str, str]) -> bool:
+        """`chosen` has the names of fields, each with a glob that narrows its entries, or with nothing."""
+        glob = chosen.get(self.field.name)
+        return glob is not None and (not glob or self.key == BARE or fnmatch.fnmatchcase(self.key, glob))
 
 
 class Matching(NamedTuple):
@@ -123,11 +130,13 @@ class FieldFinder:
         for match in matches:
             if match.entry:
                 by_entry[_family(match.field.key), match.entry].add(match.field.name)
-        of_entries = [field for field in required if "*" in field.key and field.name in present]
+        of_family = defaultdict(list)
+        for field in required:
+            if "*" in field.key and field.name in present:
+                of_family[_family(field.key)].append(field)
         for (family, entry), held in by_entry.items():
-            absent = [field.key for field in of_entries if field.name not in held and _family(field.key) == family]
-            if absent:
-                yield Fault("missing-key", f"it has no key {listed(absent)} for {entry!r}.")
+            if absent := [field.key for field in of_family[family] if field.name not in held]:
+                yield Fault("missing-key", f"it has no key {listed(absent)} for {entry!r}.", entry)
 
 
 def _family(key: str) -> str:
@@ -161,8 +170,8 @@ def faults(finder: FieldFinder, signature: Signature) -> list[Fault]:
     """All the ways in which a file departs from a part."""
     headers = {header.name: header for header in signature}
     matching = finder.match(tuple(headers))
-    misfits = (misfit(match.field, headers[match.key]) for match in matching.matches)
-    return [*matching.faults, *filter(None, misfits)]
+    misfits = ((misfit(field, headers[key]), entry) for field, key, entry in matching.matches)
+    return [*matching.faults, *(fault._replace(entry=entry) for fault, entry in misfits if fault)]
 
 
 def best_part(finders: Sequence[FieldFinder], candidates: Sequence[int], signature: Signature) -> int:

@@ -3,15 +3,19 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tensormill.dataset.layout_guess import Layout
+from tensormill import storage
 from tensormill.dataset.layouts.packed import Shard
-from tensormill.dataset.signatures import Form
+from tensormill.dataset.reader import Reader
+from tensormill.dataset.signature import Header
+from tensormill.dataset.templates import Place
 from tensormill.engine.job import Job
 from tensormill.engine.records import Record
 from tensormill.engine.step import Task
 from tensormill.steps.validation.problems import Problem
 from tensormill.steps.validation.settings import ValidateSettings
 from tensormill.storage import Digest, Entry
+
+Layout = Literal["tensors", "classes", "fairseq", "coil", "packed", "index"]
 
 PASS = "validate"
 PROBLEMS = Record("problems", list[Problem])
@@ -20,37 +24,29 @@ REUSED = Record("reused", int)
 """How many of a unit's files, or whether its part, an earlier run had checked."""
 
 
-@dataclass(frozen=True)
-class ClassFolders:
-    """One split of one root."""
-
-    root: str
-    split: str
-    classes: list[str]
-    counts: list[int]
-
-
 @dataclass
 class ValidatePlan:
     layout: Layout
     roots: list[str]
+    """The inputs. A folder of several roots with class folders stands for each of them."""
+    reader: Reader
+    """It has the schema, and the fields that --key chose."""
     splits: list[str] = field(default_factory=list)
     files: int = 0
     problems: list[Problem] = field(default_factory=list)
     """Those that showed while planning."""
     checked: list[Entry] = field(default_factory=list)
     """The files that the planner itself read, so that a change to one makes a new plan."""
-    arrays: dict[str, Form] = field(default_factory=dict)
-    """The schema, in the layouts whose headers give it."""
-    folders: list[ClassFolders] = field(default_factory=list)
-    usual_classes: list[str] = field(default_factory=list)
-    not_classes: bool = False
-    """Whether the files lie where class folders would, in folders that were not taken for classes."""
-    has_side_files: bool = False
-    """Whether its tables and pickles are only metadata beside files of arrays."""
-    exclusions: list[str] = field(default_factory=list)
-    """What --exclude left out, in sentences."""
-    schema: str | None = None
+    arrays: dict[str, Header] = field(default_factory=dict)
+    """What the files hold, in the layouts whose planner reads every header."""
+    classes: list[str] = field(default_factory=list)
+    """Those of all splits. A class's position is its target."""
+    balance: dict[str, list[int]] = field(default_factory=dict)
+    """For each split, the number of files in each class."""
+    ignored: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    """Sentences for the summary, on what was guessed or left out."""
+    given_schema: str | None = None
     """The text of --schema."""
     edited_schema: str | None = None
     """The text of the output folder's schema.json, if the user has edited it. It is then kept."""
@@ -61,13 +57,21 @@ class ValidatePlan:
         return self.layout in ("tensors", "classes")
 
 
+def class_parent(uri: str, place: Place) -> str:
+    """The folder that holds a file's class folder."""
+    return uri.rpartition(f"/{place.class_name}/")[0]
+
+
+def class_root(parent: str, place: Place) -> str:
+    """The folder that holds the splits, or else the class folders themselves."""
+    return storage.parent(parent) if place.split else parent
+
+
 @dataclass(frozen=True)
 class Samples:
-    """Files that are a sample each."""
+    """Files that are a sample each, or a few."""
 
     files: list[Entry]
-    folder: int | None = None
-    """Their position in the plan's `folders`, if they lie in class folders."""
     kind: Literal["samples"] = "samples"
 
 

@@ -1,8 +1,17 @@
-"""The kinds of problem, each with its severity, title and remedy."""
+"""The kinds of problem, each with its severity, title and remedy, and the list of all that a validation found."""
 
-from typing import Literal, NamedTuple
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import IO, Literal, NamedTuple
 
+from tensormill import storage
 from tensormill.errors import BadFileError
+from tensormill.formats import text
+from tensormill.formats.documents import Json
+
+_EXAMPLES = 20
+_LINES = 5
 
 Severity = Literal["error", "warning"]
 
@@ -17,6 +26,8 @@ class Problem(NamedTuple):
     code: str
     file: str
     message: str
+    within: str = ""
+    """The row or the id of the sample, if the problem concerns one of several in the file."""
 
     @classmethod
     def of(cls, error: BadFileError) -> "Problem":
@@ -25,7 +36,6 @@ class Problem(NamedTuple):
 
 _COPY = "Copy or download these files again."
 _WRITE = "Compute these files again, or remove them."
-_DECLARE = "To settle it, edit schema.json and give it with --schema."
 _SPLIT = "Encode these splits again."
 
 KINDS = {
@@ -42,10 +52,10 @@ KINDS = {
     "missing-key": Kind("error", "Missing keys", f"Check --key. {_WRITE}"),
     "extra-key": Kind("error", "Keys that the schema lacks", "Add them to the schema, or write these files again."),
     "unknown-kind": Kind(
-        "error", "Files that the schema has no kind for", "Add a kind, or leave them out with --exclude."
+        "error", "Files that the schema has no part for", "Add a part, or leave them out with --exclude."
     ),
     "missing-kind": Kind(
-        "error", "Kinds without a file", "Compute their files, or mark the kind optional in the schema."
+        "error", "Parts without a file", "Compute their files, or mark the part optional in the schema."
     ),
     "ambiguous-key": Kind("error", "Several arrays where one is needed", "Save each array in a file of its own."),
     "wrong-shape": Kind("error", "Wrong shapes", f"{_WRITE} If an axis may vary, say so with --shape or --schema."),
@@ -53,7 +63,7 @@ KINDS = {
     "non-finite": Kind("error", "NaN or Inf", "Compute these again, in higher precision if the model overflowed."),
     "wrong-label": Kind("error", "Labels that contradict their folder", "Move each file, or correct its label."),
     "wrong-path": Kind("error", "Stored paths that do not match", "Move each file back, or validate without --strict."),
-    "shifted-classes": Kind("error", "Class folders that differ", "Give every root and split the same class folders."),
+    "shifted-classes": Kind("error", "Roots with other classes", "Give every root the same class folders."),
     "bad-lengths": Kind("error", "Lengths or lines that do not add up", "Take all of a split's files from one run."),
     "bad-number": Kind("error", "Lines that are not numbers", "Correct the named lines."),
     "bad-offsets": Kind("error", "Offsets that do not add up", _SPLIT),
@@ -62,17 +72,10 @@ KINDS = {
     "repeated-id": Kind("error", "Repeated document ids", "Encode each document in one split only."),
     "id-too-large": Kind("error", "Ids that no index can hold", "Number the documents and tokens below 2^63."),
     "wrong-shard": Kind("error", "Shards of another index", "Run `tensormill shard` again."),
-    "odd-kind": Kind("warning", "Files unlike the others", f"They were checked as a kind of their own. {_DECLARE}"),
-    "odd-key": Kind("warning", "Files without a common key", f"The key may be optional. {_DECLARE}"),
-    "odd-shape": Kind("warning", "Unusual shapes", f"The axis may be meant to vary. {_DECLARE}"),
-    "odd-dtype": Kind("warning", "Unusual dtypes", f"Several dtypes may be meant. {_DECLARE}"),
     "unread-field": Kind(
         "warning", "Entries that were not checked", "Save them as arrays, or choose others with --key."
     ),
     "nan-number": Kind("warning", "NaN outside the arrays", "Check whether it stands for a missing value."),
-    "side-file": Kind(
-        "warning", "Faults in tables and pickles beside the data", "If they are not needed, use --exclude."
-    ),
     "duplicate-across-splits": Kind(
         "warning", "Identical samples in two splits", "Remove one copy: it leaks into evaluation."
     ),
@@ -80,8 +83,61 @@ KINDS = {
     "all-zero": Kind("warning", "All-zero samples", "Check whether their sources failed to load."),
     "constant": Kind("warning", "Constant samples", "Check whether their sources are blank."),
     "no-values": Kind("warning", "Samples with no values", _WRITE),
-    "empty-class": Kind("warning", "Empty classes", "Add their samples. Removing only the folder would shift targets."),
-    "fewer-classes": Kind("warning", "Splits with other classes", "Add the missing folders, even if empty."),
+    "empty-class": Kind("warning", "Empty classes", "Add their samples. An empty folder has a target too."),
+    "fewer-classes": Kind("warning", "Splits that lack classes", "Add their samples, unless that is meant."),
     "missing-twin": Kind("warning", "Files that a twin root lacks", "Compute the missing twins."),
     "stray-file": Kind("warning", "Files that were not read", "Move, finish or remove them."),
 }
+
+
+class Findings:
+    """There may be millions. It keeps counts and a few examples in memory, and the whole list in a scratch file."""
+
+    def __init__(self, problems: Iterable[Problem], path_of: Callable[[str], str]) -> None:
+        self._path_of = path_of
+        self.counts = Counter[str]()
+        self.examples: dict[str, list[Problem]] = defaultdict(list)
+        self._all = storage.spool("validation.json", (json.dumps(problem).encode() + b"\n" for problem in problems))
+        for problem in self:
+            self.counts[problem.code] += 1
+            if self.counts[problem.code] <= _EXAMPLES:
+                self.examples[problem.code].append(problem)
+
+    def __iter__(self) -> Iterator[Problem]:
+        return (Problem(*json.loads(line)) for line, _ in text.lines(self._all))
+
+    def total(self, severity: Severity) -> int:
+        return sum(count for code, count in self.counts.items() if KINDS[code].severity == severity)
+
+    def lines(self, severity: Severity) -> list[str]:
+        """A few examples of each kind, for a terminal."""
+        lines = []
+        for code in KINDS:
+            if self.counts[code] and KINDS[code].severity == severity:
+                lines += [f"{problem.file}: {problem.message}" for problem in self.examples[code][:_LINES]]
+                if self.counts[code] > _LINES:
+                    lines.append(f"... and {self.counts[code] - _LINES:,} more like that ({code}).")
+        return lines
+
+    def to_json(self, problem: Problem) -> Json:
+        code, file, message, within = problem
+        sample = self._path_of(file) + (f"#{within}" if within else "")
+        return {"severity": KINDS[code].severity, "code": code, "file": file, "sample": sample, "message": message}
+
+    def write(self, head: Json, file: IO[str]) -> None:
+        """`head` as JSON, followed by the counts and every problem."""
+        json.dump(head | {"counts": self.counts, "problems": _Streamed(self)}, file, indent=1, allow_nan=False)
+        file.write("\n")
+
+
+class _Streamed(list[Json]):
+    """The problems as a list that `json.dump` writes an item at a time. It takes no other kind of iterable."""
+
+    def __init__(self, findings: Findings) -> None:
+        self._findings = findings
+
+    def __len__(self) -> int:
+        return self._findings.counts.total()
+
+    def __iter__(self) -> Iterator[Json]:
+        return map(self._findings.to_json, self._findings)

@@ -5,18 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from tensormill import storage
-from tensormill.dataset.signatures import shown
+from tensormill.dataset.schema import ANY, shown
+from tensormill.formats.documents import Json
 from tensormill.reports import charts
 from tensormill.reports.page import MAX_ROWS, Page, Section, Table, Tone
-from tensormill.steps.validation.findings import Findings
-from tensormill.steps.validation.model import ClassFolders, ValidatePlan
-from tensormill.steps.validation.overview import KindOverview
-from tensormill.steps.validation.problems import KINDS
+from tensormill.steps.validation.model import ValidatePlan
+from tensormill.steps.validation.problems import KINDS, Findings
 
 
 def page(
     plan: ValidatePlan,
-    kinds: Sequence[KindOverview],
+    kinds: Sequence[Json],
     findings: Findings,
     notes: Sequence[str],
     remarks: Sequence[str],
@@ -42,8 +41,8 @@ def page(
     ]
     sections += _contents(kinds, remarks)
     sections.append(Section("Passed over", notes=notes))
-    if plan.folders:
-        sections.append(_balance(plan.folders))
+    if plan.balance:
+        sections.append(_balance(plan))
     figures = {"Files": plan.files, "Errors": findings.total("error"), "Warnings": findings.total("warning")}
     tone: Tone = "warning" if counts else "good"
     return Page(
@@ -51,37 +50,38 @@ def page(
     )
 
 
-def _contents(kinds: Sequence[KindOverview], remarks: Sequence[str]) -> list[Section]:
-    counts = [[kind.schema.name, kind.files, kind.role, ", ".join(kind.schema.globs)] for kind in kinds]
+def _contents(kinds: Sequence[Json], remarks: Sequence[str]) -> list[Section]:
+    counts = [[kind["name"], kind["files"], kind["role"], ", ".join(kind["paths"])] for kind in kinds]
     arrays = [
-        [kind.schema.name, name or "(the tensor)", form.dtype, shown(form.shape)]
+        [kind["name"], key or "(the tensor)", field["dtype"] or "any", _shown(field["shape"])]
         for kind in kinds
-        for name, form in kind.forms.items()
+        for key, field in kind["fields"].items()
     ]
-    each = max(3, MAX_ROWS // max(1, len(kinds)) - 1)
-    shapes: list[list[str | int]] = []
+    most = max(3, MAX_ROWS // max(1, len(kinds)) - 1)
+    shapes = []
     for kind in kinds:
-        shapes += [[kind.schema.name, shown(shape), count] for shape, count in kind.shapes[:each]]
-        if kind.shapes[each:]:
-            shapes.append([kind.schema.name, "others", kind.files - sum(count for _, count in kind.shapes[:each])])
+        rows = [[kind["name"], _shown(own["shape"]), own["files"]] for own in kind["shapes"][:most]]
+        if kind["shapes"][most:]:
+            rows.append([kind["name"], "others", kind["files"] - sum(row[-1] for row in rows)])
+        shapes += rows
     return [
-        Section("Kinds", " ".join(remarks), table=_table(["kind", "files", "role", "told apart by"], counts)),
-        Section("Schema", table=_table(["kind", "array", "dtype", "shape"], arrays)),
-        Section("Files by shape", table=_table(["kind", "shape of the main array", "files"], shapes)),
+        Section("Parts", " ".join(remarks), table=_table(["part", "files", "role", "paths"], counts)),
+        Section("Schema", table=_table(["part", "array", "dtype", "shape"], arrays)),
+        Section("Files by shape", table=_table(["part", "shape of its first array", "files"], shapes)),
     ]
+
+
+def _shown(shape: Sequence[int | None] | None) -> str:
+    return "any" if shape is None else shown([ANY if length is None else length for length in shape])
 
 
 def _table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> Table:
     return Table(columns, rows[:MAX_ROWS], len(rows), "validation.json")
 
 
-def _balance(folders: Sequence[ClassFolders]) -> Section:
-    names = sorted({name for folder in folders for name in folder.classes})
-    positions = {name: position for position, name in enumerate(names)}
-    series = {folder.split or "all": np.zeros(len(names), np.int64) for folder in folders}
-    for folder in folders:
-        for name, count in zip(folder.classes, folder.counts, strict=True):
-            series[folder.split or "all"][positions[name]] += count
+def _balance(plan: ValidatePlan) -> Section:
+    names = plan.classes
+    series = {split or "all": np.array(counts) for split, counts in plan.balance.items()}
     rows = [
         [split, counts.sum(), *(f"{counts[at]:,} ({names[at]})" for at in (counts.argmin(), counts.argmax()))]
         for split, counts in series.items()

@@ -4,24 +4,127 @@ It holds a block for each unit, and an index of the names that each block spans.
 blocks that its own files can be in.
 """
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple, Self
 
 import numpy as np
 import xxhash
 
+from tensormill.dataset.signature import Header, Signature
 from tensormill.engine import results
 from tensormill.engine.publish import Outputs
 from tensormill.engine.records import Record
 from tensormill.engine.results import Result, ResultWriter
 from tensormill.formats.dtypes import Array
-from tensormill.steps.validation.batches import Batch, Checked
 from tensormill.steps.validation.model import PASS, PROBLEMS, Samples, ValidateJob, ValidateUnit
 from tensormill.steps.validation.problems import Problem
 from tensormill.storage import Entry
 
 NAME = "files.bin"
+UNREAD = -1
+"""In place of the number of a file's description."""
+NO_HASH = 0
+"""For a file that is not compared with the others."""
 _KEY = np.dtype("S16")
+
+Constants = tuple[tuple[str, float], ...]
+"""Each array that holds one value many times, with that value."""
+
+
+class Flaw(NamedTuple):
+    """What is wrong with a file, whatever the schema."""
+
+    code: str
+    message: str
+    key: str | None = None
+    """The entry whose values it concerns. None stands for the file as a whole."""
+    rows: tuple[int, ...] = ()
+    """All the rows with NaN or Inf, unless they are too many."""
+
+
+class Description(NamedTuple):
+    """Many files have the same one. Millions may differ, so it stays text until it is needed."""
+
+    signature: Signature
+    constants: Constants
+
+
+@lru_cache(maxsize=64)
+def encode(signature: Signature, constants: Constants) -> str:
+    return json.dumps((signature, constants), separators=(",", ":"))
+
+
+@lru_cache(maxsize=256)
+def decode(text: str) -> Description:
+    headers, constants = json.loads(text)
+    signature = tuple([Header(name, dtype, tuple(shape), counts_rows) for name, dtype, shape, counts_rows in headers])
+    return Description(signature, tuple([(name, value) for name, value in constants]))
+
+
+class Checked(NamedTuple):
+    """What reading showed of one file. It depends on no other file."""
+
+    description: str | None
+    flaws: list[Flaw]
+    hash: int = NO_HASH
+    label: int | float | None = None
+
+
+@dataclass(frozen=True)
+class _Notes:
+    descriptions: list[str]
+    flaws: dict[int, list[Flaw]]
+    labels: str
+    """A JSON list, since labels may be any numbers."""
+
+
+_NOTES = Record("notes", _Notes)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The same for all the files of a unit."""
+
+    descriptions: list[str]
+    which: Array
+    """For each file, the position of its description."""
+    hashes: Array
+    """For each file, two numbers that stand for its values."""
+    flaws: dict[int, list[Flaw]]
+    """By the file's position."""
+    labels: list[int | float | None]
+
+    @classmethod
+    def of(cls, files: Iterable[Checked]) -> Self:
+        numbers: dict[str, int] = {}
+        which, hashes, flaws, labels = [], [], {}, []
+        for position, file in enumerate(files):
+            which.append(UNREAD if file.description is None else numbers.setdefault(file.description, len(numbers)))
+            hashes.append(divmod(file.hash, 1 << 64))
+            labels.append(file.label)
+            if file.flaws:
+                flaws[position] = file.flaws
+        return cls(list(numbers), np.array(which, np.int32), np.array(hashes, np.uint64), flaws, labels)
+
+    def file(self, position: int) -> Checked:
+        number, (high, low) = self.which[position], self.hashes[position].tolist()
+        description = None if number == UNREAD else self.descriptions[number]
+        return Checked(description, self.flaws.get(position, []), high << 64 | low, self.labels[position])
+
+    def save(self, result: ResultWriter) -> None:
+        labels = self.labels if any(label is not None for label in self.labels) else []
+        result.save(_NOTES, _Notes(self.descriptions, self.flaws, json.dumps(labels, separators=(",", ":"))))
+        result.put("which", self.which)
+        result.put("hashes", self.hashes)
+
+    @classmethod
+    def load(cls, result: Result) -> Self:
+        notes, which = result.load(_NOTES), result.get("which")
+        labels = json.loads(notes.labels) or [None] * len(which)
+        return cls(notes.descriptions, which, result.get("hashes"), notes.flaws, labels)
 
 
 @dataclass(frozen=True)
@@ -38,15 +141,11 @@ _UNIT = Record("unit", ValidateUnit)
 
 
 class Files:
-    """The files of one unit. Each has a key, for its version and for the options that change how it is read."""
+    """The files of one unit. Each has a key, for its version and for how `reading` says that it is read."""
 
-    def __init__(self, job: ValidateJob, part: Samples) -> None:
+    def __init__(self, job: ValidateJob, part: Samples, reading: Callable[[str], str]) -> None:
         self._job = job
-        checks_paths = job.settings.strict and part.folder is not None
-        root = job.plan.folders[part.folder].root if part.folder is not None and checks_paths else None
-        options = ascii((sorted(job.settings.key), part.folder is None, root))
-        seed = xxhash.xxh3_64_intdigest(options.encode())
-        self._keys = np.array([_key(entry, seed) for entry in part.files], _KEY)
+        self._keys = np.array([_key(entry, reading(entry.uri)) for entry in part.files], _KEY)
         uris = [entry.uri for entry in part.files]
         self._span = min(uris), max(uris)
 
@@ -66,7 +165,7 @@ class Files:
             batch = Batch.load(block)
             for position, earlier in zip(ours.tolist(), theirs.tolist(), strict=True):
                 checked = batch.file(earlier)
-                if not (checked.faults and _may_be_cured([code for code, _ in checked.faults])):
+                if not (checked.flaws and _may_be_cured([flaw.code for flaw in checked.flaws])):
                     yield position, checked
 
     def save(self, result: ResultWriter, batch: Batch) -> None:
@@ -77,9 +176,9 @@ class Files:
             block.put("keys", self._keys.view(np.uint8))
 
 
-def _key(entry: Entry, seed: int) -> bytes:
-    text = f"{entry.uri}\0{entry.size}\0{entry.version}\0{entry.fault}"
-    return xxhash.xxh3_128_digest(text.encode(errors="surrogatepass"), seed)
+def _key(entry: Entry, reading: str) -> bytes:
+    text = f"{entry.uri}\0{entry.size}\0{entry.version}\0{entry.fault}\0{reading}"
+    return xxhash.xxh3_128_digest(text.encode(errors="surrogatepass"))
 
 
 def _keys_in(block: Result) -> Array:

@@ -1,23 +1,46 @@
-"""Reads one unit, and notes what is wrong with each file by itself."""
+"""Reads every value of one unit, and notes what is wrong with each file by itself."""
 
+import fnmatch
+import itertools
 import math
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import xxhash
 
-from tensormill.dataset import classes, fields, signatures, tensors, written
-from tensormill.dataset.layouts import coil
-from tensormill.dataset.signatures import OTHER
+from tensormill import storage
+from tensormill.dataset import classes, signature, written
+from tensormill.dataset.layouts import coil, lerobot
+from tensormill.dataset.reader import cells_of
+from tensormill.dataset.schema import ANY, OTHER, Shape
+from tensormill.dataset.signature import Header
 from tensormill.engine.results import ResultWriter
 from tensormill.errors import BadFileError
-from tensormill.formats.container import BARE, TensorFile, Unread
-from tensormill.formats.lazy import LazyArray
-from tensormill.steps.validation import batches, contents, saved
-from tensormill.steps.validation.batches import BESIDE_KEYS, Batch, Checked, Fault
-from tensormill.steps.validation.model import PROBLEMS, REUSED, Output, Postings, RowRange, Samples, ValidateTask
+from tensormill.formats import dtypes, opening, values
+from tensormill.formats.container import BARE, Cells, TensorFile, Unread
+from tensormill.formats.dtypes import Array
+from tensormill.formats.lazy import BLOCK_BYTES, LazyArray
+from tensormill.steps.validation import saved
+from tensormill.steps.validation.model import (
+    PROBLEMS,
+    REUSED,
+    Output,
+    Postings,
+    RowRange,
+    Samples,
+    ValidateJob,
+    ValidateTask,
+    class_parent,
+    class_root,
+)
 from tensormill.steps.validation.problems import Problem
+from tensormill.steps.validation.saved import NO_HASH, Batch, Checked, Flaw
+from tensormill.storage import Entry
+
+_NAMED_ROWS = 1000
+_NAMED_ENTRIES = 5
 
 
 def work(task: ValidateTask) -> None:
@@ -34,7 +57,7 @@ def work(task: ValidateTask) -> None:
 def _scan_part(part: RowRange | Postings | Output) -> list[Problem]:
     try:
         if isinstance(part, RowRange):
-            tensors.check_rows(part.file, part.start, part.stop)
+            check_rows(part.file, part.start, part.stop)
         elif isinstance(part, Postings):
             coil.Split(part.files).check_postings()
         elif part.shard:
@@ -46,90 +69,211 @@ def _scan_part(part: RowRange | Postings | Output) -> list[Problem]:
     return []
 
 
+def check_rows(entry: Entry, start: int, stop: int) -> None:
+    """Refuse NaN and Inf in a range of a matrix's rows."""
+    array = opening.open_tensor(entry)
+    step = max(1, BLOCK_BYTES // (array.shape[1] * array.dtype.itemsize))
+    for first in range(start, stop, step):
+        values.check_finite(array.uri, array.rows(first, min(first + step, stop)), [first])
+
+
 def _scan_samples(task: ValidateTask, part: Samples, result: ResultWriter) -> None:
-    settings, plan = task.job.settings, task.job.plan
-    root = None if part.folder is None else plan.folders[part.folder].root
-    files = saved.Files(task.job, part)
+    scanner = Scanner(task.job)
+    files = saved.Files(task.job, part, scanner.reading)
     known = files.known()
-    opened = tensors.open_files([entry for position, entry in enumerate(part.files) if position not in known])
-    checked = (
-        known[position] if position in known else _check(next(opened), settings.key, root, settings.strict)
-        for position in range(len(part.files))
-    )
-    files.save(result, Batch.of(checked))
+    fresh = scanner.check_each([entry for position, entry in enumerate(part.files) if position not in known])
+    files.save(result, Batch.of(known.get(position) or next(fresh) for position in range(len(part.files))))
     result.save(REUSED, len(known))
-    if root is not None and len(plan.roots) > 1:
-        paths = [xxhash.xxh3_64_intdigest(os.fsencode(entry.uri[len(root) :])) for entry in part.files]
-        result.put("paths", np.array(paths, np.uint64))
-        result.put("folder", np.array([part.folder]))
 
 
-def _check(file: TensorFile | BadFileError, keys: Sequence[str], class_root: str | None, strict: bool) -> Checked:
-    if isinstance(file, BadFileError):
-        return Checked(None, [(file.code, file.reason)])
-    faults: list[Fault] = []
-    signature, label = None, None
-    try:
-        entries = {BARE: file.tensor()} if file.keys is None else file.entries()
-        headers = signatures.of_entries(entries)
-        arrays = {header.name: entries[header.name] for header in headers if header.dtype != OTHER}
-        chosen = _chosen(file, arrays, keys) if keys and file.keys is not None else arrays
+class Scanner:
+    """Of the schema, it heeds only the entries that --key chose, and the columns that hold tensors as bytes."""
+
+    def __init__(self, job: ValidateJob) -> None:
+        self._reader = reader = job.plan.reader
+        self._raw = {field.key: field for field in reader.schema.fields if field.raw}
+        chosen = [field for field in reader.schema.fields if field.name in reader.chosen]
+        self._keys = {field.key for field in chosen if "*" not in field.key}
+        self._globs = [reader.chosen[field.name] or field.key for field in chosen if "*" in field.key]
+        self._has_classes = job.plan.layout == "classes"
+        self._checks_paths = self._has_classes and job.settings.strict
+        raw = sorted((key, field.raw) for key, field in self._raw.items())
+        roots = reader.roots if self._checks_paths else None
+        options = ascii((raw, sorted(self._keys), sorted(self._globs), self._has_classes, roots))
+        self._options = xxhash.xxh3_64_hexdigest(options.encode())
+
+    def reading(self, uri: str) -> str:
+        """Text that stands for all that changes what a file shows, apart from the file."""
+        lists = self._reader.episode_lists
+        return f"{self._options}{lerobot.listed_episodes(lists, uri)}" if lists else self._options
+
+    def check_each(self, entries: Sequence[Entry]) -> Iterator[Checked]:
+        for _, open_source in storage.open_each(entries):
+            try:
+                checked = self._check(opening.open_file(open_source()))
+            except BadFileError as error:
+                checked = Checked(None, [Flaw(error.code, error.reason)])
+            yield checked
+
+    def _check(self, file: TensorFile) -> Checked:
+        entries: dict[str, Any] = {BARE: file.tensor()} if file.keys is None else file.entries()
+        for key, field in self._raw.items():
+            if key in entries and self._is_chosen(key):
+                entries[key] = cells_of(file, field, key)
+        headers = signature.of_entries(entries)
         file.verify()
-        signature = headers
-        if not keys and len(arrays) < len(entries):
-            faults = _faults_beside_arrays(file, entries, arrays)
-        if class_root is not None:
-            label = classes.as_label(entries.get("label"))
-            if strict:
-                faults += _destination_faults(file, class_root)
-        found = contents.examine(file.uri, chosen)
-        if keys:
-            faults += _faults_beside_keys(file.uri, arrays, chosen)
-    except BadFileError as error:
-        description = None if signature is None else batches.encode(signature, ())
-        return Checked(description, [*faults, (error.code, error.reason)], label=label)
-    return Checked(batches.encode(signature, found.constants), faults, found.hash, label)
+        contents = _Contents(file.uri)
+        for header in headers:
+            entry = entries[header.name]
+            if not self._reader.chosen or self._is_chosen(header.name):
+                contents.add(header, entry)
+            elif header.dtype != OTHER and isinstance(entry, LazyArray) and not entry.read_verifies:
+                contents.add(header, entry, is_compared=False)  # Decoding other columns is what a key saves.
+        flaws = list(contents.flaws)
+        if contents.unread:
+            flaws += itertools.islice(_unread_numbers(file, contents.unread), _NAMED_ENTRIES)
+        if contents.shapes:
+            headers = tuple(header._replace(shape=contents.shapes.get(header.name, header.shape)) for header in headers)
+        if self._reader.episode_lists:
+            flaws += self._wrong_episodes(file, headers)
+        if self._checks_paths:
+            flaws += self._wrong_path(file)
+        label = classes.as_label(entries.get("label")) if self._has_classes else None
+        return Checked(saved.encode(headers, tuple(contents.constants)), flaws, contents.hash(), label)
+
+    def _is_chosen(self, key: str) -> bool:
+        if not self._reader.chosen or key == BARE or key in self._keys:
+            return True
+        return any(fnmatch.fnmatchcase(key, glob) for glob in self._globs)
+
+    def _wrong_episodes(self, file: TensorFile, headers: Sequence[Header]) -> list[Flaw]:
+        episodes = lerobot.listed_episodes(self._reader.episode_lists, file.uri)
+        rows = next((header.shape[0] for header in headers if header.shape), None)
+        try:
+            if episodes and rows is not None:
+                lerobot.check_rows(file, rows, episodes)
+        except BadFileError as error:
+            return [Flaw(error.code, error.reason)]
+        return []
+
+    def _wrong_path(self, file: TensorFile) -> list[Flaw]:
+        place = self._reader.place(file.uri)
+        try:
+            if place and place.class_name:
+                classes.check_destination(file, class_root(class_parent(file.uri, place), place))
+        except BadFileError as error:
+            return [Flaw(error.code, error.reason)]
+        return []
 
 
-def _chosen(file: TensorFile, arrays: dict[str, LazyArray], keys: Sequence[str]) -> dict[str, LazyArray]:
-    """The arrays whose values are checked, by name. An entry that a key names must be one."""
-    chosen, names = {}, list(file.keys or ())
-    for key in fields.rejoin(keys, names):
-        for name in fields.resolve(key, names):
-            if name in arrays or not fields.is_glob(key) or _holds_numbers(file.get(name)):
-                chosen[name] = file.tensor(name)
-    return dict(sorted(chosen.items()))
-
-
-def _holds_numbers(entry: object) -> bool:
-    return isinstance(entry, Unread) and entry.holds_numbers
-
-
-def _faults_beside_arrays(file: TensorFile, entries: Mapping[str, object], arrays: dict[str, LazyArray]) -> list[Fault]:
-    faults = []
-    for name, entry in entries.items():
-        if name in arrays:
-            continue
+def _unread_numbers(file: TensorFile, entries: dict[str, Any]) -> Iterator[Flaw]:
+    reasons = None
+    for key, entry in entries.items():
+        holds_numbers = isinstance(entry, Unread) and entry.holds_numbers
         if isinstance(entry, float) and math.isnan(entry):
-            faults.append(("nan-number", f"its number {name!r} is NaN."))
-        elif entry.dtype.kind not in "SUmM" if isinstance(entry, LazyArray) else _holds_numbers(entry):
-            faults.append(("unread-field", f"{name!r} was not checked: it holds {file.unread()[name].reason}."))
-    return faults[:5]
+            yield Flaw("nan-number", f"its number {key!r} is NaN.", key)
+        elif holds_numbers or (isinstance(entry, LazyArray) and entry.dtype.kind not in "SUmM"):
+            reasons = reasons or file.unread()
+            yield Flaw("unread-field", f"{key!r} was not checked: it holds {reasons[key].reason}.", key)
 
 
-def _faults_beside_keys(uri: str, arrays: dict[str, LazyArray], chosen: dict[str, LazyArray]) -> list[Fault]:
-    """A table's other columns and HDF5's other datasets are left alone, since decoding them is what a key saves."""
-    others = {name: array for name, array in arrays.items() if name not in chosen and not array.read_verifies}
-    try:
-        contents.check_finite(uri, others)
-    except BadFileError as error:
-        return [(BESIDE_KEYS, error.reason)]
-    return []
+class _Contents:
+    """What the values of one file's arrays show."""
+
+    def __init__(self, uri: str) -> None:
+        self._uri = uri
+        self.flaws: list[Flaw] = []
+        self.constants: list[tuple[str, float]] = []
+        self.unread: dict[str, Any] = {}
+        """The entries that are no arrays."""
+        self.shapes: dict[str, Shape] = {}
+        """Of the ragged columns, now that every cell was seen."""
+        self._digest = xxhash.xxh3_128()
+        self._varies: dict[bool, bool] = {}
+        """Whether any array has several values, among those of floats and among the others."""
+
+    def hash(self) -> int:
+        """Blank files are equal without being copies. Integers beside floats, such as sizes, do not fill a blank."""
+        varies = self._varies.get(True, self._varies.get(False))
+        return (self._digest.intdigest() or 1) if varies and not self.flaws else NO_HASH
+
+    def add(self, header: Header, entry: Any, *, is_compared: bool = True) -> None:
+        key = header.name
+        if header.dtype == OTHER:
+            self.unread[key] = entry
+            return
+        is_float = dtypes.is_float(entry.dtype)
+        is_compared = is_compared and abs(math.prod(header.shape)) + (ANY in header.shape) > 1
+        if not (is_compared or is_float):  # Single values are constant, and often equal, in healthy data.
+            return
+        block_values: set[float | None] = set()  # Each block's one value, or None for a block with several.
+        try:
+            for corner, block in self._cell_blocks(key, entry) if isinstance(entry, Cells) else _blocks(entry):
+                values.check_finite(self._uri, block, corner, key)
+                if is_compared and block.size:
+                    flat = block.ravel()
+                    self._digest.update(flat.view(np.uint8).data)
+                    block_values.add(_only_value(flat))
+        except BadFileError as error:
+            self.flaws.append(_flaw(error, key, entry))
+            return
+        if block_values:
+            self._digest.update(_shape_bytes(header.shape))
+            value = block_values.pop() if len(block_values) == 1 else None
+            self._varies[is_float] = value is None or self._varies.get(is_float, False)
+            if value is not None:
+                self.constants.append((key, value))
+
+    def _cell_blocks(self, key: str, cells: Cells) -> Iterator[tuple[list[int], Array]]:
+        shape = list(cells.shape)
+        for block in cells.joined(0, cells.rows):
+            for axis in range(1, len(shape) if block.size else 0):
+                shape[axis] = shape[axis] if shape[axis] == block.shape[axis] else ANY
+            yield [], block
+        self.shapes[key] = (cells.rows, *shape)
 
 
-def _destination_faults(file: TensorFile, root: str) -> list[Fault]:
-    try:
-        classes.check_destination(file, root)
-    except BadFileError as error:
-        return [(error.code, error.reason)]
-    return []
+def _flaw(error: BadFileError, key: str, entry: LazyArray | Cells) -> Flaw:
+    """For NaN and Inf the array is read again, to name its rows."""
+    if error.code != "non-finite":
+        return Flaw(error.code, error.reason, key if error.code in ("wrong-shape", "wrong-dtype") else None)
+    rows: dict[int, None] = {}
+    for row in _non_finite_rows(entry):
+        rows[row] = None
+        if len(rows) > _NAMED_ROWS:
+            break
+    reason = error.reason
+    if isinstance(entry, Cells):
+        reason = f"NaN or Inf in row {min(rows):,} of {key!r}. Compute it again."
+    return Flaw(error.code, reason, key, tuple(sorted(rows)) if len(rows) <= _NAMED_ROWS else ())
+
+
+def _non_finite_rows(entry: LazyArray | Cells) -> Iterator[int]:
+    if isinstance(entry, Cells):
+        cells = enumerate(entry.cells(0, entry.rows))
+        yield from (row for row, cell in cells if not np.isfinite(dtypes.widen(cell)).all())
+        return
+    for corner, block in _blocks(entry) if entry.shape else ():
+        is_finite = np.isfinite(dtypes.widen(block)).reshape(len(block), -1).all(axis=1)
+        yield from (np.flatnonzero(~is_finite) + (corner[0] if corner else 0)).tolist()
+
+
+@lru_cache(maxsize=256)
+def _shape_bytes(shape: tuple[int, ...]) -> bytes:
+    return repr(shape).encode()
+
+
+def _blocks(array: LazyArray) -> Iterable[tuple[list[int], Array]]:
+    """Each block in C order, with the position of its first value."""
+    size = array.nbytes
+    if size <= BLOCK_BYTES:
+        return [([], array.read())] if size else []
+    return (([start for start, _ in box], array.read(box)) for box in array.tiles(BLOCK_BYTES, stored_order=False))
+
+
+def _only_value(flat: Array) -> float | None:
+    if flat.dtype.kind in "biuf":
+        might_be_constant = flat[0] == flat[-1] == flat[len(flat) // 2]
+        return float(flat[0]) if might_be_constant and (flat == flat[0]).all() else None
+    ends = dtypes.widen(flat[[0, len(flat) // 2, -1]])
+    return _only_value(dtypes.widen(flat)) if ends[0] == ends[1] == ends[2] else None

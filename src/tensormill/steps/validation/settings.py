@@ -21,7 +21,7 @@ from tensormill.engine.settings import (
 )
 
 UNIT_SIZE = 256 << 20
-Layout = Literal["auto", "tensors", "classes", "fairseq", "coil"]
+Layout = Literal["auto", "tensors", "classes", "fields", "fairseq", "coil"]
 
 
 # The option `schema` hides a deprecated method of pydantic's, which nothing calls.
@@ -30,7 +30,7 @@ warnings.filterwarnings("ignore", 'Field name "schema" in "ValidateSettings" sha
 
 class ValidateSettings(Settings):
     inputs: Uris = Field(description="The dataset's root, or several roots with the same layout.")
-    layout: Layout = Field("auto", description="auto, tensors, classes, fairseq or coil.")
+    layout: Layout = Field("auto", description="auto, tensors, classes, fields, fairseq or coil.")
     split: Annotated[tuple[Name, ...], Commas] = Field(
         default_factory=tuple, description="Splits to check. By default, all."
     )
@@ -44,6 +44,7 @@ class ValidateSettings(Settings):
     schema: Annotated[OptionalUri, Flag(metavar="FILE")] = Field(  # type: ignore[assignment]
         None, description="A schema.json to enforce. Every departure from it is an error."
     )
+    batched: bool = Field(False, description="Each file's first axis counts samples.")
     strict: bool = Field(False, description="Also check each stored dest_path, and fail on warnings.")
     unit_size: UnitSize = UNIT_SIZE
     no_report: NoReport = False

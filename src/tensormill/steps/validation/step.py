@@ -1,44 +1,45 @@
 """Validation's merge, which gives the verdict, and its gate, which fails a run on a bad one."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from tensormill.dataset.signatures import Header
+from tensormill.dataset import schema_file
+from tensormill.dataset.schema import ANY, Field, Part, Schema, Shape
 from tensormill.engine.publish import Outputs
 from tensormill.errors import DataError, counted
 from tensormill.formats import documents
 from tensormill.formats.container import BARE
 from tensormill.formats.documents import Json
 from tensormill.formats.manifest import Manifest
-from tensormill.steps.validation import overview, saved, schema_file
-from tensormill.steps.validation.compare import Comparison
-from tensormill.steps.validation.findings import Findings
+from tensormill.steps.validation import saved
+from tensormill.steps.validation.judging import Judge
 from tensormill.steps.validation.model import PASS, PROBLEMS, REUSED, ValidateJob, ValidatePlan
-from tensormill.steps.validation.overview import KindOverview
-from tensormill.steps.validation.problems import Problem
-from tensormill.steps.validation.schema import Enforcer
+from tensormill.steps.validation.problems import Findings, Problem
 
 _NAMED_KINDS = 6
 _KINDS_IN_MANIFEST = 20
+_SHAPES = 50
 
 
 def merge(job: ValidateJob) -> None:
     plan, outputs = job.plan, Outputs(job)
-    enforcer = None if plan.schema is None else Enforcer(schema_file.parse(job.settings.schema or "", plan.schema))
-    comparison = Comparison(job, enforcer) if plan.has_samples else None
-    scanned = comparison.problems() if comparison else _problems_in_arrays(job, enforcer)
-    findings = Findings(itertools.chain(plan.problems, scanned, _absent_kinds(plan, enforcer)))
-    kinds = overview.of_kinds(comparison.rules) if comparison else overview.of_arrays(plan)
-    notes = job.notes + (comparison.notes if comparison else [])
+    judge = Judge(job) if plan.has_samples else None
+    scanned = judge.problems() if judge else _problems_in_arrays(job)
+    findings = Findings(itertools.chain(plan.problems, scanned), plan.reader.path_of)
+    schema = judge.narrowed_schema() if judge else plan.reader.schema
+    kinds = _kinds(schema, judge) if judge else [_kind_of_arrays(plan)]
+    notes = job.notes + (judge.notes if judge else [])
+    all_notes = notes + [f"Ignored, as no part of the data: {uri}" for uri in plan.ignored]
     errors, warnings = findings.total("error"), findings.total("warning")
     ok = not errors and not (job.settings.strict and warnings)
     metrics = {"files": plan.files, "errors": errors, "warnings": warnings}
     head: Json = {"ok": ok, "layout": plan.layout, "roots": plan.roots, "splits": plan.splits}
-    head |= {"schema": _main_kind(plan, kinds), "kinds": [kind.to_json() | kind.shape_counts() for kind in kinds]}
+    head |= {"schema": _main_kind(plan, kinds), "kinds": kinds}
     with outputs.writing("validation.json") as path, path.open("w") as file:
-        findings.write({"format": documents.tag("validation"), **head, **metrics, "notes": notes}, file)
-    schema = plan.edited_schema or plan.schema or schema_file.render([kind.schema for kind in kinds])
-    outputs.write(schema_file.NAME, schema.encode())
+        findings.write({"format": documents.tag("validation"), **head, **metrics, "notes": all_notes}, file)
+    text = plan.edited_schema or plan.given_schema
+    outputs.write(schema_file.NAME, text.encode(errors="surrogateescape") if text else schema_file.render(schema))
     saved.write(job, outputs)
     verdict = (
         f"Validation {'passed' if ok else 'failed'}: {counted(errors, 'error')} and {counted(warnings, 'warning')} "
@@ -51,49 +52,75 @@ def merge(job: ValidateJob) -> None:
         outputs.write("report.html", report.page(plan, kinds, findings, notes, remarks, verdict, ok=ok).render())
     reused = sum(job.results(PASS, lambda result: result.load(REUSED))) if job.earlier else 0
     summary = " ".join([verdict, *remarks, *_reuse(job, reused)])
-    lines = findings.lines("warning") + notes
-    head |= {"kinds": [kind.to_json() for kind in kinds[:_KINDS_IN_MANIFEST]], "reused": reused}
+    head |= {"kinds": [kind | {"shapes": kind["shapes"][:1]} for kind in kinds[:_KINDS_IN_MANIFEST]], "reused": reused}
     head |= {"errors": findings.lines("error"), "schema_is_edited": plan.edited_schema is not None}
-    outputs.publish(summary, metrics | {"ok": int(ok)}, lines, **head)
+    outputs.publish(summary, metrics | {"ok": int(ok)}, findings.lines("warning") + notes, **head)
 
 
-def _problems_in_arrays(job: ValidateJob, enforcer: Enforcer | None) -> Iterator[Problem]:
+def _problems_in_arrays(job: ValidateJob) -> Iterator[Problem]:
     first: dict[str, Problem] = {}  # Several ranges of one array may report NaN.
-    for found in job.results(PASS, lambda result: result.load(PROBLEMS)):
-        for problem in found:
+    for problems in job.results(PASS, lambda result: result.load(PROBLEMS)):
+        for problem in problems:
             first.setdefault(problem.file, problem)
     yield from first.values()
-    if enforcer:
-        signature = tuple(Header(name, *form) for name, form in job.plan.arrays.items())
-        yield from (Problem(code, job.plan.roots[0], message) for code, message in enforcer.departures("", signature))
 
 
-def _absent_kinds(plan: ValidatePlan, enforcer: Enforcer | None) -> Iterator[Problem]:
-    """A generator, so that it looks only once all files were judged."""
-    if enforcer:
-        yield from (Problem(code, plan.roots[0], message) for code, message in enforcer.absent())
+def _kinds(schema: Schema, judge: Judge) -> list[Json]:
+    """The parts that have files, as validation.json gives them. That of the main field comes first."""
+    pairs = [(part, tally) for part, tally in zip(schema.parts, judge.tallies, strict=True) if tally.files]
+    pairs.sort(key=lambda pair: (schema.main not in pair[1].fields, not pair[1].fields))
+    return [_kind(part, schema.main, tally.files, tally.shapes) for part, tally in pairs]
 
 
-def _main_kind(plan: ValidatePlan, kinds: Sequence[KindOverview]) -> Json:
-    if plan.has_samples:
-        return kinds[0].as_main_kind() if kinds else overview.NO_KIND
-    described = {name: form.to_json() for name, form in plan.arrays.items()}
-    return described.get(BARE, described)
+def _kind_of_arrays(plan: ValidatePlan) -> Json:
+    fields = tuple(Field(key, key, (header.dtype,), header.shape) for key, header in plan.arrays.items())
+    return _kind(Part(plan.layout, (), fields), None, plan.files, Counter())
 
 
-def _remarks(job: ValidateJob, kinds: Sequence[KindOverview]) -> list[str]:
+def _kind(part: Part, main: str | None, files: int, shapes: Counter[Shape]) -> Json:
+    arrays = sorted((field for field in part.fields if field.is_array), key=lambda field: field.name != main)
+    commonest = sorted(shapes.items(), key=lambda item: (-item[1], item[0]))[:_SHAPES]
+    return {
+        "name": part.name,
+        "role": "data" if part.fields else "metadata",
+        "files": files,
+        "main": (arrays[0].key or None) if arrays else None,
+        "paths": list(part.files),
+        "keys": [field.key for field in part.fields if field.key and not field.optional],
+        "fields": {own.key: {"dtype": " or ".join(own.dtypes) or None, "shape": _lengths(own.shape)} for own in arrays},
+        "shapes": [{"shape": _lengths(shape), "files": count} for shape, count in commonest],
+    }
+
+
+def _lengths(shape: Shape | None) -> list[int | None] | None:
+    return None if shape is None else [None if length == ANY else length for length in shape]
+
+
+def _main_kind(plan: ValidatePlan, kinds: Sequence[Json]) -> Json:
+    """The entry `schema` of validation.json."""
+    kind = kinds[0] if kinds else {"main": None, "keys": [], "fields": {}}
+    arrays = dict(kind["fields"])
+    if not plan.has_samples:
+        return dict(arrays.get(BARE, arrays))
+    main = arrays.pop(kind["main"] or BARE, {"dtype": None, "shape": None})
+    return {"key": kind["main"], **main, "keys": kind["keys"], "others": arrays}
+
+
+def _remarks(job: ValidateJob, kinds: Sequence[Json]) -> list[str]:
     """What was guessed, and what the options did."""
-    remarks = []
+    plan, remarks = job.plan, []
     if len(kinds) > 1:
-        named = [f"{kind.schema.name} ({kind.files:,})" for kind in kinds[:_NAMED_KINDS]]
-        remarks.append(f"There are {len(kinds):,} kinds: {', '.join(named)}{', ...' if kinds[_NAMED_KINDS:] else '.'}")
-    if job.plan.splits == [""] and job.settings.layout == "auto":
-        remarks.append("The subfolders were taken for classes. If they are not, give --layout tensors.")
-    if job.plan.not_classes:
-        remarks.append("The folders in the splits do not look like classes. If they are, give --layout classes.")
-    if job.plan.edited_schema not in (None, job.plan.schema):
+        named = [f"{kind['name']} ({kind['files']:,})" for kind in kinds[:_NAMED_KINDS]]
+        remarks.append(f"There are {len(kinds):,} parts: {', '.join(named)}{', ...' if kinds[_NAMED_KINDS:] else '.'}")
+    if job.settings.shape and plan.has_samples:
+        given = [field.name for field in plan.reader.schema.fields if field.shape == job.settings.shape]
+        if given and len(list(plan.reader.schema.fields)) > 1:
+            remarks.append(f"--shape was applied to {given[0]!r}.")
+    if plan.reader.chosen:
+        remarks.append("Only the values of the fields that --key names were judged.")
+    if plan.edited_schema not in (None, plan.given_schema):
         remarks.append(f"Your edited {schema_file.NAME} was kept. It is enforced only with --schema.")
-    return remarks + [remark for kind in kinds for remark in kind.remarks][:_NAMED_KINDS] + job.plan.exclusions
+    return remarks + plan.remarks
 
 
 def _reuse(job: ValidateJob, reused: int) -> list[str]:

@@ -1,4 +1,4 @@
-"""What is healthy within a kind, what is a fault, and what is only a guess."""
+"""What is healthy within a part, and what is a fault."""
 
 import numpy as np
 import pytest
@@ -19,11 +19,11 @@ def numbered(shapes, name="{}.npy"):
     [
         ([(20, 16)] * 3 + [(7, 16)], None),
         ([(20, 16)] * 11 + [(7, 16)], None),  # 11.npy is listed before 2.npy.
-        ([(20, 16)] * 2 + [(7, 16)] + [(20, 16)], "odd-shape"),
+        ([(20, 16)] * 2 + [(7, 16)] + [(20, 16)], None),
         ([(20, 16)] * 3 + [(20, 17)], "wrong-shape"),
         ([(20, 16)] * 3 + [(1, 20, 16)], "wrong-shape"),
         ([(4, 8, 8)] * 9 + [(4, 6, 10)], None),
-        ([(4, 8, 8)] * 9 + [(4, 8, 7)], "odd-shape"),
+        ([(4, 8, 8)] * 9 + [(4, 8, 7)], None),
         ([(16, 8, 8)] * 9 + [(4, 8, 8)], "wrong-shape"),  # It is last and short, but no shard.
         ([(100, 8, 8)] * 9 + [(30, 8, 8)], None),
         ([(8, 8, 3)] * 5 + [(6, 10, 3)], None),
@@ -51,7 +51,7 @@ def test_a_short_last_shard_of_each_rank(tmp_path, validate):
     assert validate(write(tmp_path / "in", files), "--strict")["kinds"][0]["fields"][""]["shape"] == [None, 4, 8, 8]
 
 
-@pytest.mark.parametrize(("lacking", "code"), [(1, "missing-key"), (3, "missing-key"), (5, "odd-key"), (8, None)])
+@pytest.mark.parametrize(("lacking", "code"), [(1, "missing-key"), (3, "missing-key"), (5, "missing-key"), (8, None)])
 def test_a_field_is_lost_if_few_files_lack_it(tmp_path, validate, lacking, code):
     files = {f"{index:02}.npz": {"latents": draw(4, 4, 4), "flipped": draw(4, 4, 4)} for index in range(12)}
     for name in list(files)[:lacking]:
@@ -68,27 +68,26 @@ def test_a_field_is_lost_if_few_files_lack_it(tmp_path, validate, lacking, code)
         ("9.pt", draw(4, 4, 4), None),
         ("9.pt", draw(8, 4, 4), "wrong-shape"),
         ("spare.pt", {"latents": draw(4, 4, 4, dtype="f2")}, "wrong-dtype"),
-        ("spare.pt", {"weights": draw(3)}, "odd-kind"),
+        ("spare.pt", {"weights": draw(3)}, None),
         ("spare.pt", {"mean": np.zeros(4), "std": np.ones(4)}, None),
         ("row_index.npy", np.arange(9), None),
         ("latent_mean.npy", np.zeros((4, 1, 1)), None),
-        ("latent_mean.npy", np.full(4, np.nan), "non-finite"),
         ("names.pkl", {"0": "otter"}, None),
-        ("model.pkl", b"\x80\x04\x95 cut short", "side-file"),
+        ("model.pkl", b"\x80\x04\x95 cut short", "truncated"),
     ],
 )
 def test_one_file_unlike_the_rest(tmp_path, validate, name, content, code):
     files = {f"{index}.pt": {"latents": draw(4, 4, 4)} for index in range(6)} | {name: content}
-    found = validate(write(tmp_path / "in", files), expect=0 if code in (None, "odd-kind", "side-file") else 65)
+    found = validate(write(tmp_path / "in", files), expect=65 if code else 0)
     assert named(found, tmp_path / "in") == ([(code, name)] if code else [])
 
 
-@pytest.mark.parametrize(("folder", "code"), [("bob", "odd-kind"), ("rank2", "wrong-dtype"), ("val", "wrong-dtype")])
-def test_a_whole_folder_in_another_dtype(tmp_path, validate, folder, code):
-    files = {f"{name}/{index}.npy": draw(9 + index, 8) for name in ("ann", "cy") for index in range(4)}
-    files |= {f"{folder}/{index}.npy": draw(9 + index, 8, dtype="f2") for index in range(2)}
-    found = validate(write(tmp_path / "in", files), expect=65 if code == "wrong-dtype" else 0)
-    assert named(found, tmp_path / "in") == [(code, f"{folder}/{index}.npy") for index in range(2)]
+@pytest.mark.parametrize("folder", ["bob", "rank2", "val"])
+def test_a_whole_folder_in_another_dtype(tmp_path, validate, folder):
+    files = {f"{name}/{name}{index}.npy": draw(9 + index, 8) for name in ("ann", "cy") for index in range(4)}
+    files |= {f"{folder}/{index}.npy": draw(9 + index, 8, dtype="f2") for index in range(10, 12)}
+    found = validate(write(tmp_path / "in", files), expect=65)
+    assert named(found, tmp_path / "in") == [("wrong-dtype", f"{folder}/{index}.npy") for index in range(10, 12)]
 
 
 def test_a_file_is_judged_by_its_own_folder_even_if_it_would_fit_another(tmp_path, validate):
@@ -148,7 +147,7 @@ def test_a_size_that_lost_one_of_its_fields(tmp_path, validate):
     del files["1.npz"]["latents_8x8"]
     found = validate(write(tmp_path / "in", files), expect=65)
     assert [(each["code"], each["message"]) for each in found["problems"]] == [
-        ("missing-key", "it lacks 'latents_*' for '8x8'.")
+        ("missing-key", "it has no key 'latents_*' for '8x8'.")
     ]
 
 
@@ -157,7 +156,9 @@ def test_labels_that_do_not_match_their_shards_rows(tmp_path, validate):
     files = {
         f"{n}.npz": {"tokens": draw(rows, 8), "labels": np.arange(rows - (n == 3))} for n, rows in enumerate(sizes)
     }
-    assert named(validate(write(tmp_path / "in", files)), tmp_path / "in") == [("odd-shape", "3.npz")]
+    assert named(validate(write(tmp_path / "in", files), "--batched", expect=65), tmp_path / "in") == [
+        ("wrong-shape", "3.npz")
+    ]
 
 
 def test_files_without_any_array_fail(tmp_path, validate):
@@ -174,7 +175,7 @@ def test_a_shape_is_for_the_main_array_and_the_others_are_still_checked(tmp_path
     for shape in ("40,40", "4", "8,-1,-1"):
         problems = validate(folder, "--shape", shape, expect=65)["problems"]
         assert [problem["message"].split()[0] for problem in problems] == ["'latents'"] * 8
-    write(folder, {"3.npz": files["3.npz"] | {"crop_ltrb": np.arange(3)}})
+    write(folder, {"3.npz": files["3.npz"] | {"crop_ltrb": np.eye(2, dtype=int)}})
     assert named(validate(folder, "--shape", "4,-1,-1", expect=65), folder) == [("wrong-shape", "3.npz")]
 
 
@@ -198,7 +199,6 @@ def test_keys_choose_the_fields_whose_values_are_checked(tmp_path, validate):
     found = validate(folder, "--key", "latents_*", "--strict")
     assert found["schema"]["key"] == "latents_*"
     assert found["notes"] == [f"Outside --key: {folder}/{text}: Inf at position [0, 0] of 't5_out'. Compute it again."]
-    assert "names no field in 4 files of the kind 't5_out'" in data.read_json(tmp_path / "out/manifest.json")["summary"]
     assert named(validate(folder, "--key", "latents_*", "--key", "t5_*", expect=65), folder) == [("non-finite", text)]
     assert validate(folder, "--exclude", "*_te.npz", "--strict")["files"] == 4
 
@@ -211,14 +211,14 @@ def test_a_wrong_key_is_one_message(tmp_path, cli, layout):
 
 
 def test_files_are_counted_by_kind_and_shape(tmp_path, cli):
-    files = numbered([(4, 8, 8)] * 5 + [(4, 6, 10)] * 2, "latents/{}.npy") | numbered([(9, 16)] * 3, "text/{}.npy")
+    files = numbered([(4, 8, 8)] * 5 + [(4, 6, 10)] * 2, "latents/{}.npy") | numbered([(9, 16)] * 7, "text/{}.npy")
     ran = cli("validate", write(tmp_path / "in", files), "--out", tmp_path / "out", "--workers", 1)
     kinds = data.read_json(tmp_path / "out/validation.json")["kinds"]
     assert [(kind["name"], kind["files"], [tuple(each.values()) for each in kind["shapes"]]) for kind in kinds] == [
         ("latents", 7, [([4, 8, 8], 5), ([4, 6, 10], 2)]),
-        ("text", 3, [([9, 16], 3)]),
+        ("text", 7, [([9, 16], 7)]),
     ]
-    assert "2 kinds: latents (7), text (3)." in ran.out + ran.err
+    assert "2 parts: latents (7), text (7)." in ran.out + ran.err
     assert "[4, 6, 10]" in (tmp_path / "out/report.html").read_text().partition("Files by shape")[2]
 
 

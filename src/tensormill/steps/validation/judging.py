@@ -1,0 +1,346 @@
+"""Judges what each file showed against the schema and the other files. It holds a few numbers for each file."""
+
+import bisect
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from tensormill.dataset import classes, names, signature
+from tensormill.dataset.layouts import lerobot
+from tensormill.dataset.schema import ANY, OTHER, Field, Part, Schema, Shape
+from tensormill.dataset.signature import Header, Match
+from tensormill.formats.container import listed
+from tensormill.formats.dtypes import Array
+from tensormill.steps.validation import saved
+from tensormill.steps.validation.model import PASS, Samples, ValidateJob
+from tensormill.steps.validation.problems import Problem
+from tensormill.steps.validation.saved import UNREAD, Batch, Description, Flaw
+from tensormill.storage import Entry
+
+_NOTES = 5
+_MOST_SHAPES = 10_000
+_MOST_NEW_FIELDS = 1000
+
+
+class FieldTally:
+    """What all files showed of one field."""
+
+    def __init__(self) -> None:
+        self.arrays = self.all_zero = 0
+        self.dtypes: dict[str, None] = {}
+        self._shapes: dict[int, Shape] = {}
+        """For each rank, the lengths that never varied."""
+
+    def add(self, header: Header, count: int, *, counts_rows: bool) -> None:
+        self.arrays += count
+        self.dtypes[header.dtype] = None
+        if header.dtype != OTHER:
+            shape = (ANY, *header.shape[1:]) if header.shape and (counts_rows or header.counts_rows) else header.shape
+            known = self._shapes.setdefault(len(shape), shape)
+            if known != shape:
+                self._shapes[len(shape)] = tuple(a if a == b else ANY for a, b in zip(known, shape, strict=True))
+
+    def narrowed(self, field: Field) -> Field:
+        if not self.dtypes or (field.raw and OTHER in self.dtypes):
+            return field
+        shape = next(iter(self._shapes.values())) if len(self._shapes) == 1 else None
+        return replace(field, dtypes=field.dtypes or tuple(self.dtypes), shape=shape)
+
+
+class PartTally:
+    """What all files showed of one part. Its size depends on the number of fields, and not of files."""
+
+    def __init__(self, part: Part) -> None:
+        self.part = part
+        self.files = 0
+        self.is_met = False
+        """Whether a file is, or may be, of this part."""
+        self.fields = {field.name: FieldTally() for field in part.fields}
+        self.others: dict[str, FieldTally] = defaultdict(FieldTally)
+        """The entries that the schema does not list, by key."""
+        self.shapes = Counter[Shape]()
+        """Of the chief array."""
+
+    def narrowed(self, taken: set[str]) -> Part:
+        """The part as these files have it. The names of new fields are added to those that are `taken`."""
+        fields = [self.fields[field.name].narrowed(field) for field in self.part.fields]
+        has_too_many = len(self.others) > _MOST_NEW_FIELDS
+        for key, tally in () if has_too_many else sorted(self.others.items()):
+            name = key
+            while name in taken:
+                name = f"{self.part.name}/{name}"
+            taken.add(name)
+            fields.append(tally.narrowed(Field(name, key, optional=True)))
+        optional = self.part.optional or not self.is_met
+        return replace(self.part, fields=tuple(fields), optional=optional, allows_others=has_too_many)
+
+
+class _Group(NamedTuple):
+    """Files of one unit that have the same part and headers, and so are judged together."""
+
+    part: int
+    description: Description
+    positions: list[int]
+
+
+class Judge:
+    """Making one goes through all results once, to count. `problems` goes through them again."""
+
+    def __init__(self, job: ValidateJob) -> None:
+        self._job, self._reader = job, job.plan.reader
+        self._schema = schema = self._reader.schema
+        self.tallies = [PartTally(part) for part in schema.parts]
+        self.notes: list[str] = []
+        """A few flaws in values that are not judged. They are known once `problems` has run to its end."""
+        self._has_arrays = any(field.is_array for field in schema.fields)
+        self._main = _main_fields(schema)
+        self._parts_of_units: list[Array] = []
+        hashes = []
+        for index, batch in enumerate(job.results(PASS, saved.batch_in)):
+            parts = self._parts_of(index, batch)
+            for group in _groups(batch, parts):
+                self._count(group)
+            self._parts_of_units.append(parts)
+            hashes.append(batch.hashes.copy())
+        self._duplicates = _Duplicates(job, hashes)
+
+    def narrowed_schema(self) -> Schema:
+        """One that these files fit, and that allows no length or entry which they lack."""
+        taken = {field.name for field in self._schema.fields}
+        return replace(self._schema, parts=tuple(tally.narrowed(taken) for tally in self.tallies))
+
+    def problems(self) -> Iterator[Problem]:
+        has_samples = np.array([not self._main.isdisjoint(tally.fields) for tally in self.tallies])
+        for index, batch in enumerate(self._job.results(PASS, saved.batch_in)):
+            files, parts = self._files(index), self._parts_of_units[index]
+            problems: dict[int, list[Problem]] = defaultdict(list)
+            for position, flaws in batch.flaws.items():
+                number = batch.which[position]
+                headers = () if number == UNREAD else saved.decode(batch.descriptions[number]).signature
+                problems[position] += self._of_flaws(files[position].uri, flaws, parts[position], headers)
+            for position, problem in self._wrong_labels(files, batch):
+                problems[position].append(problem)
+            for group in _groups(batch, parts):
+                for problem in self._departures(group):
+                    for position in group.positions:
+                        problems[position].append(problem._replace(file=files[position].uri))
+            for position in sorted(problems):
+                yield from problems[position]
+            yield from self._duplicates.problems(index, files, has_samples[parts])
+        for tally in self.tallies:
+            if self._job.settings.schema and not tally.is_met and not tally.part.optional:
+                message = f"it has no file of the schema's part {tally.part.name!r}."
+                yield Problem("missing-kind", self._reader.roots[0], message)
+
+    def _files(self, index: int) -> list[Entry]:
+        unit = self._job.unit(index).part
+        assert isinstance(unit, Samples)
+        return unit.files
+
+    def _parts_of(self, index: int, batch: Batch) -> Array:
+        """The position of each file's part. A part whose files are all damaged is not missing as well."""
+        parts = np.zeros(len(batch.which), np.int32)
+        if len(self.tallies) == 1:
+            self.tallies[0].is_met = True
+        finders = self._reader.finders
+        decided: dict[tuple[tuple[int, ...], int], int] = {}
+        for position, entry in enumerate(self._files(index) if len(self.tallies) > 1 else ()):
+            place, number = self._reader.place(entry.uri), int(batch.which[position])
+            assert place
+            if (place.parts, number) not in decided:
+                best, fitting = place.parts[0], list(place.parts)
+                if number != UNREAD and len(place.parts) > 1:
+                    headers = saved.decode(batch.descriptions[number]).signature
+                    best = signature.best_part(finders, place.parts, headers)
+                    fitting = [at for at in place.parts if at == best or not signature.faults(finders[at], headers)]
+                decided[place.parts, number] = best
+                for at in fitting:
+                    self.tallies[at].is_met = True
+            parts[position] = decided[place.parts, number]
+        for at, count in Counter(parts.tolist()).items():
+            self.tallies[at].files += count
+        return parts
+
+    def _count(self, group: _Group) -> None:
+        tally, count = self.tallies[group.part], len(group.positions)
+        if not tally.fields:
+            return
+        headers = {header.name: header for header in group.description.signature}
+        matching = self._reader.finders[group.part].match(tuple(headers))
+        constants = dict(group.description.constants)
+        counts_rows = self._schema.sample in ("row", "episode")
+        has_chief = False
+        for field, key, _ in matching.matches:
+            header = headers[key]
+            if not signature.misfit(field, header):
+                tally.fields[field.name].add(header, count, counts_rows=counts_rows)
+                tally.fields[field.name].all_zero += count * (constants.get(key) == 0)
+            if field is tally.part.fields[0] and not has_chief:
+                has_chief = True
+                if header.shape in tally.shapes or len(tally.shapes) < _MOST_SHAPES:
+                    tally.shapes[header.shape] += count
+        for key in matching.others:
+            if key in tally.others or len(tally.others) <= _MOST_NEW_FIELDS:
+                tally.others[key].add(headers[key], count, counts_rows=counts_rows)
+
+    def _departures(self, group: _Group) -> Iterator[Problem]:
+        """They have no file yet."""
+        finder, headers = self._reader.finders[group.part], {own.name: own for own in group.description.signature}
+        is_given = bool(self._job.settings.schema)
+        if not is_given and not self._has_arrays and all(header.dtype == OTHER for header in headers.values()):
+            yield Problem("missing-key", "", f"it holds no numeric array. Its keys: {listed(list(headers))}.")
+        if not finder.part.fields:
+            return
+        matching = finder.match(tuple(headers))
+        has_several = _has_several_samples(matching.matches)
+        for fault in signature.faults(finder, group.description.signature):
+            yield Problem(fault.code, "", fault.reason, fault.entry if has_several else "")
+        if is_given and matching.others and not finder.part.allows_others:
+            message = f"it has {listed(matching.others)}, which the schema's part {finder.part.name!r} lacks."
+            yield Problem("extra-key", "", message)
+        if self._schema.sample == "row":
+            yield from self._unequal_rows(matching.matches, headers)
+        constants = dict(group.description.constants)
+        for field, key, entry in matching.matches:
+            if blank := self._blank(group.part, field, headers[key], constants.get(key)):
+                yield blank._replace(within=entry if has_several else "")
+
+    def _unequal_rows(self, matches: Sequence[Match], headers: dict[str, Header]) -> Iterator[Problem]:
+        """Unless the user has said that every array counts samples, only the main field and the labels must."""
+        compared = set(self._reader.chosen) or {*self._main, self._schema.labels.where}
+        compares_all = self._job.settings.batched and not self._reader.chosen
+        firsts: dict[str, Header] = {}
+        for field, key, entry in matches:
+            header = headers[key]
+            if header.shape and (compares_all or field.name in compared):
+                first = firsts.setdefault(entry, header)
+                if header.shape[0] != first.shape[0]:
+                    message = f"{key!r} has {header.shape[0]:,} rows, but {first.name!r} has {first.shape[0]:,}."
+                    yield Problem("wrong-shape", "", message)
+
+    def _blank(self, part: int, field: Field, header: Header, value: float | None) -> Problem | None:
+        """Masks and labels may be constant. So beside the main field, only zeros that are seldom there are named."""
+        what = repr(header.name) if header.name else "its tensor"
+        is_main = field.name in self._main
+        if is_main and 0 in header.shape:
+            return Problem("no-values", "", f"{what} has the shape {list(header.shape)}, and so no values.")
+        if value == 0:
+            tally = self.tallies[part]
+            is_data = "float" in header.dtype and (len(header.shape) > 1 or field is tally.part.fields[0])
+            counts = tally.fields[field.name]
+            if is_main or (is_data and 4 * counts.all_zero <= counts.arrays):
+                return Problem("all-zero", "", f"every value of {what} is 0.")
+        elif is_main and value is not None:
+            return Problem("constant", "", f"every value of {what} is {value:g}.")
+        return None
+
+    def _of_flaws(self, uri: str, flaws: Sequence[Flaw], part: int, headers: Sequence[Header]) -> Iterator[Problem]:
+        """Each sample gets one problem of each error. The values of metadata, and those outside --key, fail nothing."""
+        finder, chosen = self._reader.finders[part], self._reader.chosen
+        matches = {match.key: match for match in finder.match(tuple(header.name for header in headers)).matches}
+        has_several = _has_several_samples(list(matches.values()))
+        named = set()
+        for flaw in flaws:
+            match = None if flaw.key is None else matches.get(flaw.key)
+            is_metadata = not finder.part.fields and self._has_arrays
+            if flaw.key is not None and (is_metadata or (chosen and not (match and match.is_among(chosen)))):
+                if flaw.code == "non-finite" and len(self.notes) < _NOTES:
+                    self.notes.append(f"{'In metadata' if is_metadata else 'Outside --key'}: {uri}: {flaw.message}")
+                continue
+            samples = {match.entry if match and has_several else "": flaw.message}
+            if flaw.rows and not has_several:
+                samples = self._samples_of_rows(uri, flaw) or samples
+            for within, message in samples.items():
+                if flaw.code != "non-finite" or within not in named:
+                    yield Problem(flaw.code, uri, message, within)
+            named.update(samples if flaw.code == "non-finite" else ())
+
+    def _samples_of_rows(self, uri: str, flaw: Flaw) -> dict[str, str]:
+        """A message for each row or episode with NaN or Inf. There is none if the file is one sample."""
+        firsts = {str(row): row for row in flaw.rows} if self._schema.sample == "row" else {}
+        episodes = lerobot.listed_episodes(self._reader.episode_lists, uri)
+        if self._schema.sample == "episode" and len(episodes) > 1 and flaw.rows[-1] < episodes[-1].stop:
+            for row in flaw.rows:
+                episode = episodes[bisect.bisect_right(episodes, row, key=lambda episode: episode.stop)]
+                firsts.setdefault(str(episode.number), row)
+        what = f" of {flaw.key!r}" if flaw.key else ""
+        return {name: f"NaN or Inf in row {row:,}{what}. Compute it again." for name, row in firsts.items()}
+
+    def _wrong_labels(self, files: Sequence[Entry], batch: Batch) -> Iterator[tuple[int, Problem]]:
+        targets = {name: target for target, name in enumerate(self._job.plan.classes)}
+        for position, label in enumerate(batch.labels):
+            place = None if label is None else self._reader.place(files[position].uri)
+            if place and label is not None and place.class_name and label != targets[place.class_name]:
+                yield position, Problem.of(classes.wrong_label(files[position].uri, label, targets[place.class_name]))
+
+
+def _main_fields(schema: Schema) -> set[str]:
+    """Those whose values should vary, and differ from file to file. Without a main field, each part's chief floats."""
+    if schema.main:
+        return {schema.main}
+    chiefs = [part.fields[0] for part in schema.parts if part.fields]
+    return {field.name for field in chiefs if any("float" in dtype for dtype in field.dtypes)}
+
+
+def _has_several_samples(matches: Sequence[Match]) -> bool:
+    return len({match.entry for match in matches} - {""}) > 1
+
+
+def _groups(batch: Batch, parts: Array) -> Iterator[_Group]:
+    positions = defaultdict(list)
+    for position, key in enumerate(zip(parts.tolist(), batch.which.tolist(), strict=True)):
+        positions[key].append(position)
+    for (part, number), members in positions.items():
+        if number != UNREAD:
+            yield _Group(part, saved.decode(batch.descriptions[number]), members)
+
+
+class _Copy(NamedTuple):
+    split: str
+    uri: str
+
+
+class _Duplicates:
+    def __init__(self, job: ValidateJob, hashes: Sequence[Array]) -> None:
+        self._reader = job.plan.reader
+        ends = np.cumsum([len(of_unit) for of_unit in hashes])
+        self._groups = np.split(_identical(np.concatenate(hashes)), ends) if hashes else []
+        self._first_copies: dict[int, list[_Copy]] = defaultdict(list)
+
+    def problems(self, index: int, files: Sequence[Entry], are_samples: Array) -> Iterator[Problem]:
+        """Call it for the units in their order."""
+        groups = self._groups[index]
+        for position in np.flatnonzero((groups >= 0) & are_samples):
+            uri = files[position].uri
+            split, firsts = self._split_of(uri), self._first_copies[int(groups[position])]
+            elsewhere = [first for first in firsts if first.split != split]
+            if elsewhere:
+                message = f"it is identical to {elsewhere[0].uri}, in another split."
+                yield Problem("duplicate-across-splits", uri, message)
+            elif firsts:
+                yield Problem("duplicate", uri, f"it is identical to {firsts[0].uri}.")
+            # The first copies in two splits are enough to name one in another split for every later copy.
+            is_first_in_split = len(elsewhere) == len(firsts)
+            if is_first_in_split and len(firsts) < 2:
+                firsts.append(_Copy(split, uri))
+
+    def _split_of(self, uri: str) -> str:
+        place = self._reader.place(uri)
+        if place and place.split:
+            return place.split
+        root = self._reader.roots[self._reader.root_of(uri)]  # It may itself be a split, or lie in one.
+        return next(filter(names.is_split, reversed(root.split("/"))), "")
+
+
+def _identical(hashes: Array) -> Array:
+    """For each file, a number that it shares with the files identical to it, or -1."""
+    groups = np.empty(len(hashes), np.int64)
+    order = np.lexsort(hashes.T)
+    ordered = hashes[order]
+    group = np.cumsum(np.append(False, (ordered[1:] != ordered[:-1]).any(axis=1)))
+    has_copies, has_hash = np.bincount(group)[group] > 1, ordered.any(axis=1)
+    groups[order] = np.where(has_copies & has_hash, group, -1)
+    return groups
