@@ -16,7 +16,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from tensormill.engine.signals import stop_on_sigterm
+from tensormill.engine.process import stop_on_sigterm
 from tensormill.errors import DataError, TensormillError, TransientError, UsageError, explain
 
 T = TypeVar("T")

@@ -11,7 +11,7 @@ from tensormill.components import kfp_private
 from tensormill.components.runtime import attempts, run_name
 from tensormill.components.runtime.endings import EVENTS, Ending, Note
 from tensormill.engine import marks, run_id
-from tensormill.engine.signals import stop_on_sigterm
+from tensormill.engine.process import stop_on_sigterm
 from tensormill.errors import TensormillError
 
 Parameters = Mapping[str, Any]

@@ -4,7 +4,7 @@ import sys
 
 SCRIPT = """
 import numpy as np
-from tensormill.engine.compiled import kernel
+from tensormill.engine.kernels import kernel
 
 @kernel
 def doubled(values):

@@ -7,10 +7,9 @@ import traceback
 from contextlib import suppress
 from pathlib import Path
 
-from tensormill.engine import memory, runners
+from tensormill.engine import process, runners
 from tensormill.engine.runners.indexed_job import GOOGLE_KEY_VARIABLE
 from tensormill.engine.runners.shares import Shares
-from tensormill.engine.signals import stop_on_sigterm
 from tensormill.errors import explain
 from tensormill.steps import step_named
 
@@ -20,8 +19,8 @@ _LONGEST_MESSAGE = 4096
 
 
 def main(shares_uri: str) -> int:
-    stop_on_sigterm()
-    memory.reuse_freed_memory()
+    process.stop_on_sigterm()
+    process.reuse_freed_memory()
     try:
         _write_google_key()
         shares = Shares.load(shares_uri)

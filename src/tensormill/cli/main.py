@@ -36,8 +36,7 @@ def execute(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
-    from tensormill.engine.memory import reuse_freed_memory
-    from tensormill.engine.signals import stop_on_sigterm
+    from tensormill.engine.process import reuse_freed_memory, stop_on_sigterm
 
     stop_on_sigterm()
     reuse_freed_memory()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tensormill.engine.compiled import kernel
+from tensormill.engine.kernels import kernel
 from tensormill.formats.dtypes import Array
 
 U = np.uint64

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
-from tensormill.engine import marks, memory, progress, run_id
+from tensormill.engine import marks, process, progress, run_id
 from tensormill.engine.job import AnyJob
 from tensormill.engine.step import AnyStep, manifests
 from tensormill.errors import TransientError, UsageError, explained
@@ -143,6 +143,6 @@ def _follow_parent(parent: int, run: str) -> None:
         os._exit(1)
 
     os.environ[run_id.VARIABLE] = run
-    memory.reuse_freed_memory()
+    process.reuse_freed_memory()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from tensormill.engine.compiled import kernel
+from tensormill.engine.kernels import kernel
 from tensormill.formats import dtypes
 from tensormill.formats.dtypes import Array
 from tensormill.steps.pooling import integers

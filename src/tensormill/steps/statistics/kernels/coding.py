@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tensormill.engine.compiled import kernel
+from tensormill.engine.kernels import kernel
 from tensormill.formats.dtypes import Array
 
 _FLOAT32_MAX = float(np.finfo(np.float32).max)

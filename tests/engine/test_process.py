@@ -6,7 +6,7 @@ import pytest
 
 START = """
 import signal, threading, time
-from tensormill.engine.signals import stop_on_sigterm
+from tensormill.engine.process import stop_on_sigterm
 stop_on_sigterm()
 """
 
