@@ -9,7 +9,7 @@ import torch
 
 import tensormill
 from tensormill import DataError, UsageError
-from tensormill.loading import PackedDataset
+from tensormill.loading import LatentDataset, PackedDataset
 from tests.support import data
 
 NAMES = ["00000/img00000000", "00000/img00000001", "00001/img00001000", "00001/img00001001"]
@@ -296,6 +296,8 @@ def test_a_split_that_lacks_a_class_has_the_targets_of_the_others(tmp_path, labe
         (tmp_path / f"names/{path}/{number}.txt").write_text(animal)
     dataset = pack(tmp_path / "in", "val", labels=labels)
     assert (dataset.classes, dataset.targets) == (["ant", "cod", "eel"], [0, 2])
+    unpacked = LatentDataset(tmp_path / "in", "val", key="x")
+    assert (unpacked.classes, unpacked.targets) == (dataset.classes, dataset.targets)
 
 
 def test_a_stored_label_that_contradicts_its_folder_stops_it_until_one_is_chosen(tmp_path):

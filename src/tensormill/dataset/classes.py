@@ -3,24 +3,24 @@
 The split whose name is empty is the root itself: <root>/<class>/<name>.
 """
 
+import math
+from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from tensormill import storage
-from tensormill.dataset import fields, listing
-from tensormill.dataset.fields import Field, Named
+from tensormill.dataset import listing, names
 from tensormill.dataset.listing import Omitted, Stray, Tree
-from tensormill.dataset.signatures import LATENT
-from tensormill.dataset.survey import commonest, survey
-from tensormill.errors import BadFileError, Code, DataError, changed, raise_all
-from tensormill.formats import dtypes, opening, values
+from tensormill.errors import BadFileError, DataError, changed, raise_all
+from tensormill.formats import opening, values
 from tensormill.formats.container import TensorFile
 from tensormill.formats.dtypes import Array
-from tensormill.formats.lazy import LazyArray
+from tensormill.formats.lazy import BLOCK_BYTES, LazyArray
 from tensormill.storage import Entry, MemorySource
 
-KEY = LATENT
+KEY = "vae_output"
+_SURVEYED = 33
 
 
 @dataclass(frozen=True)
@@ -53,15 +53,11 @@ def list_split(
     """`out` is this run's output folder. A folder that holds outputs and no samples is no class."""
     tree = Tree.walk(split_uri(root, name), out)
     files, omitted = tree.sift(pattern, base=root, exclude=exclude)
-    return split_in(tree, files, omitted, root, exclude)
-
-
-def split_in(tree: Tree, files: Sequence[Entry], omitted: Omitted, root: str, exclude: Sequence[str]) -> Split:
-    """`list_split` for a folder that has been listed and sifted."""
     uri = tree.root
     folders = [folder for folder in listing.glance(uri)[1] if not Omitted().exclude(f"{uri}/{folder}/", root, exclude)]
     samples: dict[str, list[Entry]] = {folder: [] for folder in folders}
-    side_files = listing.side_files(files)
+    tables = {entry.uri for entry in files if entry.uri.lower().endswith(opening.OFTEN_METADATA)}
+    side_files = tables if len(tables) <= 2 * (len(files) - len(tables)) else set()
     for entry in files:
         folder, slash, _ = entry.uri[len(uri) + 1 :].partition("/")
         if not slash:
@@ -95,7 +91,7 @@ def _folders_of_outputs(tree: Tree, samples: dict[str, list[Entry]]) -> list[str
 
 
 def require_split(root: str, name: str, out: str | None = None) -> Split:
-    """A split that was listed whole, and has samples."""
+    """A split that was listed whole, and has samples. Its classes are those of all the root's splits."""
     storage.require_folder(root)
     split = list_split(root, name, out=out)
     raise_all(split.omitted.blocked)
@@ -103,7 +99,14 @@ def require_split(root: str, name: str, out: str | None = None) -> Split:
         raise no_classes(root, name)
     if not any(split.samples.values()):
         raise DataError(f"{split.uri}: its class folders hold no tensor files.")
-    return split
+    classes = set(split.samples)
+    for other in listing.glance(root)[1] if name else ():
+        may_add = (
+            names.is_split(other) and other != name and not classes.issuperset(listing.glance(f"{root}/{other}")[1])
+        )
+        if may_add and any((sibling := list_split(root, other, out=out)).samples.values()):
+            classes.update(sibling.samples)
+    return replace(split, samples={own: split.samples.get(own, []) for own in sorted(classes)})
 
 
 def no_classes(root: str, name: str) -> DataError:
@@ -119,54 +122,67 @@ def default_key(keys: Collection[str] | None) -> str | None:
     return KEY if keys and KEY in keys else None
 
 
+def even_sample(entries: Sequence[Entry]) -> Sequence[Entry]:
+    return entries[:: math.ceil(len(entries) / _SURVEYED)]
+
+
 @dataclass(frozen=True)
 class Latent:
     """What every sample of a split must be like."""
 
     key: str | None
+    """None takes `vae_output`, or else each file's only array."""
     shape: tuple[int, ...]
-    dtype: str = ""
-    """Empty allows any."""
-    named: Named | None = None
+    name: str | None = None
+    """What that array must be called. A bare tensor goes with any name."""
     example: str | None = None
     """A file that is like this."""
+    is_shape_given: bool = False
 
     @classmethod
-    def usual(cls, entries: Sequence[Entry], key: str | None, *, strict: bool) -> "Latent":
-        """From a sample of the files."""
-        field = Field(key, preferred=KEY)
+    def usual(cls, entries: Sequence[Entry], key: str | None) -> "Latent":
+        """From a few files, so that an odd one cannot make all the others look bad."""
 
-        def describe(file: TensorFile) -> tuple[str | None, tuple[tuple[int, ...], str]]:
-            name = field.name_in(file)
-            array = file.tensor(name)
-            return name, (array.shape, dtypes.name_of(array.dtype))
+        def look(entry: Entry) -> tuple[str | None, tuple[int, ...]]:
+            file = opening.open_headers(entry)
+            name = _name_in(file, key)
+            return name, file.tensor(name).shape
 
-        found = survey(entries, describe, strict=strict)
-        named = fields.usual_name({uri: name for uri, (name, _) in found.items()})
-        forms = {uri: form for uri, (name, form) in found.items() if not named or name in (None, named.name)}
-        shape = commonest(shape for shape, _ in forms.values())
-        dtype = commonest(dtype for other, dtype in forms.values() if other == shape)
-        return cls(key, shape, dtype, named, next(uri for uri, form in forms.items() if form == (shape, dtype)))
+        seen, problems = {}, []
+        for entry, get in storage.ahead(look, entries, lambda entry: entry.size / BLOCK_BYTES):
+            try:
+                seen[entry.uri] = get()
+            except BadFileError as error:
+                problems.append(error)
+        if not seen:
+            raise_all(problems, "No file could be used.")
+        named = Counter(name for name, _ in seen.values() if name)
+        name = max(named, key=named.__getitem__, default=None)
+        shapes = {uri: shape for uri, (own, shape) in seen.items() if own in (None, name)}
+        [(shape, _)] = Counter(shapes.values()).most_common(1)
+        return cls(key, shape, name, max(shapes, key=lambda uri: (shapes[uri] == shape, seen[uri][0] == name)))
 
-    def field(self) -> Field:
-        return Field(self.key, self.named, preferred=KEY)
-
-    def read(self, file: TensorFile, field: Field) -> Array:
-        """A sample's values, with its name, checksum, shape, dtype and values checked."""
-        name = field.name_in(file)
+    def read(self, file: TensorFile) -> Array:
+        """A sample's values, with its name, checksum, shape and values checked."""
+        name = _name_in(file, self.key)
         array = file.tensor(name)
-        field.check(name, file.uri)
+        if name and self.name and name != self.name:
+            reason = f"its array is {name!r}, but that of {self.example} is {self.name!r}. Choose one with `key`."
+            raise BadFileError(file.uri, reason, "missing-key")
         array.verify()
         if array.shape != self.shape:
-            raise self._unlike(file, f"its shape is {list(array.shape)}, not {list(self.shape)}", "wrong-shape")
-        if self.dtype and dtypes.name_of(array.dtype) != self.dtype:
-            raise self._unlike(file, f"it is {dtypes.name_of(array.dtype)}, not {self.dtype}", "wrong-dtype")
+            source = f" as in {self.example}" if self.example and not self.is_shape_given else ""
+            reason = f"its shape is {list(array.shape)}, not {list(self.shape)}{source}."
+            raise BadFileError(file.uri, reason, "wrong-shape")
         latent = array.read()
         values.check_finite(file.uri, latent)
         return latent
 
-    def _unlike(self, file: TensorFile, what: str, code: Code) -> BadFileError:
-        return BadFileError(file.uri, f"{what} as in {self.example}." if self.example else f"{what}.", code)
+
+def _name_in(file: TensorFile, key: str | None) -> str | None:
+    if file.keys is None:
+        return None
+    return key or (KEY if KEY in file.keys else file.only_key())
 
 
 def open_sample(uri: str, data: bytes | None = None) -> TensorFile:

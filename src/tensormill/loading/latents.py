@@ -11,8 +11,7 @@ import torch
 from torch.utils.data import Dataset
 
 from tensormill import storage
-from tensormill.dataset import classes, references, survey
-from tensormill.dataset.fields import Field
+from tensormill.dataset import classes, references
 from tensormill.engine.settings import Location
 from tensormill.errors import UsageError
 from tensormill.formats import dtypes
@@ -51,7 +50,7 @@ class LatentDataset(Dataset[tuple[Any, Any]]):
         self.classes, self.targets = found.classes, found.targets()
         self.class_to_idx = {name: target for target, name in enumerate(self.classes)}
         self.samples = [(entry.uri, target) for entry, target in zip(entries, self.targets, strict=True)]
-        self._surveyed = survey.even_sample(entries)
+        self._surveyed = classes.even_sample(entries)
         self._cache: cache.SmallCopies | None = None
 
     def __len__(self) -> int:
@@ -60,7 +59,7 @@ class LatentDataset(Dataset[tuple[Any, Any]]):
     def __getitem__(self, index: int) -> tuple[Any, Any]:
         uri, target = self.samples[checked_index(index, len(self))]
         file = classes.open_sample(uri, self._cache.read(uri) if self._cache else None)
-        latent = dtypes.to_torch(self._latent.read(file, self._field))
+        latent = dtypes.to_torch(self._latent.read(file))
         if self.strict_check:
             classes.check_label(file, [target])
             classes.check_destination(file, self.root)
@@ -71,18 +70,11 @@ class LatentDataset(Dataset[tuple[Any, Any]]):
 
     @cached_property
     def _latent(self) -> classes.Latent:
-        if self.latent_size is not None:
-            return classes.Latent(self.key, tuple(map(int, np.atleast_1d(self.latent_size))))
-        return dataclasses.replace(self._usual, dtype="")
-
-    @cached_property
-    def _field(self) -> Field:
         """Without a key, a survey chooses the name, so that it does not depend on the order of reading."""
-        return (self._latent if self.key else self._usual).field()
-
-    @cached_property
-    def _usual(self) -> classes.Latent:
-        return classes.Latent.usual(self._surveyed, self.key, strict=False)
+        if self.latent_size is None:
+            return classes.Latent.usual(self._surveyed, self.key)
+        usual = classes.Latent(self.key, ()) if self.key else classes.Latent.usual(self._surveyed, None)
+        return dataclasses.replace(usual, shape=tuple(map(int, np.atleast_1d(self.latent_size))), is_shape_given=True)
 
 
 ImageNetLatentDataset = LatentDataset
