@@ -12,8 +12,9 @@ from tensormill import storage
 from tensormill.components.options import join_uris
 from tensormill.components.preprocess.settings import PreprocessSettings
 from tensormill.components.runtime.task import Parameters
-from tensormill.dataset import choosing, classes
-from tensormill.dataset.guesses import Axis
+from tensormill.dataset import classes
+from tensormill.dataset.dataset import Dataset
+from tensormill.dataset.edits import Options
 from tensormill.engine import runners
 from tensormill.engine.draft import Draft
 from tensormill.engine.job import Job, Types
@@ -22,13 +23,11 @@ from tensormill.engine.publish import Outputs
 from tensormill.engine.settings import Settings
 from tensormill.engine.step import Pass, Step
 from tensormill.engine.units import NoUnit
-from tensormill.errors import DataError, UsageError
+from tensormill.errors import DataError
 from tensormill.formats.manifest import Manifest
 from tensormill.runs.branches import CHOICES, OpenRun
 from tensormill.steps.packing.preview import preview
 from tensormill.steps.packing.settings import NONE, TRAIN, PackSettings
-
-_PICTURE_RANK = 3
 
 
 class ChoiceSettings(Settings):
@@ -99,7 +98,7 @@ class Chosen:
     """The manifest holds these."""
 
     keys: list[str]
-    axis: int
+    axis: int | None
     is_packed: bool
     packed_fields: list[str]
     guesses: list[str]
@@ -168,15 +167,12 @@ def _choose(job: ChoicesJob) -> None:
             f"The statistics are of the main kind of file, {next(iter(validated.bare_kinds))!r}. "
             "For another kind, run `tensormill stats` with --pattern."
         )
-    if not keys:
-        guess = choosing.main_key(validated.measured_folders(), narrowed.pattern, narrowed.exclude, job.folder)
-        if guess.key:
-            keys = [guess.key]
-            guesses.append(f"{guess.why} Give `key` to choose another.")
-    axis = -1 if settings.axis is None else settings.axis
-    if settings.axis is None and not settings.flatten:
-        axis, why = _axis(job, narrowed, keys)
-        guesses.append(f"{why} Give latents_axis to choose another.")
+    if not keys and validated.has_classes:
+        schema = Dataset(
+            validated.roots, Options(pattern=narrowed.pattern, exclude=narrowed.exclude), job.folder
+        ).schema
+        keys = [field.key for field in schema.fields if field.name == schema.main and field.key]
+    axis = settings.axis
     fields = list(settings.fields or (keys if validated.has_classes else ()))
     obstacle = _why_not_pack(job, fields)
     if obstacle:
@@ -200,20 +196,6 @@ def _main_kind_alone(settings: ChoiceSettings, validated: Validated) -> dict[str
     if len(own) != 1 or settings.pattern:
         return {}
     return options | {"pattern": f"**/{own[0]}**/*" if own[0].endswith("/") else own[0]}
-
-
-def _axis(job: ChoicesJob, settings: ChoiceSettings, keys: Sequence[str]) -> Axis:
-    validated = job.plan
-    first = Axis(0, "Axis 0 is taken for the channels, as it usually is in class folders.")
-    if validated.has_split_classes and validated.rank <= _PICTURE_RANK:
-        return first
-    folders = validated.measured_folders()
-    try:
-        return choosing.channel_axis(folders, keys, settings.pattern, settings.exclude, job.folder, "latents_axis")
-    except UsageError:
-        if validated.has_split_classes:
-            return first
-        raise
 
 
 def _why_not_pack(job: ChoicesJob, fields: Sequence[str]) -> str | None:

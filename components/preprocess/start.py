@@ -14,7 +14,7 @@ from tensormill.engine.place import Place
 from tensormill.runs.branches import FOLDERS, PREPROCESS, OpenRun
 from tensormill.runs.tree import Tree
 from tensormill.steps.mixing.settings import MixSettings
-from tensormill.steps.statistics.settings import StatsSettings
+from tensormill.steps.statistics.settings import NO_AXIS, StatsSettings
 
 
 def start(parameters: Parameters) -> tuple[Any, ...]:
@@ -74,13 +74,13 @@ def _check_later_steps(settings: PreprocessSettings) -> None:
         return
     shared = {"inputs": settings.latents_uri, "out": settings.out}
     options = settings.of_latents("flatten", "gaussian", "export", "name")
-    StatsSettings.checked(**shared, key=settings.key, axis=_axis(settings), **options)
+    StatsSettings.checked(**shared, key=settings.key, axis=settings.latents_axis, **options)
     if settings.latents_pack != "never":
         MixSettings.checked(**shared, weights=settings.weights)
 
 
 def _axis(settings: PreprocessSettings) -> int:
-    return -1 if settings.latents_axis is None else settings.latents_axis
+    return NO_AXIS if settings.latents_axis is None else settings.latents_axis
 
 
 def _started(settings: PreprocessSettings, use_gpu: bool) -> Started:

@@ -2,7 +2,7 @@
 # Name: statistics
 # Description: Compute exact per-dimension statistics, quantiles and histograms of tensor files.
 # Inputs:
-#    axis: int [Default: -1.0]
+#    axis: int [Default: 99.0]
 #    bins: int [Default: 4096.0]
 #    exclude: str [Default: '']
 #    export: str [Default: '']
@@ -12,6 +12,7 @@
 #    input_dataset: system.Dataset
 #    input_uri: str [Default: '']
 #    key: str [Default: '']
+#    layout: str [Default: 'auto']
 #    legacy_bins: bool [Default: False]
 #    name: str [Default: '']
 #    no_report: bool [Default: False]
@@ -20,6 +21,8 @@
 #    output_uri: str [Default: '']
 #    pattern: str [Default: '']
 #    quantiles: str [Default: '0.01,0.5,0.99']
+#    schema: str [Default: '']
+#    split: str [Default: '']
 #    unit_size: int [Default: 2147483648.0]
 #    workers: int [Default: 4.0]
 # Outputs:
@@ -41,8 +44,8 @@ components:
           isOptional: true
       parameters:
         axis:
-          defaultValue: -1.0
-          description: The feature axis. 0 gives per-channel figures for [C, H, W].
+          defaultValue: 99.0
+          description: The feature axis. 99 takes the field's channel axis.
           isOptional: true
           parameterType: NUMBER_INTEGER
         bins:
@@ -85,7 +88,13 @@ components:
         key:
           defaultValue: ''
           description: A field to read, or a glob of fields. Each key is one feature.
-            By default, the only array.
+            By default, the main field.
+          isOptional: true
+          parameterType: STRING
+        layout:
+          defaultValue: auto
+          description: auto, tensors, classes or fields. It answers a question about
+            what the folders mean.
           isOptional: true
           parameterType: STRING
         legacy_bins:
@@ -130,6 +139,18 @@ components:
         quantiles:
           defaultValue: 0.01,0.5,0.99
           description: Quantiles to compute, comma-separated.
+          isOptional: true
+          parameterType: STRING
+        schema:
+          defaultValue: ''
+          description: A schema.json that says what the files mean. By default, it
+            is inferred.
+          isOptional: true
+          parameterType: STRING
+        split:
+          defaultValue: ''
+          description: Splits to measure, or '' for all. By default, train if there
+            is one.
           isOptional: true
           parameterType: STRING
         unit_size:
@@ -189,14 +210,15 @@ deploymentSpec:
           \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
           \ str = \"\",\n    key: str = \"\",\n    pattern: str = \"\",\n    exclude:\
-          \ str = \"\",\n    axis: int = -1,\n    flatten: bool = False,\n    gaussian:\
+          \ str = \"\",\n    axis: int = 99,\n    flatten: bool = False,\n    gaussian:\
           \ str = \"\",\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins: int =\
           \ 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\",\n \
           \   export: str = \"\",\n    name: str = \"\",\n    unit_size: int = 2147483648,\n\
-          \    no_report: bool = False,\n    workers: int = 4,\n    fan_out: str =\
-          \ \"auto\",\n    output_subfolder: str = \"\",\n) -> str:\n    \"\"\"Compute\
-          \ exact per-dimension statistics, quantiles and histograms of tensor files.\"\
-          \"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \    no_report: bool = False,\n    split: str = \"\",\n    layout: str =\
+          \ \"auto\",\n    schema: str = \"\",\n    workers: int = 4,\n    fan_out:\
+          \ str = \"auto\",\n    output_subfolder: str = \"\",\n) -> str:\n    \"\"\
+          \"Compute exact per-dimension statistics, quantiles and histograms of tensor\
+          \ files.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
           \ import steps\n\n    return steps.run(\"statistics\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
@@ -258,6 +280,8 @@ root:
               componentInputParameter: input_uri
             key:
               componentInputParameter: key
+            layout:
+              componentInputParameter: layout
             legacy_bins:
               componentInputParameter: legacy_bins
             name:
@@ -274,6 +298,10 @@ root:
               componentInputParameter: pattern
             quantiles:
               componentInputParameter: quantiles
+            schema:
+              componentInputParameter: schema
+            split:
+              componentInputParameter: split
             unit_size:
               componentInputParameter: unit_size
             workers:
@@ -288,8 +316,8 @@ root:
   inputDefinitions:
     parameters:
       axis:
-        defaultValue: -1.0
-        description: The feature axis. 0 gives per-channel figures for [C, H, W].
+        defaultValue: 99.0
+        description: The feature axis. 99 takes the field's channel axis.
         isOptional: true
         parameterType: NUMBER_INTEGER
       bins:
@@ -332,7 +360,13 @@ root:
       key:
         defaultValue: ''
         description: A field to read, or a glob of fields. Each key is one feature.
-          By default, the only array.
+          By default, the main field.
+        isOptional: true
+        parameterType: STRING
+      layout:
+        defaultValue: auto
+        description: auto, tensors, classes or fields. It answers a question about
+          what the folders mean.
         isOptional: true
         parameterType: STRING
       legacy_bins:
@@ -377,6 +411,18 @@ root:
       quantiles:
         defaultValue: 0.01,0.5,0.99
         description: Quantiles to compute, comma-separated.
+        isOptional: true
+        parameterType: STRING
+      schema:
+        defaultValue: ''
+        description: A schema.json that says what the files mean. By default, it is
+          inferred.
+        isOptional: true
+        parameterType: STRING
+      split:
+        defaultValue: ''
+        description: Splits to measure, or '' for all. By default, train if there
+          is one.
         isOptional: true
         parameterType: STRING
       unit_size:

@@ -1362,8 +1362,8 @@ components:
           isOptional: true
       parameters:
         axis:
-          defaultValue: -1.0
-          description: The feature axis. 0 gives per-channel figures for [C, H, W].
+          defaultValue: 99.0
+          description: The feature axis. 99 takes the field's channel axis.
           isOptional: true
           parameterType: NUMBER_INTEGER
         bins:
@@ -1406,7 +1406,13 @@ components:
         key:
           defaultValue: ''
           description: A field to read, or a glob of fields. Each key is one feature.
-            By default, the only array.
+            By default, the main field.
+          isOptional: true
+          parameterType: STRING
+        layout:
+          defaultValue: auto
+          description: auto, tensors, classes or fields. It answers a question about
+            what the folders mean.
           isOptional: true
           parameterType: STRING
         legacy_bins:
@@ -1451,6 +1457,18 @@ components:
         quantiles:
           defaultValue: 0.01,0.5,0.99
           description: Quantiles to compute, comma-separated.
+          isOptional: true
+          parameterType: STRING
+        schema:
+          defaultValue: ''
+          description: A schema.json that says what the files mean. By default, it
+            is inferred.
+          isOptional: true
+          parameterType: STRING
+        split:
+          defaultValue: ''
+          description: Splits to measure, or '' for all. By default, train if there
+            is one.
           isOptional: true
           parameterType: STRING
         unit_size:
@@ -1482,8 +1500,8 @@ components:
           isOptional: true
       parameters:
         axis:
-          defaultValue: -1.0
-          description: The feature axis. 0 gives per-channel figures for [C, H, W].
+          defaultValue: 99.0
+          description: The feature axis. 99 takes the field's channel axis.
           isOptional: true
           parameterType: NUMBER_INTEGER
         bins:
@@ -1526,7 +1544,13 @@ components:
         key:
           defaultValue: ''
           description: A field to read, or a glob of fields. Each key is one feature.
-            By default, the only array.
+            By default, the main field.
+          isOptional: true
+          parameterType: STRING
+        layout:
+          defaultValue: auto
+          description: auto, tensors, classes or fields. It answers a question about
+            what the folders mean.
           isOptional: true
           parameterType: STRING
         legacy_bins:
@@ -1571,6 +1595,18 @@ components:
         quantiles:
           defaultValue: 0.01,0.5,0.99
           description: Quantiles to compute, comma-separated.
+          isOptional: true
+          parameterType: STRING
+        schema:
+          defaultValue: ''
+          description: A schema.json that says what the files mean. By default, it
+            is inferred.
+          isOptional: true
+          parameterType: STRING
+        split:
+          defaultValue: ''
+          description: Splits to measure, or '' for all. By default, train if there
+            is one.
           isOptional: true
           parameterType: STRING
         unit_size:
@@ -1602,8 +1638,8 @@ components:
           isOptional: true
       parameters:
         axis:
-          defaultValue: -1.0
-          description: The feature axis. 0 gives per-channel figures for [C, H, W].
+          defaultValue: 99.0
+          description: The feature axis. 99 takes the field's channel axis.
           isOptional: true
           parameterType: NUMBER_INTEGER
         bins:
@@ -1646,7 +1682,13 @@ components:
         key:
           defaultValue: ''
           description: A field to read, or a glob of fields. Each key is one feature.
-            By default, the only array.
+            By default, the main field.
+          isOptional: true
+          parameterType: STRING
+        layout:
+          defaultValue: auto
+          description: auto, tensors, classes or fields. It answers a question about
+            what the folders mean.
           isOptional: true
           parameterType: STRING
         legacy_bins:
@@ -1691,6 +1733,18 @@ components:
         quantiles:
           defaultValue: 0.01,0.5,0.99
           description: Quantiles to compute, comma-separated.
+          isOptional: true
+          parameterType: STRING
+        schema:
+          defaultValue: ''
+          description: A schema.json that says what the files mean. By default, it
+            is inferred.
+          isOptional: true
+          parameterType: STRING
+        split:
+          defaultValue: ''
+          description: Splits to measure, or '' for all. By default, train if there
+            is one.
           isOptional: true
           parameterType: STRING
         unit_size:
@@ -1722,8 +1776,8 @@ components:
           isOptional: true
       parameters:
         axis:
-          defaultValue: -1.0
-          description: The feature axis. 0 gives per-channel figures for [C, H, W].
+          defaultValue: 99.0
+          description: The feature axis. 99 takes the field's channel axis.
           isOptional: true
           parameterType: NUMBER_INTEGER
         bins:
@@ -1766,7 +1820,13 @@ components:
         key:
           defaultValue: ''
           description: A field to read, or a glob of fields. Each key is one feature.
-            By default, the only array.
+            By default, the main field.
+          isOptional: true
+          parameterType: STRING
+        layout:
+          defaultValue: auto
+          description: auto, tensors, classes or fields. It answers a question about
+            what the folders mean.
           isOptional: true
           parameterType: STRING
         legacy_bins:
@@ -1811,6 +1871,18 @@ components:
         quantiles:
           defaultValue: 0.01,0.5,0.99
           description: Quantiles to compute, comma-separated.
+          isOptional: true
+          parameterType: STRING
+        schema:
+          defaultValue: ''
+          description: A schema.json that says what the files mean. By default, it
+            is inferred.
+          isOptional: true
+          parameterType: STRING
+        split:
+          defaultValue: ''
+          description: Splits to measure, or '' for all. By default, train if there
+            is one.
           isOptional: true
           parameterType: STRING
         unit_size:
@@ -3975,15 +4047,17 @@ deploymentSpec:
           \ *\n\ndef count_values(\n    counts: Output[Dataset],\n    input_uri: str\
           \ = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri: str\
           \ = \"\",\n    key: str = \"\",\n    pattern: str = \"\",\n    exclude:\
-          \ str = \"\",\n    axis: int = -1,\n    flatten: bool = False,\n    gaussian:\
+          \ str = \"\",\n    axis: int = 99,\n    flatten: bool = False,\n    gaussian:\
           \ str = \"\",\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins: int =\
           \ 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\",\n \
           \   export: str = \"\",\n    name: str = \"\",\n    unit_size: int = 2147483648,\n\
-          \    no_report: bool = False,\n    workers: int = 4,\n    fan_out: str =\
-          \ \"auto\",\n    output_subfolder: str = \"\",\n) -> None:\n    \"\"\"Count\
-          \ every value of tensor files into the workers' histograms, for merge_histograms\
-          \ to add up.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
-          \ import steps\n\n    steps.count_values(parameters)\n\n"
+          \    no_report: bool = False,\n    split: str = \"\",\n    layout: str =\
+          \ \"auto\",\n    schema: str = \"\",\n    workers: int = 4,\n    fan_out:\
+          \ str = \"auto\",\n    output_subfolder: str = \"\",\n) -> None:\n    \"\
+          \"\"Count every value of tensor files into the workers' histograms, for\
+          \ merge_histograms to add up.\"\"\"\n    parameters = dict(locals())\n \
+          \   from tensormill.components.runtime import steps\n\n    steps.count_values(parameters)\n\
+          \n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -4014,15 +4088,17 @@ deploymentSpec:
           \ *\n\ndef count_values(\n    counts: Output[Dataset],\n    input_uri: str\
           \ = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri: str\
           \ = \"\",\n    key: str = \"\",\n    pattern: str = \"\",\n    exclude:\
-          \ str = \"\",\n    axis: int = -1,\n    flatten: bool = False,\n    gaussian:\
+          \ str = \"\",\n    axis: int = 99,\n    flatten: bool = False,\n    gaussian:\
           \ str = \"\",\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins: int =\
           \ 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\",\n \
           \   export: str = \"\",\n    name: str = \"\",\n    unit_size: int = 2147483648,\n\
-          \    no_report: bool = False,\n    workers: int = 4,\n    fan_out: str =\
-          \ \"auto\",\n    output_subfolder: str = \"\",\n) -> None:\n    \"\"\"Count\
-          \ every value of tensor files into the workers' histograms, for merge_histograms\
-          \ to add up.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
-          \ import steps\n\n    steps.count_values(parameters)\n\n"
+          \    no_report: bool = False,\n    split: str = \"\",\n    layout: str =\
+          \ \"auto\",\n    schema: str = \"\",\n    workers: int = 4,\n    fan_out:\
+          \ str = \"auto\",\n    output_subfolder: str = \"\",\n) -> None:\n    \"\
+          \"\"Count every value of tensor files into the workers' histograms, for\
+          \ merge_histograms to add up.\"\"\"\n    parameters = dict(locals())\n \
+          \   from tensormill.components.runtime import steps\n\n    steps.count_values(parameters)\n\
+          \n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -4053,15 +4129,17 @@ deploymentSpec:
           \ *\n\ndef count_values(\n    counts: Output[Dataset],\n    input_uri: str\
           \ = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri: str\
           \ = \"\",\n    key: str = \"\",\n    pattern: str = \"\",\n    exclude:\
-          \ str = \"\",\n    axis: int = -1,\n    flatten: bool = False,\n    gaussian:\
+          \ str = \"\",\n    axis: int = 99,\n    flatten: bool = False,\n    gaussian:\
           \ str = \"\",\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins: int =\
           \ 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\",\n \
           \   export: str = \"\",\n    name: str = \"\",\n    unit_size: int = 2147483648,\n\
-          \    no_report: bool = False,\n    workers: int = 4,\n    fan_out: str =\
-          \ \"auto\",\n    output_subfolder: str = \"\",\n) -> None:\n    \"\"\"Count\
-          \ every value of tensor files into the workers' histograms, for merge_histograms\
-          \ to add up.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
-          \ import steps\n\n    steps.count_values(parameters)\n\n"
+          \    no_report: bool = False,\n    split: str = \"\",\n    layout: str =\
+          \ \"auto\",\n    schema: str = \"\",\n    workers: int = 4,\n    fan_out:\
+          \ str = \"auto\",\n    output_subfolder: str = \"\",\n) -> None:\n    \"\
+          \"\"Count every value of tensor files into the workers' histograms, for\
+          \ merge_histograms to add up.\"\"\"\n    parameters = dict(locals())\n \
+          \   from tensormill.components.runtime import steps\n\n    steps.count_values(parameters)\n\
+          \n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -4092,15 +4170,17 @@ deploymentSpec:
           \ *\n\ndef count_values(\n    counts: Output[Dataset],\n    input_uri: str\
           \ = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri: str\
           \ = \"\",\n    key: str = \"\",\n    pattern: str = \"\",\n    exclude:\
-          \ str = \"\",\n    axis: int = -1,\n    flatten: bool = False,\n    gaussian:\
+          \ str = \"\",\n    axis: int = 99,\n    flatten: bool = False,\n    gaussian:\
           \ str = \"\",\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins: int =\
           \ 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\",\n \
           \   export: str = \"\",\n    name: str = \"\",\n    unit_size: int = 2147483648,\n\
-          \    no_report: bool = False,\n    workers: int = 4,\n    fan_out: str =\
-          \ \"auto\",\n    output_subfolder: str = \"\",\n) -> None:\n    \"\"\"Count\
-          \ every value of tensor files into the workers' histograms, for merge_histograms\
-          \ to add up.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
-          \ import steps\n\n    steps.count_values(parameters)\n\n"
+          \    no_report: bool = False,\n    split: str = \"\",\n    layout: str =\
+          \ \"auto\",\n    schema: str = \"\",\n    workers: int = 4,\n    fan_out:\
+          \ str = \"auto\",\n    output_subfolder: str = \"\",\n) -> None:\n    \"\
+          \"\"Count every value of tensor files into the workers' histograms, for\
+          \ merge_histograms to add up.\"\"\"\n    parameters = dict(locals())\n \
+          \   from tensormill.components.runtime import steps\n\n    steps.count_values(parameters)\n\
+          \n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0

@@ -2,7 +2,7 @@
 # Name: statistics
 # Description: Compute exact per-dimension statistics, quantiles and histograms of tensor files.
 # Inputs:
-#    axis: int [Default: -1.0]
+#    axis: int [Default: 99.0]
 #    bins: int [Default: 4096.0]
 #    exclude: str [Default: '']
 #    export: str [Default: '']
@@ -11,6 +11,7 @@
 #    gaussian: str [Default: '']
 #    input_uri: str
 #    key: str [Default: '']
+#    layout: str [Default: 'auto']
 #    legacy_bins: bool [Default: False]
 #    name: str [Default: '']
 #    no_report: bool [Default: False]
@@ -18,6 +19,8 @@
 #    output_uri: str [Default: '']
 #    pattern: str [Default: '']
 #    quantiles: str [Default: '0.01,0.5,0.99']
+#    schema: str [Default: '']
+#    split: str [Default: '']
 #    unit_size: int [Default: 2147483648.0]
 #    workers: int [Default: 4.0]
 # Outputs:
@@ -35,8 +38,8 @@ components:
           isOptional: true
       parameters:
         axis:
-          defaultValue: -1.0
-          description: The feature axis. 0 gives per-channel figures for [C, H, W].
+          defaultValue: 99.0
+          description: The feature axis. 99 takes the field's channel axis.
           isOptional: true
           parameterType: NUMBER_INTEGER
         bins:
@@ -79,7 +82,13 @@ components:
         key:
           defaultValue: ''
           description: A field to read, or a glob of fields. Each key is one feature.
-            By default, the only array.
+            By default, the main field.
+          isOptional: true
+          parameterType: STRING
+        layout:
+          defaultValue: auto
+          description: auto, tensors, classes or fields. It answers a question about
+            what the folders mean.
           isOptional: true
           parameterType: STRING
         legacy_bins:
@@ -124,6 +133,18 @@ components:
         quantiles:
           defaultValue: 0.01,0.5,0.99
           description: Quantiles to compute, comma-separated.
+          isOptional: true
+          parameterType: STRING
+        schema:
+          defaultValue: ''
+          description: A schema.json that says what the files mean. By default, it
+            is inferred.
+          isOptional: true
+          parameterType: STRING
+        split:
+          defaultValue: ''
+          description: Splits to measure, or '' for all. By default, train if there
+            is one.
           isOptional: true
           parameterType: STRING
         unit_size:
@@ -197,15 +218,17 @@ deploymentSpec:
           \ *\n\ndef count_values(\n    counts: Output[Dataset],\n    input_uri: str\
           \ = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri: str\
           \ = \"\",\n    key: str = \"\",\n    pattern: str = \"\",\n    exclude:\
-          \ str = \"\",\n    axis: int = -1,\n    flatten: bool = False,\n    gaussian:\
+          \ str = \"\",\n    axis: int = 99,\n    flatten: bool = False,\n    gaussian:\
           \ str = \"\",\n    quantiles: str = \"0.01,0.5,0.99\",\n    bins: int =\
           \ 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\",\n \
           \   export: str = \"\",\n    name: str = \"\",\n    unit_size: int = 2147483648,\n\
-          \    no_report: bool = False,\n    workers: int = 4,\n    fan_out: str =\
-          \ \"auto\",\n    output_subfolder: str = \"\",\n) -> None:\n    \"\"\"Count\
-          \ every value of tensor files into the workers' histograms, for merge_histograms\
-          \ to add up.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
-          \ import steps\n\n    steps.count_values(parameters)\n\n"
+          \    no_report: bool = False,\n    split: str = \"\",\n    layout: str =\
+          \ \"auto\",\n    schema: str = \"\",\n    workers: int = 4,\n    fan_out:\
+          \ str = \"auto\",\n    output_subfolder: str = \"\",\n) -> None:\n    \"\
+          \"\"Count every value of tensor files into the workers' histograms, for\
+          \ merge_histograms to add up.\"\"\"\n    parameters = dict(locals())\n \
+          \   from tensormill.components.runtime import steps\n\n    steps.count_values(parameters)\n\
+          \n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -284,6 +307,8 @@ root:
               componentInputParameter: input_uri
             key:
               componentInputParameter: key
+            layout:
+              componentInputParameter: layout
             legacy_bins:
               componentInputParameter: legacy_bins
             name:
@@ -298,6 +323,10 @@ root:
               componentInputParameter: pattern
             quantiles:
               componentInputParameter: quantiles
+            schema:
+              componentInputParameter: schema
+            split:
+              componentInputParameter: split
             unit_size:
               componentInputParameter: unit_size
             workers:
@@ -331,8 +360,8 @@ root:
   inputDefinitions:
     parameters:
       axis:
-        defaultValue: -1.0
-        description: The feature axis. 0 gives per-channel figures for [C, H, W].
+        defaultValue: 99.0
+        description: The feature axis. 99 takes the field's channel axis.
         isOptional: true
         parameterType: NUMBER_INTEGER
       bins:
@@ -373,7 +402,13 @@ root:
       key:
         defaultValue: ''
         description: A field to read, or a glob of fields. Each key is one feature.
-          By default, the only array.
+          By default, the main field.
+        isOptional: true
+        parameterType: STRING
+      layout:
+        defaultValue: auto
+        description: auto, tensors, classes or fields. It answers a question about
+          what the folders mean.
         isOptional: true
         parameterType: STRING
       legacy_bins:
@@ -412,6 +447,18 @@ root:
       quantiles:
         defaultValue: 0.01,0.5,0.99
         description: Quantiles to compute, comma-separated.
+        isOptional: true
+        parameterType: STRING
+      schema:
+        defaultValue: ''
+        description: A schema.json that says what the files mean. By default, it is
+          inferred.
+        isOptional: true
+        parameterType: STRING
+      split:
+        defaultValue: ''
+        description: Splits to measure, or '' for all. By default, train if there
+          is one.
         isOptional: true
         parameterType: STRING
       unit_size:

@@ -24,7 +24,7 @@ def stats(
     key: Sequence[str] | str | None = None,
     pattern: str | None = None,
     exclude: Sequence[str] | str = (),
-    axis: int = -1,
+    axis: int | None = None,
     flatten: bool = False,
     gaussian: Literal["logvar", "std"] | None = None,
     quantiles: Sequence[float] | str = (0.01, 0.5, 0.99),
@@ -35,6 +35,9 @@ def stats(
     name: Sequence[str] | str | None = None,
     unit_size: int = 2147483648,
     no_report: bool = False,
+    split: Sequence[str] | str | None = None,
+    layout: Literal["auto", "tensors", "classes", "fields"] = "auto",
+    schema: Location | None = None,
     workers: int | None = None,
 ) -> str:
     """Compute exact per-dimension statistics, quantiles and histograms of tensor files.
@@ -44,10 +47,10 @@ def stats(
     Args:
         inputs: Tensor files, or folders that are searched for them.
         out: Folder for the outputs: a path, or a gs://, s3:// or minio:// URI.
-        key: A field to read, or a glob of fields. Each key is one feature. By default, the only array.
+        key: A field to read, or a glob of fields. Each key is one feature. By default, the main field.
         pattern: Glob that picks the files: by relative path if it has a slash, otherwise by name.
         exclude: Globs of files or folders to leave out.
-        axis: The feature axis. 0 gives per-channel figures for [C, H, W].
+        axis: The feature axis, such as 0 for [C, H, W]. By default, the field's channel axis.
         flatten: Put every value in one dimension, as for pitch.
         gaussian: The axis holds means, and then logvar or std. Adds the figures of sampled latents.
         quantiles: Quantiles to compute, comma-separated.
@@ -58,6 +61,9 @@ def stats(
         name: The n-th name renames the n-th key, in exports and stats.json.
         unit_size: Input bytes in one unit of work, which is the most that a killed worker loses.
         no_report: Leave out the HTML report.
+        split: Splits to measure, or '' for all. By default, train if there is one.
+        layout: auto, tensors, classes or fields. It answers a question about what the folders mean.
+        schema: A schema.json that says what the files mean. By default, it is inferred.
         workers: Processes to use. By default, the CPU quota.
     """
     return _call("statistics", **locals())

@@ -24,11 +24,11 @@ def count(tmp_path, cli):
 
 @pytest.fixture
 def refusal(tmp_path, cli):
-    """The message with which `stats` refuses tmp_path/in. Wrong usage must take one line."""
+    """The message with which `stats` refuses tmp_path/in. Wrong usage takes one line, beside advice on a schema."""
 
     def run(*options, folder="in", code=2):
         said = cli("stats", tmp_path / folder, "--out", tmp_path / "refused", "--workers", 1, *options, expect=code).err
-        assert code != 2 or len(said.splitlines()) == 1
+        assert code != 2 or len([line for line in said.splitlines() if "--schema" not in line]) == 1
         assert not (tmp_path / "refused/stats.json").exists()
         return said
 

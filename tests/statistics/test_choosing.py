@@ -1,11 +1,12 @@
 """What `stats` reads of a folder, and how it refuses options that do not suit the data."""
 
+import json
 import pickle
 
 import numpy as np
 import pytest
 
-from tests.support import formats, mixed
+from tests.support import data, formats, mixed
 from tests.support.mixed import check, noise, rows_of
 
 BUCKETS = [(6, 6)] * 5 + [(4, 9), (9, 4), (5, 7), (4, 9)]
@@ -29,7 +30,7 @@ def test_a_glob_takes_every_size_and_passes_over_the_text_cache(write, count):
     latents = [array for file in pictures.values() for name, array in file.items() if name.startswith("latents")]
     check(stats, rows_of(latents, 0))
     assert (stats["files"], stats["key"], len(stats["passed_over"])) == (9, "latents_*", 9)
-    assert "00_flux_te.npz and 8 files like it: it is of another kind, with 't5', 'mask'" in said
+    assert "Measured 'latents' along axis 0. Not measured: " in said
 
 
 @pytest.mark.parametrize(("key", "width"), [("image", 4), ("text", 6)])
@@ -96,36 +97,12 @@ def test_exclusions(write, count):
     assert "--exclude 'typo' matches no data file" in said
 
 
-@pytest.mark.parametrize(
-    ("name", "content", "options"),
-    [
-        ("Mean.npy", noise(3), ()),
-        ("centroids.npy", noise(10, 3), ()),
-        ("labels/0.npy", np.array([1, 2, 3]), ()),
-        ("labels/0.npy", np.array([1]), ("--flatten",)),
-        ("clips/len_0.npy", np.float32([4, 5, 6]), ()),
-        ("pca/512_A.npy", noise(3, 3), ()),
-        ("index.npy", np.arange(40), ()),
-        ("x_stats.npz", {"mean": noise(1, 3), "std": noise(1, 3)}, ()),
-        ("offsets.pkl", pickle.dumps({"when": Exception()}), ()),
-        ("metadata/0.parquet", {"width": np.arange(3.0), "caption": ["a", "b", "c"]}, ()),
-    ],
-)
-def test_what_a_producer_keeps_beside_the_data_is_named_and_not_counted(write, count, tmp_path, name, content, options):
-    arrays = [noise(4 + n, 3) for n in range(4)]
-    write({f"clips/{n}.npy": array for n, array in enumerate(arrays)} | {name: content})
-    stats, said = count(*options)
-    check(stats, rows_of(arrays).reshape(-1, stats["dims"]))
-    assert [item["file"] for item in stats["passed_over"]] == [str(tmp_path / "in" / name)]
-    assert f"Not read: {tmp_path / 'in' / name}: " in said
-
-
 def test_a_statistics_file_beside_shards_is_passed_over_with_a_key(write, count):
     shards = {f"shard{n}.pt": {"latents": noise(n, 8, 2, 2), "labels": np.arange(n)} for n in (6, 5, 2)}
     write(shards | {"latents_stats.pt": {"mean": noise(1, 8, 1, 1), "std": noise(1, 8, 1, 1)}})
     stats, said = count("--key", "latents", "--axis", 1)
     check(stats, rows_of([shard["latents"] for shard in shards.values()], 1))
-    assert "latents_stats.pt: it looks like a producer's own" in said
+    assert "Ignored, as no part of the data: 'latents_stats.pt'" in said
 
 
 def test_a_sample_that_is_named_like_a_statistic_is_counted(write, count):
@@ -133,7 +110,7 @@ def test_a_sample_that_is_named_like_a_statistic_is_counted(write, count):
     assert count().stats["files"] == 4
 
 
-def test_integers_are_data_where_they_are_most_of_it(write, count):
+def test_another_dtype_is_counted_too(write, count):
     write({f"{n}.npy": np.arange(4) + n for n in range(9)} | {"9.npy": noise(4)})
     assert count().stats["files"] == 10
 
@@ -145,39 +122,10 @@ def test_a_file_that_lost_the_field_is_bad(write, refusal, content, lost):
     assert "7.npz: it has no key 'latents'" in refusal("--key", "latents", code=65)
 
 
-@pytest.mark.parametrize("options", [(), ("--flatten",)])
-def test_two_kinds_in_two_folders_are_not_one_feature(write, refusal, options):
-    write({f"mel/{n}.npy": noise(9 + n, 5) for n in range(4)} | {f"pitch/{n}.npy": noise(9 + n) for n in range(4)})
-    assert "several kinds of file" in refusal(*options)
-
-
-def test_folders_that_pair_up_are_not_pooled_silently(write, count, refusal, tmp_path):
-    write({f"{kind}/{kind}_{n}.npy": noise(3, 4) for kind in ("img_emb", "text_emb") for n in range(3)})
-    assert "'img_emb', 'text_emb' hold different features" in refusal()
-    assert count(tmp_path / "in/text_emb", folder="in/img_emb").stats["files"] == 6
-    write({f"sides/{side}/{n}.npy": noise(3, 4) for side in ("left", "right") for n in range(3)})
-    assert "'left', 'right' are counted together" in count(folder="in/sides").said
-
-
-@pytest.mark.parametrize("folder", ["stats", "targets"])
-def test_the_name_of_the_datas_own_folder_passes_nothing_over(write, count, folder):
-    write({f"{folder}/{name}.npy": noise(4) for name in (1, 2, 3, 4, "extra")})
-    assert count().stats["files"] == 5
-
-
-def test_a_ragged_column_is_named_without_a_key(write, count):
-    write({"0.parquet": {"x": noise(2, 3), "action": [[1.0, 2.0], [3.0]]}})
-    assert "0.parquet: it holds ragged rows" in count().said
-
-
-def test_a_batch_axis_as_the_feature_axis_is_a_warning(write, count):
-    write({"0.npy": noise(1, 4, 8, 8)})
-    assert "Axis 1 of [1, 4, 8, 8] holds the 4 channels" in count("--axis", 0).said
-
-
-def test_arrays_that_go_unread_without_a_key_are_named(write, count):
+def test_several_fields_that_could_be_meant_are_a_question(write, count, refusal):
     write({"0.pt": {"action": noise(5, 3), "obs": {"qpos": noise(5, 4)}}})
-    assert "Not read: 'obs/qpos'" in count().said
+    assert "'obs/qpos', 'action'. Give a --key" in refusal()
+    assert "Not measured: 'obs/qpos'" in count("--key", "action").said
 
 
 @pytest.mark.parametrize("skipping", [(), ("--on-bad", "skip")])
@@ -186,10 +134,9 @@ def test_arrays_that_go_unread_without_a_key_are_named(write, count):
     [
         (("--key", "latent"), "--key 'latent' matches no field. Did you mean 'latents'?"),
         (("--key", "latents", "--key", "z*", "--axis", 0), "--key 'z*' matches no field"),
-        (("--key", "caption"), "'caption' is no numeric array: it holds text"),
-        ((), "such as --key 'latents'"),
+        (("--key", "caption"), "'caption' is no numeric array"),
         (("--key", "latents", "--axis", 3), "has no axis 3"),
-        (("--key", "latents"), "Give --axis 0"),
+        (("--key", "latents", "--axis", -1), "Give --axis 0"),
         (("--key", "latents", "--axis", 1), "Give --axis 0"),
         (("--key", "[lm]*", "--axis", 0), "give a --key for each"),
         (("--key", "latents", "--flatten", "--axis", 0), "--axis does not apply"),
@@ -203,8 +150,8 @@ def test_a_wrong_option_is_one_message(write, refusal, options, message, skippin
 
 def test_a_key_for_one_size_or_a_few_files_is_wrong_usage(write, refusal):
     write({f"{n}.npz": sized(*size, n) | ({"alpha": noise(2, 2)} if n < 2 else {}) for n, size in enumerate(BUCKETS)})
-    assert "Give --key 'latents_*'" in refusal("--key", "latents_6x6", "--axis", 0)
-    assert "Did you mean 'latents_*'?" in refusal("--key", "latents")
+    assert "most files have no key 'latents_4x9'" in refusal("--key", "latents_4x9", "--axis", 0)
+    assert "it has no key 'latents_6x6'" in refusal("--key", "latents_6x6", "--axis", 0, code=65)
     assert "most files have no key 'alpha'" in refusal("--key", "alpha")
 
 
@@ -215,18 +162,13 @@ def test_the_axis_that_counts_rows_is_wrong_usage_but_another_width_is_bad_data(
     assert "3.npy: its width is 5" in refusal(code=65)
 
 
-def test_a_key_that_the_first_sample_misses_is_looked_for_further(write, count):
-    write({f"{n:03d}.npz": {"x": noise(2, 2)} | ({"rare": noise(3, 5)} if n == 41 else {}) for n in range(70)})
-    check(count("--key", "rare", "--on-bad", "skip").stats, noise(3, 5))
-
-
 @pytest.mark.parametrize("options", [("--flatten",), (), ("--axis", 0)])
 def test_signals_of_varying_length_are_one_dimension(write, count, options):
     signals = [noise(10 + n) for n in range(5)]
     write({f"{n}.npy": signal for n, signal in enumerate(signals)})
     stats, said = count(*options)
     check(stats, np.concatenate(signals)[:, None])
-    assert ("as with --flatten" in said) == ("--flatten" not in options)
+    assert (stats["flatten"], "in one dimension" in said) == (True, True)
 
 
 def test_flatten_takes_any_shape_in_any_number_of_parts(write, count):
@@ -238,17 +180,6 @@ def test_flatten_takes_any_shape_in_any_number_of_parts(write, count):
 def test_a_value_for_each_frame_is_known_by_its_neighbours(write, count):
     write({f"{n}.hdf5": {"action": noise(9, 3), "reward": noise(9, seed=n)} for n in range(3)})
     check(count("--key", "reward").stats, np.concatenate([noise(9, seed=n) for n in range(3)])[:, None])
-
-
-@pytest.mark.parametrize(
-    ("shape", "options", "warns"),
-    [((4, 8, 8), (), True), ((1, 4, 8, 8), (), True), ((4, 8, 8), ("--axis", 2), False), ((8, 8, 64), (), False)],
-)
-def test_the_default_axis_stays_last_and_warns_of_channels_first(write, count, shape, options, warns):
-    write({"0.npy": noise(*shape)})
-    stats, said = count(*options)
-    assert stats["dims"] == shape[-1]
-    assert (f"Give --axis {len(shape) - 3} for the channels" in said) == warns
 
 
 def test_a_format_that_is_not_read_is_named(write, refusal, count):
@@ -263,19 +194,10 @@ def test_a_format_that_is_not_read_is_named(write, refusal, count):
 def test_files_that_pair_up_are_not_pooled_silently(write, count, refusal, name):
     files = {name.format(n=n, kind=kind): noise(3 + n, 4) for kind in ("state", "action") for n in range(4)}
     write(files)
-    assert "hold different features" in refusal()
-    assert "counted together" in count("--pattern", "*").said
-    stats, said = count("--pattern", "*action*")
-    assert (stats["files"], "together" in said) == (4, False)
-
-
-@pytest.mark.parametrize(
-    ("kinds", "is_warned"), [("coord normal", True), ("train val", False), ("plain flip", False), ("r0 r1", False)]
-)
-def test_files_that_pair_up_under_other_words_are_counted_together(write, count, kinds, is_warned):
-    write({f"{kind}_{n}.npy": noise(3, 4) for kind in kinds.split() for n in range(3)})
-    stats, said = count()
-    assert (stats["files"], "counted together" in said) == (6, is_warned)
+    assert "--layout tensors" in refusal()
+    assert count("--pattern", "*").stats["files"] == count("--layout", "tensors").stats["files"] == 8
+    assert count("--pattern", "*action*").stats["files"] == 4
+    assert count("--layout", "fields", "--key", "state").stats["files"] == 4
 
 
 def test_the_axis_that_counts_a_tables_rows_is_refused(write, refusal):
@@ -288,7 +210,7 @@ def test_a_bare_table_of_ids_beside_the_keyed_files_is_passed_over(write, count)
     write(steps | {"start_end_ids.npy": np.array([[0, 2], [3, 4]])})
     stats, said = count("--key", "action")
     check(stats, [step["action"] for step in steps.values()])
-    assert "start_end_ids.npy: it looks like labels" in said
+    assert "start_end_ids.npy" in said
 
 
 @pytest.mark.parametrize(
@@ -298,7 +220,7 @@ def test_a_class_whose_name_sounds_like_statistics_is_counted(write, count, name
     places = [(folder, n) for folder in ("cat", "dog", "scale", "index") for n in range(3)]
     files = {f"train/{folder}/{name.format(folder=folder, n=n)}": noise(*shape, seed=n) for folder, n in places}
     write(files)
-    check(count().stats, rows_of(files.values()))
+    check(count("--axis", -1).stats, rows_of(files.values()))
 
 
 def test_files_named_as_statistics_are_read_when_there_are_no_others(write, count):
@@ -323,3 +245,91 @@ def test_a_key_means_every_items_array_whatever_its_size(write, count, refusal):
     check(count("--key", "latents", "--axis", 0).stats, rows_of([item["latents"] for item in items + items[4:]], 0))
     write({"1.pkl": pickle.dumps([*items, {"caption": "lost"}])})
     assert "1.pkl: 'latents'" in refusal("--key", "latents", "--axis", 0, code=65)
+
+
+@pytest.mark.parametrize(("shape", "axis"), [((4, 8, 8), 0), ((1, 4, 8, 8), 1), ((8, 8, 64), -1), ((9, 5), -1)])
+def test_the_default_axis_is_that_of_the_channels(write, count, shape, axis):
+    write({"0.npy": noise(*shape)})
+    stats, said = count()
+    check(stats, rows_of([noise(*shape)], axis))
+    assert (stats["axis"], stats["ndim"], stats["key"], stats["name"]) == (axis, len(shape), None, "latent")
+    assert f"along axis {axis}." in said
+
+
+def test_an_unknown_axis_is_a_question(write, count, refusal):
+    write({"0.npy": noise(16, 16, 16)})
+    assert "does not show which axis" in refusal()
+    check(count("--axis", 1).stats, rows_of([noise(16, 16, 16)], 1))
+
+
+def test_several_ranks_need_an_axis_from_the_end(write, count, refusal):
+    arrays = [noise(4, 8, 8, seed=n) for n in range(5)] + [noise(1, 4, 8, 8)]
+    write({f"{n}.npy": array for n, array in enumerate(arrays)})
+    assert "5.npy: its tensor of shape [1, 4, 8, 8] has rank 4" in refusal(code=65)
+    check(count("--axis", -3).stats, rows_of(arrays, -3))
+
+
+def test_one_of_two_joined_parts_is_measured(write, count, tmp_path):
+    mels = [noise(9 + n, 5) for n in range(4)]
+    write({f"mel/{n}.npy": mel for n, mel in enumerate(mels)} | {f"pitch/{n}.npy": noise(9 + n) for n in range(4)})
+    stats, said = count()
+    check(stats, rows_of(mels))
+    assert [item["file"] for item in stats["passed_over"]] == [f"{tmp_path}/in/pitch/{n}.npy" for n in range(4)]
+    assert "Not measured: 'pitch'" in said
+    check(count("--key", "pitch").stats, np.concatenate([noise(9 + n) for n in range(4)])[:, None])
+
+
+@pytest.mark.parametrize(
+    ("options", "measured"),
+    [
+        ((), "train"),
+        (("--split", "val"), "val"),
+        (("--split", "val", "--split", "test"), "val test"),
+        (("--split", ""), "train val test"),
+    ],
+)
+def test_the_training_split_is_measured_unless_others_are_named(write, count, options, measured):
+    splits = {
+        name: [noise(6, 4, seed=n) + 9 * at for n in range(3)] for at, name in enumerate(("train", "val", "test"))
+    }
+    write({f"{name}/{name}{n}.npy": array for name, arrays in splits.items() for n, array in enumerate(arrays)})
+    stats, said = count(*options)
+    check(stats, rows_of([array for name in measured.split() for array in splits[name]]))
+    assert ("--split chooses others" in said) == (options != ("--split", ""))
+
+
+def test_a_given_schema_is_obeyed_and_recorded(write, count, refusal, tmp_path):
+    fields = {"x": {"dtype": "float32", "shape": [3, None], "channels": 0}, "y": {"optional": True}}
+    schema = tmp_path / "schema.json"
+    schema.write_text(json.dumps({"parts": [{"name": "a", "files": "{id}.npz", "fields": fields}], "main": "x"}))
+    write({f"{n}.npz": {"x": noise(3, 5, seed=n)} | ({} if n else {"y": noise(7, 2)}) for n in range(4)})
+    check(count("--schema", schema).stats, rows_of([noise(3, 5, seed=n) for n in range(4)], 0))
+    assert data.read_json(tmp_path / "out/manifest.json")["schema"]["main"] == "x"
+    check(count("--schema", schema, "--key", "y").stats, noise(7, 2))
+    write({"4.npz": {"x": noise(3, 5).astype(np.float16)}})
+    assert "4.npz: 'x' is float16, not float32" in refusal("--schema", schema, code=65)
+    write({"5.npy": noise(3, 5)})
+    assert "5.npy: no part of the schema" in refusal("--schema", schema, code=65)
+    stats, _ = count("--schema", schema, "--on-bad", "skip")
+    assert (stats["files"], len(stats["skipped"])) == (4, 2)
+
+
+@pytest.mark.parametrize("unit_size", [300, 10**6])
+@pytest.mark.parametrize("width", [(), (3,)])
+def test_a_ragged_column_is_a_sequence_in_each_row(write, count, width, unit_size):
+    ragged, even = [noise(n % 4, *width, seed=n) for n in range(1, 20)], [noise(2, *width, seed=n) for n in range(3)]
+    write({f"{n}.parquet": {"x": [row.tolist() for row in rows]} for n, rows in enumerate((ragged, even))})
+    values = np.concatenate(ragged + even)
+    check(count("--unit-size", unit_size).stats, values.reshape(len(values), -1))
+
+
+def test_tensors_in_a_column_of_bytes(write, count, refusal):
+    def table(latents):
+        shapes, blobs = [list(latent.shape) for latent in latents], [latent.tobytes() for latent in latents]
+        return {"vae_bytes": blobs, "vae_shape": shapes, "vae_dtype": ["float32"] * len(latents)}
+
+    latents = [noise(4, 5, 6 + n % 2, 6, seed=n) for n in range(6)]
+    write({"0.parquet": table(latents[:3]), "1.parquet": table(latents[3:])})
+    check(count().stats, rows_of(latents, 0))
+    write({"2.parquet": table([latents[0], noise(8, 5, 6, 6)])})
+    assert "2.parquet: a row's width is 8" in refusal(code=65)

@@ -175,9 +175,8 @@ def test_the_scale_of_constant_moments_with_the_clamp_of_sample_latent(count, tm
     assert f"their scale is {scale:.6g}" in said
 
 
-def test_the_wrong_spread_or_axis_is_not_silent(count, refusal, tmp_path):
+def test_the_wrong_spread_is_not_silent(count, tmp_path):
     mixed.write(tmp_path / "in", {"0.npy": np.concatenate([noise(4, 6, 6), abs(noise(4, 6, 6)) / 1000])})
-    assert "Give --axis 0" in refusal("--gaussian", "std")
     assert "Did you mean --gaussian std?" in count("--axis", 0, "--gaussian", "logvar").said
     mixed.write(tmp_path / "in", {"0.npy": np.concatenate([noise(4, 6, 6), noise(4, 6, 6) - 9])})
     assert "Did you mean --gaussian logvar?" in count("--axis", 0, "--gaussian", "std").said
@@ -193,8 +192,9 @@ def test_a_pack_of_several_fields_and_shapes_gives_the_figures_of_its_source(tmp
     for key, axis in (("latents", 0), ("text", -1)):
         cli(*stats, "--key", key, "--axis", axis)
         check(data.read_json(tmp_path / "out/stats.json"), rows_of([sample[key] for sample in samples], axis))
-    assert "such as --key 'latents'" in cli(*stats, expect=2).err
-    assert "Give --axis 0" in cli(*stats, "--key", "latents", expect=2).err
+    cli(*stats)
+    check(data.read_json(tmp_path / "out/stats.json"), rows_of([sample["latents"] for sample in samples], 0))
+    assert "Give --axis 0" in cli(*stats, "--axis", -1, expect=2).err
     if not remote:
         data.flip_byte(pack / "shard_00001.npy", -1)
         assert "shard_00001.npy" in cli(*stats, "--key", "latents", "--axis", 0, expect=65).err

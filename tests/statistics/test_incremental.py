@@ -12,7 +12,7 @@ from tensormill.distributions import state
 from tensormill.formats.manifest import Manifest
 from tensormill.steps.statistics import sources
 from tensormill.storage import LocalStore
-from tests.support import data, twins
+from tests.support import data, mixed, twins
 
 QUICK = {"workers": 1, "no_report": True, "bins": 32}
 
@@ -116,6 +116,38 @@ def test_another_axis_is_not_reused(tmp_path):
     folder = data.save_all(tmp_path / "in", [rows])
     tensormill.stats(folder, tmp_path / "out", **QUICK)
     twins.check_stats(tensormill.stats(folder, tmp_path / "out", axis=0, **QUICK), rows.T)
+
+
+def test_new_classes_and_ignored_files_leave_the_earlier_counts_valid(tmp_path):
+    def add(name, numbers):
+        files = {f"train/{name}/{name}{n}.npy": mixed.noise(4, 6, 6, seed=n).astype(np.float16) for n in numbers}
+        mixed.write(tmp_path / "in", files)
+        return list(files.values())
+
+    arrays = add("ant", range(12))
+    tensormill.stats(tmp_path / "in", tmp_path / "out", **QUICK)
+    arrays += add("bee", range(12, 24))
+    mixed.write(tmp_path / "in", {"Mean.npy": mixed.noise(7)})
+    twins.check_stats(tensormill.stats(tmp_path / "in", tmp_path / "out", **QUICK), mixed.rows_of(arrays, 0))
+    assert data.read_json(tmp_path / "out/manifest.json")["reused_files"] == 12
+
+
+def test_counts_are_not_reused_when_another_field_becomes_the_main_one(tmp_path):
+    mixed.write(tmp_path / "in", {f"labels/{n}.npy": np.full(4, 100, np.int16) for n in range(6)})
+    tensormill.stats(tmp_path / "in", tmp_path / "out", **QUICK)
+    features = {f"features/{n}.npy": mixed.noise(5, 4, seed=n) for n in range(6)}
+    mixed.write(tmp_path / "in", features)
+    twins.check_stats(tensormill.stats(tmp_path / "in", tmp_path / "out", **QUICK), mixed.rows_of(features.values()))
+
+
+def test_a_schema_that_is_made_stricter_checks_the_counted_files_again(tmp_path):
+    folder, schema = data.save_all(tmp_path / "in", [np.ones((5, 2), np.float16)]), tmp_path / "schema.json"
+    text = '{"parts": [{"name": "a", "files": "{id}.npy", "fields": {"x": {"key": "", "dtype": "float16"}}}]}'
+    schema.write_text(text)
+    tensormill.stats(folder, tmp_path / "out", schema=schema, **QUICK)
+    schema.write_text(text.replace("float16", "float32"))
+    with pytest.raises(tensormill.DataError, match="is float16, not float32"):
+        tensormill.stats(folder, tmp_path / "out", schema=schema, **QUICK)
 
 
 def test_bad_and_empty_files_are_followed(folder):

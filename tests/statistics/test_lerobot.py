@@ -102,11 +102,9 @@ def test_a_name_for_the_whole_vector_names_no_dimension(tmp_path, count):
     assert count("--key", "action").stats["names"] is None
 
 
-def test_datasets_that_order_their_joints_differently_are_not_pooled_silently(tmp_path, count):
+def test_datasets_that_order_their_joints_differently_are_refused(tmp_path, refusal):
     dataset(tmp_path / "in/a"), dataset(tmp_path / "in/b", names=JOINTS[::-1])
-    stats, said = count("--key", "action")
-    assert (stats["rows"], stats["names"]) == (66, None)
-    assert "name the dimensions of 'action' differently" in said
+    assert "Bring them into one order" in refusal("--key", "action", code=65)
 
 
 def test_a_partial_download_is_not_silent(tmp_path, count, refusal):

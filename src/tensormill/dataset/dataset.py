@@ -1,8 +1,9 @@
 """A schema and a listing: the one way in which a step finds out what its input holds."""
 
+import array
+import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from tensormill.dataset import edits, inputs, listing, names, templates
@@ -55,6 +56,9 @@ class Dataset:
         """The files that no template matches, or that lie in no class folder."""
         self.splits: list[str] = []
         self._class_folders: dict[str, set[str]] = defaultdict(set)
+        self._groups: dict[tuple[tuple[int, ...], str], int] = {}
+        """A number for each pair of candidate parts and split. Unplaced and ignored files have no parts."""
+        self._group_of_each = array.array("I")
         self._place_files()
 
     def settle(self, result: Result) -> None:
@@ -71,14 +75,11 @@ class Dataset:
             held = listed([field.key for field in self.schema.fields])
             raise DataError(f"{', '.join(self.roots)}: the files hold no numeric array. Their keys: {held}.")
 
-    def reader(self, chosen: dict[str, str], *, any_dtype: bool = False) -> Reader:
+    def reader(self, chosen: dict[str, str], *, checks_arrays: bool = True) -> Reader:
         """For these fields, as `chosen` has them. A file may then lack the others."""
-        others = [field.name for field in self.schema.fields if field.name not in chosen]
-        schema = edits.with_fields(self.schema, others, lambda field: replace(field, optional=True))
-        if any_dtype:
-            arrays = [field.name for field in schema.fields if field.name in chosen and field.is_array]
-            schema = edits.with_fields(schema, arrays, lambda field: replace(field, dtypes=()))
-        return Reader(schema, self.roots, chosen, tuple(dict.fromkeys(robot.episodes for robot in self.listing.robots)))
+        episode_lists = tuple(dict.fromkeys(robot.episodes for robot in self.listing.robots))
+        shards = {**self.listing.shards, **self.listing.records}
+        return Reader(self.schema, self.roots, chosen, episode_lists, checks_arrays, shards)
 
     def chosen_splits(self, *, training: bool) -> list[str] | None:
         """Those that the options name. Without any, the training splits if there are such. None stands for all."""
@@ -103,6 +104,22 @@ class Dataset:
                 continue
             if splits is None or place.split in splits or entry.uri in self.roots:
                 yield Member(entry, place)
+
+    def files(self, fields: Collection[str], splits: Collection[str] | None) -> Sequence[Entry]:
+        """The entries of `members`, without the unplaced ones. It is far quicker, since no path is matched again."""
+        wanted = set(self._parts_with(fields))
+        taken = [not wanted.isdisjoint(parts) and (splits is None or split in splits) for parts, split in self._groups]
+        if all(taken):
+            return self.listing.files
+        holding = [not wanted.isdisjoint(parts) for parts, _ in self._groups]
+        groups, given = zip(self.listing.files, self._group_of_each, strict=True), set(self.roots)
+        return Entries(entry for entry, group in groups if taken[group] or (holding[group] and entry.uri in given))
+
+    def files_without(self, fields: Collection[str]) -> Iterator[Entry]:
+        """The files of the parts that hold none of these fields."""
+        wanted = set(self._parts_with(fields))
+        taken = [bool(parts) and wanted.isdisjoint(parts) for parts, _ in self._groups]
+        return itertools.compress(self.listing.files if any(taken) else (), map(taken.__getitem__, self._group_of_each))
 
     def items(
         self, fields: Collection[str] | None, splits: Collection[str] | None, problems: list[BadFileError]
@@ -173,23 +190,24 @@ class Dataset:
     def _place_files(self) -> None:
         has_classes = self.schema.labels.source == "folders"
         in_classes = [has_classes and "{class}" in "".join(part.files) for part in self.schema.parts]
-        splits, last_folder = set(), None
+        last_folder = None
         for entry in self.listing.files:
             place = self._locator.place(entry.uri)
+            group = (place.parts, place.split) if place else ((), "")
             if place is None:
                 self.unplaced.append(BadFileError(entry.uri, "no part of the schema has `files` that match it."))
             elif not place.parts:
                 self.ignored.append(entry.uri)
-            else:
-                splits.add(place.split)
-                if not in_classes[place.parts[0]]:
-                    continue
+            elif in_classes[place.parts[0]]:
                 if not place.class_name:
                     self.unplaced.append(BadFileError(entry.uri, "it is in no class folder.", "wrong-label"))
+                    group = (), ""
                 elif (folder := entry.uri.rpartition("/")[0]) != last_folder:
                     last_folder = folder
                     parent = f"{folder}/".rpartition(f"/{place.class_name}/")[0]
                     self._class_folders[parent].add(place.class_name)
+            self._group_of_each.append(self._groups.setdefault(group, len(self._groups)))
+        splits = {split for parts, split in self._groups if parts}
         self.splits = sorted(splits) if any(splits) else []
 
 

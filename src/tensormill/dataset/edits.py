@@ -130,7 +130,7 @@ def _with_shape(schema: Schema, shape: Shape, chosen: Collection[str], seen: See
 
 def _with_axis(field: Field, axis: int, *, keeps_shape: bool) -> Field:
     """An inferred shape rests on the inferred axis. One that counts from the end suits arrays of several ranks."""
-    if field.flat and len(field.shape or ()) == 1:
+    if field.flat and field.shape is not None and len(field.shape) <= 1:
         return field
     if keeps_shape or field.shape is None:
         return replace(field, channels=axis, flat=False)

@@ -2,22 +2,25 @@
 
 import fnmatch
 import itertools
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from tensormill import storage
 from tensormill.dataset import signature
 from tensormill.dataset.layouts import lerobot
 from tensormill.dataset.layouts.lerobot import Episode, EpisodeList
+from tensormill.dataset.layouts.packed import Shard
+from tensormill.dataset.layouts.packed_fields import RecordShard
 from tensormill.dataset.schema import Field, Schema
-from tensormill.dataset.signature import FieldFinder, Signature
+from tensormill.dataset.signature import Fault, FieldFinder, Match, Signature
 from tensormill.dataset.templates import Matcher, Place
 from tensormill.errors import BadFileError
 from tensormill.formats import dtypes, opening
-from tensormill.formats.container import BARE, CellRange, Cells, TensorFile
+from tensormill.formats.container import BARE, CellRange, Cells, TensorFile, listed
 from tensormill.formats.lazy import LazyArray, RowRange
+from tensormill.formats.tensor import Tensor, c_strides
 from tensormill.storage import Entry, Source
 
 
@@ -38,6 +41,10 @@ class Opened(NamedTuple):
     file: TensorFile
     arrays: list[Stored]
     """Those of the chosen fields. Their dtypes and shapes fit the schema, but their values have not been checked."""
+    part: int = 0
+    """Its position in the schema."""
+    is_stack: bool = False
+    """Whether its one array has a first axis that counts a pack's samples, which the schema's shape leaves out."""
 
 
 class Sample(NamedTuple):
@@ -57,12 +64,16 @@ class Reader:
     """The fields that are read, each with a glob that narrows its entries, or with nothing."""
     episode_lists: tuple[EpisodeList, ...] = ()
     """Of the LeRobot datasets among the inputs."""
+    checks_arrays: bool = True
+    """If not, a numeric array of any dtype and shape is accepted, and the caller checks what matters to it."""
+    shards: dict[str, Shard | RecordShard] = field(default_factory=dict)
+    """The files that hold a pack's samples, by URI."""
 
     def path_of(self, uri: str) -> str:
         """Below its input. An input that is a file has its own name."""
-        for root in self.roots:
-            if uri.startswith(root) and uri[len(root.rstrip("/")) :].startswith("/"):
-                return uri[len(root.rstrip("/")) + 1 :]
+        for prefix in self._prefixes:
+            if uri.startswith(prefix):
+                return uri[len(prefix) :]
         return storage.basename(uri)
 
     def root_of(self, uri: str) -> int:
@@ -78,8 +89,7 @@ class Reader:
 
     def part_of(self, uri: str, headers: Signature) -> int:
         """The position of the part that a file must fit."""
-        place = self.place(uri) if len(self.finders) > 1 else None
-        candidates = place.parts if place and place.parts else (0,)
+        candidates = self._candidates(uri)
         return candidates[0] if len(candidates) == 1 else signature.best_part(self.finders, candidates, headers)
 
     def open_each(self, entries: Sequence[Entry]) -> Iterator[Opened | BadFileError]:
@@ -95,28 +105,32 @@ class Reader:
     def open(self, entry: Entry, source: Source) -> Opened:
         """A file whose content puts it in a part without chosen fields has no arrays."""
         file = opening.open_file(source)
-        finder = self.finders[self.part_of(entry.uri, signature.of(file)) if len(self.finders) > 1 else 0]
-        matching = finder.match((BARE,) if file.keys is None else tuple(file.keys))
-        for fault in matching.faults:
+        if entry.uri in self.shards:
+            return self._open_shard(entry, source, file, self.shards[entry.uri])
+        candidates = self._candidates(entry.uri)
+        part = candidates[0] if len(candidates) == 1 else self._part_by_content(file, candidates)
+        matches, faults = self._chosen_entries(part, (BARE,) if file.keys is None else tuple(file.keys))
+        for fault in faults:
             raise BadFileError(entry.uri, fault.reason, fault.code)
-        arrays = []
-        for own, key, sample in matching.matches:
-            narrowed = self.chosen.get(own.name)
-            if narrowed is not None and (not narrowed or fnmatch.fnmatchcase(key, narrowed)):
-                arrays.append(Stored(own, sample, key, _checked(file, own, key)))
-        opened = Opened(entry, source, file, arrays)
-        if arrays and (episodes := lerobot.listed_episodes(self.episode_lists, entry.uri)):
+        for key in self._lists_of_dicts:
+            if key in (file.keys or ()) and key in file.arrays_for(key):
+                file.tensor(key)  # Unless the items' arrays are stacked, this says that an item lacks its own.
+        arrays = [Stored(own, sample, key, self._array(file, own, key)) for own, key, sample in matches]
+        opened = Opened(entry, source, file, arrays, part)
+        if self.episode_lists and arrays and (episodes := lerobot.listed_episodes(self.episode_lists, entry.uri)):
             lerobot.check_rows(file, _row_count(opened), episodes)
         return opened
 
     def episodes(self, opened: Opened) -> list[Episode]:
         """Those of a LeRobot data file. Where the metadata does not list them, the file's own column does."""
-        listed = lerobot.listed_episodes(self.episode_lists, opened.entry.uri)
-        return listed or lerobot.stored_episodes(opened.file, _row_count(opened))
+        episodes = lerobot.listed_episodes(self.episode_lists, opened.entry.uri)
+        return episodes or lerobot.stored_episodes(opened.file, _row_count(opened))
 
     def samples(self, files: Sequence[Opened]) -> Iterator[Sample]:
         """Those of one `Item`'s files. An array that is in no entry goes with each of the file's entries."""
         uri, arrays = files[0].entry.uri, [stored for opened in files for stored in opened.arrays]
+        if files[0].is_stack:
+            arrays = [sample for stored in arrays for sample in _unstacked(stored)]
         shared = {stored.field.name: stored.array for stored in arrays if not stored.entry}
         if self.schema.sample == "episode" and shared:
             yield from self._episode_samples(files[0], shared)
@@ -125,7 +139,7 @@ class Reader:
         for stored in arrays:
             if stored.entry:
                 entries.setdefault(stored.entry, {})[stored.field.name] = stored.array
-        if len(entries) > 1 and self.schema.sample == "file":
+        if len(entries) > 1 and self.schema.sample == "file" and uri not in self.shards:
             reason = (
                 'several of its entries match one field. If each is a sample, the schema must say "sample": "entry".'
             )
@@ -146,6 +160,78 @@ class Reader:
     @cached_property
     def finders(self) -> list[FieldFinder]:
         return [FieldFinder(part) for part in self.schema.parts]
+
+    def _candidates(self, uri: str) -> Sequence[int]:
+        place = self.place(uri) if len(self.schema.parts) > 1 else None
+        return place.parts if place and place.parts else (0,)
+
+    def _part_by_content(self, file: TensorFile, candidates: Sequence[int]) -> int:
+        """A file is left to a part that is not read only if it fits that part. Otherwise it may be damaged data."""
+        headers = signature.of(file)
+        part = signature.best_part(self.finders, candidates, headers)
+        if all(own.name not in self.chosen for own in self.schema.parts[part].fields):
+            for fault in signature.faults(self.finders[part], headers):
+                raise BadFileError(file.uri, fault.reason, fault.code)
+        return part
+
+    @cached_property
+    def _chosen_entries(self) -> Callable[[int, tuple[str, ...]], tuple[list[Match], list[Fault]]]:
+        """Gives a file's chosen entries and its missing ones, from its part and its keys. Most files have the same."""
+        finders = []
+        for part in self.schema.parts:
+            fields = (own if own.name in self.chosen else replace(own, optional=True) for own in part.fields)
+            finders.append(FieldFinder(replace(part, fields=tuple(fields))))
+
+        @lru_cache(maxsize=16)
+        def chosen_entries(part: int, keys: tuple[str, ...]) -> tuple[list[Match], list[Fault]]:
+            matching = finders[part].match(keys)
+            chosen = (match for match in matching.matches if match.field.name in self.chosen)
+            return [match for match in chosen if is_among(match.key, self.chosen[match.field.name])], matching.faults
+
+        return chosen_entries
+
+    def _array(self, file: TensorFile, own: Field, key: str) -> Any:
+        if not own.is_array:
+            return file.get(key)
+        value = cells_of(file, own, key) if own.raw else file.get(key)
+        if not isinstance(value, Cells) and not (isinstance(value, LazyArray) and dtypes.is_numeric(value.dtype)):
+            if self.checks_arrays and not own.dtypes and own.shape is None:
+                return value  # The schema allows anything.
+            file.tensor(key)  # This says what it holds instead.
+        if self.checks_arrays:
+            _check(file.uri, own, signature.of_entries({key: value})[0])
+        return value
+
+    def _open_shard(self, entry: Entry, source: Source, file: TensorFile, shard: Shard | RecordShard) -> Opened:
+        """A pack that is one array stands for the schema's first field, as a bare tensor does."""
+        part = self._candidates(entry.uri)[0]
+        fields = self.schema.parts[part].fields
+        if isinstance(shard, Shard):
+            stack = shard.open(entry, source)
+            if self.checks_arrays:
+                _check(entry.uri, fields[0], signature.Header(BARE, shard.dtype, stack.shape[1:]))
+            arrays = [Stored(own, "", BARE, stack) for own in fields[:1] if own.name in self.chosen]
+            return Opened(entry, source, file, arrays, part, is_stack=True)
+        chosen = {own.key: own for own in fields if own.name in self.chosen}
+        if absent := [key for key, own in chosen.items() if key not in shard.field_names and not own.optional]:
+            reason = f"its pack has no field {listed(absent)}. Its fields: {listed(shard.field_names)}."
+            raise BadFileError(entry.uri, reason, "missing-key")
+        arrays = [
+            Stored(chosen[key], str(sample), key, array) for sample, key, array in shard.arrays(entry, source, chosen)
+        ]
+        for stored in arrays if self.checks_arrays else ():
+            _check(entry.uri, stored.field, signature.of_entries({stored.key: stored.array})[0])
+        return Opened(entry, source, file, arrays, part)
+
+    @cached_property
+    def _lists_of_dicts(self) -> list[str]:
+        """The keys that every item must have, if a file is a list of dicts."""
+        required = (own.key for own in self.schema.fields if own.name in self.chosen and not own.optional)
+        return [key.removeprefix("*/") for key in required if key.startswith("*/")]
+
+    @cached_property
+    def _prefixes(self) -> list[str]:
+        return [f"{root.rstrip('/')}/" for root in self.roots]
 
     @cached_property
     def _matcher(self) -> Matcher:
@@ -185,13 +271,22 @@ def _cut(column: Any, start: int, stop: int) -> Any:
     return RowRange(column, start, stop) if isinstance(column, LazyArray) else column
 
 
-def _checked(file: TensorFile, own: Field, key: str) -> Any:
-    if not own.is_array:
-        return file.get(key)
-    value = cells_of(file, own, key) if own.raw else file.get(key)
-    [header] = signature.of_entries({key: value})
+def is_among(key: str, glob: str) -> bool:
+    """Whether an entry is one of those that a chosen field's glob narrows it to. An empty glob takes them all."""
+    return not glob or fnmatch.fnmatchcase(key, glob)
+
+
+def _check(uri: str, own: Field, header: signature.Header) -> None:
     if fault := signature.misfit(own, header):
-        if not isinstance(value, Cells):
-            file.tensor(key)  # If it is no array, this says what it holds.
-        raise BadFileError(file.uri, fault.reason, fault.code)
-    return value
+        raise BadFileError(uri, fault.reason, fault.code)
+
+
+def _unstacked(stored: Stored) -> Iterator[Stored]:
+    """The samples of a pack's shard. To verify the first is to verify the whole shard."""
+    stack: Tensor = stored.array
+    shape, size = stack.shape[1:], stack.nbytes // max(1, stack.shape[0])
+    for row in range(stack.shape[0]):
+        sample = Tensor(stack.source, stack.offset + row * size, stack.stored_dtype, shape, c_strides(shape))
+        if row == 0:
+            sample.check_crc = stack.check_crc
+        yield stored._replace(entry=str(row), array=sample)

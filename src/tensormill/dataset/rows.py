@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tensormill import storage
+from tensormill.errors import BadFileError
+from tensormill.formats.container import Cells
 from tensormill.formats.dtypes import Array
 from tensormill.formats.lazy import BLOCK_BYTES, Box, LazyArray
 from tensormill.formats.tensor import Tensor, c_strides
@@ -34,11 +36,16 @@ class Rows(NamedTuple):
     axis: int | None
     """The array's feature axis, counted from 0. With None, each value is a row."""
 
+    @property
+    def held_bytes(self) -> int:
+        """The memory that a part keeps alive."""
+        return self.array.held_bytes
+
     def parts(self, block_bytes: int = BLOCK_BYTES, span: Span | None = None) -> Iterator[Array]:
         """Arrays of `[rows, dimensions]` in the stored type. A span may have none."""
         array = self.array
         if span is None and array.held_bytes <= BLOCK_BYTES:
-            yield self._as_rows(array.read())
+            yield _as_rows(array.read(), self.axis)
             return
         boxes = self._boxes(block_bytes, span)
         if boxes and isinstance(array, Tensor) and _takes_many_requests(array, boxes[0]):
@@ -46,7 +53,7 @@ class Rows(NamedTuple):
             array = _local_copy(array, bounds)
             boxes = [_within(box, bounds) for box in boxes]
         for box in boxes:
-            yield self._as_rows(array.read(box))
+            yield _as_rows(array.read(box), self.axis)
 
     def _boxes(self, block_bytes: int, span: Span | None) -> list[Box]:
         boxes = list(self.array.tiles(block_bytes, self.axis))
@@ -54,12 +61,41 @@ class Rows(NamedTuple):
             return boxes
         return boxes[len(boxes) * span.part // span.parts : len(boxes) * (span.part + 1) // span.parts]
 
-    def _as_rows(self, values: Array) -> Array:
-        if self.axis is None:
-            return values.reshape(-1, 1)
-        if self.axis != values.ndim - 1:
-            values = np.moveaxis(values, self.axis, -1)
-        return values if values.ndim == 2 else values.reshape(-1, values.shape[-1])
+
+class CellRows(NamedTuple):
+    """The same for a column whose cells may differ in shape."""
+
+    feature: int
+    array: Cells
+    axis: int | None
+    """A cell's feature axis, counted from 0."""
+    dims: int
+    """The length that every cell must have on that axis."""
+
+    @property
+    def held_bytes(self) -> int:
+        """The parts are views of one block after another, so they keep little else alive."""
+        return 0
+
+    def parts(self, block_bytes: int = BLOCK_BYTES, span: Span | None = None) -> Iterator[Array]:
+        """The format decides the size of the blocks."""
+        part, parts = span or Span(0, 1)
+        start, stop = self.array.rows * part // parts, self.array.rows * (part + 1) // parts
+        for values in (self.array.cells if self.axis == 0 else self.array.joined)(start, stop):
+            if not values.size:
+                continue
+            if self.axis is not None and values.shape[self.axis] != self.dims:
+                reason = f"a row's width is {values.shape[self.axis]:,}, but the usual one is {self.dims:,}."
+                raise BadFileError(self.array.uri, reason, "wrong-shape")
+            yield _as_rows(values, self.axis)
+
+
+def _as_rows(values: Array, axis: int | None) -> Array:
+    if axis is None:
+        return values.reshape(-1, 1)
+    if axis != values.ndim - 1:
+        values = np.moveaxis(values, axis, -1)
+    return values if values.ndim == 2 else values.reshape(-1, values.shape[-1])
 
 
 def _takes_many_requests(tensor: Tensor, box: Box) -> bool:

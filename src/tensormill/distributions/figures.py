@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tensormill.dataset.fields import NAME_WITHOUT_KEY
 from tensormill.distributions.gaussian import Spread
 from tensormill.distributions.moments import Moments
 from tensormill.formats.dtypes import Array
+
+NAME_WITHOUT_KEY = "latent"
+"""The name of a feature that is read from bare tensors."""
 
 
 @dataclass(frozen=True)

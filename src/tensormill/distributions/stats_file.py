@@ -6,9 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
-from tensormill.dataset.fields import NAME_WITHOUT_KEY
 from tensormill.distributions import findings
-from tensormill.distributions.figures import Figures
+from tensormill.distributions.figures import NAME_WITHOUT_KEY, Figures
 from tensormill.errors import counted
 from tensormill.formats import documents
 from tensormill.formats.documents import Json

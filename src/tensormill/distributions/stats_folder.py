@@ -10,9 +10,9 @@ import numpy as np
 
 from tensormill import storage
 from tensormill.dataset import references
-from tensormill.dataset.fields import NAME_WITHOUT_KEY
 from tensormill.distributions import distribution, merged_state, state, stats_file
 from tensormill.distributions.distribution import Distribution, Quantile
+from tensormill.distributions.figures import NAME_WITHOUT_KEY
 from tensormill.distributions.gaussian import Spread
 from tensormill.distributions.merged_state import MergedState
 from tensormill.distributions.moments import Moments

@@ -3,6 +3,7 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -15,7 +16,7 @@ from tensormill.dataset.edits import Options
 from tensormill.dataset.inputs import Inputs
 from tensormill.dataset.labels import folder_of, locate
 from tensormill.dataset.layouts import fairseq, packed
-from tensormill.dataset.reader import Reader
+from tensormill.dataset.reader import Reader, cells_of
 from tensormill.dataset.schema import Layout, Schema
 from tensormill.dataset.signature import Signature
 from tensormill.errors import BadFileError
@@ -24,6 +25,7 @@ from tensormill.formats.lazy import BLOCK_BYTES
 from tensormill.storage import Entries, Entry
 
 _OF_EACH_PART = 20
+_CELLS = 4
 
 
 class _Opener:
@@ -85,7 +87,27 @@ def _described(inputs: Inputs, options: Options) -> Description:
         schema = schema_file.read(options.schema)
         description = _as_told(inputs, replace(schema, splits=(*schema.splits, *options.folders)), opener)
     description.unreadable, description.signatures = opener.unreadable, opener.signatures
+    _look_into_bytes(description, inputs)
     return description
+
+
+def _look_into_bytes(description: Description, inputs: Inputs) -> None:
+    """A column of bytes has no header of its own, so its tensors' dtype and shape come from its part's example."""
+    path_of, headers = Reader(Schema(()), tuple(inputs.roots)).path_of, {}
+    for part in description.schema.parts:
+        columns = [field for field in part.fields if field.raw]
+        if not columns or part.name not in description.examples:
+            continue
+        example = next(entry for entry in inputs.files if path_of(entry.uri) == description.examples[part.name])
+        for field in columns:
+            with suppress(BadFileError):  # The step names the file when it reads it.
+                cells = cells_of(opening.open_headers(example), field, field.key)
+                [column] = signature.of_entries({field.key: cells})
+                shapes = [(cells.rows, *cell.shape) for cell in cells.cells(0, _CELLS)]
+                headers[field.name] = [column._replace(shape=shape) for shape in shapes] or [column]
+    if headers:
+        description.headers |= headers
+        description.schema = replace(layouts.completed(description.schema, headers), main=description.schema.main)
 
 
 def _inferred(inputs: Inputs, options: Options, opener: _Opener) -> Description:

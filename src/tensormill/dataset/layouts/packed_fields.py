@@ -1,14 +1,13 @@
 """The fields of a pack with several fields or shapes, opened as lazy arrays, one for each sample."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
 from tensormill.dataset import written
-from tensormill.dataset.headers import Form, Header
 from tensormill.dataset.layouts import packed
 from tensormill.dataset.layouts.packed import Pack
 from tensormill.errors import BadFileError, changed
@@ -16,8 +15,6 @@ from tensormill.formats import dtypes, opening
 from tensormill.formats.library_io import reading_ahead
 from tensormill.formats.tensor import Tensor, c_strides
 from tensormill.storage import Digest, Entry, Source
-
-_SAMPLED = 33
 
 
 @dataclass(frozen=True)
@@ -45,35 +42,26 @@ class RecordShard:
     def field_names(self) -> list[str]:
         return list(self._pack.fields)
 
-    def headers(self, uri: str) -> Iterator[Header]:
-        """Of a few samples, as if each were a file."""
-        pack, samples = self._pack, self._samples
-        samples = samples[:: max(1, math.ceil(len(pack) / _SAMPLED))]
-        shapes = _shapes(pack, samples)
-        for position in range(len(samples)):
-            forms = {
-                name: Form(tuple(shapes[name][position]), dtypes.named(field.dtype), counts_rows=False)
-                for name, field in pack.fields.items()
-            }
-            yield Header(uri, tuple(forms), forms, tuple(name for name, form in forms.items() if form.shape))
+    def arrays(self, entry: Entry, source: Source, names: Collection[str]) -> list[tuple[int, str, Tensor]]:
+        """These fields of each sample in stored order, each with its sample's position in the shard and its name.
 
-    def arrays(self, entry: Entry, source: Source, names: Sequence[str]) -> list[tuple[str, Tensor]]:
-        """These fields of each sample, in the order in which they are stored. The first one checks the whole shard."""
+        To verify the first one that has values is to verify the whole shard.
+        """
         pack, samples = self._pack, self._samples
         stored = opening.open_file(source).tensor()
         if not isinstance(stored, Tensor) or stored.nbytes != pack.sizes_of(samples).sum():
             raise BadFileError(entry.uri, "its size is not that of the samples that its manifest lists.", "wrong-shape")
         shapes = _shapes(pack, samples)
-        found, offset, source = [], stored.offset, reading_ahead(source)
+        arrays, offset, source = [], stored.offset, reading_ahead(source)
         for position in range(len(samples)):
             for name, field in pack.fields.items():
                 shape, dtype = tuple(shapes[name][position]), dtypes.named(field.dtype)
-                if name in names and all(shape):
-                    found.append((name, Tensor(source, offset, dtype, shape, c_strides(shape))))
+                if name in names:
+                    arrays.append((position, name, Tensor(source, offset, dtype, shape, c_strides(shape))))
                 offset += math.prod(shape) * dtype.itemsize
-        if found:
-            found[0][1].check_crc = written.DigestCheck(entry, self.digest)
-        return found
+        if first := next((array for _, _, array in arrays if array.nbytes), None):
+            first.check_crc = written.DigestCheck(entry, self.digest)
+        return arrays
 
     @property
     def _pack(self) -> Pack:

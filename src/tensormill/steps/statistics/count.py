@@ -48,11 +48,12 @@ def work(task: StatsTask) -> None:
     part_of = task.unit.files[0].uri if task.unit.span else None
 
     def describe(result: ResultWriter) -> None:
-        left_out = read.left_out()
-        aside = {entry.uri: sources.identity(entry) for entry in task.unit.files if entry.uri in left_out}
+        left_out, selection = read.left_out(), task.job.plan.selection
+        aside = {entry.uri: sources.identity(entry, selection) for entry in task.unit.files if entry.uri in left_out}
         exact, rounded = [each.exact for each in counters], [each.rounded for each in counters]
         result.save(COUNTED, Counted(read, exact, rounded, part_of, aside))
-        result.put(IDENTITIES, sources.identities(entry for entry in task.unit.files if entry.uri not in left_out))
+        counted = (entry for entry in task.unit.files if entry.uri not in left_out)
+        result.put(IDENTITIES, sources.identities(counted, selection))
         locations.save(result, task.unit.files)
 
     chains.save(task, partial(_add, task, counters), describe, family(task))

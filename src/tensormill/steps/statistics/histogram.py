@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from tensormill.dataset.selection import Location
 from tensormill.distributions import sparse_counts, state
 from tensormill.distributions.sparse_counts import Cells
 from tensormill.engine import chains
@@ -19,6 +18,7 @@ from tensormill.steps.statistics.collector import Collector
 from tensormill.steps.statistics.kernels import coding
 from tensormill.steps.statistics.pieces import Piece, fetch_nested, pieces_of
 from tensormill.steps.statistics.plan import StatsJob, StatsTask
+from tensormill.steps.statistics.selection import Location
 from tensormill.steps.statistics.summary import Summary
 from tensormill.steps.statistics.tally import Room, Tally
 from tensormill.steps.statistics.totals import BINS, Totals
@@ -108,7 +108,7 @@ def _fill(task: StatsTask, fillers: dict[int, _Filler]) -> None:
     for rows in job.plan.selection.read_again(entries, known):
         if rows.feature in fillers:
             for part in reading.parts(task, rows):
-                fillers[rows.feature].blocks.add(part, rows.array.held_bytes)
+                fillers[rows.feature].blocks.add(part, rows.held_bytes)
 
 
 def _add(wanted: list[Piece], fillers: dict[int, _Filler], before: chains.Sum | None, result: ResultWriter) -> None:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tensormill.dataset.selection import Location
 from tensormill.engine.records import Record
 from tensormill.engine.results import Result, ResultWriter
+from tensormill.steps.statistics.selection import Location
 from tensormill.storage import Entry
 
 _DISTINCT = Record("locations", list[Location])

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from tensormill.dataset import schema_file
 from tensormill.distributions import exports, state
 from tensormill.distributions.figures import Figures
 from tensormill.distributions.moments import Moments
@@ -62,8 +63,6 @@ def merge(job: StatsJob) -> None:
     selection = job.plan.selection
     record = sources.Sources(
         sources.meaning(selection, settings),
-        [feature.surroundings for feature in selection.features],
-        files.named,
         files.aside,
         [each.extremes.files.tolist() for each in found],
     )
@@ -74,9 +73,8 @@ def merge(job: StatsJob) -> None:
         [_figures(job, files, *each) for each in zip(made.features, found, quantiles, strict=True)],
         partial(_histograms, folded, pieces, settings.bins),
         warnings=job.plan.not_read + job.notes,
-        passed_over={uri: each.reason for uri, each in files.aside.items() if each.reason},
-        any_named=files.named is not None,
-        note=_what_was_reused(job, made),
+        passed_over=job.plan.passed_over | {uri: each.reason for uri, each in files.aside.items() if each.reason},
+        note=" ".join([*job.plan.remarks, _what_was_reused(job, made)]),
         details=sources.save(staged, record, identities) | _details(job, made),
     )
 
@@ -132,4 +130,6 @@ def _what_was_reused(job: StatsJob, made: Summary) -> str:
 def _details(job: StatsJob, made: Summary) -> documents.Json:
     second = job.unit_count if any(made.needs_pass_two) else 0
     passes = {count.PASS: len(count.units(job)), histogram.PASS: second}
-    return {"reused_files": job.plan.reused.files if job.plan.reused else 0, "pass_units": passes}
+    reused_files = job.plan.reused.files if job.plan.reused else 0
+    schema = schema_file.to_json(job.plan.selection.reader.schema)
+    return {"reused_files": reused_files, "pass_units": passes, "schema": schema}

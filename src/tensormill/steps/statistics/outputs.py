@@ -1,22 +1,19 @@
 """Turns each feature's finished figures into stats.json, the histograms, the exports, the report and the manifest."""
 
 import dataclasses
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from tensormill.dataset.features import Feature
-from tensormill.dataset.selection import Selection
 from tensormill.distributions import exports, publishing, stats_file
 from tensormill.distributions.figures import Figures
 from tensormill.engine.place import Place
 from tensormill.engine.publish import Outputs
-from tensormill.errors import counted
 from tensormill.formats.container import listed
 from tensormill.formats.documents import Json
+from tensormill.steps.statistics.features import Feature
+from tensormill.steps.statistics.selection import Selection
 from tensormill.steps.statistics.settings import StatsSettings
 
-_REASONS = 5
-_PASSED_OVER = 1_000
+PASSED_OVER = 1_000
 """Files that stats.json lists as passed over. A cache may have a label file for each of millions of samples."""
 
 
@@ -48,18 +45,14 @@ def publish(
     *,
     warnings: Sequence[str],
     passed_over: Mapping[str, str],
-    any_named: bool,
     note: str,
     details: Json,
 ) -> None:
-    """`counts` need hold only what the passes found. `any_named` is whether any `Opened.named` was set."""
+    """`counts` need hold only what the passes found."""
     features = [_described(*pair, settings) for pair in zip(counts, selection.features, strict=True)]
     own_warnings = [stats_file.warnings(figures) for figures in features]
     all_warnings = [
-        *selection.warnings,
         *publishing.of_all_features(features, own_warnings),
-        *_about_the_input(settings, selection, features, any_named=any_named),
-        *_passed_over(passed_over),
         *warnings,
         *exports.warnings(settings, [figures.name for figures in features]),
     ]
@@ -68,7 +61,7 @@ def publish(
         figures.name: stats_file.entry(figures, settings, lines)
         for figures, lines in zip(features, own_warnings, strict=True)
     }
-    unread = [{"file": file, "reason": passed_over[file]} for file in sorted(passed_over)[:_PASSED_OVER]]
+    unread = [{"file": file, "reason": passed_over[file]} for file in sorted(passed_over)[:PASSED_OVER]]
     outputs.write(stats_file.NAME, stats_file.assemble(entries, all_warnings, {"passed_over": unread}))
     publishing.write_exports(outputs, settings, features)
     if not settings.no_report:
@@ -90,39 +83,8 @@ def _described(figures: Figures, feature: Feature, settings: StatsSettings) -> F
     )
 
 
-def _about_the_input(
-    settings: StatsSettings, selection: Selection, features: Sequence[Figures], *, any_named: bool
-) -> list[str]:
-    lines = []
-    if settings.key and len(features) == 1 and not any_named:
-        lines.append(f"--key chose nothing: every file holds a bare tensor, which was taken for {features[0].key!r}.")
-    frames = min(figures.rows for figures in features)
-    if selection.frames and frames < selection.frames and not settings.pattern and not settings.exclude:
-        lines.append(
-            f"meta/info.json lists {selection.frames:,} frames, but only {frames:,} were read. "
-            "Was the dataset downloaded whole?"
-        )
-    return lines
-
-
-def _passed_over(reasons: Mapping[str, str]) -> list[str]:
-    files = defaultdict(list)
-    for file in sorted(reasons):
-        files[reasons[file]].append(file)
-    commonest = sorted(files, key=lambda reason: -len(files[reason]))
-    lines = []
-    for reason in commonest[:_REASONS]:
-        first, *others = files[reason]
-        more = f" and {counted(len(others), 'file')} like it" if others else ""
-        lines.append(f"Not read: {first}{more}: {reason}.")
-    rest = sum(len(files[reason]) for reason in commonest[_REASONS:])
-    if rest:
-        lines.append(f"Not read: {counted(rest, 'more file')} of other kinds. See passed_over in stats.json.")
-    return lines
-
-
 def _subject(settings: StatsSettings, features: Sequence[Figures]) -> str:
     only = features[0]
     key = [f"key {only.key}"] if only.key and len(features) == 1 else []
-    axis = "flattened" if all(figures.flatten for figures in features) else f"axis {settings.axis}"
-    return ", ".join([*settings.inputs, *key, axis])
+    axes = dict.fromkeys(f"axis {figures.axis}" for figures in features if not figures.flatten)
+    return ", ".join([*settings.inputs, *key, *(axes or ["flattened"])])

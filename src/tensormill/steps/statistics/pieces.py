@@ -7,13 +7,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tensormill import storage
-from tensormill.dataset.features import Feature
 from tensormill.distributions import patterns, state
 from tensormill.distributions.moments import Moments
 from tensormill.distributions.sparse_counts import Cells
 from tensormill.engine.results import Result, ResultWriter
 from tensormill.formats.dtypes import Array
 from tensormill.steps.statistics.extremes import Extremes
+from tensormill.steps.statistics.features import Feature
 
 EARLIER = -1
 """Stands for a unit's number where the counts are an earlier run's."""

@@ -2,15 +2,15 @@
 
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from tensormill.dataset import choosing, inputs
+from tensormill.dataset.dataset import Dataset
 from tensormill.dataset.rows import Span
-from tensormill.dataset.selection import Selection
 from tensormill.distributions import patterns, state
 from tensormill.engine.draft import Draft, Reuse
 from tensormill.engine.job import Job
@@ -19,9 +19,11 @@ from tensormill.engine.step import Task
 from tensormill.engine.units import UnitList, runs
 from tensormill.errors import BadFileError, DataError, UsageError, counted, raise_all
 from tensormill.formats import dtypes, limits
+from tensormill.formats.container import listed
 from tensormill.formats.dtypes import Array
 from tensormill.formats.manifest import Manifest
-from tensormill.steps.statistics import outputs, sources
+from tensormill.steps.statistics import features, outputs, sources
+from tensormill.steps.statistics.selection import Selection
 from tensormill.steps.statistics.settings import StatsSettings
 from tensormill.storage import Entry
 
@@ -39,14 +41,18 @@ class Reused:
     new_files: int
     new_units: int
     lapsed: list[str]
-    """Files that gave no rows then, and have been changed or removed since, or must be judged again."""
+    """Files that gave no rows then, and have been changed or removed since."""
 
 
 @dataclass(frozen=True)
 class StatsPlan:
     selection: Selection
     skipped: dict[str, str]
-    """What could not be listed, and why."""
+    """What could not be listed, or has no place in the schema, and why."""
+    passed_over: dict[str, str]
+    """The first of the files that are not opened, because the schema gives them none of the features."""
+    remarks: list[str]
+    """Sentences for the summary, on what was read and what was not."""
     not_read: list[str]
     """Warnings about stray files."""
     input_bytes: int
@@ -56,7 +62,7 @@ class StatsPlan:
 
     @property
     def seems_wide(self) -> bool:
-        """Whether the survey saw a type that needs two passes."""
+        """Whether a few files showed a type that needs two passes."""
         names = {name for feature in self.selection.features for name in feature.dtypes}
         return any(patterns.kind_of(dtypes.named(name)) == patterns.WIDE for name in names)
 
@@ -73,35 +79,63 @@ StatsTask = Task[StatsSettings, StatsPlan, StatsUnit]
 
 
 def draft(settings: StatsSettings) -> list[Draft[StatsSettings, StatsPlan, StatsUnit]]:
-    found = inputs.find(settings.inputs, settings.pattern, settings.out, settings.exclude)
-    strict, omitted = settings.on_bad == "fail", found.omitted
-    if not found.files:
-        raise_all(omitted.blocked)
-    if strict:
+    dataset = Dataset(settings.inputs, settings.dataset_options(), settings.out)
+    omitted = dataset.listing.omitted
+    bad = omitted.blocked + dataset.unplaced
+    if settings.on_bad == "fail":
         raise_all(omitted.blocked, REPAIR_OR_SKIP)
-    selection = choosing.choose(found, settings.request(), strict=strict)
-    if selection is None:
-        raise no_rows(settings)
+    dataset.require_fields()
+    dataset.settle("figures")
+    if settings.on_bad == "fail":
+        raise_all(bad, REPAIR_OR_SKIP)
+    selection = Selection.of(dataset, features.choose(dataset, settings))
     _check_limits(selection, settings)
-    skipped = {problem.file: problem.reason for problem in omitted.blocked}
-    plan = StatsPlan(selection, skipped, omitted.warnings(), sum(entry.size for entry in found.files))
+    splits = dataset.chosen_splits(training=True)
+    files = dataset.files(selection.reader.chosen, splits)
+    if not files:
+        raise_all(bad, "No file could be used.")
+        where = f" of {listed(splits)}. --split chooses others" if splits else ""
+        raise DataError(f"{', '.join(settings.inputs)}: {listed(list(selection.reader.chosen))} is in no file{where}.")
+    plan = StatsPlan(
+        selection,
+        skipped={problem.file: problem.reason for problem in bad},
+        passed_over=_passed_over(dataset, selection),
+        remarks=_choices(dataset, selection) + dataset.remarks(splits),
+        not_read=omitted.warnings(),
+        input_bytes=sum(entry.size for entry in files),
+    )
     cut = _Cutter(selection, settings.unit_size)
     units = UnitList(StatsUnit)
-    units.extend(cut.units(found.files))
-    reuse = Reuse([state.NAME, sources.NAME], partial(_redraft, settings, plan, units, found.files, cut))
+    units.extend(cut.units(files))
+    reuse = Reuse([state.NAME, sources.NAME], partial(_redraft, settings, plan, units, files, cut))
     names = [*outputs.names(settings, selection), state.NAME]
     notes = omitted.notes() + outputs.dropped_keys(settings)
     return [Draft(Place(settings.out), units, names, plan, notes=notes, reuse=reuse)]
 
 
-def no_rows(settings: StatsSettings) -> DataError:
-    return DataError(f"{', '.join(settings.inputs)}: no file has any rows.")
+def _passed_over(dataset: Dataset, selection: Selection) -> dict[str, str]:
+    reasons = dict.fromkeys(dataset.ignored[: outputs.PASSED_OVER], "the schema ignores it")
+    for entry in itertools.islice(dataset.files_without(selection.reader.chosen), outputs.PASSED_OVER):
+        reasons[entry.uri] = "it holds other fields"
+    return reasons
+
+
+def _choices(dataset: Dataset, selection: Selection) -> list[str]:
+    """Sentences that say which fields were measured along which axis, and which were not."""
+    by_axis = defaultdict(list)
+    for feature in selection.features:
+        by_axis["in one dimension" if feature.flatten else f"along axis {feature.axis}"] += feature.fields
+    sentences = [f"Measured {listed(fields)} {axis}." for axis, fields in by_axis.items()]
+    arrays = [field.name for field in dataset.schema.fields if field.is_array]
+    if others := [name for name in arrays if name not in selection.reader.chosen]:
+        sentences.append(f"Not measured: {listed(others)}. --key chooses others.")
+    return sentences
 
 
 def _check_limits(selection: Selection, settings: StatsSettings) -> None:
     dims = sum(feature.dims for feature in selection.features)
     if dims > limits.WIDTH:
-        raise limits.exceeded(selection.features[0].example, f"it has {dims:,} dimensions", limits.WIDTH)
+        raise limits.exceeded(", ".join(settings.inputs), f"it has {dims:,} dimensions", limits.WIDTH)
     if dims * settings.bins > limits.HISTOGRAM_CELLS:
         raise UsageError(
             f"{dims:,} dimensions times {settings.bins:,} bins is over the limit of "
@@ -140,7 +174,7 @@ class _Cutter:
 
     def _divisible_bytes(self, entry: Entry) -> int:
         if entry.uri not in self._divisible:
-            self._divisible[entry.uri] = self._selection.divisible(entry)
+            self._divisible[entry.uri] = self._selection.divisible_bytes(entry)
         return self._divisible[entry.uri]
 
 
@@ -158,16 +192,14 @@ def _redraft(
     except BadFileError:
         return None
     if before.meaning != sources.meaning(plan.selection, settings):
-        return replace(plan, not_reused="it read other features"), units
-    listed = sources.identities(files)
-    is_old = _among(listed, old)
+        return replace(plan, not_reused="it read other features, or under another schema"), units
+    identities = sources.identities(files, plan.selection)
+    is_old = _among(identities, old)
     if lost := len(old) - int(is_old.sum()):
         return replace(plan, not_reused=f"it counted {counted(lost, 'file')} since changed or removed"), units
-    # Whether a file is passed over depends on the files around it.
-    is_judged_alike = before.surroundings == [feature.surroundings for feature in plan.selection.features]
-    aside = np.array([each.identity for each in before.aside.values() if is_judged_alike], np.uint64)
-    is_aside = _among(listed, np.sort(aside))
-    standing = set(listed[is_aside].tolist())
+    aside = np.array([each.identity for each in before.aside.values()], np.uint64)
+    is_aside = _among(identities, np.sort(aside))
+    standing = set(identities[is_aside].tolist())
     lapsed = [uri for uri, each in before.aside.items() if each.identity not in standing]
     is_new = ~is_old & ~is_aside
     both = UnitList(StatsUnit)

@@ -4,9 +4,7 @@ import dataclasses
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 
-from tensormill.dataset.fields import Named
-from tensormill.dataset.rows import Rows
-from tensormill.dataset.selection import Opened
+from tensormill.dataset.rows import CellRows, Rows
 from tensormill.dataset.written import DigestCheck
 from tensormill.errors import BadFileError, raise_all
 from tensormill.formats.checksums import Check, Progress, Watched
@@ -17,6 +15,7 @@ from tensormill.steps.statistics import plan
 from tensormill.steps.statistics.kept import Keeper
 from tensormill.steps.statistics.locations import Locations
 from tensormill.steps.statistics.plan import StatsTask
+from tensormill.steps.statistics.selection import FileRows
 from tensormill.storage import MemorySource
 
 Take = Callable[[str, int, Array, int], None]
@@ -33,7 +32,6 @@ class Read:
     """Bad files, with the reasons."""
     empty: list[str] = field(default_factory=list)
     passed_over: dict[str, str] = field(default_factory=dict)
-    named: Named | None = None
     unchecked: list[Progress] = field(default_factory=list)
     """The checksums of a large file of which this unit read a span."""
 
@@ -72,7 +70,7 @@ def read(task: StatsTask, take: Take, keeper: Keeper, known_bad: Collection[str]
                 watched = _check_or_watch(item, speaks_for_file=speaks_for_files)
                 if problems and not skip:
                     continue
-                if location := item.locations():
+                if location := item.location():
                     locations.add(item.uri, location)
                     keeper.give_up()  # Such files cost little to read again.
                 is_begun = True
@@ -82,7 +80,6 @@ def read(task: StatsTask, take: Take, keeper: Keeper, known_bad: Collection[str]
                 if is_begun:
                     spoilt[error.file] = error.reason
                 continue
-            found.named = found.named or item.named
             if speaks_for_files:
                 for feature in {rows.feature for rows in item.rows}:
                     found.files[feature] += 1
@@ -94,16 +91,19 @@ def read(task: StatsTask, take: Take, keeper: Keeper, known_bad: Collection[str]
     return found, locations
 
 
-def parts(task: StatsTask, rows: Rows) -> Iterable[Array]:
+def parts(task: StatsTask, rows: Rows | CellRows) -> Iterable[Array]:
     return rows.parts(min(BLOCK_BYTES, task.job.settings.unit_size), task.unit.span)
 
 
-def _check_or_watch(file: Opened, *, speaks_for_file: bool) -> dict[int, Watched]:
+def _check_or_watch(file: FileRows, *, speaks_for_file: bool) -> dict[int, Watched]:
     """Check the arrays for which that costs no further read. The others' sources are returned, by position."""
     watched: dict[int, Watched] = {}
     by_member: dict[int, Watched] = {}
     is_in_memory = isinstance(file.source, MemorySource)
-    for position, (_, array, _) in enumerate(file.rows):
+    for position, rows in enumerate(file.rows):
+        if isinstance(rows, CellRows):
+            continue  # Reading its cells finds every fault.
+        array = rows.array
         check = array.check_crc if isinstance(array, Tensor) and array.source is file.source else None
         would_read = isinstance(check, DigestCheck) or not is_in_memory
         if would_read and file.source and isinstance(check, Check) and (progress := check.progress()):
@@ -113,14 +113,15 @@ def _check_or_watch(file: Opened, *, speaks_for_file: bool) -> dict[int, Watched
     return watched
 
 
-def _take_file(task: StatsTask, file: Opened, watched: dict[int, Watched], take: Take) -> list[Progress]:
+def _take_file(task: StatsTask, file: FileRows, watched: dict[int, Watched], take: Take) -> list[Progress]:
     """Returns the checks that only all of the file's units together can finish."""
     for position, rows in enumerate(file.rows):
         if position in watched:
+            assert isinstance(rows, Rows)
             assert isinstance(rows.array, Tensor)
             rows = rows._replace(array=dataclasses.replace(rows.array, source=watched[position]))
         for part in parts(task, rows):
-            take(file.uri, rows.feature, part, rows.array.held_bytes)
+            take(file.uri, rows.feature, part, rows.held_bytes)
     if not watched:
         return []
     checks = [source.progress() for source in dict.fromkeys(watched.values())]

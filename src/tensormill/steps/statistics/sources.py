@@ -6,7 +6,6 @@ kept in the manifest, unless it is large.
 
 import base64
 import io
-import json
 import os
 import zlib
 from collections.abc import Iterable
@@ -16,9 +15,7 @@ import numpy as np
 import xxhash
 
 from tensormill import storage
-from tensormill.dataset.fields import Named
-from tensormill.dataset.selection import Selection
-from tensormill.dataset.surroundings import Surroundings
+from tensormill.dataset.layouts import lerobot
 from tensormill.engine import results
 from tensormill.engine.publish import Outputs
 from tensormill.engine.records import Record
@@ -27,6 +24,7 @@ from tensormill.errors import BadFileError
 from tensormill.formats.documents import Json
 from tensormill.formats.dtypes import Array
 from tensormill.formats.manifest import Manifest
+from tensormill.steps.statistics.selection import Selection
 from tensormill.steps.statistics.settings import StatsSettings
 from tensormill.storage import Entry
 
@@ -47,10 +45,7 @@ class Aside:
 @dataclass(frozen=True)
 class Sources:
     meaning: str
-    """What was read of each file."""
-    surroundings: list[Surroundings]
-    """What files were passed over by."""
-    named: Named | None
+    """A hash of what was read of each file."""
     aside: dict[str, Aside]
     extreme_files: list[list[list[str]]]
     """For each feature, the file behind each dimension's minimum, and that behind its maximum."""
@@ -60,16 +55,19 @@ _SOURCES = Record("sources", Sources)
 
 
 def meaning(selection: Selection, settings: StatsSettings) -> str:
-    return json.dumps([selection.meaning, settings.gaussian == "logvar"])
+    return xxhash.xxh3_128_hexdigest(ascii([selection.meaning(), settings.gaussian == "logvar"]).encode())
 
 
-def identity(entry: Entry) -> int:
-    """64 bits that stand for a file's name, size and version."""
-    return xxhash.xxh3_64_intdigest(os.fsencode(f"{entry.uri}\0{entry.size}\0{entry.version}\0{entry.fault}"))
+def identity(entry: Entry, selection: Selection) -> int:
+    """64 bits that stand for a file's name, size and version, and for the episodes that it must hold."""
+    text = f"{entry.uri}\0{entry.size}\0{entry.version}\0{entry.fault}"
+    if episode_lists := selection.reader.episode_lists:
+        text += str(lerobot.listed_episodes(episode_lists, entry.uri))
+    return xxhash.xxh3_64_intdigest(os.fsencode(text))
 
 
-def identities(entries: Iterable[Entry]) -> Array:
-    return np.fromiter(map(identity, entries), np.uint64)
+def identities(entries: Iterable[Entry], selection: Selection) -> Array:
+    return np.fromiter((identity(entry, selection) for entry in entries), np.uint64)
 
 
 def save(outputs: Outputs, sources: Sources, counted: Array) -> Json:

@@ -8,8 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from tensormill import storage
-from tensormill.dataset import fields
-from tensormill.dataset.fields import Named
 from tensormill.distributions import exports, state
 from tensormill.distributions.state import Described
 from tensormill.engine import chains
@@ -20,6 +18,7 @@ from tensormill.formats.checksums import Progress
 from tensormill.formats.dtypes import Array
 from tensormill.steps.statistics import count, plan, sources
 from tensormill.steps.statistics.count import Counted
+from tensormill.steps.statistics.features import no_rows
 from tensormill.steps.statistics.pieces import pieces_of
 from tensormill.steps.statistics.plan import StatsJob
 from tensormill.steps.statistics.sources import Aside
@@ -46,11 +45,10 @@ class Summary:
 
 @dataclass(frozen=True)
 class Files:
-    """Those that gave no rows, and the name that the others' arrays have."""
+    """Those that gave no rows."""
 
     skipped: dict[str, str]
     aside: dict[str, Aside]
-    named: Named | None
 
 
 _SUMMARY = Record("summary", Summary)
@@ -91,7 +89,7 @@ def make(job: StatsJob) -> None:
     features, needs_pass_two = _features(job, kept)
     if not any(feature.files for feature in features):
         raise_all([BadFileError(*item) for item in skipped.items()], "No file could be used.")
-        raise plan.no_rows(job.settings)
+        raise no_rows(job.settings)
     size = sum(each.entry.size for each in chains.sums(job, count.PASS, units))
     summary = Summary(features, needs_pass_two, dropped, *_shares(job, size, any(needs_pass_two)))
     with job.saving(_NAME, 0) as result:
@@ -157,16 +155,13 @@ def has_the_figures(job: StatsJob, header: state.Header) -> bool:
 
 def _files(job: StatsJob, kept: Sequence[Counted], skipped: dict[str, str]) -> Files:
     aside: dict[str, Aside] = {}
-    names = [each.read.named for each in kept]
     if job.plan.reused and job.earlier:
         before, lapsed = sources.load(job.earlier), set(job.plan.reused.lapsed)
         aside = {uri: each for uri, each in before.aside.items() if uri not in lapsed}
-        names.insert(0, before.named)
-    fields.check_one_name(names)
     for each in kept:
         for uri in (*each.read.empty, *each.read.passed_over):
             aside[uri] = Aside(each.aside[uri], each.read.passed_over.get(uri))
-    return Files(dict(sorted(skipped.items())), dict(sorted(aside.items())), next(filter(None, names), None))
+    return Files(dict(sorted(skipped.items())), dict(sorted(aside.items())))
 
 
 def _shares(job: StatsJob, sums_size: int, has_pass_two: bool) -> tuple[int, int]:

@@ -4,7 +4,6 @@ import os
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 import xxhash
@@ -91,7 +90,7 @@ def _plan_samples(planning: Planning) -> None:
     dataset.settle("verdict")
     splits = dataset.chosen_splits(training=False)
     chosen = {name: glob for of_key in dataset.chosen for name, glob in of_key.items()}
-    plan.reader = replace(dataset.reader(chosen), schema=dataset.schema)  # A file must have its other fields too.
+    plan.reader = dataset.reader(chosen)
     plan.splits = [split for split in splits or dataset.splits if split]
     folders = _ClassFolders(dataset, splits) if dataset.schema.labels.source == "folders" else None
     members = dataset.members(None, splits)
