@@ -244,3 +244,15 @@ def test_arrays_beside_numbered_entries_are_fields_of_the_whole_file(read):
     entries = {f"video{n}x": draw(3 + n % 11, 16) for n in range(20)} | {"mean": draw(16), "labels": np.arange(20)}
     dataset = read({"all.npz": entries})
     assert [field.key for field in dataset.schema.fields] == ["video*x", "labels", "mean"]
+
+
+def test_a_pattern_of_everything_pools_series_that_would_be_fields(read):
+    files = {f"{n}_{kind}.npy": draw(3 + n, 4) for kind in ("state", "action") for n in range(4)}
+    assert (len(samples_of(read(files))), len(samples_of(read(files, pattern="*")))) == (4, 8)
+
+
+def test_a_split_may_be_any_folder_even_one_that_begins_like_a_split(read):
+    files = filled("train_features val_features", "{index}.npy") | filled("train_masks", "{index}.npy", (4, 4))
+    dataset = read(files, splits=["train_features"])
+    members = dataset.members(None, dataset.chosen_splits(training=True))
+    assert [member.entry.uri.split("/")[-2] for member in members] == ["train_features"] * 3

@@ -175,7 +175,7 @@ class Dataset:
         return self._locator.root_of(entry.uri), place.split, place.class_name, place.id
 
     def _keep_named_folders(self) -> None:
-        """--split may name any subfolder. Its siblings are then other data, unless they are splits."""
+        """--split may name any subfolder. Its siblings are then other data, unless they are its other splits."""
         folders, locator = self.options.folders, Reader(Schema(()), self.roots)
 
         def top(uri: str) -> str:
@@ -184,8 +184,9 @@ class Dataset:
         if folders and any(top(entry.uri) in folders for entry in self.listing.files):
             omitted = self.listing.omitted
             omitted.blocked = [error for error in omitted.blocked if top(error.file) in folders]
+            endings = {"", *map(names.after_split, folders)}
             tops = ((entry, top(entry.uri)) for entry in self.listing.files)
-            self.listing.files = Entries(entry for entry, name in tops if name in folders or names.is_split(name))
+            self.listing.files = Entries(entry for entry, name in tops if names.after_split(name) in endings)
 
     def _place_files(self) -> None:
         has_classes = self.schema.labels.source == "folders"

@@ -32,8 +32,8 @@ class Options:
 
     @property
     def folders(self) -> list[str]:
-        """Those of the splits whose names do not say that they are splits."""
-        return [name for name in self.splits if name and not names.is_split(name)]
+        """Those of the splits whose names are more than a split's usual word."""
+        return [name for name in self.splits if names.after_split(name)]
 
 
 def chosen_by(key: str, schema: Schema, seen: Seen) -> dict[str, str]:

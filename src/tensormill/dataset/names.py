@@ -34,6 +34,11 @@ def is_split(name: str) -> bool:
     return _SPLIT.match(name) is not None and _DEVICE.fullmatch(name) is None
 
 
+def after_split(name: str) -> str:
+    """What follows the word that names a split, such as `_features`. It is all of any other name."""
+    return _SPLIT.sub("", name, count=1) if is_split(name) else name
+
+
 def split_of(name: str) -> str | None:
     """One word for every spelling of a split, so `valid` and `val2017` give "val". None for any other name."""
     usual = (split for split in ("train", "val", "test", "dev", "eval") if name.lower().startswith(split))

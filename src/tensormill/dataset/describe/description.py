@@ -20,6 +20,7 @@ from tensormill.formats.container import BARE, listed
 Result = Literal["verdict", "figures", "samples"]
 """What a doubt may change: whether the files are valid, their statistics, or the samples and labels of a pack."""
 
+_APART = {"fields": True, "pooled": False}
 _LABEL_KEYS = ("label", "labels")
 
 
@@ -28,7 +29,10 @@ class Answers:
     """What the user has said, as far as it bears on the guessing."""
 
     layout: str = "auto"
-    """`fields` takes series of files that are in doubt for separate parts, and `tensors` and `classes` for one."""
+    """`fields` takes series of files that are in doubt for separate parts, and `tensors` and `classes` for one.
+
+    `pooled` takes all series that hold the same for one part, even where their lengths show that they are fields.
+    """
     splits: Sequence[str] = ()
     """Folders that are splits, though their names do not say so."""
     keys: Sequence[str] = ()
@@ -68,7 +72,7 @@ def describe(listing: Iterable[Listed], count: int, read_headers: ReadHeaders, a
     files = survey(listing, count, read_headers, answers.splits)
     if not files:
         return Description(Schema(()))
-    division = parts.divide(files, apart=answers.layout == "fields", has_keys=bool(answers.keys))
+    division = parts.divide(files, apart=_APART.get(answers.layout), has_keys=bool(answers.keys))
     divided = _across_folders(division.parts) if answers.are_classes else division.parts
     description = Description(Schema(()))
     if answers.layout == "auto" and not answers.are_classes:

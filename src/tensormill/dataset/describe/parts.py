@@ -34,8 +34,11 @@ class Division:
     ambiguities: list[Ambiguity] = field(default_factory=list)
 
 
-def divide(files: Sequence[File], *, apart: bool, has_keys: bool) -> Division:
-    """`apart` settles every ambiguity in favour of separate parts. Keys settle one between files with other keys."""
+def divide(files: Sequence[File], *, apart: bool | None, has_keys: bool) -> Division:
+    """`apart` says whether series that hold the same and pair up are separate parts. True settles other doubts too.
+
+    Keys settle a doubt between files that have different keys.
+    """
     everything = Series(files, field_keys(files))
     singles = [everything.of([file]) for file in files[: _FEW + 1]]
     if len(files) <= _FEW and len({file.skeleton for file in files}) == len(files) > 1:
@@ -72,7 +75,7 @@ def _words(file: File) -> Hashable:
     return tuple(file.words)
 
 
-def _divided(whole: Series, ambiguities: list[Ambiguity], apart: bool) -> list[Series]:
+def _divided(whole: Series, ambiguities: list[Ambiguity], apart: bool | None) -> list[Series]:
     """Cut at the first trait of the paths that goes with a difference, and then cut each piece in the same way."""
     doubts: list[Ambiguity] = []
     for trait, by_folder in _traits(whole.files):
@@ -92,7 +95,7 @@ def _divided(whole: Series, ambiguities: list[Ambiguity], apart: bool) -> list[S
     return [whole]
 
 
-def _pieces(series: Sequence[Series], doubts: list[Ambiguity], apart: bool, by_folder: bool) -> list[Series]:
+def _pieces(series: Sequence[Series], doubts: list[Ambiguity], apart: bool | None, by_folder: bool) -> list[Series]:
     """The series that are one part come back as one. The largest is first."""
     kinds: list[list[Series]] = []
     for candidate in sorted(series, key=lambda own: (not own.was_opened, -len(own))):
@@ -103,7 +106,7 @@ def _pieces(series: Sequence[Series], doubts: list[Ambiguity], apart: bool, by_f
             kind.append(candidate)
     kinds.sort(key=lambda kind: -sum(map(len, kind)))
     wholes = [Series.joined(kind) for kind in kinds]
-    fields = [_pair_up(kind, by_folder) for kind in kinds]
+    fields = [apart is not False and _pair_up(kind, by_folder) for kind in kinds]
     paired = paths.paired(
         [(kind[0] if own else whole).ids for kind, whole, own in zip(kinds, wholes, fields, strict=True)]
     )

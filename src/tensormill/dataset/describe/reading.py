@@ -122,7 +122,7 @@ def _inferred(inputs: Inputs, options: Options, opener: _Opener) -> Description:
         files = Entries(entry for entry in files if entry.uri not in disowned)
     is_one_part = speech or inputs.robots or (options.pattern == "*" and options.layout == "auto")
     answers = Answers(
-        layout="tensors" if is_one_part else options.layout,
+        layout="pooled" if is_one_part else options.layout,
         splits=options.folders,
         keys=[*options.keys, *(key for robot in inputs.robots for key in robot.features)],
         batched=options.batched or bool(speech),
