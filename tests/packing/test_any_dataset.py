@@ -307,16 +307,16 @@ def test_equal_files_and_a_short_last_one_look_batched(folder):
     assert len(pack(folder, batched=True)) == 20
 
 
-@pytest.mark.parametrize(
-    "names", [("img_emb", "text_emb"), ("energy", "pitch"), ("cond", "latents"), ("hr", "lr"), ("GT", "LQ")]
-)
-def test_folders_of_different_features_are_fields_though_they_look_alike(folder, names):
+def test_alike_folders_whose_numbers_pair_up_are_fields_if_the_user_says_so(folder):
+    names = ("img_emb", "text_emb")
     for at, name in enumerate(names):
         (folder / name).mkdir()
         for number in range(4):
             torch.save(numbered(100 * at + number, 3, 2), folder / name / f"{name}_{number}.pt")
     expected = [{name: numbered(100 * at + number, 3, 2) for at, name in enumerate(names)} for number in range(4)]
-    assert_same(pack(folder), expected)
+    with pytest.raises(UsageError, match="--layout fields"):
+        pack(folder)
+    assert_same(pack(folder, layout="fields"), expected)
 
 
 def test_clips_of_one_video_share_its_text(folder):

@@ -99,7 +99,8 @@ class _Packer:
         if self._targets:
             _check_stored_label(files[0], self._targets[str(labels)])
         for part, opened in enumerate(files):
-            self._note_other_entries(part, opened)
+            if not self._plan.chose_fields:
+                self._note_other_entries(part, opened)
             if self._source == "field":
                 own = [stored for stored in opened.arrays if stored.field.name == self._plan.schema.labels.where]
                 opened.arrays.extend(Stored(_LABEL, one.entry, one.key, (opened.file, one.key)) for one in own)
