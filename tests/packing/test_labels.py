@@ -306,3 +306,10 @@ def test_a_stored_label_that_contradicts_its_folder_stops_it_until_one_is_chosen
         pack(root, "train")
     assert pack(root, "train", labels="label").targets == [0, 2, 1]
     assert pack(root, "train", labels="folders").targets == [0, 1, 2]
+
+
+def test_an_accent_has_one_spelling_and_names_that_differ_in_case_are_pointed_out(root):
+    names = ["caf\u00e9", "cafe\u0301", "Owl", "owl"]
+    (root / "l.json").write_text(json.dumps(dict(zip(NAMES, names, strict=True))))
+    dataset = pack(root, labels="l.json")
+    assert (dataset.targets, "'Owl' and 'owl'" in said(dataset)) == ([1, 1, 0, 2], True)

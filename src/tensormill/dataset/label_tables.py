@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -35,6 +36,8 @@ def as_label(uri: str, value: Any) -> Label:
     """A whole number, however it was written, or else a class's name. 007 is a name."""
     if isinstance(value, bytes):
         value = value.decode(errors="surrogateescape")
+    if isinstance(value, str):
+        value = unicodedata.normalize("NFC", value)  # macOS writes an accent apart from its letter.
     if isinstance(value, str) and _SCIENTIFIC.fullmatch(value.strip()):
         value = float(value)
     if isinstance(value, str) and value.strip():

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -196,13 +197,23 @@ def check_count(where: str, distinct: Collection[Label]) -> None:
 
 def class_names(where: str, distinct: Collection[Label]) -> list[str]:
     """Sorted, so that a name's position is its target. One NA among numbers would renumber them, and is refused."""
-    odd = sorted(label for label in distinct if isinstance(label, str) and not label.isdigit())
+    odd = sorted(label for label in distinct if isinstance(label, str) and not re.fullmatch("[0-9]+", label))
     if odd and sum(isinstance(label, int) for label in distinct) >= len(odd):
         raise DataError(
             f"{where}: its labels are whole numbers, except for {listed(odd)}. Mend those. "
             "If all of them are the names of classes, write the numbers as names too, such as class_7."
         )
     return sorted(set(map(str, distinct)))
+
+
+def near_duplicates(classes: Sequence[str]) -> list[str]:
+    """A warning about names that differ only in case, width or a full stop. ImageNet has cardigan and Cardigan."""
+    spellings: dict[str, str] = {}
+    for name in classes:
+        other = spellings.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip(".\0"), name)
+        if other != name and len(name) > 1:
+            return [f"{other!r} and {name!r} are packed as two classes. If they are one, spell them alike."]
+    return []
 
 
 class StoredLabels:

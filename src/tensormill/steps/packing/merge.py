@@ -48,7 +48,7 @@ def merge(job: PackJob) -> None:
     of_classes = f" of {counted(class_count, 'class', 'classes')}" if plan.has_labels else ""
     summary = [f"{plan.folder}: {counted(samples, 'sample')}{of_classes} in {counted(len(totals.rows), 'shard')}."]
     summary += [f"Fields: {', '.join(f'{name} {own}' for name, own in fields.items())}.", *plan.remarks]
-    warnings = [*plan.warnings, *job.notes]
+    warnings = [*plan.warnings, *labels.near_duplicates(classes), *job.notes]
     if totals.left_out:
         (summary if plan.chose_fields else warnings).append(_left_out(plan, totals))
     if not job.settings.no_report:
