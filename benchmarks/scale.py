@@ -154,7 +154,7 @@ def _model(folder: str, out: str) -> None:
     """Times each task of a run in which every unit has a worker of its own, and multiplies."""
     from tensormill.deploy.warm import warm
     from tensormill.engine import chains
-    from tensormill.steps.statistics import count, finish, histogram, merge, summary, totals
+    from tensormill.steps.statistics import count, histogram, merge, quantile_fold, summary, totals
     from tensormill.steps.statistics.declaration import STEP
 
     warm()
@@ -181,7 +181,7 @@ def _model(folder: str, out: str) -> None:
     collected = sum(len(run) for piece in pieces for run in histogram.collected_in(piece)) / len(units)
     del pieces
     count_size, fill_size = (sum(each.entry.size for each in sums) / len(units) for sums in (count_sums, fill_sums))
-    finish_seconds = run_fold(finish.FOLD)
+    finish_seconds = run_fold(quantile_fold.FOLD)
     merge_seconds = _timed(merge.merge, job)
     # Counts take up to twice the bytes as they grow, and a worker starts a new sum when one has grown eightfold.
     sums = workers * (1 + all_units / workers * collected // (6 * fill_size))

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import tensormill
 from tensormill.distributions import sparse_counts
-from tensormill.steps.statistics import collector, spool, summary, tally
+from tensormill.steps.statistics import histogram, summary, tally
 from tests.support import data, twins
 
 SETS = ["hubert", "vae_vectors", "patch_tokens"]
@@ -56,8 +56,8 @@ def test_pieces_runs_and_threads(tmp_path, monkeypatch, dtype, bins):
     monkeypatch.setattr(tally, "_TABLE_BYTES", 200_000)
     monkeypatch.setattr(tally, "_MOST_ROWS", 5000)
     monkeypatch.setattr(tally, "_WAITING_ROWS", 1)
-    monkeypatch.setattr(collector, "_RUN_VALUES", 100)
-    monkeypatch.setattr(spool, "_IN_MEMORY", 1000)
+    monkeypatch.setattr(histogram, "_RUN_VALUES", 100)
+    monkeypatch.setattr(tally, "_IN_MEMORY", 1000)
     monkeypatch.setattr(sparse_counts, "_MOST_MERGED_BYTES", 20_000)
     monkeypatch.setenv(summary.SHARE_VARIABLE, "1")
     rows = (1.5 + np.random.default_rng(0).normal(size=(9000, 43)) * np.resize([0.01, 3], 43)).astype(dtype)

@@ -10,7 +10,7 @@ import pytest
 import tensormill
 from tensormill.distributions import state
 from tensormill.formats.manifest import Manifest
-from tensormill.steps.statistics import sources
+from tensormill.steps.statistics import reuse
 from tensormill.storage import LocalStore
 from tests.support import data, mixed, twins
 
@@ -54,7 +54,7 @@ class Growing:
 
     @staticmethod
     def extreme_files(out):
-        return sources.load(Manifest.load(str(out))).extreme_files
+        return reuse.load(Manifest.load(str(out))).extreme_files
 
 
 @pytest.fixture
@@ -163,9 +163,9 @@ def test_bad_and_empty_files_are_followed(folder):
     assert folder.run()[1] == {"bad": 1}
 
 
-@pytest.mark.parametrize("name", [state.NAME, sources.NAME])
+@pytest.mark.parametrize("name", [state.NAME, reuse.NAME])
 def test_a_damaged_state_is_not_reused(folder, monkeypatch, name):
-    monkeypatch.setattr(sources, "_MOST_IN_MANIFEST", 0)
+    monkeypatch.setattr(reuse, "_MOST_IN_MANIFEST", 0)
     folder.add("a", np.float16)
     folder.run()
     folder.add("b", np.float16)

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from tensormill.steps.statistics.blocks import read_only
-from tensormill.steps.statistics.moment_counter import MomentCounter
+from tensormill.steps.statistics.counters import MomentCounter
+from tensormill.steps.statistics.tally import read_only
 
 
 @pytest.mark.parametrize("dims", [1, 40, 600])

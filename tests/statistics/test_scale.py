@@ -12,7 +12,7 @@ import tensormill
 from tensormill import DataError, TransientError
 from tensormill.engine import chains
 from tensormill.steps import step_named
-from tensormill.steps.statistics import kept, tally
+from tensormill.steps.statistics import row_cache, tally
 from tensormill.storage import FileSource, LocalStore, reading
 from tests.support import data, twins
 
@@ -87,7 +87,7 @@ def test_a_large_file_that_fails_its_checksum_late_is_left_out_whole(tmp_path, b
 
 @pytest.mark.parametrize(("room", "reads"), [(1 << 30, 1), (0, 2)])
 def test_decoded_rows_are_kept_for_pass_two_if_they_fit(tmp_path, monkeypatch, room, reads):
-    monkeypatch.setattr(kept, "_MOST_BYTES", room)
+    monkeypatch.setattr(row_cache, "_MOST_BYTES", room)
     np.savez_compressed(path := tmp_path / "a.npz", x=(rows := normal(500, 3, np.float32)))
     fetched, fetch = [], LocalStore.fetch
     monkeypatch.setattr(LocalStore, "fetch", lambda store, entry: fetched.append(entry.uri) or fetch(store, entry))

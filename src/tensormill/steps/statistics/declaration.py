@@ -6,7 +6,7 @@ from tensormill.engine import chains
 from tensormill.engine.job import Types
 from tensormill.engine.pods import WORKER
 from tensormill.engine.step import Fold, Pass, Step
-from tensormill.steps.statistics import count, finish, histogram, merge, plan, summary, totals
+from tensormill.steps.statistics import count, histogram, merge, plan, quantile_fold, summary, totals
 from tensormill.steps.statistics.settings import StatsSettings
 
 STEP = Step(
@@ -37,9 +37,9 @@ STEP = Step(
             units=histogram.units,
             repair=partial(chains.repair, pass_name=histogram.PASS),
             fold=Fold(
-                finish.FOLD,
-                finish.shares,
-                finish.work,
+                quantile_fold.FOLD,
+                quantile_fold.shares,
+                quantile_fold.work,
             ),
         ),
     ),

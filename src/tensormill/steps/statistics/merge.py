@@ -1,12 +1,13 @@
-"""Puts the folds' pieces together into the state and the figures, and publishes them."""
+"""Puts the folds' pieces together, and publishes the state, stats.json, the histograms, the exports and the report."""
 
-from collections.abc import Iterator, Sequence
+import dataclasses
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
 
 from tensormill.dataset import schema_file
-from tensormill.distributions import exports, state
+from tensormill.distributions import exports, publishing, state, stats_file
 from tensormill.distributions.figures import Figures
 from tensormill.distributions.moments import Moments
 from tensormill.distributions.sparse_counts import Cells
@@ -15,10 +16,14 @@ from tensormill.engine.publish import Outputs
 from tensormill.engine.results import Result
 from tensormill.errors import BadFileError, counted
 from tensormill.formats import documents
+from tensormill.formats.documents import Json
 from tensormill.formats.dtypes import Array
-from tensormill.steps.statistics import bins, count, finish, histogram, kept, outputs, sources, summary, totals
+from tensormill.steps.statistics import bins, count, histogram, plan, quantile_fold, reuse, row_cache, summary, totals
+from tensormill.steps.statistics.features import Feature
 from tensormill.steps.statistics.pieces import Piece, fetch, pieces_of
 from tensormill.steps.statistics.plan import StatsJob
+from tensormill.steps.statistics.selection import Selection
+from tensormill.steps.statistics.settings import StatsSettings
 from tensormill.steps.statistics.summary import Files, Summary
 from tensormill.steps.statistics.totals import BINS, PATTERNS, Totals
 
@@ -30,7 +35,7 @@ class _Folded:
         self._job = job
         self._holders: dict[str, Result] = {}
         self._shares: dict[str, tuple[str, int]] = {}
-        for fold, shares in ((totals.FOLD, made.count_shares), (finish.FOLD, made.histogram_shares)):
+        for fold, shares in ((totals.FOLD, made.count_shares), (quantile_fold.FOLD, made.histogram_shares)):
             for index, result in enumerate(job.results(fold, lambda result: result, range(shares))):
                 self._holders |= dict.fromkeys(result.names, result)
                 self._shares[result.uri] = fold, index
@@ -44,13 +49,13 @@ class _Folded:
 
 
 def merge(job: StatsJob) -> None:
-    kept.forget()
+    row_cache.forget()
     settings, made, found = job.settings, summary.load(job), totals.load(job)
     folded, (files, identities), staged = _Folded(job, made), summary.load_files(job), Outputs(job)
     every_piece = pieces_of(job.plan.selection.features)
     pieces = [[piece for piece in every_piece if piece.feature == number] for number in range(len(found))]
     quantiles = [
-        np.concatenate(list(folded.get(own, finish.FOLD))) if each.quantiles is None else each.quantiles
+        np.concatenate(list(folded.get(own, quantile_fold.FOLD))) if each.quantiles is None else each.quantiles
         for each, own in zip(found, pieces, strict=True)
     ]
     with staged.writing(state.NAME) as path, results.writing(path) as saved:
@@ -61,12 +66,12 @@ def merge(job: StatsJob) -> None:
             saved.put(state.member(number, "moments"), found[number].moments.table)
             _save_pieces(saved, folded, own, None if made.features[number].exact else quantiles[number])
     selection = job.plan.selection
-    record = sources.Sources(
-        sources.meaning(selection, settings),
+    record = reuse.Sources(
+        reuse.meaning(selection, settings),
         files.aside,
         [each.extremes.files.tolist() for each in found],
     )
-    outputs.publish(
+    _publish(
         staged,
         settings,
         selection,
@@ -75,7 +80,7 @@ def merge(job: StatsJob) -> None:
         warnings=job.plan.not_read + job.notes,
         passed_over=job.plan.passed_over | {uri: each.reason for uri, each in files.aside.items() if each.reason},
         note=" ".join([*job.plan.remarks, _what_was_reused(job, made)]),
-        details=sources.save(staged, record, identities) | _details(job, made),
+        details=reuse.save(staged, record, identities) | _details(job, made),
     )
 
 
@@ -133,3 +138,57 @@ def _details(job: StatsJob, made: Summary) -> documents.Json:
     reused_files = job.plan.reused.files if job.plan.reused else 0
     schema = schema_file.to_json(job.plan.selection.reader.schema)
     return {"reused_files": reused_files, "pass_units": passes, "schema": schema}
+
+
+def _publish(
+    outputs: Outputs,
+    settings: StatsSettings,
+    selection: Selection,
+    counts: Sequence[Figures],
+    histograms: publishing.Histograms,
+    *,
+    warnings: Sequence[str],
+    passed_over: Mapping[str, str],
+    note: str,
+    details: Json,
+) -> None:
+    """`counts` need hold only what the passes found."""
+    features = [_described(*pair, settings) for pair in zip(counts, selection.features, strict=True)]
+    own_warnings = [stats_file.warnings(figures) for figures in features]
+    all_warnings = [
+        *publishing.of_all_features(features, own_warnings),
+        *warnings,
+        *exports.warnings(settings, [figures.name for figures in features]),
+    ]
+    shown = publishing.write_histograms(outputs, settings.bins, histograms, len(features))
+    entries = {
+        figures.name: stats_file.entry(figures, settings, lines)
+        for figures, lines in zip(features, own_warnings, strict=True)
+    }
+    unread = [{"file": file, "reason": passed_over[file]} for file in sorted(passed_over)[: plan.PASSED_OVER]]
+    outputs.write(stats_file.NAME, stats_file.assemble(entries, all_warnings, {"passed_over": unread}))
+    publishing.write_exports(outputs, settings, features)
+    if not settings.no_report:
+        publishing.write_report(outputs, _subject(settings, features), features, shown, all_warnings)
+    summary = f"{stats_file.summary(features)} {note}".rstrip()
+    outputs.publish(summary, publishing.metrics(features) | {"warnings": len(all_warnings)}, all_warnings, **details)
+
+
+def _described(figures: Figures, feature: Feature, settings: StatsSettings) -> Figures:
+    return dataclasses.replace(
+        figures,
+        name=feature.name,
+        key=feature.key,
+        names=feature.names,
+        axis=feature.axis,
+        ndim=feature.ndim,
+        flatten=feature.flatten,
+        gaussian=settings.gaussian,
+    )
+
+
+def _subject(settings: StatsSettings, features: Sequence[Figures]) -> str:
+    only = features[0]
+    key = [f"key {only.key}"] if only.key and len(features) == 1 else []
+    axes = dict.fromkeys(f"axis {figures.axis}" for figures in features if not figures.flatten)
+    return ", ".join([*settings.inputs, *key, *(axes or ["flattened"])])

@@ -11,7 +11,7 @@ import numpy as np
 
 from tensormill.dataset.dataset import Dataset
 from tensormill.dataset.rows import Span
-from tensormill.distributions import patterns, state
+from tensormill.distributions import exports, patterns, state, stats_file
 from tensormill.engine.draft import Draft, Reuse
 from tensormill.engine.job import Job
 from tensormill.engine.place import Place
@@ -22,12 +22,14 @@ from tensormill.formats import dtypes, limits
 from tensormill.formats.container import listed
 from tensormill.formats.dtypes import Array
 from tensormill.formats.manifest import Manifest
-from tensormill.steps.statistics import features, outputs, sources
+from tensormill.steps.statistics import features, reuse
 from tensormill.steps.statistics.selection import Selection
 from tensormill.steps.statistics.settings import StatsSettings
 from tensormill.storage import Entry
 
 REPAIR_OR_SKIP = "Repair or remove what is named above, or leave it out with --on-bad skip."
+PASSED_OVER = 1_000
+"""Files that stats.json lists as passed over. A cache may have a label file for each of millions of samples."""
 _BYTES_FOR_EACH_DIMENSION = 2 << 20
 """Saving a unit costs more the wider it is, so narrow data can afford small units, which keep more workers busy."""
 _ENOUGH_UNITS = 4096
@@ -107,15 +109,34 @@ def draft(settings: StatsSettings) -> list[Draft[StatsSettings, StatsPlan, Stats
     cut = _Cutter(selection, settings.unit_size)
     units = UnitList(StatsUnit)
     units.extend(cut.units(files))
-    reuse = Reuse([state.NAME, sources.NAME], partial(_redraft, settings, plan, units, files, cut))
-    names = [*outputs.names(settings, selection), state.NAME]
-    notes = omitted.notes() + outputs.dropped_keys(settings)
-    return [Draft(Place(settings.out), units, names, plan, notes=notes, reuse=reuse)]
+    reusing = Reuse([state.NAME, reuse.NAME], partial(_redraft, settings, plan, units, files, cut))
+    names = [*_output_names(settings, selection), state.NAME]
+    notes = omitted.notes() + _dropped_keys(settings)
+    return [Draft(Place(settings.out), units, names, plan, notes=notes, reuse=reusing)]
+
+
+def _output_names(settings: StatsSettings, selection: Selection) -> list[str]:
+    exported = exports.file_names(settings, [feature.name for feature in selection.features])
+    return [stats_file.NAME, stats_file.HISTOGRAM, *exported, *([] if settings.no_report else ["report.html"])]
+
+
+def _dropped_keys(settings: StatsSettings) -> list[str]:
+    """A warning for those who run once for each key into one folder, and expect the export to gather them."""
+    earlier = Place(settings.out).manifest() if settings.export and settings.key else None
+    if earlier is None or earlier.step != "statistics" or not earlier["settings"]["export"]:
+        return []
+    recorded = earlier["settings"]["key"] or []
+    dropped = [key for key in ([recorded] if isinstance(recorded, str) else recorded) if key not in settings.key]
+    if not dropped:
+        return []
+    return [
+        f"This run replaces the folder's export of {listed(dropped)}. For one export of all, give every --key at once."
+    ]
 
 
 def _passed_over(dataset: Dataset, selection: Selection) -> dict[str, str]:
-    reasons = dict.fromkeys(dataset.ignored[: outputs.PASSED_OVER], "the schema ignores it")
-    for entry in itertools.islice(dataset.files_without(selection.reader.chosen), outputs.PASSED_OVER):
+    reasons = dict.fromkeys(dataset.ignored[:PASSED_OVER], "the schema ignores it")
+    for entry in itertools.islice(dataset.files_without(selection.reader.chosen), PASSED_OVER):
         reasons[entry.uri] = "it holds other fields"
     return reasons
 
@@ -187,13 +208,13 @@ def _redraft(
     earlier: Manifest,
 ) -> tuple[StatsPlan, Iterable[StatsUnit]] | None:
     try:
-        before, old = sources.load(earlier), sources.load_counted(earlier)
+        before, old = reuse.load(earlier), reuse.load_counted(earlier)
         earlier.entry(state.NAME)
     except BadFileError:
         return None
-    if before.meaning != sources.meaning(plan.selection, settings):
+    if before.meaning != reuse.meaning(plan.selection, settings):
         return replace(plan, not_reused="it read other features, or under another schema"), units
-    identities = sources.identities(files, plan.selection)
+    identities = reuse.identities(files, plan.selection)
     is_old = _among(identities, old)
     if lost := len(old) - int(is_old.sum()):
         return replace(plan, not_reused=f"it counted {counted(lost, 'file')} since changed or removed"), units

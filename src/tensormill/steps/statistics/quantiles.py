@@ -13,8 +13,8 @@ from tensormill.distributions import patterns
 from tensormill.distributions.patterns import Values
 from tensormill.distributions.sparse_counts import Cells
 from tensormill.formats.dtypes import Array
-from tensormill.steps.statistics.blocks import read_only
 from tensormill.steps.statistics.kernels import coding, picking
+from tensormill.steps.statistics.tally import read_only
 
 NO_BUCKET = -1
 _DIGIT_BITS = 8

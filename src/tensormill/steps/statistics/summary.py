@@ -16,12 +16,12 @@ from tensormill.engine.results import Result
 from tensormill.errors import BadFileError, UsageError, raise_all
 from tensormill.formats.checksums import Progress
 from tensormill.formats.dtypes import Array
-from tensormill.steps.statistics import count, plan, sources
+from tensormill.steps.statistics import count, plan, reuse
 from tensormill.steps.statistics.count import Counted
 from tensormill.steps.statistics.features import no_rows
 from tensormill.steps.statistics.pieces import pieces_of
 from tensormill.steps.statistics.plan import StatsJob
-from tensormill.steps.statistics.sources import Aside
+from tensormill.steps.statistics.reuse import Aside
 
 SHARE_VARIABLE = "TENSORMILL_FOLD_BYTES"
 _SHARE_BYTES = 256 << 20
@@ -85,7 +85,7 @@ def make(job: StatsJob) -> None:
     kept = [each for each, _ in found if each.part_of not in skipped]
     identities = [numbers for each, numbers in found if each.part_of not in skipped]
     if job.plan.reused and job.earlier:
-        identities.append(sources.load_counted(job.earlier))
+        identities.append(reuse.load_counted(job.earlier))
     features, needs_pass_two = _features(job, kept)
     if not any(feature.files for feature in features):
         raise_all([BadFileError(*item) for item in skipped.items()], "No file could be used.")
@@ -156,7 +156,7 @@ def has_the_figures(job: StatsJob, header: state.Header) -> bool:
 def _files(job: StatsJob, kept: Sequence[Counted], skipped: dict[str, str]) -> Files:
     aside: dict[str, Aside] = {}
     if job.plan.reused and job.earlier:
-        before, lapsed = sources.load(job.earlier), set(job.plan.reused.lapsed)
+        before, lapsed = reuse.load(job.earlier), set(job.plan.reused.lapsed)
         aside = {uri: each for uri, each in before.aside.items() if uri not in lapsed}
     for each in kept:
         for uri in (*each.read.empty, *each.read.passed_over):

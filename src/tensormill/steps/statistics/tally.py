@@ -1,9 +1,16 @@
-"""Counts small integer codes in each dimension: patterns in pass one, and bins in pass two."""
+"""Counts small integer codes in each dimension: patterns in pass one, and bins in pass two.
+
+Rows are first cut and joined into blocks that fit the cache. Counts that outgrow the memory wait in a spool.
+"""
 
 import math
 import mmap
 import os
 import sys
+import tempfile
+import weakref
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 
@@ -14,17 +21,81 @@ from tensormill.distributions.patterns import CODES
 from tensormill.distributions.sparse_counts import Cells
 from tensormill.distributions.state import piece_dims
 from tensormill.formats.dtypes import Array
-from tensormill.steps.statistics.blocks import block_rows
+from tensormill.formats.lazy import BLOCK_BYTES
 from tensormill.steps.statistics.kernels import counting
 from tensormill.steps.statistics.kernels.counting import LANES
-from tensormill.steps.statistics.spool import Spool
+from tensormill.storage.scratch import using_scratch
 
+_BLOCK_VALUES = 1 << 17
+"""So that a block and its codes stay in the second-level cache."""
+_IN_MEMORY = 32 << 20
 _TABLE_BYTES = 448 << 20
 _WAITING_ROWS = 1 << 15
 _MANY_ROWS = 1 << 13
 _WAITING_BYTES = 64 << 20
 _MOST_ROWS = (1 << 32) - 1
 """That a table's counters can take."""
+
+
+def block_rows(dims: int) -> int:
+    return min(max(16, _BLOCK_VALUES // dims), 4096)
+
+
+class Blocks:
+    """Hands `take` the rows in their order, and in their stored type. `flush` follows the last `add`."""
+
+    def __init__(self, dims: int, take: Callable[[Array], None]) -> None:
+        self._take, self._block_rows = take, block_rows(dims)
+        # Small files share a block. Until it is full, each keeps its whole file in memory.
+        self._waiting: list[Array] = []
+        self._waiting_rows = self._waiting_bytes = 0
+
+    def add(self, part: Array, held_bytes: int) -> None:
+        is_full = self._waiting_rows + len(part) > self._block_rows or self._waiting_bytes > BLOCK_BYTES
+        is_small = 2 * len(part) <= self._block_rows
+        if self._waiting and (is_full or not is_small or part.dtype != self._waiting[0].dtype):
+            self.flush()
+        if is_small:
+            self._waiting.append(part)
+            self._waiting_rows += len(part)
+            self._waiting_bytes += held_bytes
+        else:
+            for start in range(0, len(part), self._block_rows):
+                self._take(part[start : start + self._block_rows])
+
+    def flush(self) -> None:
+        if self._waiting:
+            self._take(self._waiting[0] if len(self._waiting) == 1 else np.concatenate(self._waiting))
+        self._waiting, self._waiting_rows, self._waiting_bytes = [], 0, 0
+
+
+def read_only(block: Array) -> Array:
+    """One type for numba, and so one compilation."""
+    block.setflags(write=False)
+    return block
+
+
+class Spool:
+    """Lists of runs, each under a number. They move to scratch space when they outgrow their share of the memory."""
+
+    def __init__(self, share: float = 1) -> None:
+        self._file = tempfile.SpooledTemporaryFile(int(_IN_MEMORY * share) + 1, prefix="tensormill-")  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._places: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
+        self._size = 0
+
+    def add(self, number: int, run: Array) -> None:
+        with using_scratch():
+            self._file.seek(self._size)
+            self._file.write(run.data)
+            self._file.flush()
+        self._places[number].append((self._size, len(run)))
+        self._size += len(run)
+
+    def runs(self, number: int) -> Iterator[Array]:
+        for start, size in self._places[number]:
+            self._file.seek(start)
+            yield np.frombuffer(self._file.read(size), np.uint8)
 
 
 class Room:

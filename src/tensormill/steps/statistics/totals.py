@@ -13,10 +13,9 @@ from tensormill.distributions.patterns import WIDE, Values
 from tensormill.engine import chains
 from tensormill.engine.results import Result, ResultWriter
 from tensormill.formats.dtypes import Array
-from tensormill.steps.statistics import bins, count, quantiles, sources, summary
-from tensormill.steps.statistics.extremes import Extremes
+from tensormill.steps.statistics import bins, count, quantiles, reuse, summary
 from tensormill.steps.statistics.kernels import summing
-from tensormill.steps.statistics.pieces import EARLIER, Counts, Piece, fetch_nested, pieces_of, share_of
+from tensormill.steps.statistics.pieces import EARLIER, Counts, Extremes, Piece, fetch_nested, pieces_of, share_of
 from tensormill.steps.statistics.plan import StatsJob
 from tensormill.steps.statistics.quantiles import Targets
 
@@ -112,7 +111,7 @@ def _earlier_counts(job: StatsJob, earlier: Result | None, pieces: Sequence[Piec
         yield from (Counts(Extremes.empty(piece.dims)) for piece in pieces)
         return
     extremes = {}
-    for number, files in enumerate(sources.load(job.earlier).extreme_files):
+    for number, files in enumerate(reuse.load(job.earlier).extreme_files):
         moments = Moments(earlier.get(state.member(number, "moments")))
         extremes[number] = Extremes.of(moments.low, moments.high, np.array(files, object))
     for piece, saved in zip(pieces, fetch_nested([(earlier, piece.member(PATTERNS)) for piece in pieces]), strict=True):

@@ -16,7 +16,7 @@ from tensormill.steps.statistics import histogram, quantiles, summary, totals
 from tensormill.steps.statistics.pieces import Piece, fetch_nested, share_of
 from tensormill.steps.statistics.plan import StatsJob
 from tensormill.steps.statistics.quantiles import NO_BUCKET, Targets
-from tensormill.steps.statistics.spool import Spool
+from tensormill.steps.statistics.tally import Spool
 from tensormill.steps.statistics.totals import BINS, Totals
 
 FOLD = "quantiles"
