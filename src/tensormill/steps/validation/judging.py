@@ -242,7 +242,7 @@ class Judge:
         finder, chosen = self._reader.finders[part], self._reader.chosen
         matches = {match.key: match for match in finder.match(tuple(header.name for header in headers)).matches}
         has_several = _has_several_samples(list(matches.values()))
-        named = set()
+        named: set[str] = set()
         for flaw in flaws:
             match = None if flaw.key is None else matches.get(flaw.key)
             is_metadata = not finder.part.fields and self._has_arrays
@@ -271,10 +271,17 @@ class Judge:
 
     def _wrong_labels(self, files: Sequence[Entry], batch: Batch) -> Iterator[tuple[int, Problem]]:
         targets = {name: target for target, name in enumerate(self._job.plan.classes)}
+        target_of_folder: dict[str, int | None] = {}
         for position, label in enumerate(batch.labels):
-            place = None if label is None else self._reader.place(files[position].uri)
-            if place and label is not None and place.class_name and label != targets[place.class_name]:
-                yield position, Problem.of(classes.wrong_label(files[position].uri, label, targets[place.class_name]))
+            if label is None:
+                continue
+            uri = files[position].uri
+            folder = uri.rpartition("/")[0]
+            if folder not in target_of_folder:
+                place = self._reader.place(uri)
+                target_of_folder[folder] = targets.get(place.class_name) if place else None
+            if (target := target_of_folder[folder]) is not None and label != target:
+                yield position, Problem.of(classes.wrong_label(uri, label, target))
 
 
 def _main_fields(schema: Schema) -> set[str]:
@@ -313,7 +320,7 @@ class _Duplicates:
     def problems(self, index: int, files: Sequence[Entry], are_samples: Array) -> Iterator[Problem]:
         """Call it for the units in their order."""
         groups = self._groups[index]
-        for position in np.flatnonzero((groups >= 0) & are_samples):
+        for position in np.flatnonzero((groups >= 0) & are_samples).tolist():
             uri = files[position].uri
             split, firsts = self._split_of(uri), self._first_copies[int(groups[position])]
             elsewhere = [first for first in firsts if first.split != split]

@@ -3,7 +3,7 @@
 import os
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 import xxhash
@@ -22,6 +22,7 @@ from tensormill.steps.validation.model import Layout, Samples, ValidatePlan, Val
 from tensormill.steps.validation.plan_formats import Planning
 from tensormill.steps.validation.problems import Problem
 from tensormill.steps.validation.settings import ValidateSettings
+from tensormill.storage import Entry
 
 _UNUSED_OPTIONS = {
     "fairseq": ("key", "pattern", "batched"),
@@ -93,10 +94,12 @@ def _plan_samples(planning: Planning) -> None:
     plan.reader = dataset.reader(chosen)
     plan.splits = [split for split in splits or dataset.splits if split]
     folders = _ClassFolders(dataset, splits) if dataset.schema.labels.source == "folders" else None
-    members = dataset.members(None, splits)
-    for run in runs(
-        (member.entry for member in (folders.counted(members) if folders else members)), settings.unit_size
-    ):
+    files: Iterable[Entry] = dataset.listing.files
+    if folders:
+        files = folders.counted(dataset.members(None, splits))
+    elif splits or dataset.ignored or dataset.unplaced:  # Otherwise no file need be placed a second time.
+        files = (member.entry for member in dataset.members(None, splits))
+    for run in runs(files, settings.unit_size):
         planning.add(Samples(run))
         plan.files += len(run)
 
@@ -135,7 +138,7 @@ class _ClassFolders:
         self._paths: dict[str, array[int]] = defaultdict(lambda: array("Q"))
         """For each root, a hash of each path below it."""
 
-    def counted(self, members: Iterator[Member]) -> Iterator[Member]:
+    def counted(self, members: Iterator[Member]) -> Iterator[Entry]:
         for member in members:
             uri, place = member.entry.uri, member.place
             if place.class_name:
@@ -145,7 +148,7 @@ class _ClassFolders:
                 root = self._places[parent][0]
                 self._counts[parent][place.class_name] += 1
                 self._paths[root].append(xxhash.xxh3_64_intdigest(os.fsencode(uri[len(root) :])))
-            yield member
+            yield member.entry
 
     def fill(self, plan: ValidatePlan, unread: Collection[str]) -> None:
         """`unread` are the files and folders that the listing could not take in."""

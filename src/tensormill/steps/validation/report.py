@@ -62,7 +62,7 @@ def _contents(kinds: Sequence[Json], remarks: Sequence[str]) -> list[Section]:
     for kind in kinds:
         rows = [[kind["name"], _shown(own["shape"]), own["files"]] for own in kind["shapes"][:most]]
         if kind["shapes"][most:]:
-            rows.append([kind["name"], "others", kind["files"] - sum(row[-1] for row in rows)])
+            rows.append([kind["name"], "others", kind["files"] - sum(own["files"] for own in kind["shapes"][:most])])
         shapes += rows
     return [
         Section("Parts", " ".join(remarks), table=_table(["part", "files", "role", "paths"], counts)),

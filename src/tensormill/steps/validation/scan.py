@@ -203,7 +203,7 @@ class _Contents:
             self.unread[key] = entry
             return
         is_float = dtypes.is_float(entry.dtype)
-        is_compared = is_compared and abs(math.prod(header.shape)) + (ANY in header.shape) > 1
+        is_compared = is_compared and (math.prod(header.shape) > 1 or ANY in header.shape)
         if not (is_compared or is_float):  # Single values are constant, and often equal, in healthy data.
             return
         block_values: set[float | None] = set()  # Each block's one value, or None for a block with several.
