@@ -84,7 +84,7 @@ def for_dataset(shell: Shell, dataset: Dataset, options: Options, *, is_sound: b
 def measured_fields(dataset: Dataset) -> list[Field]:
     """The fields that the keys name, or the main one, or else those of a part that may be meant."""
     schema = dataset.schema
-    names = {name for chosen in dataset.chosen for name in chosen} or {schema.main}
+    names = {name for chosen in dataset.chosen for name in chosen} or {schema.main or ""}
     arrays = [field for field in schema.fields if field.is_array]
     return [field for field in arrays if field.name in names] or [field for field in arrays if not field.optional]
 

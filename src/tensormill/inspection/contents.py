@@ -145,8 +145,8 @@ class _Input:
             return None
         self._placed.update(entry.uri for entry in dataset.listing.files)
         self._placed.update(error.file for error in dataset.listing.omitted.blocked)
-        companions = [] if dataset.schema.layout == "files" else self._below(root)
-        companions = [entry.uri for entry in companions if entry.uri not in self._placed]
+        of_layout = [] if dataset.schema.layout == "files" else self._below(root)
+        companions = [entry.uri for entry in of_layout if entry.uri not in self._placed]
         self._placed.update(companions)
         if self._settings.out:
             _save(dataset, self._settings.out)
