@@ -64,6 +64,7 @@ def test_example(example, result):
     Path("schema.json").write_text(example)
     [dataset] = tensormill.inspect("in", schema="schema.json")["inputs"][0]["datasets"]
     assert dataset["problems"] == dataset["doubts"] == []
+    assert dataset["companions"] == Path("in/labels.csv").exists()
     for step in (tensormill.validate, tensormill.stats, tensormill.pack):
         step("in", step.__name__, schema="schema.json", workers=1, no_report=True)
     stats, pack = json.loads(Path("stats/stats.json").read_text()), PackedDataset("pack")

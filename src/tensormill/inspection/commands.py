@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tensormill import storage
+from tensormill.dataset.classes import KEY
 from tensormill.dataset.dataset import Dataset
 from tensormill.dataset.describe.packing import why_not_pack
 from tensormill.dataset.edits import Options
@@ -73,12 +74,16 @@ def for_dataset(shell: Shell, dataset: Dataset, options: Options, *, is_sound: b
     if schema.layout == "fairseq" and is_sound:
         add("Halve the frames", "pool", "pooled", "--split", ",".join(schema.splits))
     if is_sound and len(dataset.listing.files) > 1 and why_not_pack(dataset) is None:
-        needs_key = schema.labels.source == "folders" and sum(field.is_array for field in schema.fields) > 1
-        main = [schema.field(schema.main)] if schema.main else []
-        if not needs_key or options.keys or main:
-            keys = _keys(main) if needs_key and not options.keys else []
+        keys = _keys([schema.field(schema.main)]) if schema.main and _pack_needs_key(dataset) else []
+        if keys or not _pack_needs_key(dataset):
             add("Pack the samples for fast loading", "pack", "packed", *keys)
     return commands
+
+
+def _pack_needs_key(dataset: Dataset) -> bool:
+    """In class folders, `pack` takes one array, and asks which if there are several."""
+    keys = [field.key for field in dataset.schema.fields if field.is_array and field.shape != ()]
+    return dataset.schema.labels.source == "folders" and len(keys) > 1 and KEY not in keys and not dataset.keys
 
 
 def measured_fields(dataset: Dataset) -> list[Field]:

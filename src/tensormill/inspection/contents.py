@@ -10,7 +10,7 @@ from typing import Literal
 from pydantic import Field
 
 from tensormill import storage
-from tensormill.dataset import names, schema_file, written
+from tensormill.dataset import labels, names, schema_file, written
 from tensormill.dataset.dataset import Dataset
 from tensormill.dataset.describe import layouts
 from tensormill.dataset.edits import Options
@@ -145,8 +145,7 @@ class _Input:
             return None
         self._placed.update(entry.uri for entry in dataset.listing.files)
         self._placed.update(error.file for error in dataset.listing.omitted.blocked)
-        of_layout = [] if dataset.schema.layout == "files" else self._below(root)
-        companions = [entry.uri for entry in of_layout if entry.uri not in self._placed]
+        companions = [entry.uri for entry in self._companions(dataset) if entry.uri not in self._placed]
         self._placed.update(companions)
         if self._settings.out:
             _save(dataset, self._settings.out)
@@ -154,6 +153,20 @@ class _Input:
         described = summary.of(dataset, listed_all=self._listed_all)
         advice = commands.for_dataset(self._shell, dataset, options, is_sound=not described["problems"])
         return described | {"companions": len(companions), "commands": advice}
+
+    def _companions(self, dataset: Dataset) -> list[Entry]:
+        """All of a marked layout's files, or else those that hold the labels."""
+        [root], schema = dataset.roots, dataset.schema
+        entries = self._below(root)
+        if schema.layout != "files":
+            return entries
+        if schema.labels.source not in ("file", "files"):
+            return []
+        place = labels.locate(schema.labels.where, [root, ""])
+        name = f"/{schema.labels.where.removeprefix(labels.NEAREST)}"
+        return [
+            entry for entry in entries if (storage.is_within(entry.uri, place) if place else entry.uri.endswith(name))
+        ]
 
     def _outputs(self) -> list[Json]:
         """A folder without a manifest is that of an unfinished run."""

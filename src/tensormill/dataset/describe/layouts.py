@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from tensormill import storage
 from tensormill.dataset import edits, listing, templates, written
 from tensormill.dataset.describe.description import Description
@@ -93,7 +95,7 @@ def _saved_to_disk(folder: str) -> set[str]:
 
 def of_pack(pack: packed.Pack) -> Description:
     """A pack's shapes are those of one sample."""
-    samples = list(range(0, len(pack), max(1, len(pack) // _SAMPLES_LOOKED_AT)))
+    samples = np.arange(0, len(pack), max(1, len(pack) // _SAMPLES_LOOKED_AT))
     fields, headers = [], {}
     for name, stored in pack.fields.items():
         shapes = [tuple(shape) for shape in pack.shapes_of(samples)[:, pack.axes[name]].tolist()] or [stored.shape]
