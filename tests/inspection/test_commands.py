@@ -78,8 +78,8 @@ def as_parquet(arrays):
 
 # Each layout, with the rows and dimensions of every feature that the suggested statistics should give.
 LAYOUTS = {
-    "latents beside text": (latents_beside_text, {(372, 16), (30, 24)}),
-    "signals in folders": (signals_in_folders, {(60, 80), (60, 1)}),
+    "latents beside text": (latents_beside_text, {(372, 16)}),
+    "signals in folders": (signals_in_folders, {(60, 80)}),
     "shards with statistics": (shards_with_statistics, {(224, 8)}),
     "labels apart": (
         lambda: (
@@ -149,6 +149,14 @@ LAYOUTS = {
 }
 
 
+# The answers to the layouts' questions.
+ANSWERS = {
+    "an array for each utterance": ["--key", "*"],
+    "two embeddings of one width": ["--layout", "fields"],
+    "a folder for each episode": ["--layout", "fields", "--out", "schema.json"],
+}
+
+
 def sizes(ran):
     documents = [data.read_json(f"{os.path.abspath(words[-1])}/stats.json") for words in ran["stats"]]
     features = [each for found in documents for each in found.get("features", {"": found}).values()]
@@ -158,16 +166,24 @@ def sizes(ran):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_each_layout(paste, layout):
     files, expected = LAYOUTS[layout]
-    ran = paste(write(files()))
+    write(files())
+    if layout in ANSWERS:
+        assert set(paste("in")) <= {"validate"}
+    ran = paste("in", *ANSWERS.get(layout, ()))
     assert sizes(ran) == expected
     assert len(ran["validate"]) == 1
 
 
 @pytest.mark.parametrize(
-    ("layout", "samples"), [("shards with statistics", 14), ("classes without a split", 6), ("a label in each file", 4)]
+    ("layout", "options", "samples"),
+    [
+        ("shards with statistics", {"batched": True}, 14),
+        ("classes without a split", {}, 6),
+        ("a label in each file", {"labels": "label"}, 4),
+    ],
 )
-def test_packing_takes_every_sample_with_its_label(layout, samples):
-    commands = tensormill.inspect(write(LAYOUTS[layout][0]()))["inputs"][0]["datasets"][0]["commands"]
+def test_packing_takes_every_sample_with_its_label(layout, options, samples):
+    commands = tensormill.inspect(write(LAYOUTS[layout][0]()), **options)["inputs"][0]["datasets"][0]["commands"]
     assert execute(shlex.split(commands[-1]["command"])[1:]) == 0
     pack = Pack.require(os.path.abspath("out/in/packed"))
     assert (len(pack), pack.has_labels) == (samples, True)
@@ -177,9 +193,9 @@ def test_packing_takes_every_sample_with_its_label(layout, samples):
 def test_a_folder_of_many_datasets(paste):
     sample.write(os.path.abspath("in"))
     ran = paste("in")
-    assert len(ran["validate"]) == 7
+    assert len(ran["validate"]) == 6
     assert {"pool", "shard"} <= set(ran)
-    assert sizes(ran) == {(2208, 4), (1152, 8), (400, 4), (len(np.load("in/speech/train.npy")), 48)}
+    assert sizes(ran) == {(2208, 4), (2304, 8), (400, 4), (len(np.load("in/speech/train.npy")), 48)}
     assert set(data.read_json(os.path.abspath("out/in/robot/monday/openpi/norm_stats.json"))["norm_stats"]) == {
         "state",
         "actions",
@@ -241,5 +257,5 @@ def test_the_whole_text_in_a_real_shell():
 def test_files_with_an_array_for_each_id_are_one_dataset(paste):
     files = {f"part_{part}.npz": {f"Q{part}x{n}": noise(2 + n % 3, 8) for n in range(20)} for part in range(3)}
     ran = paste(write(files))
-    assert [arguments[:3] for arguments in ran["stats"]] == [["in", "--key", "*"]]
+    assert sizes(ran) == {(177, 8)}
     assert len(Pack.require(os.path.abspath(ran["pack"][0][-1]))) == 60

@@ -109,8 +109,10 @@ def _statistics(dataset: Dataset) -> Iterator[tuple[str, str, list[str]]]:
     elif dataset.keys or schema.main:
         if fields and all(map(has_axis, fields)):
             yield f"Statistics of the {'chosen fields' if dataset.keys else 'main field'}", "statistics", []
-    elif with_channels := [field for field in fields if field.channels is not None] or list(filter(has_axis, fields)):
-        yield "Statistics of each field with a --key", "statistics", _keys(with_channels[:_MOST_FEATURES])
+    elif not dataset.description.doubts:
+        with_channels = [field for field in fields if field.channels is not None]
+        if measurable := with_channels or [field for field in fields if field.flat]:
+            yield "Statistics of each field with a --key", "statistics", _keys(measurable[:_MOST_FEATURES])
 
 
 def _keys(fields: list[Field]) -> list[str]:
