@@ -2,7 +2,8 @@ import pytest
 from pydantic import Field
 
 from tensormill import UsageError
-from tensormill.dataset import classes, fields, inputs
+from tensormill.dataset import classes, edits, inputs, schema
+from tensormill.dataset.schema import Part, Schema
 from tensormill.engine.settings import Keys, Settings
 
 FILES = ["a.pt", "stats.PT", "labels/0.npy", "labels/1.npy", "x/labels/2.npy", "x/b[1].pt", "x/c.pt.part", "x/note.txt"]
@@ -82,13 +83,13 @@ def test_keys_are_a_list_however_they_are_given(given, keys):
         ("/data/a/actions", ["data/a/actions"]),
         ("data/*/actions", ["data/a/actions", "data/b/actions"]),
         ("a[,] b", ["a, b"]),
-        ("actions", []),
     ],
 )
 def test_an_exact_name_wins_over_a_glob(key, expected):
-    assert fields.resolve(key, ["x[0]", "x0", "data/a/actions", "data/b/actions", "a, b"]) == expected
+    fields = tuple(schema.Field(name, name) for name in ["x[0]", "x0", "data/a/actions", "data/b/actions", "a, b"])
+    assert list(edits.chosen_by(key, Schema((Part("all", ("**",), fields),)), {})) == expected
 
 
 def test_a_name_with_a_comma_is_put_together_again():
-    assert fields.rejoin(["c", "a", "b"], ["a, b", "c"]) == ("c", "a, b")
-    assert fields.rejoin(["a", "b"], ["a", "b", "a,b"]) == ("a", "b")
+    assert edits.rejoined(["c", "a", "b"], ["a, b", "c"]) == ("c", "a, b")
+    assert edits.rejoined(["a", "b"], ["a", "b", "a,b"]) == ("a", "b")

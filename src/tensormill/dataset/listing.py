@@ -11,7 +11,6 @@ from tensormill.dataset.written import Written
 from tensormill.errors import BadFileError, counted
 from tensormill.formats import foreign, opening
 from tensormill.formats.manifest import PRIVATE, Manifest
-from tensormill.formats.opening import OFTEN_METADATA
 from tensormill.storage import Entries, Entry
 
 _NAMED = 5
@@ -195,13 +194,6 @@ class Top(Tree):
         self.folders = [name for name in folders if name != PRIVATE]
         work = glance(f"{root}/{PRIVATE}")[0] if PRIVATE in folders else []
         super().__init__(root, self.files + work)
-
-
-def side_files(files: Sequence[Entry]) -> set[str]:
-    """The URIs of the tables and pickles, if those are only metadata beside files of arrays."""
-    found = {entry.uri for entry in files if entry.uri.lower().endswith(OFTEN_METADATA)}
-    arrays = (entry for entry in files if entry.uri not in found and not names.is_summary(entry.uri))
-    return found if found and len(found) <= 2 * sum(1 for _ in arrays) else set()
 
 
 def children(uri: str, also: str | None = None) -> tuple[list[Entry], list[str]]:

@@ -3,9 +3,7 @@
 import fnmatch
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
-from tensormill.dataset import words
 from tensormill.formats.opening import EXTENSIONS
 
 _DOWNLOADING = (".part", ".partial", ".crdownload", ".download", ".gstmp", ".aria2")
@@ -15,8 +13,6 @@ SPLIT_PATTERN = rf"{_SPLIT_WORDS}(?i:s|set|data|split)?(?:{_WORD_ENDS})"
 """The first word of a split's name."""
 _SPLIT = re.compile(SPLIT_PATTERN)
 _DEVICE = re.compile(r"(?i:dev)[-_]?[0-9]")
-_NUMBER = re.compile(r"\d+")
-_WORD = re.compile(r"[^\W_]+")
 _UP_TO_A_COMMA = re.compile(r"(?:\[[^\[\]]*\]|[^,])+")
 
 
@@ -43,70 +39,6 @@ def split_of(name: str) -> str | None:
     """One word for every spelling of a split, so `valid` and `val2017` give "val". None for any other name."""
     usual = (split for split in ("train", "val", "test", "dev", "eval") if name.lower().startswith(split))
     return next(usual, None) if is_split(name) else None
-
-
-def is_summary(uri: str, *, wholly: bool = False) -> bool:
-    """Whether a word of a file's name, or every word, means statistics or an index. A sample has a number."""
-    stem = uri.rpartition("/")[2].partition(".")[0]
-    if _NUMBER.search(stem) or not words.names_a_summary(stem):
-        return False
-    return not wholly or all(map(words.names_a_summary, words.of(stem)))
-
-
-def is_numbered_sample(uri: str) -> bool:
-    """As 0017.npy is, unlike 512_A.npy and pca_512.npy."""
-    stem = uri.rpartition("/")[2].partition(".")[0]
-    return stem[-1:].isdigit() and not any(map(words.names_a_summary, words.of(stem)))
-
-
-def is_in_summary_folder(uri: str) -> bool:
-    """As a file in pca/ or stats/ is."""
-    return _is_summary_folder(uri.rpartition("/")[0])
-
-
-def may_be_a_summary(uri: str) -> bool:
-    """A quick test that passes all that `is_summary` or `is_in_summary_folder` does, and few samples."""
-    folder, _, name = uri.rpartition("/")
-    return _is_summary_folder(folder) or (_NUMBER.search(name, 0, name.find(".")) is None and is_summary(uri))
-
-
-@lru_cache(maxsize=64)
-def _is_summary_folder(folder: str) -> bool:
-    return is_summary(folder, wholly=True)
-
-
-def is_label(uri: str) -> bool:
-    """Whether a file's name, or its folder's, means labels, lengths or the like."""
-    folder, _, name = uri.rpartition("/")
-    return words.names_a_label(name.partition(".")[0]) or words.names_a_label(folder)
-
-
-def without_numbers(name: str) -> str:
-    return _NUMBER.sub("#", name)
-
-
-def folder_family(uri: str) -> str:
-    """The name of a file's folder, which is the same for all the folders that differ only in a number."""
-    return without_numbers(uri.rpartition("/")[0].rpartition("/")[2])
-
-
-def extension(uri: str) -> str:
-    return uri.lower().removesuffix(".gz").rpartition(".")[2]
-
-
-def ending(uri: str) -> str:
-    """The last word of a file's name, where producers mark its kind, with the extension. All numbers are one word."""
-    parts = _WORD.findall(uri.rpartition("/")[2].lower().removesuffix(".gz"))
-    last = parts[-2] if len(parts) > 1 else ""
-    return f"{'#' if _NUMBER.search(last) else last}.{extension(uri)}"
-
-
-def are_marked_off(some: Sequence[str], others: Sequence[str]) -> bool:
-    """Whether some files lie in folders of their own, or share an ending that the others lack."""
-    if set(map(folder_family, some)).isdisjoint(map(folder_family, others)):
-        return True
-    endings = set(map(ending, some))
-    return len(endings) == 1 and endings.isdisjoint(map(ending, others))
 
 
 def extension_of(path: str) -> str:

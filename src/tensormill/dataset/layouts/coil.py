@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,7 +12,6 @@ import numpy as np
 from tensormill import storage
 from tensormill.dataset import listing
 from tensormill.dataset.layouts import document_ids
-from tensormill.dataset.survey import commonest
 from tensormill.errors import BadFileError, Code
 from tensormill.formats import limits, opening
 from tensormill.formats.dtypes import Array, DType, is_float, name_of
@@ -176,7 +176,7 @@ def outline_all(folders: Sequence[str]) -> tuple[list[Outline], list[BadFileErro
         except BadFileError as error:
             problems.append(error)
     if outlines:
-        usual = tuple(commonest(outline.kinds[side] for outline in outlines) for side in (0, 1))
+        usual = tuple(Counter(outline.kinds[side] for outline in outlines).most_common(1)[0][0] for side in (0, 1))
         problems += [problem for outline in outlines for problem in unlike(outline, usual, "the other splits'")]
         problems += list(_ids_of_no_one_type(outlines)) or _repeated_ids(outlines)
     return outlines, problems
