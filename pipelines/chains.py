@@ -34,7 +34,7 @@ def summarized(parameters: Mapping[str, Any]) -> Iterator[Run]:
 
     A parameter of `preprocess` that is not given has its default.
     """
-    defaults = {name: spec.default for name, spec in check_parameters.component_spec.inputs.items()}
+    defaults = {name: spec.default for name, spec in _inputs(check_parameters).items()}
     # This stands before the handler's group, because kfp.local can branch on a named output only in an inner group.
     started = check_parameters(**_taken_by(check_parameters, parameters)).outputs
     with dsl.ExitHandler(summarize(**_taken_by(summarize, parameters)), name="steps"):
@@ -70,38 +70,42 @@ def index(run: Run) -> None:
 
 
 def _latents(run: Run, *, has_baseline: bool) -> None:
-    files = {"pattern": run.latents_pattern, "exclude": run.latents_exclude}
+    meaning = {
+        "schema": run.latents_schema,
+        "layout": run.latents_layout,
+        "pattern": run.latents_pattern,
+        "exclude": run.latents_exclude,
+        "key": run.key,
+    }
     validated = gated(
         components.validation,
         input_uri=run.latents_uri,
-        key=run.key,
-        layout=run.latents_layout,
         shape=run.latents_shape,
-        schema=run.latents_schema,
-        **files,
+        batched=run.latents_batched,
+        **meaning,
         **run.into("latents/validation"),
         **run.pods,
     )
     measured = measure(
         input_dataset=_dataset(validated),
-        key=run.key,
         axis=run.started["axis"],
         flatten=run.latents_flatten,
         gaussian=run.latents_gaussian,
         export=run.latents_export,
         name=run.latents_name,
-        **files,
+        **meaning,
         **run.into("latents/statistics"),
         **run.pods,
     )
     accepted = _compared(run, "latents", measured) if has_baseline else measured
     packed = pack_roots(
         input_dataset=_dataset(validated),
-        key=run.latents_fields,
+        pack=run.latents_pack,
+        fields=run.latents_fields,
         shape=run.latents_shape,
         labels=run.latents_labels,
         batched=run.latents_batched,
-        **files,
+        **meaning,
         **run.into("latents/packed"),
         **run.pods,
     ).after(accepted)
@@ -132,7 +136,12 @@ def _speech(run: Run, *, use_gpu: bool) -> None:
         accelerator_type=run.accelerator_type,
         **run.into("speech/pooled"),
     )
-    measured = measure(input_dataset=_dataset(pooled), **run.into("speech/statistics"), **run.pods)
+    measured = measure(
+        input_dataset=_dataset(pooled),
+        split=validated.outputs["training_splits"],
+        **run.into("speech/statistics"),
+        **run.pods,
+    )
     with when(run.started["speech_with_baseline"], "with a baseline"):
         _compared(run, "speech", measured)
 
@@ -153,4 +162,8 @@ def _dataset(task: Any) -> Any:
 
 
 def _taken_by(component: Any, parameters: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in parameters.items() if name in component.component_spec.inputs}
+    return {name: value for name, value in parameters.items() if name in _inputs(component)}
+
+
+def _inputs(component: Any) -> Any:
+    return component.component_spec.inputs

@@ -17,7 +17,9 @@ from tensormill.engine.pods import TINY
     verdict="The output_dataset of a validation or drift task that was given gate=False.",
     output_dataset="A small reference to the data that passed.",
 )
-def gate(verdict: Input[Dataset], output_dataset: Output[Dataset]) -> NamedTuple("Passed", Output=str, splits=str):
+def gate(verdict: Input[Dataset], output_dataset: Output[Dataset]) -> NamedTuple(
+    "Passed", Output=str, splits=str, training_splits=str
+):
     """Fail if the check before this task failed. The report is on that task, since KFP keeps none of a failed one."""
     parameters = dict(locals())
     from tensormill.components.runtime import steps

@@ -7,6 +7,7 @@
 #    Output: str
 #    output_dataset: system.Dataset
 #    splits: str
+#    training_splits: str
 components:
   comp-gate:
     executorLabel: exec-gate
@@ -28,6 +29,8 @@ components:
         Output:
           parameterType: STRING
         splits:
+          parameterType: STRING
+        training_splits:
           parameterType: STRING
 deploymentSpec:
   executors:
@@ -51,11 +54,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
-          \ the check before this task failed. The report is on that task, since KFP\
-          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
-          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
-          \n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
+          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
+          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -82,6 +85,10 @@ root:
         splits:
           valueFromParameter:
             outputParameterKey: splits
+            producerSubtask: gate
+        training_splits:
+          valueFromParameter:
+            outputParameterKey: training_splits
             producerSubtask: gate
     tasks:
       gate:
@@ -112,6 +119,8 @@ root:
       Output:
         parameterType: STRING
       splits:
+        parameterType: STRING
+      training_splits:
         parameterType: STRING
 schemaVersion: 2.1.0
 sdkVersion: kfp-2.18.2

@@ -1,12 +1,12 @@
-"""What the summary of `preprocess` says of its parameters: which were left to a guess, and which had no effect."""
+"""What the summary of `preprocess` says of its parameters: what the steps chose, and which had no effect."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from tensormill import storage
 from tensormill.components.preprocess import baselines
 from tensormill.components.preprocess.settings import PreprocessSettings
-from tensormill.formats.manifest import Manifest
-from tensormill.runs.branches import CHOICES
+from tensormill.errors import UsageError
 from tensormill.runs.model import StepStatus
 
 ByBranch = Mapping[str, Sequence[StepStatus]]
@@ -21,15 +21,30 @@ _UNPREFIXED = {
 _OF_PACKING = ("weights", "seed", "latents_fields", "latents_labels", "latents_batched", "latents_bucket_by")
 
 
-def guesses(settings: PreprocessSettings, by_branch: ByBranch) -> list[str]:
-    choices = Manifest.load(f"{settings.out}/latents/{CHOICES}") if settings.latents_uri else None
-    found = list(choices["chosen"]["guesses"]) if choices else []
+def choices(settings: PreprocessSettings, by_branch: ByBranch, unpacked: str) -> list[str]:
+    """Return what the latents' steps chose or asked, and the parameters that answer them."""
+    sentences, questions = [], []
     for step in by_branch.get("latents", ()):
+        if step.exit_code == UsageError.exit_code:
+            questions += _as_parameters(step.message, step.step)
         for manifest in step.manifests:
+            if step.step == "statistics":
+                sentences += manifest.document.get("remarks", ())
             field = manifest["settings"].get("bucket_by")
             if field and not settings.latents_bucket_by:
-                found.append(f"Each batch holds one shape of {field!r}. Give latents_bucket_by to change that.")
-    return found
+                sentences.append(f"Each batch holds one shape of {field!r}. Give latents_bucket_by to change that.")
+    if unpacked and settings.latents_pack != "never":
+        sentences.append(f"The latents were not packed. {unpacked}")
+    return sentences + list(dict.fromkeys(questions + _as_parameters(" ".join(sentences), None)))
+
+
+def _as_parameters(text: str, step_name: str | None) -> list[str]:
+    """A step's messages name its command's options. Say what the pipeline calls each of those in a text."""
+    names = {flag: f"latents_{flag.replace('-', '_')}" for flag in re.findall(r"(?<![\w-])--([a-z][a-z-]*)", text)}
+    if "key" in names:
+        names["key"] = "latents_fields" if step_name == "packing" else "key"
+    known = PreprocessSettings.model_fields
+    return [f"In this pipeline, --{flag} is the parameter {name}." for flag, name in names.items() if name in known]
 
 
 def unused(settings: PreprocessSettings, by_branch: ByBranch) -> list[str]:

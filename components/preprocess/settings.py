@@ -36,10 +36,10 @@ class PreprocessSettings(Settings):
     )
     speech_uri: OptionalUri = Field(None, description="Speech features in fairseq's layout. Empty skips this branch.")
     index_uri: OptionalUri = Field(None, description="COIL's split00, split01 and so on. Empty skips this branch.")
-    latents_layout: Literal["auto", "tensors", "classes"] = Field(
-        "auto", description="Latents: auto, tensors, or classes for a folder of files for each class."
+    latents_layout: Literal["auto", "tensors", "classes", "fields"] = Field(
+        "auto", description="Latents: what subfolders are: auto, classes, fields of a sample, or with tensors neither."
     )
-    key: Keys = Field((), description="Latents: the fields to take statistics of. By default, the main array.")
+    key: Keys = Field((), description="Latents: the fields to take statistics of. By default, the main field.")
     weights: Weights = Field(
         (), description="Latents: each root's share of the mixture, such as 3,1. By default, equal."
     )
@@ -55,8 +55,8 @@ class PreprocessSettings(Settings):
     latents_pattern: OptionalText = Field(None, description="A glob that picks the files.")
     latents_exclude: Exclude = ()
     latents_shape: Shape = Field((), description="The main array's shape, such as 4,-1,-1, with -1 for any length.")
-    latents_schema: OptionalUri = Field(None, description="A schema.json to enforce.")
-    latents_axis: int | None = Field(None, description="The feature axis. By default, it is found from the shapes.")
+    latents_schema: OptionalUri = Field(None, description="A schema.json that says what the files mean.")
+    latents_axis: int | None = Field(None, description="The feature axis. By default, the field's channel axis.")
     latents_flatten: bool = Field(False, description="Put every value in one dimension.")
     latents_gaussian: Literal["logvar", "std"] | None = Field(
         None, description="logvar or std, if the feature axis holds means and then spreads."

@@ -79,10 +79,6 @@ def _check_later_steps(settings: PreprocessSettings) -> None:
         MixSettings.checked(**shared, weights=settings.weights)
 
 
-def _axis(settings: PreprocessSettings) -> int:
-    return NO_AXIS if settings.latents_axis is None else settings.latents_axis
-
-
 def _started(settings: PreprocessSettings, use_gpu: bool) -> Started:
     latents_baseline = baselines.of_branch(settings, "latents")
     speech_baseline = baselines.of_branch(settings, "speech")
@@ -96,5 +92,5 @@ def _started(settings: PreprocessSettings, use_gpu: bool) -> Started:
         has_index=bool(settings.index_uri),
         latents_baseline=latents_baseline or "",
         speech_baseline=speech_baseline or "",
-        axis=_axis(settings),
+        axis=NO_AXIS if settings.latents_axis is None else settings.latents_axis,
     )

@@ -43,6 +43,8 @@ class Summary:
     unused: list[str]
     """The warnings about parameters, which no step has given yet."""
     guesses: list[str]
+    unpacked: str
+    """Why the latents were not packed."""
     ok: bool
     bad_data: bool
     """Whether a step failed for its input, so that running it again will not help."""
@@ -50,7 +52,7 @@ class Summary:
 
     def details(self) -> Json:
         """The manifest's entries beyond every step's."""
-        return {"unused": self.unused, "guesses": self.guesses, "ok": self.ok, "bad_data": self.bad_data}
+        return {name: getattr(self, name) for name in ("unused", "guesses", "unpacked", "ok", "bad_data")}
 
 
 SummaryJob = Job[PreprocessSettings, Summary, NoUnit]
@@ -111,7 +113,8 @@ def _draft(settings: PreprocessSettings) -> list[Draft[PreprocessSettings, Summa
     warnings = [line for step in done for manifest in step.manifests for line in manifest["warnings"]]
     unused = [] if refusals else remarks.unused(settings, by_branch)
     warnings += unused
-    guesses = remarks.guesses(settings, by_branch)
+    unpacked = branches.why_unpacked(tree, out)
+    guesses = remarks.choices(settings, by_branch, unpacked)
     verdict, tone = warning_verdict(warnings, f"Finished {counted(len(by_branch), 'branch', 'branches')}.")
     if failed:
         verdict, tone = f"Not finished: {', '.join(failed)}.", "bad"
@@ -127,6 +130,7 @@ def _draft(settings: PreprocessSettings) -> list[Draft[PreprocessSettings, Summa
         warnings,
         unused,
         guesses,
+        unpacked,
         ok=not failed,
         bad_data=any(step.exit_code == DataError.exit_code for step in steps),
         page=_render(page, out, by_branch, branches.leftovers(tree, out, steps)).decode(),
@@ -190,7 +194,7 @@ def _publish(job: SummaryJob) -> Manifest:
         job.store.delete(OpenRun.uri(out))
         job.store.prune(job.place.private)
         return manifests([job])[0]
-    OpenRun(run_id.current(), job.settings.plain(), ended=True).save(out)
+    OpenRun(run_id.current(), job.settings.plain(), ended=True, unpacked=job.plan.unpacked).save(out)
     summary = job.plan
     document = Outputs(job).describe(summary.verdict, summary.metrics, summary.warnings, **summary.details())
     return Manifest(out, PREPROCESS, job.fingerprint, {_REPORT: Digest.of([summary.page.encode()])}, document)

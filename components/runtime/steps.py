@@ -20,6 +20,8 @@ from tensormill.formats import documents
 from tensormill.formats.manifest import Manifest
 from tensormill.steps import step_named
 
+TRAIN = "train"
+
 
 def run(step_name: str, parameters: Parameters) -> str:
     """Do a whole step, and return its output's URI."""
@@ -66,8 +68,11 @@ def merge_histograms(parameters: Parameters) -> str:
     return lead(f"{counts['name']}: merge", {**parameters, "output_uri": counts["output_uri"]}, work)
 
 
-def gate(parameters: Parameters) -> tuple[str, str]:
-    """Fail if a check failed. Otherwise pass on the data that it checked, and return the check's URI and splits."""
+def gate(parameters: Parameters) -> tuple[str, ...]:
+    """Fail if a check failed. Otherwise pass on the data that it checked.
+
+    Returns the check's URI, the splits that it checked, and those of them to learn from.
+    """
     folder = references.resolve(parameters["verdict"])
 
     def work() -> Product:
@@ -79,11 +84,13 @@ def gate(parameters: Parameters) -> tuple[str, str]:
         option = input_option(step.settings)
         checked = manifest["settings"][option.name]
         splits = ",".join(manifest.document.get("splits", ()))
-        return artifacts.naming(checked if option.is_list else [checked], splits=splits)
+        training_splits = TRAIN if TRAIN in splits.split(",") else splits
+        uris = checked if option.is_list else [checked]
+        return artifacts.naming(uris, Output=folder, splits=splits, training_splits=training_splits)
 
     product = task.run("gate", folder, work)
     artifacts.fill(parameters, product)
-    return task.passed_on(folder), task.passed_on(product.values["splits"])
+    return tuple(map(task.passed_on, product.values.values()))
 
 
 def reference(parameters: Parameters) -> None:
@@ -151,9 +158,5 @@ def _settings(step: AnyStep, parameters: Parameters) -> Settings:
         takes_several = input_option(step.settings).is_list
         uri = join_uris(references.resolve_all(dataset)) if takes_several else references.resolve(dataset)
         parameters = {**parameters, "input_uri": uri}
-    if parameters["output_subfolder"] in ("latents/statistics", "speech/statistics"):
-        from tensormill.components.preprocess import choices
-
-        parameters = choices.for_statistics(parameters)
     settings: Settings = settings_from(step.settings, parameters)
     return settings

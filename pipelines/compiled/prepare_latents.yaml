@@ -207,6 +207,9 @@ components:
                 componentInputParameter: pipelinechannel--latents_gaussian
               key:
                 componentInputParameter: pipelinechannel--key
+              layout:
+                runtimeValue:
+                  constant: auto
               name:
                 runtimeValue:
                   constant: ''
@@ -218,6 +221,8 @@ components:
               pattern:
                 runtimeValue:
                   constant: ''
+              schema:
+                componentInputParameter: pipelinechannel--latents_schema
               workers:
                 componentInputParameter: pipelinechannel--workers
           retryPolicy:
@@ -315,20 +320,29 @@ components:
                   constant: ''
               fan_out:
                 componentInputParameter: pipelinechannel--fan_out
-              key:
+              fields:
                 runtimeValue:
                   constant: ''
+              key:
+                componentInputParameter: pipelinechannel--key
               labels:
                 runtimeValue:
                   constant: ''
+              layout:
+                runtimeValue:
+                  constant: auto
               output_subfolder:
                 runtimeValue:
                   constant: latents/packed
               output_uri:
                 componentInputParameter: pipelinechannel--check-parameters-folder
+              pack:
+                componentInputParameter: pipelinechannel--latents_pack
               pattern:
                 runtimeValue:
                   constant: ''
+              schema:
+                componentInputParameter: pipelinechannel--latents_schema
               shape:
                 runtimeValue:
                   constant: ''
@@ -347,6 +361,9 @@ components:
             name: comp-validation
           inputs:
             parameters:
+              batched:
+                runtimeValue:
+                  constant: false
               exclude:
                 runtimeValue:
                   constant: ''
@@ -398,6 +415,8 @@ components:
           parameterType: STRING
         pipelinechannel--latents_gaussian:
           parameterType: STRING
+        pipelinechannel--latents_pack:
+          parameterType: STRING
         pipelinechannel--latents_schema:
           parameterType: STRING
         pipelinechannel--latents_uri:
@@ -439,6 +458,9 @@ components:
                 componentInputParameter: pipelinechannel--latents_gaussian
               key:
                 componentInputParameter: pipelinechannel--key
+              layout:
+                runtimeValue:
+                  constant: auto
               name:
                 runtimeValue:
                   constant: ''
@@ -450,6 +472,8 @@ components:
               pattern:
                 runtimeValue:
                   constant: ''
+              schema:
+                componentInputParameter: pipelinechannel--latents_schema
               workers:
                 componentInputParameter: pipelinechannel--workers
           retryPolicy:
@@ -597,20 +621,29 @@ components:
                   constant: ''
               fan_out:
                 componentInputParameter: pipelinechannel--fan_out
-              key:
+              fields:
                 runtimeValue:
                   constant: ''
+              key:
+                componentInputParameter: pipelinechannel--key
               labels:
                 runtimeValue:
                   constant: ''
+              layout:
+                runtimeValue:
+                  constant: auto
               output_subfolder:
                 runtimeValue:
                   constant: latents/packed
               output_uri:
                 componentInputParameter: pipelinechannel--check-parameters-folder
+              pack:
+                componentInputParameter: pipelinechannel--latents_pack
               pattern:
                 runtimeValue:
                   constant: ''
+              schema:
+                componentInputParameter: pipelinechannel--latents_schema
               shape:
                 runtimeValue:
                   constant: ''
@@ -629,6 +662,9 @@ components:
             name: comp-validation-2
           inputs:
             parameters:
+              batched:
+                runtimeValue:
+                  constant: false
               exclude:
                 runtimeValue:
                   constant: ''
@@ -683,6 +719,8 @@ components:
         pipelinechannel--key:
           parameterType: STRING
         pipelinechannel--latents_gaussian:
+          parameterType: STRING
+        pipelinechannel--latents_pack:
           parameterType: STRING
         pipelinechannel--latents_schema:
           parameterType: STRING
@@ -1075,6 +1113,8 @@ components:
                 componentInputParameter: pipelinechannel--key
               pipelinechannel--latents_gaussian:
                 componentInputParameter: pipelinechannel--latents_gaussian
+              pipelinechannel--latents_pack:
+                componentInputParameter: pipelinechannel--latents_pack
               pipelinechannel--latents_schema:
                 componentInputParameter: pipelinechannel--latents_schema
               pipelinechannel--latents_uri:
@@ -1109,6 +1149,8 @@ components:
                 componentInputParameter: pipelinechannel--key
               pipelinechannel--latents_gaussian:
                 componentInputParameter: pipelinechannel--latents_gaussian
+              pipelinechannel--latents_pack:
+                componentInputParameter: pipelinechannel--latents_pack
               pipelinechannel--latents_schema:
                 componentInputParameter: pipelinechannel--latents_schema
               pipelinechannel--latents_uri:
@@ -1142,6 +1184,8 @@ components:
           parameterType: STRING
         pipelinechannel--latents_gaussian:
           parameterType: STRING
+        pipelinechannel--latents_pack:
+          parameterType: STRING
         pipelinechannel--latents_schema:
           parameterType: STRING
         pipelinechannel--latents_uri:
@@ -1171,6 +1215,8 @@ components:
           parameterType: STRING
         splits:
           parameterType: STRING
+        training_splits:
+          parameterType: STRING
   comp-gate-2:
     executorLabel: exec-gate-2
     inputDefinitions:
@@ -1192,6 +1238,8 @@ components:
           parameterType: STRING
         splits:
           parameterType: STRING
+        training_splits:
+          parameterType: STRING
   comp-gate-3:
     executorLabel: exec-gate-3
     inputDefinitions:
@@ -1212,6 +1260,8 @@ components:
         Output:
           parameterType: STRING
         splits:
+          parameterType: STRING
+        training_splits:
           parameterType: STRING
   comp-merge-histograms:
     executorLabel: exec-merge-histograms
@@ -1354,15 +1404,23 @@ components:
           parameterType: STRING
         fan_out:
           parameterType: STRING
+        fields:
+          parameterType: STRING
         key:
           parameterType: STRING
         labels:
+          parameterType: STRING
+        layout:
           parameterType: STRING
         output_subfolder:
           parameterType: STRING
         output_uri:
           parameterType: STRING
+        pack:
+          parameterType: STRING
         pattern:
+          parameterType: STRING
+        schema:
           parameterType: STRING
         shape:
           parameterType: STRING
@@ -1397,15 +1455,23 @@ components:
           parameterType: STRING
         fan_out:
           parameterType: STRING
+        fields:
+          parameterType: STRING
         key:
           parameterType: STRING
         labels:
+          parameterType: STRING
+        layout:
           parameterType: STRING
         output_subfolder:
           parameterType: STRING
         output_uri:
           parameterType: STRING
+        pack:
+          parameterType: STRING
         pattern:
+          parameterType: STRING
+        schema:
           parameterType: STRING
         shape:
           parameterType: STRING
@@ -2001,11 +2067,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
-          \ the check before this task failed. The report is on that task, since KFP\
-          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
-          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
-          \n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
+          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
+          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -2034,11 +2100,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
-          \ the check before this task failed. The report is on that task, since KFP\
-          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
-          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
-          \n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
+          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
+          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -2067,11 +2133,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
-          \ the check before this task failed. The report is on that task, since KFP\
-          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
-          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
-          \n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
+          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
+          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -2234,8 +2300,9 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef pack_roots(\n    input_dataset: Input[Dataset],\n    output_uri:\
-          \ str,\n    output_subfolder: str,\n    pattern: str,\n    exclude: str,\n\
-          \    shape: str,\n    key: str,\n    labels: str,\n    batched: bool,\n\
+          \ str,\n    output_subfolder: str,\n    pack: str,\n    schema: str,\n \
+          \   layout: str,\n    pattern: str,\n    exclude: str,\n    shape: str,\n\
+          \    key: str,\n    fields: str,\n    labels: str,\n    batched: bool,\n\
           \    workers: int,\n    fan_out: str,\n    metrics: Output[Metrics],\n \
           \   report: Output[HTML],\n    output_dataset: Output[Dataset],\n) -> None:\n\
           \    \"\"\"Pack each root into a few memory-mappable shards, if the roots\
@@ -2269,8 +2336,9 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef pack_roots(\n    input_dataset: Input[Dataset],\n    output_uri:\
-          \ str,\n    output_subfolder: str,\n    pattern: str,\n    exclude: str,\n\
-          \    shape: str,\n    key: str,\n    labels: str,\n    batched: bool,\n\
+          \ str,\n    output_subfolder: str,\n    pack: str,\n    schema: str,\n \
+          \   layout: str,\n    pattern: str,\n    exclude: str,\n    shape: str,\n\
+          \    key: str,\n    fields: str,\n    labels: str,\n    batched: bool,\n\
           \    workers: int,\n    fan_out: str,\n    metrics: Output[Metrics],\n \
           \   report: Output[HTML],\n    output_dataset: Output[Dataset],\n) -> None:\n\
           \    \"\"\"Pack each root into a few memory-mappable shards, if the roots\
@@ -2479,6 +2547,8 @@ root:
               componentInputParameter: key
             pipelinechannel--latents_gaussian:
               componentInputParameter: latents_gaussian
+            pipelinechannel--latents_pack:
+              componentInputParameter: latents_pack
             pipelinechannel--latents_schema:
               componentInputParameter: latents_schema
             pipelinechannel--latents_uri:
@@ -2548,12 +2618,12 @@ root:
       key:
         defaultValue: ''
         description: 'Latents: the fields to take statistics of. By default, the main
-          array.'
+          field.'
         isOptional: true
         parameterType: STRING
       latents_axis:
         defaultValue: ''
-        description: The feature axis. By default, it is found from the shapes.
+        description: The feature axis. By default, the field's channel axis.
         isOptional: true
         parameterType: STRING
       latents_gaussian:
@@ -2569,7 +2639,7 @@ root:
         parameterType: STRING
       latents_schema:
         defaultValue: ''
-        description: A schema.json to enforce.
+        description: A schema.json that says what the files mean.
         isOptional: true
         parameterType: STRING
       latents_uri:

@@ -212,6 +212,7 @@ components:
           componentRef:
             name: comp-count-values
           dependentTasks:
+          - gate
           - pooling
           inputs:
             artifacts:
@@ -227,6 +228,10 @@ components:
                   constant: speech/statistics
               output_uri:
                 componentInputParameter: pipelinechannel--check-parameters-folder
+              split:
+                taskOutputParameter:
+                  outputParameterKey: training_splits
+                  producerTask: gate
               workers:
                 componentInputParameter: pipelinechannel--workers
           retryPolicy:
@@ -477,6 +482,7 @@ components:
           componentRef:
             name: comp-count-values-2
           dependentTasks:
+          - gate-3
           - pooling-on-cpu
           inputs:
             artifacts:
@@ -492,6 +498,10 @@ components:
                   constant: speech/statistics
               output_uri:
                 componentInputParameter: pipelinechannel--check-parameters-folder
+              split:
+                taskOutputParameter:
+                  outputParameterKey: training_splits
+                  producerTask: gate-3
               workers:
                 componentInputParameter: pipelinechannel--workers
           retryPolicy:
@@ -1270,6 +1280,8 @@ components:
           parameterType: STRING
         splits:
           parameterType: STRING
+        training_splits:
+          parameterType: STRING
   comp-gate-2:
     executorLabel: exec-gate-2
     inputDefinitions:
@@ -1290,6 +1302,8 @@ components:
         Output:
           parameterType: STRING
         splits:
+          parameterType: STRING
+        training_splits:
           parameterType: STRING
   comp-gate-3:
     executorLabel: exec-gate-3
@@ -1312,6 +1326,8 @@ components:
           parameterType: STRING
         splits:
           parameterType: STRING
+        training_splits:
+          parameterType: STRING
   comp-gate-4:
     executorLabel: exec-gate-4
     inputDefinitions:
@@ -1332,6 +1348,8 @@ components:
         Output:
           parameterType: STRING
         splits:
+          parameterType: STRING
+        training_splits:
           parameterType: STRING
   comp-merge-histograms:
     executorLabel: exec-merge-histograms
@@ -2242,11 +2260,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
-          \ the check before this task failed. The report is on that task, since KFP\
-          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
-          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
-          \n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
+          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
+          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -2275,11 +2293,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
-          \ the check before this task failed. The report is on that task, since KFP\
-          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
-          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
-          \n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
+          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
+          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -2308,11 +2326,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
-          \ the check before this task failed. The report is on that task, since KFP\
-          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
-          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
-          \n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
+          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
+          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -2341,11 +2359,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
-          \ the check before this task failed. The report is on that task, since KFP\
-          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
-          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
-          \n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
+          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
+          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5

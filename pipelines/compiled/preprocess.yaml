@@ -225,6 +225,8 @@ components:
                 componentInputParameter: pipelinechannel--latents_gaussian
               key:
                 componentInputParameter: pipelinechannel--key
+              layout:
+                componentInputParameter: pipelinechannel--latents_layout
               name:
                 componentInputParameter: pipelinechannel--latents_name
               output_subfolder:
@@ -234,6 +236,8 @@ components:
                 componentInputParameter: pipelinechannel--check-parameters-folder
               pattern:
                 componentInputParameter: pipelinechannel--latents_pattern
+              schema:
+                componentInputParameter: pipelinechannel--latents_schema
               workers:
                 componentInputParameter: pipelinechannel--workers
           retryPolicy:
@@ -327,17 +331,25 @@ components:
                 componentInputParameter: pipelinechannel--latents_exclude
               fan_out:
                 componentInputParameter: pipelinechannel--fan_out
-              key:
+              fields:
                 componentInputParameter: pipelinechannel--latents_fields
+              key:
+                componentInputParameter: pipelinechannel--key
               labels:
                 componentInputParameter: pipelinechannel--latents_labels
+              layout:
+                componentInputParameter: pipelinechannel--latents_layout
               output_subfolder:
                 runtimeValue:
                   constant: latents/packed
               output_uri:
                 componentInputParameter: pipelinechannel--check-parameters-folder
+              pack:
+                componentInputParameter: pipelinechannel--latents_pack
               pattern:
                 componentInputParameter: pipelinechannel--latents_pattern
+              schema:
+                componentInputParameter: pipelinechannel--latents_schema
               shape:
                 componentInputParameter: pipelinechannel--latents_shape
               workers:
@@ -355,6 +367,8 @@ components:
             name: comp-validation
           inputs:
             parameters:
+              batched:
+                componentInputParameter: pipelinechannel--latents_batched
               exclude:
                 componentInputParameter: pipelinechannel--latents_exclude
               fan_out:
@@ -420,6 +434,8 @@ components:
           parameterType: STRING
         pipelinechannel--latents_name:
           parameterType: STRING
+        pipelinechannel--latents_pack:
+          parameterType: STRING
         pipelinechannel--latents_pattern:
           parameterType: STRING
         pipelinechannel--latents_schema:
@@ -464,6 +480,8 @@ components:
                 componentInputParameter: pipelinechannel--latents_gaussian
               key:
                 componentInputParameter: pipelinechannel--key
+              layout:
+                componentInputParameter: pipelinechannel--latents_layout
               name:
                 componentInputParameter: pipelinechannel--latents_name
               output_subfolder:
@@ -473,6 +491,8 @@ components:
                 componentInputParameter: pipelinechannel--check-parameters-folder
               pattern:
                 componentInputParameter: pipelinechannel--latents_pattern
+              schema:
+                componentInputParameter: pipelinechannel--latents_schema
               workers:
                 componentInputParameter: pipelinechannel--workers
           retryPolicy:
@@ -616,17 +636,25 @@ components:
                 componentInputParameter: pipelinechannel--latents_exclude
               fan_out:
                 componentInputParameter: pipelinechannel--fan_out
-              key:
+              fields:
                 componentInputParameter: pipelinechannel--latents_fields
+              key:
+                componentInputParameter: pipelinechannel--key
               labels:
                 componentInputParameter: pipelinechannel--latents_labels
+              layout:
+                componentInputParameter: pipelinechannel--latents_layout
               output_subfolder:
                 runtimeValue:
                   constant: latents/packed
               output_uri:
                 componentInputParameter: pipelinechannel--check-parameters-folder
+              pack:
+                componentInputParameter: pipelinechannel--latents_pack
               pattern:
                 componentInputParameter: pipelinechannel--latents_pattern
+              schema:
+                componentInputParameter: pipelinechannel--latents_schema
               shape:
                 componentInputParameter: pipelinechannel--latents_shape
               workers:
@@ -644,6 +672,8 @@ components:
             name: comp-validation-2
           inputs:
             parameters:
+              batched:
+                componentInputParameter: pipelinechannel--latents_batched
               exclude:
                 componentInputParameter: pipelinechannel--latents_exclude
               fan_out:
@@ -713,6 +743,8 @@ components:
           parameterType: STRING
         pipelinechannel--latents_name:
           parameterType: STRING
+        pipelinechannel--latents_pack:
+          parameterType: STRING
         pipelinechannel--latents_pattern:
           parameterType: STRING
         pipelinechannel--latents_schema:
@@ -766,6 +798,7 @@ components:
           componentRef:
             name: comp-count-values-3
           dependentTasks:
+          - gate-4
           - pooling
           inputs:
             artifacts:
@@ -781,6 +814,10 @@ components:
                   constant: speech/statistics
               output_uri:
                 componentInputParameter: pipelinechannel--check-parameters-folder
+              split:
+                taskOutputParameter:
+                  outputParameterKey: training_splits
+                  producerTask: gate-4
               workers:
                 componentInputParameter: pipelinechannel--workers
           retryPolicy:
@@ -1031,6 +1068,7 @@ components:
           componentRef:
             name: comp-count-values-4
           dependentTasks:
+          - gate-6
           - pooling-on-cpu
           inputs:
             artifacts:
@@ -1046,6 +1084,10 @@ components:
                   constant: speech/statistics
               output_uri:
                 componentInputParameter: pipelinechannel--check-parameters-folder
+              split:
+                taskOutputParameter:
+                  outputParameterKey: training_splits
+                  producerTask: gate-6
               workers:
                 componentInputParameter: pipelinechannel--workers
           retryPolicy:
@@ -2201,6 +2243,8 @@ components:
                 componentInputParameter: pipelinechannel--latents_layout
               pipelinechannel--latents_name:
                 componentInputParameter: pipelinechannel--latents_name
+              pipelinechannel--latents_pack:
+                componentInputParameter: pipelinechannel--latents_pack
               pipelinechannel--latents_pattern:
                 componentInputParameter: pipelinechannel--latents_pattern
               pipelinechannel--latents_schema:
@@ -2259,6 +2303,8 @@ components:
                 componentInputParameter: pipelinechannel--latents_layout
               pipelinechannel--latents_name:
                 componentInputParameter: pipelinechannel--latents_name
+              pipelinechannel--latents_pack:
+                componentInputParameter: pipelinechannel--latents_pack
               pipelinechannel--latents_pattern:
                 componentInputParameter: pipelinechannel--latents_pattern
               pipelinechannel--latents_schema:
@@ -2422,6 +2468,8 @@ components:
           parameterType: STRING
         pipelinechannel--latents_name:
           parameterType: STRING
+        pipelinechannel--latents_pack:
+          parameterType: STRING
         pipelinechannel--latents_pattern:
           parameterType: STRING
         pipelinechannel--latents_schema:
@@ -2469,6 +2517,8 @@ components:
           parameterType: STRING
         splits:
           parameterType: STRING
+        training_splits:
+          parameterType: STRING
   comp-gate-2:
     executorLabel: exec-gate-2
     inputDefinitions:
@@ -2489,6 +2539,8 @@ components:
         Output:
           parameterType: STRING
         splits:
+          parameterType: STRING
+        training_splits:
           parameterType: STRING
   comp-gate-3:
     executorLabel: exec-gate-3
@@ -2511,6 +2563,8 @@ components:
           parameterType: STRING
         splits:
           parameterType: STRING
+        training_splits:
+          parameterType: STRING
   comp-gate-4:
     executorLabel: exec-gate-4
     inputDefinitions:
@@ -2531,6 +2585,8 @@ components:
         Output:
           parameterType: STRING
         splits:
+          parameterType: STRING
+        training_splits:
           parameterType: STRING
   comp-gate-5:
     executorLabel: exec-gate-5
@@ -2553,6 +2609,8 @@ components:
           parameterType: STRING
         splits:
           parameterType: STRING
+        training_splits:
+          parameterType: STRING
   comp-gate-6:
     executorLabel: exec-gate-6
     inputDefinitions:
@@ -2573,6 +2631,8 @@ components:
         Output:
           parameterType: STRING
         splits:
+          parameterType: STRING
+        training_splits:
           parameterType: STRING
   comp-gate-7:
     executorLabel: exec-gate-7
@@ -2595,6 +2655,8 @@ components:
           parameterType: STRING
         splits:
           parameterType: STRING
+        training_splits:
+          parameterType: STRING
   comp-gate-8:
     executorLabel: exec-gate-8
     inputDefinitions:
@@ -2615,6 +2677,8 @@ components:
         Output:
           parameterType: STRING
         splits:
+          parameterType: STRING
+        training_splits:
           parameterType: STRING
   comp-merge-histograms:
     executorLabel: exec-merge-histograms
@@ -2817,15 +2881,23 @@ components:
           parameterType: STRING
         fan_out:
           parameterType: STRING
+        fields:
+          parameterType: STRING
         key:
           parameterType: STRING
         labels:
+          parameterType: STRING
+        layout:
           parameterType: STRING
         output_subfolder:
           parameterType: STRING
         output_uri:
           parameterType: STRING
+        pack:
+          parameterType: STRING
         pattern:
+          parameterType: STRING
+        schema:
           parameterType: STRING
         shape:
           parameterType: STRING
@@ -2860,15 +2932,23 @@ components:
           parameterType: STRING
         fan_out:
           parameterType: STRING
+        fields:
+          parameterType: STRING
         key:
           parameterType: STRING
         labels:
+          parameterType: STRING
+        layout:
           parameterType: STRING
         output_subfolder:
           parameterType: STRING
         output_uri:
           parameterType: STRING
+        pack:
+          parameterType: STRING
         pattern:
+          parameterType: STRING
+        schema:
           parameterType: STRING
         shape:
           parameterType: STRING
@@ -4320,11 +4400,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
-          \ the check before this task failed. The report is on that task, since KFP\
-          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
-          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
-          \n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
+          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
+          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -4353,11 +4433,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
-          \ the check before this task failed. The report is on that task, since KFP\
-          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
-          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
-          \n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
+          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
+          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -4386,11 +4466,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
-          \ the check before this task failed. The report is on that task, since KFP\
-          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
-          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
-          \n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
+          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
+          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -4419,11 +4499,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
-          \ the check before this task failed. The report is on that task, since KFP\
-          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
-          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
-          \n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
+          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
+          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -4452,11 +4532,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
-          \ the check before this task failed. The report is on that task, since KFP\
-          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
-          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
-          \n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
+          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
+          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -4485,11 +4565,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
-          \ the check before this task failed. The report is on that task, since KFP\
-          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
-          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
-          \n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
+          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
+          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -4518,11 +4598,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
-          \ the check before this task failed. The report is on that task, since KFP\
-          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
-          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
-          \n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
+          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
+          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -4551,11 +4631,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
-          \ the check before this task failed. The report is on that task, since KFP\
-          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
-          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
-          \n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
+          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
+          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -4784,8 +4864,9 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef pack_roots(\n    input_dataset: Input[Dataset],\n    output_uri:\
-          \ str,\n    output_subfolder: str,\n    pattern: str,\n    exclude: str,\n\
-          \    shape: str,\n    key: str,\n    labels: str,\n    batched: bool,\n\
+          \ str,\n    output_subfolder: str,\n    pack: str,\n    schema: str,\n \
+          \   layout: str,\n    pattern: str,\n    exclude: str,\n    shape: str,\n\
+          \    key: str,\n    fields: str,\n    labels: str,\n    batched: bool,\n\
           \    workers: int,\n    fan_out: str,\n    metrics: Output[Metrics],\n \
           \   report: Output[HTML],\n    output_dataset: Output[Dataset],\n) -> None:\n\
           \    \"\"\"Pack each root into a few memory-mappable shards, if the roots\
@@ -4819,8 +4900,9 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef pack_roots(\n    input_dataset: Input[Dataset],\n    output_uri:\
-          \ str,\n    output_subfolder: str,\n    pattern: str,\n    exclude: str,\n\
-          \    shape: str,\n    key: str,\n    labels: str,\n    batched: bool,\n\
+          \ str,\n    output_subfolder: str,\n    pack: str,\n    schema: str,\n \
+          \   layout: str,\n    pattern: str,\n    exclude: str,\n    shape: str,\n\
+          \    key: str,\n    fields: str,\n    labels: str,\n    batched: bool,\n\
           \    workers: int,\n    fan_out: str,\n    metrics: Output[Metrics],\n \
           \   report: Output[HTML],\n    output_dataset: Output[Dataset],\n) -> None:\n\
           \    \"\"\"Pack each root into a few memory-mappable shards, if the roots\
@@ -5348,6 +5430,8 @@ root:
               componentInputParameter: latents_layout
             pipelinechannel--latents_name:
               componentInputParameter: latents_name
+            pipelinechannel--latents_pack:
+              componentInputParameter: latents_pack
             pipelinechannel--latents_pattern:
               componentInputParameter: latents_pattern
             pipelinechannel--latents_schema:
@@ -5483,12 +5567,12 @@ root:
       key:
         defaultValue: ''
         description: 'Latents: the fields to take statistics of. By default, the main
-          array.'
+          field.'
         isOptional: true
         parameterType: STRING
       latents_axis:
         defaultValue: ''
-        description: The feature axis. By default, it is found from the shapes.
+        description: The feature axis. By default, the field's channel axis.
         isOptional: true
         parameterType: STRING
       latents_batched:
@@ -5534,8 +5618,8 @@ root:
         parameterType: STRING
       latents_layout:
         defaultValue: auto
-        description: 'Latents: auto, tensors, or classes for a folder of files for
-          each class.'
+        description: 'Latents: what subfolders are: auto, classes, fields of a sample,
+          or with tensors neither.'
         isOptional: true
         parameterType: STRING
       latents_name:
@@ -5556,7 +5640,7 @@ root:
         parameterType: STRING
       latents_schema:
         defaultValue: ''
-        description: A schema.json to enforce.
+        description: A schema.json that says what the files mean.
         isOptional: true
         parameterType: STRING
       latents_shape:

@@ -41,6 +41,8 @@ components:
           parameterType: STRING
         splits:
           parameterType: STRING
+        training_splits:
+          parameterType: STRING
   comp-run-validation:
     executorLabel: exec-run-validation
     inputDefinitions:
@@ -189,11 +191,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\"Passed\", Output=str, splits=str):\n    \"\"\"Fail if\
-          \ the check before this task failed. The report is on that task, since KFP\
-          \ keeps none of a failed one.\"\"\"\n    parameters = dict(locals())\n \
-          \   from tensormill.components.runtime import steps\n\n    return steps.gate(parameters)\n\
-          \n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
+          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
+          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
+          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
+          \n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5

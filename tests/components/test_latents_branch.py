@@ -43,10 +43,9 @@ def test_it_finds_the_channel_axis_and_says_so(tmp_path, preprocess, shape, axis
     latents = noise(5, *shape)
     manifest = preprocess.whole(latents_uri=data.save_all(tmp_path / "in", latents), latents_pack="never")
     twins.check_stats(preprocess.out / "latents/statistics", rows(latents, axis))
-    (guess,) = manifest["guesses"]
-    assert f"Axis {axis} " in guess
-    assert "latents_axis" in guess
-    assert guess in (preprocess.out / "report.html").read_text()
+    measured = int(manifest["guesses"][0].rpartition("along axis ")[2].rstrip("."))
+    assert measured % len(shape) == axis % len(shape)
+    assert f"along axis {measured}." in (preprocess.out / "report.html").read_text()
     assert step_names(preprocess) == ["validation", "statistics"]
 
 
@@ -60,7 +59,7 @@ def test_bare_latents_are_measured_alone_and_packed_with_their_text(tmp_path, pr
             path = tmp_path / "in" / name.format(number)
             path.parent.mkdir(parents=True, exist_ok=True)
             np.save(path, array)
-    assert "main kind" in preprocess.whole(latents_uri=tmp_path / "in")["guesses"][0]
+    assert "Not measured" in preprocess.whole(latents_uri=tmp_path / "in")["guesses"][1]
     twins.check_stats(preprocess.out / "latents/statistics", rows(latents, 0))
     dataset, _ = open_mixture(preprocess.out / "latents/mixture", global_batch_size=2)
     assert (len(dataset), sorted(field.ndim for field in dataset[0].values())) == (len(latents), [2, 3])
@@ -69,11 +68,11 @@ def test_bare_latents_are_measured_alone_and_packed_with_their_text(tmp_path, pr
 def test_it_asks_for_an_axis_that_the_shapes_leave_open(tmp_path, preprocess, capsys):
     latents = noise(4, 5, 7, 9)
     root = data.save_all(tmp_path / "in", latents)
-    assert "Give latents_axis" in refused(preprocess, capsys, 2, latents_uri=root)
+    assert "--axis" in refused(preprocess, capsys, 2, latents_uri=root)
     (failed,) = [step for step in tensormill.status(preprocess.out)["steps"] if step["state"] == "failed"]
-    assert "Give latents_axis" in failed["message"]
-    assert "Give latents_axis" in (preprocess.out / "report.html").read_text()
-    assert preprocess.whole(latents_uri=root, latents_axis="1")["guesses"] == []
+    assert "--axis" in failed["message"]
+    assert "--axis is the parameter latents_axis" in (preprocess.out / "report.html").read_text()
+    preprocess.whole(latents_uri=root, latents_axis="1")
     twins.check_stats(preprocess.out / "latents/statistics", rows(latents, 1))
 
 
@@ -83,8 +82,8 @@ def test_caches_with_aspect_buckets_are_packed_and_mixed(tmp_path, preprocess):
     files = [np.load(path) for root in roots for path in sorted(root.iterdir())]
     twins.check_stats(preprocess.out / "latents/statistics", rows([file["latents"] for file in files], 0))
     assert manifest["warnings"] == []
-    for guess, parameter in zip(manifest["guesses"], ["`key`", "latents_axis", "latents_bucket_by"], strict=True):
-        assert parameter in guess
+    for words in ("Measured 'latents' along axis 0", "--key is the parameter key", "latents_bucket_by"):
+        assert words in " ".join(manifest["guesses"])
     dataset, sampler = open_mixture(preprocess.out / "latents/mixture", global_batch_size=4)
     assert sampler.state_dict()["weights"] == [3, 1]
     for item, file in zip(dataset, files, strict=True):
@@ -107,11 +106,23 @@ def test_class_folders_need_no_split(tmp_path, preprocess):
     assert np.array_equal(np.stack([latent for latent, _ in packed]), latents)
 
 
-def test_rows_in_folders_that_look_like_classes_keep_their_last_axis(tmp_path, preprocess):
+def test_token_latents_in_class_folders_are_measured_as_the_command_does(tmp_path, preprocess):
+    tokens = noise(2, 6, 16, 64)
+    for number, sample_tokens in enumerate(tokens.reshape(-1, 16, 64)):
+        (folder := tmp_path / "in/train" / ("ant", "bee")[number % 2]).mkdir(parents=True, exist_ok=True)
+        np.save(folder / f"{number}.npy", sample_tokens)
+    data.save_all(tmp_path / "in/val/ant", tokens[0] + 100)
+    preprocess.whole(latents_uri=tmp_path / "in")
+    twins.check_stats(preprocess.out / "latents/statistics", tokens.reshape(-1, 64))
+
+
+def test_the_layout_answers_a_question_for_every_step(tmp_path, preprocess, capsys):
     actions = noise(2, 3, 20, 6)
     for task, episodes in zip(("lift", "pour"), actions, strict=True):
         data.save_all(tmp_path / "in" / task, episodes)
-    preprocess.whole(latents_uri=tmp_path / "in")
+    assert "--layout tensors" in refused(preprocess, capsys, 2, latents_uri=tmp_path / "in")
+    assert "--layout is the parameter latents_layout" in (preprocess.out / "report.html").read_text()
+    preprocess.whole(latents_uri=tmp_path / "in", latents_layout="tensors")
     twins.check_stats(preprocess.out / "latents/statistics", actions.reshape(-1, 6))
 
 
@@ -122,7 +133,7 @@ def test_shards_of_rows_are_packed_only_when_asked(tmp_path, preprocess):
         np.save(root / f"shard_{index}.npy", shard)
     manifest = preprocess.whole(latents_uri=root, weights="2")
     twins.check_stats(preprocess.out / "latents/statistics", np.concatenate(shards))
-    assert "latents_batched" in manifest["guesses"][-1]
+    assert "latents_batched" in " ".join(manifest["guesses"])
     assert manifest["warnings"] == ["weights was not used, because the latents were not packed and mixed."]
     assert preprocess.whole(latents_uri=root, weights="2", latents_batched=True)["warnings"] == []
     assert len(PackedDataset(preprocess.out / "latents/packed/in")) == 67
@@ -134,7 +145,7 @@ def test_roots_with_other_fields_are_measured_but_not_packed(tmp_path, preproces
     for index in range(12):
         np.savez(plain / f"{index}.npz", latents=noise(4, 8, 8), pooled=noise(5), mask=np.ones(3, bool))
     given = {"latents_uri": f"{photos},{plain}", "key": "latents"}
-    assert "latents_fields" in preprocess.whole(**given)["guesses"][-1]
+    assert "latents_fields" in preprocess.whole(**given)["unpacked"]
     preprocess.whole(**given, latents_fields="latents")
     assert len(open_mixture(preprocess.out / "latents/mixture", global_batch_size=2)[0]) == 24
 

@@ -60,7 +60,6 @@ def test_a_failed_gate_stops_its_branch_alone_and_is_summed_up(tmp_path, pipelin
     twins.check_stats(out / "latents/statistics", rows.reshape(-1, 4))
     assert {str(path.relative_to(out)) for path in out.glob("[!.]*/*")} == {
         "latents/validation",
-        "latents/choices",
         "latents/statistics",
         "speech/validation",
     }
@@ -96,7 +95,7 @@ def test_several_arrays_need_a_key_and_the_layout_can_be_given(tmp_path, pipelin
     rows = np.random.default_rng(0).normal(size=(5, 4)).astype(np.float32)
     data.sample(tmp_path / "in/train/episode/0.npz", None, 0, state=rows + 1, action=rows)
     given = {"latents_uri": tmp_path / "in", "output_uri": tmp_path / "in/out", "latents_layout": "tensors"}
-    assert "Give a key" in pipeline("preprocess", **given, expect=2).err
+    assert "--key" in pipeline("preprocess", **given, expect=2).err
     pipeline("preprocess", **given, key="action")
     assert set(PackedDataset(tmp_path / "in/out/latents/packed/in")[0]) >= {"state", "action"}
     twins.check_stats(tmp_path / "in/out/latents/statistics", rows)

@@ -14,10 +14,12 @@ from tests.support import data
 
 def run(pipeline, root, **given):
     """Returns each task's function and exit code, in order."""
-    ran, real_print = [], print
+    ran, failed, real_print = [], set(), print
 
     def run_task(full_command, env_vars=None):
         *_, source, _, executor_input, _, function = full_command
+        if executor_input in failed:  # A retry, which `tensormill run` does not make either.
+            return 1
         namespace = {}
         exec(source, namespace)
         try:
@@ -25,6 +27,7 @@ def run(pipeline, root, **given):
                 Executor(json.loads(executor_input), namespace[function]).execute()
         except SystemExit as stop:
             ran.append((function, stop.code))
+            failed.add(executor_input)
         else:
             ran.append((function, 0))
         return ran[-1][1]
@@ -32,6 +35,7 @@ def run(pipeline, root, **given):
     with (
         mock.patch.object(subprocess_task_handler, "run_local_subprocess", run_task),
         mock.patch.object(config.LocalExecutionConfig, "instance", None),
+        mock.patch("kfp.local.orchestrator.task_executor.time"),
         mock.patch("signal.signal"),
         warnings.catch_warnings(),
         mock.patch.dict("os.environ", TENSORMILL_WORKERS="1"),

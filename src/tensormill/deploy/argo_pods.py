@@ -68,7 +68,7 @@ def template(spec: Spec, name: str, task: Json, used_artifacts: Collection[str],
         "passed_on": passed_on,
     }
     # Values go through the environment, where neither a shell nor JSON needs them quoted.
-    environment = [
+    environment: list[Json] = [
         {"name": f"INPUT_{key}", "value": f"{{{{inputs.parameters.{key}}}}}"} for key in input_names(component, task)
     ]
     environment.append({"name": "OUTPUTS", "value": _OUTPUTS})

@@ -9,14 +9,12 @@ from tensormill.engine import marks
 from tensormill.errors import BadFileError, TensormillError
 from tensormill.formats import documents
 from tensormill.formats.documents import Json
-from tensormill.formats.manifest import PRIVATE, Manifest
+from tensormill.formats.manifest import NAME, PRIVATE, Manifest
 from tensormill.runs import folders
 from tensormill.runs.model import StepStatus
 from tensormill.runs.tree import Tree
 
 PREPROCESS = "preprocess"
-CHOICES = "choices"
-"""The step that settles what the parameters leave open for the latents."""
 FOLDERS = {
     "latents": ("validation", "statistics", "drift", "packed", "mixture"),
     "speech": ("validation", "pooled", "statistics", "drift"),
@@ -37,6 +35,8 @@ class OpenRun:
     settings: Json
     ended: bool = False
     """Whether the summary has found that the run failed."""
+    unpacked: str = ""
+    """Why the latents are not packed. It is empty if they are, or if that is not yet known."""
 
     @staticmethod
     def uri(out: str) -> str:
@@ -46,9 +46,14 @@ class OpenRun:
     def load(cls, out: str) -> Self | None:
         try:
             found = documents.load(cls.uri(out), "open-run")
-            return cls(found["run"], found["settings"], found["ended"]) if found else None
+            return cls(found["run"], found["settings"], found["ended"], found.get("unpacked", "")) if found else None
         except (BadFileError, KeyError):
             return None
+
+    @classmethod
+    def note_unpacked(cls, out: str, reason: str) -> None:
+        if opened := cls.load(out):
+            replace(opened, ended=False, unpacked=reason).save(out)
 
     def save(self, out: str) -> None:
         storage.at(out).write(self.uri(out), documents.dump("open-run", asdict(self)))
@@ -78,7 +83,7 @@ def read(tree: Tree, out: str, branch: str, settings: Json, *, ended: bool) -> l
         statuses.pop("drift", None)
     if "packed" in statuses:
         validation, packed = _manifest(statuses["validation"]), statuses["packed"].folder
-        if _is_packed(tree, out, settings, validation):
+        if settings.get("latents_pack") != "never" and not why_unpacked(tree, out):
             statuses["packed"] = folders.read(tree, packed, _packs(tree, packed, validation))
         else:
             del statuses["packed"], statuses["mixture"]
@@ -97,15 +102,16 @@ def _is_compared(tree: Tree, out: str, branch: str, settings: Json) -> bool:
     return bool(baseline)
 
 
-def _is_packed(tree: Tree, out: str, settings: Json, validation: Manifest | None) -> bool:
-    """True too while it is not yet known."""
-    if settings.get("latents_pack") == "never":
-        return False
-    if validation is None:
-        return True
-    if choices := _manifest(folders.read(tree, f"{out}/latents/{CHOICES}")):
-        return bool(choices["chosen"]["is_packed"])
-    return bool(validation["layout"] == "classes" and validation["splits"] != [""])
+def why_unpacked(tree: Tree, out: str) -> str:
+    """Return why the run did not pack its latents, or nothing if it did or still may."""
+    manifest = tree.manifests(out).get(NAME)
+    if not isinstance(manifest, Manifest) or manifest.step != PREPROCESS:
+        opened = OpenRun.load(out)
+        return opened.unpacked if opened else ""
+    if "unpacked" in manifest.document:
+        return str(manifest["unpacked"])
+    # Release 0.1.0 recorded no reason.
+    return "" if tree.manifests(f"{out}/latents/mixture") or not manifest["ok"] else "It left no mixture."
 
 
 def _up_to_the_first_failure(steps: list[StepStatus], ended: bool) -> list[StepStatus]:

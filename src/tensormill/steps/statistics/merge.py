@@ -137,7 +137,7 @@ def _details(job: StatsJob, made: Summary) -> documents.Json:
     passes = {count.PASS: len(count.units(job)), histogram.PASS: second}
     reused_files = job.plan.reused.files if job.plan.reused else 0
     schema = schema_file.to_json(job.plan.selection.reader.schema)
-    return {"reused_files": reused_files, "pass_units": passes, "schema": schema}
+    return {"reused_files": reused_files, "pass_units": passes, "schema": schema, "remarks": job.plan.remarks}
 
 
 def _publish(
