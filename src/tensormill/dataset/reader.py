@@ -23,6 +23,8 @@ from tensormill.formats.lazy import LazyArray, RowRange
 from tensormill.formats.tensor import Tensor, c_strides
 from tensormill.storage import Entry, Source
 
+_REMEMBERED_FORMS = 4096
+
 
 class Stored(NamedTuple):
     """One field's array in a file."""
@@ -109,7 +111,7 @@ class Reader:
             return self._open_shard(entry, source, file, self.shards[entry.uri])
         candidates = self._candidates(entry.uri)
         part = candidates[0] if len(candidates) == 1 else self._part_by_content(file, candidates)
-        matches, faults = self._chosen_entries(part, (BARE,) if file.keys is None else tuple(file.keys))
+        matches, faults = self._chosen_entries(part, self._keys_that_matter(file))
         for fault in faults:
             raise BadFileError(entry.uri, fault.reason, fault.code)
         for key in self._lists_of_dicts:
@@ -161,6 +163,17 @@ class Reader:
     def finders(self) -> list[FieldFinder]:
         return [FieldFinder(part) for part in self.schema.parts]
 
+    def _keys_that_matter(self, file: TensorFile) -> tuple[str, ...]:
+        """Listing an .npz opens all of its entries, which one chosen entry of a fixed name makes needless."""
+        if file.keys is None:
+            return (BARE,)
+        return (self._only_key,) if self._only_key and self._only_key in file.keys else tuple(file.keys)
+
+    @cached_property
+    def _only_key(self) -> str | None:
+        keys = [own.key for own in self.schema.fields if own.name in self.chosen]
+        return keys[0] if len(keys) == 1 and "*" not in keys[0] else None
+
     def _candidates(self, uri: str) -> Sequence[int]:
         place = self.place(uri) if len(self.schema.parts) > 1 else None
         return place.parts if place and place.parts else (0,)
@@ -198,9 +211,17 @@ class Reader:
             if self.checks_arrays and not own.dtypes and own.shape is None:
                 return value  # The schema allows anything.
             file.tensor(key)  # This says what it holds instead.
-        if self.checks_arrays:
+        form = own.name, value.dtype, value.shape
+        if self.checks_arrays and (form not in self._fitting or isinstance(value, Cells)):
             _check(file.uri, own, signature.of_entries({key: value})[0])
+            if len(self._fitting) < _REMEMBERED_FORMS and not isinstance(value, Cells):
+                self._fitting.add(form)
         return value
+
+    @cached_property
+    def _fitting(self) -> set[tuple[str, object, tuple[int, ...]]]:
+        """The fields' dtypes and shapes that have passed. For a small file, the check costs as much as the reading."""
+        return set()
 
     def _open_shard(self, entry: Entry, source: Source, file: TensorFile, shard: Shard | RecordShard) -> Opened:
         """A pack that is one array stands for the schema's first field, as a bare tensor does."""

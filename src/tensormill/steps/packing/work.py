@@ -98,9 +98,9 @@ class _Packer:
         files = [self._reader.open(entry, opener()) for entry, opener in zip(entries, openers, strict=False)]
         if self._targets:
             _check_stored_label(files[0], self._targets[str(labels)])
-        for part, opened in enumerate(files):
+        for opened in files:
             if not self._plan.chose_fields:
-                self._note_other_entries(part, opened)
+                self._note_other_entries(opened)
             if self._source == "field":
                 own = [stored for stored in opened.arrays if stored.field.name == self._plan.schema.labels.where]
                 opened.arrays.extend(Stored(_LABEL, one.entry, one.key, (opened.file, one.key)) for one in own)
@@ -158,13 +158,12 @@ class _Packer:
                 )
                 raise BadFileError(stored.uri, reason, "wrong-dtype" if stored.dtype != dtype else "wrong-shape")
 
-    def _note_other_entries(self, part: int, opened: Opened) -> None:
+    def _note_other_entries(self, opened: Opened) -> None:
         """Those that the schema lacks, since only a few files have them."""
         keys = tuple(opened.file.keys or ())
-        if opened.arrays and keys != self._last_keys.get(part):
-            self._last_keys[part] = keys
-            finder = next(own for own in self._reader.finders if opened.arrays[0].field in own.part.fields)
-            self._left_out.update(finder.match(keys).others)
+        if opened.arrays and keys != self._last_keys.get(opened.part):
+            self._last_keys[opened.part] = keys
+            self._left_out.update(self._reader.finders[opened.part].match(keys).others)
 
     def _save_block(self) -> None:
         checksums, lengths = self._writer.take_tables()
