@@ -200,7 +200,7 @@ def label_of(file: TensorFile) -> int | float | None:
 
 def as_label(entry: object) -> int | float | None:
     label = _scalar(entry)
-    return label if isinstance(label, int | float) else None
+    return label if isinstance(label, (int, float)) else None
 
 
 def check_label(file: TensorFile, targets: Sequence[int]) -> None:
@@ -240,7 +240,7 @@ def _scalar(value: object) -> Any:
         return 1 << 64  # It is no target either way, and may have too many digits to print.
     if not isinstance(value, LazyArray):
         return value
-    if value.nbytes != value.dtype.itemsize or value.dtype.kind not in "iufSU":
+    if math.prod(value.shape) != 1 or value.dtype.kind not in "iufSU":
         return None
     array = value.read()
     return array.tobytes().decode("utf-32", "replace").rstrip("\0") if array.dtype.kind == "U" else array.item()

@@ -207,15 +207,16 @@ class Reader:
         if not own.is_array:
             return file.get(key)
         value = cells_of(file, own, key) if own.raw else file.get(key)
+        if isinstance(value, LazyArray) and (own.name, value.dtype, value.shape) in self._fitting:
+            return value
         if not isinstance(value, Cells) and not (isinstance(value, LazyArray) and dtypes.is_numeric(value.dtype)):
             if self.checks_arrays and not own.dtypes and own.shape is None:
                 return value  # The schema allows anything.
             file.tensor(key)  # This says what it holds instead.
-        form = own.name, value.dtype, value.shape
-        if self.checks_arrays and (form not in self._fitting or isinstance(value, Cells)):
+        if self.checks_arrays:
             _check(file.uri, own, signature.of_entries({key: value})[0])
-            if len(self._fitting) < _REMEMBERED_FORMS and not isinstance(value, Cells):
-                self._fitting.add(form)
+            if len(self._fitting) < _REMEMBERED_FORMS and isinstance(value, LazyArray):
+                self._fitting.add((own.name, value.dtype, value.shape))
         return value
 
     @cached_property

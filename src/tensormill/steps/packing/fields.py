@@ -114,12 +114,15 @@ def arrays_of(sample: Sample, files: Sequence[Opened], names: Sequence[str]) -> 
     arrays = []
     for name in names:
         value: Any = sample.arrays.get(name)
+        if isinstance(value, LazyArray) and dtypes.is_numeric(value.dtype):
+            arrays.append(value)
+            continue
         if value is None:
             reason = f"it has no key {name!r}. Choose other fields with --key, or leave it out with --exclude."
             raise BadFileError(files[0].entry.uri, reason, "missing-key")
         if isinstance(value, float) or (isinstance(value, int) and abs(value) < 1 << 63):
             value = Tensor.of(files[0].entry.uri, np.array(value))
-        elif not (isinstance(value, LazyArray | Cells) and dtypes.is_numeric(value.dtype)):
+        elif not isinstance(value, Cells):
             holders = ((opened, own) for opened in files for own in opened.arrays if own.array is value)
             opened, stored = next(holders)
             value = opened.file.tensor(stored.key)  # This says what it holds instead.
@@ -128,9 +131,9 @@ def arrays_of(sample: Sample, files: Sequence[Opened], names: Sequence[str]) -> 
 
 
 def sample_shape(array: Packable, *, by_rows: bool) -> Shape:
-    if isinstance(array, Cells):
-        return tuple(max(0, length) for length in array.shape)
-    return array.shape[1:] if by_rows else array.shape
+    if isinstance(array, LazyArray):
+        return array.shape[1:] if by_rows else array.shape
+    return tuple(max(0, length) for length in array.shape)
 
 
 def row_count(arrays: Sequence[Packable], names: Sequence[str]) -> int:

@@ -18,7 +18,8 @@ from tensormill.engine.records import Record
 from tensormill.engine.results import ResultWriter
 from tensormill.errors import BadFileError, raise_all
 from tensormill.formats import dtypes
-from tensormill.formats.container import BARE, Cells
+from tensormill.formats.container import BARE
+from tensormill.formats.lazy import LazyArray
 from tensormill.steps.packing import fields
 from tensormill.steps.packing.fields import Packable
 from tensormill.steps.packing.model import PackTask
@@ -144,7 +145,7 @@ class _Packer:
     def _check(self, arrays: Sequence[Packable], *, verify: bool) -> None:
         """A pack has one dtype and rank for a field, even where the schema allows several."""
         for column, dtype, stored in zip(self._plan.columns, self._dtypes, arrays, strict=True):
-            if isinstance(stored, Cells):
+            if not isinstance(stored, LazyArray):
                 if not self._by_rows:
                     reason = f"the rows of {column.field!r} differ in length. If each is a sample, give --batched."
                     raise BadFileError(stored.uri, reason, "wrong-shape")

@@ -32,9 +32,10 @@ class ShardWriter:
         """Takes lazy arrays, or those that have been read and checked."""
         running = packed.running_checksum()
         for stored, key in zip(arrays, self._keys, strict=True):
-            is_small = stored.nbytes <= BLOCK_BYTES or not isinstance(stored, LazyArray)
-            for box in [None] if is_small else stored.tiles(BLOCK_BYTES, stored_order=False):
-                data = _bytes(_checked(stored, box, key) if isinstance(stored, LazyArray) else stored).data
+            is_lazy = isinstance(stored, LazyArray)
+            is_large = is_lazy and stored.nbytes > BLOCK_BYTES
+            for box in stored.tiles(BLOCK_BYTES, stored_order=False) if is_large else [None]:
+                data = _bytes(_checked(stored, box, key) if is_lazy else stored).data
                 running.update(data)
                 self._write(data)
             self._lengths.extend(stored.shape)
@@ -101,7 +102,7 @@ def _box(stored: LazyArray, start: int, stop: int) -> Box:
 
 def _checked(stored: LazyArray, box: Box | None, key: str | None) -> Array:
     block = stored.read(box)
-    values.check_finite(stored.uri, block, [start for start, _ in box or ()], key)
+    values.check_finite(stored.uri, block, [start for start, _ in box] if box else (), key)
     return block
 
 
