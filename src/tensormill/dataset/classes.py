@@ -5,7 +5,7 @@ The split whose name is empty is the root itself: <root>/<class>/<name>.
 
 import math
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -116,10 +116,6 @@ def no_classes(root: str, name: str) -> DataError:
     if written.folders:
         message += f" This is tensormill's own output: {written.describe(root)}."
     return DataError(message)
-
-
-def default_key(keys: Collection[str] | None) -> str | None:
-    return KEY if keys and KEY in keys else None
 
 
 def even_sample(entries: Sequence[Entry]) -> Sequence[Entry]:
