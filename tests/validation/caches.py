@@ -170,7 +170,8 @@ def video_clips(draw, count):
 
 
 def robot_tables(draw, count):
-    files = {"meta/info.json": {"codebase_version": "v2.0", "features": {"action": {"dtype": "float32", "shape": [7]}}}}
+    features = {"action": {"dtype": "float32", "shape": [7]}, "observation.state": {"dtype": "float32", "shape": [8]}}
+    files = {"meta/info.json": {"codebase_version": "v2.0", "features": features}}
     for index in range(count):
         rows = 20 if index else 13
         files[f"data/chunk-{index // 4:03}/episode_{index:06}.parquet"] = {

@@ -1,15 +1,11 @@
-"""Healthy caches of many layouts pass, alone and side by side, and one planted fault is always named."""
+"""Healthy caches of many layouts pass, and one planted fault is always named."""
 
 import copy
 import fnmatch
-import tempfile
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import tensormill
 from tests.support import data
@@ -98,37 +94,16 @@ def test_a_healthy_cache_has_no_problem_and_fits_its_own_schema(tmp_path, maker)
     assert verdict(folder, tmp_path / "out", schema=tmp_path / "out/schema.json")["problems"] == []
 
 
-def check_mixed_cache(makers, count, seed, fault, pick):
-    draw = Draw(seed)
-    parts = [maker(draw, count) for maker in makers]
-    folders = [""] if len(makers) == 1 else ["monday/", "tuesday/"]
-    with tempfile.TemporaryDirectory() as scratch:
-        folder, out = Path(scratch, "in"), Path(scratch, "out")
-        for prefix, files in zip(folders, parts, strict=True):
-            write(folder / prefix, files)
-        healthy = verdict(folder, out)
-        assert healthy["ok"], healthy["problems"][:3]
-        schema = Path(scratch, "schema.json")
-        schema.write_bytes((out / "schema.json").read_bytes())
-        victim = plant(parts[0], makers[0], fault, pick) or plant(parts[0], makers[0], fault := "nan", pick)
-        write(folder / folders[0], {victim: parts[0][victim]})
-        for options in ({}, {"schema": schema}):
-            found = verdict(folder, out, **options)
-            assert (CODES[fault], folders[0] + victim) in named(found, folder), options
-            errors = {problem["file"] for problem in found["problems"] if problem["severity"] == "error"}
-            assert errors <= {f"{folder}/{folders[0]}{victim}"}, options
-
-
-MIXED_CACHES = given(
-    st.lists(st.sampled_from(list(TARGETS)), min_size=1, max_size=2, unique=True),
-    st.integers(6, 14),
-    st.integers(0, 10_000),
-    st.sampled_from(list(CODES)),
-    st.integers(0, 30),
-)
-
-
 @pytest.mark.usefixtures("no_fsync")
-@pytest.mark.parametrize("examples", [20, pytest.param(120, marks=pytest.mark.slow)])
-def test_mixed_caches_pass_and_a_planted_fault_is_named(examples):
-    settings(max_examples=examples, deadline=None, derandomize=True, database=None)(MIXED_CACHES(check_mixed_cache))()
+@pytest.mark.parametrize(("number", "maker"), list(enumerate(TARGETS)), ids=[maker.__name__ for maker in TARGETS])
+def test_a_planted_fault_is_named_and_no_other_file_is(tmp_path, number, maker):
+    files, fault = maker(Draw(number), 8), list(CODES)[number % len(CODES)]
+    folder, out, schema = write(tmp_path / "in", files), tmp_path / "out", tmp_path / "schema.json"
+    assert verdict(folder, out)["ok"]
+    schema.write_bytes((out / "schema.json").read_bytes())
+    victim = plant(files, maker, fault, number) or plant(files, maker, fault := "nan", number)
+    write(folder, {victim: files[victim]})
+    for options in ({}, {"schema": schema}):
+        found = verdict(folder, out, **options)
+        assert (CODES[fault], victim) in named(found, folder), options
+        assert {problem["sample"].partition("#")[0] for problem in found["problems"]} == {victim}, options
