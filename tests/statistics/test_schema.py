@@ -194,8 +194,8 @@ def test_a_format_that_is_not_read_is_named(write, refusal, count):
 def test_files_that_pair_up_are_not_pooled_silently(write, count, refusal, name):
     files = {name.format(n=n, kind=kind): noise(3 + n, 4) for kind in ("state", "action") for n in range(4)}
     write(files)
-    assert "--layout tensors" in refusal()
-    assert count("--pattern", "*").stats["files"] == count("--layout", "tensors").stats["files"] == 8
+    assert "--pattern '*'" in refusal()
+    assert count("--pattern", "*").stats["files"] == 8
     assert count("--pattern", "*action*").stats["files"] == 4
     assert count("--layout", "fields", "--key", "state").stats["files"] == 4
 

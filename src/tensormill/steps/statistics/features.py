@@ -86,7 +86,7 @@ def _main_fields(dataset: Dataset) -> list[Field]:
     if schema.layout == "lerobot" and required:
         return required
     names = [field.name for field in schema.fields if field.is_array]
-    together = " If the files are all of one kind, give --layout tensors." if len(schema.parts) > 1 else ""
+    together = " To count all the files together, give --pattern '*'." if len(schema.parts) > 1 else ""
     raise UsageError(
         f"{', '.join(dataset.roots)}: no field clearly is the main one. The fields: {listed(names)}. "
         f"Give a --key for each that you want, such as --key {names[0]!r}.{together}"
