@@ -229,6 +229,14 @@ def _distinct(entries: Entries, roots: Sequence[str]) -> Entries:
     """
     real_folder = lru_cache(maxsize=64)(os.path.realpath)
     links_in, given = lru_cache(maxsize=64)(_links), set(roots)
+    if len(roots) == 1 and (len(entries) < 2 or not storage.is_path(roots[0])):
+        return entries
+    if len(roots) == 1:
+        # Below one root only a link leads to a file twice, and it is far quicker to look at each folder than each file.
+        real_root, start = os.path.realpath(roots[0]), len(roots[0])
+        folders = (folder for folder, _ in itertools.groupby(entry.uri.rpartition("/")[0] for entry in entries))
+        if all(real_folder(folder) == real_root + folder[start:] and not links_in(folder) for folder in folders):
+            return entries
     real_roots = tuple(f"{os.path.realpath(root)}/" for root in roots if storage.is_path(root))
     numbers = bytearray()
     link_targets: dict[int, bytes] = {}  # Of the links that lead into the roots, by position.

@@ -23,6 +23,7 @@ HASH = re.compile(r"(?<![^\W_])(?=[a-f]*[0-9])[0-9a-f]{8,}(?![^\W_])")
 _NUMBERS = re.compile(r"[0-9#]+(?:[-_.x][0-9#]+)*")
 _WORD = re.compile(r"[^\W\d_]+")
 _RUN = re.compile(r"[^\W_]+")
+_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _WHOLE_LISTING = 5_000
 _OF_A_SERIES = 48
 _SERIES_IN_A_FOLDER = 256
@@ -112,6 +113,12 @@ def _representatives(listing: Iterable[Listed], count: int) -> list[tuple[int, L
     if count <= _WHOLE_LISTING:
         return list(enumerate(listing))
     family_of = lru_cache(maxsize=64)(without_numbers)
+
+    @lru_cache(maxsize=64)
+    def skeleton_of(name: bytes) -> str:
+        """With zeros for their digits, most names are equal, and that costs far less than the expression."""
+        return _NUMBERS.sub(NUMBER, name.decode(errors="surrogatepass"))
+
     stride = count // (8 * _EVEN_SAMPLE)
     kept: list[tuple[int, Listed]] = []
     families: dict[str, Counter[str]] = defaultdict(Counter)
@@ -120,7 +127,7 @@ def _representatives(listing: Iterable[Listed], count: int) -> list[tuple[int, L
         has_room = len(kept) < _MOST_KEPT
         family = family_of(folder)
         series = families[family if has_room or family in families or len(families) < _MOST_KEPT else ""]
-        skeleton = _NUMBERS.sub(NUMBER, name)
+        skeleton = skeleton_of(name.encode(errors="surrogatepass").translate(_ZEROS))
         if skeleton not in series and (len(series) >= _SERIES_IN_A_FOLDER or not has_room):
             skeleton = f"{skeleton[-12:].rpartition('_')[2] if has_room else ''}{names.extension_of(name)}"
             if skeleton not in series and len(series) >= 2 * _SERIES_IN_A_FOLDER:
