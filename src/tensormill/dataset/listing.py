@@ -123,9 +123,13 @@ class Tree:
         # aria2 fills a file under its final name, and keeps a control file beside it until that is whole.
         filling = {entry.uri.removesuffix(".aria2") for entry in self.entries if entry.uri.endswith(".aria2")}
         files, others = Entries(), self._other_extensions
+        takes_all = pattern is None and not exclude and not filling
         for entry in self.entries:
             uri, stray, missing = entry.uri, None, None
             if uri in work:
+                continue
+            if takes_all and uri.endswith(opening.EXTENSIONS) and not entry.fault and uri not in outputs:
+                files.append(entry)  # This is the usual case, for each of millions of files.
                 continue
             if entry.fault == "denied-folder":
                 if not omitted.exclude(f"{uri}/", base, exclude):
@@ -166,6 +170,8 @@ class Tree:
         examples: dict[str, list[Entry]] = {}
         own = {*self.written.files, *self.written.work}
         for entry in self.entries:
+            if entry.uri.endswith(opening.EXTENSIONS):
+                continue
             if not names.is_tensor_file(entry.uri) and not entry.fault and entry.uri not in own:
                 tried = examples.setdefault(names.extension_of(entry.uri), [])
                 tried[_TRIED:] = [entry]  # The first few, and the last.
