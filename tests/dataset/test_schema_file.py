@@ -7,6 +7,7 @@ import pytest
 from tensormill import UsageError
 from tensormill.dataset import schema_file
 from tensormill.dataset.schema import Field, Labels, Part, RawBytes, Schema
+from tensormill.dataset.signature import FieldFinder
 from tensormill.dataset.templates import Matcher, Place
 
 PART = {"files": "{id}.npz", "fields": {"x": {}}}
@@ -66,3 +67,13 @@ def test_the_template_that_spells_out_most_of_a_path_gives_its_place(path, place
     files = "{split}/{class}/{id}.npz", "{split}/{class}/{id}_te.npz", "mel/{id}-mel-{id}.npy"
     parts = tuple(Part(template, (template,), ()) for template in files)
     assert Matcher(Schema(parts, splits=("holdout",), ignore=("**/[*].npz",))).place(path) == place
+
+
+def test_globs_of_a_first_version_schema_need_not_share_their_entries():
+    content = {"kinds": [{"fields": {"latents_*": {}, "crop_*": {}, "mask_*": {}}}]}
+    finder = FieldFinder(schema_file.parse("schema.json", json.dumps(content).encode()).parts[0])
+    keys = "latents_4x4", "crop_4x4", "mask_left", "mask_right"
+    assert finder.match(keys).faults == []
+    assert [fault.reason for fault in finder.match((*keys, "crop_8x8")).faults] == [
+        "it has no key 'latents_*' for '8x8'."
+    ]

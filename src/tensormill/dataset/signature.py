@@ -130,12 +130,15 @@ class FieldFinder:
         for match in matches:
             if match.entry:
                 by_entry[_family(match.field.key), match.entry].add(match.field.name)
+        # Fields whose `*` never stands for the same thing, as in `mask_left` and `latents_64x96`, are unrelated.
+        related = {name for held in by_entry.values() if len(held) > 1 for name in held}
         of_family = defaultdict(list)
         for field in required:
-            if "*" in field.key and field.name in present:
+            if field.name in related:
                 of_family[_family(field.key)].append(field)
         for (family, entry), held in by_entry.items():
-            if absent := [field.key for field in of_family[family] if field.name not in held]:
+            absent = [field.key for field in of_family[family] if field.name not in held]
+            if absent and not held.isdisjoint(related):
                 yield Fault("missing-key", f"it has no key {listed(absent)} for {entry!r}.", entry)
 
 
