@@ -36,8 +36,7 @@ def test_arrays_of_two_names_are_refused(tmp_path, cli, command, names, default,
     save(tmp_path / "in/train/a", names, default)
     options = ("--out", tmp_path / "out", "--unit-size", unit_size, "--workers", 1, "--no-report")
     said = cli(command, tmp_path / "in", *options, expect=65).err
-    assert f"{max(names):02d}.npz: its array is 'mask', but that of {tmp_path}/in/train/a/" in said
-    assert ".npz is 'latent'" in said
+    assert f"{max(names):02d}.npz: it has no key 'latent'. Its keys: 'mask'" in said
     assert not data.contents(tmp_path / "out")
 
 

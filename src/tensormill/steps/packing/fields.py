@@ -111,7 +111,7 @@ def columns(dataset: Dataset, arrays: dict[str, Packable]) -> list[Column]:
 
 def arrays_of(sample: Sample, files: Sequence[Opened], names: Sequence[str]) -> list[Packable]:
     """A lone Python number counts too, since it was asked for."""
-    arrays = []
+    arrays: list[Packable] = []
     for name in names:
         value: Any = sample.arrays.get(name)
         if isinstance(value, LazyArray) and dtypes.is_numeric(value.dtype):
