@@ -121,9 +121,8 @@ def test_no_code_is_run(save, tmp_path):
     assert not (tmp_path / "made").exists()
 
 
-def test_an_index_is_a_side_file():
-    assert opened(pickle.dumps({5: (0, 3), 9: (3, 1)})).is_side_file
-    assert not opened(pickle.dumps({"x": X})).is_side_file
+def test_an_index_has_no_arrays():
+    assert not opened(pickle.dumps({5: (0, 3), 9: (3, 1)})).fields()
 
 
 def test_gzip_in_several_streams_and_through_scratch_space(monkeypatch):

@@ -152,4 +152,3 @@ def test_a_pickled_list_of_ids_and_vectors():
     file = opened(pickle.dumps([(f"doc:{number}", vector) for number, vector in enumerate(vectors)]))
     np.testing.assert_equal([file.tensor(f"{number}/1").read() for number in range(5)], vectors)
     assert file.texts("3/0") == ["doc:3"]
-    assert not file.is_side_file

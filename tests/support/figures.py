@@ -15,7 +15,7 @@ def feature(rows, name=None, bins=64, **more):
     moments.count[:], moments.low[:], moments.high[:] = len(rows), low, high
     moments.mean[:], moments.m2[:] = rows.mean(0), rows.var(0) * len(rows)
     levels = {level: np.quantile(rows, level, axis=0) for level in (0.01, 0.5, 0.99)}
-    figures = Figures(name, 1, {}, [], moments, levels, False, **more)
+    figures = Figures(name, 1, {}, [], moments, levels, False, name=name or "latent", **more)
     places = np.minimum((rows - low) / np.where(high > low, high - low, 1) * bins, bins - 1).astype(int)
     counts = np.array([np.bincount(column, minlength=bins) for column in places.T])
-    return report.ReportedFeature(name, figures, report.coarse(counts))
+    return report.ReportedFeature(figures, report.coarse(counts))

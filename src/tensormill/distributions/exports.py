@@ -30,7 +30,7 @@ Quantiles = Annotated[
 
 
 class ExportSettings(Protocol):
-    """The settings that the exports use."""
+    """The settings that the exports and stats.json use."""
 
     @property
     def quantiles(self) -> Sequence[float]: ...
@@ -38,6 +38,8 @@ class ExportSettings(Protocol):
     def export(self) -> Sequence[str]: ...
     @property
     def bins(self) -> int: ...
+    @property
+    def legacy_bins(self) -> bool: ...
 
 
 def needed_quantiles(settings: ExportSettings) -> list[float]:

@@ -55,10 +55,7 @@ def write_report(
     title: str = "Statistics",
 ) -> None:
     """`shown` is what `write_histograms` returned."""
-    parts = [
-        report.ReportedFeature(figures.name, figures, coarse, totals=stats_file.headline(figures))
-        for figures, coarse in zip(features, shown, strict=True)
-    ]
+    parts = [report.ReportedFeature(figures, coarse) for figures, coarse in zip(features, shown, strict=True)]
     outputs.write("report.html", report.page(subject, parts, warnings, title).render())
 
 

@@ -1,13 +1,13 @@
 """The statistics report. reports/dimensions.js shows its table of every dimension."""
 
 import base64
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from tensormill.distributions import findings
+from tensormill.distributions import findings, stats_file
 from tensormill.distributions.figures import Figures
 from tensormill.formats.dtypes import Array
 from tensormill.reports import charts
@@ -25,12 +25,9 @@ _LOG_STEPS = 1_500
 
 @dataclass(frozen=True)
 class ReportedFeature:
-    name: str | None
     figures: Figures
-    histograms: Array | None
+    histograms: Array
     """Every dimension's, from `coarse`."""
-    totals: Mapping[str, Any] = field(default_factory=dict)
-    """Further figures to show at the top."""
 
 
 def page(subject: str, features: Sequence[ReportedFeature], warnings: Sequence[str], title: str = "Statistics") -> Page:
@@ -41,7 +38,7 @@ def page(subject: str, features: Sequence[ReportedFeature], warnings: Sequence[s
         sections += _sections(feature, share, bins, several=len(features) > 1)
     skipped = {file: reason for feature in features for file, reason in feature.figures.skipped.items()}
     sections.append(Section("Skipped files", table=Table(["file", "reason"], list(skipped.items()), rest="stats.json")))
-    totals = _totals(features[0]) if len(features) == 1 else {"Features": len(features)}
+    totals = _totals(features[0].figures) if len(features) == 1 else {"Features": len(features)}
     verdict, tone = warning_verdict(warnings, "No dimension needs attention.")
     return Page(title, subject, verdict, tone, totals | {"Skipped files": len(skipped)}, sections)
 
@@ -55,15 +52,14 @@ def _shares(widths: list[int]) -> list[int]:
     return shares
 
 
-def _totals(feature: ReportedFeature) -> dict[str, Any]:
-    figures = feature.figures
+def _totals(figures: Figures) -> dict[str, Any]:
     return {
         "Files": figures.files,
         "Rows": figures.rows,
         "Dimensions": figures.dims,
         "NaN": int(figures.moments.nan.sum()),
         "Inf": int(figures.moments.inf.sum()),
-        **feature.totals,
+        **stats_file.headline(figures),
     }
 
 
@@ -81,10 +77,10 @@ def _sections(feature: ReportedFeature, share: int, bins: int, *, several: bool)
     table = _dimension_table(feature, flags, listed, next(iter(notable), listed[0]), bins)
 
     def titled(words: str) -> str:
-        return f"{feature.name}: {words.lower()}" if several else words
+        return f"{figures.name}: {words.lower()}" if several else words
 
     return [
-        Section(titled("Every dimension"), text, dimensions=table, figures=_totals(feature) if several else {}),
+        Section(titled("Every dimension"), text, dimensions=table, figures=_totals(figures) if several else {}),
         Section(titled("Ranges"), _CROWDED if figures.dims > 512 else "", _ranges(figures)),
         _notable(titled("Notable dimensions"), feature, notable),
     ]
@@ -105,7 +101,7 @@ def _ranges(figures: Figures) -> list[Chart]:
 def _notable(title: str, feature: ReportedFeature, reasons: dict[int, str]) -> Section:
     """Its table can be read where scripts are not allowed."""
     figures, panels = feature.figures, []
-    if feature.histograms is not None and figures.dims > 1:
+    if figures.dims > 1:
         low, high = figures.low, figures.high
         share = np.linspace(0, 1, feature.histograms.shape[1] + 1)
         for dim, why in reasons.items():
@@ -154,10 +150,8 @@ def _dimension_table(
     for title in ("min file", "max file"):
         if title in by_title:
             by_title[title] = [None if name is None else files.setdefault(name, len(files)) for name in by_title[title]]
-    histograms = None
-    if feature.histograms is not None:
-        heights = np.log1p(coarse(feature.histograms[dims], bins)) * _LOG_STEPS
-        histograms = [base64.b64encode(row.tobytes()).decode() for row in heights.round().astype("<u2")]
+    heights = np.log1p(coarse(feature.histograms[dims], bins)) * _LOG_STEPS
+    histograms = [base64.b64encode(row.tobytes()).decode() for row in heights.round().astype("<u2")]
     return {
         "columns": by_title,
         "files": list(files),

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from typing import Protocol
 
 import numpy as np
 
 from tensormill.distributions import findings
+from tensormill.distributions.exports import ExportSettings
 from tensormill.distributions.figures import NAME_WITHOUT_KEY, Figures
 from tensormill.errors import counted
 from tensormill.formats import documents
@@ -16,18 +16,7 @@ NAME = "stats.json"
 HISTOGRAM = "histogram.npy"
 
 
-class FileSettings(Protocol):
-    """The settings that an entry records."""
-
-    @property
-    def quantiles(self) -> Sequence[float]: ...
-    @property
-    def bins(self) -> int: ...
-    @property
-    def legacy_bins(self) -> bool: ...
-
-
-def entry(figures: Figures, settings: FileSettings, warnings: Sequence[str]) -> Json:
+def entry(figures: Figures, settings: ExportSettings, warnings: Sequence[str]) -> Json:
     moments = figures.moments
     content = {
         "files": figures.files,

@@ -177,8 +177,6 @@ class TensorFile(ABC):
     """Whether reading a range costs less than reading it all. Opening a field may turn it off."""
     is_table = False
     """Whether its entries are columns, which all have one value or array for each row."""
-    often_metadata = False
-    """Whether producers also use this format for what is not data, such as an index."""
     inflation: limits.Inflation | None = None
     """What the arrays that were opened expand to. It is None where an array cannot be larger than the file."""
 
@@ -206,14 +204,6 @@ class TensorFile(ABC):
     def unread(self) -> dict[str, Unread]:
         """Every entry that `fields` leaves out."""
         return {key: _as_unread(value) for key, value in self.entries().items() if not _is_numeric(value)}
-
-    @property
-    def is_side_file(self) -> bool:
-        """Whether it is a producer's own index or metadata, with no array in it."""
-        if not self.often_metadata or self.keys is None:
-            return False
-        values = map(self.get, self.keys)
-        return not any(_is_numeric(value) or _as_unread(value).holds_numbers for value in values)
 
     def main_keys(self) -> list[str]:
         """The fields that may be meant when no key is given."""

@@ -131,9 +131,8 @@ class Dimensions {
     const [low, high] = [cell("min"), cell("max")];
     const extreme = (end) => `${end} ${cell(end)}${cell(`${end} file`) ? ` in ${cell(`${end} file`)}` : ""}`;
     this.extremes.textContent = low === null ? "" : `${extreme("min")}\n${extreme("max")}`;
-    if (low === null || low === high || !this.histograms) {
-      const reason = low === null ? "It has no finite value." : low === high ? `Every value is ${low}.` : "It has no histogram.";
-      this.plot.textContent = reason;
+    if (low === null || low === high) {
+      this.plot.textContent = low === null ? "It has no finite value." : `Every value is ${low}.`;
       return;
     }
     const tops = this.counts(this.chosen);

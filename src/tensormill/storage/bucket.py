@@ -106,11 +106,6 @@ class BucketStore(Store):
         head = self.head(uri)
         return head.entry if head else None
 
-    def children(self, uri: str) -> tuple[list[Entry], list[str]]:
-        items = list(self.scan(uri))
-        files = sorted(item for item in items if isinstance(item, Entry))
-        return files, sorted({item for item in items if isinstance(item, str)})
-
     def walk(self, uri: str, also: str | None = None, most: int | None = None) -> Iterator[Entry]:
         def is_wanted(entry: Entry) -> bool:
             *folders, name = entry.uri[len(uri) + 1 :].split("/")
@@ -165,10 +160,6 @@ class BucketStore(Store):
         if head.crc32c is None and entry.size <= WHOLE_FILE_BYTES:
             return Digest.of([self.download(entry, 0, entry.size).data]).crc32c
         return head.crc32c
-
-    def write(self, uri: str, data: bytes) -> None:
-        with self.writing(uri) as path:
-            path.write_bytes(data)
 
     @contextmanager
     def writing(self, uri: str, *, only_if_absent: bool = False, flush: bool = True) -> Iterator[Path]:

@@ -51,14 +51,6 @@ class LocalStore(Store):
         files = (self._listed(os.path.join(uri, name)) for name in names if not name.endswith("/"))
         return [entry for entry in files if entry], sorted(name[:-1] for name in names if name.endswith("/"))
 
-    def scan(self, uri: str) -> Iterator[Entry | str]:
-        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(os.path.join(uri, ".")) as items:
-            for item in items:
-                if _is_folder(item):
-                    yield item.name
-                elif entry := self._listed(os.path.join(uri, item.name)):
-                    yield entry
-
     def denies_listing(self, uri: str) -> bool:
         try:
             os.scandir(os.path.join(uri, ".")).close()
@@ -134,10 +126,6 @@ class LocalStore(Store):
         if entry is None or entry.fault == "broken-link":
             return None
         return Digest.of(FileSource(uri, os.open(uri, os.O_RDONLY)).chunks())
-
-    def write(self, uri: str, data: bytes) -> None:
-        with self.writing(uri) as path:
-            path.write_bytes(data)
 
     @contextmanager
     def writing(self, uri: str, *, only_if_absent: bool = False, flush: bool = True) -> Iterator[Path]:

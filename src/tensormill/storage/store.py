@@ -174,10 +174,6 @@ class Store(ABC):
     def children(self, uri: str) -> tuple[list[Entry], list[str]]:
         """A folder's own files, and the names of its subfolders, both sorted. A missing folder has none."""
 
-    @abstractmethod
-    def scan(self, uri: str) -> Iterator[Entry | str]:
-        """What `children` gives, in no order and as it arrives, so that a huge folder need not be listed to its end."""
-
     def denies_listing(self, uri: str) -> bool:
         """Whether this user may not look into one folder. A bucket denies all or nothing, and raises if it does."""
         return False
@@ -220,8 +216,9 @@ class Store(ABC):
     @abstractmethod
     def digest(self, uri: str) -> Digest | None: ...
 
-    @abstractmethod
-    def write(self, uri: str, data: bytes) -> None: ...
+    def write(self, uri: str, data: bytes) -> None:
+        with self.writing(uri) as path:
+            path.write_bytes(data)
 
     @abstractmethod
     def writing(self, uri: str, *, only_if_absent: bool = False, flush: bool = True) -> AbstractContextManager[Path]:

@@ -178,7 +178,7 @@ class Folder:
         split.files += filter(None, (entry, listed))
         if entry is None:
             raise BadFileError(f"{self.uri}/{stem}.npy", "this part is missing. Did its job finish?", "missing-file")
-        tensor = open_features(entry)
+        tensor = opening.open_tensor(entry)
         if len(tensor.shape) != 2 or not tensor.shape[1]:
             raise BadFileError(entry.uri, f"its shape is {list(tensor.shape)}, not [frames, width].", "wrong-shape")
         if tensor.shape[1] > limits.WIDTH:
@@ -205,16 +205,6 @@ def explain_further_datasets(omitted: listing.Omitted, roots: Sequence[str]) -> 
     omitted.strays = [
         listing.Stray(stray.uri, reason) if storage.parent(stray.uri) in further else stray for stray in omitted.strays
     ]
-
-
-def open_features(entry: Entry) -> Tensor:
-    """A part's frames, of which only the header is read so far."""
-    return opening.open_tensor(entry)
-
-
-def read_sidecar(entry: Entry) -> Iterator[memoryview]:
-    """A sidecar's bytes, unchanged."""
-    return storage.open_entry(entry).chunks()
 
 
 def check_alike(part: Part, first: Part) -> None:

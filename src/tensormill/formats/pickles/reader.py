@@ -74,7 +74,7 @@ def open_file(source: Source) -> TensorFile:
         bare = values.get(None)
         values = {"pickle": bare if isinstance(bare, Unread) else Unread("Python objects, but no array")}
     file = NestedFile(source, values)
-    file.often_metadata, file.splittable = True, False
+    file.splittable = False
     return file
 
 

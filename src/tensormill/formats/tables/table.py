@@ -44,7 +44,6 @@ class ColumnReader(ABC):
 
 class Table(TensorFile):
     is_table = True
-    often_metadata = True
 
     def __init__(self, source: Source, layout: Layout, rows: int) -> None:
         self.uri, self.keys = source.uri, Keys(layout.entries)

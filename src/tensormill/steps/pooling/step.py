@@ -8,11 +8,11 @@ from functools import cache
 import numpy as np
 
 from tensormill import storage
-from tensormill.dataset.layouts import cluster_ids, fairseq
+from tensormill.dataset.layouts import cluster_ids
 from tensormill.engine.publish import Outputs
 from tensormill.engine.records import Record
 from tensormill.errors import counted
-from tensormill.formats import documents, dtypes
+from tensormill.formats import documents, dtypes, opening
 from tensormill.formats.dtypes import Array
 from tensormill.formats.tensor import Tensor
 from tensormill.steps.pooling import cpu, device, output_file, segments
@@ -48,7 +48,7 @@ def work(task: PoolTask) -> None:
     if settings.rate:
         reductions.append(segments.windows(lengths, settings))
     pooler = _on_gpu if settings.device == "cuda" else _on_cpu
-    blocks = pooler(fairseq.open_features(unit.features), unit.first_row, reductions, settings.reduce)
+    blocks = pooler(opening.open_tensor(unit.features), unit.first_row, reductions, settings.reduce)
     piece = output_file.write(task, blocks)
     with task.saving() as result:
         result.put("lengths", np.stack([before, segments.pooled_lengths(lengths, settings)]))
@@ -92,7 +92,7 @@ def merge(job: PoolJob) -> None:
     outputs.write(f"{split}.lengths", "".join(f"{length}\n" for length in after.tolist()).encode())
     for name, sidecar in job.plan.sidecars.items():
         with outputs.writing(name) as path, path.open("wb") as copy:
-            copy.writelines(fairseq.read_sidecar(sidecar))
+            copy.writelines(storage.open_entry(sidecar).chunks())
     metrics = {
         "utterances": len(after),
         "frames_before": int(before.sum()),

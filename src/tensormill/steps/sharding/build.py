@@ -1,6 +1,5 @@
 """Builds one shard, in either layout: count the postings, then read each one straight into its place."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -93,29 +92,18 @@ def write_documents(outputs: Outputs, use_torch: bool, ids: Array, vectors: Sequ
         file.append(ids)
 
 
-class PostingWriter(ABC):
+class FlatWriter:
     """Takes a shard's postings in order. `tokens` and `counts` describe all that will come.
 
     Its files are complete when `files` is closed.
     """
 
-    def __init__(self, outputs: Outputs, files: ExitStack, tokens: Array, counts: Array) -> None:
-        self._outputs, self._files = outputs, files
-        self._tokens, self._counts = tokens, counts
-        self._offsets = np.append(0, np.cumsum(counts))
-
-    @abstractmethod
-    def add(self, vectors: Array, rows: Array) -> None:
-        """`rows` gives each posting's document. A document's postings of one token come in one call."""
-
-
-class FlatWriter(PostingWriter):
     def __init__(self, outputs: Outputs, files: ExitStack, tokens: Array, counts: Array, like: Tensor) -> None:
-        super().__init__(outputs, files, tokens, counts)
+        self._outputs, self._files = outputs, files
         self._vectors = self._open("tok_reps.npy", like.dtype, like.shape[1:])
         self._documents = self._open("tok_docs.npy", np.dtype(np.int32))
         self._open("tokens.npy", np.dtype(np.int64)).append(tokens)
-        self._open("tok_offsets.npy", np.dtype(np.int64)).append(self._offsets)
+        self._open("tok_offsets.npy", np.dtype(np.int64)).append(np.append(0, np.cumsum(counts)))
 
     def _open(self, name: str, dtype: DType, row_shape: tuple[int, ...] = ()) -> npy.Appender:
         path = self._files.enter_context(self._outputs.writing(name))
@@ -126,11 +114,13 @@ class FlatWriter(PostingWriter):
         self._documents.append(rows)
 
 
-class TorchWriter(PostingWriter):
-    """COIL's three dicts. A run is one document's postings of one token."""
+class TorchWriter:
+    """Like `FlatWriter`, for COIL's three dicts. A run is one document's postings of one token."""
 
     def __init__(self, outputs: Outputs, files: ExitStack, tokens: Array, counts: Array, like: Tensor) -> None:
-        super().__init__(outputs, files, tokens, counts)
+        self._outputs, self._files = outputs, files
+        self._tokens, self._counts = tokens, counts
+        self._offsets = np.append(0, np.cumsum(counts))
         self._vectors = self._open("tok_reps.pt", like.dtype, like.shape[1:])
         self._run_of_posting = self._open("ivl_scatter_maps.pt", np.dtype(np.int64))
         self._document_of_run = self._open("shard_scatter_maps.pt", np.dtype(np.int64))
@@ -143,6 +133,7 @@ class TorchWriter(PostingWriter):
         return self._files.enter_context(pt_writer.appending(path, dtype, row_shape))
 
     def add(self, vectors: Array, rows: Array) -> None:
+        """`rows` gives each posting's document. A document's postings of one token come in one call."""
         start, stop = self._written, self._written + len(rows)
         token = index_shard.for_each_posting(np.arange(len(self._tokens)), self._offsets, start, stop)
         opens_run = (np.diff(rows, prepend=-1) != 0) | (np.diff(token, prepend=-1) != 0)

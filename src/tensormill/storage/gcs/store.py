@@ -50,11 +50,11 @@ class GcsStore(BucketStore):
         crc32c = int.from_bytes(base64.b64decode(blob.crc32c)) if blob.crc32c else None
         return Head(_entry(blob), crc32c, is_gzip(blob.content_encoding))
 
-    def scan(self, uri: str) -> Iterator[Entry | str]:
+    def children(self, uri: str) -> tuple[list[Entry], list[str]]:
         with explained(uri):
-            for page in self._list(uri, "/").pages:
-                yield from (prefix[:-1].rpartition("/")[2] for prefix in page.prefixes)
-                yield from (_entry(blob) for blob in page if not blob.name.endswith("/"))
+            listing = self._list(uri, "/")
+            files = sorted(_entry(blob) for blob in listing if not blob.name.endswith("/"))
+        return files, sorted(prefix[:-1].rpartition("/")[2] for prefix in listing.prefixes)
 
     def _objects(self, uri: str) -> Iterator[Entry]:
         with explained(uri):

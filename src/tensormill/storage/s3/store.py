@@ -95,11 +95,6 @@ class S3Store(BucketStore):
             folders = [name for name, has_objects in zip(folders, filled, strict=True) if has_objects]
         return files, folders
 
-    def scan(self, uri: str) -> Iterator[Entry | str]:
-        for page in self._pages(uri, Delimiter="/"):
-            yield from (item["Prefix"][:-1].rpartition("/")[2] for item in page.get("CommonPrefixes", ()))
-            yield from (entry for entry in _entries(uri, page) if not entry.uri.endswith("/"))
-
     def last_written(self, uri: str) -> float | None:
         if headers := self._head(uri):
             return parsedate_to_datetime(headers["last-modified"]).timestamp()
