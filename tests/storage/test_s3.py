@@ -1,6 +1,7 @@
 """What is particular to S3: its settings, its parts, and servers that keep only some of its promises."""
 
 import os
+import re
 
 import google_crc32c
 import pytest
@@ -228,6 +229,20 @@ def test_an_etag_that_only_looks_like_an_md5(faulty_s3):
     store = S3Store()
     assert store.fetch(store.stat(f"{faulty_s3.root}/a")) == b"data"
     assert store.digest(f"{faulty_s3.root}/a") == (4, google_crc32c.value(b"data"))
+
+
+def test_an_object_without_an_etag_is_not_taken_for_a_changed_one(faulty_s3):
+    def drop_etags(request, serve):
+        reply = serve()
+        body = re.sub(rb"<ETag>.*?</ETag>", b'<ETag>""</ETag>', reply.body).ljust(len(reply.body))
+        return reply._replace(body=body, headers=reply.headers | {"Etag": '""'})
+
+    faulty_s3.put("a", b"data")
+    faulty_s3.server.fault = drop_etags
+    store = S3Store()
+    (entry,) = store.walk(faulty_s3.root)
+    with pytest.raises(DataError, match="a: the server gives no ETag"):
+        store.fetch(entry)
 
 
 SIZES = st.one_of(st.integers(0, 12 * MIB), st.integers(0, 40 << 30), st.sampled_from([5 * MIB, 5 * MIB - 1, 4 << 40]))

@@ -14,7 +14,7 @@ from typing import Any
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from tensormill.errors import ChangedError, TransientError, changed
+from tensormill.errors import ChangedError, DataError, TransientError, changed
 from tensormill.storage.bucket import BucketStore, Download, Head, corrupted, is_gzip, part_vanished, split
 from tensormill.storage.connections import SMALL_OBJECT_BYTES
 from tensormill.storage.s3 import checksums
@@ -102,6 +102,8 @@ class S3Store(BucketStore):
         return max((datetime.fromisoformat(text).timestamp() for text in times), default=None)
 
     def download(self, entry: Entry, offset: int, size: int) -> Download:
+        if not entry.version:  # SeaweedFS has none for a file that did not come through its S3 port.
+            raise DataError(f"{entry.uri}: the server gives no ETag for it. Upload it again with an S3 client.")
         is_small = size == entry.size <= SMALL_OBJECT_BYTES
         if is_small and (download := self._download_small(entry)):
             return download
