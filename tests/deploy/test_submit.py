@@ -87,8 +87,8 @@ def test_wait_shows_the_running_task_and_why_a_pod_is_pending(server, submit):
     no_room = "Unschedulable: 0/3 nodes are available: 3 Insufficient nvidia.com/gpu."
     server.nodes = [
         node("pool-driver", "Running"),
-        node("pool.executor(0)", "Pending", no_room),
-        node("pool.executor(0)", "Pending", no_room),
+        node("pool.executor(0)", "Pending", f"{no_room} preemption: 0/3 nodes are available: 3 No victims found."),
+        node("pool.executor(0)", "Pending", f"{no_room} no new claims to deallocate, preemption: not helpful."),
         node("pool.executor(0)", "Pending", "PodInitializing"),
         node("pool.executor(0)", "Running"),
     ]
@@ -97,7 +97,7 @@ def test_wait_shows_the_running_task_and_why_a_pod_is_pending(server, submit):
         "The run is running.",
         f"The task pool is Pending: {no_room}",
         "The task pool is running.",
-        "The run is succeeded.",
+        "The run has succeeded.",
     ]
 
 

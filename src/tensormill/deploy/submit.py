@@ -1,5 +1,6 @@
 """Starts or schedules a run on a Kubeflow Pipelines server, waits for it, and retries it."""
 
+import re
 import sys
 import time
 from dataclasses import dataclass
@@ -22,6 +23,8 @@ _ROOT_SCHEMES = ("minio://", "s3://", "gs://")
 _ENDED = {"SUCCEEDED", "FAILED", "CANCELED", "SKIPPED"}
 _STARTING = {"", "PodInitializing", "ContainerCreating"}
 """The messages of a Pending pod with which nothing is wrong."""
+_FAILED_REMEDIES = re.compile(r" (no new claims to deallocate|preemption:).*")
+"""What the scheduler adds after its reason. It changes while the reason stays."""
 
 
 @dataclass(frozen=True)
@@ -128,7 +131,8 @@ def _wait(session: Session, run_id: str) -> str:
             earlier, state = state, session.state(run_id)
             failed_polls = 0
             if state != earlier:
-                _say(f"The run is {state.lower()}.")
+                verb = "has" if state in ("SUCCEEDED", "FAILED") else "is"
+                _say(f"The run {verb} {state.lower()}.")
         except TransientError:
             failed_polls += 1
             if failed_polls > _FAILED_POLLS:
@@ -153,7 +157,7 @@ def _news_of_tasks(session: Session, run_id: str) -> list[str]:
         if pod.phase == "Running" and not pod.task.endswith("-driver"):  # KFP's own, before each task.
             lines.append(f"The task {pod.task} is running.")
         elif pod.phase == "Pending" and pod.message not in _STARTING:
-            lines.append(f"The task {pod.task} is Pending: {pod.message}")
+            lines.append(f"The task {pod.task} is Pending: {_FAILED_REMEDIES.sub('', pod.message)}")
     return lines
 
 
