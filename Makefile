@@ -37,7 +37,7 @@ test: $(READY)
 
 # docs/cluster-tests.md says how to get a cluster for this, and how to run it through Kubeflow Pipelines.
 test-cluster: $(READY)
-	TENSORMILL_CLUSTER_TESTS=yes $(BIN)/pytest --verbose --numprocesses 4 --dist worksteal -m cluster tests/cluster $(TEST_FLAGS)
+	TENSORMILL_CLUSTER_TESTS=yes $(BIN)/pytest --verbose --numprocesses 2 --dist worksteal -m cluster tests/cluster $(TEST_FLAGS)
 
 # Without a usable GPU the tests would only skip, so the first line stops with the cause.
 test-gpu: $(READY)

@@ -10,6 +10,7 @@ from tests.cluster import engines, kube
 from tests.cluster.bucket import Bucket
 
 KFP_HOST = os.environ.get("TENSORMILL_TEST_KFP_HOST")
+MANIFESTS = ["service-account.yaml", "helpers-role.yaml", *(["kubeflow-role.yaml"] if KFP_HOST else [])]
 
 
 @pytest.fixture(scope="session")
@@ -24,7 +25,7 @@ def site():
     # A standalone Kubeflow Pipelines starts every run in its own namespace.
     place = kube.Site(os.environ.get("TENSORMILL_TEST_NAMESPACE", "kubeflow" if KFP_HOST else ""))
     try:
-        place.set_up(["service-account.yaml", "kubeflow-role.yaml"] if KFP_HOST else ["service-account.yaml"])
+        place.set_up(MANIFESTS)
         place.upload(Path(__file__).parent / "spy", "/data/spy")
         yield place
     finally:

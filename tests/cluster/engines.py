@@ -15,9 +15,9 @@ from tests.cluster.kube import IMAGE, until
 TENSORMILL = [sys.executable, "-m", "tensormill"]
 SMALL = {"cpu": "100m", "cpu_limit": "1", "memory": "256Mi"}
 """So that several runs fit on a node with two cores."""
-RUN_SECONDS = 1500
+RUN_SECONDS = 900
 KUBEFLOW_RUN_SECONDS = 3600
-"""KFP adds pods of its own to every task, and four runs share the node."""
+"""KFP adds pods of its own to every task, and several runs share the node."""
 
 
 @dataclass
@@ -32,7 +32,13 @@ class Pod:
         self.name, self.spec = self.document["metadata"]["name"], self.document["spec"]
         (self.main,) = (container for container in self.spec["containers"] if container["name"] == "main")
         words = [*self.main["command"], *self.main.get("args", [])]
-        self.function = words[words.index("--function_to_execute") + 1]
+        self.function = (
+            "helper" if "tensormill.cli.helper" in words else words[words.index("--function_to_execute") + 1]
+        )
+
+    @property
+    def phase(self):
+        return self.document["status"]["phase"]
 
     @property
     def ended(self):
@@ -70,10 +76,30 @@ class Run:
         pods = map(Pod, self.site.get("pods", f"--selector=tensormill-run={self.name}"))
         return [pod for pod in pods if function in (None, pod.function)]
 
+    def running(self, function):
+        return until(f"{function} to run", lambda: [pod for pod in self.pods(function) if pod.phase == "Running"])[0]
+
+    def jobs(self):
+        return self.site.get("jobs", f"--selector=tensormill-run={self.name}")
+
+    def order(self, *orders):
+        """Give orders to spy/sitecustomize.py."""
+        self.site.shell(f"cd {self.folder}; touch {' '.join(orders)}")
+
+    def cancel(self, *orders):
+        self.site.shell(f"cd {self.folder}; rm {' '.join(orders)}")
+
+    def held(self, role):
+        """Wait until the spy holds a process of the lead or of a helper, and return its id."""
+        return until(f"a {role} to be held", lambda: self.site.read(f"{self.folder}/held-{role}"))
+
+    def opened(self, role):
+        return self.site.read(f"{self.folder}/opened-{role}").split()
+
     def pod_count(self):
         """With the pods that the back end adds for itself."""
         workflow = "workflows.argoproj.io/workflow"
-        name = self.pods()[0].document["metadata"]["labels"][workflow]
+        name = self.pods("summarize")[0].document["metadata"]["labels"][workflow]
         return len(self.site.get("pods", f"--selector={workflow}={name}"))
 
     def log(self, pod):
@@ -84,7 +110,7 @@ class Run:
 
     def expect(self, *, success):
         if self._succeeded() != success:
-            failed = [pod for pod in self.pods() if pod.document["status"]["phase"] != "Succeeded"]
+            failed = [pod for pod in self.pods() if pod.phase != "Succeeded"]
             logs = "\n".join(f"{pod.function}: {pod.document['status']}\n{self.log(pod)[-3000:]}" for pod in failed)
             raise AssertionError(f"The run did not {'succeed' if success else 'fail'}.\n{self.said}\n{logs}")
 
@@ -117,6 +143,9 @@ class ArgoRun(Run):
         self.said = self.site.kubectl("get", "workflow", self.name, messages).decode()
         return self._phase() == "Succeeded"
 
+    def terminate(self):
+        subprocess.run(["argo", "--namespace", self.site.namespace, "terminate", self.name], check=True)
+
     def close(self):
         self.site.kubectl("delete", "workflow", self.name, "--ignore-not-found")
 
@@ -144,6 +173,10 @@ class KubeflowRun(Run):
         code = self._submit.wait(KUBEFLOW_RUN_SECONDS)
         self.said = (self.scratch / "submit.log").read_text()
         return code == 0
+
+    def terminate(self):
+        self.said = (self.scratch / "submit.log").read_text()
+        kfp.Client(self._host).terminate_run(self.id)
 
     def close(self):
         if self._submit:

@@ -31,12 +31,12 @@ def refusal(environment):
     return None
 
 
-def until(what, check, seconds=900):
+def until(what, check, seconds=300):
     """Wait for `check` to give something true, and return that."""
     deadline = time.monotonic() + seconds
     while not (found := check()):
         assert time.monotonic() < deadline, f"waited {seconds} s for {what}"
-        time.sleep(3)
+        time.sleep(2)
     return found
 
 
@@ -54,10 +54,7 @@ class Site:
         self.node = nodes[0]["metadata"]["name"]
         if self.namespace == self.name:
             self.create("Namespace", self.name)
-        for manifest in manifests:
-            text = (REPOSITORY / "manifests" / manifest).read_text().replace("name: tensormill", f"name: {self.name}")
-            for document in yaml.safe_load_all(text):
-                self.create(document.pop("kind"), document.pop("metadata")["name"], **document)
+        self.account(self.name, manifests)
         container = {
             "name": "main",
             "image": IMAGE,
@@ -79,7 +76,7 @@ class Site:
         selector = f"--selector=tensormill-test={self.name}"
         self.kubectl("delete", "workflows,workflowtemplates", selector)
         self.kubectl("exec", self.name, "--", "rm", "-rf", f"/node/{self.name}", check=False)
-        kinds = "pods,services,pvc,secrets,rolebindings,roles,serviceaccounts,pv,priorityclasses,namespaces"
+        kinds = "jobs,pods,services,pvc,secrets,rolebindings,roles,serviceaccounts,pv,priorityclasses,namespaces"
         self.kubectl("delete", kinds, selector)
 
     def kubectl(self, *arguments, stdin=b"", check=True):
@@ -95,6 +92,20 @@ class Site:
         document = {"apiVersion": "v1", "kind": kind, "metadata": {"name": name, "labels": self._labels}, **fields}
         self.kubectl("create", "--filename=-", stdin=json.dumps(document).encode())
         return name
+
+    def account(self, name, manifests):
+        """A service account with the rights that these shipped manifests give."""
+        for manifest in manifests:
+            text = (REPOSITORY / "manifests" / manifest).read_text().replace("name: tensormill", f"name: {name}")
+            for document in yaml.safe_load_all(text):
+                self.create(document.pop("kind"), document.pop("metadata")["name"], **document)
+        return name
+
+    def evict(self, pod):
+        """As draining a node does."""
+        eviction = json.dumps({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod}}).encode()
+        path = f"/api/v1/namespaces/{self.namespace}/pods/{pod}/eviction"
+        self.kubectl("create", "--raw", path, "--filename=-", stdin=eviction)
 
     def claim(self, name):
         shared = {"accessModes": ["ReadWriteMany"], "storageClassName": ""}

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import tensormill
+from tests.cluster.kube import until
 from tests.support import data, twins
 
 pytestmark = pytest.mark.cluster
@@ -18,18 +19,10 @@ CASES = {
         "shards": "3",
         "use_gpu": "false",
     },
-    "statistics": {"input_uri": "{sets}/speech", "unit_size": "200000"},
     "pooling": {"input_uri": "{sets}/speech", "unit_size": "200000", "use_gpu": "false"},
     "sharding": {"input_uri": "{sets}/index", "shards": "3"},
     "validation": {"input_uri": "{sets}/latents/plain", "unit_size": "20000"},
     "packing": {"input_uri": "{sets}/latents/plain", "unit_size": "10000"},
-}
-WORKERS = {
-    "statistics": "fill_histogram",
-    "pooling": "pool_on_cpu",
-    "sharding": "build_shard",
-    "validation": "validate_files",
-    "packing": "pack_shards",
 }
 LISTINGS = ("files.bin", "sources.bin")
 """These record the input's paths and times, for the next run."""
@@ -62,61 +55,39 @@ def check_equal_to_the_local_run(run, name, sets, pipeline, source, out):
         assert data.read_json(outputs / manifest)["run"] == run.id
 
 
-@pytest.mark.parametrize("fan_out", ["always", "auto"])
-def test_preprocess_from_s3_to_s3_with_no_volume(run, sets, s3, pipeline, fan_out, on_kubeflow):
+def test_preprocess_from_s3_to_s3_with_no_volume(run, sets, s3, pipeline, on_kubeflow):
     source, out = s3.copy(sets.there, f"{s3.uri}/{run.name}/in"), f"{s3.uri}/{run.name}/out"
-    given = parameters("preprocess", source) | {"output_uri": out, "workers": 2, "fan_out": fan_out}
-    run.start("preprocess", given, pvc=None, **s3.entries)
+    run.start("preprocess", parameters("preprocess", source) | {"output_uri": out}, pvc=None, **s3.entries)
     run.expect(success=True)
     s3.copy(out, run.out)
     check_equal_to_the_local_run(run, "preprocess", sets, pipeline, source, out)
-    if fan_out == "auto":
-        assert run.pod_count() <= (30 if on_kubeflow else 12)
-    else:
-        assert len(run.pods("build_shard")) == 2
+    assert run.pod_count() <= (40 if on_kubeflow else 18)
 
 
-@pytest.mark.parametrize("name", WORKERS)
-def test_a_step_with_two_workers_on_a_volume(run, sets, pipeline, name):
-    run.start(name, parameters(name, sets.there) | {"workers": 2, "fan_out": "always"})
+@pytest.mark.parametrize("name", ["pooling", "sharding", "validation", "packing"])
+def test_a_step_whose_units_a_helper_does(run, sets, spy, pipeline, name):
+    source = f"{run.folder}/in"
+    run.site.shell(f"cp -a {sets.there} {source}")
+    run.order("hold-lead")
+    run.start(name, parameters(name, source) | {"workers": 2, "fan_out": "always"}, env=spy)
+    until("the helper to start on a unit", lambda: run.opened("helper"))
+    until("it to finish a share", lambda: all(job["status"].get("succeeded") for job in run.jobs()))
+    run.cancel("hold-lead")
     run.expect(success=True)
-    assert len(run.pods(WORKERS[name])) == 2
-    check_equal_to_the_local_run(run, name, sets, pipeline, sets.there, run.out)
+    check_equal_to_the_local_run(run, name, sets, pipeline, source, run.out)
 
 
-@pytest.mark.parametrize(
-    ("dtype", "env", "later_tasks"),
-    [
-        ("float16", {}, set()),
-        ("float32", {"TENSORMILL_FOLD_BYTES": 1}, {"add_counts", "fill_histogram", "pick_quantiles"}),
-    ],
-    ids=["one pass", "a spread merge"],
-)
-def test_statistics_start_only_the_loops_that_they_need(run, dtype, env, later_tasks):
-    rows = np.random.default_rng(0).normal(size=(4, 50, 256)).astype(dtype)
+def test_helpers_share_a_fold_in_a_bucket(run, s3):
+    rows = np.random.default_rng(0).normal(size=(4, 50, 256)).astype(np.float32)
     source = run.site.upload(data.save_all(run.scratch / "in", rows), f"{run.folder}/in")
-    run.start("statistics", {"input_uri": source, "unit_size": 30000, "workers": 2, "fan_out": "always"}, env=env)
+    out = f"{s3.uri}/{run.name}"
+    given = {"input_uri": source, "output_uri": out, "unit_size": 30000, "workers": 2, "fan_out": "always"}
+    run.start("statistics", given, env={"TENSORMILL_FOLD_BYTES": 1}, **s3.entries)
     run.expect(success=True)
-    usual = {"plan_statistics", "count_values", "merge_statistics", "merge_histogram"}
-    assert {pod.function for pod in run.pods()} == usual | later_tasks
+    (merger,) = run.pods("merge_histograms")
+    assert "over 1 helper" in run.log(merger)
+    s3.copy(out, run.out)
     twins.check_stats(run.outputs(), rows.reshape(-1, 256))
-
-
-def test_drift_with_two_workers_equals_the_local_run(run):
-    rows = np.random.default_rng(0).normal(size=(2, 3, 200, 512)).astype(np.float16)
-    here, there = {}, {}
-    for name, files in zip(("old", "new"), rows, strict=True):
-        here[name] = run.scratch / f"{name}-stats"
-        tensormill.stats(data.save_all(run.scratch / name, files), here[name], workers=1)
-        there[name] = run.site.upload(here[name], f"{run.folder}/{name}")
-    given = {"input_uri": there["new"], "baseline": there["old"]}
-    run.start("drift", given | {"workers": 2, "fan_out": "always"})
-    run.expect(success=True)
-    assert len(run.pods("compare_dimensions")) == 2
-    tensormill.drift(here["new"], run.scratch / "local", baseline=here["old"], workers=1)
-    found = data.read_json(run.outputs() / "drift.json")
-    assert len(found["dimensions"]) == 512
-    assert found == data.read_json(run.scratch / "local/drift.json")
 
 
 def test_drift_shuts_its_gate_before_packing(run):
@@ -124,9 +95,9 @@ def test_drift_shuts_its_gate_before_packing(run):
     tensormill.stats(data.save_all(run.scratch / "old", rows), run.scratch / "baseline", axis=0, workers=1)
     baseline = run.site.upload(run.scratch / "baseline", f"{run.folder}/baseline")
     source = run.site.upload(data.save_all(run.scratch / "new", rows + 3), f"{run.folder}/in")
-    run.start("preprocess", {"latents_uri": source, "baseline_uri": baseline, "workers": 1, "fan_out": "always"})
+    run.start("preprocess", {"latents_uri": source, "baseline_uri": baseline})
     run.expect(success=False)
-    assert [pod.function for pod in run.pods() if pod.ended["exitCode"]] == ["drift_gate"]
+    assert [pod.function for pod in run.pods() if pod.ended["exitCode"]] == ["gate"]
     outputs = run.outputs()
     assert len(data.read_json(outputs / "latents/drift/drift.json")["drifted"]) == 4
     assert not (outputs / "latents/packed").exists()

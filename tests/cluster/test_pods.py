@@ -10,7 +10,14 @@ from tests.cluster.kube import IMAGE, until
 pytestmark = pytest.mark.cluster
 AWKWARD = """bob's "$(HOME)" $$ ü"""
 KEY = '{"key": "it\'s $HOME"}'
-IN_OTHER_TESTS = {"gpu_image", "gpu_node_selector", "gpu_resources", "s3_endpoint", "s3_secret", "s3_secret_keys"}
+IN_OTHER_TESTS = {
+    "gpu_image",
+    "gpu_node_selector",
+    "gpu_resources",
+    "s3_endpoint",
+    "s3_secret",
+    "s3_secret_keys",
+}
 
 
 @pytest.fixture
@@ -36,36 +43,28 @@ def gpu(site):
 
 
 def seen_from_inside(run, pod):
-    (seen,) = run.site.shell(f"cat {run.folder}/{pod.name[:63].rstrip('-.')}.json").splitlines()
-    return json.loads(seen)
+    host = pod.spec.get("hostname") or pod.name[:63].rstrip("-.")
+    return json.loads(until(f"{host} to describe itself", lambda: run.site.read(f"{run.folder}/{host}.json")))
 
 
-@pytest.mark.parametrize(
-    ("pipeline", "source", "fan_out", "on_gpu", "on_cpu"),
-    [
-        ("pooling", "input_uri", "always", "pool_on_gpu", "plan_pooling"),
-        ("preprocess", "speech_uri", "auto", "prepare_speech_on_gpu", "validate_speech"),
-    ],
-    ids=["spread", "in one pod"],
-)
-def test_the_pooling_pod_asks_for_the_gpu(run, sets, spy, gpu, node_label, pipeline, source, fan_out, on_gpu, on_cpu):
+def test_the_pooling_pod_asks_for_the_gpu(run, sets, spy, gpu, node_label):
     run.start(
-        pipeline,
-        {source: f"{sets.there}/speech", "accelerator_type": gpu, "fan_out": fan_out},
+        "prepare_speech",
+        {"speech_uri": f"{sets.there}/speech", "accelerator_type": gpu},
         gpu_node_selector=node_label,
         gpu_resources={"cpu": "300m", "memory": "700Mi"},
         credentials_secret=run.site.create("Secret", f"{run.name}-key", stringData={"key.json": KEY}),
         env=spy,
     )
     run.expect(success=False)
-    (pod,), (planner,) = run.pods(on_gpu), run.pods(on_cpu)
+    (pod,), (validator,) = run.pods("pooling"), run.pods("validation")
     assert pod.main["resources"] == {
         "requests": {"cpu": "300m", "memory": "700Mi", gpu: "1"},
         "limits": {"cpu": "300m", gpu: "1"},
     }
     assert {"key": "nvidia.com/gpu", "operator": "Exists", "effect": "NoSchedule"} in pod.spec["tolerations"]
     assert (pod.spec["nodeSelector"], pod.main["image"]) == (node_label, IMAGE)
-    assert ("nodeSelector" in planner.spec, gpu in planner.main["resources"]["limits"]) == (False, False)
+    assert ("nodeSelector" in validator.spec, gpu in validator.main["resources"]["limits"]) == (False, False)
     assert "no CUDA device" in run.log(pod)  # The GPU is made up, and pooling does not quietly use the CPU.
     assert seen_from_inside(run, pod)["key"] == KEY
 
@@ -93,18 +92,28 @@ def test_every_other_entry_reaches_every_pod(run, sets, spy, node_label, on_kube
             "ephemeral_storage": "1Gi",
         },
         "parallelism": 1,
+        "helper_node_selector": {"kubernetes.io/os": "linux"},
+        "helper_tolerations": [{"key": "helpers", "operator": "Exists"}],
     }
     if not on_kubeflow:
-        entries["priority_class"] = site.create("PriorityClass", run.name, apiVersion="scheduling.k8s.io/v1", value=-7)
+        harmless = {"value": 7, "preemptionPolicy": "Never"}  # It neither displaces other tests' pods, nor they it.
+        entries["priority_class"] = site.create(
+            "PriorityClass", run.name, apiVersion="scheduling.k8s.io/v1", **harmless
+        )
         entries["retry_policy"] = "Always"
-    run.start(
-        "sharding", {"input_uri": f"{sets.there}/index", "shards": 2, "workers": 2, "fan_out": "always"}, **entries
-    )
+    site.shell(f"cp -a {sets.there}/index {run.folder}/in")
+    run.order("hold-lead", "hold-helper")
+    run.start("sharding", {"input_uri": f"{run.folder}/in", "shards": 2, "workers": 3, "fan_out": "always"}, **entries)
+    run.held("helper")
+    lead, helper = run.running("sharding"), run.running("helper")
+    assert [job["spec"]["parallelism"] for job in run.jobs()] == [1]
+    run.cancel("hold-lead", "hold-helper")
     run.expect(success=True)
     left_out = Cluster.model_fields.keys() - run.cluster_file.keys() - IN_OTHER_TESTS
     assert left_out == ({"priority_class", "retry_policy"} if on_kubeflow else set())
-    assert len(run.pods()) == 4
-    for pod in run.pods():
+    assert (lead.spec["nodeSelector"], helper.spec["nodeSelector"]) == (node_label, entries["helper_node_selector"])
+    assert [entries["helper_tolerations"][0] in pod.spec["tolerations"] for pod in (lead, helper)] == [False, True]
+    for pod in (lead, helper):
         metadata, inside = pod.document["metadata"], seen_from_inside(run, pod)
         assert (pod.main["image"], pod.spec["serviceAccountName"]) == (IMAGE, site.name)
         assert pod.main["resources"] == {
@@ -113,13 +122,11 @@ def test_every_other_entry_reaches_every_pod(run, sets, spy, node_label, on_kube
         }
         assert entries["labels"].items() <= metadata["labels"].items()
         assert entries["annotations"].items() <= metadata["annotations"].items()
-        assert (pod.spec["nodeSelector"], pod.spec["imagePullSecrets"]) == (node_label, [{"name": "registry-login"}])
+        assert pod.spec["imagePullSecrets"] == [{"name": "registry-login"}]
         assert toleration in pod.spec["tolerations"]
-        assert pod.spec["priority"] == (0 if on_kubeflow else -7)
+        assert pod.spec["priority"] == (0 if on_kubeflow else 7)
         assert {"/data", "/reference"} <= {mount["mountPath"] for mount in pod.main["volumeMounts"]}
         assert (inside["environment"]["AWKWARD"], inside["key"]) == (AWKWARD, KEY)
         assert inside["read_only"] == (not on_kubeflow)
-        if on_kubeflow:  # The launcher is the container's own command.
-            assert "GOOGLE_APPLICATION_CREDENTIALS" not in {variable["name"] for variable in pod.main["env"]}
-    first, second = sorted(run.pods("build_shard"), key=lambda pod: pod.ended["startedAt"])
-    assert first.ended["finishedAt"] <= second.document["metadata"]["creationTimestamp"]
+    if on_kubeflow:  # The launcher is the container's own command.
+        assert "GOOGLE_APPLICATION_CREDENTIALS" not in {variable["name"] for variable in lead.main["env"]}

@@ -1,6 +1,7 @@
 """Python loads this in a run's pods, through PYTHONPATH. It lets a test watch a task and put faults in its way.
 
-It acts on the opening of input files, so tensormill needs no hook for it. SPY_FOLDER is on the shared volume.
+It acts when a unit opens an input file, so tensormill needs no hook for it. A test gives its orders as files in
+SPY_FOLDER, which is on the shared volume. Each order names a role, `lead` or `helper`.
 """
 
 import errno
@@ -12,11 +13,8 @@ import time
 from pathlib import Path
 
 FOLDER = Path(os.environ["SPY_FOLDER"])
-if "kfp.dsl.executor_main" in sys.orig_argv:
-    os.environ["SPY_TASK"] = sys.orig_argv[-1]  # A task's worker processes inherit it.
-TASK = os.environ.get("SPY_TASK")
-FAILING = set()
-"""The files that this process can no longer read."""
+ROLE = "helper" if "JOB_COMPLETION_INDEX" in os.environ else "lead"
+IS_TASK = "kfp.dsl.executor_main" in sys.orig_argv
 
 
 def describe_the_pod():
@@ -32,21 +30,19 @@ def describe_the_pod():
 def on_open(event, arguments):
     if event != "open" or not str(arguments[0]).startswith(f"{FOLDER}/in/"):
         return
-    name = os.path.basename(arguments[0])
-    with open(FOLDER / "opened", "a") as log:
-        print(name, file=log)
-    if (FOLDER / f"fail-once-{name}").exists():
-        (FOLDER / f"fail-once-{name}").unlink()
-        FAILING.add(name)
-    if (FOLDER / f"away-{name}").exists() or name in FAILING:
+    if (FOLDER / f"hold-{ROLE}").exists():
+        if ROLE == "helper":
+            describe_the_pod()
+        (FOLDER / f"held-{ROLE}").write_text(str(os.getpid()))
+    while (FOLDER / f"hold-{ROLE}").exists():
+        time.sleep(0.2)
+    if (FOLDER / f"away-{ROLE}").exists():
         raise OSError(errno.EIO, "Input/output error", arguments[0])
-    if (FOLDER / f"hold-once-{name}").exists():
-        (FOLDER / f"hold-once-{name}").unlink()
-        (FOLDER / "held").write_text(str(os.getpid()))
-        time.sleep(3600)
+    with open(FOLDER / f"opened-{ROLE}", "a") as log:
+        print(os.path.basename(arguments[0]), file=log)
 
 
-if "kfp.dsl.executor_main" in sys.orig_argv:
+if IS_TASK:
     describe_the_pod()
-if TASK == "count_values":
+elif ROLE == "helper" or any("loky" in word for word in sys.orig_argv):  # The task's own process only plans.
     sys.addaudithook(on_open)
