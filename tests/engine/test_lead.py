@@ -41,6 +41,7 @@ def server(tmp_path, monkeypatch):
         (tmp_path / "namespace").write_text("team")
         monkeypatch.setattr(indexed_job, "NAMESPACE_FILE", tmp_path / "namespace")
         monkeypatch.setattr(kubernetes.config, "load_incluster_config", connect)
+        monkeypatch.setattr(indexed_job, "_REQUEST_SECONDS", 600)  # The stand-in runs helpers before it answers.
         monkeypatch.setattr(loky, "ProcessPoolExecutor", Threads)
         monkeypatch.setenv("TENSORMILL_POD", "lead")
         monkeypatch.setenv("TENSORMILL_WORKERS", "1")

@@ -43,7 +43,7 @@ class LeadRunner(LocalRunner):
         helpers: IndexedJob | None = None
         start = next_look = time.monotonic()
         with ExitStack() as cleanup:
-            cleanup.callback(lambda: running and self._kill_processes())
+            cleanup.callback(lambda: self._kill_processes() if running else None)
             while unfinished:
                 before = len(unfinished)
                 if helpers is None:
