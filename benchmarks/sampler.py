@@ -29,7 +29,7 @@ def _variants() -> dict[str, Callable[[], Any]]:
     random = np.random.default_rng(0)  # The buckets' sizes are very unequal, as those of aspect ratios are.
     buckets = [np.minimum(random.geometric(0.2, size), BUCKETS).astype(np.uint8) for size in SIZES]
     return {
-        "": plain,
+        "": partial(plain, rotate=False),
         ", rotated": partial(plain, rotate=True),
         f", {BUCKETS} buckets": partial(plain, buckets=buckets),
     }

@@ -26,7 +26,8 @@ def train(mixture: str, checkpoint: Path, steps: int) -> None:
         optimizer.load_state_dict(saved["optimizer"])
 
     for step, (moments, targets) in zip(range(saved["step"] + 1, steps + 1), loader, strict=False):
-        latents = sample_latent(moments, torch.Generator().manual_seed(step))  # The noise follows the step too.
+        noise = torch.Generator().manual_seed(step)  # The noise follows the step too.
+        latents = sample_latent(moments, noise, scale=0.18215, spread="logvar")
         loss = torch.nn.functional.cross_entropy(model(latents.flatten(1)), targets)
         optimizer.zero_grad()
         loss.backward()

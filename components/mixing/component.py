@@ -22,6 +22,7 @@ def mixing(
     seed: int = 0,
     no_report: bool = False,
     bucket_by: str = "",
+    same_classes: bool = False,
     output_subfolder: str = "",
 ) -> str:
     """Record a weighted mixture of packed datasets, for a trainer to open by one URI."""

@@ -8,6 +8,7 @@
 #    no_report: bool [Default: False]
 #    output_subfolder: str [Default: '']
 #    output_uri: str [Default: '']
+#    same_classes: bool [Default: False]
 #    seed: int [Default: 0.0]
 #    weights: str [Default: '']
 # Outputs:
@@ -30,8 +31,9 @@ components:
       parameters:
         bucket_by:
           defaultValue: ''
-          description: Make every batch hold one shape of this field, such as latents
-            of one aspect ratio.
+          description: Make every batch hold one shape of this field, or like lengths
+            if it is a sequence. By default, the field that holds pictures of several
+            shapes. With `none`, they are padded.
           isOptional: true
           parameterType: STRING
         input_uri:
@@ -57,6 +59,12 @@ components:
             run''s pipeline root.'
           isOptional: true
           parameterType: STRING
+        same_classes:
+          defaultValue: false
+          description: The sources whose labels are numbers mean the classes that
+            the others name, in that order.
+          isOptional: true
+          parameterType: BOOLEAN
         seed:
           defaultValue: 0.0
           description: Seeds the order in which samples are drawn.
@@ -114,11 +122,11 @@ deploymentSpec:
           \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
           \ str = \"\",\n    weights: str = \"\",\n    seed: int = 0,\n    no_report:\
-          \ bool = False,\n    bucket_by: str = \"\",\n    output_subfolder: str =\
-          \ \"\",\n) -> str:\n    \"\"\"Record a weighted mixture of packed datasets,\
-          \ for a trainer to open by one URI.\"\"\"\n    parameters = dict(locals())\n\
-          \    from tensormill.components.runtime import steps\n\n    return steps.run(\"\
-          mixing\", parameters)\n\n"
+          \ bool = False,\n    bucket_by: str = \"\",\n    same_classes: bool = False,\n\
+          \    output_subfolder: str = \"\",\n) -> str:\n    \"\"\"Record a weighted\
+          \ mixture of packed datasets, for a trainer to open by one URI.\"\"\"\n\
+          \    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.run(\"mixing\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
@@ -171,6 +179,8 @@ root:
               componentInputParameter: output_subfolder
             output_uri:
               componentInputParameter: output_uri
+            same_classes:
+              componentInputParameter: same_classes
             seed:
               componentInputParameter: seed
             weights:
@@ -186,8 +196,9 @@ root:
     parameters:
       bucket_by:
         defaultValue: ''
-        description: Make every batch hold one shape of this field, such as latents
-          of one aspect ratio.
+        description: Make every batch hold one shape of this field, or like lengths
+          if it is a sequence. By default, the field that holds pictures of several
+          shapes. With `none`, they are padded.
         isOptional: true
         parameterType: STRING
       input_uri:
@@ -213,6 +224,12 @@ root:
           pipeline root.'
         isOptional: true
         parameterType: STRING
+      same_classes:
+        defaultValue: false
+        description: The sources whose labels are numbers mean the classes that the
+          others name, in that order.
+        isOptional: true
+        parameterType: BOOLEAN
       seed:
         defaultValue: 0.0
         description: Seeds the order in which samples are drawn.

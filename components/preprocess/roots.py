@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 from tensormill.components.options import settings_from
-from tensormill.components.preprocess.settings import NO_BUCKETS
 from tensormill.components.runtime import artifacts, steps
 from tensormill.components.runtime.task import Parameters, Product
 from tensormill.dataset import references
@@ -95,8 +94,6 @@ def _arrays(schema: Schema) -> list[str]:
 
 
 def _bucket_field(given: str, packs: list[str]) -> str | None:
-    if given == NO_BUCKETS:
-        return None
     return given or mixable.bucket_field([Pack.require(uri) for uri in packs])
 
 

@@ -303,6 +303,7 @@ def mix(
     unit_size: int = 1,
     no_report: bool = False,
     bucket_by: str | None = None,
+    same_classes: bool = False,
     workers: int | None = None,
 ) -> str:
     """Record a weighted mixture of packed datasets, for a trainer to open by one URI.
@@ -316,7 +317,10 @@ def mix(
         seed: Seeds the order in which samples are drawn.
         unit_size: The most input bytes in a unit. Mixing reads no samples, and meets any limit.
         no_report: Leave out the HTML report.
-        bucket_by: Make every batch hold one shape of this field, such as latents of one aspect ratio.
+        bucket_by: Make every batch hold one shape of this field, or like lengths if it is a sequence. By
+            default, the field that holds pictures of several shapes. With `none`, they are padded.
+        same_classes: The sources whose labels are numbers mean the classes that the others name, in that
+            order.
         workers: Processes to use. By default, the CPU quota.
     """
     return _call("mixing", **locals())

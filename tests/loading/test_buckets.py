@@ -36,7 +36,6 @@ def test_every_rank_sees_the_mixture(weights, bucketed):
             global_batch_size=8,
             rank=rank,
             world_size=4,
-            rotate=True,
             buckets=buckets,
         )
         sources = take(made, 4000).ravel() // 60
@@ -44,7 +43,7 @@ def test_every_rank_sees_the_mixture(weights, bucketed):
 
 
 def test_a_pattern_that_fits_the_batch_gives_each_rank_its_exact_share():
-    batches = take(MixtureSampler([50, 50], [3, 1], seed=0, global_batch_size=8, rotate=True), 80)
+    batches = take(MixtureSampler([50, 50], [3, 1], seed=0, global_batch_size=8), 80)
     assert ((batches >= 50).reshape(10, 8, 4, 2).sum((1, 3)) == 4).all()
 
 
@@ -127,7 +126,7 @@ def test_any_step_resumes_on_any_world_size(first):
 
 def test_the_orders_are_a_stored_format():
     """Saved steps must keep their meaning, so these values may never change."""
-    rotated = MixtureSampler([5, 11, 3], [3, 1, 0.7], seed=4, global_batch_size=6, rotate=True)
+    rotated = MixtureSampler([5, 11, 3], [3, 1, 0.7], seed=4, global_batch_size=6)
     assert take(rotated, 3).tolist() == [[2, 18, 0, 4, 10, 1], [8, 3, 3, 16, 0, 4], [1, 12, 2, 17, 13, 4]]
     assert take(sampler(global_batch_size=4), 6).tolist() == [
         [20, 1, 62, 14],
@@ -147,7 +146,7 @@ def test_a_state_holds_for_the_same_grouping_only():
     renumbered.load_state_dict(state)
     assert take(renumbered, 9).tolist() == take(sampler(), 14)[5:].tolist()
     regrouped = sampler([BUCKETS[0][::-1], BUCKETS[1]])
-    unbucketed = MixtureSampler([49, 15], [3, 1], seed=4, global_batch_size=8, rotate=True)
+    unbucketed = MixtureSampler([49, 15], [3, 1], seed=4, global_batch_size=8)
     for other, saved in ((regrouped, state), (unbucketed, state), (sampler(), unbucketed.state_dict())):
         with pytest.raises(UsageError, match="other buckets"):
             other.load_state_dict(saved)

@@ -4,7 +4,7 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, DistributedSampler
 
 import tensormill
 from tensormill import DataError
@@ -16,6 +16,7 @@ from tensormill.loading import (
     open_latents,
     sample_latent,
 )
+from tests.loading.test_packed import files_of_at_most
 from tests.support import data
 
 pytestmark = pytest.mark.filterwarnings("ignore:This DataLoader")
@@ -97,6 +98,58 @@ def test_set_epoch_reaches_persistent_workers(context):
     assert epochs[0] == epochs[2] != epochs[1]
 
 
+def two_sources(size=40):
+    return CategoricalDataset([range(size), range(size, 2 * size)])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"batch_size": None},
+        {"num_workers": 2},
+        {"num_workers": 2, "persistent_workers": True},
+        pytest.param(
+            {"num_workers": 1, "persistent_workers": True, "multiprocessing_context": "spawn"}, marks=pytest.mark.slow
+        ),
+    ],
+)
+def test_without_set_epoch_the_epochs_show_every_sample_whatever_the_workers(options):
+    def epochs(**options):
+        loader = DataLoader(copy.deepcopy(two_sources(20)), **{"batch_size": 5} | options)
+        return [np.hstack(list(loader)).tolist() for _ in range(10)]
+
+    seen = epochs(**options)
+    assert set(np.ravel(seen)) == set(range(40))
+    assert seen == epochs(batch_size=options.get("batch_size", 5))
+
+
+def test_without_set_epoch_many_ranks_show_every_sample_though_each_epoch_is_a_restart():
+    seen = set()
+    for epoch in range(16):
+        for rank in range(8):
+            share = DistributedSampler(dataset := two_sources(64), 8, rank)
+            share.set_epoch(epoch)
+            seen.update(torch.cat(list(DataLoader(dataset, 4, sampler=share))).tolist())
+    assert seen == set(range(128))
+
+
+def test_with_set_epoch_earlier_reads_and_the_batches_change_nothing():
+    used, fresh = two_sources(), two_sources()
+    list(used)
+    for dataset in (used, fresh):
+        dataset.set_epoch(0)
+    assert torch.cat(list(DataLoader(used, 7))).tolist() == list(used) == list(fresh)
+
+
+def test_a_full_cache_disk_leaves_the_latents_right(root, tmp_path, fake_gcs):
+    cached = open_latents(data.upload(root, "gs://fake/plain"), "val", cache_dir=tmp_path / "cache")
+    with pytest.warns(UserWarning, match="read from the bucket"), files_of_at_most(10):
+        latents = [x for x, _ in cached]
+    assert torch.equal(torch.stack(latents), torch.stack([x for x, _ in LatentDataset(root, "val")]))
+    assert not [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
+
+
 def test_probabilities():
     assert all(len(CategoricalDataset([[0]] * count, [1 / count] * count)) == 1 for count in range(1, 60))
     for probs in ([0.5, 0.2], [1], [1.5, -0.5]):
@@ -108,7 +161,13 @@ def test_sample_latent():
     x = torch.cat([torch.full((2, 1, 3, 3), 2.0), torch.tensor([2.0, 99]).reshape(2, 1, 1, 1).expand(2, 1, 3, 3)], 1)
     noise = torch.randn(2, 1, 3, 3, generator=torch.Generator().manual_seed(1))
     expected = (2 + torch.tensor([1.0, 10]).exp().reshape(2, 1, 1, 1) * noise) * 0.18215
-    torch.testing.assert_close(sample_latent(x, torch.Generator().manual_seed(1)), expected)
+    torch.testing.assert_close(sample_latent(x, torch.Generator().manual_seed(1), 0.18215, "logvar"), expected)
+
+
+@pytest.mark.parametrize(("given", "missing"), [({"scale": 1.0}, "spread"), ({"spread": "std"}, "scale")])
+def test_sample_latent_guesses_nothing(given, missing):
+    with pytest.raises(TypeError, match=missing):
+        sample_latent(torch.ones(2, 1, 1), None, **given)
 
 
 def test_sample_latent_from_deviations():
@@ -117,7 +176,7 @@ def test_sample_latent_from_deviations():
     assert (drawn[0].mean().item(), drawn[0].std().item()) == pytest.approx((10, 2e-3), rel=0.05)
     assert (drawn[1] == 10).all()
     with pytest.raises(ValueError, match="'logvar' or 'std'"):
-        sample_latent(torch.cat([means, deviations]), None, spread="variance")
+        sample_latent(torch.cat([means, deviations]), None, 1.0, spread="variance")
 
 
 def test_open_latents_takes_a_key(tmp_path):

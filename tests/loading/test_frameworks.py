@@ -2,7 +2,7 @@
 
 import itertools
 import json
-import warnings
+import multiprocessing
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -83,32 +83,48 @@ def test_there_is_no_length():
     assert sampler()
 
 
-def test_iterating_again_past_batches_that_were_read_ahead_is_a_warning():
+@pytest.mark.parametrize("kind", [DataLoader, StatefulDataLoader])
+@pytest.mark.parametrize("persistent", [False, True])
+def test_a_second_loop_past_batches_that_were_read_ahead_is_refused(kind, persistent):
     made = sampler()
-    loader = loader_of(made, num_workers=1)
-    assert take(loader, 3) == GLOBAL[:3]
-    with pytest.warns(UserWarning, match="continues at step 5, past the batches"):
-        assert take(loader, 1) == GLOBAL[5:6]
-    with warnings.catch_warnings():
-        warnings.filterwarnings("error", "The mixture continues")
-        made.load_state_dict(made.state_dict(3))
-        assert take(loader, 2) == GLOBAL[3:5]
-        in_process = loader_of(sampler())
-        assert take(in_process, 2) + take(in_process, 2) == GLOBAL[:4]
+    loader = kind(ITEMS, batch_sampler=made, num_workers=1, persistent_workers=persistent)
+    for step in (0, 3):
+        made.load_state_dict(made.state_dict(step))
+        assert take(loader, 3) == GLOBAL[step : step + 3]
+        for again in (loader, MixtureLoader(ITEMS, made, trainer=None)):
+            with pytest.raises(UsageError, match=r"second loop would skip.*MixtureLoader"):
+                take(again, 1)
 
 
-def test_a_state_that_counts_batches_read_ahead_is_a_warning():
+def test_a_state_that_counts_batches_read_ahead_is_refused():
     made = sampler()
     take(loader_of(made, num_workers=1), 3)
-    with pytest.warns(UserWarning, match=r"would skip batches.*state_dict\(step\)"):
-        assert made.state_dict()["step"] == 5
-    with warnings.catch_warnings():
-        warnings.filterwarnings("error", "The loader has read ahead")
-        assert made.state_dict(3)["step"] == 3
-        stateful = StatefulDataLoader(ITEMS, batch_sampler=sampler(), num_workers=1)
-        assert take(stateful, 3) == GLOBAL[:3]
-    with pytest.warns(UserWarning, match="would skip batches"):
+    with pytest.raises(UsageError, match=r"would skip batches.*state_dict\(step\)"):
+        made.state_dict()
+    assert made.state_dict(3)["step"] == 3
+    stateful = StatefulDataLoader(ITEMS, batch_sampler=sampler(), num_workers=1)
+    assert take(stateful, 3) == GLOBAL[:3]
+    with pytest.raises(UsageError, match="would skip batches"):
         stateful.batch_sampler.state_dict()
+
+
+def test_loading_a_state_behind_the_workers_is_refused():
+    made = sampler()
+    batches = iter(loader_of(made, num_workers=1))
+    made.load_state_dict(made.state_dict(9))
+    with pytest.raises(UsageError, match="Load the state before the loop"):
+        next(batches)
+
+
+def test_other_child_processes_are_not_taken_for_workers():
+    made = sampler()
+    loader = loader_of(made)
+    validation = DataLoader(ITEMS, num_workers=1, persistent_workers=True)
+    next(iter(validation))
+    assert take(loader, 2) == GLOBAL[:2]
+    with multiprocessing.Pool(1):
+        assert take(loader, 2) == GLOBAL[2:4]
+        assert made.state_dict()["step"] == 4
 
 
 @pytest.mark.parametrize("options", [{}, {"num_workers": 1}, {"num_workers": 1, "persistent_workers": True}])
@@ -151,6 +167,29 @@ def test_processes_that_split_one_model_get_the_samples_that_accelerate_gives_th
             expected = take(prepare_data_loader(twin, split_batches=True, **place), 3)
             accelerator = SimpleNamespace(state=None, **place)
             assert take(MixtureLoader(ITEMS, sampler(), trainer=accelerator), 3) == expected
+
+
+@pytest.mark.parametrize("backend", ["torch", "deepspeed"])
+def test_with_tensor_parallelism_alone_every_process_gets_the_whole_batch(backend):
+    from accelerate import ParallelismConfig
+    from accelerate.data_loader import prepare_data_loader
+
+    for process in range(2):
+        with in_group(process, 2):
+            mesh = ParallelismConfig(tp_size=2).build_device_mesh("cpu")
+            plugin = SimpleNamespace(deepspeed_config={"tensor_parallel": {"autotp_size": 2}})
+            split = {"torch_device_mesh": mesh} if backend == "torch" else {"deepspeed_plugin": plugin}
+            place = {"process_index": process, "num_processes": 2}
+            accelerator = SimpleNamespace(state=None, **place, **split)
+            assert take(MixtureLoader(ITEMS, sampler(), trainer=accelerator), 3) == GLOBAL[:3]
+            with pytest.raises(UsageError, match="MixtureLoader"):
+                prepare_data_loader(loader_of(sampler()), torch_device_mesh=mesh, **place)
+
+
+def test_megatron_needs_its_ranks_given():
+    accelerator = SimpleNamespace(state=SimpleNamespace(megatron_lm_plugin=object()), process_index=0, num_processes=2)
+    with pytest.raises(UsageError, match="Megatron's data-parallel rank"):
+        take(MixtureLoader(ITEMS, sampler(), trainer=accelerator), 1)
 
 
 def test_a_batch_arrives_on_the_accelerators_device():
@@ -205,7 +244,7 @@ def test_lightning_with_a_dataloader_is_refused(tmp_path, kind, steps_before):
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
-def test_lightning_resumes_without_the_loaders_state_from_start_step_or_warns(tmp_path, monkeypatch):
+def test_lightning_resumes_without_the_loaders_state_only_from_start_step(tmp_path, monkeypatch):
     from tests.loading.recorder import Recorder, fit
 
     def forget(self, checkpoint):
@@ -214,8 +253,9 @@ def test_lightning_resumes_without_the_loaders_state_from_start_step_or_warns(tm
     monkeypatch.setattr(Recorder, "on_load_checkpoint", forget)
     fit(partial(MixtureLoader, ITEMS, MixtureSampler([40], [1], seed=0, global_batch_size=2)), tmp_path, 3)
     assert fit(partial(MixtureLoader, ITEMS, sampler(start_step=3)), tmp_path, 5) == GLOBAL[3:5]
-    with pytest.warns(UserWarning, match="starts again from its first batch.*start_step"):
+    with pytest.raises(UsageError, match=r"would repeat its first batches.*start_step"):
         fit(partial(MixtureLoader, ITEMS, sampler()), tmp_path, 6)
+    assert fit(partial(MixtureLoader, ITEMS, sampler(start_step=0)), tmp_path, 7) == GLOBAL[:2]
 
 
 @pytest.mark.slow

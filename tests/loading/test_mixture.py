@@ -3,6 +3,7 @@
 import itertools
 import json
 import pickle
+from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -13,7 +14,8 @@ import tensormill
 from tensormill import DataError, UsageError
 from tensormill.dataset.layouts import mixable
 from tensormill.dataset.layouts.packed import Pack
-from tensormill.loading import open_mixture
+from tensormill.loading import MixtureSampler, open_mixture
+from tensormill.storage import Digest
 from tests.support import data
 
 QUICK = {"workers": 1, "no_report": True}
@@ -84,17 +86,26 @@ def test_the_outputs_describe_the_buckets(root, tmp_path, cli):
     )
 
 
-def test_aspect_buckets_without_bucket_by_are_padded_with_a_warning(root, tmp_path):
-    mix(root, tmp_path, bucket_by=None)
-    (warning,) = data.read_json(tmp_path / "manifest.json")["warnings"]
-    assert "add --bucket-by latents" in warning
+def test_aspect_buckets_are_kept_apart_by_default(root, tmp_path):
+    dataset, sampler = open_mixture(mix(root, tmp_path, bucket_by=None), global_batch_size=4)
+    assert all(len({dataset[i]["latents"].shape for i in batch}) == 1 for batch in itertools.islice(sampler, 20))
+
+
+def test_pictures_that_share_no_shapes_are_a_question(tmp_path):
+    pictures = pack(tmp_path, [{"x": ones(4, 5 + side, 20 - side)} for side in range(6)])
+    with pytest.raises(UsageError, match=r"6 shapes in 6 samples.*--bucket-by x.*--bucket-by none"):
+        tensormill.mix(pictures, tmp_path / "mix", **QUICK)
+
+
+def test_aspect_buckets_are_padded_on_request(root, tmp_path):
+    mix(root, tmp_path, bucket_by="none")
     dataset, _ = open_mixture(tmp_path, global_batch_size=2)
     batch = dataset.collate([dataset[1], dataset[len(PHOTOS)]])
     assert (batch["latents"].shape, batch["latents_lengths"].tolist()) == ((2, 4, 10, 10), [[6, 10], [10, 6]])
 
 
 def test_every_rank_draws_from_each_source_of_a_new_mixture(root, tmp_path):
-    mix(root, tmp_path, bucket_by=None)
+    mix(root, tmp_path, bucket_by="none")
     for rank in range(4):
         _, sampler = open_mixture(tmp_path, global_batch_size=8, rank=rank, world_size=4)
         assert np.mean(np.array(list(itertools.islice(sampler, 16))) >= len(PHOTOS)) == 0.25
@@ -115,7 +126,7 @@ def test_a_state_resumes_and_a_start_step_replaces_its_step(root, tmp_path):
         ({"weights": [1, 1]}, "weights changed"),
         ({"seed": 1}, "seed changed"),
         ({"bucket_by": "text"}, "other buckets"),
-        ({"bucket_by": None}, "other buckets"),
+        ({"bucket_by": "none"}, "other buckets"),
         ({"sources": ["drawings", "photos"]}, "sizes changed"),
     ],
 )
@@ -163,6 +174,67 @@ def test_labels_in_one_source_only_are_refused(usual, tmp_path):
     labelled = pack(tmp_path, [USUAL | {"label": np.array(0)}] * 2, labels="label")
     with pytest.raises(DataError, match=r"it has labels, but .* has none"):
         tensormill.mix([usual, labelled], tmp_path / "mix", **QUICK)
+
+
+def test_named_and_numbered_classes_are_a_question(tmp_path):
+    data.class_folders(tmp_path / "in")
+    packs = [tensormill.pack(tmp_path / "in", tmp_path / how, labels=how, **QUICK) for how in ("folders", "label")]
+    with pytest.raises(UsageError, match=r"folders names its classes, but .*label only numbers them.*--same-classes"):
+        tensormill.mix(packs, tmp_path / "mix", **QUICK)
+    assert data.read_json(tensormill.mix(packs, tmp_path / "mix", same_classes=True, **QUICK) + "/mixture.json")[
+        "sources"
+    ]
+
+
+@pytest.fixture(scope="module")
+def utterances(tmp_path_factory):
+    """Sample i has 20 + i frames."""
+    return pack(tmp_path_factory.mktemp("utterances"), [{"x": ones(20 + i, 3)} for i in range(64)])
+
+
+def test_sequences_are_batched_with_others_of_like_length(utterances, tmp_path):
+    dataset, sampler = open_mixture(tensormill.mix(utterances, tmp_path, bucket_by="x", **QUICK), global_batch_size=4)
+    batches = list(itertools.islice(DataLoader(dataset, batch_sampler=sampler, collate_fn=dataset.collate), 16))
+    lengths = np.array([batch["x_lengths"] for batch in batches])
+    assert sorted(lengths.ravel()) == list(range(20, 84))
+    assert np.ptp(lengths, axis=1).max() < 16
+    assert "x_lengths" in dataset.collate([dataset[0]])
+
+
+def test_a_stored_mixture_of_sequences_keeps_a_bucket_for_each_length(utterances, tmp_path):
+    tensormill.mix(utterances, tmp_path, bucket_by="x", **QUICK)
+    record = data.read_json(tmp_path / "mixture.json") | {"format": "tensormill.mixture/2"}
+    del record["group_lengths"], record["rotate"]
+    content = json.dumps(record).encode()
+    (tmp_path / "mixture.json").write_bytes(content)
+    manifest = data.read_json(tmp_path / "manifest.json")
+    manifest["outputs"]["mixture.json"] |= asdict(Digest.of([content]))
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest))
+    exact = MixtureSampler([64], [1], seed=0, global_batch_size=4, buckets=[range(64)])
+    for _ in range(2):
+        _, sampler = open_mixture(tmp_path, global_batch_size=4)
+        assert list(itertools.islice(sampler, 9)) == list(map(exact.batch_at, range(9)))
+        tensormill.mix(utterances, tmp_path, bucket_by="x", **QUICK)
+    assert "mix into a new folder" in data.read_json(tmp_path / "manifest.json")["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("lengths", "weights", "longest"),
+    [
+        ([[100] * 8 + [101] * 8], [1], [100, 101]),
+        ([[100, 100, 400, 400]], [1], [100, 400]),
+        ([range(100, 117)], [1], [107, 116]),
+        ([[5, 900]], [1], [900]),
+        ([range(100, 132), range(100, 132, 4)], [4, 1], [105, 112, 119, 125, 131]),
+        ([range(100, 132), range(100, 132, 4)], [1, 1], [115, 131]),
+        ([range(100, 116), range(90, 120)], [1, 0], [107, 119]),
+    ],
+)
+def test_the_groups_of_lengths_are_a_stored_format(lengths, weights, longest):
+    """For batches of 2. Saved steps must keep their meaning, so these values may never change."""
+    distinct = sorted({length for own in lengths for length in own})
+    exact = mixable.Buckets([(length,) for length in distinct], [np.searchsorted(distinct, own) for own in lengths])
+    assert mixable.like_lengths(exact, weights, 2).shapes == [(length,) for length in longest]
 
 
 def test_lengths_that_differ_between_sources_are_padded(usual, tmp_path):

@@ -7,6 +7,7 @@ import resource
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -198,6 +199,47 @@ def test_a_copy_in_use_stays_and_the_rest_is_read_from_the_bucket(tmp_path, fake
     with pytest.warns(UserWarning, match="do not all fit"):
         assert_same(PackedDataset(second, cache_dir=tmp_path / "cache", cache_limit=size), second_samples)
     assert cached(tmp_path / "cache") == before
+
+
+@pytest.mark.parametrize("with_locks", [True, False])
+def test_a_limit_shrinks_a_cache_that_needs_no_download(tmp_path, fake_gcs, with_locks):
+    packs = [in_a_bucket(tmp_path, name, seed) for seed, name in enumerate("abc")]
+    for uri, made, _ in packs:
+        assert_same(PackedDataset(uri, cache_dir=tmp_path / "cache"), made)
+    gc.collect()
+    for lock in [] if with_locks else list((tmp_path / "cache").rglob("*.lock")):
+        lock.unlink()
+    uri, made, size = packs[-1]
+    dataset = PackedDataset(uri, cache_dir=tmp_path / "cache", cache_limit=size)
+    assert sum(cached(tmp_path / "cache").values()) == size
+    assert_same(dataset, made)
+
+
+@contextmanager
+def files_of_at_most(size):
+    """The system then refuses longer writes, as it does on a full disk."""
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+@pytest.mark.parametrize("fault", ["full at once", "full while writing", "no folder"])
+def test_a_disk_that_takes_no_copy_leaves_the_samples_right(tmp_path, fake_gcs, monkeypatch, fault):
+    uri, made, _ = in_a_bucket(tmp_path, "a", 0)
+    if fault == "full at once":
+        usage = shutil.disk_usage(tmp_path)._replace(free=0)
+        monkeypatch.setattr(shutil, "disk_usage", lambda path: usage)
+    elif fault == "no folder":
+        (tmp_path / "cache").touch()
+    dataset = PackedDataset(uri, cache_dir=tmp_path / "cache")
+    largest = 100 if fault == "full while writing" else 1 << 30
+    with pytest.warns(UserWarning, match="read from the bucket"), files_of_at_most(largest):
+        samples = list(dataset)
+    assert_same(samples, made)
+    assert not cached(tmp_path / "cache")
 
 
 def test_a_copy_that_rots_is_downloaded_again(tmp_path, fake_gcs):

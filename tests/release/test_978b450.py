@@ -171,7 +171,7 @@ def test_a_state_keeps_its_order_in_a_mixture_that_was_made_anew(cli):
 
 @pytest.mark.parametrize(("recipe", "expected"), ORDERS["samplers"])
 def test_a_sampler_keeps_its_order_on_each_rank(recipe, expected):
-    assert on_four_ranks(functools.partial(loading.MixtureSampler, **recipe)) == expected
+    assert on_four_ranks(functools.partial(loading.MixtureSampler, **recipe, rotate=False)) == expected
 
 
 @pytest.mark.parametrize("name", ["sampler", "weights", "native", "nested"])

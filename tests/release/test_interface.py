@@ -17,7 +17,10 @@ DECLARED_BREAKS = [
     # Python, such as "python/tensormill.stats/axis/default"
     "python/tensormill.loading.*/rank/default",
     "python/tensormill.loading.*/world_size/default",
-    "python/tensormill.loading.open_mixture/start_step/default",
+    "python/tensormill.loading.*/start_step/default",
+    "python/tensormill.loading.MixtureSampler/__init__/rotate/default",
+    "python/tensormill.loading.sample_latent/scale/*",
+    "python/tensormill.loading.sample_latent/spread/*",
     "python/tensormill.loading.MixtureSampler/batch_size",
     # Components and pipelines, such as "kubeflow/tensormill.pipelines.*/inputs/workers/default"
 ]

@@ -1,8 +1,11 @@
 """Local copies of objects, each downloaded once on a machine however many processes ask."""
 
+import errno
 import fcntl
 import hashlib
 import os
+import shutil
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -36,8 +39,18 @@ class ShardCache:
     def __init__(self, folder: str, limit: int | None = None) -> None:
         self.folder, self.limit = folder, limit
 
+    def shrink(self) -> None:
+        """Evict copies until the limit holds. The folder may have been filled under a higher one, or none."""
+        if self.limit is not None and os.path.isdir(self.folder):
+            # In a folder that cannot be changed, `open` fails too, and its caller says so.
+            with suppress(OSError), _locked(f"{self.folder}/room.lock"):
+                self._make_room(0)
+
     def open(self, entry: Entry, digest: Digest, name: str, *, distrust: bool = False) -> FileSource | None:
-        """A copy with this digest, or None if there is no room. With `distrust`, an earlier check does not count."""
+        """A copy with this digest, or None if the limit leaves no room. A disk that cannot take it raises OSError.
+
+        With `distrust`, an earlier check does not count.
+        """
         path, local = f"{self.folder}/{name}", LocalStore()
         with _locked(f"{path}.lock") as lock:
             copy = local.stat(path)
@@ -62,6 +75,8 @@ class ShardCache:
                 partial.unlink(missing_ok=True)
                 if not self._make_room(digest.size):
                     return False
+                if shutil.disk_usage(self.folder).free < digest.size:  # Or each worker would download most of it.
+                    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
                 partial.touch()
                 os.truncate(partial, digest.size)
             with partial.open("r+b") as file, storage.flushing(file.fileno()):
@@ -82,7 +97,8 @@ class ShardCache:
         copies = []
         for path in [*Path(self.folder).glob(_COPIES), *Path(self.folder).glob(_COPIES + _UNFINISHED)]:
             with suppress(FileNotFoundError):
-                copies.append((_lock_of(path).stat().st_mtime_ns, path.stat().st_size, path))
+                last_used = _lock_of(path) if _lock_of(path).exists() else path
+                copies.append((last_used.stat().st_mtime_ns, path.stat().st_size, path))
         room = self.limit - sum(copy_size for _, copy_size, _ in copies)
         needed = size if size <= self.limit else 0  # What can never fit is no reason to empty the cache.
         for _, copy_size, path in sorted(copies):
@@ -142,7 +158,7 @@ def _note(copy: Entry) -> str:
 
 
 class SmallCopies:
-    """Small objects, each kept in a folder under its name and version."""
+    """Small objects, each kept in a folder under its name and version, for as long as the disk has room."""
 
     def __init__(self, entries: Iterable[Entry], folder: str) -> None:
         self._entries, self._folder = {entry.uri: entry for entry in entries}, folder
@@ -154,9 +170,20 @@ class SmallCopies:
         key = f"Entry(uri={uri!r}, size={entry.size}, version={entry.version!r})"  # Existing caches use this text.
         name = hashlib.sha256(key.encode()).hexdigest()
         path = f"{self._folder}/objects/{name[:2]}/{name}"
-        data = storage.at(path).read(path)
-        if data is None or len(data) != entry.size:
-            data = storage.at(uri).fetch(entry)
+        with suppress(OSError):
+            data = storage.at(path).read(path)
+            if data is not None and len(data) == entry.size:
+                return data
+        data = storage.at(uri).fetch(entry)
+        try:
             with storage.at(path).writing(path, flush=False) as partial:
                 partial.write_bytes(data)
+        except OSError as error:
+            warn_of_no_copy(self._folder, error.strerror)
         return data
+
+
+def warn_of_no_copy(folder: str, reason: str | None) -> None:
+    warnings.warn(
+        f"{folder}: {reason}. What is not in this cache is read from the bucket, which is slower.", stacklevel=1
+    )

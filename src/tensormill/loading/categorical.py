@@ -17,12 +17,16 @@ from tensormill.loading.arguments import checked_index, checked_integer, checked
 from tensormill.loading.latents import LatentDataset, Transform, keep_local_copies, usual_shape
 from tensormill.loading.order import keyed
 
+_NO_EPOCH = -1
+_MOST_COUNTERS = 1 << 24
+"""They take a byte each of shared memory, of which a container may have only 64 MiB."""
+
 
 class CategoricalDataset(Dataset[Any]):
     """Each index picks one of the sources at random, and reads item `index % len(source)` from it.
 
-    The pick depends only on the seed, the epoch and the index. The dataset is as long as the longest source.
-    No seed means 0, so that all ranks agree.
+    After `set_epoch`, the pick depends only on the seed, the epoch and the index. Until then, each read of an index
+    picks anew. The dataset is as long as the longest source. No seed means 0, so that all ranks agree.
     """
 
     def __init__(self, datasets: Iterable[Any], probs: Iterable[float] | None = None, seed: int | None = None) -> None:
@@ -39,7 +43,8 @@ class CategoricalDataset(Dataset[Any]):
         self.seed = checked_integer("seed", 0 if seed is None else seed, None)
         self._cumulative = list(itertools.accumulate(self.probs))
         self._length = max(map(len, self.datasets))
-        self._epoch = torch.zeros((), dtype=torch.int64).share_memory_()
+        self._epoch = torch.tensor(_NO_EPOCH).share_memory_()
+        self._reads = torch.zeros(min(self._length, _MOST_COUNTERS), dtype=torch.uint8).share_memory_()
 
     def set_epoch(self, epoch: int) -> None:
         """Call it before iterating. The epoch is in shared memory, so it reaches persistent workers."""
@@ -49,14 +54,39 @@ class CategoricalDataset(Dataset[Any]):
         return self._length
 
     def __getitem__(self, index: int) -> Any:
-        index = checked_index(index, len(self))
-        draw = ((keyed(self.seed, int(self._epoch), index) >> 12) + 1) / (1 << 52)
-        dataset = self.datasets[bisect.bisect_left(self._cumulative, draw * self._cumulative[-1])]
-        return dataset[index % len(dataset)]
+        return self.__getitems__([index])[0]
+
+    def __getitems__(self, indices: Sequence[int]) -> list[Any]:
+        """A whole batch at once. DataLoader calls this."""
+        indices = [checked_index(index, self._length) for index in indices]
+        items = []
+        for index, epoch in zip(indices, self._epochs(indices), strict=True):
+            draw = ((keyed(self.seed, epoch, index) >> 12) + 1) / (1 << 52)
+            dataset = self.datasets[bisect.bisect_left(self._cumulative, draw * self._cumulative[-1])]
+            items.append(dataset[index % len(dataset)])
+        return items
+
+    def _epochs(self, indices: list[int]) -> list[int]:
+        """The epoch that was set, or else a number for each index that changes from pass to pass.
+
+        That number counts the reads of the index by this process and its workers. One rank of many seldom reads an
+        index twice, and a restarted run has read none, so the other indices of the shuffled batch are added. Nothing
+        depends on the rank or on timing, and ranks that read the same batches get the same items.
+        """
+        epoch = int(self._epoch)
+        if epoch != _NO_EPOCH:
+            return [epoch] * len(indices)
+        reads, total, epochs = self._reads.numpy().data, sum(indices), []
+        for index in indices:
+            count = reads[index % _MOST_COUNTERS]
+            reads[index % _MOST_COUNTERS] = (count + 1) % 256
+            epochs.append(256 * (total - index) + count)
+        return epochs
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._epoch.share_memory_()  # A copy starts out private. A worker's is already shared, and stays so.
+        self._reads.share_memory_()
 
 
 def open_latents(

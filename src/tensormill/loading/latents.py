@@ -93,12 +93,13 @@ def keep_local_copies(dataset: LatentDataset, folder: Location) -> None:
 def sample_latent(
     x: torch.Tensor,
     generator: torch.Generator | None,
-    scale: float = 0.18215,
-    spread: Literal["logvar", "std"] = "logvar",
+    scale: float,
+    spread: Literal["logvar", "std"],
 ) -> torch.Tensor:
     """Draw from means and spreads stacked as `[..., 2C, H, W]`, and scale the draw.
 
     `spread` says what follows the means: log-variances, or standard deviations as in EDM2's and REPA's files.
+    `scale` belongs to the autoencoder, such as 0.18215 for Stable Diffusion 1. The values show neither.
     """
     if spread not in ("logvar", "std"):
         raise UsageError(f"spread must be 'logvar' or 'std' (got {spread!r}).")

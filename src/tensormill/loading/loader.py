@@ -1,6 +1,5 @@
 """A loader that counts the batches that the trainer has taken, which a batch sampler alone cannot know."""
 
-import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -36,12 +35,14 @@ class MixtureLoader:
         sampler = self._sampler
         if self._trainer is not None:
             sampler.ranks.assign(seat_in(self._trainer), f"the {type(self._trainer).__name__}")
-        if getattr(self._trainer, "global_step", 0) and sampler.step == 0:
-            warnings.warn(
-                "Lightning has resumed, but gave the loader no state, so the mixture starts again from its first "
-                "batch. Give open_mixture the number of batches trained on, as start_step.",
-                stacklevel=2,
+        is_under_way = getattr(self._trainer, "training", False) and self._trainer.global_step > 0
+        if is_under_way and sampler.step == 0 and not sampler.is_step_given:
+            raise UsageError(
+                f"Lightning is at step {self._trainer.global_step:,}, but gave the loader no state, so the mixture "
+                "would repeat its first batches. Give open_mixture the number of batches trained on as start_step, "
+                "or start_step=0 to begin a new mixture."
             )
+        sampler.require_nothing_skipped()
         device = getattr(self._trainer, "device", None)
         while True:
             order = sampler.order
@@ -57,7 +58,7 @@ class MixtureLoader:
 
     def state_dict(self) -> dict[str, Any]:
         """The sampler's state. Lightning keeps it in its checkpoints, and so does Accelerate once it is registered."""
-        return self._sampler.state_dict(self._sampler.step)
+        return self._sampler.state_dict()
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Continue from a state of this class, of a MixtureSampler, or of a StatefulDataLoader that had one."""

@@ -13,8 +13,10 @@ from tensormill.errors import DataError
 from tensormill.formats import documents
 from tensormill.formats.documents import Json
 from tensormill.formats.manifest import Manifest
+from tensormill.loading.arguments import checked_integer
 from tensormill.loading.batches import Collate
 from tensormill.loading.latents import Transform
+from tensormill.loading.order import whole_weights
 from tensormill.loading.packed import PackedDataset, batch
 from tensormill.loading.sampler import MixtureSampler
 
@@ -22,10 +24,10 @@ from tensormill.loading.sampler import MixtureSampler
 class MixtureDataset(ConcatDataset[Any]):
     """The sources one after another, with a `collate` that fits all of them."""
 
-    def __init__(self, sources: list[PackedDataset], bucket_by: str | None) -> None:
+    def __init__(self, sources: list[PackedDataset], one_shape: str | None) -> None:
         super().__init__(sources)
         self._sources = sources
-        self.collate = Collate.of([source.pack for source in sources], bucketed=bucket_by)
+        self.collate = Collate.of([source.pack for source in sources], bucketed=one_shape)
 
     def __getitems__(self, indices: Sequence[int]) -> Sequence[Any]:
         return batch(self._sources, indices)
@@ -53,23 +55,29 @@ def open_mixture(
     datasets = [
         PackedDataset(_locate(folder, source), transform, cache_dir, cache_limit=cache_limit) for source in sources
     ]
+    weights = [source["weight"] for source in sources]
+    buckets = mixable.buckets([dataset.pack for dataset in datasets], bucket_by) if bucket_by else None
+    one_shape = bucket_by
+    if buckets and record.get("group_lengths"):
+        batch_size = checked_integer("global_batch_size", global_batch_size, 1)
+        buckets, one_shape = mixable.like_lengths(buckets, whole_weights(weights), batch_size), None
     sampler = MixtureSampler(
         map(len, datasets),
-        [source["weight"] for source in sources],
+        weights,
         seed=record["seed"],
         global_batch_size=global_batch_size,
         rank=rank,
         world_size=world_size,
-        start_step=0 if start_step is None else start_step,
+        start_step=start_step,
         rotate=mixable.is_rotated(record),
-        buckets=mixable.buckets([dataset.pack for dataset in datasets], bucket_by).numbers if bucket_by else None,
+        buckets=buckets.numbers if buckets else None,
         contents=[source["content"] for source in sources],
     )
     if state is not None:
         sampler.load_state_dict(state)
         if start_step is not None:
             sampler.load_state_dict(sampler.state_dict(start_step))
-    return MixtureDataset(datasets, bucket_by), sampler
+    return MixtureDataset(datasets, one_shape), sampler
 
 
 def _read(uri: str) -> tuple[str | None, Json]:

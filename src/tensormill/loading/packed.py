@@ -43,6 +43,7 @@ class PackedDataset(Dataset[Any]):
         self.uri, self.transform = references.resolve_here(uri), transform
         self.pack = packed.Pack.require(self.uri)
         copies = cache.ShardCache(storage.normalize(cache_dir or cache.default_folder()), _bytes(cache_limit))
+        copies.shrink()
         self._shards = Shards(self.pack, copies)
         self._targets = self.pack.targets() if self.pack.has_labels else None
         self._length = len(self.pack.lengths)  # Reading the shapes here shares them with forked workers.

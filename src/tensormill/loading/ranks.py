@@ -39,9 +39,21 @@ def seat_in(trainer: Any) -> Seat:
         return Seat(place["rank"], place["num_replicas"]) if place else ALONE
     if not hasattr(trainer, "process_index"):
         raise UsageError(f"trainer must be an Accelerator, Lightning's Trainer or Fabric, or None (got {trainer!r}).")
-    mesh = getattr(trainer.state, "ds_device_mesh", None) or getattr(trainer, "torch_device_mesh", None)
-    sharing = math.prod(mesh[axis].size() for axis in mesh.mesh_dim_names if axis in ("tp", "cp")) if mesh else 1
+    sharing = _processes_for_one_model(trainer)
     return Seat(trainer.process_index // sharing, trainer.num_processes // sharing)
+
+
+def _processes_for_one_model(accelerator: Any) -> int:
+    """How many neighbouring processes Accelerate gives the same batch."""
+    if getattr(accelerator.state, "megatron_lm_plugin", None):
+        raise UsageError(
+            "Megatron-LM places its ranks itself. Give trainer=None, and give the sampler Megatron's data-parallel "
+            "rank and world_size."
+        )
+    if deepspeed := getattr(accelerator, "deepspeed_plugin", None):  # Its mesh exists only after prepare().
+        return int(deepspeed.deepspeed_config.get("tensor_parallel", {}).get("autotp_size", 0)) or 1
+    mesh = getattr(accelerator, "torch_device_mesh", None)
+    return math.prod(mesh[axis].size() for axis in mesh.mesh_dim_names if axis in ("tp", "cp")) if mesh else 1
 
 
 class Ranks:

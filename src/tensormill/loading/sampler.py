@@ -1,7 +1,6 @@
 """A batch sampler that resumes exactly, on any number of ranks."""
 
 import multiprocessing
-import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NoReturn
 
@@ -20,6 +19,7 @@ _ROTATION_OF_OLDER_STATES = {"tensormill.sampler/1": False, "tensormill.sampler/
 _AHEAD = 1 << 13
 """Indices computed at once, which spreads numpy's overhead."""
 _MOST_AHEAD = 1 << 18
+_LOADER = "tensormill.loading.MixtureLoader(dataset, sampler, trainer=None, num_workers=...)"
 
 
 class MixtureSampler(Sampler[list[int]]):
@@ -29,7 +29,8 @@ class MixtureSampler(Sampler[list[int]]):
     `rank` and `world_size`, they come from the process group when iteration begins.
 
     After every batch, each source is within 1 + log2(sources) samples of its share. A source is visited whole before
-    it repeats. `rotate` moves the sources' places from batch to batch, so that every rank sees the whole mixture.
+    it repeats. The sources' places rotate from batch to batch, so that every rank sees the whole mixture.
+    `rotate=False` is only for finishing a run that began without that. A loaded state brings its own order.
 
     `buckets` has an integer for each sample of each source. A global batch then holds samples of one integer, the
     guarantees above hold within each bucket, and batches are always rotated. `contents` names each source's data,
@@ -47,8 +48,8 @@ class MixtureSampler(Sampler[list[int]]):
         global_batch_size: int,
         rank: int | None = None,
         world_size: int | None = None,
-        start_step: int = 0,
-        rotate: bool = False,
+        start_step: int | None = None,
+        rotate: bool = True,
         buckets: Iterable[ArrayLike] | None = None,
         contents: Iterable[str] | None = None,
     ) -> None:
@@ -57,14 +58,16 @@ class MixtureSampler(Sampler[list[int]]):
         self._seed = checked_integer("seed", seed, None)
         self.batch_size = checked_integer("global_batch_size", global_batch_size, 1)
         self._contents = None if contents is None else list(contents)
-        self.step = checked_integer("start_step", start_step)
+        self.step = 0 if start_step is None else checked_integer("start_step", start_step)
+        self.is_step_given = start_step is not None
+        """Whether `start_step` or a state has said where to begin."""
         self.ranks = Ranks(
             None if rank is None else checked_integer("rank", rank),
             None if world_size is None else checked_integer("world_size", world_size, 1),
         )
         if rank is not None or world_size is not None:
             self._share(self.ranks.seat())
-        self._earlier_children = _child_processes()
+        self._workers = _Workers()
         self._is_read_ahead = False
         self._loader_is_saving = False
         if sum(self._sizes) >= 1 << 63:
@@ -105,17 +108,12 @@ class MixtureSampler(Sampler[list[int]]):
             step, count = step + count, min(8 * count, most)
 
     def __iter__(self) -> Iterator[list[int]]:
+        self._workers.expect()
         return _Iteration(self, self._counted_batches())
 
     def _counted_batches(self) -> Iterator[list[int]]:
-        if self._is_read_ahead:
-            warnings.warn(
-                f"The mixture continues at step {self.step}, past the batches that the last iteration read ahead. "
-                "Use a MixtureLoader in place of the DataLoader, or iterate only once.",
-                stacklevel=3,
-            )
-        # A DataLoader starts its workers before it asks for the first batch, and only workers read ahead.
-        has_workers = bool(_child_processes() - self._earlier_children)
+        has_workers = self._workers.are_running()
+        self.require_nothing_skipped()
         while True:
             order = self.order
             for step, batch in enumerate(self.batches_from(self.step), self.step):
@@ -123,6 +121,19 @@ class MixtureSampler(Sampler[list[int]]):
                 yield batch
                 if self.step != step + 1 or self.order is not order:  # A state was loaded meanwhile.
                     break
+            if has_workers:
+                raise UsageError(
+                    "The sampler was moved to another step during a loop, whose workers have read ahead from the old "
+                    f"one. Load the state before the loop, or replace the DataLoader with {_LOADER}."
+                )
+
+    def require_nothing_skipped(self) -> None:
+        """Refuse to begin a loop after batches that a DataLoader's workers took, and the training never saw."""
+        if self._is_read_ahead:
+            raise UsageError(
+                "A second loop would skip the batches that the first one's workers read ahead. "
+                f"Replace the DataLoader with {_LOADER}."
+            )
 
     def __len__(self) -> int:
         raise TypeError("A MixtureSampler is endless, so it has no len(). Train for a number of steps.")
@@ -146,15 +157,14 @@ class MixtureSampler(Sampler[list[int]]):
     def state_dict(self, step: int | None = None) -> dict[str, Any]:
         """What a resume needs, as small JSON.
 
-        `step` is the number of batches trained on. By default it is the number yielded, which is too many if a
-        DataLoader's workers have read ahead.
+        `step` is the number of batches trained on. By default it is the number yielded. Once a DataLoader's workers
+        have read ahead, that is too many, and `step` is required.
         """
         loader_is_saving, self._loader_is_saving = self._loader_is_saving, False
         if step is None and self._is_read_ahead and not loader_is_saving:
-            warnings.warn(
-                "The loader has read ahead, so a resume from this state would skip batches. "
-                "Pass the number of batches trained on: sampler.state_dict(step).",
-                stacklevel=2,
+            raise UsageError(
+                "The loader's workers have read ahead, so a resume from this state would skip batches. "
+                "Pass the number of batches trained on: sampler.state_dict(step)."
             )
         state = {
             "format": documents.tag("sampler"),
@@ -177,7 +187,8 @@ class MixtureSampler(Sampler[list[int]]):
         changes = _changes(state, self.state_dict(self.step))
         if changes:
             raise UsageError(f"This state cannot be resumed: {'; '.join(changes)}.")
-        self.step, self._is_read_ahead = checked_integer("step", state["step"]), False
+        self.step = checked_integer("step", state["step"])
+        self.is_step_given, self._is_read_ahead = True, False
         if self._buckets_digest is None and state["rotate"] != self._rotate:
             self._use_plain_order(state["rotate"])
 
@@ -217,8 +228,31 @@ class _Iteration(Iterator[list[int]]):
         """There is nothing to load, since the sampler's own state holds the step."""
 
 
-def _child_processes() -> set[int | None]:
-    return {child.pid for child in multiprocessing.active_children()}
+class _Workers:
+    """Tells a DataLoader's workers, which read ahead, from the program's other child processes.
+
+    A DataLoader asks its sampler for an iterator, then starts its workers as daemons, and then takes the first batch.
+    """
+
+    def __init__(self) -> None:
+        self._earlier: set[int | None] | None = None
+        self._workers: set[int | None] = set()
+
+    def expect(self) -> None:
+        """An iterator was asked for. A DataLoader asks again once its workers run, which must change nothing."""
+        if self._earlier is None:
+            self._earlier = _daemons()
+
+    def are_running(self) -> bool:
+        """The first batch is being taken. Persistent workers are known from an earlier loop."""
+        running = _daemons()
+        started = set() if self._earlier is None else running - self._earlier
+        self._earlier, self._workers = None, started | (self._workers & running)
+        return bool(self._workers)
+
+
+def _daemons() -> set[int | None]:
+    return {child.pid for child in multiprocessing.active_children() if child.daemon}
 
 
 def _checked_state(state: Mapping[str, Any]) -> Mapping[str, Any]:

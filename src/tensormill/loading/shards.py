@@ -3,7 +3,6 @@
 import ctypes
 import mmap
 import os
-import warnings
 import weakref
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -17,7 +16,7 @@ from tensormill.errors import BadFileError
 from tensormill.formats import npy
 from tensormill.formats.dtypes import Array
 from tensormill.formats.tensor import Tensor
-from tensormill.loading.cache import ShardCache
+from tensormill.loading.cache import ShardCache, warn_of_no_copy
 from tensormill.storage import Entry, FileSource, LocalStore, Source
 
 _MOST_OPEN = 8192
@@ -107,14 +106,14 @@ class Shards:
             elif self._checksums is None:
                 self._cache.check_once(entry, digest)
             return _OpenShard(mapped(source), self._starts(number, entry, source))
-        copy = self._cache.open(entry, digest, f"{self._content}/{packed.shard_name(number)}", distrust=distrust)
-        if copy:
-            return _OpenShard(mapped(copy), self._starts(number, entry, copy))
-        warnings.warn(
-            f"{self._pack.manifest.folder}: the shards in use do not all fit in cache_limit. "
-            "The rest are read from the bucket sample by sample, which is slower.",
-            stacklevel=1,
-        )
+        try:
+            copy = self._cache.open(entry, digest, f"{self._content}/{packed.shard_name(number)}", distrust=distrust)
+        except OSError as error:
+            warn_of_no_copy(self._cache.folder, error.strerror)
+        else:
+            if copy:
+                return _OpenShard(mapped(copy), self._starts(number, entry, copy))
+            warn_of_no_copy(self._cache.folder, "the shards in use do not all fit in cache_limit")
         if self._checksums is None:
             written.check_digest(entry, digest)
         remote = storage.at(entry.uri).open(entry)

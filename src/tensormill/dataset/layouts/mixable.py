@@ -1,6 +1,7 @@
-"""Which packs can be mixed, and how their samples fall into buckets of one shape."""
+"""Which packs can be mixed, and how their samples fall into buckets of one shape or of like lengths."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,6 +14,9 @@ from tensormill.formats.dtypes import Array
 
 Shape = tuple[int, ...]
 """With -1 on each axis whose size varies."""
+NO_BUCKETS = "none"
+_BATCHES_IN_A_BUCKET = 4
+"""With fewer, a batch that spans two visits of its bucket often holds a sample twice."""
 
 
 @dataclass(frozen=True)
@@ -35,16 +39,55 @@ def buckets(packs: Sequence[Pack], field: str) -> Buckets:
     return Buckets(shapes, [np.array([number_of[shape] for shape in own], small)[picks] for own, picks in found])
 
 
+def like_lengths(exact: Buckets, weights: Sequence[int], batch_size: int) -> Buckets:
+    """Join the buckets of a sequence's neighbouring lengths, until each has the samples for several batches.
+
+    Before a length that is over a quarter longer, the samples for one batch are enough. A sample that is drawn less
+    often than another in its bucket counts for that much less. Each bucket is named by its longest shape.
+
+    The result is part of the stored format: a saved step must mean the same batch in every release.
+    """
+    scale = math.lcm(*(len(numbers) for numbers in exact.numbers if len(numbers)))
+    sample_weights = [weight * scale // max(len(own), 1) for own, weight in zip(exact.numbers, weights, strict=True)]
+    counts = np.stack([np.bincount(numbers, minlength=len(exact.shapes)) for numbers in exact.numbers], axis=1)
+    sizes = list(map(math.prod, exact.shapes))
+    lasts, total, heaviest = [], 0, 0
+    for number, by_source in enumerate(counts.tolist()):
+        for count, weight in zip(by_source, sample_weights, strict=True):
+            if count:
+                total, heaviest = total + count * weight, max(heaviest, weight)
+        is_before_a_gap = number + 1 == len(sizes) or 4 * sizes[number + 1] > 5 * sizes[number]
+        batches = 1 if is_before_a_gap else _BATCHES_IN_A_BUCKET
+        if total and total >= batches * batch_size * heaviest:
+            lasts.append(number)
+            total, heaviest = 0, 0
+    lasts = [*lasts[:-1], len(sizes) - 1]  # What is left over joins the last bucket.
+    joined = np.searchsorted(lasts, np.arange(len(sizes))).astype(np.min_scalar_type(len(lasts)))
+    return Buckets([exact.shapes[last] for last in lasts], [joined[numbers] for numbers in exact.numbers])
+
+
 def bucket_field(packs: Sequence[Pack]) -> str | None:
     """The field that varies as pictures of several aspect ratios do, or None if padding lengths is enough."""
-    ranks = {}
-    for name in sorted(packs[0].fields):
-        shapes = [pack.fields[_name_in(pack, name)].shape for pack in packs if pack.gives_pairs or name in pack.fields]
-        merged = [sizes[0] if len(set(sizes)) == 1 else -1 for sizes in zip(*shapes, strict=False)]
-        axes = [size for size in merged if size != 1]
-        if axes.count(-1) >= 2 or (len(axes) >= 3 and -1 in axes[1:]):
-            ranks[name] = len(axes)
-    return max(ranks, key=lambda name: ranks[name], default=None)
+    axes = {name: _common_axes(packs, name) for name in sorted(packs[0].fields)}
+    pictures = [name for name in axes if _varies_as_pictures(axes[name])]
+    return max(pictures, key=lambda name: len(axes[name]), default=None)
+
+
+def is_sequence(packs: Sequence[Pack], field: str) -> bool:
+    """Whether only this field's length varies, and does so within a pack."""
+    varies = any(-1 in pack.fields[_name_in(pack, field)].shape for pack in packs)
+    return varies and not _varies_as_pictures(_common_axes(packs, field))
+
+
+def _common_axes(packs: Sequence[Pack], field: str) -> list[int]:
+    """The field's shape over all the packs, without its axes of size 1."""
+    shapes = [pack.fields[_name_in(pack, field)].shape for pack in packs if pack.gives_pairs or field in pack.fields]
+    merged = [sizes[0] if len(set(sizes)) == 1 else -1 for sizes in zip(*shapes, strict=False)]
+    return [size for size in merged if size != 1]
+
+
+def _varies_as_pictures(axes: list[int]) -> bool:
+    return axes.count(-1) >= 2 or (len(axes) >= 3 and -1 in axes[1:])
 
 
 def obstacle(packs: Sequence[Pack], bucket_by: str | None = None) -> str | None:

@@ -27,7 +27,12 @@ class MixSettings(Settings):
     )
     no_report: NoReport = False
     bucket_by: Annotated[OptionalText, Flag(metavar="FIELD")] = Field(
-        None, description="Make every batch hold one shape of this field, such as latents of one aspect ratio."
+        None,
+        description="Make every batch hold one shape of this field, or like lengths if it is a sequence. "
+        "By default, the field that holds pictures of several shapes. With `none`, they are padded.",
+    )
+    same_classes: bool = Field(
+        False, description="The sources whose labels are numbers mean the classes that the others name, in that order."
     )
 
     @model_validator(mode="after")

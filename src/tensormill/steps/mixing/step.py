@@ -15,7 +15,11 @@ from tensormill.engine.publish import Outputs
 from tensormill.engine.units import NoUnit
 from tensormill.errors import BadFileError, DataError, UsageError, counted
 from tensormill.formats import documents
+from tensormill.formats.documents import Json
 from tensormill.steps.mixing.settings import MixSettings
+
+_SAMPLES_FOR_A_SHAPE = 4
+"""With fewer on average, the pictures were not sorted into aspect buckets."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,8 @@ class Mixture:
     sources: list[MixedPack]
     bucket_by: str | None
     buckets: list[Bucket]
+    """Empty with `group_lengths`, since those buckets depend on the trainer's batch size."""
+    group_lengths: bool
     rotate: bool
 
 
@@ -51,7 +57,8 @@ MixJob = Job[MixSettings, Mixture, NoUnit]
 
 def draft(settings: MixSettings) -> list[Draft[MixSettings, Mixture, NoUnit]]:
     packs = list(map(Pack.require, settings.inputs))
-    _check(packs, settings.bucket_by)
+    field = None if settings.bucket_by == mixable.NO_BUCKETS else settings.bucket_by
+    _check(packs, field)
     weights = settings.weights or [1.0] * len(packs)
     sources = [
         MixedPack(
@@ -64,11 +71,18 @@ def draft(settings: MixSettings) -> list[Draft[MixSettings, Mixture, NoUnit]]:
         )
         for pack, weight in zip(packs, weights, strict=True)
     ]
-    buckets = _buckets(packs, settings.bucket_by) if settings.bucket_by else []
-    rotate = not _repeats_unrotated(settings, sources)
-    mixture = Mixture(settings.seed, sources, settings.bucket_by, buckets, rotate)
+    earlier = _same_mixture(settings, sources)
+    if not earlier and not settings.same_classes:
+        _check_kinds_of_label(packs)
+    if earlier and earlier.get("bucket_by") == field:  # A run may be resuming from it, so it keeps its order.
+        group_lengths, rotate = bool(earlier.get("group_lengths")), mixable.is_rotated(earlier)
+    else:
+        field = field if settings.bucket_by else _aspect_field(packs)
+        group_lengths, rotate = field is not None and mixable.is_sequence(packs, field), True
+    buckets = _buckets(packs, field) if field and not group_lengths else []
+    mixture = Mixture(settings.seed, sources, field, buckets, group_lengths, rotate)
     outputs = [packed.MIXTURE] if settings.no_report else [packed.MIXTURE, "report.html"]
-    return [Draft(Place(settings.out), [], outputs, mixture, notes=_notes(packs, mixture))]
+    return [Draft(Place(settings.out), [], outputs, mixture, notes=_notes(packs, settings, mixture))]
 
 
 def _check(packs: Sequence[Pack], bucket_by: str | None) -> None:
@@ -85,40 +99,60 @@ def _check(packs: Sequence[Pack], bucket_by: str | None) -> None:
         raise DataError(obstacle)
 
 
+def _check_kinds_of_label(packs: Sequence[Pack]) -> None:
+    folders = {pack.named_classes: pack.manifest.folder for pack in packs if pack.has_labels}
+    if len(folders) > 1:
+        raise UsageError(
+            f"{folders[True]} names its classes, but {folders[False]} only numbers them. If the numbers count those "
+            "names from 0, in sorted order, give --same-classes. If not, pack both with the same kind of --labels."
+        )
+
+
+def _aspect_field(packs: Sequence[Pack]) -> str | None:
+    """The field to bucket by if none is given. Padded pictures would be trained on as if the zeros were picture."""
+    field = mixable.bucket_field(packs)
+    if field:
+        shapes, samples = len(mixable.buckets(packs, field).shapes), sum(map(len, packs))
+        if samples < _SAMPLES_FOR_A_SHAPE * shapes:
+            raise UsageError(
+                f"The field {field!r} has {shapes:,} shapes in {samples:,} samples. For batches of one shape, which "
+                f"would repeat samples, give --bucket-by {field}. To pad them with zeros, give --bucket-by none."
+            )
+    return field
+
+
 def _buckets(packs: Sequence[Pack], field: str) -> list[Bucket]:
     buckets = mixable.buckets(packs, field)
     counts = np.stack([np.bincount(numbers, minlength=len(buckets.shapes)) for numbers in buckets.numbers], axis=1)
     return [Bucket(list(shape), samples) for shape, samples in zip(buckets.shapes, counts.tolist(), strict=True)]
 
 
-def _repeats_unrotated(settings: MixSettings, sources: Sequence[MixedPack]) -> bool:
-    """Whether the output folder holds this very mixture, unrotated. A run may be resuming from it by its step."""
+def _same_mixture(settings: MixSettings, sources: Sequence[MixedPack]) -> Json | None:
+    """The mixture.json in the output folder, if it has these sources, weights and seed."""
     try:
         earlier = documents.load(f"{settings.out}/{packed.MIXTURE}", "mixture")
     except BadFileError:
-        return False  # Publishing replaces it if it is tensormill's, and refuses if it is not.
-    if earlier is None or mixable.is_rotated(earlier) or settings.bucket_by:
-        return False
+        return None  # Publishing replaces it if it is tensormill's, and refuses if it is not.
+    if earlier is None or earlier.get("seed") != settings.seed:
+        return None
     before = [(source.get("content"), source.get("weight")) for source in earlier.get("sources", [])]
-    return earlier.get("seed") == settings.seed and before == [(source.content, source.weight) for source in sources]
+    return earlier if before == [(source.content, source.weight) for source in sources] else None
 
 
-def _notes(packs: Sequence[Pack], mixture: Mixture) -> list[str]:
-    notes = []
-    field = mixable.bucket_field(packs)
-    if field and not mixture.bucket_by:
-        notes.append(
-            f"The field {field!r} has several shapes, so `collate` will pad it with zeros. "
-            f"For batches of one shape, add --bucket-by {field}."
-        )
-    if len({pack.named_classes for pack in packs if pack.has_labels}) > 1:
-        notes.append("Some sources name their classes and others only number them. Check that the numbers agree.")
+def _notes(packs: Sequence[Pack], settings: MixSettings, mixture: Mixture) -> list[str]:
+    """Only a mixture that keeps an earlier order has any."""
+    flaws = []
     if not mixture.rotate:
-        notes.append(
-            "This mixture keeps the order that it was first made with, in which a rank may never draw from some "
-            "source. For a new training run, mix into a new folder."
-        )
-    return notes
+        flaws.append("a rank may never draw from some source")
+    if not mixture.bucket_by and not settings.bucket_by and (field := mixable.bucket_field(packs)):
+        flaws.append(f"the several shapes of {field!r} are padded with zeros")
+    if mixture.bucket_by and not mixture.group_lengths and mixable.is_sequence(packs, mixture.bucket_by):
+        flaws.append(f"each length of {mixture.bucket_by!r} is a bucket of its own")
+    return [
+        f"This mixture keeps the order that it was first made with, in which {flaw}. "
+        "For a new training run, mix into a new folder."
+        for flaw in flaws
+    ]
 
 
 def merge(job: MixJob) -> None:
@@ -127,7 +161,9 @@ def merge(job: MixJob) -> None:
     samples = sum(source.samples for source in mixture.sources)
     metrics = {"sources": len(mixture.sources), "samples": samples}
     summary = f"A mixture of {counted(samples, 'sample')} from {counted(len(mixture.sources), 'source')}."
-    if mixture.bucket_by:
+    if mixture.group_lengths:
+        summary += f" Each batch holds like lengths of {mixture.bucket_by!r}."
+    elif mixture.bucket_by:
         metrics["buckets"] = len(mixture.buckets)
         smallest = min(sum(bucket.samples) for bucket in mixture.buckets)
         summary += f" The shapes of {mixture.bucket_by!r} make {counted(len(mixture.buckets), 'bucket')}"
