@@ -22,8 +22,6 @@ from tensormill.engine.settings import (
 from tensormill.runs.branches import FOLDERS
 from tensormill.steps.drift.settings import MAX_DISTANCE, MaxDistance
 
-NO_BUCKETS = "none"
-
 
 def _roots(value: Any) -> tuple[str, ...]:
     return tuple(map(storage.normalize, split_uris(value) if isinstance(value, str) else value))
@@ -70,7 +68,7 @@ class PreprocessSettings(Settings):
     latents_labels: OptionalText = Field(None, description="Where the labels are: a field, a folder or a file.")
     latents_batched: bool = Field(False, description="Each file's first axis counts samples.")
     latents_bucket_by: OptionalText = Field(
-        None, description=f"The field that has one shape in each batch, or {NO_BUCKETS}. By default, it is found."
+        None, description="The field that has one shape in each batch, or none. By default, it is found."
     )
     speech_cluster_dir: OptionalUri = Field(
         None, description="Cluster ids, to merge each run of frames before pooling."

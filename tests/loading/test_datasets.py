@@ -142,6 +142,14 @@ def test_with_set_epoch_earlier_reads_and_the_batches_change_nothing():
     assert torch.cat(list(DataLoader(used, 7))).tolist() == list(used) == list(fresh)
 
 
+def test_a_loader_gives_the_items_of_a_subclass():
+    class Negated(CategoricalDataset):
+        def __getitem__(self, index):
+            return -super().__getitem__(index)
+
+    assert next(iter(DataLoader(Negated([range(3)]), 3))).tolist() == [0, -1, -2]
+
+
 def test_a_full_cache_disk_leaves_the_latents_right(root, tmp_path, fake_gcs):
     cached = open_latents(data.upload(root, "gs://fake/plain"), "val", cache_dir=tmp_path / "cache")
     with pytest.warns(UserWarning, match="read from the bucket"), files_of_at_most(10):

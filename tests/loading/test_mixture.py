@@ -3,7 +3,6 @@
 import itertools
 import json
 import pickle
-from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -208,7 +207,7 @@ def test_a_stored_mixture_of_sequences_keeps_a_bucket_for_each_length(utterances
     content = json.dumps(record).encode()
     (tmp_path / "mixture.json").write_bytes(content)
     manifest = data.read_json(tmp_path / "manifest.json")
-    manifest["outputs"]["mixture.json"] |= asdict(Digest.of([content]))
+    manifest["outputs"]["mixture.json"] |= Digest.of([content])._asdict()
     (tmp_path / "manifest.json").write_text(json.dumps(manifest))
     exact = MixtureSampler([64], [1], seed=0, global_batch_size=4, buckets=[range(64)])
     for _ in range(2):
@@ -266,7 +265,7 @@ def test_class_folders_of_two_resolutions_mix_in_buckets(tmp_path):
         ([(4, 8, 8), (4, 8, 8)], None),
         ([(3, 6), (5, 6)], None),
         ([(1, 3, 6), (1, 5, 6)], None),
-        ([(80, 3), (80, 5)], None),
+        ([(80, 3), (80, 5), (80, 6)], None),
     ],
 )
 def test_which_field_asks_for_buckets(tmp_path, shapes, found):

@@ -46,6 +46,11 @@ class CategoricalDataset(Dataset[Any]):
         self._epoch = torch.tensor(_NO_EPOCH).share_memory_()
         self._reads = torch.zeros(min(self._length, _MOST_COUNTERS), dtype=torch.uint8).share_memory_()
 
+    def __init_subclass__(cls) -> None:
+        """A DataLoader prefers `__getitems__`, and would pass over a subclass's own `__getitem__`."""
+        if "__getitem__" in vars(cls) and "__getitems__" not in vars(cls):
+            cls.__getitems__ = None  # type: ignore[assignment]
+
     def set_epoch(self, epoch: int) -> None:
         """Call it before iterating. The epoch is in shared memory, so it reaches persistent workers."""
         self._epoch.fill_(checked_integer("epoch", epoch))
@@ -54,7 +59,7 @@ class CategoricalDataset(Dataset[Any]):
         return self._length
 
     def __getitem__(self, index: int) -> Any:
-        return self.__getitems__([index])[0]
+        return CategoricalDataset.__getitems__(self, [index])[0]
 
     def __getitems__(self, indices: Sequence[int]) -> list[Any]:
         """A whole batch at once. DataLoader calls this."""
