@@ -207,7 +207,7 @@ def test_a_stored_mixture_of_sequences_keeps_a_bucket_for_each_length(utterances
     content = json.dumps(record).encode()
     (tmp_path / "mixture.json").write_bytes(content)
     manifest = data.read_json(tmp_path / "manifest.json")
-    manifest["outputs"]["mixture.json"] |= Digest.of([content])._asdict()
+    manifest["outputs"]["mixture.json"] = {"size": len(content), "crc32c": f"{Digest.of([content]).crc32c:08x}"}
     (tmp_path / "manifest.json").write_text(json.dumps(manifest))
     exact = MixtureSampler([64], [1], seed=0, global_batch_size=4, buckets=[range(64)])
     for _ in range(2):
