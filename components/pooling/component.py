@@ -21,7 +21,7 @@ def pooling(
     split: str = "train",
     subsample_rate: float = 0.0,
     remove_extra: bool = False,
-    windows: str = "uniform",
+    windows: str = "auto",
     cluster_dir: str = "",
     reduce: str = "mean",
     use_gpu: bool = True,

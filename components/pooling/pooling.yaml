@@ -16,7 +16,7 @@
 #    subsample_rate: float [Default: 0.0]
 #    unit_size: int [Default: 1073741824.0]
 #    use_gpu: bool [Default: True]
-#    windows: str [Default: 'uniform']
+#    windows: str [Default: 'auto']
 #    workers: int [Default: 1.0]
 # Outputs:
 #    Output: str
@@ -112,9 +112,9 @@ components:
           isOptional: true
           parameterType: BOOLEAN
         windows:
-          defaultValue: uniform
-          description: uniform, as fairseq does, or adaptive, which keeps time true
-            at any rate.
+          defaultValue: auto
+          description: uniform, as fairseq does, or adaptive. auto is uniform only
+            at the rates 1/k.
           isOptional: true
           parameterType: STRING
         workers:
@@ -168,8 +168,8 @@ deploymentSpec:
           \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
           \ str = \"\",\n    split: str = \"train\",\n    subsample_rate: float =\
-          \ 0.0,\n    remove_extra: bool = False,\n    windows: str = \"uniform\"\
-          ,\n    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    use_gpu:\
+          \ 0.0,\n    remove_extra: bool = False,\n    windows: str = \"auto\",\n\
+          \    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    use_gpu:\
           \ bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\",\n    unit_size:\
           \ int = 1073741824,\n    no_report: bool = False,\n    workers: int = 1,\n\
           \    fan_out: str = \"auto\",\n    output_subfolder: str = \"\",\n) -> str:\n\
@@ -335,9 +335,9 @@ root:
         isOptional: true
         parameterType: BOOLEAN
       windows:
-        defaultValue: uniform
-        description: uniform, as fairseq does, or adaptive, which keeps time true
-          at any rate.
+        defaultValue: auto
+        description: uniform, as fairseq does, or adaptive. auto is uniform only at
+          the rates 1/k.
         isOptional: true
         parameterType: STRING
       workers:

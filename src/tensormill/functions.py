@@ -132,7 +132,7 @@ def pool(
     split: Sequence[str] | str = "train",
     subsample_rate: float | None = None,
     remove_extra: bool = False,
-    windows: Literal["uniform", "adaptive"] = "uniform",
+    windows: Literal["auto", "uniform", "adaptive"] = "auto",
     cluster_dir: Location | None = None,
     reduce: Literal["mean", "max"] = "mean",
     device: Literal["auto", "cpu", "cuda"] = "auto",
@@ -150,7 +150,7 @@ def pool(
         split: Splits to pool, comma-separated.
         subsample_rate: Share of the frames to keep. By default 0.5, or all with a cluster folder.
         remove_extra: Drop an utterance's last, partial window instead of padding it.
-        windows: uniform, as fairseq does, or adaptive, which keeps time true at any rate.
+        windows: uniform, as fairseq does, or adaptive. auto is uniform only at the rates 1/k.
         cluster_dir: Folder with SPLIT.src or .km. Each run of equal ids is merged first.
         reduce: How a window becomes one frame: mean or max.
         device: auto takes a GPU if there is one.

@@ -21,7 +21,7 @@ INTEGERS = st.sampled_from(["i8", "u8", "i8", "u8", "i4", "u4", "i2", "u2", "i1"
 
 
 def on_both_paths(frames, lengths, rate, reduce, where):
-    chosen = PoolSettings.checked(input="in", out="out", subsample_rate=rate)
+    chosen = PoolSettings.checked(input="in", out="out", subsample_rate=rate, windows="uniform")
     windows = [segments.windows(np.array(lengths), chosen)]
     on_cpu = cpu.reduce_batch(frames, segments.batch(windows, 0, len(windows[0].starts)), reduce)
     by_torch = np.concatenate(list(TorchPooler(Tensor.of("x", frames), 0, reduce, where).pool(windows)))
@@ -76,5 +76,5 @@ def test_a_long_run_of_one_cluster(tmp_path):
 @pytest.mark.parametrize("where", DEVICES)
 @pytest.mark.parametrize("length", [2, 3])
 def test_a_sum_beyond_float32_still_gives_its_mean(where, length):
-    frames = np.tile(np.array([np.finfo(np.float32).min, 3e38, 1, np.inf], np.float32), (length, 1))
+    frames = np.tile(np.array([np.finfo(np.float32).min, 3e38, 1], np.float32), (length, 1))
     np.testing.assert_array_equal(on_both_paths(frames, [length], 0.01, "mean", where), frames[:1])

@@ -48,13 +48,22 @@ def test_a_sidecar_that_disagrees_is_named(speech, tmp_path, cli, lines, message
 
 
 @pytest.mark.parametrize("ids_per_frame", [1, 2])
-def test_a_sidecar_at_any_rate_is_carried_with_a_warning(speech, tmp_path, ids_per_frame):
+def test_ids_are_copied_only_while_they_match(speech, tmp_path, ids_per_frame):
     write(speech / "train.km", [" ".join([line] * ids_per_frame) for line in LINES])
     tensormill.validate(speech, tmp_path / "before", strict=True, **QUICK)
-    tensormill.pool(speech, tmp_path / "out", device="cpu", **QUICK)
+    tensormill.pool(speech, tmp_path / "out", subsample_rate=1, device="cpu", **QUICK)
     assert (tmp_path / "out/train.km").read_bytes() == (speech / "train.km").read_bytes()
-    assert "train.km: copied unchanged" in str(data.read_json(tmp_path / "out/train.manifest.json")["warnings"])
-    tensormill.validate(tmp_path / "out", tmp_path / "after", strict=True, **QUICK)
+    tensormill.pool(speech, tmp_path / "out", device="cpu", **QUICK)
+    assert not (tmp_path / "out/train.km").exists()
+    assert "Left out: 'train.km'" in str(data.read_json(tmp_path / "out/train.manifest.json")["warnings"])
+
+
+def test_joined_ids_must_agree_with_their_parts(speech, tmp_path):
+    in_parts(speech)
+    for stem, lines in {"train": LINES, "train_0_2": LINES[:2], "train_1_2": ["4 5 5 4 9"]}.items():
+        write(tmp_path / f"ids/{stem}.km", lines)
+    with pytest.raises(tensormill.DataError, match=r"train\.km: line 3 differs from its line in train_1_2\.km"):
+        tensormill.pool(speech, tmp_path / "out", cluster_dir=tmp_path / "ids", device="cpu", **QUICK)
 
 
 @pytest.mark.parametrize(
@@ -62,7 +71,9 @@ def test_a_sidecar_at_any_rate_is_carried_with_a_warning(speech, tmp_path, ids_p
     [
         (False, {"train": LINES}),
         (False, {"train_0_1": LINES}),
+        (False, {"train_0_2": [LINES[0], ""], "train_1_2": LINES[1:]}),
         (True, {"train": LINES}),
+        (True, {"train": LINES, "train_0_2": LINES[:2], "train_1_2": LINES[2:]}),
         (True, {"train_0_2": LINES[:2], "train_1_2": LINES[2:]}),
     ],
 )

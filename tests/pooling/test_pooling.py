@@ -49,7 +49,7 @@ def test_golden(tmp_path, cli, name, where):
     options = (
         ["--cluster-dir", GOLDEN / "input/clusters"] if name == "clusters" else ["--subsample-rate", name.split("-")[1]]
     )
-    options += ["--unit-size", 900, "--workers", 1, "--no-report"]
+    options += ["--windows", "uniform", "--unit-size", 900, "--workers", 1, "--no-report"]
     if name.endswith("extra"):
         options.append("--remove-extra")
     cli("pool", GOLDEN / "input", "--split", "train", "--save-dir", tmp_path, "--device", where, *options)
@@ -65,7 +65,7 @@ def test_golden(tmp_path, cli, name, where):
 
 @pytest.mark.parametrize("rate", [0.25, 0.3, 0.5])
 def test_short_windows_give_fairseqs_very_bits(tmp_path, rate):
-    pooled(GOLDEN / "input", tmp_path, subsample_rate=rate)
+    pooled(GOLDEN / "input", tmp_path, subsample_rate=rate, windows="uniform")
     assert np.load(tmp_path / "train.npy").tobytes() == np.load(GOLDEN / f"rate-{rate}/train.npy").tobytes()
 
 
@@ -95,10 +95,40 @@ def test_the_documented_examples(tmp_path, cli):
     folder = data.speech(tmp_path / "in", [5, 0, 100])
     np.save(folder / "train.npy", np.arange(105, dtype=np.float32)[:, None])
     assert [part.ravel().tolist() for part in pooled(folder, tmp_path / "a")[:2]] == [[0.5, 2.5, 4], []]
-    ran = cli("pool", folder, "--split", "train", "--out", tmp_path / "b", "--subsample-rate", 0.3)
+    ran = cli(
+        "pool", folder, "--split", "train", "--out", tmp_path / "b", "--subsample-rate", 0.3, "--windows", "uniform"
+    )
     assert "5 output frames are pure padding" in ran.err
     assert "2 utterances under 3 frames, 1 of them empty" in ran.err
     assert "2 utterances under 3 frames" in (tmp_path / "b/train.report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("rate", "mode"),
+    [(0.75, "adaptive"), (0.3, "adaptive"), (0.333, "adaptive"), (1 / 3, "pad"), (0.5, "pad"), (0.1, "pad")],
+)
+def test_default_windows_are_uniform_only_at_one_in_k(tmp_path, rate, mode):
+    folder = data.speech(tmp_path / "in", [100, 0, 47, 13])
+    for ours, frames in zip(pooled(folder, tmp_path / "out", subsample_rate=rate), utterances(folder), strict=True):
+        np.testing.assert_allclose(ours, twin(frames, rate, mode, "mean"), atol=1e-5)
+    assert "distort" not in str(data.read_json(tmp_path / "out/train.manifest.json")["warnings"])
+
+
+@pytest.mark.parametrize(("value", "name"), [(np.nan, "NaN"), (-np.inf, "Inf")])
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_nan_and_inf_are_refused_on_both_paths(tmp_path, monkeypatch, value, name, dtype):
+    folder = data.speech(tmp_path / "in", [30, 30], dtype=dtype)
+    frames = np.load(folder / "train.npy")
+    frames[51, 2] = value
+    np.save(folder / "train.npy", frames)
+    message = rf"train\.npy: {name} at position \[51, 2\]"
+    with pytest.raises(tensormill.DataError, match=message):
+        pooled(folder, tmp_path / "out", reduce="max", unit_size=100)
+    assert not (tmp_path / "out/train.npy").exists()
+    monkeypatch.setattr(gpu, "BATCH_BYTES", 100)
+    windows = segments.windows(np.array([30]), PoolSettings.checked(input="in", out="out"))
+    with pytest.raises(tensormill.DataError, match=message):
+        list(gpu.TorchPooler(Tensor.of("train.npy", frames), 30, "max", "cpu").pool([windows]))
 
 
 def test_sums_are_wider_than_float16(tmp_path):
@@ -220,25 +250,47 @@ def test_disagreements_stop_it_before_any_write(tmp_path, cli, name, content, me
     assert not (tmp_path / "out").exists()
 
 
-def test_stale_sidecars_go_and_the_shared_dictionary_stays_true(tmp_path):
-    folder, out = data.speech(data.speech(tmp_path / "in", [2, 3]), [4], split="valid"), tmp_path / "out"
+def test_stale_sidecars_go(tmp_path):
+    folder, out = data.speech(tmp_path / "in", [2, 3]), tmp_path / "out"
     (folder / "train.wrd").write_text("A\n\n")
-    (folder / "dict.phn.txt").write_text("a 1\n")
-    pooled(folder, out, split="train,valid")
+    pooled(folder, out)
     assert (out / "train.wrd").read_text() == "A\n\n"
     (folder / "train.wrd").unlink()
-    (folder / "dict.phn.txt").write_text("b 22\n")
     pooled(folder, out)
     assert not (out / "train.wrd").exists()
-    assert not (out / "valid.manifest.json").exists()
-    assert "valid.manifest.json was removed" in data.read_json(out / "train.manifest.json")["warnings"][-1]
+
+
+def test_every_dictionary_is_kept(tmp_path):
+    folder, names = data.speech(tmp_path / "in", [2]), ["dict.txt", "dict.phn.txt", "dict.ltr.txt", "dict.km.txt"]
+    for name in names:
+        (folder / name).write_text(f"{name} 1\n")
+    pooled(folder, tmp_path / "out")
+    assert [(tmp_path / "out" / name).read_text() for name in names] == [f"{name} 1\n" for name in names]
+
+
+def test_another_splits_dictionary_changes_only_together_with_that_split(tmp_path):
+    folder, out = data.speech(data.speech(tmp_path / "in", [2, 3]), [4], split="valid"), tmp_path / "out"
+    (folder / "dict.ltr.txt").write_text("a 1\n")
+    pooled(folder, out)
     pooled(folder, out, split="valid")
+    before = data.contents(out)
+    (folder / "dict.ltr.txt").write_text("b 22\n")
+    with pytest.raises(tensormill.UsageError, match=r"dict\.ltr\.txt: the split 'valid' uses this dictionary"):
+        pooled(folder, out)
+    assert data.contents(out) == before
+    pooled(folder, out, split="train,valid")
     assert {path.name for path in out.glob("*.json")} == {"train.manifest.json", "valid.manifest.json"}
-    assert (out / "dict.phn.txt").read_text() == "b 22\n"
+    assert (out / "dict.ltr.txt").read_text() == "b 22\n"
 
 
 @pytest.mark.parametrize(
-    "options", [("--subsample-rate", 0), ("--subsample-rate", 1.5), ("--remove-extra", "--windows", "adaptive")]
+    "options",
+    [
+        ("--subsample-rate", 0),
+        ("--subsample-rate", 1.5),
+        ("--remove-extra", "--windows", "adaptive"),
+        ("--remove-extra", "--subsample-rate", 0.75),
+    ],
 )
 def test_wrong_usage(tmp_path, cli, options):
     assert options[0] in cli("pool", GOLDEN / "input", "--split", "train", "--out", tmp_path, *options, expect=2).err
@@ -262,6 +314,18 @@ def test_real_speech_by_command_and_pipeline(real, tmp_path, pipeline, bucket):
             **options,
         )
         assert data.contents(out) == data.contents(tmp_path / "command")
+
+
+def test_a_joined_array_must_agree_with_its_parts(tmp_path):
+    folder = data.speech(tmp_path / "in", [4, 6])
+    parts = utterances(folder)
+    for rank, frames in enumerate(parts):
+        np.save(folder / f"train_{rank}_2.npy", frames)
+        (folder / f"train_{rank}_2.len").write_text(f"{len(frames)}\n")
+    assert list(map(len, pooled(folder, tmp_path / "out"))) == [2, 3]
+    np.save(folder / "train_1_2.npy", -parts[1])
+    with pytest.raises(tensormill.DataError, match=r"train\.npy: it differs from its 2 numbered parts"):
+        pooled(folder, tmp_path / "out")
 
 
 def test_parts_beside_a_whole_split_are_named(tmp_path, cli):

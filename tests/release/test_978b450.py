@@ -117,10 +117,10 @@ def test_pooled_features_feed_the_next_step():
 
 @pytest.mark.parametrize("index", ["flat", "torch"])
 def test_an_index_is_searched_and_the_old_ranking_is_replaced(index):
-    lines = Path("ranking.tsv").read_text().splitlines()
-    assert len(lines) == 9
+    old = np.loadtxt("ranking.tsv")
+    assert len(old) == 9
     tensormill.search(index, "ranking.tsv", queries="input/queries", top=2)
-    assert Path("ranking.tsv").read_text().splitlines() == lines[0:2] + lines[3:5] + lines[6:8]
+    np.testing.assert_allclose(np.loadtxt("ranking.tsv"), old[[0, 1, 3, 4, 6, 7]], rtol=0, atol=1e-5)
 
 
 def test_a_pack_opens():

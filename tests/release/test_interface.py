@@ -22,6 +22,7 @@ DECLARED_BREAKS = [
     "python/tensormill.loading.sample_latent/scale/*",
     "python/tensormill.loading.sample_latent/spread/*",
     "python/tensormill.loading.MixtureSampler/batch_size",
+    "*pool*/*windows/default",
     # Components and pipelines, such as "kubeflow/tensormill.pipelines.*/inputs/workers/default"
 ]
 """The breaks that CHANGELOG.md declares, each with its upgrade step. An entry is a glob of the paths that changed."""

@@ -1,4 +1,4 @@
-"""Ids are kept exactly, or refused."""
+"""Ids and scores are kept exactly, or refused."""
 
 import pickle
 
@@ -36,6 +36,28 @@ def test_the_flat_layout_and_search_keep_uint64(tmp_path, shards, dtype):
     tensormill.search(tmp_path / "index", tmp_path / "top", queries=tmp_path / "queries", top=9)
     expected = [f"{2**63 + 1}\t{id_}\t2.00000" for id_ in sorted(groups[0] + groups[1] + groups[2])]
     assert (tmp_path / "top").read_text().splitlines() == expected
+
+
+@pytest.mark.parametrize(("format", "column"), [("coil", 2), ("trec", 4)])
+@pytest.mark.parametrize("scale", [1e-12, 1, 1e12])
+def test_neighbouring_float32_scores_stay_apart(tmp_path, format, column, scale):
+    scores = (np.float32(scale).view(np.int32) + np.arange(5, dtype=np.int32)).view(np.float32)
+    split(tmp_path / "in/split0", range(5), "i8")
+    np.save(tmp_path / "in/split0/cls_reps.npy", scores[:, None])
+    split(tmp_path / "queries", [0], "i8", token=8)
+    tensormill.shard(tmp_path / "in", tmp_path / "index", shards=1, **QUICK)
+    tensormill.search(tmp_path / "index", tmp_path / "top", queries=tmp_path / "queries", top=5, format=format)
+    assert np.loadtxt(tmp_path / "top", np.float32, usecols=column).tolist() == scores[::-1].tolist()
+
+
+@pytest.mark.parametrize(("token", "is_named"), [(6, False), (7, False), (8, True)])
+def test_queries_without_a_token_in_any_shard_are_named(tmp_path, capsys, token, is_named):
+    for number in range(2):
+        split(tmp_path / f"in/split{number}", [number], "i8", token=6 + number)
+    split(tmp_path / "queries", [0, 1], "i8", token=token)
+    tensormill.shard(tmp_path / "in", tmp_path / "index", shards=2, **QUICK)
+    tensormill.search(tmp_path / "index", tmp_path / "top", queries=tmp_path / "queries", top=1)
+    assert ("no token of 2 of the 2 queries is in the index" in capsys.readouterr().err) == is_named
 
 
 def test_coils_layout_takes_uint64_only_below_2_to_the_63(tmp_path, cli):

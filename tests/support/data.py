@@ -21,7 +21,8 @@ def save_all(folder, arrays):
 
 def speech(folder, lengths, width=4, dtype=np.float32, split="train", seed=0):
     folder.mkdir(parents=True, exist_ok=True)
-    np.save(folder / f"{split}.npy", (np.random.default_rng(seed).normal(size=(sum(lengths), width)) * 9).astype(dtype))
+    random = np.random.default_rng(seed if split == "train" else [seed, *split.encode()])  # No split copies train.
+    np.save(folder / f"{split}.npy", (random.normal(size=(sum(lengths), width)) * 9).astype(dtype))
     (folder / f"{split}.lengths").write_text("".join(f"{length}\n" for length in lengths))
     (folder / f"{split}.tsv").write_text("root\n" + "".join(f"{i}.wav\t{n * 320}\n" for i, n in enumerate(lengths)))
     return folder

@@ -19,11 +19,12 @@ def numbered(shapes, name="{}.npy"):
     [
         ([(20, 16)] * 3 + [(7, 16)], None),
         ([(20, 16)] * 11 + [(7, 16)], None),  # 11.npy is listed before 2.npy.
-        ([(20, 16)] * 2 + [(7, 16)] + [(20, 16)], None),
+        ([(20, 16)] * 2 + [(7, 16)] + [(20, 16)], "odd-shape"),
+        ([(20, 16)] * 3 + [(21, 16)], "odd-shape"),  # No last shard is longer.
         ([(20, 16)] * 3 + [(20, 17)], "wrong-shape"),
         ([(20, 16)] * 3 + [(1, 20, 16)], "wrong-shape"),
         ([(4, 8, 8)] * 9 + [(4, 6, 10)], None),
-        ([(4, 8, 8)] * 9 + [(4, 8, 7)], None),
+        ([(4, 8, 8)] * 9 + [(4, 8, 7)], "odd-shape"),
         ([(16, 8, 8)] * 9 + [(4, 8, 8)], "wrong-shape"),  # It is last and short, but no shard.
         ([(100, 8, 8)] * 9 + [(30, 8, 8)], None),
         ([(8, 8, 3)] * 5 + [(6, 10, 3)], None),
@@ -42,6 +43,24 @@ def test_shapes(tmp_path, validate, shapes, code):
     found = validate(write(tmp_path / "in", numbered(shapes)), expect=65 if code == "wrong-shape" else 0)
     odd = [index for index, shape in enumerate(shapes) if shapes.count(shape) == 1]
     assert named(found, tmp_path / "in") == ([(code, f"{odd[0]}.npy")] if code else [])
+
+
+def test_a_few_odd_lengths_are_named_unless_the_user_allows_them(tmp_path, validate):
+    folder = write(tmp_path / "in", numbered([(9 if n in (3, 8, 29) else 20, 16) for n in range(30)]))
+    assert named(validate(folder), folder) == [("odd-shape", "3.npy"), ("odd-shape", "8.npy")]
+    assert validate(folder, "--schema", tmp_path / "out/schema.json", out="enforced")["problems"] == []
+    assert validate(folder, "--shape", "-1,16")["problems"] == []
+
+
+@pytest.mark.parametrize("name", ["metadata/{}.parquet", "captions{}.parquet"])
+@pytest.mark.parametrize("damaged", [[1], [0, 1, 2]])
+def test_a_damaged_table_beside_arrays_is_an_error(tmp_path, validate, name, damaged):
+    tables = {name.format(n): {"caption": ["an otter"] * 5} for n in range(3)}
+    folder = write(tmp_path / "in", numbered([(5, 16)] * 3, "vectors/{}.npy") | tables)
+    assert validate(folder)["problems"] == []
+    for path in (folder / name.format(n) for n in damaged):
+        path.write_bytes(path.read_bytes()[:-20])
+    assert named(validate(folder, expect=65), folder) == [("truncated", name.format(n)) for n in damaged]
 
 
 def test_a_short_last_shard_of_each_rank(tmp_path, validate):

@@ -16,14 +16,14 @@ draw = Draw()
 @pytest.fixture
 def opened(monkeypatch):
     """The files that workers have read since it was last cleared."""
-    uris, check_each, check_rows = [], scan.Scanner.check_each, scan.check_rows
+    uris, check_each, hash_utterances = [], scan.Scanner.check_each, scan._hash_utterances
 
     def noting(scanner, files):
         uris.extend(entry.uri for entry in files)
         return check_each(scanner, files)
 
     monkeypatch.setattr(scan.Scanner, "check_each", noting)
-    monkeypatch.setattr(scan, "check_rows", lambda file, *rows: uris.append(file.uri) or check_rows(file, *rows))
+    monkeypatch.setattr(scan, "_hash_utterances", lambda part: uris.append(part.file.uri) or hash_utterances(part))
     return uris
 
 

@@ -62,7 +62,7 @@ def plant(base):
     return sorted(
         [(code, f"plain/train/ant/{n}.npz") for n, code in enumerate(errors)]
         + [(code, f"plain/train/bee/{n}.npz") for n, code in enumerate(["wrong-label", "all-zero", "constant"])]
-        + [("duplicate", "plain/train/cat/1.npz"), ("duplicate-across-splits", "plain/val/cat/2.npz")]
+        + [("duplicate", "plain/train/cat/1.npz"), ("copied-from-train", "plain/val/cat/2.npz")]
         + [("missing-twin", "plain/train/cat/5.npz"), ("wrong-label", "flipped/train/lost.npz")]
         + [("empty-class", "flipped/val/zebra"), ("shifted-classes", "plain"), ("fewer-classes", "flipped/train")]
     )
@@ -290,7 +290,7 @@ def test_lost_lengths_beside_a_whole_split(tmp_path, validate, name, text, probl
 @pytest.mark.parametrize(
     ("first", "second", "code"),
     [
-        ("train2017", "val2017", "duplicate-across-splits"),
+        ("train2017", "val2017", "copied-from-train"),
         ("x/dev-clean", "x/dev-other", "duplicate-across-splits"),
         ("train/ant", "train/test_tube", "duplicate"),
     ],
@@ -298,7 +298,8 @@ def test_lost_lengths_beside_a_whole_split(tmp_path, validate, name, text, probl
 def test_loose_duplicates_know_their_splits(tmp_path, validate, first, second, code):
     for name in (first, second):
         data.save_all(tmp_path / "in" / name, [np.eye(2)])
-    assert validate(tmp_path / "in", "--layout", "tensors")["counts"] == {code: 1}
+    expect = 65 if code == "copied-from-train" else 0
+    assert validate(tmp_path / "in", "--layout", "tensors", expect=expect)["counts"] == {code: 1}
 
 
 def test_a_huge_unsigned_label_is_given_exactly(tmp_path, validate):

@@ -3,7 +3,8 @@
 import array
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -14,15 +15,15 @@ from tensormill.dataset import listing, names
 from tensormill.dataset.layouts import cluster_ids
 from tensormill.dataset.layouts.cluster_ids import SAME_RUN
 from tensormill.errors import BadFileError, Code, counted
-from tensormill.formats import limits, opening, text
+from tensormill.formats import dtypes, limits, opening, text
 from tensormill.formats.dtypes import Array, name_of
 from tensormill.formats.tensor import Tensor
 from tensormill.storage import Entry
 
-DICTIONARY = "dict.phn.txt"
 SIDECARS = ("tsv", "phn", "wrd", "ltr")
 _LENGTHS = ("lengths", "len")
 _PART = re.compile(r"(.+)_(\d{1,6})_(\d{1,6})", re.ASCII)
+_DICTIONARY = re.compile(r"dict(\..+)?")
 _FILE_NAME = re.compile(rb".+\.\w+")
 
 
@@ -49,6 +50,10 @@ class Split:
     parts: list[Part] = field(default_factory=list)
     sidecars: dict[str, Entry] = field(default_factory=dict)
     """By the name that their copies get."""
+    dictionaries: dict[str, Entry] = field(default_factory=dict)
+    """The folder's, which its splits share."""
+    is_whole: bool = False
+    """Whether all of its parts open, and fit their lengths."""
     files: list[Entry] = field(default_factory=list)
     """Every file that was looked at."""
     arrays: list[tuple[Entry, Tensor]] = field(default_factory=list)
@@ -111,18 +116,13 @@ class Folder:
         return {name: tsv for name in map(_whole_name, stems) if (tsv := self.find(name, "tsv"))}
 
     def open(self, name: str) -> Split:
-        """A split, with all that is wrong with it. Its features are not read."""
+        """A split, with all that is wrong with it but for its cluster ids. Its features are not read."""
         split, stems = Split(name), []
         with split.noting():
             stems = self._stems(name)
-        parts = [stem for stem, end in self._files if end == "npy" and stem != name and _whole_name(stem) == name]
-        if stems == [name] and parts:
-            split.notes.append(
-                f"Not read: {counted(len(parts), 'numbered part')} such as {parts[0]}.npy, because {name}.npy is there."
-            )
-        for stem in stems:
-            with split.noting():
-                self._add_part(split, stem)
+        self._add_parts(split, stems)
+        if stems == [name] and split.is_whole:
+            self._compare_with_parts(split)
         for extension in SIDECARS:
             if entry := self.find(name, extension):
                 split.sidecars[f"{name}.{extension}"] = entry
@@ -131,53 +131,98 @@ class Folder:
             for copy, entry in split.sidecars.items():
                 with split.noting():
                     _check_lines(entry, utterances, has_root=copy.endswith(".tsv"))
-        if stems and len(split.parts) == len(stems):
-            self._add_cluster_ids(split)
-        if entry := self.find(*DICTIONARY.rsplit(".", 1)):
-            split.sidecars[DICTIONARY] = entry
-            with split.noting():
-                next(text.lines(storage.open_entry(entry)), None)  # This refuses a placeholder.
-        split.files += split.sidecars.values()
+        for (stem, extension), entry in self._files.items():
+            if extension == "txt" and _DICTIONARY.fullmatch(stem):
+                split.dictionaries[f"{stem}.txt"] = entry
+                with split.noting():
+                    next(text.lines(storage.open_entry(entry)), None)  # This refuses a placeholder.
+        split.files += [*split.sidecars.values(), *split.dictionaries.values()]
         return split
 
-    def id_files(self, split: Split, extension: str) -> list[tuple[Entry, Array]]:
-        """This folder's cluster ids for a split, each file with the lengths of the utterances that it covers."""
-        if whole := self.find(split.name, extension) or self.find(f"{split.name}_0_1", extension):
-            return [(whole, split.lengths)]
-        return [(entry, part.lengths) for part in split.parts if (entry := self.find(part.stem, extension))]
+    def ids_of(self, split: Split) -> list[Entry]:
+        """All of this folder's files of cluster ids for a split, joined or in parts."""
+        files = self._files.items()
+        return [entry for (stem, end), entry in files if end in cluster_ids.EXTENSIONS and _is_of(stem, split.name)]
 
-    def _add_cluster_ids(self, split: Split) -> None:
-        pooled = self.find(f"{split.name}.manifest", "json") is not None
-        for extension in cluster_ids.EXTENSIONS:
-            for entry, lengths in self.id_files(split, extension):
-                split.sidecars[storage.basename(entry.uri)] = entry
-                with split.noting():
-                    cluster_ids.check(entry, lengths, pooled=pooled)
+    def check_ids(self, split: Split) -> None:
+        """Add what is wrong with this folder's cluster ids to the problems of a split, which may be another's."""
+        split.files += self.ids_of(split)
+        for extension in cluster_ids.EXTENSIONS if split.is_whole else ():
+            with split.noting():
+                for entry, lengths in self.id_files(split, extension):
+                    with split.noting():
+                        cluster_ids.check(entry, lengths)
+
+    def id_files(self, split: Split, extension: str) -> list[tuple[Entry, Array]]:
+        """This folder's cluster ids for a split, each file with the lengths of the utterances that it covers.
+
+        It refuses a missing part, and a joined file that differs from its parts.
+        """
+        stems = self._numbered_stems(split.name, extension)
+        entries = [self._require_part(stem, extension) for stem in stems]
+        if stems == [part.stem for part in split.parts]:
+            lengths = [part.lengths for part in split.parts]
+        else:
+            lengths = cluster_ids.share_out(entries, split.lengths) if entries else []
+        parts = list(zip(entries, lengths, strict=True))
+        joined = self.find(split.name, extension)
+        if joined and parts:
+            cluster_ids.check_joined(joined, split.lengths, parts)
+        return [(joined, split.lengths)] if joined else parts
 
     def _stems(self, name: str) -> list[str]:
-        if self.find(name, "npy"):
-            return [name]
-        stems = [stem for stem, extension in self._files if extension in ("npy", *_LENGTHS)]
+        stems = [name] if self.find(name, "npy") else self._numbered_stems(name, "npy", *_LENGTHS)
+        if not stems:
+            reason = f"no such file. The splits here: {', '.join(self.split_names()) or 'none'}."
+            raise BadFileError(f"{self.uri}/{name}.npy", reason, "missing-file")
+        return stems
+
+    def _numbered_stems(self, name: str, *extensions: str) -> list[str]:
+        """All the parts that there should be, going by the names of those that there are."""
+        stems = [stem for stem, extension in self._files if extension in extensions]
         parts = [match for stem in stems if (match := _PART.fullmatch(stem)) and match[1] == name]
         counts = {int(match[3]) for match in parts}
         if len(counts) > 1:
             reason = f"there are parts of runs with {sorted(counts)} parts. Remove the older run's."
-            raise BadFileError(f"{self.uri}/{name}_*.npy", reason, "missing-file")
-        if not any(counts):
-            reason = f"no such file. The splits here: {', '.join(self.split_names()) or 'none'}."
-            raise BadFileError(f"{self.uri}/{name}.npy", reason, "missing-file")
-        count = counts.pop()
+            raise BadFileError(f"{self.uri}/{name}_*.{extensions[0]}", reason, "missing-file")
+        count = max(counts, default=0)
         beyond = [match[0] for match in parts if int(match[2]) >= count]
-        if beyond:
+        if count and beyond:
             reason = f"parts are numbered from 0 to {count - 1}, so this one has no place. Rename or remove it."
-            raise BadFileError(f"{self.uri}/{beyond[0]}.npy", reason, "missing-file")
+            raise BadFileError(f"{self.uri}/{beyond[0]}.{extensions[0]}", reason, "missing-file")
         return [f"{name}_{rank}_{count}" for rank in range(count)]
 
+    def _require_part(self, stem: str, extension: str) -> Entry:
+        if entry := self.find(stem, extension):
+            return entry
+        reason = "this part is missing. Did its job finish?"
+        raise BadFileError(f"{self.uri}/{stem}.{extension}", reason, "missing-file")
+
+    def _compare_with_parts(self, joined: Split) -> None:
+        """Numbered parts that make a whole split are a second reading, so they must agree with the joined array."""
+        name = joined.name
+        stems = [stem for stem, end in self._files if end == "npy" and stem != name and _is_of(stem, name)]
+        if not stems:
+            return
+        numbered = Split(name)
+        with numbered.noting():
+            self._add_parts(numbered, self._numbered_stems(name, "npy", *_LENGTHS))
+        which = f"{counted(len(stems), 'numbered part')} such as {stems[0]}.npy"
+        if numbered.is_whole and not _is_join(joined.parts[0], numbered):
+            reason = f"it differs from its {which}. Remove whichever is older."
+            joined.problems.append(BadFileError(joined.parts[0].entry.uri, reason, "bad-lengths"))
+        joined.notes.append(f"Not read: {which}, because {name}.npy is there.")
+
+    def _add_parts(self, split: Split, stems: Sequence[str]) -> None:
+        for stem in stems:
+            with split.noting():
+                self._add_part(split, stem)
+        split.is_whole = 0 < len(stems) == len(split.parts)
+
     def _add_part(self, split: Split, stem: str) -> None:
-        entry, listed = self.find(stem, "npy"), self.find(stem, *_LENGTHS)
-        split.files += filter(None, (entry, listed))
-        if entry is None:
-            raise BadFileError(f"{self.uri}/{stem}.npy", "this part is missing. Did its job finish?", "missing-file")
+        listed = self.find(stem, *_LENGTHS)
+        split.files += filter(None, (self.find(stem, "npy"), listed))
+        entry = self._require_part(stem, "npy")
         tensor = opening.open_tensor(entry)
         if len(tensor.shape) != 2 or not tensor.shape[1]:
             raise BadFileError(entry.uri, f"its shape is {list(tensor.shape)}, not [frames, width].", "wrong-shape")
@@ -197,6 +242,22 @@ class Folder:
         split.parts.append(part)
 
 
+def id_folders(root: str, is_wanted: Callable[[str], bool]) -> list[Folder]:
+    """The root's folders of cluster ids, such as CLUS128. Those within a further dataset are that dataset's."""
+    endings = tuple(f".{extension}" for extension in cluster_ids.EXTENSIONS)
+    ids = defaultdict(list)
+    for entry in storage.at(root).walk(root):
+        if entry.uri.lower().endswith(endings) and is_wanted(entry.uri):
+            ids[storage.parent(entry.uri)].append(entry)
+
+    def is_the_roots(uri: str) -> bool:
+        if not storage.is_within(uri, root) or uri == root:
+            return True
+        return not Folder(uri, listing.glance(uri)[0]).holds_a_split() and is_the_roots(storage.parent(uri))
+
+    return [Folder(uri, entries) for uri, entries in ids.items() if is_the_roots(uri)]
+
+
 def explain_further_datasets(omitted: listing.Omitted, roots: Sequence[str]) -> None:
     """wav2vec-U and HuBERT keep whole datasets in subfolders. Their files are not read, but they are no litter."""
     folders = {storage.parent(stray.uri) for stray in omitted.strays if names.is_split(storage.basename(stray.uri))}
@@ -212,6 +273,20 @@ def check_alike(part: Part, first: Part) -> None:
     if found != usual:
         code: Code = "wrong-shape" if part.tensor.dtype == first.tensor.dtype else "wrong-dtype"
         raise BadFileError(part.entry.uri, f"it is {found}, but {first.entry.uri} is {usual}. {SAME_RUN}", code)
+
+
+def _is_join(joined: Part, numbered: Split) -> bool:
+    """By the lengths, the width and each part's first frame. Joining may have rounded to a narrower float."""
+    if not np.array_equal(joined.lengths, numbered.lengths):
+        return False
+    row = 0
+    for part in numbered.parts:
+        rows = min(1, part.tensor.shape[0])
+        ours, theirs = dtypes.widen(joined.tensor.rows(row, row + rows)), dtypes.widen(part.tensor.rows(0, rows))
+        if ours.shape != theirs.shape or not np.allclose(ours, theirs, rtol=1e-2, atol=1e-6, equal_nan=True):
+            return False
+        row += part.tensor.shape[0]
+    return True
 
 
 def _lists_audio(entry: Entry) -> bool:
@@ -230,6 +305,10 @@ def _lists_audio(entry: Entry) -> bool:
 def _whole_name(stem: str) -> str:
     match = _PART.fullmatch(stem)
     return match[1] if match and int(match[2]) < int(match[3]) else stem
+
+
+def _is_of(stem: str, split: str) -> bool:
+    return split in (stem, _whole_name(stem))
 
 
 def _read_lengths(entry: Entry) -> Array:

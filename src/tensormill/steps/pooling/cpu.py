@@ -91,5 +91,4 @@ def segment_max(frames: Array, starts: Array, stops: Array, out: Array) -> None:
         for row in range(starts[i] + 1, stops[i]):
             frame = frames[row]
             for j in range(frames.shape[1]):
-                is_nan = frame[j] != frame[j]
-                target[j] = frame[j] if frame[j] > target[j] or is_nan else target[j]
+                target[j] = frame[j] if frame[j] > target[j] else target[j]

@@ -8,7 +8,7 @@ import torch
 
 from tensormill import storage
 from tensormill.errors import TransientError
-from tensormill.formats import dtypes
+from tensormill.formats import dtypes, values
 from tensormill.formats.dtypes import Array
 from tensormill.formats.lazy import BLOCK_BYTES
 from tensormill.formats.tensor import Tensor
@@ -77,6 +77,7 @@ class TorchPooler:
         for at in range(0, len(target), step):
             row = self._first_row + batch.first + at
             block = self._features.rows(row, row + min(step, len(target) - at))
+            values.check_finite(self._features.uri, block, [row])
             target[at : at + step] = block if self._is_float else integers.to_int64(block)
         return host
 
@@ -123,4 +124,4 @@ def _reduce_integers(gathered: torch.Tensor, sizes: torch.Tensor, reduce: str) -
     if reduce == "max":
         index = segment_of_row[:, None].expand_as(gathered)
         return zeros.scatter_reduce(0, index, gathered, "amax", include_self=False)
-    return integers.mean(gathered, sizes[:, None], lambda values: zeros.index_add(0, segment_of_row, values))
+    return integers.mean(gathered, sizes[:, None], lambda halves: zeros.index_add(0, segment_of_row, halves))

@@ -1,22 +1,24 @@
 """Checks each split, and cuts it into runs of whole utterances."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
+from tensormill import storage
 from tensormill.dataset.layouts import cluster_ids, fairseq
 from tensormill.engine.draft import Draft
 from tensormill.engine.job import Job
 from tensormill.engine.place import Place
 from tensormill.engine.step import Task
-from tensormill.errors import BadFileError, raise_all
+from tensormill.errors import BadFileError, UsageError, raise_all
 from tensormill.formats import dtypes, npy
+from tensormill.formats.container import listed
 from tensormill.formats.dtypes import Array
 from tensormill.steps.pooling import device, segments
 from tensormill.steps.pooling.settings import PoolSettings
-from tensormill.storage import Entry
+from tensormill.storage import Digest, Entry
 
 _MAX_FRAMES = 1 << 21
 """In a unit. Its segments take memory by the frame, however narrow the features are."""
@@ -30,6 +32,8 @@ class PoolPlan:
     """All of its input, so that a change to any file makes a new plan."""
     sidecars: dict[str, Entry]
     """By the name that their copies get."""
+    dictionaries: dict[str, Entry]
+    """Likewise. The splits in one folder share them."""
     dtype: str
     shape: tuple[int, int]
     """Of the output."""
@@ -48,7 +52,7 @@ class ClusterLines:
 
 @dataclass(frozen=True)
 class PoolUnit:
-    """Consecutive utterances of one feature file."""
+    """Consecutive utterances of one feature file, whose ids are in one file too."""
 
     features: Entry
     first_row: int
@@ -80,12 +84,36 @@ def draft(settings: PoolSettings) -> list[PoolDraft]:
     """Every split is checked before anything is written."""
     folder = fairseq.Folder(settings.input)
     splits = [folder.open(name) for name in dict.fromkeys(settings.split)]
+    for split in splits:
+        if not _is_pooled(folder, split):
+            folder.check_ids(split)
     raise_all([problem for split in splits for problem in split.problems])
     choice = device.choose(settings.device)
-    return [_draft(split, settings, choice) for split in splits]
+    drafts = [_draft(folder, split, settings, choice) for split in splits]
+    places = [own.place for own in drafts]
+    check_dictionaries(splits[0].dictionaries, [other for other in places[0].neighbours() if other not in places])
+    return drafts
 
 
-def _draft(split: fairseq.Split, settings: PoolSettings, choice: device.Choice) -> PoolDraft:
+def _is_pooled(folder: fairseq.Folder, split: fairseq.Split) -> bool:
+    """Release 0.1.0 left ids beside pooled frames that do not match them. Those are neither checked nor copied."""
+    return folder.find(f"{split.name}.manifest", "json") is not None
+
+
+def check_dictionaries(dictionaries: Mapping[str, Entry], other_splits: Iterable[Place]) -> None:
+    """Refuse to replace a dictionary that another split in the output folder was pooled with."""
+    for other in other_splits:
+        for name in sorted(other.owned() & dictionaries.keys()):
+            uri = f"{other.folder}/{name}"
+            if other.store.digest(uri) not in (None, Digest.of(storage.open_entry(dictionaries[name]).chunks())):
+                split = other.manifest_name.removesuffix(".manifest.json")
+                raise UsageError(
+                    f"{uri}: the split {split!r} uses this dictionary, and {dictionaries[name].uri} differs from it. "
+                    "Choose another output folder, or pool all splits again together, with --split."
+                )
+
+
+def _draft(folder: fairseq.Folder, split: fairseq.Split, settings: PoolSettings, choice: device.Choice) -> PoolDraft:
     features = split.parts[0].tensor
     if features.dtype.itemsize == 1 and dtypes.is_float(features.dtype):
         raise BadFileError(features.source.uri, "8-bit floats cannot be written to .npy. Save them as float16.")
@@ -96,26 +124,40 @@ def _draft(split: fairseq.Split, settings: PoolSettings, choice: device.Choice) 
     row_bytes = features.shape[1] * features.dtype.itemsize
     offsets = len(npy.header(features.dtype, shape)) + np.append(0, np.cumsum(pooled)) * row_bytes
     units = []
-    for part, row, first, lengths in _ranges(split, min(_MAX_FRAMES, max(1, settings.unit_size // row_bytes))):
+    unit_frames = min(_MAX_FRAMES, max(1, settings.unit_size // row_bytes))
+    for part, row, first, lengths in _ranges(split, clusters, unit_frames):
         lines = clusters.lines(first, len(lengths)) if clusters else None
         units.append(PoolUnit(part.entry, row, lengths.tolist(), lines, int(offsets[first])))
-    outputs = [f"{split.name}.npy", f"{split.name}.lengths", *split.sidecars]
+    sidecars, notes = dict(split.sidecars), [*split.notes, *choice.notes]
+    ids = {storage.basename(entry.uri): entry for entry in folder.ids_of(split)}
+    if np.array_equal(pooled, split.lengths) and not _is_pooled(folder, split):
+        sidecars |= ids
+    elif ids:
+        notes.append(
+            f"Left out: {listed(list(ids))}, since those ids do not follow the pooled frames. "
+            "For targets that do, cluster the pooled frames."
+        )
+    outputs = [f"{split.name}.npy", f"{split.name}.lengths", *sidecars, *split.dictionaries]
     if not settings.no_report:
         outputs.append(f"{split.name}.report.html")
     plan = PoolPlan(
         files=[*split.files, *clusters.files] if clusters else split.files,
-        sidecars=split.sidecars,
+        sidecars=sidecars,
+        dictionaries=split.dictionaries,
         dtype=dtypes.name_of(features.dtype),
         shape=shape,
         padding_only=segments.padding_only(merged, settings),
     )
     own = settings.model_copy(update={"split": (split.name,), "device": choice.device, "subsample_rate": settings.rate})
     place = Place(settings.out, f"{split.name}.manifest.json")
-    return Draft(place, units, outputs, plan, own, notes=[*split.notes, *choice.notes])
+    return Draft(place, units, outputs, plan, own, notes=notes)
 
 
 def _read_clusters(uri: str, split: fairseq.Split) -> _Clusters:
-    files = _id_files(fairseq.Folder(uri), split)
+    folder = fairseq.Folder(uri)
+    files = folder.id_files(split, "src") or folder.id_files(split, "km")
+    if not files:
+        raise BadFileError(f"{uri}/{split.name}.src", f"no such file, nor {split.name}.km. Check --cluster-dir.")
     run_counts, places = [], []
     for number, (entry, lengths) in enumerate(files):
         start = 0
@@ -123,30 +165,20 @@ def _read_clusters(uri: str, split: fairseq.Split) -> _Clusters:
             run_counts.append(len(run_starts))
             places.append((number, start, stop))
             start = stop
-    return _Clusters([entry for entry, _ in files], np.array(run_counts, np.int64), np.array(places, np.int64))
+    entries = [entry for entry, _ in files]
+    return _Clusters(entries, np.array(run_counts, np.int64), np.array(places, np.int64).reshape(-1, 3))
 
 
-def _id_files(folder: fairseq.Folder, split: fairseq.Split) -> list[tuple[Entry, Array]]:
-    files = folder.id_files(split, "src") or folder.id_files(split, "km")
-    if not files:
-        reason = (
-            f"no such file, nor {split.name}.km. Check --cluster-dir. "
-            f"Ids in other parts than the features' must be joined into {split.name}.km."
-        )
-        raise BadFileError(f"{folder.uri}/{split.name}.src", reason)
-    if sum(len(lengths) for _, lengths in files) < len(split.lengths):
-        extension = files[0][0].uri.rpartition(".")[2].lower()
-        missing = next(part.stem for part in split.parts if not folder.find(part.stem, extension))
-        raise BadFileError(f"{folder.uri}/{missing}.{extension}", "this part is missing. Did its job finish?")
-    return files
-
-
-def _ranges(split: fairseq.Split, frames: int) -> Iterator[tuple[fairseq.Part, int, int, Array]]:
+def _ranges(
+    split: fairseq.Split, clusters: _Clusters | None, frames: int
+) -> Iterator[tuple[fairseq.Part, int, int, Array]]:
     """For each unit: its part, its first row there, its first utterance in the split, and its lengths."""
     earlier_utterances = 0
     for part in split.parts:
         rows = np.cumsum(part.lengths) - part.lengths
         unit_of_utterance = rows // frames
+        if clusters:  # A unit also ends where its file of ids does.
+            unit_of_utterance += clusters.places[earlier_utterances : earlier_utterances + len(rows), 0]
         firsts = np.flatnonzero(np.diff(unit_of_utterance, prepend=-1)).tolist()
         for first, stop in itertools.pairwise([*firsts, len(rows)]):
             yield part, int(rows[first]), earlier_utterances + first, part.lengths[first:stop]

@@ -22,7 +22,7 @@ def page(
     if settings.cluster_dir:
         method.append("runs of equal cluster ids")
     if settings.rate:
-        method.append(f"{settings.windows} windows at rate {settings.rate:g}")
+        method.append(f"{'adaptive' if settings.is_adaptive else 'uniform'} windows at rate {settings.rate:g}")
     lengths = {"before": before, "after": after}
     spread = [
         [name, *np.quantile(frames, [0, 0.5, 1], method="lower"), frames.mean()]

@@ -47,7 +47,7 @@ def pooled_lengths(lengths: Array, settings: PoolSettings) -> Array:
 
 def padding_only(lengths: Array, settings: PoolSettings) -> int:
     """How many output frames hold nothing but an utterance's repeated last frame."""
-    if settings.rate is None or settings.remove_extra or settings.windows == "adaptive":
+    if settings.rate is None or settings.remove_extra or settings.is_adaptive:
         return 0
     targets, widths = _targets(lengths, settings.rate)
     return int((targets - _divide_up(lengths, widths)).sum())
@@ -58,7 +58,7 @@ def windows(lengths: Array, settings: PoolSettings) -> Segments:
     # For each window: its utterance's first row and length, and its own number within the utterance.
     base, length = np.repeat(np.cumsum(lengths) - lengths, counts), np.repeat(lengths, counts)
     index = _count_within(counts)
-    if settings.windows == "adaptive":
+    if settings.is_adaptive:
         count = np.repeat(counts, counts)
         starts, stops = index * length // count, _divide_up((index + 1) * length, count)
         return Segments(base + starts, base + stops, stops - starts)

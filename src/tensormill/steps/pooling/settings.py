@@ -30,8 +30,8 @@ class PoolSettings(Settings):
         description="Share of the frames to keep. By default 0.5, or all with a cluster folder.",
     )
     remove_extra: bool = Field(False, description="Drop an utterance's last, partial window instead of padding it.")
-    windows: Literal["uniform", "adaptive"] = Field(
-        "uniform", description="uniform, as fairseq does, or adaptive, which keeps time true at any rate."
+    windows: Literal["auto", "uniform", "adaptive"] = Field(
+        "auto", description="uniform, as fairseq does, or adaptive. auto is uniform only at the rates 1/k."
     )
     cluster_dir: OptionalUri = Field(
         None, description="Folder with SPLIT.src or .km. Each run of equal ids is merged first."
@@ -50,10 +50,24 @@ class PoolSettings(Settings):
             return 0.5
         return self.subsample_rate
 
+    @property
+    def rate_is_one_in_k(self) -> bool:
+        """Only at such a rate do windows of one width keep time true."""
+        return self.rate is None or self.rate == 1 / round(1 / self.rate, 0)
+
+    @property
+    def is_adaptive(self) -> bool:
+        return self.windows == "adaptive" or (self.windows == "auto" and not self.rate_is_one_in_k)
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.remove_extra and self.windows == "adaptive":
             raise ValueError("Adaptive windows leave nothing extra: drop --remove-extra or --windows adaptive")
+        if self.remove_extra and self.is_adaptive:
+            raise ValueError(
+                "--remove-extra needs windows of one width, which cannot keep this rate. Drop it, take a rate such "
+                "as 0.5 or 0.25, or accept fewer frames with --windows uniform"
+            )
         if self.rate is None and (self.remove_extra or self.windows == "adaptive"):
             raise ValueError(
                 "--remove-extra and --windows do not apply, because --cluster-dir alone only merges runs. "

@@ -12,11 +12,11 @@ from tensormill.dataset.layouts import cluster_ids
 from tensormill.engine.publish import Outputs
 from tensormill.engine.records import Record
 from tensormill.errors import counted
-from tensormill.formats import documents, dtypes, opening
+from tensormill.formats import documents, dtypes, opening, values
 from tensormill.formats.dtypes import Array
 from tensormill.formats.tensor import Tensor
 from tensormill.steps.pooling import cpu, device, output_file, segments
-from tensormill.steps.pooling.plan import PoolJob, PoolTask
+from tensormill.steps.pooling.plan import PoolJob, PoolTask, check_dictionaries
 from tensormill.steps.pooling.segments import Segments
 from tensormill.steps.pooling.settings import PoolSettings
 
@@ -72,7 +72,9 @@ def _on_gpu(features: Tensor, row: int, reductions: Sequence[Segments], reduce: 
 def _on_cpu(features: Tensor, row: int, reductions: Sequence[Segments], reduce: str) -> Iterator[Array]:
     def run(span: tuple[int, int]) -> Array:
         batch = segments.batch(reductions, *span)
-        return cpu.reduce_batch(features.rows(row + batch.first, row + batch.stop), batch, reduce)
+        frames = features.rows(row + batch.first, row + batch.stop)
+        values.check_finite(features.uri, frames, [row + batch.first])
+        return cpu.reduce_batch(frames, batch, reduce)
 
     # Locally a batch fits the cache. Column-major features are read a column at a time, which needs longer ones.
     size = features.source.chunk_bytes * (1 if features.strides[1] <= 1 else 4)
@@ -86,11 +88,13 @@ def _on_cpu(features: Tensor, row: int, reductions: Sequence[Segments], reduce: 
 def merge(job: PoolJob) -> None:
     settings, outputs = job.settings, Outputs(job)
     split = settings.split[0]
+    at_rest = [other for other in job.place.neighbours() if not other.claimant()]
+    check_dictionaries(job.plan.dictionaries, at_rest)  # Another run may have finished since the plan.
     results = list(job.results(PASS, lambda result: (result.load(_POOLED), result.get("lengths").copy())))
     before, after = np.hstack([np.zeros((2, 0), np.int64), *(lengths for _, lengths in results)])
     output_file.join(job, PASS, [pooled.piece for pooled, _ in results], outputs, f"{split}.npy")
     outputs.write(f"{split}.lengths", "".join(f"{length}\n" for length in after.tolist()).encode())
-    for name, sidecar in job.plan.sidecars.items():
+    for name, sidecar in (job.plan.sidecars | job.plan.dictionaries).items():
         with outputs.writing(name) as path, path.open("wb") as copy:
             copy.writelines(storage.open_entry(sidecar).chunks())
     metrics = {
@@ -101,12 +105,6 @@ def merge(job: PoolJob) -> None:
         "short_utterances": int((after < SHORTEST_TRAINED).sum()),
     }
     warnings = [*job.notes, *_warnings(settings, metrics, job.plan.padding_only)]
-    per_frame = [name for name in job.plan.sidecars if name.lower().rpartition(".")[2] in cluster_ids.EXTENSIONS]
-    if per_frame:
-        warnings.append(
-            f"{', '.join(per_frame)}: copied unchanged, so the ids follow the frames as they were before pooling. "
-            "For targets that match the pooled frames, cluster those again."
-        )
     device_names = sorted({pooled.device_name for pooled, _ in results})
     where = " and ".join(device_names) or settings.device
     if not settings.no_report:
@@ -125,7 +123,7 @@ def merge(job: PoolJob) -> None:
 
 def _warnings(settings: PoolSettings, metrics: dict[str, int], padding_only: int) -> Iterator[str]:
     split, rate = settings.split[0], settings.rate
-    if rate and settings.windows == "uniform" and (padding_only or abs(1 / rate - round(1 / rate)) > 1e-9):
+    if padding_only or not (settings.is_adaptive or settings.rate_is_one_in_k):
         yield (
             f"{split}: uniform windows distort time at rate {rate:g}, and {padding_only:,} output frames are "
             "pure padding. --windows adaptive avoids both."

@@ -1,5 +1,6 @@
 """Exact COIL scoring over all shards."""
 
+import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -54,14 +55,23 @@ def rank(settings: SearchSettings) -> str:
         manifests = index.finished_shards(settings.index)
         queries = _read_queries(settings.queries, manifests[0]["kinds"])
         best: dict[int, Ranking] = {}
+        is_indexed = np.zeros(len(queries.tokens), bool)
         with progress.bar("search", len(manifests)) as advance:
             for manifest in manifests:
-                for row, ranking in enumerate(_rank_shard(index_shard.Shard(manifest), queries, settings.top)):
+                shard = index_shard.Shard(manifest)
+                is_indexed |= np.isin(queries.tokens, shard.tokens)
+                for row, ranking in enumerate(_rank_shard(shard, queries, settings.top)):
                     best[row] = best[row].joined(ranking).top(settings.top) if row in best else ranking
                 advance(1)
         with lone_file.writing(settings.out) as path, path.open("w") as file:
             for row, query in enumerate(queries.ids.tolist()):
                 file.writelines(_lines(query, best[row], settings.format))
+    if unmatched := len(queries.ids) - len(np.unique(queries.owners[is_indexed])):
+        print(
+            f"warning: no token of {unmatched:,} of the {counted(len(queries.ids), 'query', 'queries')} is in the "
+            "index, so only document vectors rank those. Did queries and documents have the same tokenizer?",
+            file=sys.stderr,
+        )
     return f"Ranked {counted(len(best), 'query', 'queries')} over {counted(len(manifests), 'shard')}: {settings.out}"
 
 
@@ -124,11 +134,13 @@ def _add_token(scores: Array, shard: index_shard.Shard, position: int, queries: 
 
 
 def _lines(query: int, ranking: Ranking, format: str) -> Iterator[str]:
-    for place, (document, score) in enumerate(zip(ranking.ids.tolist(), ranking.scores.tolist(), strict=True), 1):
+    """Each score has five decimals, or as many as give its float32 back, so different scores never tie."""
+    for place, (document, value) in enumerate(zip(ranking.ids.tolist(), ranking.scores, strict=True), 1):
+        score = np.format_float_positional(value, min_digits=5)
         if format == "coil":
-            yield f"{query}\t{document}\t{score:.5f}\n"
+            yield f"{query}\t{document}\t{score}\n"
         else:
-            yield f"{query} Q0 {document} {place} {score:.5f} tensormill\n"
+            yield f"{query} Q0 {document} {place} {score} tensormill\n"
 
 
 def _wide(array: Array) -> Array:

@@ -14,7 +14,8 @@ from tensormill.dataset.schema import ANY, OTHER, Field, Part, Schema, Shape
 from tensormill.dataset.signature import Header, Match
 from tensormill.formats.container import listed
 from tensormill.formats.dtypes import Array
-from tensormill.steps.validation import saved
+from tensormill.steps.validation import lengths, saved
+from tensormill.steps.validation.duplicates import Duplicates, Sample
 from tensormill.steps.validation.model import PASS, Samples, ValidateJob
 from tensormill.steps.validation.problems import Problem
 from tensormill.steps.validation.saved import UNREAD, Batch, Description, Flaw
@@ -105,7 +106,9 @@ class Judge:
                 self._count(group)
             self._parts_of_units.append(parts)
             hashes.append(batch.hashes.copy())
-        self._duplicates = _Duplicates(job, hashes)
+        has_samples = np.array([not self._main.isdisjoint(tally.fields) for tally in self.tallies])
+        self._duplicates = Duplicates(hashes, [has_samples[parts] for parts in self._parts_of_units], self._samples)
+        self._usual = [lengths.usual_shape(tally.shapes, tally.files) for tally in self.tallies]
 
     def narrowed_schema(self) -> Schema:
         """One that these files fit, and that allows no length or entry which they lack."""
@@ -113,7 +116,7 @@ class Judge:
         return replace(self._schema, parts=tuple(tally.narrowed(taken) for tally in self.tallies))
 
     def problems(self) -> Iterator[Problem]:
-        has_samples = np.array([not self._main.isdisjoint(tally.fields) for tally in self.tallies])
+        short_files: list[Problem] = []
         for index, batch in enumerate(self._job.results(PASS, saved.batch_in)):
             files, parts = self._files(index), self._parts_of_units[index]
             problems: dict[int, list[Problem]] = defaultdict(list)
@@ -127,9 +130,17 @@ class Judge:
                 for problem in self._departures(group):
                     for position in group.positions:
                         problems[position].append(problem._replace(file=files[position].uri))
+                if odd := self._odd_length(group):
+                    for position in group.positions:
+                        named = short_files if odd.may_be_last_shard else problems[position]
+                        named.append(Problem("odd-shape", files[position].uri, odd.message))
             for position in sorted(problems):
                 yield from problems[position]
-            yield from self._duplicates.problems(index, files, has_samples[parts])
+            yield from self._duplicates.problems(index)
+        if short_files:
+            uris = (entry.uri for index in range(self._job.unit_count) for entry in self._files(index))
+            last = lengths.last_of_series([problem.file for problem in short_files], uris)
+            yield from (problem for problem in short_files if problem.file not in last)
         for tally in self.tallies:
             if self._job.settings.schema and not tally.is_met and not tally.part.optional:
                 message = f"it has no file of the schema's part {tally.part.name!r}."
@@ -139,6 +150,17 @@ class Judge:
         unit = self._job.unit(index).part
         assert isinstance(unit, Samples)
         return unit.files
+
+    def _samples(self, index: int, positions: Sequence[int]) -> list[Sample]:
+        files = self._files(index)
+        return [Sample(self._split_of(files[position].uri), files[position].uri) for position in positions]
+
+    def _split_of(self, uri: str) -> str:
+        place = self._reader.place(uri)
+        if place and place.split:
+            return place.split
+        root = self._reader.roots[self._reader.root_of(uri)]  # It may itself be a split, or lie in one.
+        return next(filter(names.is_split, reversed(root.split("/"))), "")
 
     def _parts_of(self, index: int, batch: Batch) -> Array:
         """The position of each file's part. A part whose files are all damaged is not missing as well."""
@@ -207,6 +229,17 @@ class Judge:
         for field, key, entry in matching.matches:
             if blank := self._blank(group.part, field, headers[key], constants.get(key)):
                 yield blank._replace(within=entry if has_several else "")
+
+    def _odd_length(self, group: _Group) -> lengths.Oddity | None:
+        """Of a file's chief array, unless the user has said which shapes it may have."""
+        finder, usual, settings = self._reader.finders[group.part], self._usual[group.part], self._job.settings
+        if usual is None or settings.schema or (settings.shape and finder.part.fields[0].shape == settings.shape):
+            return None
+        chief, headers = finder.part.fields[0], {own.name: own for own in group.description.signature}
+        arrays = [headers[match.key] for match in finder.match(tuple(headers)).matches if match.field is chief]
+        if len(arrays) != 1 or arrays[0].counts_rows or signature.misfit(chief, arrays[0]):
+            return None
+        return lengths.oddity(arrays[0], group.description.signature, usual)
 
     def _unequal_rows(self, matches: Sequence[Match], headers: dict[str, Header]) -> Iterator[Problem]:
         """Unless the user has said that every array counts samples, only the main field and the labels must."""
@@ -303,51 +336,3 @@ def _groups(batch: Batch, parts: Array) -> Iterator[_Group]:
     for (part, number), members in positions.items():
         if number != UNREAD:
             yield _Group(part, saved.decode(batch.descriptions[number]), members)
-
-
-class _Copy(NamedTuple):
-    split: str
-    uri: str
-
-
-class _Duplicates:
-    def __init__(self, job: ValidateJob, hashes: Sequence[Array]) -> None:
-        self._reader = job.plan.reader
-        ends = np.cumsum([len(of_unit) for of_unit in hashes])
-        self._groups = np.split(_identical(np.concatenate(hashes)), ends) if hashes else []
-        self._first_copies: dict[int, list[_Copy]] = defaultdict(list)
-
-    def problems(self, index: int, files: Sequence[Entry], are_samples: Array) -> Iterator[Problem]:
-        """Call it for the units in their order."""
-        groups = self._groups[index]
-        for position in np.flatnonzero((groups >= 0) & are_samples).tolist():
-            uri = files[position].uri
-            split, firsts = self._split_of(uri), self._first_copies[int(groups[position])]
-            elsewhere = [first for first in firsts if first.split != split]
-            if elsewhere:
-                message = f"it is identical to {elsewhere[0].uri}, in another split."
-                yield Problem("duplicate-across-splits", uri, message)
-            elif firsts:
-                yield Problem("duplicate", uri, f"it is identical to {firsts[0].uri}.")
-            # The first copies in two splits are enough to name one in another split for every later copy.
-            is_first_in_split = len(elsewhere) == len(firsts)
-            if is_first_in_split and len(firsts) < 2:
-                firsts.append(_Copy(split, uri))
-
-    def _split_of(self, uri: str) -> str:
-        place = self._reader.place(uri)
-        if place and place.split:
-            return place.split
-        root = self._reader.roots[self._reader.root_of(uri)]  # It may itself be a split, or lie in one.
-        return next(filter(names.is_split, reversed(root.split("/"))), "")
-
-
-def _identical(hashes: Array) -> Array:
-    """For each file, a number that it shares with the files identical to it, or -1."""
-    groups = np.empty(len(hashes), np.int64)
-    order = np.lexsort(hashes.T)
-    ordered = hashes[order]
-    group = np.cumsum(np.append(False, (ordered[1:] != ordered[:-1]).any(axis=1)))
-    has_copies, has_hash = np.bincount(group)[group] > 1, ordered.any(axis=1)
-    groups[order] = np.where(has_copies & has_hash, group, -1)
-    return groups

@@ -1,4 +1,4 @@
-"""Validation's plan, and its four kinds of unit."""
+"""Validation's plan, and its five kinds of unit."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -20,6 +20,8 @@ Layout = Literal["tensors", "classes", "fairseq", "coil", "packed", "index"]
 PASS = "validate"
 PROBLEMS = Record("problems", list[Problem])
 """In the result of a unit that is a part of a large array."""
+HASHES = "hashes"
+"""In the result of a unit of utterances: two numbers for each, which stand for its values."""
 REUSED = Record("reused", int)
 """How many of a unit's files, or whether its part, an earlier run had checked."""
 
@@ -86,6 +88,19 @@ class RowRange:
 
 
 @dataclass(frozen=True)
+class Utterances:
+    """Consecutive utterances of one of fairseq's arrays."""
+
+    file: Entry
+    split: str
+    first: int
+    """The position of the first of them in its array."""
+    first_row: int
+    lengths: list[int]
+    kind: Literal["utterances"] = "utterances"
+
+
+@dataclass(frozen=True)
 class Postings:
     """The files of one COIL split."""
 
@@ -105,7 +120,7 @@ class Output:
 
 @dataclass(frozen=True)
 class ValidateUnit:
-    part: Samples | RowRange | Postings | Output
+    part: Samples | RowRange | Utterances | Postings | Output
 
 
 ValidateJob = Job[ValidateSettings, ValidatePlan, ValidateUnit]

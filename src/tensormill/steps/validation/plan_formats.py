@@ -1,8 +1,11 @@
 """A plan while it is being made, and the planners for fairseq, COIL, packs and indexes."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from tensormill import storage
 from tensormill.dataset import edits, listing, schema_file, signature
@@ -18,7 +21,16 @@ from tensormill.errors import BadFileError, DataError, UsageError
 from tensormill.formats import dtypes
 from tensormill.formats.container import BARE, listed
 from tensormill.formats.manifest import NAME, Manifest
-from tensormill.steps.validation.model import Layout, Output, Postings, RowRange, Samples, ValidatePlan, ValidateUnit
+from tensormill.steps.validation.model import (
+    Layout,
+    Output,
+    Postings,
+    RowRange,
+    Samples,
+    Utterances,
+    ValidatePlan,
+    ValidateUnit,
+)
 from tensormill.steps.validation.problems import Problem
 from tensormill.steps.validation.settings import ValidateSettings
 from tensormill.storage import Entry
@@ -45,7 +57,7 @@ class Planning:
         )
         return Dataset(self.plan.roots, options, settings.out)
 
-    def add(self, part: Samples | RowRange | Postings | Output) -> None:
+    def add(self, part: Samples | RowRange | Utterances | Postings | Output) -> None:
         self.units.append(ValidateUnit(part))
 
     def report(self, errors: Iterable[BadFileError]) -> None:
@@ -117,8 +129,13 @@ def _speech(planning: Planning) -> None:
             _compare(split, usual, settings.shape)
     for split in splits:
         planning.report(split.problems)
+        parts = {part.entry: part for part in split.parts}
         for entry, tensor in split.arrays:
-            _add_rows(planning, entry, tensor.shape[0], tensor.shape[1] * tensor.dtype.itemsize)
+            row_bytes = tensor.shape[1] * tensor.dtype.itemsize
+            if entry in parts:
+                _add_utterances(planning, split.name, parts[entry], row_bytes)
+            else:
+                _add_rows(planning, entry, tensor.shape[0], row_bytes)
     plan.checked = list(dict.fromkeys(entry for split in splits for entry in split.files))
     plan.files = len(plan.checked)
     plan.splits = list(dict.fromkeys(split.name for split in splits))
@@ -144,7 +161,19 @@ def _speech_splits(planning: Planning, root: str) -> list[fairseq.Split]:
     names = [name for name in dict.fromkeys(names) if not planning.omitted.exclude(f"{root}/{name}.npy", root, exclude)]
     if not names:
         raise UsageError(f"{root}: --exclude leaves no split to check.")
-    return [folder.open(name) for name in names]
+    splits = [folder.open(name) for name in names]
+    for id_folder in fairseq.id_folders(root, lambda uri: not planning.omitted.exclude(uri, root, exclude)):
+        for split in splits:
+            id_folder.check_ids(split)
+    return splits
+
+
+def _add_utterances(planning: Planning, split: str, part: fairseq.Part, row_bytes: int) -> None:
+    rows = np.cumsum(part.lengths) - part.lengths
+    unit_of_utterance = rows // max(1, planning.settings.unit_size // row_bytes)
+    firsts = np.flatnonzero(np.diff(unit_of_utterance, prepend=-1)).tolist()
+    for first, stop in itertools.pairwise([*firsts, len(rows)]):
+        planning.add(Utterances(part.entry, split, first, int(rows[first]), part.lengths[first:stop].tolist()))
 
 
 def _compare(split: fairseq.Split, usual: fairseq.Part, wanted: tuple[int, ...]) -> None:

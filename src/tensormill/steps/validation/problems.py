@@ -72,6 +72,12 @@ KINDS = {
     "repeated-id": Kind("error", "Repeated document ids", "Encode each document in one split only."),
     "id-too-large": Kind("error", "Ids that no index can hold", "Number the documents and tokens below 2^63."),
     "wrong-shard": Kind("error", "Shards of another index", "Run `tensormill shard` again."),
+    "copied-from-train": Kind(
+        "error", "Held-out splits that were copied from train", "Remove the copies: they make evaluation look better."
+    ),
+    "odd-shape": Kind(
+        "warning", "Unusual lengths", "Check whether they were cut short. If the axis may vary, say so with --shape."
+    ),
     "unread-field": Kind(
         "warning", "Entries that were not checked", "Save them as arrays, or choose others with --key."
     ),

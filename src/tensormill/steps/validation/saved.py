@@ -19,7 +19,7 @@ from tensormill.engine.publish import Outputs
 from tensormill.engine.records import Record
 from tensormill.engine.results import Result, ResultWriter
 from tensormill.formats.dtypes import Array
-from tensormill.steps.validation.model import PASS, PROBLEMS, Samples, ValidateJob, ValidateUnit
+from tensormill.steps.validation.model import HASHES, PASS, PROBLEMS, Samples, Utterances, ValidateJob, ValidateUnit
 from tensormill.steps.validation.problems import Problem
 from tensormill.storage import Entry
 
@@ -189,11 +189,14 @@ def batch_in(result: Result) -> Batch:
     return Batch.load(result.nested("block"))
 
 
-def known_problems(job: ValidateJob, unit: ValidateUnit) -> list[Problem] | None:
-    """What the earlier run found in a part of a large array, if that has not changed."""
-    saved = _open(job)
-    found = saved.load(_INDEX).parts.get(_hash(unit)) if saved else None
-    return None if found is None or _may_be_cured([problem.code for problem in found]) else found
+def known_part(job: ValidateJob, unit: ValidateUnit) -> tuple[list[Problem], Array] | None:
+    """The problems and hashes that the earlier run found in a part of a large array, if that has not changed."""
+    saved, key = _open(job), _hash(unit)
+    problems = saved.load(_INDEX).parts.get(key) if saved else None
+    if saved is None or problems is None or _may_be_cured([problem.code for problem in problems]):
+        return None
+    has_hashes = isinstance(unit.part, Utterances)
+    return problems, saved.get(f"{HASHES}-{key}") if has_hashes else np.zeros((0, 2), np.uint64)
 
 
 def _may_be_cured(codes: Sequence[str]) -> bool:
@@ -220,6 +223,10 @@ def write(job: ValidateJob, outputs: Outputs) -> None:
                 saved.put(f"block{len(index.spans)}", block)
                 index.spans.append(span)
         else:
-            for number, problems in enumerate(job.results(PASS, lambda result: result.load(PROBLEMS))):
-                index.parts[_hash(job.unit(number))] = problems
+            parts = job.results(PASS, lambda result: (result.load(PROBLEMS), result.get(HASHES)))
+            for number, (problems, hashes) in enumerate(parts):
+                key = _hash(job.unit(number))
+                index.parts[key] = problems
+                if len(hashes):
+                    saved.put(f"{HASHES}-{key}", hashes)
         saved.save(_INDEX, index)

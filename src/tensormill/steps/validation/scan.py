@@ -24,12 +24,14 @@ from tensormill.formats.dtypes import Array
 from tensormill.formats.lazy import BLOCK_BYTES, LazyArray
 from tensormill.steps.validation import saved
 from tensormill.steps.validation.model import (
+    HASHES,
     PROBLEMS,
     REUSED,
     Output,
     Postings,
     RowRange,
     Samples,
+    Utterances,
     ValidateJob,
     ValidateTask,
     class_parent,
@@ -49,14 +51,21 @@ def work(task: ValidateTask) -> None:
         if isinstance(part, Samples):
             _scan_samples(task, part, result)
             return
-        known = saved.known_problems(task.job, task.unit)
-        result.save(PROBLEMS, _scan_part(part) if known is None else known)
+        known = saved.known_part(task.job, task.unit)
+        problems, hashes = known or _scan_part(part)
+        result.save(PROBLEMS, problems)
+        result.put(HASHES, hashes)
         result.save(REUSED, int(known is not None))
 
 
-def _scan_part(part: RowRange | Postings | Output) -> list[Problem]:
+def _scan_part(part: RowRange | Utterances | Postings | Output) -> tuple[list[Problem], Array]:
+    """Its problems, and a hash for each of its utterances."""
+    hashes = np.full((len(part.lengths) if isinstance(part, Utterances) else 0, 2), NO_HASH, np.uint64)
     try:
-        if isinstance(part, RowRange):
+        if isinstance(part, Utterances):
+            for position, number in enumerate(_hash_utterances(part)):
+                hashes[position] = divmod(number, 1 << 64)
+        elif isinstance(part, RowRange):
             check_rows(part.file, part.start, part.stop)
         elif isinstance(part, Postings):
             coil.Split(part.files).check_postings()
@@ -65,8 +74,28 @@ def _scan_part(part: RowRange | Postings | Output) -> list[Problem]:
         else:
             written.check_digest(part.file, part.digest)
     except BadFileError as error:
-        return [Problem.of(error)]
-    return []
+        return [Problem.of(error)], hashes
+    return [], hashes
+
+
+def _hash_utterances(part: Utterances) -> Iterator[int]:
+    """It refuses NaN and Inf. Blank utterances get no hash, since they are equal without being copies."""
+    array = opening.open_tensor(part.file)
+    step = max(1, BLOCK_BYTES // (array.shape[1] * array.dtype.itemsize))
+    edges = list(itertools.accumulate(part.lengths, initial=part.first_row))
+    block_start = block_stop = 0
+    for row, stop in itertools.pairwise(edges):
+        digest, piece_values = xxhash.xxh3_128(), set()
+        while row < stop:
+            if row >= block_stop:
+                block_start, block_stop = row, min(row + step, edges[-1])
+                block = array.rows(block_start, block_stop)
+                values.check_finite(array.uri, block, [block_start])
+            flat = block[row - block_start : stop - block_start].ravel()
+            digest.update(flat.view(np.uint8).data)
+            piece_values.add(_only_value(flat))
+            row = min(stop, block_stop)
+        yield digest.intdigest() if None in piece_values or len(piece_values) > 1 else NO_HASH
 
 
 def check_rows(entry: Entry, start: int, stop: int) -> None:

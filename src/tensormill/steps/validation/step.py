@@ -4,6 +4,8 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from tensormill.dataset import schema_file
 from tensormill.dataset.schema import ANY, Field, Part, Schema, Shape
 from tensormill.engine.publish import Outputs
@@ -13,8 +15,9 @@ from tensormill.formats.container import BARE
 from tensormill.formats.documents import Json
 from tensormill.formats.manifest import Manifest
 from tensormill.steps.validation import saved
+from tensormill.steps.validation.duplicates import Duplicates, Sample
 from tensormill.steps.validation.judging import Judge
-from tensormill.steps.validation.model import PASS, PROBLEMS, REUSED, ValidateJob, ValidatePlan
+from tensormill.steps.validation.model import HASHES, PASS, PROBLEMS, REUSED, Utterances, ValidateJob, ValidatePlan
 from tensormill.steps.validation.problems import Findings, Problem
 
 _NAMED_KINDS = 6
@@ -63,6 +66,20 @@ def _problems_in_arrays(job: ValidateJob) -> Iterator[Problem]:
         for problem in problems:
             first.setdefault(problem.file, problem)
     yield from first.values()
+    if job.plan.layout == "fairseq":
+        yield from _copied_utterances(job)
+
+
+def _copied_utterances(job: ValidateJob) -> Iterator[Problem]:
+    def utterances(index: int, positions: Sequence[int]) -> list[Sample]:
+        unit = job.unit(index).part
+        assert isinstance(unit, Utterances)
+        return [Sample(unit.split, unit.file.uri, str(unit.first + position)) for position in positions]
+
+    hashes = list(job.results(PASS, lambda result: result.get(HASHES).copy()))
+    duplicates = Duplicates(hashes, [np.ones(len(of_unit), bool) for of_unit in hashes], utterances)
+    for index in range(job.unit_count):
+        yield from duplicates.problems(index)
 
 
 def _kinds(schema: Schema, judge: Judge) -> list[Json]:
