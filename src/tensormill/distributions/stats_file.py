@@ -1,5 +1,6 @@
 """The layout of stats.json, for one feature and for several."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
@@ -8,12 +9,14 @@ import numpy as np
 from tensormill.distributions import findings
 from tensormill.distributions.exports import ExportSettings
 from tensormill.distributions.figures import NAME_WITHOUT_KEY, Figures
-from tensormill.errors import counted
+from tensormill.errors import UsageError, counted
 from tensormill.formats import documents
 from tensormill.formats.documents import Json
 
 NAME = "stats.json"
 HISTOGRAM = "histogram.npy"
+_GAUSSIAN_KEYS = ("moments", "moments_flip", "vae_output")
+"""Under these, MAR and Cerebras store means and log-variances."""
 
 
 def entry(figures: Figures, settings: ExportSettings, warnings: Sequence[str]) -> Json:
@@ -30,7 +33,7 @@ def entry(figures: Figures, settings: ExportSettings, warnings: Sequence[str]) -
         "gaussian": figures.gaussian,
         "bins": settings.bins,
         "legacy_bins": settings.legacy_bins,
-        "overall": asdict(figures.overall) | {"scale": figures.overall.scale},
+        "overall": asdict(figures.overall) | {"scale": _plain_scale(figures)},
         "names": figures.names,
         "count": moments.count.astype(np.int64),
         "nan": moments.nan.astype(np.int64),
@@ -57,6 +60,25 @@ def entry(figures: Figures, settings: ExportSettings, warnings: Sequence[str]) -
     return content
 
 
+def _plain_scale(figures: Figures) -> float:
+    """One over the deviation of the stored values. It would be wrong for latents that are still to be sampled."""
+    return math.nan if figures.gaussian or _may_be_gaussians(figures) else figures.overall.scale
+
+
+def _may_be_gaussians(figures: Figures) -> bool:
+    """Whether the second half of the channels looks like log-variances or deviations, and the first half does not."""
+    half = figures.dims // 2
+    if figures.flatten or figures.dims % 2:
+        return False
+    if figures.key in _GAUSSIAN_KEYS:
+        return True
+    is_negative, is_positive = figures.quantiles[0.9] < 0, figures.low >= 0
+    are_means = (figures.low[:half] < 0).any() and not is_negative[:half].all()
+    are_log_variances = (figures.mean[half:] < 0).all() and is_negative[half:].mean() > 0.5
+    are_spreads = are_log_variances or (figures.ndim > 2 and is_positive[half:].all())
+    return bool(are_means and are_spreads and (figures.ndim > 2 or half > 3))
+
+
 def assemble(by_name: Mapping[str, Json], warnings: Sequence[str], extra: Json | None = None) -> bytes:
     """The file. A lone feature's entries are at the top, and several features are under `features`.
 
@@ -79,11 +101,16 @@ def entries(document: Json) -> dict[str, Json]:
 def warnings(figures: Figures) -> list[str]:
     """About one feature's values."""
     lines = findings.warnings(findings.examine(figures), figures)
+    if not figures.gaussian and _may_be_gaussians(figures):
+        lines.append(
+            "The channels may be means and then spreads, so no scale is given. For the scale of sampled latents, give "
+            "--gaussian logvar or --gaussian std. If they are sampled already, it is 1 / overall.std."
+        )
     if figures.gaussian:
         half = figures.dims // 2
         low, high = figures.moments.low[half:].min(), figures.moments.high[half:].max()
         if figures.gaussian == "std" and low < 0:
-            lines.append(f"A deviation cannot be negative, but one is {low:.3g}. Did you mean --gaussian logvar?")
+            raise UsageError(f"A deviation cannot be negative, but one is {low:.3g}. Did you mean --gaussian logvar?")
         if figures.gaussian == "logvar" and 0 <= low < high < 1:
             lines.append("Every log-variance lies between 0 and 1, as deviations would. Did you mean --gaussian std?")
     return lines
@@ -94,7 +121,12 @@ def headline(figures: Figures) -> dict[str, float]:
     drawn = figures.sampled
     overall = drawn.overall if drawn else figures.overall
     word = "Sampled" if drawn else "Overall"
-    shown = {f"{word} mean": overall.mean, f"{word} std": overall.std, "Scale": overall.scale}
+    scale = drawn.overall.scale if drawn else _plain_scale(figures)
+    shown = {
+        f"{word} mean": overall.mean,
+        f"{word} std": overall.std,
+        "Scale": scale,
+    }
     return {title: value for title, value in shown.items() if np.isfinite(value)}
 
 

@@ -83,6 +83,13 @@ class Feature:
         """Bare tensors have none of their own."""
         return self.key is not None or self.name != NAME_WITHOUT_KEY
 
+    @property
+    def axis_from_the_end(self) -> int | None:
+        """As `Normalizer` counts it. None if there is one dimension, which every axis gives alike."""
+        if self.dims == 1:
+            return None
+        return self.axis - self.ndim if self.axis >= 0 else self.axis
+
     def moments(self) -> Moments:
         if self._folder.merged:
             return MergedState(self._folder.merged, self._number).moments
@@ -172,7 +179,7 @@ def _unchanged(manifest: Manifest, name: str) -> Entry:
     entry = manifest.entry(name)
     if storage.at(entry.uri).digest(entry.uri) != manifest.outputs[name]:
         raise BadFileError(entry.uri, "it is not the file that its manifest lists. Run the step again.")
-    return entry
+    return entry._replace(touched=0)  # Its checksum has just vouched for it.
 
 
 @lru_cache(maxsize=256)
@@ -195,12 +202,12 @@ def _floats(values: list[float | None]) -> Array:
 class Match:
     pairs: list[tuple[int, int]] = field(default_factory=list)
     """The places, on each side, of the features that go together dimension by dimension."""
-    unmatched: list[str] = field(default_factory=list)
-    """A sentence for each feature that one side lacks."""
+    added: list[str] = field(default_factory=list)
+    """A sentence for each feature that the other side lacks."""
+    lost: list[str] = field(default_factory=list)
+    """A sentence for each feature that only the other side has."""
     conflicts: list[str] = field(default_factory=list)
     """A sentence for each feature whose dimensions differ."""
-    doubts: list[str] = field(default_factory=list)
-    """Warnings about the pairs."""
 
 
 def match(features: Sequence[Feature], others: Sequence[Feature], there: str) -> Match:
@@ -209,20 +216,19 @@ def match(features: Sequence[Feature], others: Sequence[Feature], there: str) ->
     for place, feature in enumerate(features):
         other_place = partners.get(place)
         if other_place is None:
-            result.unmatched.append(f"There is nothing in {there} to match {_called(feature)}.")
+            result.added.append(f"There is nothing in {there} to match {_called(feature)}.")
         elif conflict := _conflict(feature, others[other_place], there):
             result.conflicts.append(conflict)
         else:
             result.pairs.append((place, other_place))
-            result.doubts.extend(_doubts(feature, others[other_place], there))
     left = [other for place, other in enumerate(others) if place not in partners.values()]
-    result.unmatched.extend(f"Only {there} has {_called(other)}." for other in left)
+    result.lost.extend(f"Only {there} has {_called(other)}." for other in left)
     return result
 
 
 def _partners(features: Sequence[Feature], others: Sequence[Feature]) -> dict[int, int]:
     """By name, and what is left by key, since one side may have been renamed for an export."""
-    if len(features) == len(others) == 1:
+    if len(features) == len(others) == 1:  # `_conflict` compares their names.
         return {0: 0}
     partners: dict[int, int] = {}
     for label in (attrgetter("name"), attrgetter("key")):
@@ -242,19 +248,23 @@ def _conflict(feature: Feature, other: Feature, there: str) -> str | None:
         return (
             f"The width of {_called(feature)} is {counted(feature.dims, 'dimension')}, but {other.dims:,} in {there}."
         )
+    if feature.has_name and other.has_name and feature.name != other.name and feature.key != other.key:
+        return (
+            f"The feature is {feature.name!r}, but {other.name!r} in {there}. If they are the same, rename one with "
+            "`tensormill merge STATS --name NAME`."
+        )
+    if feature.axis_from_the_end != other.axis_from_the_end:
+        return (
+            f"The figures of {_called(feature)} are along axis {feature.axis} of {feature.ndim}, but along axis "
+            f"{other.axis} of {other.ndim} in {there}. Take both with one --axis."
+        )
     renamed = _first_renamed(feature, other)
     if renamed and sorted(feature.names or ()) == sorted(other.names or ()):
         return f"The dimensions of {_called(feature)} are in another order in {there}: {renamed}."
+    if renamed:
+        advice = 'If they are the same, give both one list of "names" in a --schema.'
+        return f"The dimensions of {_called(feature)} have other names in {there}: {renamed}. {advice}"
     return None
-
-
-def _doubts(feature: Feature, other: Feature, there: str) -> list[str]:
-    doubts = []
-    if feature.has_name and other.has_name and feature.name != other.name and feature.key != other.key:
-        doubts.append(f"{feature.name!r} was taken for {other.name!r} of {there}, since each is the only feature.")
-    if renamed := _first_renamed(feature, other):
-        doubts.append(f"The dimensions of {_called(feature)} have other names in {there}: {renamed}.")
-    return doubts
 
 
 def _first_renamed(feature: Feature, other: Feature) -> str | None:

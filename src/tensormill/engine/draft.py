@@ -109,11 +109,14 @@ def _needs_work(job: AnyJob, outputs: Sequence[str]) -> bool:
     manifest = place.manifest()
     if manifest and manifest.step != job.step:
         raise UsageError(f"{job.folder}: it holds the output of the {manifest.step} step. Choose another folder.")
-    if manifest and manifest.fingerprint == job.fingerprint:
-        if manifest.intact():
-            if place.claimant() in (None, job.work_name):
-                place.release(job.work_name)
-            return False
+    is_current = manifest is not None and manifest.fingerprint == job.fingerprint
+    if manifest and is_current and manifest.intact():
+        if place.claimant() not in (None, job.work_name):  # That plan is now an earlier one, and is given up.
+            place.claim(job.work_name)
+        place.release(job.work_name)
+        return False
+    place.refuse_edits(dict.fromkeys(outputs))
+    if is_current:
         place.withdraw()
     place.check_room(outputs)
     # A full set may be an earlier run's whose manifest was lost. The merge accepts it if it is identical.

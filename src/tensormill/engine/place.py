@@ -6,7 +6,7 @@ lets an earlier run see that it was overtaken. The ledger lists outputs that no 
 
 import json
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -118,6 +118,8 @@ class Place:
     def clear(self) -> None:
         """Remove all that tensormill wrote here, and nothing else."""
         if names := self.owned():
+            current = self.manifest()
+            names.difference_update(current.edited() if current else ())
             self.withdraw()
             self.remove(names)
         self.release(self.claimant())
@@ -157,6 +159,16 @@ class Place:
             return []
         ours = self.owned().union(*(place.owned() for place in self.neighbours()))
         return [name for name in found if name not in ours]
+
+    def refuse_edits(self, replacements: Mapping[str, storage.Digest | None]) -> None:
+        """Refuse to replace an output that the user has edited by other content, or by content not yet known."""
+        current = self.manifest()
+        for name in current.edited() if current else ():
+            if name in replacements and self.store.digest(f"{self.folder}/{name}") != replacements[name]:
+                raise UsageError(
+                    f"{self.folder}/{name}: this file was edited after tensormill wrote it, so it will not be "
+                    "replaced. Move it away, and run again."
+                )
 
     def check_room(self, names: Collection[str]) -> None:
         """Refuse a folder where an output must go, or a file where its folder must."""

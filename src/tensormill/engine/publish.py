@@ -100,6 +100,7 @@ class Outputs:
             _, digest = self.staged[name]
             if job.store.digest(f"{job.folder}/{name}") != digest:
                 raise place.refusal(name)
+        place.refuse_edits({name: digest for name, (_, digest) in self.staged.items()})
         stale = self._make_way()
         # A later plan deletes this work folder before it publishes, so none of these can land on its outputs.
         for name, (uri, _) in self.staged.items():

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -18,6 +19,12 @@ LEDGER = ".ledger"
 """`PRIVATE/MANIFEST.ledger` lists the outputs that the manifest does not cover at the moment."""
 CHECKSUMS = "checksums.npy"
 """An output that follows from the others, and so is no part of the content."""
+_NEVER_EDITED = (".npy", ".bin", ".pt", ".html", "names.jsonl")
+
+
+def is_export(name: str) -> bool:
+    """Whether an output is for another tool alone, so that users may add to it."""
+    return name in ("norm_stats.json", "meta/stats.json") or name.endswith("_q01_q99.json")
 
 
 @dataclass(frozen=True)
@@ -63,8 +70,27 @@ class Manifest:
         return hashlib.sha256(json.dumps(data).encode()).hexdigest()[:24]
 
     def intact(self) -> bool:
+        """Whether every output is as it was written. An export may have been edited."""
+        return all(is_export(name) and self._is_edit(name) for name in self._changed(self.outputs))
+
+    def edited(self) -> list[str]:
+        """The outputs that a person has changed, which are that person's now. Any other change is damage."""
+        texts = [name for name in self.outputs if not name.endswith(_NEVER_EDITED)]
+        return [name for name in self._changed(texts) if self._is_edit(name)]
+
+    def _changed(self, names: Iterable[str]) -> Iterator[str]:
         store = storage.at(self.folder)
-        return all(store.digest(f"{self.folder}/{name}") == digest for name, digest in self.outputs.items())
+        return (name for name in names if store.digest(f"{self.folder}/{name}") != self.outputs[name])
+
+    def _is_edit(self, name: str) -> bool:
+        """An edit leaves text, and valid JSON where there was such."""
+        try:
+            text = (storage.at(self.folder).read(f"{self.folder}/{name}") or b"").decode("utf-8-sig")
+            if name.endswith(".json"):
+                json.loads(text)
+        except (ValueError, RecursionError):
+            return False
+        return bool(text.strip("\0"))
 
     def entry(self, name: str) -> storage.Entry:
         """An output as it is now, checked by its size."""

@@ -12,7 +12,7 @@ from tensormill.engine import marks
 from tensormill.engine.place import CLAIM, Place
 from tensormill.errors import BadFileError, DataError, TensormillError
 from tensormill.formats.documents import Json
-from tensormill.formats.manifest import LEDGER, NAME, Manifest
+from tensormill.formats.manifest import LEDGER, NAME, Manifest, is_export
 from tensormill.runs.model import StepStatus, Units, worst
 from tensormill.runs.tree import Tree
 
@@ -127,7 +127,9 @@ def _finished(tree: Tree, manifest: Manifest) -> StepStatus:
 
 
 def _lost_outputs(tree: Tree, manifest: Manifest) -> list[str]:
-    sizes = {f"{manifest.folder}/{name}": digest.size for name, digest in manifest.outputs.items()}
+    sizes = {
+        f"{manifest.folder}/{name}": digest.size for name, digest in manifest.outputs.items() if not is_export(name)
+    }
     unlisted = [uri for uri, size in sizes.items() if tree.sizes.get(uri) != size]
     # The listing is older than the manifest's content, and leaves out some hidden names.
     entries = {uri: storage.at(uri).stat(uri) for uri in unlisted}

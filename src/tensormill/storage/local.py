@@ -43,8 +43,8 @@ class LocalStore(Store):
         if not stat.S_ISREG(status.st_mode):
             return None
         if status.st_mode & _READABLE_BY_ALL == _READABLE_BY_ALL or _may_read(uri, status):
-            return Entry(uri, status.st_size, status.st_mtime_ns)
-        return Entry(uri, status.st_size, status.st_mtime_ns, "denied-file")
+            return Entry(uri, status.st_size, status.st_mtime_ns, None, status.st_ctime_ns)
+        return Entry(uri, status.st_size, status.st_mtime_ns, "denied-file", status.st_ctime_ns)
 
     def children(self, uri: str) -> tuple[list[Entry], list[str]]:
         names = _names(uri)

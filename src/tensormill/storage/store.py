@@ -44,10 +44,15 @@ class Entry(NamedTuple):
     version: Version
     fault: Fault | None = None
     """Why it cannot be opened. A plan holds its entries, so curing the fault makes a new plan, with new results."""
+    touched: int = 0
+    """A local file's change time, which shows that it was replaced with its old size and modification time.
+
+    Earlier work is reused only if that has not moved. Reading ignores it, since mounting a volume may move it.
+    """
 
     @property
     def identity(self) -> tuple[str, int, Version]:
-        """What stands for the file's content."""
+        """What stands for the file's content on every machine."""
         return self.uri, self.size, self.version
 
     def error(self) -> BadFileError:

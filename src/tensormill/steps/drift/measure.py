@@ -9,8 +9,10 @@ from tensormill.distributions.distribution import Distribution, Quantile
 from tensormill.distributions.stats_folder import Feature
 from tensormill.engine.step import Task
 from tensormill.formats.dtypes import Array
+from tensormill.steps.drift import strays
 from tensormill.steps.drift.plan import DriftJob, DriftPlan
 from tensormill.steps.drift.settings import DriftSettings
+from tensormill.steps.drift.strays import Strays
 
 PASS = "compare"
 FALSE_ALARMS = 0.01
@@ -34,10 +36,12 @@ class Dimension:
     outside: float
     limit: float
     shift: float
+    strays: Strays | None
+    """The first kind of which there are too many."""
 
     @property
     def has_drifted(self) -> bool:
-        return self.distance > self.limit
+        return self.distance > self.limit or self.strays is not None
 
     @property
     def feature(self) -> str:
@@ -52,12 +56,6 @@ class Dimension:
     def title(self) -> str:
         title = f"dimension {self.index} ({self.name})" if self.name else f"dimension {self.index}"
         return f"{self.feature}, {title}" if self.checked.has_name else title
-
-    @property
-    def more_non_finite(self) -> float:
-        """How much the share of NaN and Inf has risen."""
-        finite_before = self.baseline.count[self.index] / self.baseline.rows
-        return float(finite_before - self.checked.count[self.index] / self.checked.rows)
 
 
 def work(task: Task[DriftSettings, DriftPlan, Band]) -> None:
@@ -74,15 +72,16 @@ def work(task: Task[DriftSettings, DriftPlan, Band]) -> None:
 
 
 def _measures(now: Distribution, before: Distribution, q01: float, q99: float) -> list[float]:
-    """The first four figures of a `Dimension`."""
+    """The first four figures of a `Dimension`, and then the shares of its strays."""
     if not (now.total and before.total):
         distance = 1.0 if now.total or before.total else 0.0  # One of them has no finite value, or neither has.
-        return [distance, distance, distance, np.nan]
+        return [distance, distance, distance, np.nan, 0, 0, 0]
     return [
         now.least_distance(before),
         now.greatest_distance(before),
         now.greatest_distance(before, margin=q99 * _NEGLIGIBLE - q01 * _NEGLIGIBLE),
         now.share_outside(q01, q99),
+        *strays.shares(now, before, q01, q99),
     ]
 
 
@@ -100,14 +99,24 @@ def dimensions(job: DriftJob) -> list[Dimension]:
     """Those of every feature, in order."""
     measures = [row for table in job.results(PASS, lambda result: result.get("measures")) for row in table.tolist()]
     compared: list[Dimension] = []
+    max_distance, risk = job.settings.max_distance, FALSE_ALARMS / max(1, len(measures))
     for pair in range(len(job.plan.pairs)):
         checked, baseline = job.plan.features(pair)
-        limits = job.settings.max_distance + _chance(_sample_size(checked), _sample_size(baseline), len(measures))
+        sizes, baseline_sizes = _sample_size(checked), _sample_size(baseline)
+        limits = max_distance + _chance(sizes, baseline_sizes, len(measures))
         shifts = _shift(checked, baseline)
         for dim in range(checked.dims):
-            least, most, notable, outside = measures[len(compared)]
+            least, most, notable, outside, far, far_before, beyond = measures[len(compared)]
+            non_finite = (float(1 - feature.count[dim] / feature.rows) for feature in (checked, baseline))
+            finite_rows = float(sizes[dim]), float(baseline_sizes[dim])
+            candidates = [
+                (Strays("non-finite", *non_finite), (checked.rows, baseline.rows)),
+                (Strays("far", far, far_before), finite_rows),
+                (Strays("beyond", beyond, 0), finite_rows),
+            ]
+            excess = next((kind for kind, rows in candidates if kind.are_too_many(max_distance, *rows, risk)), None)
             limit, shift = float(limits[dim]), float(shifts[dim])
-            compared.append(Dimension(checked, baseline, dim, least, most, notable, outside, limit, shift))
+            compared.append(Dimension(checked, baseline, dim, least, most, notable, outside, limit, shift, excess))
     return compared
 
 

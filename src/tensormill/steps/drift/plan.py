@@ -37,11 +37,8 @@ def draft(settings: DriftSettings) -> list[Draft[DriftSettings, DriftPlan, Band]
     """A mismatch is no reason to refuse the plan: an earlier run's drift.json would stay, and say that all is well."""
     checked, baseline = stats_folder.locate(settings.input), stats_folder.locate(settings.baseline)
     match = stats_folder.match(checked.features(), baseline.features(), "the baseline")
-    mismatches, warnings = match.conflicts, match.doubts
-    if match.pairs:
-        warnings += [f"{line} It was not compared." for line in match.unmatched]
-    else:
-        mismatches += match.unmatched
+    mismatches = match.conflicts + match.lost + ([] if match.pairs else match.added)
+    warnings = [f"{line} It was not compared." for line in match.added if match.pairs]
     warnings += [
         f"{source.uri} is from an earlier release, so only its histogram was compared, which a huge outlier blurs. "
         "For a sharper check, run `tensormill stats` on its data again."

@@ -47,12 +47,25 @@ def page(job: DriftJob, dimensions: list[Dimension], summary: str, warnings: lis
 def _row(dimension: Dimension) -> list[str | float]:
     return [
         dimension.title,
-        "drifted" if dimension.has_drifted else "passed",
+        _verdict(dimension),
         round(dimension.distance, 3),
         round(dimension.limit, 3),
         "none" if math.isnan(dimension.outside) else f"{dimension.outside:.1%}",
-        round(dimension.shift, 2) if math.isfinite(dimension.shift) else "none",
+        _shift(dimension),
     ]
+
+
+def _verdict(dimension: Dimension) -> str:
+    if dimension.strays and dimension.distance <= dimension.limit:
+        return f"drifted: {dimension.strays}"
+    return "drifted" if dimension.has_drifted else "passed"
+
+
+def _shift(dimension: Dimension) -> str | float:
+    if math.isinf(dimension.shift):
+        before, now = (feature.mean[dimension.index] for feature in (dimension.baseline, dimension.checked))
+        return f"from the constant {before:.6g} to {now:.6g}"
+    return "no finite values" if math.isnan(dimension.shift) else round(dimension.shift, 2)
 
 
 def _overlay(dimension: Dimension) -> Chart:

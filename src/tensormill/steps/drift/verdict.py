@@ -14,8 +14,6 @@ from tensormill.steps.drift.plan import RESULT, DriftJob
 _LISTED = 10
 _UNDECIDED = 0.05
 """How far over its limit a dimension that passed may really lie, before that earns a warning."""
-_MORE_NON_FINITE = 0.01
-"""The rise in the share of NaN and Inf that earns a warning. Distances see only finite values."""
 
 
 def merge(job: DriftJob) -> None:
@@ -82,12 +80,15 @@ def _entry(dimension: Dimension) -> Json:
         "shift": dimension.shift,
         "limit": dimension.limit,
         "distance_at_most": dimension.distance_at_most,
+        "strays": dimension.strays and dimension.strays._asdict(),
     }
 
 
 def _sentence(dimension: Dimension) -> str:
     if math.isnan(dimension.outside):
         return f"{dimension.title}: it has finite values on only one side."
+    if dimension.distance <= dimension.limit:
+        return f"{dimension.title}: {dimension.strays}."
     sentence = (
         f"{dimension.title}: the distance is {dimension.distance:.3f}, over the limit of {dimension.limit:.3f}. "
         f"{dimension.outside:.0%} of its values lie outside the baseline's q01 to q99"
@@ -101,12 +102,11 @@ def _blind_spots(dimensions: list[Dimension]) -> list[str]:
     """Where passing says less than it seems to."""
     passed = [dimension for dimension in dimensions if not dimension.has_drifted]
     spots = {
-        "Too few rows for any distance to count as drift": [dimension for dimension in passed if dimension.limit >= 1],
+        "So few rows that only values beyond the baseline's extremes can count as drift": [
+            dimension for dimension in passed if dimension.limit >= 1
+        ],
         "The statistics are too coarse to rule out drift": [
             dimension for dimension in passed if dimension.notable_distance_at_most > dimension.limit + _UNDECIDED
-        ],
-        "More values are NaN or Inf than in the baseline": [
-            dimension for dimension in passed if dimension.more_non_finite > _MORE_NON_FINITE
         ],
     }
     return [f"{what}: {_some_of(affected)}." for what, affected in spots.items() if affected]

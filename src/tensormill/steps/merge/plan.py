@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tensormill.distributions import exports, merged_state, stats_file, stats_folder
+import numpy as np
+
+from tensormill.distributions import counted_files, exports, merged_state, stats_file, stats_folder
 from tensormill.distributions.bands import Band, bands
 from tensormill.distributions.stats_folder import Feature, StatsFolder
 from tensormill.engine.draft import Draft
@@ -57,10 +59,11 @@ def draft(settings: MergeSettings) -> list[Draft[MergeSettings, MergePlan, Band]
     weights = dict(enumerate(settings.weights))
     sources = [source for index, source in enumerate(given) if weights.get(index) != 0]
     warnings = [f"{given[index].uri} has the weight 0, and was left out." for index in weights if not weights[index]]
-    places, doubts = _match(sources)
+    places = _match(sources)
+    _refuse_shared_files(sources)
     features = sources[0].features()
     names, layout = _names(features, settings.name), _layout(sources, settings)
-    plan = MergePlan(sources, _shares(settings.weights), names, places, layout, warnings + doubts + _caveats(sources))
+    plan = MergePlan(sources, _shares(settings.weights), names, places, layout, warnings + _caveats(sources))
     units: list[Band] = []
     for number, feature in enumerate(features):
         units += bands(number, feature.dims, layout.bins, settings.unit_size)
@@ -76,44 +79,45 @@ def _shares(weights: Sequence[float]) -> list[float]:
     return [weight / sum(relative) for weight in relative] if len(relative) > 1 else []
 
 
-def _match(sources: Sequence[StatsFolder]) -> tuple[list[list[int]], list[str]]:
-    """Where each source has the first one's features, and warnings about that."""
-    first = sources[0]
-    places, doubts = [], []
+def _match(sources: Sequence[StatsFolder]) -> list[list[int]]:
+    """Where each source has the first one's features."""
+    first, places = sources[0], []
     for source in sources:
         match = stats_folder.match(source.features(), first.features(), first.uri)
-        differences, warnings = match.unmatched + match.conflicts, list(match.doubts)
+        differences = match.added + match.lost + match.conflicts
         for place, first_place in match.pairs:
             feature, model = source.features()[place], first.features()[first_place]
             if feature.gaussian != model.gaussian:
                 differences.append(f"Its --gaussian was {feature.gaussian or 'not given'}, unlike that of {first.uri}.")
-            if _axis(feature) != _axis(model):
-                warnings.append(f"{feature.name!r} was taken on another axis than in {first.uri}, whose axis is kept.")
         if differences:
             raise DataError(f"{source.uri}: it cannot be merged. {' '.join(dict.fromkeys(differences))}")
         places.append([place for place, _ in sorted(match.pairs, key=lambda pair: pair[1])])
-        doubts += [f"{source.uri}: {warning}" for warning in warnings]
-    return places, doubts
+    return places
 
 
-def _axis(feature: Feature) -> int | None:
-    """Counted from the end, as `Normalizer` counts it."""
-    if feature.flatten:
-        return None
-    return feature.axis - feature.ndim if feature.axis >= 0 else feature.axis
+def _refuse_shared_files(sources: Sequence[StatsFolder]) -> None:
+    """Statistics cannot be taken apart again, so a file that two of them counted would count twice."""
+    for source, times in Counter(source.uri for source in sources).items():
+        if times > 1:
+            raise UsageError(f"{source}: it is given {times} times. Give it once, and --weights to make it count more.")
+    files = [counted_files.identities_in(source.uri) for source in sources]
+    identities, times = np.unique(np.concatenate(files), return_counts=True)
+    if len(shared := identities[times > 1]):
+        first, second, *_ = (source for source, own in zip(sources, files, strict=True) if shared[0] in own)
+        raise DataError(
+            f"{second.uri}: it counted files that {first.uri} counted too, so {counted(len(shared), 'file')} would "
+            "count twice. If one holds all of the other's files, use that one alone. Otherwise give all the data to "
+            "one `tensormill stats`."
+        )
 
 
 def _caveats(sources: Sequence[StatsFolder]) -> list[str]:
-    lines = []
-    for source, times in Counter(sources).items():
-        if times > 1:
-            lines.append(f"{source.uri} is given {times} times, and its rows count as often.")
-        if source.lacks_state:
-            lines.append(
-                f"{source.uri} is from an earlier release, and has only a histogram to bound its quantiles with. "
-                "For tighter bounds, and exact quantiles of 16-bit types, run `tensormill stats` on its data again."
-            )
-    return lines
+    return [
+        f"{source.uri} is from an earlier release, and has only a histogram to bound its quantiles with. "
+        "For tighter bounds, and exact quantiles of 16-bit types, run `tensormill stats` on its data again."
+        for source in sources
+        if source.lacks_state
+    ]
 
 
 def _names(features: Sequence[Feature], new_names: Sequence[str]) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tensormill.distributions import exports, findings, merged_state, publishing, state, stats_file
+from tensormill.distributions import counted_files, exports, findings, merged_state, publishing, state, stats_file
 from tensormill.distributions.bands import Band
 from tensormill.distributions.distribution import Distribution, Quantile
 from tensormill.distributions.figures import Figures
@@ -142,7 +142,9 @@ def publish(job: MergeJob) -> None:
     if not job.settings.no_report:
         publishing.write_report(outputs, _subject(job), features, shown, warnings, title="Merged statistics")
     metrics = {"inputs": len(plan.sources), **publishing.metrics(features), "warnings": len(warnings)}
-    outputs.publish(_summary(job, merged), metrics, warnings)
+    files = np.sort(np.concatenate([counted_files.identities_in(source.uri) for source in plan.sources]))
+    details = counted_files.save(outputs, {counted_files.COUNTED: files})
+    outputs.publish(_summary(job, merged), metrics, warnings, **details)
 
 
 def _from_units(job: MergeJob, name: str, units: Iterable[int]) -> Iterator[Array]:

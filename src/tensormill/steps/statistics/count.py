@@ -204,7 +204,7 @@ def work(task: StatsTask) -> None:
         exact, rounded = [each.exact for each in counters], [each.rounded for each in counters]
         result.save(COUNTED, Counted(read, exact, rounded, part_of, aside))
         counted = (entry for entry in task.unit.files if entry.uri not in left_out)
-        result.put(IDENTITIES, reuse.identities(counted, selection))
+        result.put(IDENTITIES, reuse.both_identities(list(counted), selection))
         locations.save(result, task.unit.files)
 
     chains.save(task, partial(_add, task, counters), describe, family(task))

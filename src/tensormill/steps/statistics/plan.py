@@ -208,7 +208,7 @@ def _redraft(
     earlier: Manifest,
 ) -> tuple[StatsPlan, Iterable[StatsUnit]] | None:
     try:
-        before, old = reuse.load(earlier), reuse.load_counted(earlier)
+        before, old = reuse.load(earlier), reuse.load_counted(earlier)[0]
         earlier.entry(state.NAME)
     except BadFileError:
         return None

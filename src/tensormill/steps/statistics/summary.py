@@ -95,7 +95,7 @@ def make(job: StatsJob) -> None:
     with job.saving(_NAME, 0) as result:
         result.save(_SUMMARY, summary)
         result.save(_FILES, _files(job, kept, skipped))
-        result.put(count.IDENTITIES, _distinct(np.concatenate(identities)))
+        result.put(count.IDENTITIES, _distinct(np.concatenate(identities, axis=1)))
 
 
 def found_in(result: Result) -> tuple[Counted, Array]:
@@ -103,8 +103,9 @@ def found_in(result: Result) -> tuple[Counted, Array]:
 
 
 def _distinct(numbers: Array) -> Array:
-    numbers.sort()
-    distinct: Array = numbers[np.append(True, numbers[1:] != numbers[:-1])]
+    """A file that several units read is there several times. Each row comes back sorted."""
+    _, firsts = np.unique(numbers[0], return_index=True)
+    distinct: Array = np.sort(numbers[:, firsts])
     return distinct
 
 

@@ -46,7 +46,9 @@ def draft(settings: ValidateSettings) -> list[Draft[ValidateSettings, ValidatePl
         _plan_samples(planning)
     else:
         plan_formats.fill(planning)
-    outputs = ["validation.json", schema_file.NAME, saved.NAME, *([] if settings.no_report else ["report.html"])]
+    outputs = ["validation.json", saved.NAME, *([] if settings.no_report else ["report.html"])]
+    if planning.plan.edited_schema is None:  # An edited one is published again as it is.
+        outputs.append(schema_file.NAME)
     notes = planning.omitted.notes() + planning.omitted.idle_exclusions()
     # The units stay those of a run from nothing. Each finds out for itself which of its files it need not read.
     reuse = Reuse[ValidatePlan, ValidateUnit]([saved.NAME], lambda earlier: None)

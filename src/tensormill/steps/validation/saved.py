@@ -177,7 +177,7 @@ class Files:
 
 
 def _key(entry: Entry, reading: str) -> bytes:
-    text = f"{entry.uri}\0{entry.size}\0{entry.version}\0{entry.fault}\0{reading}"
+    text = f"{entry.uri}\0{entry.size}\0{entry.version}\0{entry.touched}\0{entry.fault}\0{reading}"
     return xxhash.xxh3_128_digest(text.encode(errors="surrogatepass"))
 
 
