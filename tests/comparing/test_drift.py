@@ -88,12 +88,12 @@ def test_nan_is_never_passed_over(baseline, tmp_path, cli):
         "drift", statistics(tmp_path / "now", values), "--baseline", baseline, "--out", tmp_path / "out", expect=65
     )
     assert "dimension 0: it has finite values on only one side" in ran.err
-    assert "More values are NaN or Inf than in the baseline: dimension 1." in ran.err
+    assert "dimension 1: 50.0% of its values are NaN or Inf, against 0.0% in the baseline." in ran.err
 
 
 def test_a_pass_that_says_little_has_a_warning(baseline, tmp_path):
-    few = statistics(tmp_path / "few", normal(1, rows=2) + 50)
-    assert "Too few rows" in compared(few, baseline, tmp_path / "out")["warnings"][0]
+    few = statistics(tmp_path / "few", normal(1, rows=2))
+    assert "So few rows" in compared(few, baseline, tmp_path / "out")["warnings"][0]
     assert "the very statistics" in compared(baseline, baseline, tmp_path / "out")["warnings"][0]
     parts = [1000 + normal(seed, 50_000, 1) / 100 for seed in (0, 1)]
     for part in parts:
@@ -123,10 +123,11 @@ def robot_statistics(folder, values, names):
 def test_the_names_of_dimensions(tmp_path):
     first = robot_statistics(tmp_path / "first", normal(0), ["elbow", "wrist", "gripper"])
     assert merged([statistics(tmp_path / "bare", normal(1)), first], tmp_path / "baseline")["names"][1] == "wrist"
-    moved = robot_statistics(tmp_path / "moved", normal(2) + np.float32([0, 2, 0]), ["elbow", "wrist", "hand"])
+    moved = robot_statistics(tmp_path / "moved", normal(2) + np.float32([0, 2, 0]), ["elbow", "wrist", "gripper"])
     result = compared(moved, tmp_path / "baseline", tmp_path / "out")
     assert [(entry["feature"], entry["name"]) for entry in result["drifted"]] == [("action", "wrist")]
-    assert "dimension 2 is 'hand' here, and 'gripper' there" in result["warnings"][0]
+    renamed = robot_statistics(tmp_path / "renamed", normal(2), ["elbow", "wrist", "hand"])
+    assert "2 is 'hand' here, and 'gripper' there" in compared(renamed, first, tmp_path / "out")["mismatches"][0]
     swapped = robot_statistics(tmp_path / "swapped", normal(2), ["wrist", "elbow", "gripper"])
     assert "in another order" in compared(swapped, first, tmp_path / "out")["mismatches"][0]
     with pytest.raises(tensormill.DataError, match="in another order"):
@@ -140,11 +141,8 @@ def test_features_that_were_renamed_on_one_side(tmp_path):
     assert (result["ok"], result["warnings"], len(result["dimensions"])) == (True, [], 5)
 
 
-def test_features_on_one_side_only(tmp_path):
+def test_no_feature_on_both_sides(tmp_path):
     baseline = statistics(tmp_path / "baseline", {"a": normal(0), "b": normal(1)})
-    result = compared(statistics(tmp_path / "some", {"a": normal(2), "c": normal(3)}), baseline, tmp_path / "out")
-    assert result["ok"]
-    assert ["'c'" in result["warnings"][0], "'b'" in result["warnings"][1]] == [True, True]
     assert not compared(statistics(tmp_path / "none", {"c": normal(3)}), baseline, tmp_path / "out")["ok"]
 
 

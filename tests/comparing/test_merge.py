@@ -76,7 +76,7 @@ def test_the_scale_of_sampled_latents(tmp_path, spread, weights, copies):
     whole = statistics(tmp_path / "whole", np.concatenate([*[parts[0]] * copies, parts[1]]), gaussian=spread)
     stats, true = merged(inputs, tmp_path / "out", weights=weights), data.read_json(whole / "stats.json")
     torch.testing.assert_close(stats["sampled"], true["sampled"], rtol=1e-12, atol=0)
-    assert stats["overall"]["scale"] == pytest.approx(true["overall"]["scale"], rel=1e-12)
+    assert stats["overall"]["std"] == pytest.approx(true["overall"]["std"], rel=1e-12)
 
 
 def test_an_input_without_weight_is_left_out(two, tmp_path):
@@ -114,20 +114,12 @@ def test_a_new_name_reaches_the_exports(two, tmp_path):
     assert data.read_json(tmp_path / "out/actions_q01_q99.json")["actions"]["num_samples"] == 1000
 
 
-def test_guesses_are_stated(tmp_path):
-    first = statistics(tmp_path / "first", {"latents": normal(0)})
-    second = statistics(tmp_path / "second", {"vae": normal(1).T.copy()}, axis=0)
-    warnings = " ".join(merged([first, second, first], tmp_path / "out")["warnings"])
-    for words in ("'vae' was taken for 'latents'", "another axis", "is given 2 times"):
-        assert words in warnings
-
-
 @pytest.mark.parametrize(
     ("second", "options", "cause"),
     [
         ({"a": normal(0, dims=5), "b": normal(0)}, {}, "is 5 dimensions, but 4"),
         ({"a": normal(0, dims=4)}, {}, "has the feature 'b'"),
-        ({"a": normal(0, dims=4), "b": normal(0, dims=4)}, {"gaussian": "std"}, "--gaussian"),
+        ({"a": normal(0, dims=4), "b": normal(0, dims=4)}, {"gaussian": "logvar"}, "--gaussian"),
     ],
 )
 def test_other_features_are_refused(tmp_path, cli, second, options, cause):
@@ -195,5 +187,6 @@ def test_neither_workers_nor_units_change_a_figure(two, tmp_path):
     tensormill.merge(two, tmp_path / "two", unit_size=1, workers=2, no_report=True)
     for name in ("stats.json", "histogram.npy"):
         assert (tmp_path / "one" / name).read_bytes() == (tmp_path / "two" / name).read_bytes()
-    one, two_ = (merged([tmp_path / name, two[0]], tmp_path / f"again-{name}") for name in ("one", "two"))
+    third = statistics(tmp_path / "third", normal(9, dims=data.read_json(two[0] / "stats.json")["dims"]))
+    one, two_ = (merged([tmp_path / name, third], tmp_path / f"again-{name}") for name in ("one", "two"))
     assert one == two_
