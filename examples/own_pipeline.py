@@ -30,7 +30,7 @@ def encode(samples: int, latents: Output[Dataset]):
     for label, name in enumerate(["cat", "dog"]):
         folder = Path(latents.path, "train", name)
         folder.mkdir(parents=True)
-        for number in range(label * samples, (label + 1) * samples):
+        for number in range(samples):
             latent = generator.normal(label, 1, (4, 8, 8)) * channel_scales
             np.save(folder / f"{number:04d}.npy", latent.astype(np.float32))
 

@@ -141,6 +141,11 @@ def test_which_folders_are_classes(read, split, files, are_classes):
     assert (len(samples_of(dataset)), dataset.description.doubts) == (len(files), [])
 
 
+def test_classes_below_a_split_may_each_number_their_files_from_zero(read):
+    dataset = read(filled("train/cat train/dog", "{index:04}.npy") | filled("train/eel", "{index:04}.npy", count=5))
+    assert (dataset.classes, dataset.description.doubts, len(samples_of(dataset))) == (["cat", "dog", "eel"], [], 11)
+
+
 def test_classes_are_numbered_over_all_splits_and_empty_folders(read, tmp_path):
     (tmp_path / "in/train/bat").mkdir(parents=True)
     dataset = read(filled("train/ant train/cod train/eel val/ant val/eel"), splits=["val"])

@@ -63,10 +63,20 @@ def _follows_from_the_names(folder: str, files: Sequence[File]) -> bool:
     return any(all(int(last[0]) // size == int(folder) for last in numbers) for size in (1000, 10_000, 100_000))
 
 
+def count_from_one_in_each_class(files: Sequence[File]) -> bool:
+    """Whether they are SPLIT/CLASS/NUMBER with a matrix or more in each. Equal numbers then pair nothing up."""
+    are_numbered = all(
+        file.split and file.stem.isdigit() and paths.class_position(file) < len(file.folders) for file in files
+    )
+    return are_numbered and all(len(chief.shape) > 1 for file in files if (chief := chief_of(file.signature or ())))
+
+
 def are_twins(files: Sequence[File], fields: Sequence[Field]) -> bool:
     """Whether a few folders hold files of the same names, as `clean/` and `noisy/` do, and nothing says "class"."""
     folders = by_class(files)
     if any(field.key in (VAE_OUTPUT, "label") for field in fields) or len(set(map(without_numbers, folders))) == 1:
+        return False
+    if count_from_one_in_each_class(files):
         return False
     names = [[(file.split, file.stem) for file in members] for members in folders.values()]
     return len(folders) <= _MOST_TWINS and min(map(len, names)) > 1 and len(paths.paired(names)) == len(folders)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from tensormill.dataset.describe import paths
+from tensormill.dataset.describe import classes, paths
 from tensormill.dataset.describe.series import Series, field_keys, partner_shapes, vary_together
 from tensormill.dataset.describe.survey import HASH, NUMBER, File, grouped, is_most, without_numbers
 
@@ -144,6 +144,8 @@ def _pair_up(kind: Sequence[Series], by_folder: bool) -> bool:
     """
     if not 1 < len(kind) <= _FEW:
         return False
+    if by_folder and all(classes.count_from_one_in_each_class(series.files) for series in kind):
+        return vary_together(kind)
     if by_folder and len(paths.paired([paths.ids(series.files, whole_names=True) for series in kind])) == len(kind):
         return True
     ids = [set(series.ids) for series in kind]
