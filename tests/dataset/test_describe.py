@@ -1,5 +1,8 @@
 """What `describe` makes of a folder, and when it asks."""
 
+import itertools
+import re
+
 import numpy as np
 import pytest
 
@@ -7,6 +10,7 @@ from tensormill import UsageError
 from tensormill.dataset import schema_file
 from tensormill.dataset.dataset import Dataset
 from tensormill.dataset.edits import Options
+from tensormill.errors import BadFileError
 from tests.validation import caches
 from tests.validation.caches import Draw, write
 
@@ -261,3 +265,144 @@ def test_a_split_may_be_any_folder_even_one_that_begins_like_a_split(read):
     dataset = read(files, splits=["train_features"])
     members = dataset.members(None, dataset.chosen_splits(training=True))
     assert [member.entry.uri.split("/")[-2] for member in members] == ["train_features"] * 3
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd", "shape"),
+    [
+        ("{n}.npy", "9_retry.npy", (64,)),
+        ("img_{n}.npy", "img_3 (copy).npy", (8, 8)),
+        ("{n}.npy", "more/9.npy", (16, 8, 8)),
+        ("{n}.npy", "otter.npy", (1, 4, 8, 8)),
+        ("{word}_{n}.npy", "zebra_9.npy", (8, 8)),
+        ("train/{word}/{n}.npy", "train/zebra/x.npy", (8, 8)),
+    ],
+)
+def test_a_damaged_sample_is_not_ignored_for_its_odd_name(read, usual, odd, shape):
+    files = {usual.format(n=n, word=NAMES[n % 3]): draw(4, 8, 8) for n in range(9)} | {odd: draw(*shape)}
+    with pytest.raises(BadFileError, match=re.escape(odd)):
+        samples_of(read(files))
+
+
+@pytest.mark.parametrize(
+    ("usual", "lone"),
+    [("{n}.npy", "kmeans_500.npy"), ("{word}_{n}.npy", "mean.npy"), ("clips/{word}.npy", "mean.npy")],
+)
+def test_a_file_outside_the_naming_of_the_samples_is_not_counted_unasked(read, usual, lone):
+    files = {usual.format(n=n, word=NAMES[n % 6]): draw(9, 8) for n in range(12)} | {lone: draw(9, 8)}
+    with pytest.raises(UsageError, match=f"--exclude '{lone}'"):
+        read(files).settle("figures")
+
+
+def test_each_split_may_have_its_own_lone_file(read):
+    dataset = read(filled("train val", count=5) | {"train/lens.npy": np.arange(5), "val/lens.npy": np.arange(5)})
+    assert (len(samples_of(dataset)), len(dataset.ignored), dataset.description.doubts) == (10, 2, [])
+
+
+def test_a_few_alike_files_beside_many_others_are_read(read):
+    files = filled("mel", count=30) | {f"demos/{name}.npz": {"actions": draw(9, 7)} for name in NAMES[:6]}
+    assert len(list(read(files).members(["actions"]))) == 6
+
+
+def test_only_the_parts_that_pair_up_with_the_main_field_are_joined(read):
+    files = filled("a/z", "{index}.npy") | filled("a/text", "{index}.npy", (7, 16))
+    files |= {f"b/{key}/{name}.npz": {key: draw(9, 8)} for key in ("mel", "units") for name in NAMES[:5]}
+    assert {part.name for part in read(files).schema.parts if part.joined} == {"z", "text"}
+
+
+def test_one_sample_may_lie_in_two_folders(read):
+    assert list(samples_of(read({"z/0.npy": draw(4, 8, 8), "text/0.npy": draw(7, 16)})).values()) == [["text", "z"]]
+
+
+def test_mirrored_motions_are_samples_of_their_own(read):
+    dataset = read({f"vecs/{letter}{n:06}.npy": draw(20 + n, 26) for letter in ("", "M") for n in range(6)})
+    assert (list(samples_of(dataset).values()), dataset.description.doubts) == ([["data"]] * 12, [])
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "layer_{n}/{id}.npy",
+        "{id}_layer{n}.npy",
+        "{id}/cam{n}.npy",
+        "{word}/{id}.npz",
+        "{number}_{word}.npz",
+    ],
+)
+def test_series_of_the_same_recordings_are_not_pooled_unasked(read, path):
+    files = {}
+    for number, n in itertools.product(range(6), range(2)):
+        array = draw(20 + 3 * number, 8)
+        name = path.format(n=n, word=["f0", "rms"][n], id=NAMES[number], number=number)
+        files[name] = array if name.endswith("y") else {"data": array}
+    with pytest.raises(UsageError, match="pair up by name"):
+        read(files).settle("figures")
+    assert [len(fields) for fields in samples_of(read(files, layout="fields")).values()] == [2] * 6
+
+
+def test_an_unnamed_array_of_an_npz_is_as_good_as_bare(read):
+    shapes = {"z": (4, 8, 8), "text": (7, 16)}
+    files = {f"{folder}/{n}.npz": {"arr_0": draw(*shape)} for folder, shape in shapes.items() for n in range(5)}
+    assert [len(fields) for fields in samples_of(read(files)).values()] == [2] * 5
+
+
+def test_many_folders_of_the_same_recordings_are_fields(read):
+    files = {f"{name}/{n}.npy": draw(20 + n) for name in NAMES[:10] for n in range(6)}
+    assert list(samples_of(read(files)).values()) == [NAMES[:10]] * 6
+
+
+@pytest.mark.parametrize("count", [5, 12])
+def test_a_folder_for_each_sample_is_not_taken_for_a_field(read, count):
+    names = ["bass", "drums", "stem1", "stem2"]
+    files = {f"{NAMES[n]}/{name}.npy": draw(2, 21 + 9 * n) for n in range(count) for name in names}
+    assert list(samples_of(read(files)).values()) == [names] * count
+
+
+@pytest.mark.parametrize("odd", [draw(16, 4, 4), {"other": draw(16)}])
+def test_a_damaged_class_does_not_become_a_part(read, odd):
+    extension, usual = ("npz", {"z": draw(4, 4, 4)}) if isinstance(odd, dict) else ("npy", draw(4, 4, 4))
+    folders = {"ant": usual, "bee": usual, "cod": odd}
+    numbers = itertools.count() if extension == "npz" else itertools.cycle(range(4))
+    files = {f"train/{name}/{next(numbers)}.{extension}": own for name, own in folders.items() for _ in range(4)}
+    with pytest.raises(BadFileError, match="train/cod/"):
+        samples_of(read(files))
+
+
+def test_a_split_may_be_the_last_word_of_its_folder(read):
+    dataset = read(filled("z_train z_val", "{index}.npy"))
+    assert (dataset.splits, dataset.classes, len(samples_of(dataset))) == (["train", "val"], [], 6)
+
+
+def test_classes_that_begin_like_splits_are_classes(read):
+    assert len(read(filled("ant bee cod test_tube train")).classes) == 5
+
+
+def test_train_is_a_class_if_the_user_says_that_there_are_classes(read):
+    assert read(filled("train truck"), layout="classes").classes == ["train", "truck"]
+
+
+def test_train_beside_a_few_other_folders_is_a_question(read):
+    with pytest.raises(UsageError, match="'train' is named like a split"):
+        read(filled("train query gallery")).settle("samples")
+
+
+def test_a_held_out_split_may_have_no_class_folders(read):
+    dataset = read(filled("train/ant train/bee") | filled("test", count=9))
+    assert (dataset.classes, dataset.splits, dataset.unplaced) == (["ant", "bee"], ["test", "train"], [])
+
+
+@pytest.mark.parametrize("shapes", [[(16, 32, 32), (16, 16, 16), (16, 8, 8)], [(20, 8), (23, 8), (5, 8)]])
+def test_levels_of_a_pyramid_and_unnamed_arrays_are_not_taken_for_samples(read, shapes):
+    prefix = "p" if len(shapes[0]) == 3 else "arr_"
+    files = {f"{n}.npz": {f"{prefix}{at}": draw(*shape) for at, shape in enumerate(shapes)} for n in range(4)}
+    assert len(samples_of(read(files))) == 4
+
+
+def test_the_last_shard_of_tokens_may_be_short(read):
+    files = {f"shard_{n}.npy": np.arange(length, dtype="u2") for n, length in enumerate([1000, 1000, 312])}
+    assert len(samples_of(read(files))) == 3
+
+
+def test_folders_that_would_be_classes_are_fields_if_the_user_says_so(read):
+    dataset = read(filled("train/clean train/noisy", "{index}.npy"), layout="fields")
+    assert list(samples_of(dataset).values()) == [["clean", "noisy"]] * 3

@@ -192,6 +192,8 @@ class Dataset:
         has_classes = self.schema.labels.source == "folders"
         in_classes = [has_classes and "{class}" in "".join(part.files) for part in self.schema.parts]
         last_folder = None
+        sorted_splits: set[str] = set()
+        loose: list[tuple[int, str, str]] = []
         for entry in self.listing.files:
             place = self._locator.place(entry.uri)
             group = (place.parts, place.split) if place else ((), "")
@@ -201,14 +203,20 @@ class Dataset:
                 self.ignored.append(entry.uri)
             elif in_classes[place.parts[0]]:
                 if not place.class_name:
-                    self.unplaced.append(BadFileError(entry.uri, "it is in no class folder.", "wrong-label"))
-                    group = (), ""
+                    loose.append((len(self._group_of_each), entry.uri, place.split))
                 elif (folder := entry.uri.rpartition("/")[0]) != last_folder:
                     last_folder = folder
+                    sorted_splits.add(place.split)
                     parent = f"{folder}/".rpartition(f"/{place.class_name}/")[0]
                     self._class_folders[parent].add(place.class_name)
             self._group_of_each.append(self._groups.setdefault(group, len(self._groups)))
-        splits = {split for parts, split in self._groups if parts}
+        for position, uri, split in loose:
+            is_held_out = split and split not in sorted_splits and names.split_of(split) != "train"
+            if not is_held_out:  # A test set often has no labels.
+                self.unplaced.append(BadFileError(uri, "it is in no class folder.", "wrong-label"))
+                self._group_of_each[position] = self._groups.setdefault(((), ""), len(self._groups))
+        used = set(self._group_of_each)
+        splits = {split for (parts, split), group in self._groups.items() if parts and group in used}
         self.splits = sorted(splits) if any(splits) else []
 
 

@@ -3,7 +3,8 @@
 Structure decides. No file is left out for its name, and a doubt is returned as a question for the user.
 """
 
-from tensormill.dataset.describe.description import Answers, Description, Doubt, Result, describe
+from tensormill.dataset.describe.description import Answers, Description, describe
+from tensormill.dataset.describe.doubts import Doubt, Result
 from tensormill.dataset.describe.reading import describe_inputs
 
 __all__ = ["Answers", "Description", "Doubt", "Result", "describe", "describe_inputs"]

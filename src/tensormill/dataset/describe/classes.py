@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tensormill.dataset import templates
-from tensormill.dataset.describe import paths
+from tensormill.dataset.describe import doubts, paths
+from tensormill.dataset.describe.doubts import Doubt
 from tensormill.dataset.describe.fields import VAE_OUTPUT, chief_of
 from tensormill.dataset.describe.survey import NUMBER, File, commonest, grouped, is_most, without_numbers
 from tensormill.dataset.schema import Field
@@ -14,15 +15,20 @@ from tensormill.dataset.signature import Header
 _STORAGE = re.compile(
     r"(?:.*[-_])?(?:shard|chunk|part|batch|block|buffer|rank|split|fold|worker|job|run|gpu|dev(?:ice)?|node"
     r"|ep(?:isode)?|traj(?:ectory)?|demo|seq(?:uence)?|bucket|group|rows)[-_]?[0-9][-0-9]*"
-    r"|(?:.*[-_])?[0-9]+(?:[x*:][0-9]+)+(?:[-_].*)?|(?:[a-z]+[-_]?)?[0-9]+\.[0-9]+|[0-9]+px?",
+    r"|(?:.*[-_])?[0-9]+(?:[x*:][0-9]+)+(?:[-_].*)?|(?:[a-z]+[-_]?)?[0-9]+\.[0-9]+|[0-9]+px?"
+    r"|(?:19|20)[0-9]{2}-[01][0-9]-[0-3][0-9].*",
     re.I,
 )
 """`rank0/` and `512x768/` cannot be told from `class0/` by their files. Such a name only withholds a guess."""
 _MOST_TWINS = 8
+_MOST_SPLITS = 4
 
 
 def why_no_classes(files: Sequence[File], fields: Sequence[Field]) -> str | None:
     """None if the folders below the split, or else those at the top, are classes. Empty if there are no folders."""
+    sorted_splits = {file.split for members in by_class(files).values() for file in members}
+    if "train" in sorted_splits:  # Held-out files often lie in one heap.
+        files = [file for file in files if file.split in sorted_splits]
     inside = [file for file in files if paths.class_position(file) < len(file.folders)]
     if not inside or not is_most(len(inside), len(files)):
         return ""
@@ -34,6 +40,8 @@ def why_no_classes(files: Sequence[File], fields: Sequence[Field]) -> str | None
         return ""
     if all(_STORAGE.fullmatch(name) or _follows_from_the_names(name, own) for name, own in folders.items()):
         return "they are named as blocks or sizes are"
+    if len(folders) == len(inside) and len({file.stem for file in inside}) == 1 and NUMBER not in inside[0].skeleton:
+        return "each holds one file, of the same name"
     if all(templates.without_size(file.stem) != file.stem for file in inside):
         return "their files are named after sizes, as a text-to-image cache's are"
     signatures = [file.signature for file in inside if file.signature]
@@ -51,6 +59,13 @@ def why_no_classes(files: Sequence[File], fields: Sequence[Field]) -> str | None
 def by_class(files: Sequence[File]) -> dict[str, list[File]]:
     inside = [file for file in files if paths.class_position(file) < len(file.folders)]
     return grouped(inside, lambda file: file.folders[paths.class_position(file)])
+
+
+def without_splits_that_are_classes(files: list[File]) -> list[File]:
+    """The user says that there are classes. So `train/` is one, if it has no subfolders and lies beside `truck/`."""
+    if all(len(file.folders) == 1 for file in files) and not all(file.split for file in files):
+        return [replace(file, generic=file.path, split="") for file in files]
+    return files
 
 
 def _follows_from_the_names(folder: str, files: Sequence[File]) -> bool:
@@ -71,15 +86,23 @@ def count_from_one_in_each_class(files: Sequence[File]) -> bool:
     return are_numbered and all(len(chief.shape) > 1 for file in files if (chief := chief_of(file.signature or ())))
 
 
-def are_twins(files: Sequence[File], fields: Sequence[Field]) -> bool:
-    """Whether a few folders hold files of the same names, as `clean/` and `noisy/` do, and nothing says "class"."""
+def doubts_of(files: Sequence[File], fields: Sequence[Field]) -> list[Doubt]:
+    """Folders that look like classes may be splits, as `train/` and `gallery/` are, or fields."""
     folders = by_class(files)
+    training = [name for name in folders if name.lower() == "train"]
+    if training and len(folders) <= _MOST_SPLITS and not any(file.split for file in files):
+        return [doubts.split_or_class(training[0])]
+    if _are_twins(folders, fields) and not count_from_one_in_each_class(files):
+        return [doubts.paired([members[0] for members in folders.values()], doubts.SAMPLES)]
+    return []
+
+
+def _are_twins(folders: dict[str, list[File]], fields: Sequence[Field]) -> bool:
+    """Whether a few folders hold files of the same names, as `clean/` and `noisy/` do, and nothing says "class"."""
     if any(field.key in (VAE_OUTPUT, "label") for field in fields) or len(set(map(without_numbers, folders))) == 1:
         return False
-    if count_from_one_in_each_class(files):
-        return False
-    names = [[(file.split, file.stem) for file in members] for members in folders.values()]
-    return len(folders) <= _MOST_TWINS and min(map(len, names)) > 1 and len(paths.paired(names)) == len(folders)
+    stems = [[(file.split, file.stem) for file in members] for members in folders.values()]
+    return len(folders) <= _MOST_TWINS and min(map(len, stems)) > 1 and len(paths.paired(stems)) == len(folders)
 
 
 def with_one_shape(chief: Field, seen: Sequence[Header]) -> Field:

@@ -1,24 +1,20 @@
-"""Puts a schema together from the parts, their fields and their folders, and words the doubts that remain."""
+"""Puts a schema together from the parts, their fields and their folders."""
 
 import itertools
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
 from tensormill.dataset import edits, templates
-from tensormill.dataset.describe import classes, parts, paths
+from tensormill.dataset.describe import classes, doubts, parts, paths
+from tensormill.dataset.describe.doubts import Doubt
 from tensormill.dataset.describe.fields import UNNAMED, Fields, fields_of, follows, is_float, main_field
-from tensormill.dataset.describe.parts import Ambiguity
 from tensormill.dataset.describe.series import Series, partner_shapes
 from tensormill.dataset.describe.survey import Listed, ReadHeaders, survey
 from tensormill.dataset.schema import ANY, Field, Labels, Part, Sample, Schema
 from tensormill.dataset.signature import Header, Signature
 from tensormill.errors import BadFileError
-from tensormill.formats.container import BARE, listed
-
-Result = Literal["verdict", "figures", "samples"]
-"""What a doubt may change: whether the files are valid, their statistics, or the samples and labels of a pack."""
+from tensormill.formats.container import BARE
 
 _APART = {"fields": True, "pooled": False}
 _LABEL_KEYS = ("label", "labels")
@@ -44,13 +40,6 @@ class Answers:
         return self.layout == "classes" or self.labels == "folders"
 
 
-@dataclass(frozen=True)
-class Doubt:
-    question: str
-    """It gives both readings, and the option for each."""
-    changes: tuple[Result, ...]
-
-
 @dataclass
 class Description:
     schema: Schema
@@ -72,37 +61,40 @@ def describe(listing: Iterable[Listed], count: int, read_headers: ReadHeaders, a
     files = survey(listing, count, read_headers, answers.splits)
     if not files:
         return Description(Schema(()))
+    if answers.are_classes:
+        files = classes.without_splits_that_are_classes(files)
     division = parts.divide(files, apart=_APART.get(answers.layout), has_keys=bool(answers.keys))
     divided = _across_folders(division.parts) if answers.are_classes else division.parts
     description = Description(Schema(()))
     if answers.layout == "auto" and not answers.are_classes:
-        description.doubts += map(_doubt, division.ambiguities)
+        description.doubts += division.doubts
+
     marks = paths.distinctive_marks([series.files for series in divided])
-    names = [paths.name_of(series.files, own) for series, own in zip(divided, marks, strict=True)]
-    held = _with_unique_names(_fields_of_each(divided, names, answers), names)
-    data = [at for at, own in enumerate(held) if own.fields]
-    joined = data if len(data) == 1 else {data[at] for at in paths.paired([divided[at].ids for at in data])}
-    in_classes = data if answers.are_classes else []
-    if data and len(joined) < 2 and not in_classes:
-        largest = max(data, key=lambda at: len(divided[at]))
-        in_classes = [largest] if _has_classes(divided[largest], held[largest].fields, answers, description) else []
+    names = paths.names_of([series.files for series in divided], marks)
+    contents = _with_unique_names(_fields_of_each(divided, names, answers), names)
+    for content in contents:
+        description.headers |= content.headers
+    main = main_field((field for content in contents for field in content.fields), description.headers)
+    joined = _joined_parts(divided, contents, main)
+    in_classes = _parts_in_classes(divided, contents, joined, answers, description)
+
     built: list[Part] = []
-    for at, (series, own) in enumerate(zip(divided, held, strict=True)):
-        fields = own.fields
+    for at, (series, content) in enumerate(zip(divided, contents, strict=True)):
+        fields = content.fields
         if at in in_classes and not answers.batched and (series.files[0].split or answers.layout == "classes"):
-            fields = (classes.with_one_shape(fields[0], own.headers[fields[0].name]), *fields[1:])
+            fields = (classes.with_one_shape(fields[0], content.headers[fields[0].name]), *fields[1:])
         name = _unused(names[at] or (fields[0].name if fields else "metadata"), description.examples)
         files_of_part = paths.templates_of(series.files, marks[at], has_classes=at in in_classes)
         may_be_bare = sum(field.is_array and not field.optional for field in fields) == 1 and fields[0].key != BARE
         built.append(Part(name, files_of_part, fields, joined=at in joined, may_be_bare=may_be_bare))
-        description.headers |= own.headers
         description.examples[name] = next(iter(series.chiefs), series.files[0]).path
-        if own.doubtful and not answers.batched:
-            description.doubts.append(_entries_doubt(description.examples[name], own.doubtful))
+        if content.doubtful and not answers.batched:
+            description.doubts.append(doubts.alike_entries(description.examples[name], content.doubtful))
+
     schema = Schema(
         tuple(built),
         sample=_sample(built, answers),
-        main=main_field((field for part in built for field in part.fields), description.headers),
+        main=main,
         labels=Labels("folders") if in_classes else Labels(),
         splits=tuple(answers.splits),
         ignore=tuple(templates.escape(file.path) for file in division.lone),
@@ -110,6 +102,37 @@ def describe(listing: Iterable[Listed], count: int, read_headers: ReadHeaders, a
     schema = _with_followers(schema, divided)
     description.schema = _with_stored_labels(schema, description) if answers.labels is None else schema
     return description
+
+
+def _joined_parts(divided: Sequence[Series], contents: Sequence[Fields], main: str | None) -> set[int]:
+    """The positions of the parts that make up a sample. Of several groups that pair up, it is the main field's."""
+    data = [at for at, content in enumerate(contents) if content.fields]
+    if len(data) == 1:
+        return set(data)
+    groups = [{data[at] for at in group} for group in paths.paired_groups([divided[at].ids for at in data])]
+    with_main = [group for group in groups if any(main in contents[at].headers for at in group)]
+    return max(with_main or groups, key=lambda group: sum(len(divided[at]) for at in group), default=set())
+
+
+def _parts_in_classes(
+    divided: Sequence[Series], contents: Sequence[Fields], joined: set[int], answers: Answers, description: Description
+) -> list[int]:
+    """Without the user's word, only the largest part may lie in class folders, and only if it has no partner."""
+    data = [at for at, content in enumerate(contents) if content.fields]
+    if answers.are_classes:
+        return data
+    if not data or len(joined) > 1 or answers.layout != "auto" or answers.labels:
+        return []
+    largest = max(data, key=lambda at: len(divided[at]))
+    files, fields = divided[largest].files, contents[largest].fields
+    reason = classes.why_no_classes(files, fields)
+    if reason:
+        description.notes.append(f"The subfolders are no classes: {reason}. If they are, give --layout classes.")
+    if reason is not None:
+        return []
+    description.doubts = description.doubts or classes.doubts_of(files, fields)
+    description.notes.append("The subfolders are taken for classes. If they are none, give --layout tensors.")
+    return [largest]
 
 
 def _across_folders(divided: Sequence[Series]) -> Sequence[Series]:
@@ -136,21 +159,6 @@ def _fields_of_each(divided: Sequence[Series], names: Sequence[str], answers: An
 
 def _may_be_data(header: Header) -> bool:
     return len(header.shape) > (0 if is_float(header.dtype) and not header.counts_rows else 1)
-
-
-def _has_classes(series: Series, fields: Sequence[Field], answers: Answers, description: Description) -> bool:
-    if answers.layout != "auto" or answers.labels:
-        return False
-    reason = classes.why_no_classes(series.files, fields)
-    if reason:
-        description.notes.append(f"The subfolders are no classes: {reason}. If they are, give --layout classes.")
-    if reason is not None:
-        return False
-    if classes.are_twins(series.files, fields) and not description.doubts:
-        twins = Ambiguity([members[0] for members in classes.by_class(series.files).values()], "paired")
-        description.doubts.append(replace(_doubt(twins), changes=("samples",)))
-    description.notes.append("The subfolders are taken for classes. If they are none, give --layout tensors.")
-    return True
 
 
 def _with_unique_names(held: Sequence[Fields], part_names: Sequence[str]) -> list[Fields]:
@@ -182,14 +190,15 @@ def _sample(built: Sequence[Part], answers: Answers) -> Sample:
 
 def _with_followers(schema: Schema, divided: Sequence[Series]) -> Schema:
     """A mask or a signal in files of its own has the lengths of the main field, as one in the same file has."""
-    chiefs = {at: part.fields[0] for at, part in enumerate(schema.parts) if part.joined and part.fields}
-    main = next((at for at, chief in chiefs.items() if chief.name == schema.main), None)
+    chiefs = {at: part.fields[0] for at, part in enumerate(schema.parts) if part.fields}
     followers = []
-    for at, chief in chiefs.items() if main is not None else ():
-        pairs = partner_shapes([divided[at], divided[main]]) if at != main and chief.key == BARE else []
-        holds_lengths = chief.name == "len"  # torchaudio's len_S_RANK_COUNT.pt has a float for each utterance.
-        if pairs and (holds_lengths or all(follows(*pair) for pair in pairs)):
-            followers.append(chief.name)
+    main = [at for at, chief in chiefs.items() if chief.name == schema.main]
+    for at, chief in chiefs.items():
+        holds_lengths = divided[at].files[0].words[:1] == ["len"]  # torchaudio has a float for each utterance.
+        for leader in chiefs if holds_lengths else main:
+            pairs = partner_shapes([divided[at], divided[leader]]) if at != leader and chief.key == BARE else []
+            if pairs and (holds_lengths or all(follows(*pair) for pair in pairs)):
+                followers.append(chief.name)
 
     def freed(follower: Field) -> Field:
         rank = len(follower.shape or ())
@@ -220,40 +229,3 @@ def _with_stored_labels(schema: Schema, description: Description) -> Schema:
                 )
                 return replace(schema, sample="row", labels=Labels("field", own.name))
     return schema
-
-
-def _doubt(ambiguity: Ambiguity) -> Doubt:
-    examples = listed([file.path for file in ambiguity.examples])
-    changes: tuple[Result, ...] = ("figures", "samples") if ambiguity.is_sound else ("verdict", "figures", "samples")
-    if ambiguity.why == "lone":
-        lone = ambiguity.examples[1].path
-        question = (
-            f"{lone!r} has the shape of a sample, but is not named like {ambiguity.examples[0].path!r} and the "
-            f"others. If it is no sample, give --exclude {lone!r}. If it is one, give --layout tensors."
-        )
-    elif ambiguity.why == "large":
-        large = ambiguity.examples[1].path
-        question = (
-            f"{large!r} is larger than all the other files together, and unlike them. If it is no data, give "
-            f"--exclude {large!r}. If it is the data, give it as the input."
-        )
-    elif ambiguity.why == "unlike":
-        question = (
-            f"Files such as {examples} hold unlike arrays, and do not pair up. If they are different kinds of data, "
-            "give --layout fields. If they should all be alike, give --layout tensors to have the odd ones named."
-        )
-    else:
-        question = (
-            f"Files such as {examples} pair up by name. If those of one name are the fields of one sample, give "
-            "--layout fields. If each file is a sample, give --layout classes to label it by its folder, or "
-            "--layout tensors for no labels."
-        )
-    return Doubt(question, changes)
-
-
-def _entries_doubt(path: str, key: str) -> Doubt:
-    question = (
-        f"The entries {key!r} of {path!r} are alike. If each is a sample, give --key {key!r}. "
-        "If they are the fields of one sample, name them with --key."
-    )
-    return Doubt(question, ("samples",))

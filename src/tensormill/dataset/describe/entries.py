@@ -1,5 +1,6 @@
 """Which names within files are the ids of samples, as `demo_7` is in `data/demo_7/actions`, and which are fields."""
 
+import itertools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
@@ -82,7 +83,8 @@ def _ids_among(siblings: dict[str, list[_Entry]], files: int) -> tuple[dict[str,
         if files == 1 and are_groups:
             ids |= renamed
         elif len(series) >= _SEVERAL:
-            is_sure = differ_between_files or _differ_in_length([siblings[name] for name in series])
+            members = [siblings[name] for name in series]
+            is_sure = differ_between_files or (_differ_in_length(members) and not _may_be_fields(skeleton, members))
             (ids if is_sure or (files == 1 and len(series) >= _MANY) else doubtful).update(renamed)
     if files > 1:
         unshared = [name for name in siblings if len(holders[name]) == 1]
@@ -95,10 +97,10 @@ def _ids_among(siblings: dict[str, list[_Entry]], files: int) -> tuple[dict[str,
         if alike[0] in ids and all(ids.get(name) == ids[alike[0]] for name in alike):
             return ids, {}
         is_group = {name: len(entries[0].rest) > 1 for name, entries in siblings.items()}
-        members = [name for name in siblings if is_group[name] == is_group[alike[0]]]
+        names = [name for name in siblings if is_group[name] == is_group[alike[0]]]
         if len(alike) >= _MANY or _differ_in_length([siblings[name] for name in alike]):
-            return ids | _one_name(members, ids), {}
-        doubtful = _one_name(members, doubtful)
+            return ids | _one_name(names, ids), {}
+        doubtful = _one_name(names, doubtful)
     return ids, {name: generic for name, generic in doubtful.items() if name not in ids}
 
 
@@ -129,6 +131,15 @@ def _are_alike(siblings: Sequence[Sequence[_Entry]]) -> bool:
     if len(shapes[0]) > 2 or len(shapes) >= _MANY:  # A few matrices of one length are an episode's fields.
         agreeing = max(agreeing, *Counter(shape[0] for shape in shapes).values())
     return 2 * agreeing > len(siblings)
+
+
+def _may_be_fields(skeleton: str, siblings: Sequence[Sequence[_Entry]]) -> bool:
+    """Whether a few entries are the unnamed arguments of `numpy.savez`, or the levels of a pyramid of pictures."""
+    if len(siblings) >= _MANY or len({entry.file for entry in siblings[0]}) == 1:
+        return False
+    shapes = sorted(main.shape for entries in siblings if (main := _main(entries)))
+    halves = (small[-2:] == tuple(length // 2 for length in large[-2:]) for small, large in itertools.pairwise(shapes))
+    return skeleton == f"arr_{NUMBER}" or all(halves)
 
 
 def _differ_in_length(siblings: Sequence[Sequence[_Entry]]) -> bool:

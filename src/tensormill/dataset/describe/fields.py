@@ -106,19 +106,22 @@ def _axes(headers: Sequence[Header], beside_chief: Sequence[tuple[Header, Header
     counts_rows = batched or any(header.counts_rows for header in arrays)
     is_series = bool(beside_chief) and all(follows(own.shape, chief.shape) for own, chief in beside_chief)
     axes = axes_of(shapes, counts_rows=counts_rows, is_series=is_series)
-    is_index = bool(beside_chief) and len(_squeezed(shapes[0])) < 2 and not is_float(arrays[0].dtype)
+    are_integers = len(squeezed(shapes[0])) < 2 and not is_float(arrays[0].dtype)
+    if are_integers and len(set(shapes)) > 1 and not counts_rows and not arrays[0].dtype.endswith("int8"):
+        return Axes((ANY,) * len(axes.shape), None, flat=True)  # Tokens. Bytes may be a quantised vector.
+    is_index = are_integers and bool(beside_chief)
     return axes._replace(shape=(ANY,) * len(axes.shape)) if is_series or is_index else axes
 
 
 def follows(own: Shape, chief: Shape) -> bool:
     """Whether it has a value for each of the chief array's rows, or is a mask of its height and width."""
-    own, chief = _squeezed(own), _squeezed(chief)
+    own, chief = squeezed(own), squeezed(chief)
     if len(own) == 1:
         return len(chief) > 1 and own[0] in chief[: 1 if len(chief) > 2 else -1]
     return len(own) == 2 and len(chief) > 2 and own[0] * chief[-1] == own[1] * chief[-2]
 
 
-def _squeezed(shape: Shape) -> Shape:
+def squeezed(shape: Shape) -> Shape:
     while len(shape) > 1 and shape[0] == 1:
         shape = shape[1:]
     return shape
@@ -128,13 +131,13 @@ def is_float(dtype: str) -> bool:
     return "float" in dtype
 
 
-def _claim(name: str, header: Header) -> tuple[bool, ...] | tuple[bool, bool, bool, bool, int]:
+def _claim(name: str, header: Header) -> tuple[int, ...]:
     is_array = header.dtype != OTHER and bool(header.shape)
     is_latent = is_float(header.dtype) and _LATENT.search(name) is not None
-    return is_array, name == VAE_OUTPUT, is_float(header.dtype), is_latent, len(_squeezed(header.shape))
+    return is_array, name == VAE_OUTPUT, is_float(header.dtype), is_latent, len(squeezed(header.shape))
 
 
-def _standing(name: str, header: Header) -> tuple[object, ...]:
+def _standing(name: str, header: Header) -> tuple[int, ...]:
     return *_claim(name, header), math.prod(header.shape), -len(name)
 
 

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from tensormill import storage
 from tensormill.dataset import label_tables, labels, listing, names
-from tensormill.dataset.describe.description import Description, Doubt
+from tensormill.dataset.describe.description import Description
+from tensormill.dataset.describe.doubts import SAMPLES, Doubt
 from tensormill.dataset.edits import Options
 from tensormill.dataset.inputs import Inputs
 from tensormill.dataset.label_tables import Row, as_path, titles_of
@@ -139,7 +140,7 @@ def name_columns(description: Description, uri: str, inputs: Inputs) -> None:
         "Give it a header in which the two columns are called `path` and `label`, or name them in a --schema, "
         'as "labels": {"file": FILE, "path": COLUMN, "label": COLUMN}.'
     )
-    description.doubts.append(Doubt(question, ("samples",)))
+    description.doubts.append(Doubt(question, SAMPLES))
 
 
 def _titled(titles: Sequence[str], usual: Sequence[str]) -> list[int]:

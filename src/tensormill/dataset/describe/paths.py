@@ -51,6 +51,11 @@ def ids(files: Sequence[File], *, whole_names: bool = False) -> list[Hashable]:
 
 def paired(series: Sequence[Collection[Hashable]]) -> set[int]:
     """The positions of the series that share half of their ids with another, or hold half of another's."""
+    return {position for group in paired_groups(series) for position in group}
+
+
+def paired_groups(series: Sequence[Collection[Hashable]]) -> list[set[int]]:
+    """Those positions, in groups that have no partner in another group."""
     distinct = [set(file_ids) for file_ids in series]
     owners: dict[Hashable, int] = {}
     shared = Counter[tuple[int, int]]()
@@ -60,8 +65,12 @@ def paired(series: Sequence[Collection[Hashable]]) -> set[int]:
         for file_id in file_ids:
             if owners.setdefault(file_id, position) != position:
                 shared[owners[file_id], position] += 1
-    pairs = [pair for pair, count in shared.items() if 2 * count >= min(len(distinct[at]) for at in pair)]
-    return {position for pair in pairs for position in pair}
+    groups: list[set[int]] = []
+    for pair, count in shared.items():
+        if 2 * count >= min(len(distinct[at]) for at in pair):
+            touched = [group for group in groups if not group.isdisjoint(pair)]
+            groups = [group for group in groups if group.isdisjoint(pair)] + [set(pair).union(*touched)]
+    return groups
 
 
 def distinctive_marks(parts: Sequence[Sequence[File]]) -> list[set[Mark]]:
@@ -75,16 +84,23 @@ def distinctive_marks(parts: Sequence[Sequence[File]]) -> list[set[Mark]]:
     return [marks - everywhere - in_ids for marks in own]
 
 
-def name_of(files: Sequence[File], marks: Collection[Mark]) -> str:
-    """A part's name: the folder that it has to itself, or else the words that mark its files."""
-    for folder in reversed(files[0].folders):
-        if (True, folder) in marks:
-            return folder
-    for is_folder, name in ((False, files[0].stem), (True, "/".join(files[0].folders))):
-        runs = [run if (is_folder, run) in marks else run.rstrip("0123456789") for run in _RUN.findall(name)]
-        if words := [run for run in runs if (is_folder, run) in marks]:
-            return "_".join(words)
-    return ""
+def names_of(parts: Sequence[Sequence[File]], marks: Sequence[Collection[Mark]]) -> list[str]:
+    """Each part's name: the folder that it has to itself, or else the words that mark its files."""
+    folders = [
+        next((folder for folder in reversed(files[0].folders) if (True, folder) in own), "")
+        for files, own in zip(parts, marks, strict=True)
+    ]
+    counts, names = Counter(folders), []
+    for (file, *_), own, folder in zip(parts, marks, folders, strict=True):
+        words = _marking_words(file.stem, False, own) if not folder or counts[folder] > 1 else []
+        name = "_".join([folder, *words] if folder else words)
+        names.append(name or "_".join(_marking_words("/".join(file.folders), True, own)))
+    return names
+
+
+def _marking_words(name: str, is_folder: bool, marks: Collection[Mark]) -> list[str]:
+    runs = [run if (is_folder, run) in marks else run.rstrip("0123456789") for run in _RUN.findall(name)]
+    return [run for run in runs if (is_folder, run) in marks]
 
 
 def templates_of(files: Sequence[File], marks: Collection[Mark], *, has_classes: bool) -> tuple[str, ...]:
@@ -107,7 +123,7 @@ def class_position(file: File) -> int:
 def _template(file: File, marks: Collection[Mark], has_classes: bool) -> str:
     names = _with_ids(file, marks, []).split("/")
     for at, name in enumerate(names[:-1]):
-        if SPLIT in name and not any(map(str.isalnum, name)):
+        if name.startswith(SPLIT) and not any(map(str.isalnum, name)):
             names[at] = SPLIT  # All of `train-clean-100` is the split's name.
     if has_classes and class_position(file) < len(file.folders):
         names[class_position(file)] = _CLASS

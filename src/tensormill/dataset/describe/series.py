@@ -14,6 +14,8 @@ from tensormill.dataset.signature import Header
 from tensormill.formats.container import BARE
 from tensormill.formats.opening import OFTEN_METADATA
 
+_UNNAMED_IN_NPZ = "arr_0"
+
 
 class Series:
     """What a series holds is judged by the chief arrays of its opened files, without the few that are unlike the rest.
@@ -101,7 +103,7 @@ class Series:
 
     def _key(self, header: Header) -> str:
         key = without_numbers(header.name)
-        return key if key in self._named else BARE
+        return key if key in self._named and header.name != _UNNAMED_IN_NPZ else BARE
 
 
 def field_keys(files: Sequence[File]) -> frozenset[str]:
@@ -124,10 +126,17 @@ def vary_together(several: Sequence[Series]) -> bool:
     partners = [list(map(math.prod, shapes)) for shapes in partner_shapes(several)]
     if len(partners) < 2 or len({size for sizes in partners for size in sizes}) == 1:
         return False
-    ratios = [tuple(round(size / sizes[0], 1) for size in sizes) for sizes in partners]
-    is_steady = is_most(ratios.count(commonest(ratios)), len(ratios))
-    are_equal = all(len(set(sizes)) == 1 for sizes in partners)
-    return is_steady and (are_equal or max(abs(math.log2(ratio or 1e-3)) for ratio in commonest(ratios)) > 0.9)
+    if all(len(set(sizes)) == 1 for sizes in partners):
+        return True
+    ratios = [tuple(round(size / min(sizes), 1) for size in sizes) for sizes in partners]
+    usual = commonest(ratios)
+    are_multiples = max(usual) > 1.8 and all(abs(ratio - round(ratio)) < 0.15 for ratio in usual)
+    return are_multiples and is_most(ratios.count(usual), len(ratios))
+
+
+def are_recordings(several: Sequence[Series]) -> bool:
+    """Whether the files that pair up come in many shapes."""
+    return len({shape for shapes in partner_shapes(several) for shape in shapes}) > 2
 
 
 def _usual(values: Iterable[K]) -> set[K]:

@@ -14,6 +14,8 @@ _ASPECT = 4
 """A picture's longer side, at most, in lengths of its shorter one."""
 _EMBEDDING = 384
 """A last axis of this length is more likely an embedding than a latent's width."""
+_WIDEST = 12_288
+"""A longer vector is more likely a waveform than an embedding."""
 
 
 class Axes(NamedTuple):
@@ -49,7 +51,11 @@ def _is_scattered(lengths: Sequence[int], shapes: Sequence[Shape]) -> bool:
     if ANY in counts:
         return True
     [(usual, times)] = counts.most_common(1)
-    if len(counts) == 1 or (len(counts) < 5 and all(length % 8 == 0 for length in counts)):
+    if len(counts) == 1:
+        return False
+    if max(counts) > _WIDEST and len(shapes[0]) == 1:
+        return True
+    if len(counts) < 4 and all(length % 8 == 0 for length in counts):
         return False
     is_longest_axis = max(counts) == max(map(max, shapes))
     if len(counts) == 2:

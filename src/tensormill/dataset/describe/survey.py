@@ -140,23 +140,33 @@ def _representatives(listing: Iterable[Listed], count: int) -> list[tuple[int, L
 
 def _mark_splits(files: Sequence[File], given: Sequence[str]) -> None:
     """Splits are folders at one depth, or else a word of most names. A class called `train` among many is none."""
-    for depth in range(max((len(file.path.split("/")) - 1 for file in files), default=0)):
-        folders = {parts[depth] for file in files if len(parts := file.path.split("/")) > depth + 1}
-        splits = {name for name in folders if name in given or names.is_split(name)}
-        is_given = not splits.isdisjoint(given)
-        if splits and (is_given or 2 * len(splits) >= len(folders) or len(set(map(names.split_of, splits))) > 1):
+    for depth in range(max((file.path.count("/") for file in files), default=0)):
+        folders = {file.path.split("/")[depth] for file in files if file.path.count("/") > depth}
+        if splits := _split_folders(folders, given):
             for file in files:
                 parts = file.path.split("/")
                 if len(parts) > depth + 1 and parts[depth] in splits:
-                    file.split = names.split_of(parts[depth]) or parts[depth]
-                    parts[depth] = _with_split(parts[depth])
+                    file.split, parts[depth] = splits[parts[depth]]
                     file.generic = "/".join(parts)
             return
-    in_names = {file: run for file in files if (run := _split_in_name(file.path))}
+    in_names = {file: marked for file in files if (marked := _split_in_name(file.path))}
     if 2 * len(in_names) > len(files):
-        for file, run in in_names.items():
-            file.split = names.split_of(run[0]) or ""
-            file.generic = file.path[: run.start()] + _with_split(run[0]) + file.path[run.end() :]
+        for file, marked in in_names.items():
+            file.split, file.generic = marked
+
+
+def _split_folders(folders: set[str], given: Sequence[str]) -> dict[str, tuple[str, str]]:
+    """Each folder that is a split, with that split and its generic name.
+
+    The word comes first in a name. It may come later if the names differ in nothing else, as `z_train` and `z_val` do.
+    """
+    leading = {name for name in folders if name in given or names.is_split(name)}
+    endings = grouped(leading, lambda name: re.sub(r"[\W\d_]", "", names.after_split(name)))
+    has_siblings = any(len(set(map(names.split_of, alike))) > 1 for alike in endings.values())
+    if leading and (has_siblings or 2 * len(leading) >= len(folders) or not leading.isdisjoint(given)):
+        return {name: (names.split_of(name) or name, _with_split(name)) for name in leading}
+    later = {name: marked for name in folders if (marked := _split_in_name(name))}
+    return later if len(set(later.values())) > len({generic for _, generic in later.values()}) else {}
 
 
 def _with_split(name: str) -> str:
@@ -164,8 +174,12 @@ def _with_split(name: str) -> str:
     return SPLIT + name[word.end() :] if word else SPLIT
 
 
-def _split_in_name(path: str) -> re.Match[str] | None:
-    return next((run for run in _RUN.finditer(path, path.rfind("/") + 1) if names.is_split(run[0])), None)
+def _split_in_name(path: str) -> tuple[str, str] | None:
+    """The split that a word of the path's last name stands for, and the generic path."""
+    for run in _RUN.finditer(path, path.rfind("/") + 1):
+        if split := names.split_of(run[0]):
+            return split, path[: run.start()] + _with_split(run[0]) + path[run.end() :]
+    return None
 
 
 def _to_open(files: Sequence[File]) -> list[File]:

@@ -128,6 +128,9 @@ def _labelled_items(dataset: Dataset, read: Collection[str], splits: list[str] |
     if source == "none":
         return items, Labelling()
     if source == "folders":
+        if "" in class_names:
+            loose = items[class_names.index("")][0].uri
+            raise DataError(f"{loose}: it is in no class folder. To pack it without a label, give --labels none.")
         return items, Labelling(class_names, classes=dataset.classes)
     uris = [files[0].uri for files in items]
     return items, labels.of_files(dataset, uris, has_other_splits=_has_others(dataset, splits))
