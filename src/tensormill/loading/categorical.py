@@ -43,8 +43,13 @@ class CategoricalDataset(Dataset[Any]):
         self.seed = checked_integer("seed", 0 if seed is None else seed, None)
         self._cumulative = list(itertools.accumulate(self.probs))
         self._length = max(map(len, self.datasets))
-        self._epoch = torch.tensor(_NO_EPOCH).share_memory_()
-        self._reads = torch.zeros(min(self._length, _MOST_COUNTERS), dtype=torch.uint8).share_memory_()
+        counters = min(self._length, _MOST_COUNTERS)
+        self._shared = torch.tensor([_NO_EPOCH]), torch.zeros(counters, dtype=torch.uint8)
+        self._share()
+
+    def _share(self) -> None:
+        """Put the epoch and the counts of reads where workers see them. Views are quicker to index than tensors."""
+        self._epoch, self._reads = (tensor.share_memory_().numpy().data for tensor in self._shared)
 
     def __init_subclass__(cls) -> None:
         """A DataLoader prefers `__getitems__`, and would pass over a subclass's own `__getitem__`."""
@@ -53,45 +58,42 @@ class CategoricalDataset(Dataset[Any]):
 
     def set_epoch(self, epoch: int) -> None:
         """Call it before iterating. The epoch is in shared memory, so it reaches persistent workers."""
-        self._epoch.fill_(checked_integer("epoch", epoch))
+        self._epoch[0] = checked_integer("epoch", epoch)
 
     def __len__(self) -> int:
         return self._length
 
     def __getitem__(self, index: int) -> Any:
-        return CategoricalDataset.__getitems__(self, [index])[0]
+        return self._item(checked_index(index, self._length), 0)
 
     def __getitems__(self, indices: Sequence[int]) -> list[Any]:
         """A whole batch at once. DataLoader calls this."""
         indices = [checked_index(index, self._length) for index in indices]
-        items = []
-        for index, epoch in zip(indices, self._epochs(indices), strict=True):
-            draw = ((keyed(self.seed, epoch, index) >> 12) + 1) / (1 << 52)
-            dataset = self.datasets[bisect.bisect_left(self._cumulative, draw * self._cumulative[-1])]
-            items.append(dataset[index % len(dataset)])
-        return items
+        total = sum(indices)
+        return [self._item(index, total - index) for index in indices]
 
-    def _epochs(self, indices: list[int]) -> list[int]:
-        """The epoch that was set, or else a number for each index that changes from pass to pass.
+    def _item(self, index: int, others: int) -> Any:
+        """`others` is the sum of the batch's other indices.
 
-        That number counts the reads of the index by this process and its workers. One rank of many seldom reads an
-        index twice, and a restarted run has read none, so the other indices of the shuffled batch are added. Nothing
-        depends on the rank or on timing, and ranks that read the same batches get the same items.
+        Without an epoch, the reads of this index by the process and its workers stand in for it. One rank of many
+        seldom reads an index twice, and a restarted run has read none, so the rest of the shuffled batch counts too.
+        Nothing depends on the rank, and ranks that read the same batches get the same items.
         """
-        epoch = int(self._epoch)
-        if epoch != _NO_EPOCH:
-            return [epoch] * len(indices)
-        reads, total, epochs = self._reads.numpy().data, sum(indices), []
-        for index in indices:
-            count = reads[index % _MOST_COUNTERS]
-            reads[index % _MOST_COUNTERS] = (count + 1) % 256
-            epochs.append(256 * (total - index) + count)
-        return epochs
+        epoch = self._epoch[0]
+        if epoch == _NO_EPOCH:
+            reads = self._reads[index % _MOST_COUNTERS]
+            self._reads[index % _MOST_COUNTERS] = (reads + 1) % 256
+            epoch = 256 * others + reads
+        draw = ((keyed(self.seed, epoch, index) >> 12) + 1) / (1 << 52)
+        dataset = self.datasets[bisect.bisect_left(self._cumulative, draw * self._cumulative[-1])]
+        return dataset[index % len(dataset)]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_epoch": None, "_reads": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._epoch.share_memory_()  # A copy starts out private. A worker's is already shared, and stays so.
-        self._reads.share_memory_()
+        self._share()  # A copy starts out private. A worker's is already shared, and stays so.
 
 
 def open_latents(
