@@ -78,7 +78,7 @@ class Dataset:
     def reader(self, chosen: dict[str, str], *, checks_arrays: bool = True) -> Reader:
         """For these fields, as `chosen` has them. A file may then lack the others."""
         episode_lists = tuple(dict.fromkeys(robot.episodes for robot in self.listing.robots))
-        shards = {**self.listing.shards, **self.listing.records}
+        shards = self.listing.shards | self.listing.records
         return Reader(self.schema, self.roots, chosen, episode_lists, checks_arrays, shards)
 
     def chosen_splits(self, *, training: bool) -> list[str] | None:

@@ -107,7 +107,8 @@ def _sifted(tree: Tree, robots: list[Robot], pattern: str | None, exclude: Seque
         outputs_read.add(root)
         for uri in sorted(tree.written.awaited):
             if storage.parent(uri) == root and uri.endswith(f".{NAME}"):
-                omitted.strays.append(Stray(uri.removesuffix(f".{NAME}"), "this split's pooling is unfinished."))
+                reason = "this split's pooling is unfinished. Run it to the end."
+                omitted.blocked.append(BadFileError(uri.removesuffix(f".{NAME}"), reason, "missing-file"))
     packs = [manifest for manifest in own if manifest.step == packed.STEP_NAME]
     if packs and pattern is None:
         omitted.strays += [Stray(entry.uri, "it is no part of the pack.") for entry in files]

@@ -164,7 +164,7 @@ def _schema(document: _Document) -> Schema:
 
 def _field(name: str, key: str, field: _Field) -> Field:
     channels = field.channels if isinstance(field.channels, int) else None
-    raw = field.bytes and RawBytes(field.bytes.dtype, field.bytes.shape)
+    raw = RawBytes(field.bytes.dtype, field.bytes.shape) if field.bytes else None
     flat = field.channels == _FLAT
     return Field(
         name, key.removeprefix("/"), field.dtype, field.shape, channels, flat, field.optional, field.names, raw

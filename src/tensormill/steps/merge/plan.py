@@ -101,8 +101,8 @@ def _refuse_shared_files(sources: Sequence[StatsFolder]) -> None:
         if times > 1:
             raise UsageError(f"{source}: it is given {times} times. Give it once, and --weights to make it count more.")
     files = [counted_files.identities_in(source.uri) for source in sources]
-    identities, times = np.unique(np.concatenate(files), return_counts=True)
-    if len(shared := identities[times > 1]):
+    identities, counts = np.unique(np.concatenate(files), return_counts=True)
+    if len(shared := identities[counts > 1]):
         first, second, *_ = (source for source, own in zip(sources, files, strict=True) if shared[0] in own)
         raise DataError(
             f"{second.uri}: it counted files that {first.uri} counted too, so {counted(len(shared), 'file')} would "

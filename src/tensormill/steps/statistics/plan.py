@@ -143,7 +143,7 @@ def _passed_over(dataset: Dataset, selection: Selection) -> dict[str, str]:
 
 def _choices(dataset: Dataset, selection: Selection) -> list[str]:
     """Sentences that say which fields were measured along which axis, and which were not."""
-    by_axis = defaultdict(list)
+    by_axis: dict[str, list[str]] = defaultdict(list)
     for feature in selection.features:
         by_axis["in one dimension" if feature.flatten else f"along axis {feature.axis}"] += feature.fields
     sentences = [f"Measured {listed(fields)} {axis}." for axis, fields in by_axis.items()]
