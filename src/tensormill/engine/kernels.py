@@ -3,14 +3,17 @@
 import os
 import platform
 import shutil
+import sys
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial, wraps
 from typing import Any, TypeVar, cast
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_BLAS = "scipy.linalg.cython_blas"
 _first_use = threading.Lock()
 
 
@@ -47,6 +50,19 @@ def _compile(function: Callable[..., Any]) -> Any:
         return jit()
 
 
+@contextmanager
+def _without_blas() -> Iterator[None]:
+    """Before it loads a kernel, numba tries to import scipy's BLAS. That takes half a second, and no kernel uses it."""
+    if _BLAS in sys.modules:
+        yield
+        return
+    sys.modules[_BLAS] = None  # type: ignore[assignment]  # Python's way to make an import fail.
+    try:
+        yield
+    finally:
+        del sys.modules[_BLAS]
+
+
 def kernel(function: F) -> F:
     """Compile on first use, keep the result on disk, and run without the GIL.
 
@@ -57,9 +73,12 @@ def kernel(function: F) -> F:
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
-        if not compiled:
-            with _first_use:
-                compiled.append(_compile(function))
-        return compiled[0](*arguments)
+        if compiled:
+            return compiled[0](*arguments)
+        with _first_use, _without_blas():
+            ready = _compile(function)
+            result = ready(*arguments)
+        compiled.append(ready)
+        return result
 
     return cast(F, call)
