@@ -302,6 +302,13 @@ def test_loose_duplicates_know_their_splits(tmp_path, validate, first, second, c
     assert validate(tmp_path / "in", "--layout", "tensors", expect=expect)["counts"] == {code: 1}
 
 
+@pytest.mark.parametrize("stem", ["valid", "test_0_1"])
+def test_a_split_that_lost_all_but_its_features_is_no_mere_stray(tmp_path, validate, stem):
+    folder = data.speech(tmp_path / "in", [2, 3])
+    np.save(folder / f"{stem}.npy", np.ones((5, 4), np.float32))
+    assert named(validate(folder, expect=65), folder) == [("missing-file", f"{stem}.lengths")]
+
+
 def test_a_huge_unsigned_label_is_given_exactly(tmp_path, validate):
     root = data.class_folders(tmp_path / "in")
     np.savez(root / "train/bee/0.npz", vae_output=np.ones((4, 3, 2), "f4"), label=np.uint64(2**63 + 1))

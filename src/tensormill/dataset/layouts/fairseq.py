@@ -101,7 +101,9 @@ class Folder:
         """Every name that has lengths, or should have. Numbered parts count as one."""
         with_lengths = [_whole_name(stem) for stem, extension in self._files if extension in _LENGTHS]
         lost = [name for name, tsv in self._without_lengths().items() if names.is_split(name) or _lists_audio(tsv)]
-        return sorted({*with_lengths, *lost})
+        arrays = [_whole_name(stem) for stem, extension in self._files if extension == "npy"]
+        named_as_splits = [name for name in arrays if not names.after_split(name)]
+        return sorted({*with_lengths, *lost, *named_as_splits})
 
     def feature_files(self) -> list[Entry]:
         """The arrays of all splits. A whole split's takes the place of its numbered parts."""
