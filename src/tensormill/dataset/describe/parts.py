@@ -310,8 +310,9 @@ def _place_lone_files(singles: Sequence[Series], division: Division, has_keys: b
     bulk = sum(file.size for part in parts for file in part.files)
     for single in singles:
         [file] = single.files
+        is_bare = any(chief.name == BARE for chief in single.chiefs.values())
         homes = [at for at, part in enumerate(parts) if _may_belong(single, part)]
-        homes += [at for at, part in enumerate(parts) if single.chiefs and _is_placed_as_a_sample(file, part)]
+        homes += [at for at, part in enumerate(parts) if is_bare and _is_placed_as_a_sample(file, part)]
         if homes:
             home = parts[homes[0]]
             division.parts[homes[0]] = Series.joined([division.parts[homes[0]], single])
