@@ -214,7 +214,7 @@ def test_a_bare_table_of_ids_beside_the_keyed_files_is_passed_over(write, count)
 
 
 @pytest.mark.parametrize(
-    ("name", "shape"), [("{n}.npy", (5, 4)), ("n04_{n}.JPEG.npy", (4,)), ("{folder}_{n}.npy", (3, 3, 4))]
+    ("name", "shape"), [("{n}.npy", (5, 4)), ("{folder}{n}.JPEG.npy", (4,)), ("{folder}_{n}.npy", (3, 3, 4))]
 )
 def test_a_class_whose_name_sounds_like_statistics_is_counted(write, count, name, shape):
     places = [(folder, n) for folder in ("cat", "dog", "scale", "index") for n in range(3)]

@@ -46,7 +46,10 @@ def divide(files: Sequence[File], *, apart: bool | None, has_keys: bool) -> Divi
         if kinds := _kinds_by_content(part):
             is_settled, doubt = apart or has_keys, doubts.unlike([kind.files[0] for kind in kinds])
         elif kinds := _numbered_twins(part):
-            is_settled, doubt = apart, doubts.paired([kind.files[0] for kind in kinds], doubts.FIGURES_AND_SAMPLES)
+            is_settled, doubt = (
+                bool(apart),
+                doubts.paired([kind.files[0] for kind in kinds], doubts.FIGURES_AND_SAMPLES),
+            )
         if kinds and not is_settled:
             division.doubts.append(doubt)
         division.parts += kinds if kinds and is_settled else [part]
