@@ -1,6 +1,7 @@
 """The errors that users see. Each carries the exit code of its kind."""
 
 import errno
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal
@@ -100,6 +101,11 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
     if number == 1:
         return f"1 {noun}"
     return f"{number:,} {plural or noun + 's'}"
+
+
+def without_login(url: str) -> str:
+    """A URL for a message, without the user, the password and the query that it may have."""
+    return re.sub(r"(?<=/)[^/].*(?=@)|(?<=\?).+", "***", url, flags=re.DOTALL)
 
 
 def changed(uri: str) -> ChangedError:

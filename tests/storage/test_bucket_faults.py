@@ -5,7 +5,6 @@ import itertools
 import os
 from collections import Counter
 
-import google_crc32c
 import numpy as np
 import pytest
 from hypothesis import given
@@ -17,7 +16,7 @@ from tensormill.engine import downloads
 from tensormill.errors import BadFileError, raise_all
 from tensormill.loading import PackedDataset
 from tensormill.storage import ranges
-from tensormill.storage.bucket import Range
+from tensormill.storage.crcs import ALGORITHMS, Range
 from tests.support import data, twins
 from tests.support.buckets import flipped, is_download
 
@@ -173,14 +172,15 @@ def test_ranges_that_overlap_and_leave_gaps_combine(spans, victim):
     content = np.random.default_rng(0).bytes(100)
 
     def read(offset, size):
-        return Range(offset, len(content[offset:][:size]), google_crc32c.value(content[offset:][:size]))
+        return Range.of(offset, content[offset:][:size])
 
     found = [read(*span) for span in spans]
     rest = [read(*span) for span in ranges.lacking(found, 100)]
-    assert ranges.combined(found + rest, 100) == google_crc32c.value(content)
     damaged = found.pop(victim % len(found))
-    found.append(damaged._replace(crc32c=damaged.crc32c ^ 1))
-    assert ranges.combined(found + rest, 100) != google_crc32c.value(content)
+    wrong = Range.of(damaged.offset, bytes(byte ^ 1 for byte in content[damaged.offset :][: damaged.size]))
+    for algorithm in ALGORITHMS:
+        assert ranges.combined([*found, damaged, *rest], 100, algorithm) == algorithm.compute(content)
+        assert ranges.combined([*found, wrong, *rest], 100, algorithm) != algorithm.compute(content)
 
 
 def upload_gzipped(faulty, folder, name):

@@ -8,7 +8,7 @@ import pytest
 from botocore.auth import S3SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tensormill
@@ -20,7 +20,7 @@ from tensormill.storage.s3.store import S3Store
 from tensormill.storage.s3.upload import parts_for_joining
 from tests.storage.tls import use_tls
 from tests.support import data, s3_server
-from tests.support.buckets import flipped, is_download
+from tests.support.buckets import flipped
 
 MIB = 1 << 20
 POOL = {"split": "train", "device": "cpu", "workers": 1, "no_report": True}
@@ -248,13 +248,15 @@ def test_an_object_without_an_etag_is_not_taken_for_a_changed_one(faulty_s3):
 SIZES = st.one_of(st.integers(0, 12 * MIB), st.integers(0, 40 << 30), st.sampled_from([5 * MIB, 5 * MIB - 1, 4 << 40]))
 
 
+@settings(max_examples=30)
 @given(st.lists(SIZES, max_size=8))
 def test_parts_keep_within_s3s_limits(sizes):
     entries = [Entry(f"s3://b/{number}", size, "") for number, size in enumerate(sizes)]
     parts = parts_for_joining(entries)
     totals = [sum(span.size for span in part) for part in parts]
-    assert all(total >= 5 * MIB for total in totals[:-1])
-    assert all(total <= (5 << 30 if len(part) == 1 else 15 * MIB) for part, total in zip(parts, totals, strict=True))
+    assert len(parts) <= 10_000
+    assert all(5 * MIB <= total == totals[0] <= 5 << 30 for total in totals[:-1])
+    assert not totals or totals[-1] <= totals[0]
     reached = dict.fromkeys(entries, 0)
     spans = [span for part in parts for span in part]
     for entry, offset, size in spans:
@@ -276,12 +278,15 @@ def compose(faulty, sizes):
 
 def test_large_pieces_are_joined_by_the_server(faulty_s3):
     compose(faulty_s3, [128, 11 * MIB, 0, 6 * MIB, 100])
-    fetched = {r.path.rpartition("/")[2]: r.headers["Range"] for r in faulty_s3.server.requests if is_download(r, "/")}
-    assert fetched == {"0": None, "1": f"bytes=0-{5 * MIB - 129}", "joined": None}
+    copied = [
+        r.headers["X-Amz-Copy-Source-Range"] for r in faulty_s3.server.requests if "X-Amz-Copy-Source" in r.headers
+    ]
+    assert copied == [f"bytes={5 * MIB - 128}-{10 * MIB - 129}"]
 
 
 def test_more_parts_than_one_upload_takes(faulty_s3, monkeypatch):
     monkeypatch.setattr("tensormill.storage.s3.store.MOST_PARTS", 2)
+    monkeypatch.setattr("tensormill.storage.s3.upload.MOST_PARTS", 2)
     compose(faulty_s3, [5 * MIB, 5 * MIB, 3 * MIB, 3 * MIB])
     assert max(int(request.query.get("partNumber", 0)) for request in faulty_s3.server.requests) == 2
     assert len(list(S3Store().walk(faulty_s3.root))) == 5

@@ -16,8 +16,9 @@ from tensormill.engine.records import Record
 from tensormill.errors import ChangedError, DataError, TransientError
 from tensormill.formats.manifest import PRIVATE
 from tensormill.storage import Entry
-from tensormill.storage.bucket import Downloads, Range, corrupted, logging_ranges
-from tensormill.storage.ranges import are_sound, bytes_to_check, come_again
+from tensormill.storage.bucket import Downloads, corrupted, logging_ranges
+from tensormill.storage.crcs import Range
+from tensormill.storage.ranges import HEADER_BYTES, are_sound, bytes_to_check, come_again, has_checksum
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,6 @@ class _Unchecked:
     ranges: list[Range]
 
 
-_HEADER_BYTES = 1 << 20
-"""Where no more than this was read of a large object, it is downloaded again and compared."""
 _UNCHECKED = Record("downloads", list[_Unchecked])
 _current: ContextVar[Downloads] = ContextVar("downloads")
 
@@ -57,7 +56,7 @@ def _is_suspect(error: DataError, entry: Entry, ranges: set[Range]) -> bool:
     """An error that blames no file may rest on any header that was read."""
     if error.files:
         return entry.uri in error.files
-    return sum(download.size for download in ranges) <= _HEADER_BYTES
+    return sum(download.size for download in ranges) <= HEADER_BYTES
 
 
 def check() -> None:
@@ -69,13 +68,19 @@ def check_or_hand_over(job: AnyJob, pass_name: str, index: int) -> None:
     """Call this before a unit's result is stored, so that no result lacks its ranges."""
     whole, unchecked = {}, []
     for entry, ranges in _logged().items():
-        if bytes_to_check(entry, ranges) <= entry.size // 16:
+        if bytes_to_check(entry, ranges) <= entry.size // 16 or _gains_nothing_from_others(entry, ranges):
             whole[entry] = ranges
         else:
             unchecked.append(_Unchecked(index, entry, sorted(ranges)))
     _require_sound(whole)
     if unchecked:
         job.store.write(f"{_folder(job, pass_name)}/{uuid.uuid4().hex}.json", _UNCHECKED.encode(unchecked))
+
+
+def _gains_nothing_from_others(entry: Entry, ranges: set[Range]) -> bool:
+    """Without a checksum the ranges may be downloaded again, which is too much for the merge to do for all units."""
+    is_much = sum(download.size for download in ranges) > HEADER_BYTES
+    return is_much and not _is_work(entry) and not has_checksum(entry)
 
 
 def check_handed_over(job: AnyJob, pass_name: str, fold_name: str | None = None) -> None:
@@ -122,19 +127,15 @@ def _require_sound(downloads: Downloads) -> None:
 
 def _damaged(downloads: Downloads) -> list[Entry]:
     def share_of_memory(entry: Entry) -> float:
-        return min(1 / 3, bytes_to_check(entry, downloads[entry]) / (192 << 20))
+        return min(1 / 3, entry.size / (192 << 20))
 
     checks = storage.ahead(lambda entry: _is_sound(entry, downloads[entry]), downloads, share_of_memory)
     return [entry for entry, is_sound in checks if not is_sound()]
 
 
 def _is_sound(entry: Entry, ranges: set[Range]) -> bool:
-    """A check may double the bytes that are downloaded, but no more. What it cannot check counts as sound."""
-    downloaded = sum(each.size for each in ranges)
     try:
-        if bytes_to_check(entry, ranges) <= downloaded:
-            return are_sound(entry, ranges)
-        return downloaded > _HEADER_BYTES or come_again(entry, ranges)
+        return are_sound(entry, ranges)
     except ChangedError:
         if not _is_work(entry):
             raise

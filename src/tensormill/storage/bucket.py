@@ -6,15 +6,14 @@ import itertools
 import zlib
 from abc import abstractmethod
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-import google_crc32c
-
-from tensormill.errors import BadFileError, TransientError, changed
+from tensormill.errors import BadFileError, TensormillError, TransientError, changed
+from tensormill.storage.crcs import CRC32C, Checksum, Range
 from tensormill.storage.entries import in_order
 from tensormill.storage.scratch import scratch_file, spool, using_scratch
 from tensormill.storage.store import (
@@ -29,31 +28,35 @@ from tensormill.storage.store import (
     is_clutter,
 )
 
+T = TypeVar("T")
+
 _SMALL_READ = 64 << 10
 _MOST_UNZIPPED_BYTES = 512 << 20
 """In memory. Arrays are not limited, since they go to a scratch file."""
+
+
+class DeniedError(TensormillError):
+    """The caller is known, but has no grant for this."""
 
 
 class Head(NamedTuple):
     """What a bucket knows of an object. The size and the checksum are those of the stored bytes."""
 
     entry: Entry
-    crc32c: int | None
+    checksum: Checksum | None
     gzipped: bool
+    parts_with_crcs: int = 0
+    """In place of one checksum, S3 may keep one for each part of the upload."""
+
+    @property
+    def crc32c(self) -> int | None:
+        return self.checksum.value if self.checksum and self.checksum.algorithm == CRC32C else None
 
 
 class Download(NamedTuple):
     data: bytes
     gzipped: bool
     """Whether the object is stored with `Content-Encoding: gzip`. The data is still as it is stored."""
-
-
-class Range(NamedTuple):
-    """A download, with the CRC32C of what arrived."""
-
-    offset: int
-    size: int
-    crc32c: int
 
 
 Downloads = dict[Entry, set[Range]]
@@ -74,7 +77,7 @@ def logging_ranges() -> Iterator[Downloads]:
 
 def _log_range(entry: Entry, offset: int, data: bytes) -> None:
     for log in list(_logs.values()):
-        log.setdefault(entry, set()).add(Range(offset, len(data), google_crc32c.value(data)))
+        log.setdefault(entry, set()).add(Range.of(offset, data))
 
 
 class BucketStore(Store):
@@ -101,6 +104,33 @@ class BucketStore(Store):
 
     @abstractmethod
     def _upload(self, path: Path, uri: str, only_if_absent: bool) -> None: ...
+
+    @abstractmethod
+    def _first_name(self, uri: str, prefix: str) -> str | None:
+        """The first name with this prefix in the URI's bucket."""
+
+    @abstractmethod
+    def uses_tls(self, uri: str) -> bool:
+        """Whether the connection itself would notice a damaged download."""
+
+    def _unless_absent(self, uri: str, ask: Callable[[], T]) -> T | None:
+        """Ask about one object. A denial counts only if there may be such an object.
+
+        A grant on `team/in/` denies the name `team/in`, and S3 may deny a missing name within the folder too.
+        """
+        try:
+            return ask()
+        except DeniedError:
+            name = split(uri)[1]
+            for prefix in (name, f"{name}/"):
+                try:
+                    first = self._first_name(uri, prefix)
+                except DeniedError:
+                    continue
+                if first != name:
+                    return None
+                break
+            raise
 
     def stat(self, uri: str) -> Entry | None:
         head = self.head(uri)
@@ -141,7 +171,7 @@ class BucketStore(Store):
         return _content(entry.uri, self.download(entry, 0, entry.size))
 
     def read(self, uri: str) -> bytes | None:
-        download = self._download_latest(uri)
+        download = self._unless_absent(uri, lambda: self._download_latest(uri))
         return _content(uri, download) if download else None
 
     def digest(self, uri: str) -> Digest | None:
@@ -152,14 +182,17 @@ class BucketStore(Store):
             return Digest.of(self.open(head.entry).chunks())
         return Digest(head.entry.size, head.crc32c)
 
-    def stored_crc32c(self, entry: Entry) -> int | None:
-        """The checksum of the listed version's stored bytes, if the bucket has it or one request can give it."""
+    def head_as_listed(self, entry: Entry) -> Head:
         head = self.head(entry.uri)
         if head is None or head.entry != entry:
             raise changed(entry.uri)
-        if head.crc32c is None and entry.size <= WHOLE_FILE_BYTES:
-            return Digest.of([self.download(entry, 0, entry.size).data]).crc32c
-        return head.crc32c
+        return head
+
+    def stored_checksum(self, head: Head) -> Checksum | None:
+        """The checksum of an object's stored bytes, if the bucket has it or one download can give it."""
+        if head.checksum is None and head.entry.size <= WHOLE_FILE_BYTES:
+            return Checksum(CRC32C, CRC32C.compute(self.download(head.entry, 0, head.entry.size).data))
+        return head.checksum
 
     @contextmanager
     def writing(self, uri: str, *, only_if_absent: bool = False, flush: bool = True) -> Iterator[Path]:
@@ -194,11 +227,15 @@ class _ObjectSource(Source):
         if not whole or self.size <= self.chunk_bytes:
             yield from super().chunks(offset, size)
             return
-        arrived = Digest(0, 0)
+        expected = self._store.stored_checksum(self._store.head_as_listed(self._entry))
+        if expected is None:
+            yield from super().chunks()
+            return
+        algorithm, crc = expected.algorithm, 0
         for chunk in super().chunks():
-            arrived = arrived.then(Digest.of([chunk]))
+            crc = algorithm.combine(crc, algorithm.compute(chunk), len(chunk))
             yield chunk
-        if self._store.stored_crc32c(self._entry) not in (None, arrived.crc32c):
+        if crc != expected.value:
             raise corrupted(self.uri)
 
     def _read(self, offset: int, size: int) -> memoryview:

@@ -14,7 +14,8 @@ from typing import BinaryIO
 from urllib.parse import urlsplit
 
 SMALL_OBJECT_BYTES = 4 << 20
-_TIMEOUT_SECONDS = 30
+STALL_SECONDS = 30
+"""A request that gets no byte for this long is sent again."""
 _LINE_BYTES = 64 << 10
 
 
@@ -45,8 +46,8 @@ class Connections:
             return self._idle.pop()
         except IndexError:
             if self._server.scheme == "http":
-                return http.client.HTTPConnection(self._server.netloc, timeout=_TIMEOUT_SECONDS)
-            return http.client.HTTPSConnection(self._server.netloc, timeout=_TIMEOUT_SECONDS, context=self._trust)
+                return http.client.HTTPConnection(self._server.netloc, timeout=STALL_SECONDS)
+            return http.client.HTTPSConnection(self._server.netloc, timeout=STALL_SECONDS, context=self._trust)
 
     @cached_property
     def _trust(self) -> ssl.SSLContext:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import NamedTuple
 
-from tensormill.errors import UsageError
+from tensormill.errors import UsageError, without_login
 from tensormill.storage import variables
 from tensormill.storage.local import LocalStore
 from tensormill.storage.store import Store
@@ -86,11 +86,13 @@ def normalize(location: str | os.PathLike[str]) -> str:
         return os.path.abspath("/" + rest)
     if name not in SCHEMES:
         raise UsageError(
-            f"{text}: {name}:// is not supported. Use {_SUPPORTED}, or mount the storage as a volume "
+            f"{without_login(text)}: {name}:// is not supported. Use {_SUPPORTED}, or mount the storage as a volume "
             "(--pvc on a cluster) and give its path."
         )
     if not re.fullmatch(SCHEMES[name].bucket_name, rest.partition("/")[0]):
-        raise UsageError(f"{text}: the URI must start with a bucket's name, as in {name}://my-bucket/latents.")
+        raise UsageError(
+            f"{without_login(text)}: the URI must start with a bucket's name, as in {name}://my-bucket/latents."
+        )
     return f"{name}://{rest.rstrip('/')}"
 
 

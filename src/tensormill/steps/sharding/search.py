@@ -8,7 +8,7 @@ import numpy as np
 
 from tensormill import storage
 from tensormill.dataset.layouts import coil, index, index_shard
-from tensormill.engine import lone_file, progress
+from tensormill.engine import downloads, lone_file, progress
 from tensormill.errors import DataError, counted, explained, raise_all
 from tensormill.formats import dtypes, values
 from tensormill.formats.dtypes import Array
@@ -50,7 +50,7 @@ class Ranking(NamedTuple):
 
 
 def rank(settings: SearchSettings) -> str:
-    with explained():
+    with explained(), downloads.watched():
         lone_file.check_replaceable(settings.out)
         manifests = index.finished_shards(settings.index)
         queries = _read_queries(settings.queries, manifests[0]["kinds"])
@@ -63,6 +63,7 @@ def rank(settings: SearchSettings) -> str:
                 for row, ranking in enumerate(_rank_shard(shard, queries, settings.top)):
                     best[row] = best[row].joined(ranking).top(settings.top) if row in best else ranking
                 advance(1)
+        downloads.check()
         with lone_file.writing(settings.out) as path, path.open("w") as file:
             for row, query in enumerate(queries.ids.tolist()):
                 file.writelines(_lines(query, best[row], settings.format))

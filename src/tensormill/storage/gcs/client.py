@@ -19,7 +19,7 @@ from google.cloud.storage.retry import DEFAULT_RETRY
 
 from tensormill.errors import TensormillError, TransientError, UsageError
 from tensormill.storage import variables
-from tensormill.storage.bucket import Download, corrupted, is_gzip, split
+from tensormill.storage.bucket import DeniedError, Download, corrupted, is_gzip, split
 from tensormill.storage.connections import Connections
 from tensormill.storage.store import IN_FLIGHT, Entry
 
@@ -53,19 +53,19 @@ def connect() -> Any:
 def explained(uri: str) -> Iterator[None]:
     try:
         yield
-    except (
-        auth_exceptions.DefaultCredentialsError,
-        auth_exceptions.RefreshError,
-        exceptions.Unauthorized,
-    ) as error:
+    except auth_exceptions.DefaultCredentialsError:
+        # Its text repeats the variable's value, which may be the key itself.
+        raise TensormillError(f"{uri}: {_NO_CREDENTIALS}") from None
+    except (auth_exceptions.RefreshError, exceptions.Unauthorized) as error:
         if getattr(error, "retryable", False) or isinstance(error.__cause__, auth_exceptions.TransportError):
             raise TransientError(f"{uri}: Google's credentials could not be renewed ({error}). Run again.") from error
-        raise TensormillError(f"{uri}: {_NO_CREDENTIALS}") from error
+        raise TensormillError(f"{uri}: {_NO_CREDENTIALS} Google said: {error}") from error
     except exceptions.Forbidden as error:
         billing = f" Billing {billing_project()} needs Service Usage Consumer on that project."
-        raise TensormillError(
-            f"{uri}: access denied. Reading needs the role Storage Object Viewer on the bucket, "
-            f"and writing needs Storage Object User.{billing if billing_project() else ''}"
+        raise DeniedError(
+            f"{uri}: access denied. Reading needs the role Storage Object Viewer on the bucket or the folder, "
+            f"and writing needs Storage Object User.{billing if billing_project() else ''} "
+            f"The server said: {_message(error)}"
         ) from error
     except exceptions.NotFound as error:
         raise UsageError(f"{uri}: the bucket {split(uri)[0]!r} does not exist. Check its name.") from error
@@ -85,6 +85,14 @@ def explained(uri: str) -> Iterator[None]:
         raise TransientError(f"{uri}: Cloud Storage kept failing ({cause}). Run again.") from error
     except exceptions.GoogleAPICallError as error:
         raise _refusal(uri, error) from error
+
+
+def _message(error: Any) -> str:
+    """Google's client puts the request in front of the server's words, and leaves those out for a download."""
+    try:
+        return str(error.response.json()["error"]["message"])
+    except (AttributeError, KeyError, TypeError, ValueError):
+        return str(getattr(error.response, "text", "") or error.message)[:400]
 
 
 def _refusal(uri: str, error: Any) -> TensormillError:

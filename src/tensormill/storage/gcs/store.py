@@ -12,7 +12,8 @@ from google.api_core.exceptions import NotFound, PreconditionFailed
 
 from tensormill.errors import TransientError, changed
 from tensormill.storage.bucket import BucketStore, Download, Head, content_type, is_gzip, part_vanished, split
-from tensormill.storage.connections import SMALL_OBJECT_BYTES
+from tensormill.storage.connections import SMALL_OBJECT_BYTES, STALL_SECONDS
+from tensormill.storage.crcs import CRC32C, Checksum
 from tensormill.storage.gcs.client import RETRY, SmallObjects, billing_project, connect, explained
 from tensormill.storage.store import IN_FLIGHT, Entry, Version
 
@@ -33,22 +34,32 @@ class GcsStore(BucketStore):
         return self._bucket(uri).blob(split(uri)[1], generation=generation)
 
     def _metadata(self, uri: str) -> Any:
-        name = split(uri)[1]
+        def ask() -> Any:
+            with explained(uri):
+                return self._bucket(uri).get_blob(split(uri)[1], **_request_options())
+
+        return self._unless_absent(uri, ask) if split(uri)[1] else None
+
+    def _first_name(self, uri: str, prefix: str) -> str | None:
         with explained(uri):
-            return self._bucket(uri).get_blob(name, retry=RETRY) if name else None
+            blobs = self._bucket(uri).list_blobs(prefix=prefix, max_results=1, **_request_options())
+            return next((blob.name for blob in blobs), None)
+
+    def uses_tls(self, uri: str) -> bool:
+        return bool(self._client.api_endpoint.startswith("https:"))
 
     def _list(self, uri: str, delimiter: str | None = None, properties: str = "name,size,generation") -> Any:
         name = split(uri)[1]
         fields = f"items({properties}),prefixes,nextPageToken"
         prefix = f"{name}/" if name else ""
-        return self._bucket(uri).list_blobs(prefix=prefix, delimiter=delimiter, fields=fields, retry=RETRY)
+        return self._bucket(uri).list_blobs(prefix=prefix, delimiter=delimiter, fields=fields, **_request_options())
 
     def head(self, uri: str) -> Head | None:
         blob = self._metadata(uri)
         if blob is None:
             return None
-        crc32c = int.from_bytes(base64.b64decode(blob.crc32c)) if blob.crc32c else None
-        return Head(_entry(blob), crc32c, is_gzip(blob.content_encoding))
+        checksum = Checksum(CRC32C, int.from_bytes(base64.b64decode(blob.crc32c))) if blob.crc32c else None
+        return Head(_entry(blob), checksum, is_gzip(blob.content_encoding))
 
     def children(self, uri: str) -> tuple[list[Entry], list[str]]:
         with explained(uri):
@@ -73,7 +84,7 @@ class GcsStore(BucketStore):
         span = {} if size == entry.size else {"start": offset, "end": offset + size - 1}
         with explained(entry.uri):
             try:
-                data: bytes = blob.download_as_bytes(raw_download=True, retry=RETRY, **span)
+                data: bytes = blob.download_as_bytes(raw_download=True, **_request_options(), **span)
             except NotFound:
                 raise changed(entry.uri) from None
         if blob.generation not in (None, entry.version):
@@ -90,7 +101,7 @@ class GcsStore(BucketStore):
     def _download_latest(self, uri: str) -> Download | None:
         blob = self._blob(uri)
         with explained(uri), suppress(NotFound):
-            data = blob.download_as_bytes(raw_download=True, retry=RETRY)
+            data = blob.download_as_bytes(raw_download=True, **_request_options())
             return Download(data, is_gzip(blob.content_encoding))
         return None
 
@@ -130,7 +141,12 @@ class GcsStore(BucketStore):
 
     def delete(self, uri: str) -> None:
         with explained(uri), suppress(NotFound):
-            self._blob(uri).delete(retry=RETRY)
+            self._blob(uri).delete(**_request_options())
+
+
+def _request_options() -> dict[str, Any]:
+    """The options of a request that the server answers at once. Uploads and joins keep the client's longer timeout."""
+    return {"retry": RETRY, "timeout": STALL_SECONDS}
 
 
 def _entry(blob: Any) -> Entry:

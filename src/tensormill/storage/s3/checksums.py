@@ -3,17 +3,16 @@
 import base64
 import hashlib
 import re
-import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-import google_crc32c
-
+from tensormill.storage.crcs import ALGORITHMS, CRC32C, Checksum
 from tensormill.storage.store import Digest
 
 Headers = Mapping[str, str]
 
 _DIGEST = "tensormill-digest"
-_FULL_CHECKSUM = re.compile(r"[A-Za-z0-9+/]{6}==")  # One that is made of the parts' checksums ends in their count.
+_CRC = re.compile(r"[A-Za-z0-9+/]{6}==|[A-Za-z0-9+/]{11}=")
+"""32 or 64 bits. A checksum of the parts' checksums may end in their count."""
 
 
 def metadata(digest: Digest) -> dict[str, str]:
@@ -26,30 +25,52 @@ def etag(text: str) -> str:
     return text.removeprefix("W/").strip('"')
 
 
-def crc32c(headers: Headers, size: int) -> int | None:
+def of_object(headers: Headers, size: int) -> Checksum | None:
+    """The CRC of all of an object's bytes."""
     if ours := re.fullmatch(rf"{size}-([0-9a-f]{{8}})", headers.get(f"x-amz-meta-{_DIGEST}", "")):
-        return int(ours[1], 16)
-    return _checksum(headers, "crc32c")
+        return Checksum(CRC32C, int(ours[1], 16))
+    # Servers from before that header have only composite checksums of multipart uploads, whose ETags end in a count.
+    usual = "COMPOSITE" if "-" in headers.get("etag", "") and "x-amz-checksum-crc64nvme" not in headers else ""
+    return None if headers.get("x-amz-checksum-type", usual) == "COMPOSITE" else _stated(headers)
 
 
-def _checksum(headers: Headers, algorithm: str) -> int | None:
-    text = headers.get(f"x-amz-checksum-{algorithm}", "")
-    if not _FULL_CHECKSUM.fullmatch(text) or headers.get("x-amz-checksum-type") == "COMPOSITE":
+def parts_with_crcs(headers: Headers) -> int:
+    """How many parts an object was uploaded in, if each has a CRC. That is how boto3 uploads a large file."""
+    texts = (headers.get(f"x-amz-checksum-{algorithm.name}", "") for algorithm in ALGORITHMS)
+    counts = (text.partition("-")[2] for text in texts)
+    return next((int(count) for count in counts if count.isdecimal()), 0)
+
+
+def of_parts(whole: Headers, parts: Sequence[Headers]) -> Checksum | None:
+    """An object's CRC from those of its parts, in order. They count only if they give its composite checksum."""
+    stated = [checksum for headers in parts if (checksum := _stated(headers))]
+    if len(stated) != len(parts) or stated[0].algorithm.name == "crc64nvme":  # That one is never composite.
         return None
-    return int.from_bytes(base64.b64decode(text))
+    algorithm = stated[0].algorithm
+    composite = algorithm.compute(b"".join(checksum.value.to_bytes(4) for checksum in stated))
+    expected = f"{base64.b64encode(composite.to_bytes(4)).decode()}-{len(parts)}"
+    if whole.get(f"x-amz-checksum-{algorithm.name}") != expected:
+        return None
+    crc = 0
+    for checksum, headers in zip(stated, parts, strict=True):
+        crc = algorithm.combine(crc, checksum.value, int(headers["content-length"]))
+    return Checksum(algorithm, crc)
 
 
-def matches(headers: Headers, data: bytes) -> bool:
-    """Whether a whole object agrees with the best checksum that came with it. With none, it does."""
-    if (expected := crc32c(headers, len(data))) is not None:
-        return bool(google_crc32c.value(data) == expected)
-    if (expected := _checksum(headers, "crc32")) is not None:
-        return zlib.crc32(data) == expected
-    tag = etag(headers.get("etag", ""))
-    is_md5 = len(tag) == 32 and "kms" not in headers.get("x-amz-server-side-encryption", "")
-    return not is_md5 or hashlib.md5(data, usedforsecurity=False).hexdigest() == tag
+def _stated(headers: Headers) -> Checksum | None:
+    for algorithm in ALGORITHMS:
+        if _CRC.fullmatch(text := headers.get(f"x-amz-checksum-{algorithm.name}", "")):
+            return Checksum(algorithm, int.from_bytes(base64.b64decode(text)))
+    return None
 
 
-def has_crc(headers: Headers, size: int) -> bool:
-    """Without one there is only the ETag, which may look like an MD5 and not be one."""
-    return crc32c(headers, size) is not None or _checksum(headers, "crc32") is not None
+def vouch_for(headers: Headers, data: bytes) -> bool:
+    """Whether a whole object agrees with its CRC or, where it has none, has its MD5 as its ETag."""
+    if expected := of_object(headers, len(data)):
+        return expected.algorithm.compute(data) == expected.value
+    return may_be_md5(headers) and hashlib.md5(data, usedforsecurity=False).hexdigest() == etag(headers["etag"])
+
+
+def may_be_md5(headers: Headers) -> bool:
+    """Some servers' ETags look like an MD5 and are none."""
+    return len(etag(headers.get("etag", ""))) == 32 and "kms" not in headers.get("x-amz-server-side-encryption", "")

@@ -2,13 +2,15 @@
 
 import hashlib
 import hmac
+import math
 import os
 import random
 import ssl
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import parse_qs, quote, urlsplit
 
@@ -22,8 +24,8 @@ from botocore.utils import get_environ_proxies
 
 from tensormill.errors import TensormillError, TransientError, UsageError, is_caused_by
 from tensormill.storage import variables
-from tensormill.storage.bucket import Download, corrupted, is_gzip, split
-from tensormill.storage.connections import Connections
+from tensormill.storage.bucket import DeniedError, Download, corrupted, is_gzip, split
+from tensormill.storage.connections import STALL_SECONDS, Connections
 from tensormill.storage.s3 import checksums
 from tensormill.storage.store import IN_FLIGHT, Entry
 
@@ -34,9 +36,14 @@ KUBEFLOW_BUCKET = "mlpipeline"
 FIRST_DELAY_SECONDS = 0.2
 _LONGEST_DELAY_SECONDS = 20
 _PATIENCE_SECONDS = 120
+"""From a request's first failure, so that even the slowest attempt is followed by another."""
+_COPY_SECONDS = 180
+_COPYING = {"copy_object", "upload_part_copy", "complete_multipart_upload"}
+"""A small server is silent until it has done these."""
 _EMPTY_SHA256 = hashlib.sha256().hexdigest()
 
 _PASSING = {"RequestTimeout", "SlowDown", "InternalError", "OperationAborted", "ConditionalRequestConflict"}
+_PASSING |= {"Throttling", "IDPCommunicationError"}  # From the service that grants roles.
 _DAMAGED = {"BadDigest", "XAmzContentSHA256Mismatch", "IncompleteBody"}
 _WRONG_REGION = {"AuthorizationHeaderMalformed", "PermanentRedirect", "IllegalLocationConstraintException", "301"}
 _ADVICE = {
@@ -51,6 +58,10 @@ _ADVICE = {
         f"s3:DeleteObject. For a requester-pays bucket, set {variables.BILLING_PROJECT}."
     ),
 }
+_KUBEFLOW_PREFIXES = (
+    "On a multi-user Kubeflow, a profile's keys reach only private/NAMESPACE/, private-artifacts/NAMESPACE/, shared/ "
+    f"and artifacts/. Every tenant can read the last two, so use minio://{KUBEFLOW_BUCKET}/private/NAMESPACE/."
+)
 
 
 class Server(NamedTuple):
@@ -67,6 +78,10 @@ class RefusedError(TensormillError):
     def __init__(self, message: str, code: str = "", status: int = 0) -> None:
         super().__init__(message)
         self.code, self.status = code, status
+
+
+class _AccessDeniedError(RefusedError, DeniedError):
+    pass
 
 
 def server_for(scheme: str, bucket: str) -> Server:
@@ -101,15 +116,29 @@ class Client:
                 signature_version="s3v4",
                 max_pool_connections=IN_FLIGHT,
                 connect_timeout=10,
-                read_timeout=120,
+                read_timeout=STALL_SECONDS,
                 retries={"total_max_attempts": 1},  # `retrying` also covers a reply that breaks off.
                 # Many servers ignore or refuse botocore's own checksums. All of them check Content-MD5.
                 request_checksum_calculation="when_required",
                 response_checksum_validation="when_required",
             )
             region = os.environ.get("AWS_REGION") or session.get_config_variable("region") or "us-east-1"
-            self.boto = session.create_client("s3", region, endpoint_url=server.endpoint, config=config)
+            self._connect = partial(session.create_client, "s3", region, endpoint_url=server.endpoint)
+            self.boto = self._connect(config=config)
+            self._slow_config = config.merge(Config(read_timeout=_COPY_SECONDS))
+        self.uses_tls: bool = self.boto.meta.endpoint_url.startswith("https:")
+        self._connecting = threading.Lock()
         self.pays = bool(os.environ.get(variables.BILLING_PROJECT))
+
+    @cached_property
+    def _copier(self) -> Any:
+        with self._connecting:  # A session is not safe for threads.
+            return self._connect(config=self._slow_config)
+
+    def is_sound(self, headers: checksums.Headers, data: bytes) -> bool:
+        """Whether a whole download is known to be undamaged. TLS has to do for an object without any checksum."""
+        has_checksum = checksums.of_object(headers, len(data)) or checksums.may_be_md5(headers)
+        return checksums.vouch_for(headers, data) if has_checksum else self.uses_tls
 
     def call(self, operation: str, uri: str, **parameters: Any) -> Any:
         """An operation on the object at `uri`."""
@@ -118,15 +147,17 @@ class Client:
     def call_once(self, operation: str, uri: str, **parameters: Any) -> Any:
         if self.pays:
             parameters["RequestPayer"] = "requester"
-        return getattr(self.boto, operation)(Bucket=split(uri)[0], **parameters)
+        boto = self._copier if operation in _COPYING else self.boto
+        return getattr(boto, operation)(Bucket=split(uri)[0], **parameters)
 
     def retrying(self, uri: str, attempt: Callable[[], T]) -> T:
-        deadline, delay = time.monotonic() + _PATIENCE_SECONDS, FIRST_DELAY_SECONDS
+        deadline, delay = math.inf, FIRST_DELAY_SECONDS
         for _ in range(self._attempts - 1):
             try:
                 with _explained(uri):
                     return attempt()
             except TransientError:
+                deadline = min(deadline, time.monotonic() + _PATIENCE_SECONDS)
                 if time.monotonic() > deadline:
                     raise
             time.sleep(random.uniform(delay / 2, delay))
@@ -141,6 +172,8 @@ def _check_endpoint(endpoint: str | None, server: Server, uri: str) -> None:
             f"{uri}: minio:// needs the address of its server. Set AWS_ENDPOINT_URL_S3, as in http://localhost:9000, "
             "or give the S3 endpoint in the cluster file."
         )
+    if endpoint and "@" in endpoint:  # Every error would repeat it.
+        raise UsageError(f"{uri}: the S3 endpoint may hold no password. Set AWS_ACCESS_KEY_ID and its secret instead.")
     if endpoint and not (endpoint.startswith(("http://", "https://")) and urlsplit(endpoint).hostname):
         raise UsageError(f"{uri}: the S3 endpoint {endpoint!r} is not a URL such as http://localhost:9000.")
 
@@ -150,7 +183,9 @@ def _explained(uri: str) -> Iterator[None]:
     try:
         yield
     except exceptions.ClientError as error:
-        raise _answer_in_words(uri, error.response) from error
+        raise _answer_in_words(uri, error.operation_name, error.response) from error
+    except exceptions.FlexibleChecksumError as error:  # botocore checks some whole downloads by itself.
+        raise corrupted(uri) from error
     except (exceptions.NoCredentialsError, exceptions.PartialCredentialsError) as error:
         raise TensormillError(
             f"{uri}: no usable S3 credentials. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE; "
@@ -172,7 +207,7 @@ def _explained(uri: str) -> Iterator[None]:
         raise UsageError(f"{uri}: the S3 settings cannot be used: {error}") from error
 
 
-def _answer_in_words(uri: str, response: Any) -> TensormillError:
+def _answer_in_words(uri: str, operation: str, response: Any) -> TensormillError:
     details, status = response.get("Error", {}), response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
     code = details.get("Code") or str(status)
     said = f"{code}: {details.get('Message')}"
@@ -180,11 +215,18 @@ def _answer_in_words(uri: str, response: Any) -> TensormillError:
         return corrupted(uri)
     if code in _PASSING or status in (408, 429) or (status >= 500 and status != 501):
         return TransientError(f"{uri}: the S3 server kept failing ({said}). Run again.")
+    if "Role" in operation:  # As in AssumeRoleWithWebIdentity, which botocore calls on its way to S3.
+        return TensormillError(f"{uri}: the role was refused ({said}). Check its name and its trust policy.")
     if code == "NoSuchBucket":
         return UsageError(f"{uri}: the bucket {split(uri)[0]!r} does not exist. Check its name.")
     if code in _WRONG_REGION:
         return RefusedError(f"{uri}: the bucket is in another region ({said}). Set AWS_REGION.", code, status)
-    return RefusedError(f"{uri}: {_ADVICE.get(code, f'the S3 server refused the request ({said}).')}", code, status)
+    is_denied = code in ("AccessDenied", "403")  # The reply to HEAD has no body, and so no code.
+    advice = _ADVICE.get("AccessDenied" if is_denied else code, "the S3 server refused the request.")
+    if is_denied and split(uri)[0] == KUBEFLOW_BUCKET:
+        advice += f" {_KUBEFLOW_PREFIXES}"
+    kind = _AccessDeniedError if is_denied else RefusedError
+    return kind(f"{uri}: {advice} The server said: {said}", code, status)
 
 
 class SmallObjects:
@@ -213,7 +255,7 @@ class SmallObjects:
             return None
         headers, data = reply
         as_listed = (checksums.etag(headers.get("etag", "")), len(data)) == (entry.version, entry.size)
-        if not (as_listed and checksums.matches(headers, data)):
+        if not (as_listed and self._client.is_sound(headers, data)):
             return None
         return Download(data, is_gzip(headers.get("content-encoding")))
 

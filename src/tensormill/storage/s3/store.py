@@ -17,6 +17,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from tensormill.errors import ChangedError, DataError, TransientError, changed
 from tensormill.storage.bucket import BucketStore, Download, Head, corrupted, is_gzip, part_vanished, split
 from tensormill.storage.connections import SMALL_OBJECT_BYTES
+from tensormill.storage.crcs import Checksum
 from tensormill.storage.s3 import checksums
 from tensormill.storage.s3.checksums import Headers
 from tensormill.storage.s3.client import Client, RefusedError, Server, SmallObjects, server_for
@@ -28,11 +29,15 @@ from tensormill.storage.s3.upload import (
     Span,
     Upload,
     abort_all,
+    can_be_copied,
     copy_source,
-    even_cuts,
+    part_bytes,
     parts_for_joining,
 )
-from tensormill.storage.store import IN_FLIGHT, Digest, Entry, FileSource
+from tensormill.storage.store import IN_FLIGHT, WHOLE_FILE_BYTES, Digest, Entry, FileSource
+
+_UPLOADS_AT_ONCE = 4
+_JOINS_AT_ONCE = 8
 
 
 class S3Store(BucketStore):
@@ -55,20 +60,45 @@ class S3Store(BucketStore):
         if headers is None:
             return None
         entry = Entry(uri, int(headers["content-length"]), checksums.etag(headers["etag"]))
-        return Head(entry, checksums.crc32c(headers, entry.size), is_gzip(headers.get("content-encoding")))
+        checksum, gzipped = checksums.of_object(headers, entry.size), is_gzip(headers.get("content-encoding"))
+        return Head(entry, checksum, gzipped, checksums.parts_with_crcs(headers))
 
     def _head(self, uri: str) -> Headers | None:
         if not split(uri)[1]:
             return None
         client = self._client(uri)
         try:
-            reply = client.call("head_object", uri, ChecksumMode="ENABLED")
+            reply = self._unless_absent(uri, lambda: client.call("head_object", uri, ChecksumMode="ENABLED"))
         except RefusedError as refusal:
             if refusal.status == 404:
                 return None
             client.call("get_object", uri, Range="bytes=0-0")["Body"].close()  # Only this reply has the reason.
             raise
-        return None if _is_folder(_headers(reply)) else _headers(reply)
+        return None if reply is None or _is_folder(_headers(reply)) else _headers(reply)
+
+    def stored_checksum(self, head: Head) -> Checksum | None:
+        if head.checksum or not head.parts_with_crcs or head.entry.size <= WHOLE_FILE_BYTES:
+            return super().stored_checksum(head)
+        uri, client = head.entry.uri, self._client(head.entry.uri)
+
+        def ask(**options: int) -> Headers:
+            version = f'"{head.entry.version}"'
+            return _headers(client.call("head_object", uri, ChecksumMode="ENABLED", IfMatch=version, **options))
+
+        try:
+            with ThreadPoolExecutor(IN_FLIGHT // 4) as pool:
+                parts = list(pool.map(lambda number: ask(PartNumber=number), range(1, head.parts_with_crcs + 1)))
+            return checksums.of_parts(ask(), parts)
+        except RefusedError:  # The server knows no parts, or the object has changed, which its readers notice.
+            return None
+
+    def _first_name(self, uri: str, prefix: str) -> str | None:
+        client = self._client(uri)
+        page = client.retrying(uri, partial(client.call_once, "list_objects_v2", uri, Prefix=prefix, MaxKeys=1))
+        return next((item["Key"] for item in page.get("Contents", ())), None)
+
+    def uses_tls(self, uri: str) -> bool:
+        return self._client(uri).uses_tls
 
     def _pages(self, uri: str, **parameters: Any) -> Iterator[Any]:
         client, key = self._client(uri), split(uri)[1]
@@ -134,11 +164,13 @@ class S3Store(BucketStore):
     def _get(self, uri: str, listed: Entry | None, span: tuple[int, int] | None) -> Download | None:
         """None if the object is missing, or is not the listed version."""
         client = self._client(uri)
-        parameters = {"Key": split(uri)[1], "ChecksumMode": "ENABLED"}
+        parameters = {"Key": split(uri)[1]}
         if listed:
             parameters["IfMatch"] = f'"{listed.version}"'
         if span:
             parameters["Range"] = f"bytes={span[0]}-{sum(span) - 1}"
+        else:
+            parameters["ChecksumMode"] = "ENABLED"
         doubted: set[Digest] = set()
 
         def attempt() -> Download | None:
@@ -155,12 +187,16 @@ class S3Store(BucketStore):
                 data = reply["Body"].read()
             if listed and len(data) != (span[1] if span else listed.size):
                 raise corrupted(uri)
-            if not span and not checksums.matches(headers, data):
-                # Two downloads that agree with each other show that this server's ETag is not an MD5.
-                digest = Digest.of([data])
-                if checksums.has_crc(headers, len(data)) or digest not in doubted:
-                    doubted.add(digest)
+            if not span and not client.is_sound(headers, data):
+                if checksums.of_object(headers, len(data)):
                     raise corrupted(uri)
+                # Without a CRC, and with an ETag that may be no MD5, two downloads have to agree.
+                digest = Digest.of([data])
+                if digest not in doubted:
+                    doubted.add(digest)
+                    if len(doubted) > 1:
+                        raise corrupted(uri)
+                    return attempt()
             return Download(data, is_gzip(headers.get("content-encoding")))
 
         try:
@@ -190,14 +226,16 @@ class S3Store(BucketStore):
             upload.whole(path.read_bytes(), **condition)
             return
 
-        def send(number: int, cut: tuple[int, int]) -> str:
-            return upload.send_bytes(number, bytes(file.read(*cut)))
+        size = part_bytes(file.size, UPLOAD_BYTES)
+
+        def send(number: int, offset: int) -> str:
+            return upload.send_bytes(number, bytes(file.read(offset, min(size, file.size - offset))))
 
         with self._completing(uri, digest):
-            upload.in_parts(even_cuts(0, file.size, UPLOAD_BYTES), send, lambda: None, **condition)
+            upload.in_parts(range(0, file.size, size), send, lambda: None, _UPLOADS_AT_ONCE, **condition)
 
     @contextmanager
-    def _completing(self, uri: str, digest: Digest) -> Iterator[None]:
+    def _completing(self, uri: str, digest: Digest, sources: Sequence[str] = ()) -> Iterator[None]:
         """An upload or its source may be gone because the work folder was removed, or because a reply was lost."""
         try:
             yield
@@ -206,23 +244,26 @@ class S3Store(BucketStore):
         except RefusedError as refusal:
             if refusal.status != 404 and refusal.code not in ("InvalidArgument", "InvalidPart"):
                 raise
-            if self.digest(uri) != digest:
-                raise TransientError(f"{uri}: one of its parts has vanished ({refusal.code}). Run again.") from refusal
+            if self.digest(uri) == digest:
+                return
+            if refusal.status == 404 or not all(map(self.head, sources)):
+                raise part_vanished(uri) from refusal
+            raise
 
     def compose(self, sources: Sequence[str], target: str) -> None:
         with ThreadPoolExecutor(IN_FLIGHT) as pool:
             originals = list(pool.map(partial(self._entry_and_digest, target), sources))
         entries = [entry for entry, _ in originals]
         digest = reduce(Digest.then, (digest for _, digest in originals), Digest(0, 0))
-        parts = parts_for_joining(entries)
-        if len(parts) > MOST_PARTS:
+        if len(sources) > 2 and digest.size > MOST_PARTS * LEAST_PART_BYTES:  # Larger parts suit only a single seam.
             self._compose_halves(sources, target)
             return
+        parts = parts_for_joining(entries)
         client = self._client(target)
         upload = Upload(client, target, digest)
 
         def send(number: int, part: Part) -> str:
-            if len(part) == 1:
+            if can_be_copied(part):
                 return upload.copy_span(number, part[0])
             return upload.send_bytes(number, self._gathered(part))
 
@@ -231,7 +272,7 @@ class S3Store(BucketStore):
             if not self.head(sources[0]):
                 raise part_vanished(target)
 
-        with self._completing(target, digest):
+        with self._completing(target, digest, sources):
             if len(entries) == 1 and len(parts) <= 1:
                 description = upload.description
                 client.call(
@@ -240,7 +281,7 @@ class S3Store(BucketStore):
             elif digest.size < LEAST_PART_BYTES:
                 upload.whole(self._gathered([span for part in parts for span in part]))
             else:
-                upload.in_parts(parts, send, check)
+                upload.in_parts(parts, send, check, _JOINS_AT_ONCE)
 
     def _entry_and_digest(self, target: str, uri: str) -> tuple[Entry, Digest]:
         head = self.head(uri)
@@ -260,7 +301,7 @@ class S3Store(BucketStore):
             self.delete(half)
 
     def _gathered(self, part: Part) -> bytes:
-        with ThreadPoolExecutor(IN_FLIGHT // 4) as pool:
+        with ThreadPoolExecutor(IN_FLIGHT // _JOINS_AT_ONCE) as pool:
             return b"".join(pool.map(self._checked_span, part))
 
     def _checked_span(self, span: Span) -> bytes:

@@ -6,7 +6,6 @@ import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
 
 from tensormill.errors import TensormillError
@@ -23,7 +22,6 @@ MOST_PARTS = 10_000
 COPY_BYTES = 256 << 20
 """What one request copies. S3 allows 5 GiB, but a small server would not answer in time."""
 UPLOAD_BYTES = 16 << 20
-_PARTS_AT_ONCE = 4
 
 
 class Span(NamedTuple):
@@ -33,35 +31,34 @@ class Span(NamedTuple):
 
 
 Part = list[Span]
-"""The server copies a part of one span by itself. The spans of any other part are downloaded and uploaded together."""
+
+
+def part_bytes(size: int, usual_bytes: int) -> int:
+    """The size of every part but the last, which Cloudflare R2 wants to be one. It grows to keep within MOST_PARTS."""
+    return max(usual_bytes, math.ceil(size / MOST_PARTS))
 
 
 def parts_for_joining(entries: Sequence[Entry]) -> list[Part]:
-    """Parts that hold the objects end to end. Only what is too small to be a part is gathered with its neighbours."""
+    """Parts that hold the objects end to end. One that spans a seam passes through this machine, so they are small."""
+    size = part_bytes(sum(entry.size for entry in entries), COPY_BYTES if len(entries) == 1 else LEAST_PART_BYTES)
     parts: list[Part] = []
-    gathered: Part = []
-    lacking = LEAST_PART_BYTES
+    room = 0
     for entry in entries:
-        taken = 0
-        if entry.size and (gathered or entry.size < LEAST_PART_BYTES):
-            # What is left of the object must be large enough for a part of its own.
-            taken = lacking if entry.size - lacking >= LEAST_PART_BYTES else entry.size
-            gathered.append(Span(entry, 0, taken))
-            lacking -= taken
-            if lacking <= 0:
-                parts.append(gathered)
-                gathered, lacking = [], LEAST_PART_BYTES
-        parts.extend([Span(entry, offset, size)] for offset, size in even_cuts(taken, entry.size, COPY_BYTES))
-    return [*parts, gathered] if gathered else parts
+        offset = 0
+        while offset < entry.size:
+            if not room:
+                parts.append([])
+                room = size
+            taken = min(room, entry.size - offset)
+            parts[-1].append(Span(entry, offset, taken))
+            offset, room = offset + taken, room - taken
+    return parts
 
 
-def even_cuts(start: int, end: int, usual_bytes: int) -> list[tuple[int, int]]:
-    """The offsets and sizes of equal parts. They grow beyond `usual_bytes` when there would be too many."""
-    if start == end:
-        return []
-    count = min(math.ceil((end - start) / usual_bytes), MOST_PARTS // 2)
-    edges = [start + (end - start) * number // count for number in range(count + 1)]
-    return [(left, right - left) for left, right in pairwise(edges)]
+def can_be_copied(part: Part) -> bool:
+    """Whether the server can make the part by itself. S3 copies a range only from an object of over 5 MiB."""
+    first = part[0]
+    return len(part) == 1 and (first.size == first.entry.size or first.entry.size > LEAST_PART_BYTES)
 
 
 class Upload:
@@ -76,11 +73,16 @@ class Upload:
         self._client.call("put_object", self._uri, Body=data, ContentMD5=_md5(data), **self.description, **condition)
 
     def in_parts(
-        self, parts: Sequence[T], send: Callable[[int, T], str], check: Callable[[], None], **condition: str
+        self,
+        parts: Sequence[T],
+        send: Callable[[int, T], str],
+        check: Callable[[], None],
+        at_once: int,
+        **condition: str,
     ) -> None:
         """`send` gives a part's number to `send_bytes` or `copy_span`. `check` may raise to call it all off."""
         self._id = self._client.call("create_multipart_upload", self._uri, **self.description)["UploadId"]
-        pool = ThreadPoolExecutor(_PARTS_AT_ONCE)
+        pool = ThreadPoolExecutor(at_once)
         try:
             tags = pool.map(send, range(1, len(parts) + 1), parts)
             listed = [{"PartNumber": number, "ETag": tag} for number, tag in enumerate(tags, 1)]
