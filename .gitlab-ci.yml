@@ -1,26 +1,35 @@
 # Builds and pushes the images, and runs a pipeline on Kubeflow. Start it with "Run pipeline" in GitLab.
 #
-# It needs these CI/CD variables:
+# It needs GitLab 17.11 or later, and these variables in the project's CI/CD settings:
 #   KFP_HOST, KFP_NAMESPACE   the server, and your profile on it
 #   TENSORMILL_TOKEN          a bearer token (masked)
 #   CLUSTER_FILE              the cluster file (of type File), with a pull_secret for this project's registry
 
+spec:
+  inputs: # Each has a default, or every push would fail for the lack of it.
+    pipeline:
+      description: The pipeline to run
+      default: preprocess
+      options: [preprocess, prepare_latents, prepare_speech, prepare_index, statistics, drift, pooling, sharding, validation, packing]
+    parameters:
+      description: 'Its parameters as JSON, such as {"latents_uri": "s3://b/in", "output_uri": "s3://b/out"}'
+      default: "{}"
+    cuda:
+      description: The CUDA version of the GPU image
+      default: "13"
+      options: ["12", "13"]
+---
 workflow:
   rules:
     - if: $CI_PIPELINE_SOURCE == "web"
 
+# The inputs reach the scripts as variables, so that no shell reads them as code.
 variables:
-  PIPELINE:
-    description: The pipeline to run
-    value: preprocess
-    options: [preprocess, statistics, pooling, sharding, validation, packing]
+  PIPELINE: $[[ inputs.pipeline ]]
   PARAMETERS:
-    description: 'Its parameters as JSON, such as {"latents_uri": "s3://b/in", "output_uri": "s3://b/out"}'
+    value: $[[ inputs.parameters ]]
     expand: false
-  CUDA:
-    description: The CUDA version of the GPU image
-    value: "13"
-    options: ["12", "13"]
+  CUDA: $[[ inputs.cuda ]]
 
 images:
   stage: build

@@ -21,10 +21,18 @@ jobs:
           python-version: ${{ matrix.python }}
           cache: pip
           cache-dependency-path: requirements/dev.txt
-      - name: Install SeaweedFS, the tests' S3 server
-        run: |
-          "$CONDA/bin/conda" create --yes --prefix "$RUNNER_TEMP/s3" --override-channels --channel conda-forge seaweedfs
-          sudo ln -s "$RUNNER_TEMP/s3/bin/weed" /usr/local/bin/weed
+      - id: seaweedfs
+        name: Install SeaweedFS, the tests' S3 server
+        uses: mamba-org/setup-micromamba@v3
+        with:
+          environment-name: s3
+          create-args: seaweedfs
+          condarc: "channels: [conda-forge]"
+          init-shell: none
+      - name: Put it on PATH
+        env:
+          PREFIX: ${{ steps.seaweedfs.outputs.environment-path }}
+        run: sudo ln -s "$PREFIX/bin/weed" /usr/local/bin/weed && weed version
       - run: make lint
       - run: make test
 

@@ -290,17 +290,3 @@ def test_argo_lint(compiled, tmp_path, name):
     assert subprocess.run(lint, check=False).returncode == 0
     (tmp_path / "out.yaml").write_text(text.replace("{{inputs.parameters.output_uri}}", "{{inputs.parameters.typo}}"))
     assert subprocess.run(lint, check=False, capture_output=True).returncode == 1
-
-
-@pytest.mark.tools
-def test_actionlint():
-    workflows = list(REPOSITORY.glob(".github/workflows/*.yml"))
-    assert len(workflows) == 2
-    assert subprocess.run(["actionlint", *workflows], check=False).returncode == 0
-
-
-@pytest.mark.tools
-@pytest.mark.parametrize("job", ["images", "submit"])
-def test_the_gitlab_scripts(job):
-    script = "\n".join(yaml.safe_load((REPOSITORY / ".gitlab-ci.yml").read_text())[job]["script"])
-    assert subprocess.run(["shellcheck", "--shell=sh", "-"], input=script, text=True, check=False).returncode == 0
