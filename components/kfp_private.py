@@ -55,11 +55,20 @@ def set_resources(component: Any, cpu: str, memory: str) -> None:
     component.component_spec.implementation.container.resources = resources
 
 
-def connect(host: str, token: str | None, ca_cert: str | None, namespace: str | None, timeout: float) -> Any:
+def connect(
+    host: str, token: str | None, ca_cert: str | None, namespace: str | None, timeout: float, proxy: str | None = None
+) -> Any:
     """A client that reports a refusal at once, and never waits for ever."""
     import kfp
+    from requests.adapters import HTTPAdapter
 
     class Client(kfp.Client):  # type: ignore[misc]
+        def _load_config(self, *arguments: Any, **keywords: Any) -> Any:
+            config = super()._load_config(*arguments, **keywords)
+            if proxy:  # KFP's own option drops the user and the password in a proxy's URL.
+                config.proxy, config.proxy_headers = proxy, HTTPAdapter().proxy_headers(proxy)
+            return config
+
         def get_kfp_healthz(self, sleep_duration: int = 0) -> Any:
             # KFP's own version retries a refusal for 25 seconds, and then hides its status.
             return self._healthz_api.healthz_service_get_healthz(_request_timeout=timeout)

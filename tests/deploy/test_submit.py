@@ -1,14 +1,16 @@
 """The real kfp.Client against a loopback server."""
 
+import os
 import threading
 
 import pytest
 from kfp import compiler, dsl
 
-from tensormill import components
+from tensormill import UsageError, components
 from tensormill.deploy import kfp_server
 from tensormill.deploy import submit as submitting
 from tensormill.deploy.spec import Spec
+from tests.storage.tls import use_tls
 from tests.support.kfp_server import FakeKfp
 
 TOKEN = "s3cr3t-t0ken"
@@ -18,6 +20,8 @@ TOKEN = "s3cr3t-t0ken"
 def server(monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setattr(submitting, "POLL_SECONDS", 0)
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
     with FakeKfp() as running:
         yield running
 
@@ -229,3 +233,47 @@ def test_a_stalled_or_lost_reply(server, submit, monkeypatch):
     finally:
         over.set()
     assert len(server.runs) == 1
+
+
+def test_an_error_that_repeats_is_said_once_with_its_cure(server, submit):
+    refusal = 'pods "run-x-driver-{}" is forbidden: failed quota: team: must specify limits.cpu for: main'
+    server.pod_messages, server.states = [refusal.format(attempt) for attempt in range(9)], ["RUNNING", "FAILED"]
+    said = submit("--wait", expect=1).err
+    assert (said.count("failed quota"), said.count("LimitRange")) == (1, 1)
+
+
+def test_the_proxy_variables_are_obeyed(server, submit, monkeypatch):
+    with FakeKfp() as proxy:  # It answers in the server's place.
+        monkeypatch.setenv("HTTP_PROXY", proxy.url.replace("//", "//me:p%40ss@"))
+        submit()
+        assert (len(proxy.runs), server.requests) == (1, [])
+        assert proxy.requests[0].headers["Proxy-Authorization"] == "Basic bWU6cEBzcw=="
+    said = submit(expect=75).err
+    assert "through the proxy" in said
+    assert "p%40ss" not in said
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    submit()
+    assert len(server.runs) == 1
+
+
+def test_an_untrusted_certificate_is_not_an_outage(server, cli, tmp_path):
+    secure = FakeKfp()
+    certificate = use_tls(secure, tmp_path)
+    command = ("submit", "statistics", "--host", f"{secure.url}/pipeline", "--param", "input_uri=gs://b/in")
+    with secure:
+        assert "--ca-cert" in cli(*command, expect=1).err
+        cli(*command, "--ca-cert", certificate)
+
+
+@pytest.mark.parametrize(
+    ("host", "cause"),
+    [
+        ("https://us-central1-aiplatform.googleapis.com", "Vertex AI is not"),
+        (f"http://me:{TOKEN}@127.0.0.1:9", "password"),
+    ],
+)
+def test_a_host_that_is_refused_before_connecting(monkeypatch, host, cause):
+    monkeypatch.setattr("tensormill.components.kfp_private.connect", lambda *_: pytest.fail("it connected"))
+    with pytest.raises(UsageError, match=cause) as raised:
+        kfp_server.Session(kfp_server.Server(host))
+    assert TOKEN not in str(raised.value)

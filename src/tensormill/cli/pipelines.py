@@ -46,6 +46,9 @@ def run(
     runner: Annotated[str, typer.Option(metavar="subprocess|docker", help="Where each task runs.")] = "subprocess",
     image: Image = None,
     gpu_image: GpuImage = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A cluster file. Only its images, env and secret_env apply here.")
+    ] = None,
 ) -> None:
     """Run a pipeline on this machine, with no cluster."""
     from tensormill.deploy import parameters
@@ -54,7 +57,7 @@ def run(
     if runner == "subprocess" and (image or gpu_image):
         raise UsageError("--image and --gpu-image apply only with --runner docker.")
     given = parameters.gather(param or [], params)
-    print("\n".join(run_here(pipeline, given, runner, _cluster(None, image, gpu_image))))
+    print("\n".join(run_here(pipeline, given, runner, _cluster(cluster, image, gpu_image))))
 
 
 def compile_(

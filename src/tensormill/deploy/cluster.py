@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from tensormill.components.options import CPU_IMAGE, GPU_IMAGE
-from tensormill.deploy import yaml_files
+from tensormill.deploy import secrets, yaml_files
 from tensormill.deploy.kubernetes_values import (
     Bytes,
     Cpu,
@@ -36,7 +36,7 @@ _VARIABLES_OF = {
 
 
 class _Strict(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, hide_input_in_errors=True)
 
 
 class Resources(_Strict):
@@ -81,6 +81,13 @@ class Volume(_Strict):
         return posixpath.normpath("/" + path.lstrip("/"))
 
 
+class SecretValue(_Strict):
+    """One value in a Kubernetes secret."""
+
+    secret: ObjectName
+    key: SecretKey
+
+
 class Cluster(_Strict):
     """What differs from cluster to cluster. docs/cluster-file.md describes each field."""
 
@@ -96,6 +103,7 @@ class Cluster(_Strict):
     s3_secret_keys: tuple[SecretKey, SecretKey] = ("accesskey", "secretkey")
     pull_secret: ObjectName | None = None
     env: dict[VariableName, Text] = {}
+    secret_env: dict[VariableName, SecretValue] = {}
     labels: dict[LabelKey, LabelValue] = {}
     annotations: dict[LabelKey, Text] = {}
     node_selector: dict[LabelKey, LabelValue] = {}
@@ -116,7 +124,23 @@ class Cluster(_Strict):
         try:
             return cls(**{name: value for source in given for name, value in source.items() if value is not None})
         except ValidationError as error:
-            raise UsageError(f"{path}: {describe(error)}" if path else describe(error)) from None
+            problems = describe(error, with_values=False)
+            raise UsageError(f"{path}: {problems}" if path else problems) from None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_secrets(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        if isinstance(given.get("env"), dict) and any("=" in str(name) for name in given["env"]):
+            raise ValueError("env: write each variable as `NAME: value`")
+        if places := secrets.places_in(given):
+            raise ValueError(
+                f"{', '.join(places)}: this looks like a secret, and would be copied into the compiled pipeline. "
+                "Put it in a Kubernetes secret, and name that under secret_env, as in "
+                "`secret_env: {HF_TOKEN: {secret: my-secret, key: token}}`"
+            )
+        return given
 
     @field_validator("pvc")
     @classmethod
@@ -132,9 +156,12 @@ class Cluster(_Strict):
         paths = [volume.path for volume in self.all_volumes]
         if repeated := [path for path in paths if paths.count(path) > 1]:
             raise ValueError(f"Two volumes are mounted at {repeated[0]}")
-        for entry, variables in _VARIABLES_OF.items():
-            if getattr(self, entry) and (twice := [name for name in variables if name in self.env]):
-                raise ValueError(f"{entry} sets {twice[0]}, so env may not")
+        setter = dict.fromkeys(self.env, "env")
+        set_by_entries = {entry: names for entry, names in _VARIABLES_OF.items() if getattr(self, entry)}
+        for entry, names in {"secret_env": list(self.secret_env), **set_by_entries}.items():
+            for name in names:
+                if setter.setdefault(name, entry) != entry:
+                    raise ValueError(f"{entry} sets {name}, so {setter[name]} may not")
         if "s3_secret_keys" in self.model_fields_set and not self.s3_secret:
             raise ValueError("s3_secret_keys needs s3_secret")
         return self

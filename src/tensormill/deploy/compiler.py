@@ -41,7 +41,7 @@ def compile_pipeline(
 
 def render(pipeline: Any, cluster: Cluster, target: str = "kfp") -> str:
     if target not in ("kfp", "argo"):
-        raise UsageError(f"There is no target {target!r}. Choose kfp or argo.")
+        raise UsageError(f"There is no target {target!r}. Choose kfp or argo. Vertex AI is not supported.")
     if target == "kfp":
         return for_kfp(pipeline, cluster).dump()
     return yaml.safe_dump(argo_target.workflow_template(cluster, _compiled(pipeline)), sort_keys=False)

@@ -8,6 +8,7 @@ import json
 import logging
 import os
 import re
+import ssl
 import tempfile
 import warnings
 from collections.abc import Callable, Iterator
@@ -15,10 +16,11 @@ from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 from tensormill.components import kfp_private
 from tensormill.deploy.spec import Spec
-from tensormill.errors import TensormillError, TransientError, UsageError
+from tensormill.errors import TensormillError, TransientError, UsageError, is_caused_by, without_login
 from tensormill.formats.documents import Json
 
 TOKEN_VARIABLE = "TENSORMILL_TOKEN"
@@ -44,6 +46,19 @@ class Server:
         if (self.token_file and not token) or not (token.isascii() and token.isprintable()):
             raise UsageError("The token must be one line of ASCII text.")
         return token or None
+
+    def proxy(self) -> str | None:
+        """The proxy that HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY choose for the host."""
+        from requests.utils import get_environ_proxies, select_proxy
+
+        proxy = select_proxy(self.host, get_environ_proxies(self.host))
+        if not proxy:
+            return None
+        if "://" in proxy and not proxy.startswith(("http://", "https://")):
+            raise UsageError(
+                "The proxy must be an http:// or https:// one. Set HTTPS_PROXY, or add the host to NO_PROXY."
+            )
+        return proxy if "://" in proxy else f"http://{proxy}"
 
 
 class Version(NamedTuple):
@@ -90,9 +105,15 @@ class Session:
     def __init__(self, server: Server) -> None:
         if not server.host.startswith(("http://", "https://")):
             raise UsageError("--host: give the server's URL, such as https://kubeflow.example.com/pipeline.")
+        if "@" in server.host:  # The run's URL would repeat it.
+            raise UsageError(f"--host: the URL may hold no password. Give a token in {TOKEN_VARIABLE}.")
+        if urlsplit(server.host).netloc.partition(":")[0].endswith("aiplatform.googleapis.com"):
+            raise UsageError(
+                "--host: Vertex AI is not supported. Give a Kubeflow Pipelines server, such as one on GKE."
+            )
         if server.ca_cert and not os.path.isfile(server.ca_cert):
             raise UsageError(f"--ca-cert: {server.ca_cert}: no such file.")
-        self._server = server
+        self._server, self._proxy = server, server.proxy()
         self._token: str | None = None
         self._client: Any = None
 
@@ -165,7 +186,7 @@ class Session:
             packed = status.get("compressedNodes")
             nodes = json.loads(gzip.decompress(base64.b64decode(packed))) if packed else status.get("nodes", {})
         return [
-            TaskPod(_task_of(node["name"]), node.get("phase", "Pending"), node.get("message", ""))
+            TaskPod(_task_of(node["name"]), node.get("phase", "Pending"), _lasting(node.get("message", "")))
             for node in nodes.values()
             if node["type"] == "Pod"
         ]
@@ -186,12 +207,12 @@ class Session:
             with redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
                 if self._client is None or token != self._token:
                     self._client = kfp_private.connect(
-                        server.host, token, server.ca_cert, server.namespace, REQUEST_SECONDS
+                        server.host, token, server.ca_cert, server.namespace, REQUEST_SECONDS, self._proxy
                     )
                     self._token = token
                 yield self._client
         except Exception as error:
-            raise _explained(error, server.host, token) from None
+            raise _explained(error, server.host, token, self._proxy) from None
         finally:
             logging.disable(logging.NOTSET)
 
@@ -200,6 +221,11 @@ def _task_of(node: str) -> str:
     """Argo names a pod's node by its path, as in run.root.loop(0:a).train.executor(1). Brackets count attempts."""
     path = re.sub(r"\(.*?\)", "", node).split(".")
     return path[-2] if path[-1] == "executor" else path[-1]
+
+
+def _lasting(message: str) -> str:
+    """A message without the pod's name, which differs for each attempt. Then a repeated error is seen to be one."""
+    return re.sub(r'pods? "[^"]*"', "the pod", re.sub(r"^(task|step) '[^']*' errored: ", "", message))
 
 
 def _found_or_made(find: Callable[[], Any], make: Callable[[], Any]) -> Any:
@@ -219,12 +245,13 @@ def _named(name: str) -> str:
     return json.dumps({"predicates": [{"operation": "EQUALS", "key": "display_name", "stringValue": name}]})
 
 
-def _explained(error: Exception, host: str, token: str | None) -> TensormillError:
+def _explained(error: Exception, host: str, token: str | None, proxy: str | None) -> TensormillError:
     from kfp_server_api import ApiException
     from urllib3.exceptions import HTTPError
 
     def hidden(text: object) -> str:
-        return (str(text).replace(token, "***") if token else str(text))[:400]
+        said = str(text).replace(proxy, without_login(proxy)) if proxy else str(text)
+        return (said.replace(token, "***") if token else said)[:400]
 
     if isinstance(error, ApiException):
         if error.status in (401, 403):
@@ -240,7 +267,8 @@ def _explained(error: Exception, host: str, token: str | None) -> TensormillErro
             )
         return TransientError(message) if error.status in (408, 429, 500, 502, 503, 504) else TensormillError(message)
     if isinstance(error, HTTPError | OSError):
-        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        if is_caused_by(error, ssl.SSLCertVerificationError):
             return TensormillError(f"{host}: its certificate is not trusted. Give its CA with --ca-cert.")
-        return TransientError(f"{host} cannot be reached: {hidden(getattr(error, 'reason', error))}")
+        way = f" through the proxy {without_login(proxy)}, which NO_PROXY can bypass" if proxy else ""
+        return TransientError(f"{host} cannot be reached{way}: {hidden(getattr(error, 'reason', error))}")
     return TensormillError(f"{host} did not answer as Kubeflow Pipelines does: {hidden(error)}")

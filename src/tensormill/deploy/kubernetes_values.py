@@ -35,7 +35,7 @@ def literal(text: str) -> str:
 def _requiring(is_right: Callable[[str], object], rule: str) -> AfterValidator:
     def check(text: str) -> str:
         if not is_right(text):
-            raise ValueError(f"{text!r:.80} will not do: {rule}")
+            raise ValueError(rule)  # Without the text, which may be a secret in the wrong place.
         return text
 
     return AfterValidator(check)

@@ -30,6 +30,9 @@ def apply(cluster: Cluster, spec: Spec) -> dict[str, Resources]:
                 add_variable(container, PLACEMENT_VARIABLE, json.dumps(placement))
         for name, value in cluster.env.items():
             add_variable(container, name, literal(value))
+        for name, source in cluster.secret_env.items():
+            if all(variable["name"] != name for variable in container.get("env", [])):
+                add_secret_variables(spec, label, source.secret, {source.key: name})
         if cluster.s3_endpoint:
             add_variable(container, S3_ENDPOINT_VARIABLE, cluster.s3_endpoint)
         if cluster.s3_secret:

@@ -11,7 +11,7 @@ from tensormill.components.runtime.endings import FINAL_EXIT_CODES, Ending
 from tensormill.deploy import kfp_target, parameters, pipeline_file, schedules
 from tensormill.deploy.cluster import Cluster
 from tensormill.deploy.compiler import for_kfp
-from tensormill.deploy.kfp_server import Launch, Server, Session
+from tensormill.deploy.kfp_server import Launch, Server, Session, TaskPod
 from tensormill.deploy.spec import Spec, find
 from tensormill.errors import TensormillError, TransientError, UsageError
 from tensormill.formats.documents import Json
@@ -25,6 +25,10 @@ _STARTING = {"", "PodInitializing", "ContainerCreating"}
 """The messages of a Pending pod with which nothing is wrong."""
 _FAILED_REMEDIES = re.compile(r" (no new claims to deallocate|preemption:).*")
 """What the scheduler adds after its reason. It changes while the reason stays."""
+_QUOTA_ADVICE = (
+    "Under a ResourceQuota every container must state its requests and limits, and KFP's own state none. Give the "
+    "namespace a LimitRange with defaults for them, and set resources.memory_limit in the cluster file."
+)
 
 
 @dataclass(frozen=True)
@@ -158,7 +162,12 @@ def _news_of_tasks(session: Session, run_id: str) -> list[str]:
             lines.append(f"The task {pod.task} is running.")
         elif pod.phase == "Pending" and pod.message not in _STARTING:
             lines.append(f"The task {pod.task} is Pending: {_FAILED_REMEDIES.sub('', pod.message)}")
-    return lines
+    return lines + _advice([pod for pod in pods if pod.phase == "Pending"])
+
+
+def _advice(pods: list[TaskPod]) -> list[str]:
+    """Kubernetes gives its refusal only as text."""
+    return [_QUOTA_ADVICE] if any("failed quota" in pod.message for pod in pods) else []
 
 
 def _retry(session: Session, run_id: str) -> None:
@@ -177,12 +186,14 @@ def _report_failures(session: Session, run_id: str) -> list[Ending]:
         _say(f"The server does not say why the run failed: {error}")
         return []
     endings = []
-    for pod in dict.fromkeys(pods):
+    for pod in {(pod.task, pod.message): pod for pod in pods}.values():  # Each attempt has a pod of its own.
         if ending := Ending.in_pod_message(pod.message):
             endings.append(ending)
             _say(f"The task {pod.task} ({ending.task}) failed with exit code {ending.exit_code}: {ending.message}")
         else:
             _say(f"The task {pod.task} failed: {pod.message}")
+    for line in _advice(pods):
+        _say(line)
     return endings
 
 

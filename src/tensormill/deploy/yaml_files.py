@@ -1,6 +1,7 @@
 """Reading the small YAML or JSON files that people write by hand."""
 
 import json
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -68,7 +69,8 @@ def _from_yaml(uri: str, data: bytes) -> Any:
         node = yaml.compose(data, yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         where = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise UsageError(f"{uri}: {where}not valid YAML or JSON ({error.problem}).") from None
+        problem = re.sub(r"(?<=alias) .*", "", error.problem or "")  # A password that starts with * reads as one.
+        raise UsageError(f"{uri}: {where}not valid YAML or JSON ({problem}).") from None
     except yaml.YAMLError:
         raise UsageError(f"{uri}: it is not UTF-8 text. Save it as UTF-8.") from None
     return {} if node is None else _plain(uri, node, set(), 0)

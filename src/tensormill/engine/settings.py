@@ -177,7 +177,7 @@ def check_weights(weights: tuple[float, ...], inputs: int) -> None:
         raise ValueError("At least one weight must be above 0")
 
 
-def describe(error: ValidationError) -> str:
+def describe(error: ValidationError, *, with_values: bool = True) -> str:
     """pydantic's findings as one line each."""
     lines = []
     for problem in error.errors():
@@ -189,7 +189,7 @@ def describe(error: ValidationError) -> str:
             if problem["input"]:
                 continue  # It is short only because its items were refused, and those have lines of their own.
             message = "give at least one value"
-        elif problem["type"] not in ("value_error", "missing"):
+        elif with_values and problem["type"] not in ("value_error", "missing"):
             message += f" (got {problem['input']!r:.80})"
         lines.append(f"{name}: {message}." if name else f"{message}.")
     return "\n".join(lines)

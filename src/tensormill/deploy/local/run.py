@@ -63,7 +63,8 @@ def _require_room(root: Path) -> None:
 
 
 def _run_in(root: Path, pipeline: object, given: Json, in_containers: bool, cluster: Cluster) -> list[str]:
-    spec = for_kfp(pipeline, cluster)
+    variables = _variables(cluster)
+    spec = for_kfp(pipeline, Cluster(image=cluster.image, gpu_image=cluster.gpu_image))
     if "use_gpu" in spec.parameters and "use_gpu" not in given:
         given = given | {"use_gpu": has_gpu()}
     values = parameters.absolute(spec, parameters.check(spec, given))
@@ -71,11 +72,20 @@ def _run_in(root: Path, pipeline: object, given: Json, in_containers: bool, clus
     _localize(spec, root, in_containers)
     with ExitStack() as stack:
         options = stack.enter_context(containers.prepared(spec, values, root, cluster)) if in_containers else None
+        if options:
+            options["environment"] |= variables
         quoted = {name: task.quote(value) for name, value in values.items()}
         local_engine.Request(spec.dump(), quoted, options).save(root)
-        engine = stack.enter_context(_engine(root))
+        engine = stack.enter_context(_engine(root, {} if in_containers else variables))
         ended = _follow(engine, root / "events")
     return _judge(ended, engine.returncode, root)
+
+
+def _variables(cluster: Cluster) -> dict[str, str]:
+    """The cluster file's variables. This machine has no Kubernetes secrets, so the caller's own variables stand in."""
+    if missing := [name for name in cluster.secret_env if name not in os.environ]:
+        raise UsageError(f"secret_env: a local run takes these from your environment. Set {', '.join(missing)}.")
+    return cluster.env | {name: os.environ[name] for name in cluster.secret_env}
 
 
 def _localize(spec: Spec, root: Path, in_containers: bool) -> None:
@@ -91,13 +101,13 @@ def _localize(spec: Spec, root: Path, in_containers: bool) -> None:
 
 
 @contextmanager
-def _engine(root: Path) -> Iterator[subprocess.Popen[bytes]]:
+def _engine(root: Path, variables: dict[str, str]) -> Iterator[subprocess.Popen[bytes]]:
     """However the block ends, no task outlives it."""
     with (
         open(root / "kfp.log", "wb") as log,
         subprocess.Popen(
             [sys.executable, "-P", "-m", local_engine.__name__, str(root)],
-            env=os.environ | {"TMPDIR": str(root / "tmp")},
+            env=os.environ | variables | {"TMPDIR": str(root / "tmp")},
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
