@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from awscrt import checksums
+from zlib_ng import zlib_ng
 
 
 class Algorithm(NamedTuple):
@@ -15,11 +15,22 @@ class Algorithm(NamedTuple):
     """Takes the CRCs of two pieces and the second one's size, and gives the CRC of both end to end."""
 
 
-CRC32C = Algorithm("crc32c", checksums.crc32c, checksums.combine_crc32c)
+def _from_awscrt(name: str) -> Callable[..., int]:
+    """The library is imported at the first call, so that a run without buckets does not wait for it."""
+
+    def call(*arguments: Any) -> int:
+        from awscrt import checksums
+
+        return int(getattr(checksums, name)(*arguments))
+
+    return call
+
+
+CRC32C = Algorithm("crc32c", _from_awscrt("crc32c"), _from_awscrt("combine_crc32c"))
 ALGORITHMS = (
     CRC32C,
-    Algorithm("crc64nvme", checksums.crc64nvme, checksums.combine_crc64nvme),
-    Algorithm("crc32", checksums.crc32, checksums.combine_crc32),
+    Algorithm("crc64nvme", _from_awscrt("crc64nvme"), _from_awscrt("combine_crc64nvme")),
+    Algorithm("crc32", zlib_ng.crc32, _from_awscrt("combine_crc32")),  # awscrt computes this one ten times slower.
 )
 
 
