@@ -41,7 +41,7 @@ def test_help_lists_the_pipelines_parameters(cli, arguments):
 def test_help_says_which_options_can_be_repeated(cli):
     options = re.split(r"\n  (?=--)", cli("stats", "-h").out)
     repeated = {text.split()[0] for text in options if "Repeat it" in flat(text)}
-    assert repeated == {"--key", "--name", "--exclude", "--export"}
+    assert repeated == {"--key", "--name", "--exclude", "--export", "--split"}
 
 
 def test_help_on_an_unknown_pipeline_lists_the_known_ones(cli):

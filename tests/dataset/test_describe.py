@@ -136,7 +136,7 @@ def test_parts_must_pair_up_whole(read, lost):
         (filled("chunk-000 chunk-001"), False),
         (filled("512x512 512x768"), False),
         (filled("10_otter 4_heron", "{number}_0512x0512.npy"), False),
-        (filled("ant"), False),
+        (filled("latents"), False),
     ],
 )
 def test_which_folders_are_classes(read, split, files, are_classes):
@@ -406,3 +406,13 @@ def test_the_last_shard_of_tokens_may_be_short(read):
 def test_folders_that_would_be_classes_are_fields_if_the_user_says_so(read):
     dataset = read(filled("train/clean train/noisy", "{index}.npy"), layout="fields")
     assert list(samples_of(dataset).values()) == [["clean", "noisy"]] * 3
+
+
+def test_an_input_without_splits_is_read_whole_beside_one_with_them(tmp_path):
+    files = filled("a/train a/val b")
+    dataset = Dataset([str(write(tmp_path, files) / name) for name in "ab"], Options())
+    splits = dataset.chosen_splits(training=True)
+    read = [entry.uri for entry in dataset.files(["data"], splits)]
+    assert read == [str(tmp_path / path) for path in files if "val" not in path]
+    assert read == [member.entry.uri for member in dataset.members(["data"], splits)]
+    assert dataset.remarks(splits) == ["Only 'train' was read, and not 'val'. --split chooses others."]

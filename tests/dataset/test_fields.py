@@ -62,14 +62,13 @@ def test_two_ranks_are_refused_under_an_axis_from_the_front(tmp_path, cli, odd):
     folder = data.save_all(tmp_path / "in", arrays)
     stats = ("stats", folder, "--out", tmp_path / "out", "--workers", 1, "--no-report", "--axis")
     said = cli(*stats, 0, expect=65).err
-    assert f"{odd:03d}.npy: its tensor of shape [2, 2, 3] has rank 3, but that of {folder}/" in said
-    assert ".npy has rank 2" in said
+    assert f"{odd:03d}.npy: its tensor of shape [2, 2, 3] has rank 3, but the usual rank is 2" in said
     cli(*stats, -2)
     twins.check_stats(tmp_path / "out", np.vstack([np.moveaxis(array, -2, -1).reshape(-1, 2) for array in arrays]))
 
 
-@pytest.mark.parametrize(("names", "warns"), [({}, True), ({57: "latent"}, False)])
-def test_a_key_that_no_file_has_a_use_for_is_not_silent(tmp_path, cli, names, warns):
+@pytest.mark.parametrize("names", [{}, {57: "latent"}])
+def test_a_bare_tensor_goes_with_any_key(tmp_path, cli, names):
     save(tmp_path / "in", names, default=None)
-    ran = cli("stats", tmp_path / "in", "--key", "latent", "--out", tmp_path / "out", "--workers", 1, "--no-report")
-    assert ("--key chose nothing" in ran.err) == warns
+    cli("stats", tmp_path / "in", "--key", "latent", "--out", tmp_path / "out", "--workers", 1, "--no-report")
+    twins.check_stats(tmp_path / "out", np.vstack(SAMPLES))

@@ -77,7 +77,9 @@ def test_the_users_files_beside_outputs_are_read(tmp_path, run):
     np.save(folder / "pooled/mine.npy", np.ones((100, 4)))
     data.save_all(folder / "theirs", [np.ones((1000, 4))])
     (folder / "theirs/manifest.json").write_text(json.dumps({"outputs": {"000.npy": {}}}))
-    assert run("stats", folder)[0]["rows"] == 1115
+    found, said = run("stats", folder)  # fairseq's lengths say which arrays are its features.
+    assert (found["rows"], "'pooled/mine.npy', 'theirs/000.npy'" in said) == (15, True)
+    assert run("stats", folder, "--layout", "tensors", "--split", "")[0]["rows"] == 1115
     assert problems(run("validate", folder)[0], folder) == [
         ("stray-file", "pooled/mine.npy"),
         ("stray-file", "theirs/000.npy"),
@@ -102,7 +104,7 @@ def test_a_pack_among_class_folders_is_no_class_and_no_sample(tmp_path, run, cli
         assert (dataset.classes, dataset.targets) == (["ant", "bee", "cat"], [0, 0, 0, 1, 1, 1, 2, 2, 2])
     found, _ = run("validate", root, "--strict")
     assert (found["layout"], found["files"], found["splits"]) == ("classes", 18, ["train", "val"])
-    assert run("stats", root, "--key", "vae_output")[0]["files"] == 18
+    assert run("stats", root, "--split", "")[0]["files"] == 18
 
 
 def test_outputs_do_not_decide_the_layout(tmp_path, run):
@@ -172,7 +174,7 @@ def test_a_packs_bad_shard_can_be_skipped(tmp_path, run, damage):
     lost = len(np.load(pack / "shard_00000.npy"))
     damage(pack / "shard_00000.npy")
     assert "shard_00000.npy" in run("stats", pack, expect=65)[1]
-    found, said = run("stats", pack, "--on-bad", "skip")
+    found, said = run("stats", pack, "--axis", -1, "--on-bad", "skip")
     twins.check_stats(tmp_path / "stats", latents(root)[lost:].reshape(-1, 2))
     assert ([item["file"] for item in found["skipped"]], "Not read" in said) == ([f"{pack}/shard_00000.npy"], False)
 

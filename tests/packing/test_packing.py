@@ -58,9 +58,9 @@ def test_other_dtypes_and_keys(tmp_path, dtype):
     torch.save(
         {"moments": (latent := torch.arange(6).reshape(2, 3).to(dtype)), "flip": latent}, tmp_path / "in/train/a/0.pt"
     )
-    assert items(
-        PackedDataset(tensormill.pack(tmp_path / "in", tmp_path / "out", key="moments", labels="folders", **QUICK))
-    ) == items([(latent, 0)])
+    assert items(PackedDataset(tensormill.pack(tmp_path / "in", tmp_path / "out", key="moments", **QUICK))) == items(
+        [(latent, 0)]
+    )
 
 
 def test_bad_samples_are_named(tmp_path, cli):

@@ -15,6 +15,7 @@ RELEASED = json.loads(_SNAPSHOT.replace("tensormill:0.1.0", f"tensormill:{VERSIO
 DECLARED_BREAKS = [
     # Commands, such as "commands/stats/--flag"
     # Python, such as "python/tensormill.stats/axis/default"
+    "python/tensormill.stats/axis/default",
     "python/tensormill.loading.*/rank/default",
     "python/tensormill.loading.*/world_size/default",
     "python/tensormill.loading.*/start_step/default",
@@ -24,6 +25,7 @@ DECLARED_BREAKS = [
     "python/tensormill.loading.MixtureSampler/batch_size",
     "*pool*/*windows/default",
     # Components and pipelines, such as "kubeflow/tensormill.pipelines.*/inputs/workers/default"
+    "kubeflow/tensormill.*.statistics/inputs/axis/default",
 ]
 """The breaks that CHANGELOG.md declares, each with its upgrade step. An entry is a glob of the paths that changed."""
 

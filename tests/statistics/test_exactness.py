@@ -81,7 +81,7 @@ def test_mixed_dtypes_and_single_rows(tmp_path):
         np.array([[[3, 4]]], np.float16),
         np.array([True, False]),
     ]
-    out = tensormill.stats(data.save_all(tmp_path / "in", parts), tmp_path / "out", workers=1, no_report=True)
+    out = tensormill.stats(data.save_all(tmp_path / "in", parts), tmp_path / "out", axis=-1, workers=1, no_report=True)
     twins.check_stats(out, np.vstack([part.reshape(-1, 2) for part in parts]))
 
 

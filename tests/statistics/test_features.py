@@ -175,11 +175,11 @@ def test_the_scale_of_constant_moments_with_the_clamp_of_sample_latent(count, tm
     assert f"their scale is {scale:.6g}" in said
 
 
-def test_the_wrong_spread_is_not_silent(count, tmp_path):
+def test_the_wrong_spread_is_not_silent(count, refusal, tmp_path):
     mixed.write(tmp_path / "in", {"0.npy": np.concatenate([noise(4, 6, 6), abs(noise(4, 6, 6)) / 1000])})
     assert "Did you mean --gaussian std?" in count("--axis", 0, "--gaussian", "logvar").said
     mixed.write(tmp_path / "in", {"0.npy": np.concatenate([noise(4, 6, 6), noise(4, 6, 6) - 9])})
-    assert "Did you mean --gaussian logvar?" in count("--axis", 0, "--gaussian", "std").said
+    assert "Did you mean --gaussian logvar?" in refusal("--axis", 0, "--gaussian", "std")
 
 
 @pytest.mark.parametrize("remote", [False, True])

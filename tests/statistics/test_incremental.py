@@ -165,7 +165,7 @@ def test_bad_and_empty_files_are_followed(folder):
 
 @pytest.mark.parametrize("name", [state.NAME, reuse.NAME])
 def test_a_damaged_state_is_not_reused(folder, monkeypatch, name):
-    monkeypatch.setattr(reuse, "_MOST_IN_MANIFEST", 0)
+    monkeypatch.setattr("tensormill.distributions.counted_files._MOST_IN_MANIFEST", 0)
     folder.add("a", np.float16)
     folder.run()
     folder.add("b", np.float16)

@@ -4,6 +4,7 @@ import array
 import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from tensormill.dataset import edits, inputs, listing, names, templates
@@ -96,13 +97,13 @@ class Dataset:
         return splits or None
 
     def members(self, fields: Collection[str] | None = None, splits: Collection[str] | None = None) -> Iterator[Member]:
-        """The files that may hold these fields, in the listing's order. A file that is an input is in every split."""
+        """The files that may hold these fields, in the listing's order."""
         wanted = set(self._parts_with(fields))
         for entry in self.listing.files:
             place = self._locator.place(entry.uri)
             if place is None or wanted.isdisjoint(place.parts):
                 continue
-            if splits is None or place.split in splits or entry.uri in self.roots:
+            if splits is None or place.split in splits or self._is_in_every_split(entry.uri):
                 yield Member(entry, place)
 
     def files(self, fields: Collection[str], splits: Collection[str] | None) -> Sequence[Entry]:
@@ -112,8 +113,10 @@ class Dataset:
         if all(taken):
             return self.listing.files
         holding = [not wanted.isdisjoint(parts) for parts, _ in self._groups]
-        groups, given = zip(self.listing.files, self._group_of_each, strict=True), set(self.roots)
-        return Entries(entry for entry, group in groups if taken[group] or (holding[group] and entry.uri in given))
+        groups = zip(self.listing.files, self._group_of_each, strict=True)
+        return Entries(
+            entry for entry, group in groups if taken[group] or (holding[group] and self._is_in_every_split(entry.uri))
+        )
 
     def files_without(self, fields: Collection[str]) -> Iterator[Entry]:
         """The files of the parts that hold none of these fields."""
@@ -161,11 +164,23 @@ class Dataset:
             paths = [self._locator.path_of(uri) for uri in self.ignored[:_NAMED]]
             more = f" and {counted(len(self.ignored) - _NAMED, 'more file')}" if len(self.ignored) > _NAMED else ""
             sentences.append(f"Ignored, as no part of the data: {listed(paths)}{more}.")
-        if splits is not None and (
-            others := [name or "files in no split" for name in self.splits if name not in splits]
-        ):
+        others = [name for name in self.splits if splits is not None and name not in splits]
+        if "" in others and len(self._roots_with_splits) < len(self.roots):
+            others.remove("")
+        if splits and others:
+            others = [name or "files in no split" for name in others]
             sentences.append(f"Only {listed(list(splits))} was read, and not {listed(others)}. --split chooses others.")
         return sentences
+
+    def _is_in_every_split(self, uri: str) -> bool:
+        """What the user named is read: a file that is an input, or any file of an input that has no splits."""
+        return uri in self.roots or (len(self.roots) > 1 and self._locator.root_of(uri) not in self._roots_with_splits)
+
+    @cached_property
+    def _roots_with_splits(self) -> set[int]:
+        has_split = [bool(split) for _, split in self._groups]
+        in_splits = itertools.compress(self.listing.files, map(has_split.__getitem__, self._group_of_each))
+        return {self._locator.root_of(entry.uri) for entry in in_splits}
 
     def _parts_with(self, fields: Collection[str] | None) -> list[int]:
         parts = enumerate(self.schema.parts)

@@ -79,7 +79,8 @@ class Reader:
         return storage.basename(uri)
 
     def root_of(self, uri: str) -> int:
-        return next((at for at, root in enumerate(self.roots) if storage.is_within(uri, root)), 0)
+        around = (at for at, root in enumerate(self.roots) if storage.is_within(uri, root))
+        return max(around, key=lambda at: len(self.roots[at]), default=0)
 
     def place(self, uri: str) -> Place | None:
         """None if no template matches. Among several inputs, a template may also begin with an input's name."""
@@ -253,7 +254,8 @@ class Reader:
 
     @cached_property
     def _prefixes(self) -> list[str]:
-        return [f"{root.rstrip('/')}/" for root in self.roots]
+        """One input may lie within another, and a file belongs to the innermost."""
+        return sorted((f"{root.rstrip('/')}/" for root in self.roots), key=len, reverse=True)
 
     @cached_property
     def _matcher(self) -> Matcher:

@@ -104,6 +104,8 @@ class FieldFinder:
                 return Matching([Match(fields[0], BARE, "")], [], [])
             reason = f"it is a bare tensor, but the other files have {listed([field.key for field in fields])}."
             return Matching([], [], [Fault("missing-key", reason)])
+        if len(keys) == len(fields) == 1 and fields[0].key == BARE:  # A bare tensor goes with any name.
+            return Matching([Match(fields[0], keys[0], "")], [], [])
         matches, others = [], []
         for key in keys:
             if match := self._field_of(key):

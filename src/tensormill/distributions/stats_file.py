@@ -72,7 +72,7 @@ def _may_be_gaussians(figures: Figures) -> bool:
         return False
     if figures.key in _GAUSSIAN_KEYS:
         return True
-    is_negative, is_positive = figures.quantiles[0.9] < 0, figures.low >= 0
+    is_negative, is_positive = figures.mean + figures.std < 0, figures.low >= 0
     are_means = (figures.low[:half] < 0).any() and not is_negative[:half].all()
     are_log_variances = (figures.mean[half:] < 0).all() and is_negative[half:].mean() > 0.5
     are_spreads = are_log_variances or (figures.ndim > 2 and is_positive[half:].all())

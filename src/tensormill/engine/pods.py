@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Size:
+    name: str
+    """Of its constant in this module."""
     cpu: str
     memory: str
     gpu: bool = False
 
 
-TINY = Size("500m", "512Mi")
-SMALL = Size("1", "1536Mi")
-WORKER = Size("2", "3Gi")
+TINY = Size("TINY", "500m", "512Mi")
+SMALL = Size("SMALL", "1", "1536Mi")
+WORKER = Size("WORKER", "2", "3Gi")
 """A pod runs one process for each CPU of its limit, each within 1 GiB."""
-GPU = Size("4", "8Gi", gpu=True)
+GPU = Size("GPU", "4", "8Gi", gpu=True)

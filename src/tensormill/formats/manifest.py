@@ -19,7 +19,7 @@ LEDGER = ".ledger"
 """`PRIVATE/MANIFEST.ledger` lists the outputs that the manifest does not cover at the moment."""
 CHECKSUMS = "checksums.npy"
 """An output that follows from the others, and so is no part of the content."""
-_NEVER_EDITED = (".npy", ".bin", ".pt", ".html", "names.jsonl")
+_NEVER_EDITED = (".npy", ".bin", ".pt", ".html", ".lengths", "names.jsonl")
 
 
 def is_export(name: str) -> bool:

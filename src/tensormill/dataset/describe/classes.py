@@ -20,6 +20,8 @@ _STORAGE = re.compile(
     re.I,
 )
 """`rank0/` and `512x768/` cannot be told from `class0/` by their files. Such a name only withholds a guess."""
+_CONTENTS = re.compile(r"latent|feat|emb|cache|data|tensor|token|vae", re.I)
+"""Nor can a split's only folder, `latents/`, be told from its only class."""
 _MOST_TWINS = 8
 _MOST_SPLITS = 4
 
@@ -36,7 +38,9 @@ def why_no_classes(files: Sequence[File], fields: Sequence[Field]) -> str | None
     has_splits = any(map(paths.class_position, inside))
     if has_splits and fields[0].key == VAE_OUTPUT:
         return None
-    if len(folders) < 2 or (not has_splits and any(len(file.folders) > 1 for file in inside)):
+    if not has_splits and (len(folders) < 2 or any(len(file.folders) > 1 for file in inside)):
+        return ""
+    if len(folders) == 1 and _CONTENTS.search(next(iter(folders))):
         return ""
     if all(_STORAGE.fullmatch(name) or _follows_from_the_names(name, own) for name, own in folders.items()):
         return "they are named as blocks or sizes are"

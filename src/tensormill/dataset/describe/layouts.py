@@ -68,10 +68,8 @@ def _is_coil_split(folder: str) -> bool:
 
 def disowned(files: Sequence[Entry], fairseq_roots: Sequence[str]) -> set[str]:
     """The URIs of the files that a format's own markers leave out of its data."""
-    uris: set[str] = set()
-    for root in fairseq_roots:
-        own = {entry.uri for entry in fairseq.Folder(root).feature_files()}
-        uris.update(entry.uri for entry in files if storage.is_within(entry.uri, root) and entry.uri not in own)
+    features = {entry.uri for root in fairseq_roots for entry in fairseq.Folder(root).feature_files()}
+    uris = {entry.uri for entry in files if entry.uri not in features} if fairseq_roots else set()
     tables: dict[str, list[str]] = {}
     for entry in files:
         if entry.uri.endswith(".arrow"):

@@ -77,8 +77,10 @@ def _are_one_sample(everything: Series, apart: bool | None) -> bool:
         return False
     has_one_id = len({file.stem for file in files}) == 1
     marks = {without_numbers(file.generic) if has_one_id else file.skeleton for file in files}
-    outlines = {outline for file in files for outline in everything.of([file]).outlines}
-    return len(marks) == len(files) and (len(outlines) == len(files) or bool(apart))
+    singles = [everything.of([file]) for file in files]
+    hold_many = all(len(file.signature or ()) > _FEW for file in files)  # Then each shows a width of its own.
+    forms = {(outline, hold_many and single.width) for single in singles for outline in single.outlines}
+    return len(marks) == len(files) and (len(forms) == len(files) or bool(apart))
 
 
 def _traits(files: Sequence[File]) -> Iterator[tuple[Callable[[File], Hashable], bool]]:

@@ -103,7 +103,7 @@ def _kind(part: Part, main: str | None, files: int, shapes: Counter[Shape]) -> J
         "files": files,
         "main": (arrays[0].key or None) if arrays else None,
         "paths": list(part.files),
-        "keys": [field.key for field in part.fields if field.key and not field.optional],
+        "keys": sorted(field.key for field in part.fields if field.key and not field.optional),
         "fields": {own.key: {"dtype": " or ".join(own.dtypes) or None, "shape": _lengths(own.shape)} for own in arrays},
         "shapes": [{"shape": _lengths(shape), "files": count} for shape, count in commonest],
     }
