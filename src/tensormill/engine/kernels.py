@@ -1,5 +1,6 @@
 """The decorator for numba kernels."""
 
+import gc
 import os
 import platform
 import shutil
@@ -7,7 +8,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial, wraps
 from typing import Any, TypeVar, cast
 
@@ -51,16 +52,19 @@ def _compile(function: Callable[..., Any]) -> Any:
 
 
 @contextmanager
-def _without_blas() -> Iterator[None]:
-    """Before it loads a kernel, numba tries to import scipy's BLAS. That takes half a second, and no kernel uses it."""
-    if _BLAS in sys.modules:
+def _quick_imports() -> Iterator[None]:
+    """Before it loads a kernel, numba imports all that it can compile. Two things in that are a waste of time.
+
+    It tries scipy's BLAS, which no kernel uses, and the garbage collector keeps looking through the new modules.
+    """
+    with ExitStack() as undo:
+        if _BLAS not in sys.modules:
+            sys.modules[_BLAS] = None  # type: ignore[assignment]  # Python's way to make an import fail.
+            undo.callback(sys.modules.pop, _BLAS)
+        if gc.isenabled():
+            gc.disable()
+            undo.callback(gc.enable)
         yield
-        return
-    sys.modules[_BLAS] = None  # type: ignore[assignment]  # Python's way to make an import fail.
-    try:
-        yield
-    finally:
-        del sys.modules[_BLAS]
 
 
 def kernel(function: F) -> F:
@@ -75,7 +79,7 @@ def kernel(function: F) -> F:
     def call(*arguments: Any) -> Any:
         if compiled:
             return compiled[0](*arguments)
-        with _first_use, _without_blas():
+        with _first_use, _quick_imports():
             ready = _compile(function)
             result = ready(*arguments)
         compiled.append(ready)
