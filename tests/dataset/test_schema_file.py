@@ -2,13 +2,17 @@
 
 import json
 
+import numpy as np
 import pytest
 
-from tensormill import UsageError
+import tensormill
+from tensormill import DataError, UsageError
 from tensormill.dataset import schema_file
 from tensormill.dataset.schema import Field, Labels, Part, RawBytes, Schema
 from tensormill.dataset.signature import FieldFinder
 from tensormill.dataset.templates import Matcher, Place
+from tensormill.loading import PackedDataset
+from tests.support import data
 
 PART = {"files": "{id}.npz", "fields": {"x": {}}}
 
@@ -77,3 +81,22 @@ def test_globs_of_a_first_version_schema_need_not_share_their_entries():
     assert [fault.reason for fault in finder.match((*keys, "crop_8x8")).faults] == [
         "it has no key 'latents_*' for '8x8'."
     ]
+
+
+def test_a_first_version_schema_leaves_the_splits_classes_and_partners_as_they_are(tmp_path):
+    quick = {"workers": 1, "no_report": True, "schema": tmp_path / "schema.json"}
+    kinds = [{"fields": {"vae_output": {"dtype": "float32", "shape": [4, 3, 2]}, "*": {"optional": True}}}]
+    quick["schema"].write_text(json.dumps({"kinds": kinds}))
+    root = data.class_folders(tmp_path / "classes")
+    assert data.read_json(f"{tensormill.stats(root, tmp_path / 'stats', **quick)}/stats.json")["files"] == 9
+    assert list(PackedDataset(tensormill.pack(root, tmp_path / "pack", **quick)).targets) == [0, 0, 0, 1, 1, 1, 2, 2, 2]
+    data.sample(root / "val/ant/0.npz", np.arange(24, dtype="f4").reshape(4, 3, 2), 2)
+    with pytest.raises(DataError, match="its label is 2"):
+        tensormill.validate(root, tmp_path / "checked", **quick)
+
+    kinds = [{"files": [f"{name}/"], "fields": {"": {"dtype": "float32"}}} for name in ("latents", "text")]
+    quick["schema"].write_text(json.dumps({"kinds": kinds}))
+    for name, shape in (("latents", (4, 8, 8)), ("text", (7, 16))):
+        data.save_all(tmp_path / "pairs" / name, np.ones((3, *shape), "f4"))
+    pack = PackedDataset(tensormill.pack(tmp_path / "pairs", tmp_path / "pairs-pack", **quick))
+    assert (len(pack), sorted(pack[0])) == (3, ["latents", "text"])

@@ -92,6 +92,8 @@ class Schema:
     """Names that `{split}` matches besides the usual ones."""
     ignore: tuple[str, ...] = ()
     """Templates of the files that are not read."""
+    lacks_places: bool = False
+    """Whether it is of version 1, which says nothing of splits, labels or partners."""
 
     @property
     def fields(self) -> Iterator[Field]:

@@ -201,7 +201,7 @@ def _migrated(document: _FirstVersion) -> Schema:
             Part(name, tuple(files) or ("**",), tuple(fields), False, kind.optional, kind.may_be_bare, anything)
         )
     has_entries = any("*" in field.key for part in parts for field in part.fields)
-    return Schema(tuple(parts), sample="entry" if has_entries else "file")
+    return Schema(tuple(parts), sample="entry" if has_entries else "file", lacks_places=True)
 
 
 def _checked(schema: Schema) -> Schema:

@@ -9,7 +9,7 @@ from functools import partial
 
 from tensormill import storage
 from tensormill.dataset import listing, schema_file, signature
-from tensormill.dataset.describe import labels, layouts
+from tensormill.dataset.describe import first_version, labels, layouts
 from tensormill.dataset.describe.description import Answers, Description, describe
 from tensormill.dataset.describe.survey import Listed
 from tensormill.dataset.edits import Options
@@ -54,8 +54,9 @@ class _Opener:
 
 def describe_inputs(inputs: Inputs, options: Options) -> Description:
     """From the user's schema if there is one. Files that hold only labels are taken out of `inputs`."""
-    description = _described(inputs, options)
-    is_guessed = options.labels is None and options.schema is None and options.layout != "classes"
+    told = schema_file.read(options.schema) if options.schema else None
+    description = _described(inputs, options, told)
+    is_guessed = options.labels is None and (told is None or told.lacks_places) and options.layout != "classes"
     if is_guessed:
         labels.guess(description, inputs, options)
     chosen = description.schema.labels
@@ -63,7 +64,7 @@ def describe_inputs(inputs: Inputs, options: Options) -> Description:
         chosen = labels.given(options.labels, description.schema, inputs.roots, options)
     uri = locate(chosen.where, [folder_of(inputs.roots[0]), ""]) if chosen.source in ("file", "files") else None
     if uri and chosen.where not in (options.splits or ["train"]) and _set_aside(inputs, uri):
-        description = _described(inputs, options)
+        description = _described(inputs, options, told)
     description.schema = replace(description.schema, labels=chosen)
     if uri and chosen.source == "file" and not (is_guessed or chosen.path_column or chosen.label_column):
         labels.name_columns(description, uri, inputs)
@@ -79,13 +80,21 @@ def _set_aside(inputs: Inputs, labels_uri: str) -> bool:
     return True
 
 
-def _described(inputs: Inputs, options: Options) -> Description:
+def _described(inputs: Inputs, options: Options, told: Schema | None) -> Description:
     opener = _Opener()
-    if options.schema is None:
+    if told is None:
         description = _inferred(inputs, options, opener)
+    elif told.lacks_places:
+        inferred = _inferred(inputs, options, opener)
+        whole = first_version.combined(told, inferred.schema, inputs.roots, opener.signatures)
+        description = _as_told(inputs, whole or replace(told, splits=tuple(options.folders)), _Opener())
+        description.notes = inferred.notes
+        doubts = inferred.doubts if whole else [first_version.DOUBT]
+        for doubt in doubts:  # The schema itself gives the verdict.
+            changes = tuple(result for result in doubt.changes if result != "verdict")
+            description.doubts.append(replace(doubt, changes=changes))
     else:
-        schema = schema_file.read(options.schema)
-        description = _as_told(inputs, replace(schema, splits=(*schema.splits, *options.folders)), opener)
+        description = _as_told(inputs, replace(told, splits=(*told.splits, *options.folders)), opener)
     description.unreadable, description.signatures = opener.unreadable, opener.signatures
     _look_into_bytes(description, inputs)
     return description
