@@ -416,3 +416,10 @@ def test_an_input_without_splits_is_read_whole_beside_one_with_them(tmp_path):
     assert read == [str(tmp_path / path) for path in files if "val" not in path]
     assert read == [member.entry.uri for member in dataset.members(["data"], splits)]
     assert dataset.remarks(splits) == ["Only 'train' was read, and not 'val'. --split chooses others."]
+
+
+def test_speakers_who_put_their_names_in_their_files_names_are_no_question(read):
+    files = {
+        f"{name}/{name}_{n}.npy": draw(draw.between(20, 99), 8) for name in ("ann", "bob", "max") for n in range(5)
+    }
+    assert (len(samples_of(read(files))), read(files).description.doubts) == (15, [])

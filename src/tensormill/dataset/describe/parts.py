@@ -217,7 +217,7 @@ def _pair_up(kind: Sequence[Series], by_folder: bool, apart: bool | None) -> boo
     if len(paths.paired([series.ids for series in kind])) < len(kind):
         return False
     if by_folder or not set.intersection(*folders):
-        return vary_together(kind) or (by_folder and not kind[0].files[0].split)
+        return vary_together(kind) or (by_folder and not kind[0].files[0].split and not are_recordings(kind))
     return NUMBER in kind[0].files[0].skeleton or is_most(len(set.intersection(*ids)), len(set.union(*ids)))
 
 
