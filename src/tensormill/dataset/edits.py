@@ -22,6 +22,8 @@ class Options:
     layout: str = "auto"
     pattern: str | None = None
     exclude: Sequence[str] = ()
+    exclude_from: str | None = None
+    """The URI of a list of samples to leave out. See `Exclusions`."""
     splits: Sequence[str] = ()
     keys: Sequence[str] = ()
     shape: Shape = ()

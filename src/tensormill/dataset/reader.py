@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from tensormill import storage
 from tensormill.dataset import signature
+from tensormill.dataset.exclusions import Exclusions
 from tensormill.dataset.layouts import lerobot
 from tensormill.dataset.layouts.lerobot import Episode, EpisodeList
 from tensormill.dataset.layouts.packed import Shard
@@ -56,6 +57,8 @@ class Sample(NamedTuple):
     """Its file's path, with `#ID` if that file holds several."""
     arrays: dict[str, Any]
     """By field. A field that is optional may be missing."""
+    excluded_rows: tuple[int, ...] = ()
+    """Where the samples are rows, those that are left out, in order. The arrays still have them."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,7 @@ class Reader:
     """If not, a numeric array of any dtype and shape is accepted, and the caller checks what matters to it."""
     shards: dict[str, Shard | RecordShard] = field(default_factory=dict)
     """The files that hold a pack's samples, by URI."""
+    exclusions: Exclusions = field(default_factory=Exclusions)
 
     def path_of(self, uri: str) -> str:
         """Below its input. An input that is a file has its own name."""
@@ -130,7 +134,19 @@ class Reader:
         return episodes or lerobot.stored_episodes(opened.file, _row_count(opened))
 
     def samples(self, files: Sequence[Opened]) -> Iterator[Sample]:
-        """Those of one `Item`'s files. An array that is in no entry goes with each of the file's entries."""
+        """Those of one `Item`'s files, less the excluded ones."""
+        excluded = self.exclusions.within.get(files[0].entry.uri)
+        if not excluded:
+            yield from self._all_samples(files)
+            return
+        for sample in self._all_samples(files):
+            if self.schema.sample == "row":
+                yield sample._replace(excluded_rows=self.exclusions.numbers(files[0].entry.uri))
+            elif sample.name.rpartition("#")[2] not in excluded:
+                yield sample
+
+    def _all_samples(self, files: Sequence[Opened]) -> Iterator[Sample]:
+        """An array that is in no entry goes with each of the file's entries."""
         uri, arrays = files[0].entry.uri, [stored for opened in files for stored in opened.arrays]
         if files[0].is_stack:
             arrays = [sample for stored in arrays for sample in _unstacked(stored)]

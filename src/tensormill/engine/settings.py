@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -127,6 +127,12 @@ Exclude = Annotated[
     Flag(metavar="GLOB"),
     Field(description="Globs of files or folders to leave out."),
 ]
+ExcludeFrom = Annotated[
+    OptionalUri,
+    Flag(metavar="FILE"),
+    Field(description="Samples to leave out: a validation.json's errors, or a text file with a name on each line."),
+]
+Device = Annotated[Literal["auto", "cpu", "cuda"], Field(description="auto takes a GPU if there is one.")]
 Pattern = Annotated[
     OptionalText,
     Flag(metavar="GLOB"),

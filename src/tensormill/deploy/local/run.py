@@ -19,9 +19,9 @@ from tensormill.deploy.local import containers
 from tensormill.deploy.local import engine as local_engine
 from tensormill.deploy.spec import Spec, find
 from tensormill.engine import run_id
+from tensormill.engine.devices import has_gpu
 from tensormill.errors import TensormillError, TransientError, UsageError
 from tensormill.formats.documents import Json
-from tensormill.steps.pooling.device import has_gpu
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _LOG_LINES = 12

@@ -8,6 +8,7 @@ import numpy as np
 
 from tensormill import storage
 from tensormill.dataset.layouts import cluster_ids, fairseq
+from tensormill.engine import devices
 from tensormill.engine.draft import Draft
 from tensormill.engine.job import Job
 from tensormill.engine.place import Place
@@ -16,7 +17,7 @@ from tensormill.errors import BadFileError, UsageError, raise_all
 from tensormill.formats import dtypes, npy
 from tensormill.formats.container import listed
 from tensormill.formats.dtypes import Array
-from tensormill.steps.pooling import device, segments
+from tensormill.steps.pooling import segments
 from tensormill.steps.pooling.settings import PoolSettings
 from tensormill.storage import Digest, Entry
 
@@ -88,7 +89,7 @@ def draft(settings: PoolSettings) -> list[PoolDraft]:
         if not _is_pooled(folder, split):
             folder.check_ids(split)
     raise_all([problem for split in splits for problem in split.problems])
-    choice = device.choose(settings.device)
+    choice = devices.choose(settings.device)
     drafts = [_draft(folder, split, settings, choice) for split in splits]
     places = [own.place for own in drafts]
     check_dictionaries(splits[0].dictionaries, [other for other in places[0].neighbours() if other not in places])
@@ -113,7 +114,7 @@ def check_dictionaries(dictionaries: Mapping[str, Entry], other_splits: Iterable
                 )
 
 
-def _draft(folder: fairseq.Folder, split: fairseq.Split, settings: PoolSettings, choice: device.Choice) -> PoolDraft:
+def _draft(folder: fairseq.Folder, split: fairseq.Split, settings: PoolSettings, choice: devices.Choice) -> PoolDraft:
     features = split.parts[0].tensor
     if features.dtype.itemsize == 1 and dtypes.is_float(features.dtype):
         raise BadFileError(features.source.uri, "8-bit floats cannot be written to .npy. Save them as float16.")

@@ -9,13 +9,14 @@ import numpy as np
 
 from tensormill import storage
 from tensormill.dataset.layouts import cluster_ids
+from tensormill.engine import devices
 from tensormill.engine.publish import Outputs
 from tensormill.engine.records import Record
 from tensormill.errors import counted
 from tensormill.formats import documents, dtypes, opening, values
 from tensormill.formats.dtypes import Array
 from tensormill.formats.tensor import Tensor
-from tensormill.steps.pooling import cpu, device, output_file, segments
+from tensormill.steps.pooling import cpu, output_file, segments
 from tensormill.steps.pooling.plan import PoolJob, PoolTask, check_dictionaries
 from tensormill.steps.pooling.segments import Segments
 from tensormill.steps.pooling.settings import PoolSettings
@@ -58,7 +59,7 @@ def work(task: PoolTask) -> None:
 @cache
 def _start_gpu() -> str:
     """Log the GPU's name, once in each process, and return it."""
-    name = device.require_gpu()
+    name = devices.require_gpu()
     print(f"Pooling on {name}.", file=sys.stderr)
     return name
 
@@ -137,7 +138,4 @@ def _warnings(settings: PoolSettings, metrics: dict[str, int], padding_only: int
 
 
 def most_workers(settings: PoolSettings) -> int | None:
-    if device.choose(settings.device).device == "cpu":
-        return None
-    device.require_gpu()
-    return 1
+    return devices.most_workers(settings.device)

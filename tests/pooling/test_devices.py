@@ -8,7 +8,8 @@ import pytest
 import torch
 
 import tensormill
-from tensormill.steps.pooling import device, step
+from tensormill.engine import devices
+from tensormill.steps.pooling import step
 from tests.pooling.devices import NEEDS_GPU
 from tests.support import data
 
@@ -22,7 +23,7 @@ CUDA_12 = "`make image-cuda CUDA=12`"
 
 @pytest.fixture(autouse=True)
 def forget_the_gpu():
-    for cached in (caches := (device.require_gpu, step._start_gpu)):
+    for cached in (caches := (devices.require_gpu, step._start_gpu)):
         cached.cache_clear()
     yield
     for cached in caches:
@@ -43,7 +44,7 @@ def machine(monkeypatch):
         def fail(*_, **__):
             raise error
 
-        monkeypatch.setattr(device, "_DRIVER_FILES", (__file__,))
+        monkeypatch.setattr(devices, "_DRIVER_FILES", (__file__,))
         monkeypatch.setattr(torch, "ones", fail)
         monkeypatch.setattr(torch.version, "cuda", cuda)
         monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: cuda is not None)
@@ -94,8 +95,8 @@ def test_an_image_without_torch(pool, monkeypatch):
 
 def test_the_real_torch_with_no_device_in_sight(tmp_path, pipeline, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    monkeypatch.setattr(device, "_DRIVER_FILES", (__file__,))
-    assert not device.has_gpu()
+    monkeypatch.setattr(devices, "_DRIVER_FILES", (__file__,))
+    assert not devices.has_gpu()
     assert "no CUDA device" in pipeline("pooling", input_uri=INPUT, output_uri=tmp_path, use_gpu=True, expect=2).err
 
 
@@ -107,12 +108,12 @@ def test_the_log_and_the_manifest_name_the_devices_that_worked(tmp_path, monkeyp
         monkeypatch.setattr(step, "_on_gpu", None)
         return step._on_cpu(*arguments)
 
-    monkeypatch.setattr(device, "require_gpu", lambda: "NVIDIA L4")
+    monkeypatch.setattr(devices, "require_gpu", lambda: "NVIDIA L4")
     monkeypatch.setattr(step, "_on_gpu", breaks_after_one)
     with pytest.raises(TypeError):
         tensormill.pool(INPUT, tmp_path, **options)
     step._start_gpu.cache_clear()
-    monkeypatch.setattr(device, "require_gpu", lambda: "NVIDIA A100")
+    monkeypatch.setattr(devices, "require_gpu", lambda: "NVIDIA A100")
     monkeypatch.setattr(step, "_on_gpu", step._on_cpu)
     tensormill.pool(INPUT, tmp_path, **options)
     assert re.findall(r"Pooling on (.*)\.", capfd.readouterr().err) == ["NVIDIA L4", "NVIDIA A100"]
@@ -124,5 +125,5 @@ def test_the_log_and_the_manifest_name_the_devices_that_worked(tmp_path, monkeyp
 
 @pytest.mark.parametrize("where", [pytest.param("auto", marks=NEEDS_GPU)])
 def test_auto_takes_a_working_gpu(pool, where):
-    assert device.has_gpu()
+    assert devices.has_gpu()
     assert f"on {torch.cuda.get_device_name()}." in pool(where, 0).out

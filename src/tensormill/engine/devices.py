@@ -3,15 +3,18 @@
 import os
 import sys
 import warnings
+from collections.abc import Callable, Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from tensormill.errors import TensormillError, TransientError, UsageError
+
+T = TypeVar("T")
 
 _DRIVER_FILES = ("/dev/nvidiactl", "/dev/dxg", "/dev/kfd")
 _OLDEST_DRIVER = {12: 525, 13: 580}
 """By CUDA's major version."""
-_USE_CPU = "pool on the CPU, with --device cpu or use_gpu=false"
+_USE_CPU = "use the CPU, with --device cpu or use_gpu=false"
 _USE_CUDA_12 = "use the CUDA 12 build: `make image-cuda CUDA=12`"
 _USE_CUDA_13 = "use the CUDA 13 build: `make image-cuda`"
 
@@ -44,12 +47,39 @@ def choose(device: str) -> Choice:
     except _NoGpuError:
         return Choice("cpu")
     except TensormillError as error:
-        return Choice("cpu", (f"Pooling uses the CPU, because the GPU cannot be used. {error}",))
+        return Choice("cpu", (f"The step uses the CPU, because the GPU cannot be used. {error}",))
     return Choice("cuda")
 
 
+def most_workers(device: str) -> int | None:
+    """One process has the GPU to itself. On the CPU there is no limit."""
+    if choose(device).device == "cpu":
+        return None
+    require_gpu()
+    return 1
+
+
+def in_batches(compute: Callable[[int, int], T], count: int, size: int) -> Iterator[T]:
+    """`compute(start, stop)` over `count` items. A batch that does not fit the GPU is halved, as are all later ones."""
+    start = 0
+    while start < count:
+        stop = min(start + size, count)
+        try:
+            result = compute(start, stop)
+        except RuntimeError as error:
+            torch = sys.modules.get("torch")
+            if torch is None or not isinstance(error, torch.OutOfMemoryError):
+                raise
+            if stop - start == 1:
+                raise TensormillError("Even one item does not fit the GPU's memory. Take a larger GPU.") from error
+            size = (stop - start) // 2
+            continue
+        yield result
+        start = stop
+
+
 def has_gpu() -> bool:
-    """Whether other processes could pool on a GPU. It asks in a child, because a process that tried one holds it."""
+    """Whether other processes could work on a GPU. It asks in a child, because a process that tried one holds it."""
     if not _has_driver():
         return False
     import loky
