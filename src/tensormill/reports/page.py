@@ -75,9 +75,9 @@ class Page:
         is_drawn = any(section.charts or section.dimensions for section in self.sections)
         return _render("page.html", page=self, max_rows=MAX_ROWS, script=_script() if is_drawn else "")
 
-    def render_with(self, groups: Mapping[str, Sequence[Item]]) -> bytes:
-        """This page as a summary that holds other reports, each folded away under its name."""
-        return _render("summary.html", page=self, max_rows=MAX_ROWS, groups=groups, script=_script())
+    def render_with(self, groups: Mapping[str, Sequence[Item]], lead: Sequence[Section] = ()) -> bytes:
+        """This page as a summary that holds other reports, each folded away under its name. `lead` stands above."""
+        return _render("summary.html", page=self, max_rows=MAX_ROWS, groups=groups, lead=lead, script=_script())
 
 
 def warning_verdict(warnings: Sequence[str], otherwise: str) -> tuple[str, Tone]:
