@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from kfp import dsl, kubernetes
@@ -75,15 +76,17 @@ def component(
             describe(function, settings, descriptions)
         defined = _sized(function, size, retries)
         if size.gpu:
+            on_cpu = replace(size, gpu=False) if size.needs_torch else WORKER
             # KFP mixes up the settings of two tasks of one name, when their pipeline is called from another.
-            defined.on_cpu = _sized(function, WORKER, retries, suffix="-on-cpu")
+            defined.on_cpu = _sized(function, on_cpu, retries, suffix="-on-cpu")
         return defined
 
     return define
 
 
 def _sized(function: Callable[..., Any], size: Size, retries: int, suffix: str = "") -> TensormillComponent:
-    plain = dsl.component(function, base_image=GPU_IMAGE if size.gpu else CPU_IMAGE, install_kfp_package=False)
+    image = GPU_IMAGE if size.gpu or size.needs_torch else CPU_IMAGE
+    plain = dsl.component(function, base_image=image, install_kfp_package=False)
     kfp_private.set_resources(plain, size.cpu, size.memory)
     defined: TensormillComponent = kfp_private.recast(plain, TensormillComponent, plain.name + suffix)
     defined.retries = retries

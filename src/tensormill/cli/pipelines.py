@@ -11,7 +11,7 @@ from tensormill.errors import UsageError
 if TYPE_CHECKING:
     from tensormill.deploy import Cluster
 
-_NAMES = "preprocess, prepare_latents and the like, or a step's pipeline, such as statistics."
+_NAMES = "preprocess, prepare_latents and the like, speech_units, or a step's pipeline, such as statistics."
 
 Pipeline = Annotated[str, typer.Argument(metavar="PIPELINE", help=_NAMES)]
 Param = Annotated[
@@ -19,7 +19,9 @@ Param = Annotated[
 ]
 Params = Annotated[str | None, typer.Option("--params", metavar="FILE", help="Parameters in a YAML or JSON file.")]
 Image = Annotated[str | None, typer.Option(metavar="REF", help="The CPU image. By default, what `make image` builds.")]
-GpuImage = Annotated[str | None, typer.Option(metavar="REF", help="The CUDA image, which only pooling uses.")]
+GpuImage = Annotated[
+    str | None, typer.Option(metavar="REF", help="The CUDA image, for tasks on a GPU and for encoders.")
+]
 Pvc = Annotated[str | None, typer.Option(metavar="NAME[:/data]", help="A ReadWriteMany claim to mount in every pod.")]
 ClusterFile = Annotated[
     str | None,

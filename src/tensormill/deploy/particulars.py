@@ -20,7 +20,7 @@ def apply(cluster: Cluster, spec: Spec) -> dict[str, Resources]:
     """
     given = {}
     for label, container in spec.containers():
-        on_gpu = _has_gpu(container)
+        on_gpu = has_gpu(container)
         if container["image"] in (CPU_IMAGE, GPU_IMAGE):
             container["image"] = cluster.gpu_image if container["image"] == GPU_IMAGE else cluster.image
             given[label] = cluster.gpu_resources if on_gpu else cluster.resources
@@ -98,7 +98,7 @@ def _helper_placement(cluster: Cluster, on_gpu: bool) -> Json:
     return placement
 
 
-def _has_gpu(container: Json) -> bool:
+def has_gpu(container: Json) -> bool:
     accelerator = container.get("resources", {}).get("accelerator")
     return accelerator is not None and accelerator.get("resourceType") != EPHEMERAL_STORAGE
 

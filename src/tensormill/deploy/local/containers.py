@@ -9,6 +9,7 @@ from typing import Any
 from tensormill import storage
 from tensormill.deploy import parameters
 from tensormill.deploy.cluster import Cluster
+from tensormill.deploy.particulars import has_gpu
 from tensormill.deploy.spec import Spec
 from tensormill.errors import TensormillError, UsageError
 from tensormill.formats.documents import Json
@@ -31,7 +32,9 @@ def prepared(spec: Spec, values: Json, root: Path, cluster: Cluster) -> Iterator
         ) from None
     images = [cluster.image]
     on_gpu = values.get("use_gpu") and (spec.name != "preprocess" or values.get("speech_uri"))
-    if on_gpu:
+    if on_gpu or any(
+        container["image"] == cluster.gpu_image and not has_gpu(container) for _, container in spec.containers()
+    ):
         images.append(cluster.gpu_image)
     try:
         client = docker.from_env()
