@@ -11,7 +11,7 @@ from typing import Any
 from kfp import dsl
 
 from tensormill import components
-from tensormill.components.preprocess.component import mix_roots, pack_roots
+from tensormill.components.preprocess.component import check_drift, mix_roots, pack_roots
 from tensormill.components.preprocess.first_and_last import check_parameters, summarize
 from tensormill.pipelines.define import when
 from tensormill.pipelines.steps import gated, measure
@@ -147,14 +147,14 @@ def _speech(run: Run, *, use_gpu: bool) -> None:
 
 
 def _compared(run: Run, branch: str, measured: Any) -> Any:
-    return gated(
-        components.drift,
+    compared = check_drift(
         input_dataset=_dataset(measured),
         baseline=run.started[f"{branch}_baseline"],
         max_distance=run.baseline_max_distance,
         **run.into(f"{branch}/drift"),
         **run.pods,
     )
+    return components.gate(verdict=_dataset(compared))
 
 
 def _dataset(task: Any) -> Any:

@@ -1,12 +1,25 @@
-"""Finds the statistics that each branch of `preprocess` is compared with."""
+"""The statistics that each branch of `preprocess` is compared with.
 
+A schedule is its own baseline, and keeps two copies of earlier statistics. The anchor stays until the user accepts a
+new one, so a slow creep adds up against it. The other is of the last run that passed. Against that one, only the files
+that were added since are judged, so many good nights cannot hide a bad one.
+"""
+
+import tempfile
+
+from tensormill import storage
 from tensormill.components.preprocess.settings import PreprocessSettings
+from tensormill.components.runtime import artifacts, steps
+from tensormill.components.runtime.task import Parameters, Product
+from tensormill.dataset import references
 from tensormill.distributions import stats_folder
 from tensormill.engine import runners
 from tensormill.engine.place import Place
 from tensormill.errors import UsageError
 from tensormill.runs.branches import FOLDERS, KEPT_BASELINE, PREPROCESS
 from tensormill.steps import step_named
+
+_PREVIOUS = "previous"
 
 
 def compared_branches(settings: PreprocessSettings) -> list[str]:
@@ -16,7 +29,7 @@ def compared_branches(settings: PreprocessSettings) -> list[str]:
 
 
 def of_branch(settings: PreprocessSettings, branch: str) -> str | None:
-    """None without a `baseline_uri`, and for the first of the runs that are each compared with the one before."""
+    """None without a `baseline_uri`, and for a schedule's first run."""
     if branch not in compared_branches(settings):
         return None
     if settings.baseline_uri == settings.out:
@@ -36,23 +49,44 @@ def of_branch(settings: PreprocessSettings, branch: str) -> str | None:
 
 def prepare(settings: PreprocessSettings) -> None:
     """Refuse a baseline that cannot be used. Call it before the run withdraws the earlier run's manifest."""
-    if settings.baseline_uri == settings.out:
-        _keep_earlier_statistics(settings)
+    _keep_earlier_statistics(settings)
     for branch in compared_branches(settings):
         if baseline := of_branch(settings, branch):
             stats_folder.locate(baseline)
 
 
 def _keep_earlier_statistics(settings: PreprocessSettings) -> None:
-    """Copy the statistics that this run will replace. Those of a run that failed never become the baseline."""
+    """Copy the statistics that this run will replace, unless their run failed.
+
+    A run without a baseline is how the user accepts its data, so the anchor moves after such a run alone.
+    """
     earlier = Place(settings.out).manifest()
     if earlier is None or earlier.step != PREPROCESS or not earlier["ok"]:
         return
-    merge = step_named("merge")
-    for branch in compared_branches(settings):
-        if earlier["settings"][f"{branch}_uri"]:
-            folder = f"{settings.out}/{branch}"
-            copy = merge.settings.checked(
-                inputs=f"{folder}/statistics", out=f"{folder}/{KEPT_BASELINE}", no_report=True
-            )
-            runners.run(merge, copy, 1)
+    merge, is_accepted = step_named("merge"), not earlier["settings"].get("baseline_uri")
+    for branch in (branch for branch in FOLDERS if earlier["settings"].get(f"{branch}_uri")):
+        folder = f"{settings.out}/{branch}"
+        has_anchor = Place(f"{folder}/{KEPT_BASELINE}").manifest() is not None
+        if has_anchor or (settings.baseline_uri == settings.out and "drift" in FOLDERS[branch]):
+            for name in (_PREVIOUS, KEPT_BASELINE) if is_accepted or not has_anchor else (_PREVIOUS,):
+                copy = merge.settings.checked(inputs=f"{folder}/statistics", out=f"{folder}/{name}", no_report=True)
+                runners.run(merge, copy, 1)
+
+
+def compare(parameters: Parameters) -> None:
+    """Publish the comparison with the last run that passed if that shows drift, and otherwise with the baseline."""
+    step, parameters = step_named("drift"), steps.with_output(parameters)
+    out, baseline = parameters["output_uri"], parameters["baseline"]
+
+    def work() -> Product:
+        given = {"input": references.resolve(parameters["input_dataset"]), "max_distance": parameters["max_distance"]}
+        branch, against = storage.parent(out), baseline
+        if baseline == f"{branch}/{KEPT_BASELINE}" and Place(previous := f"{branch}/{_PREVIOUS}").manifest():
+            with tempfile.TemporaryDirectory() as scratch:
+                trial = step.settings.checked(**given, baseline=previous, out=scratch, no_report=True)
+                if not runners.run(step, trial, runners.cores_of_task()).manifests[0]["ok"]:
+                    against = previous
+        settings = step.settings.checked(**given, baseline=against, out=out)
+        return artifacts.showing(step, steps.finish(step, steps.plan(step, out, [settings]), parameters), out)
+
+    steps.lead(parameters["output_subfolder"], parameters, work)

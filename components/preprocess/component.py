@@ -1,9 +1,30 @@
-"""The packing and the mixing of `preprocess`, which differ from the steps' own components in taking several roots."""
+"""The tasks of `preprocess` that differ from the steps' own components, in taking several roots or baselines."""
 
-from kfp.dsl import HTML, Dataset, Input, Metrics, Output
+from kfp.dsl import HTML, Artifact, Dataset, Input, Metrics, Output
 
 from tensormill.components.define import component
 from tensormill.engine.pods import SMALL, WORKER
+
+
+@component(WORKER)
+def check_drift(
+    input_dataset: Input[Dataset],
+    output_uri: str,
+    output_subfolder: str,
+    baseline: str,
+    max_distance: float,
+    workers: int,
+    fan_out: str,
+    result: Output[Artifact],
+    metrics: Output[Metrics],
+    report: Output[HTML],
+    output_dataset: Output[Dataset],
+) -> None:
+    """Compare the statistics with the baseline, and in a schedule also with the last run that passed."""
+    parameters = dict(locals())
+    from tensormill.components.preprocess import baselines
+
+    baselines.compare(parameters)
 
 
 @component(WORKER)

@@ -1,4 +1,4 @@
-"""What the summary of `preprocess` says of its parameters: what the steps chose, and which had no effect."""
+"""What the summary of `preprocess` says in words: what was chosen, what had no effect, and what follows a failure."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from tensormill import storage
 from tensormill.components.preprocess import baselines
 from tensormill.components.preprocess.settings import PreprocessSettings
-from tensormill.errors import UsageError
+from tensormill.errors import DataError, UsageError
 from tensormill.runs.model import StepStatus
 
 ByBranch = Mapping[str, Sequence[StepStatus]]
@@ -22,11 +22,9 @@ _OF_PACKING = ("weights", "seed", "latents_fields", "latents_labels", "latents_b
 
 
 def choices(settings: PreprocessSettings, by_branch: ByBranch, unpacked: str) -> list[str]:
-    """Return what the latents' steps chose or asked, and the parameters that answer them."""
-    sentences, questions = [], []
+    """Return what the latents' steps chose, and the parameters that change it."""
+    sentences = []
     for step in by_branch.get("latents", ()):
-        if step.exit_code == UsageError.exit_code:
-            questions += _as_parameters(step.message, step.step)
         for manifest in step.manifests:
             if step.step == "statistics":
                 sentences += manifest.document.get("remarks", ())
@@ -35,12 +33,57 @@ def choices(settings: PreprocessSettings, by_branch: ByBranch, unpacked: str) ->
                 sentences.append(f"Each batch holds one shape of {field!r}. Give latents_bucket_by to change that.")
     if unpacked and settings.latents_pack != "never":
         sentences.append(f"The latents were not packed. {unpacked}")
-    return sentences + list(dict.fromkeys(questions + _as_parameters(" ".join(sentences), None)))
+    return sentences + _as_parameters(" ".join(sentences), "latents", None)
 
 
-def _as_parameters(text: str, step_name: str | None) -> list[str]:
+def next_steps(settings: PreprocessSettings, by_branch: ByBranch) -> list[str]:
+    """Return what to do about each step that failed."""
+    return [
+        f"{branch}/{storage.basename(step.folder)}: {_cure(settings, branch, step)}"
+        for branch, steps in by_branch.items()
+        for step in steps
+        if step.state == "failed"
+    ]
+
+
+def _cure(settings: PreprocessSettings, branch: str, step: StepStatus) -> str:
+    if step.exit_code == UsageError.exit_code:
+        renamed = _as_parameters(step.message, branch, step.step)
+        return " ".join(["Change the parameters as its message below says, and start a new run.", *renamed])
+    if step.exit_code != DataError.exit_code:
+        return "Cure the fault that its message below names, if it lasts. Then retry the run, or start it again."
+    if step.step != "drift":
+        return "Mend or remove the files that it names below, and start a new run. A retry alone will not help."
+    then = "" if settings.baseline_uri == settings.out else ", and take that run's output as the baseline from then on"
+    return (
+        "See what moved, in its report below. If the data is wrong, mend or remove it, and start a new run. "
+        f"If it is right, accept it: run once without baseline_uri{then}."
+    )
+
+
+def kept(settings: PreprocessSettings, by_branch: ByBranch) -> list[str]:
+    """Return what a failed run leaves, for the next run and for those who read its outputs."""
+    steps = {step.folder.removeprefix(f"{settings.out}/"): step for steps in by_branch.values() for step in steps}
+    sentences = []
+    if done := [name for name, step in steps.items() if step.state == "done"]:
+        sentences.append(f"Finished: {', '.join(done)}.")
+    for name, step in steps.items():
+        finished = sum(units.finished for units in step.passes.values())
+        if finished and not step.manifests:
+            total = sum(units.total for units in step.passes.values())
+            sentences.append(f"{name} has saved {finished:,} of its {total:,} units of work.")
+    if sentences:
+        sentences.append("The next run with this output_uri redoes only what is missing or has changed.")
+    if earlier := [name for name, step in steps.items() if step.earlier]:
+        sentences.append(f"Not replaced, so still an earlier run's: {', '.join(earlier)}.")
+    if settings.baseline_uri == settings.out:
+        sentences.append("The baseline stays as it was. Data from a run that failed never becomes the baseline.")
+    return sentences or ["No step has saved any work yet."]
+
+
+def _as_parameters(text: str, branch: str, step_name: str | None) -> list[str]:
     """A step's messages name its command's options. Say what the pipeline calls each of those in a text."""
-    names = {flag: f"latents_{flag.replace('-', '_')}" for flag in re.findall(r"(?<![\w-])--([a-z][a-z-]*)", text)}
+    names = {flag: f"{branch}_{flag.replace('-', '_')}" for flag in re.findall(r"(?<![\w-])--([a-z][a-z-]*)", text)}
     if "key" in names:
         names["key"] = "latents_fields" if step_name == "packing" else "key"
     known = PreprocessSettings.model_fields

@@ -73,7 +73,10 @@ class PreprocessSettings(Settings):
     speech_cluster_dir: OptionalUri = Field(
         None, description="Cluster ids, to merge each run of frames before pooling."
     )
-    baseline_uri: OptionalUri = Field(None, description="An earlier run's output. The run stops if the data drifted.")
+    baseline_uri: OptionalUri = Field(
+        None,
+        description="An earlier run's output, or output_uri itself in a schedule. The run stops if the data drifted.",
+    )
     baseline_max_distance: MaxDistance = MAX_DISTANCE
 
     @property

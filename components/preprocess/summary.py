@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from tensormill import storage
@@ -33,6 +33,7 @@ from tensormill.storage import Digest
 
 _TASK = "summary"
 _REPORT = "report.html"
+_AFTER_A_REFUSAL = "Correct what stopped the first task, and start a new run."
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Summary:
     guesses: list[str]
     unpacked: str
     """Why the latents were not packed."""
+    next_steps: list[str]
     ok: bool
     bad_data: bool
     """Whether a step failed for its input, so that running it again will not help."""
@@ -52,7 +54,8 @@ class Summary:
 
     def details(self) -> Json:
         """The manifest's entries beyond every step's."""
-        return {name: getattr(self, name) for name in ("unused", "guesses", "unpacked", "ok", "bad_data")}
+        names = ("unused", "guesses", "unpacked", "next_steps", "ok", "bad_data")
+        return {name: getattr(self, name) for name in names}
 
 
 SummaryJob = Job[PreprocessSettings, Summary, NoUnit]
@@ -70,6 +73,7 @@ def summarize(parameters: Parameters) -> None:
         (job,) = _STEP.plan(settings)
         manifest = _publish(job)
         lines = [*manifest["guesses"], *(f"warning: {warning}" for warning in manifest["unused"])]
+        lines += manifest.document.get("next_steps", ())
         lines.append(f"{manifest['summary']} Open {settings.out}/{_REPORT}")
         may_be_cured = not manifest["ok"] and not manifest["bad_data"]
         product = artifacts.showing(_STEP, [manifest], settings.out)
@@ -118,11 +122,13 @@ def _draft(settings: PreprocessSettings) -> list[Draft[PreprocessSettings, Summa
     verdict, tone = warning_verdict(warnings, f"Finished {counted(len(by_branch), 'branch', 'branches')}.")
     if failed:
         verdict, tone = f"Not finished: {', '.join(failed)}.", "bad"
-    sections = [
+    next_steps = [_AFTER_A_REFUSAL] if refusals else remarks.next_steps(settings, by_branch)
+    lead = [
         Section("Why no branch started", notes=[failure.message for failure in refusals]),
-        Section("Warnings", notes=warnings),
-        Section("What was chosen", notes=guesses),
+        Section("What to do next", notes=next_steps),
+        Section("What is kept", notes=remarks.kept(settings, by_branch) if failed else ()),
     ]
+    sections = [Section("Warnings", notes=warnings), Section("What was chosen", notes=guesses)]
     page = Page("Preprocessing", out, verdict, tone, sections=sections)
     summary = Summary(
         verdict,
@@ -131,20 +137,19 @@ def _draft(settings: PreprocessSettings) -> list[Draft[PreprocessSettings, Summa
         unused,
         guesses,
         unpacked,
+        next_steps,
         ok=not failed,
         bad_data=any(step.exit_code == DataError.exit_code for step in steps),
-        page=_render(page, out, by_branch, branches.leftovers(tree, out, steps)).decode(),
+        page=page.render_with(_groups(out, by_branch, branches.leftovers(tree, out, steps)), lead).decode(),
     )
     return [Draft(Place(out), [], [_REPORT], summary)]
 
 
-def _render(
-    page: Page, out: str, by_branch: Mapping[str, Sequence[StepStatus]], leftovers: Sequence[StepStatus]
-) -> bytes:
+def _groups(out: str, by_branch: remarks.ByBranch, leftovers: Sequence[StepStatus]) -> dict[str, list[Item]]:
     """The page holds every step's report, since links lead nowhere in KFP's UI."""
     groups = {branch.capitalize(): [_item(out, step) for step in steps] for branch, steps in by_branch.items()}
     groups["Other folders"] = [_item(out, step) for step in leftovers]
-    return page.render_with(groups)
+    return groups
 
 
 def _item(out: str, step: StepStatus) -> Item:

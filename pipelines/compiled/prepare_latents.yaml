@@ -15,6 +15,45 @@
 #    weights: str [Default: '']
 #    workers: int [Default: 4.0]
 components:
+  comp-check-drift:
+    executorLabel: exec-check-drift
+    inputDefinitions:
+      artifacts:
+        input_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+      parameters:
+        baseline:
+          parameterType: STRING
+        fan_out:
+          parameterType: STRING
+        max_distance:
+          parameterType: NUMBER_DOUBLE
+        output_subfolder:
+          parameterType: STRING
+        output_uri:
+          parameterType: STRING
+        workers:
+          parameterType: NUMBER_INTEGER
+    outputDefinitions:
+      artifacts:
+        metrics:
+          artifactType:
+            schemaTitle: system.Metrics
+            schemaVersion: 0.0.1
+        output_dataset:
+          artifactType:
+            schemaTitle: system.Dataset
+            schemaVersion: 0.0.1
+        report:
+          artifactType:
+            schemaTitle: system.HTML
+            schemaVersion: 0.0.1
+        result:
+          artifactType:
+            schemaTitle: system.Artifact
+            schemaVersion: 0.0.1
   comp-check-parameters:
     executorLabel: exec-check-parameters
     inputDefinitions:
@@ -428,6 +467,39 @@ components:
   comp-condition-3:
     dag:
       tasks:
+        check-drift:
+          cachingOptions: {}
+          componentRef:
+            name: comp-check-drift
+          dependentTasks:
+          - merge-histograms-2
+          inputs:
+            artifacts:
+              input_dataset:
+                taskOutputArtifact:
+                  outputArtifactKey: output_dataset
+                  producerTask: merge-histograms-2
+            parameters:
+              baseline:
+                componentInputParameter: pipelinechannel--check-parameters-latents_baseline
+              fan_out:
+                componentInputParameter: pipelinechannel--fan_out
+              max_distance:
+                componentInputParameter: pipelinechannel--baseline_max_distance
+              output_subfolder:
+                runtimeValue:
+                  constant: latents/drift
+              output_uri:
+                componentInputParameter: pipelinechannel--check-parameters-folder
+              workers:
+                componentInputParameter: pipelinechannel--workers
+          retryPolicy:
+            backoffDuration: 10s
+            backoffFactor: 2.0
+            backoffMaxDuration: 31536000s
+            maxRetryCount: 3
+          taskInfo:
+            name: check-drift
         count-values-2:
           cachingOptions: {}
           componentRef:
@@ -483,42 +555,6 @@ components:
             maxRetryCount: 3
           taskInfo:
             name: count-values-2
-        drift:
-          cachingOptions: {}
-          componentRef:
-            name: comp-drift
-          dependentTasks:
-          - merge-histograms-2
-          inputs:
-            artifacts:
-              input_dataset:
-                taskOutputArtifact:
-                  outputArtifactKey: output_dataset
-                  producerTask: merge-histograms-2
-            parameters:
-              baseline:
-                componentInputParameter: pipelinechannel--check-parameters-latents_baseline
-              fan_out:
-                componentInputParameter: pipelinechannel--fan_out
-              gate:
-                runtimeValue:
-                  constant: false
-              max_distance:
-                componentInputParameter: pipelinechannel--baseline_max_distance
-              output_subfolder:
-                runtimeValue:
-                  constant: latents/drift
-              output_uri:
-                componentInputParameter: pipelinechannel--check-parameters-folder
-              workers:
-                componentInputParameter: pipelinechannel--workers
-          retryPolicy:
-            backoffDuration: 10s
-            backoffFactor: 2.0
-            backoffMaxDuration: 31536000s
-            maxRetryCount: 3
-          taskInfo:
-            name: drift
         gate-2:
           cachingOptions: {}
           componentRef:
@@ -538,13 +574,13 @@ components:
           componentRef:
             name: comp-gate-3
           dependentTasks:
-          - drift
+          - check-drift
           inputs:
             artifacts:
               verdict:
                 taskOutputArtifact:
                   outputArtifactKey: output_dataset
-                  producerTask: drift
+                  producerTask: check-drift
           taskInfo:
             name: gate-3
         merge-histograms-2:
@@ -1006,93 +1042,6 @@ components:
           artifactType:
             schemaTitle: system.Dataset
             schemaVersion: 0.0.1
-  comp-drift:
-    executorLabel: exec-drift
-    inputDefinitions:
-      artifacts:
-        input_dataset:
-          artifactType:
-            schemaTitle: system.Dataset
-            schemaVersion: 0.0.1
-          description: The input as an artifact, in place of input_uri.
-          isOptional: true
-      parameters:
-        baseline:
-          description: The statistics to compare them with.
-          parameterType: STRING
-        fan_out:
-          defaultValue: auto
-          description: 'Whether to spread the work over pods: auto (by its size),
-            always or never. It changes no result.'
-          isOptional: true
-          parameterType: STRING
-        gate:
-          defaultValue: true
-          description: Fail if the check fails. If false, the task keeps its report,
-            and a `gate` task after it fails instead.
-          isOptional: true
-          parameterType: BOOLEAN
-        input_uri:
-          defaultValue: ''
-          description: 'The statistics to check: an output folder of `stats` or `merge`,
-            or its stats.json.'
-          isOptional: true
-          parameterType: STRING
-        max_distance:
-          defaultValue: 0.2
-          description: The Kolmogorov-Smirnov distance that a dimension may have,
-            from 0 to below 1.
-          isOptional: true
-          parameterType: NUMBER_DOUBLE
-        no_report:
-          defaultValue: false
-          description: Leave out the HTML report.
-          isOptional: true
-          parameterType: BOOLEAN
-        output_subfolder:
-          defaultValue: ''
-          description: A folder within output_uri to write to, so that the steps of
-            a chain can share that URI.
-          isOptional: true
-          parameterType: STRING
-        output_uri:
-          defaultValue: ''
-          description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or
-            a path on a volume that all pods share. If empty, a new folder under the
-            run''s pipeline root.'
-          isOptional: true
-          parameterType: STRING
-        unit_size:
-          defaultValue: 2097152.0
-          description: Bytes of each histogram in one unit of work.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-        workers:
-          defaultValue: 4.0
-          description: The most pods that share the work. It changes no result.
-          isOptional: true
-          parameterType: NUMBER_INTEGER
-    outputDefinitions:
-      artifacts:
-        metrics:
-          artifactType:
-            schemaTitle: system.Metrics
-            schemaVersion: 0.0.1
-        output_dataset:
-          artifactType:
-            schemaTitle: system.Dataset
-            schemaVersion: 0.0.1
-        report:
-          artifactType:
-            schemaTitle: system.HTML
-            schemaVersion: 0.0.1
-        result:
-          artifactType:
-            schemaTitle: system.Artifact
-            schemaVersion: 0.0.1
-      parameters:
-        Output:
-          parameterType: STRING
   comp-exit-handler-1:
     dag:
       tasks:
@@ -1879,6 +1828,41 @@ components:
           parameterType: STRING
 deploymentSpec:
   executors:
+    exec-check-drift:
+      container:
+        args:
+        - --executor_input
+        - '{{$}}'
+        - --function_to_execute
+        - check_drift
+        command:
+        - sh
+        - -ec
+        - 'program_path=$(mktemp -d)
+
+
+          printf "%s" "$0" > "$program_path/ephemeral_component.py"
+
+          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
+
+          '
+        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
+          \ *\n\ndef check_drift(\n    input_dataset: Input[Dataset],\n    output_uri:\
+          \ str,\n    output_subfolder: str,\n    baseline: str,\n    max_distance:\
+          \ float,\n    workers: int,\n    fan_out: str,\n    result: Output[Artifact],\n\
+          \    metrics: Output[Metrics],\n    report: Output[HTML],\n    output_dataset:\
+          \ Output[Dataset],\n) -> None:\n    \"\"\"Compare the statistics with the\
+          \ baseline, and in a schedule also with the last run that passed.\"\"\"\n\
+          \    parameters = dict(locals())\n    from tensormill.components.preprocess\
+          \ import baselines\n\n    baselines.compare(parameters)\n\n"
+        image: tensormill:0.2.0
+        resources:
+          cpuLimit: 2.0
+          cpuRequest: 2.0
+          memoryRequest: 3.221225472
+          resourceCpuLimit: '2'
+          resourceCpuRequest: '2'
+          resourceMemoryRequest: 3Gi
     exec-check-parameters:
       container:
         args:
@@ -2002,43 +1986,6 @@ deploymentSpec:
           \ merge_histograms to add up.\"\"\"\n    parameters = dict(locals())\n \
           \   from tensormill.components.runtime import steps\n\n    steps.count_values(parameters)\n\
           \n"
-        image: tensormill:0.2.0
-        resources:
-          cpuLimit: 2.0
-          cpuRequest: 2.0
-          memoryRequest: 3.221225472
-          resourceCpuLimit: '2'
-          resourceCpuRequest: '2'
-          resourceMemoryRequest: 3Gi
-    exec-drift:
-      container:
-        args:
-        - --executor_input
-        - '{{$}}'
-        - --function_to_execute
-        - drift
-        command:
-        - sh
-        - -ec
-        - 'program_path=$(mktemp -d)
-
-
-          printf "%s" "$0" > "$program_path/ephemeral_component.py"
-
-          _KFP_RUNTIME=true python3 -m kfp.dsl.executor_main                         --component_module_path                         "$program_path/ephemeral_component.py"                         "$@"
-
-          '
-        - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
-          \ *\n\ndef drift(\n    baseline: str,\n    result: Output[Artifact],\n \
-          \   metrics: Output[Metrics],\n    report: Output[HTML],\n    output_dataset:\
-          \ Output[Dataset],\n    input_uri: str = \"\",\n    input_dataset: Input[Dataset]\
-          \ = None,\n    output_uri: str = \"\",\n    max_distance: float = 0.2,\n\
-          \    unit_size: int = 2097152,\n    no_report: bool = False,\n    workers:\
-          \ int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder: str = \"\
-          \",\n    gate: bool = True,\n) -> str:\n    \"\"\"Compare each dimension's\
-          \ statistics with a baseline, and fail if the data has drifted.\"\"\"\n\
-          \    parameters = dict(locals())\n    from tensormill.components.runtime\
-          \ import steps\n\n    return steps.run(\"drift\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -2606,7 +2553,8 @@ root:
         parameterType: NUMBER_DOUBLE
       baseline_uri:
         defaultValue: ''
-        description: An earlier run's output. The run stops if the data drifted.
+        description: An earlier run's output, or output_uri itself in a schedule.
+          The run stops if the data drifted.
         isOptional: true
         parameterType: STRING
       fan_out:
@@ -2670,6 +2618,18 @@ platforms:
   kubernetes:
     deploymentSpec:
       executors:
+        exec-check-drift:
+          secretAsEnv:
+          - keyToEnv:
+            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
+              secretKey: accesskey
+            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
+              secretKey: secretkey
+            optional: true
+            secretName: mlpipeline-minio-artifact
+            secretNameParameter:
+              runtimeValue:
+                constant: mlpipeline-minio-artifact
         exec-check-parameters:
           secretAsEnv:
           - keyToEnv:
@@ -2695,18 +2655,6 @@ platforms:
               runtimeValue:
                 constant: mlpipeline-minio-artifact
         exec-count-values-2:
-          secretAsEnv:
-          - keyToEnv:
-            - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY
-              secretKey: accesskey
-            - envVar: TENSORMILL_KUBEFLOW_SECRET_KEY
-              secretKey: secretkey
-            optional: true
-            secretName: mlpipeline-minio-artifact
-            secretNameParameter:
-              runtimeValue:
-                constant: mlpipeline-minio-artifact
-        exec-drift:
           secretAsEnv:
           - keyToEnv:
             - envVar: TENSORMILL_KUBEFLOW_ACCESS_KEY

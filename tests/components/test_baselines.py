@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import tensormill
+from tensormill import pipelines
 from tests.support import data
 from tests.support.in_process import Preprocess
 
@@ -65,7 +66,7 @@ def test_a_baseline_without_the_branch_is_refused_at_once(tmp_path, preprocess, 
     assert not (preprocess.out / "speech").exists()
 
 
-def test_a_nightly_run_is_compared_with_the_last_one_that_succeeded(tmp_path, preprocess):
+def test_a_nightly_run_fails_until_its_data_is_accepted(tmp_path, preprocess):
     def night(number, shift):
         return {"latents_uri": latents(tmp_path / f"night{number}", shift, number), "baseline_uri": preprocess.out}
 
@@ -73,6 +74,23 @@ def test_a_nightly_run_is_compared_with_the_last_one_that_succeeded(tmp_path, pr
     assert preprocess.whole(**night(2, 0))["warnings"] == []
     assert exit_code(preprocess, **night(3, 2)) == 65
     assert exit_code(preprocess, **night(4, 2)) == 65
+    assert "accept it: run once without baseline_uri." in (preprocess.out / "report.html").read_text()
     preprocess.whole(**night(5, 2) | {"baseline_uri": ""})
     preprocess.whole(**night(6, 2))
     assert states(preprocess)["drift"] == "done"
+
+
+def test_a_slow_creep_adds_up_against_the_anchor(tmp_path, preprocess):
+    def night(number):
+        rows = np.random.default_rng(number).normal(0.35 * number, size=(4, 2000, 2)).astype(np.float16)
+        given = {"latents_uri": data.save_all(tmp_path / f"night{number}", rows), "baseline_uri": preprocess.out}
+        return given | {"pipeline": pipelines.prepare_latents, "latents_pack": "never"}
+
+    preprocess.whole(**night(0))
+    preprocess.whole(**night(1))
+    assert exit_code(preprocess, **night(2)) == 65
+    assert compared_with(preprocess) == "baseline"
+
+
+def compared_with(preprocess):
+    return data.read_json(preprocess.out / "latents/drift/manifest.json")["settings"]["baseline"].rpartition("/")[2]

@@ -78,7 +78,7 @@ def test_drift_has_a_gate(tmp_path, pipeline, template):
     given = {"output_uri": tmp_path / "out", "baseline_uri": tmp_path / "monday", "fan_out": "always", "workers": 1}
     with pytest.raises(FailedError, match=", 65, "):
         (workflow := Workflow(template, latents_uri=new, **given)).run()
-    assert [pod.partition("-")[0] for pod in workflow.pods[-3:]] == ["drift", "gate", "summarize"]
+    assert [pod.partition("-")[0] for pod in workflow.pods[-3:]] == ["check", "gate", "summarize"]
     pipeline("preprocess", latents_uri=old, **given)
     assert [step["state"] for step in tensormill.status(tmp_path / "out")["steps"]] == ["done"] * 5
 

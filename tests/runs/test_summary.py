@@ -93,6 +93,10 @@ def test_a_failed_run_leaves_its_report_and_no_manifest_and_marks_earlier_output
     assert list(finished.labels().values()) == ["done", "failed", "earlier run"]
     assert "The &lt;disk&gt; is full." in finished.page()
     assert finished.page().count("left from an earlier run") == 2
+    lead = html.unescape(finished.page().partition('class="item"')[0])
+    assert "speech/pooled: Cure the fault" in lead
+    assert "Finished: speech/validation." in lead
+    assert "still an earlier run's: speech/pooled, speech/statistics." in lead
     assert tensormill.status(pooled)["message"] == "The <disk> is full."
     finished.begin()
     assert tensormill.status(finished.out)["state"] == "unfinished"
