@@ -5,15 +5,18 @@
 #    axis: int [Default: 99.0]
 #    bins: int [Default: 4096.0]
 #    exclude: str [Default: '']
+#    exclude_from: str [Default: '']
 #    export: str [Default: '']
 #    fan_out: str [Default: 'auto']
 #    flatten: bool [Default: False]
 #    gaussian: str [Default: '']
+#    horizon: int [Default: 1.0]
 #    input_dataset: system.Dataset
 #    input_uri: str [Default: '']
 #    key: str [Default: '']
 #    layout: str [Default: 'auto']
 #    legacy_bins: bool [Default: False]
+#    mask: str [Default: '']
 #    name: str [Default: '']
 #    no_report: bool [Default: False]
 #    on_bad: str [Default: 'fail']
@@ -21,8 +24,13 @@
 #    output_uri: str [Default: '']
 #    pattern: str [Default: '']
 #    quantiles: str [Default: '0.01,0.5,0.99']
+#    relative_dims: str [Default: '']
+#    relative_to: str [Default: '']
+#    row_norms: bool [Default: False]
 #    schema: str [Default: '']
+#    skip_rows: int [Default: 0.0]
 #    split: str [Default: '']
+#    transform: str [Default: '']
 #    unit_size: int [Default: 2147483648.0]
 #    workers: int [Default: 4.0]
 # Outputs:
@@ -54,6 +62,12 @@ components:
           description: Globs of files or folders to leave out.
           isOptional: true
           parameterType: STRING
+        exclude_from:
+          defaultValue: ''
+          description: 'Samples to leave out: a validation.json''s errors, or a text
+            file with a name on each line.'
+          isOptional: true
+          parameterType: STRING
         export:
           defaultValue: ''
           description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
@@ -76,6 +90,11 @@ components:
             of sampled latents.
           isOptional: true
           parameterType: STRING
+        horizon:
+          defaultValue: 1.0
+          description: From each frame, count the next N actions, as a policy's chunk.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
         input_uri:
           defaultValue: ''
           description: Tensor files, or folders that are searched for them. Comma-separated.
@@ -98,6 +117,12 @@ components:
           description: Bin as the original script did. Quantiles stay exact.
           isOptional: true
           parameterType: BOOLEAN
+        mask:
+          defaultValue: ''
+          description: Leave out the rows where this field is zero, or none. By default,
+            an attention_mask.
+          isOptional: true
+          parameterType: STRING
         name:
           defaultValue: ''
           description: The n-th name renames the n-th key, in exports and stats.json.
@@ -137,16 +162,46 @@ components:
           description: Quantiles to compute, comma-separated.
           isOptional: true
           parameterType: STRING
+        relative_dims:
+          defaultValue: ''
+          description: The dimensions that are relative, such as 0-5,7-12. By default,
+            all.
+          isOptional: true
+          parameterType: STRING
+        relative_to:
+          defaultValue: ''
+          description: Subtract this field, such as observation.state, at each chunk's
+            first frame from its actions.
+          isOptional: true
+          parameterType: STRING
+        row_norms:
+          defaultValue: false
+          description: Add the mean, deviation and extremes of the rows' Euclidean
+            norms.
+          isOptional: true
+          parameterType: BOOLEAN
         schema:
           defaultValue: ''
           description: A schema.json that says what the files mean. By default, it
             is inferred.
           isOptional: true
           parameterType: STRING
+        skip_rows:
+          defaultValue: 0.0
+          description: Leave out each sequence's first N rows, not counting masked
+            ones.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
         split:
           defaultValue: ''
           description: Splits to measure, or '' for all. By default, train if there
             is one.
+          isOptional: true
+          parameterType: STRING
+        transform:
+          defaultValue: ''
+          description: Measure what this function makes of each sample, a dict of
+            numpy arrays.
           isOptional: true
           parameterType: STRING
         unit_size:
@@ -195,11 +250,14 @@ deploymentSpec:
           \ 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\",\n \
           \   export: str = \"\",\n    name: str = \"\",\n    unit_size: int = 2147483648,\n\
           \    no_report: bool = False,\n    split: str = \"\",\n    layout: str =\
-          \ \"auto\",\n    schema: str = \"\",\n    workers: int = 4,\n    fan_out:\
-          \ str = \"auto\",\n    output_subfolder: str = \"\",\n) -> None:\n    \"\
-          \"\"Count every value of tensor files into the workers' histograms, for\
-          \ merge_histograms to add up.\"\"\"\n    parameters = dict(locals())\n \
-          \   from tensormill.components.runtime import steps\n\n    steps.count_values(parameters)\n\
+          \ \"auto\",\n    schema: str = \"\",\n    exclude_from: str = \"\",\n  \
+          \  horizon: int = 1,\n    relative_to: str = \"\",\n    relative_dims: str\
+          \ = \"\",\n    mask: str = \"\",\n    skip_rows: int = 0,\n    row_norms:\
+          \ bool = False,\n    transform: str = \"\",\n    workers: int = 4,\n   \
+          \ fan_out: str = \"auto\",\n    output_subfolder: str = \"\",\n) -> None:\n\
+          \    \"\"\"Count every value of tensor files into the workers' histograms,\
+          \ for merge_histograms to add up.\"\"\"\n    parameters = dict(locals())\n\
+          \    from tensormill.components.runtime import steps\n\n    steps.count_values(parameters)\n\
           \n"
         image: tensormill:0.2.0
         resources:
@@ -232,6 +290,8 @@ root:
               componentInputParameter: bins
             exclude:
               componentInputParameter: exclude
+            exclude_from:
+              componentInputParameter: exclude_from
             export:
               componentInputParameter: export
             fan_out:
@@ -240,6 +300,8 @@ root:
               componentInputParameter: flatten
             gaussian:
               componentInputParameter: gaussian
+            horizon:
+              componentInputParameter: horizon
             input_uri:
               componentInputParameter: input_uri
             key:
@@ -248,6 +310,8 @@ root:
               componentInputParameter: layout
             legacy_bins:
               componentInputParameter: legacy_bins
+            mask:
+              componentInputParameter: mask
             name:
               componentInputParameter: name
             no_report:
@@ -262,10 +326,20 @@ root:
               componentInputParameter: pattern
             quantiles:
               componentInputParameter: quantiles
+            relative_dims:
+              componentInputParameter: relative_dims
+            relative_to:
+              componentInputParameter: relative_to
+            row_norms:
+              componentInputParameter: row_norms
             schema:
               componentInputParameter: schema
+            skip_rows:
+              componentInputParameter: skip_rows
             split:
               componentInputParameter: split
+            transform:
+              componentInputParameter: transform
             unit_size:
               componentInputParameter: unit_size
             workers:
@@ -294,6 +368,12 @@ root:
         description: Globs of files or folders to leave out.
         isOptional: true
         parameterType: STRING
+      exclude_from:
+        defaultValue: ''
+        description: 'Samples to leave out: a validation.json''s errors, or a text
+          file with a name on each line.'
+        isOptional: true
+        parameterType: STRING
       export:
         defaultValue: ''
         description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
@@ -316,6 +396,11 @@ root:
           of sampled latents.
         isOptional: true
         parameterType: STRING
+      horizon:
+        defaultValue: 1.0
+        description: From each frame, count the next N actions, as a policy's chunk.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
       input_uri:
         defaultValue: ''
         description: Tensor files, or folders that are searched for them. Comma-separated.
@@ -338,6 +423,12 @@ root:
         description: Bin as the original script did. Quantiles stay exact.
         isOptional: true
         parameterType: BOOLEAN
+      mask:
+        defaultValue: ''
+        description: Leave out the rows where this field is zero, or none. By default,
+          an attention_mask.
+        isOptional: true
+        parameterType: STRING
       name:
         defaultValue: ''
         description: The n-th name renames the n-th key, in exports and stats.json.
@@ -377,16 +468,44 @@ root:
         description: Quantiles to compute, comma-separated.
         isOptional: true
         parameterType: STRING
+      relative_dims:
+        defaultValue: ''
+        description: The dimensions that are relative, such as 0-5,7-12. By default,
+          all.
+        isOptional: true
+        parameterType: STRING
+      relative_to:
+        defaultValue: ''
+        description: Subtract this field, such as observation.state, at each chunk's
+          first frame from its actions.
+        isOptional: true
+        parameterType: STRING
+      row_norms:
+        defaultValue: false
+        description: Add the mean, deviation and extremes of the rows' Euclidean norms.
+        isOptional: true
+        parameterType: BOOLEAN
       schema:
         defaultValue: ''
         description: A schema.json that says what the files mean. By default, it is
           inferred.
         isOptional: true
         parameterType: STRING
+      skip_rows:
+        defaultValue: 0.0
+        description: Leave out each sequence's first N rows, not counting masked ones.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
       split:
         defaultValue: ''
         description: Splits to measure, or '' for all. By default, train if there
           is one.
+        isOptional: true
+        parameterType: STRING
+      transform:
+        defaultValue: ''
+        description: Measure what this function makes of each sample, a dict of numpy
+          arrays.
         isOptional: true
         parameterType: STRING
       unit_size:

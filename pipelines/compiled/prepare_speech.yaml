@@ -808,6 +808,12 @@ components:
           description: Globs of files or folders to leave out.
           isOptional: true
           parameterType: STRING
+        exclude_from:
+          defaultValue: ''
+          description: 'Samples to leave out: a validation.json''s errors, or a text
+            file with a name on each line.'
+          isOptional: true
+          parameterType: STRING
         export:
           defaultValue: ''
           description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
@@ -830,6 +836,11 @@ components:
             of sampled latents.
           isOptional: true
           parameterType: STRING
+        horizon:
+          defaultValue: 1.0
+          description: From each frame, count the next N actions, as a policy's chunk.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
         input_uri:
           defaultValue: ''
           description: Tensor files, or folders that are searched for them. Comma-separated.
@@ -852,6 +863,12 @@ components:
           description: Bin as the original script did. Quantiles stay exact.
           isOptional: true
           parameterType: BOOLEAN
+        mask:
+          defaultValue: ''
+          description: Leave out the rows where this field is zero, or none. By default,
+            an attention_mask.
+          isOptional: true
+          parameterType: STRING
         name:
           defaultValue: ''
           description: The n-th name renames the n-th key, in exports and stats.json.
@@ -891,16 +908,46 @@ components:
           description: Quantiles to compute, comma-separated.
           isOptional: true
           parameterType: STRING
+        relative_dims:
+          defaultValue: ''
+          description: The dimensions that are relative, such as 0-5,7-12. By default,
+            all.
+          isOptional: true
+          parameterType: STRING
+        relative_to:
+          defaultValue: ''
+          description: Subtract this field, such as observation.state, at each chunk's
+            first frame from its actions.
+          isOptional: true
+          parameterType: STRING
+        row_norms:
+          defaultValue: false
+          description: Add the mean, deviation and extremes of the rows' Euclidean
+            norms.
+          isOptional: true
+          parameterType: BOOLEAN
         schema:
           defaultValue: ''
           description: A schema.json that says what the files mean. By default, it
             is inferred.
           isOptional: true
           parameterType: STRING
+        skip_rows:
+          defaultValue: 0.0
+          description: Leave out each sequence's first N rows, not counting masked
+            ones.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
         split:
           defaultValue: ''
           description: Splits to measure, or '' for all. By default, train if there
             is one.
+          isOptional: true
+          parameterType: STRING
+        transform:
+          defaultValue: ''
+          description: Measure what this function makes of each sample, a dict of
+            numpy arrays.
           isOptional: true
           parameterType: STRING
         unit_size:
@@ -946,6 +993,12 @@ components:
           description: Globs of files or folders to leave out.
           isOptional: true
           parameterType: STRING
+        exclude_from:
+          defaultValue: ''
+          description: 'Samples to leave out: a validation.json''s errors, or a text
+            file with a name on each line.'
+          isOptional: true
+          parameterType: STRING
         export:
           defaultValue: ''
           description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
@@ -968,6 +1021,11 @@ components:
             of sampled latents.
           isOptional: true
           parameterType: STRING
+        horizon:
+          defaultValue: 1.0
+          description: From each frame, count the next N actions, as a policy's chunk.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
         input_uri:
           defaultValue: ''
           description: Tensor files, or folders that are searched for them. Comma-separated.
@@ -990,6 +1048,12 @@ components:
           description: Bin as the original script did. Quantiles stay exact.
           isOptional: true
           parameterType: BOOLEAN
+        mask:
+          defaultValue: ''
+          description: Leave out the rows where this field is zero, or none. By default,
+            an attention_mask.
+          isOptional: true
+          parameterType: STRING
         name:
           defaultValue: ''
           description: The n-th name renames the n-th key, in exports and stats.json.
@@ -1029,16 +1093,46 @@ components:
           description: Quantiles to compute, comma-separated.
           isOptional: true
           parameterType: STRING
+        relative_dims:
+          defaultValue: ''
+          description: The dimensions that are relative, such as 0-5,7-12. By default,
+            all.
+          isOptional: true
+          parameterType: STRING
+        relative_to:
+          defaultValue: ''
+          description: Subtract this field, such as observation.state, at each chunk's
+            first frame from its actions.
+          isOptional: true
+          parameterType: STRING
+        row_norms:
+          defaultValue: false
+          description: Add the mean, deviation and extremes of the rows' Euclidean
+            norms.
+          isOptional: true
+          parameterType: BOOLEAN
         schema:
           defaultValue: ''
           description: A schema.json that says what the files mean. By default, it
             is inferred.
           isOptional: true
           parameterType: STRING
+        skip_rows:
+          defaultValue: 0.0
+          description: Leave out each sequence's first N rows, not counting masked
+            ones.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
         split:
           defaultValue: ''
           description: Splits to measure, or '' for all. By default, train if there
             is one.
+          isOptional: true
+          parameterType: STRING
+        transform:
+          defaultValue: ''
+          description: Measure what this function makes of each sample, a dict of
+            numpy arrays.
           isOptional: true
           parameterType: STRING
         unit_size:
@@ -2079,11 +2173,14 @@ deploymentSpec:
           \ 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\",\n \
           \   export: str = \"\",\n    name: str = \"\",\n    unit_size: int = 2147483648,\n\
           \    no_report: bool = False,\n    split: str = \"\",\n    layout: str =\
-          \ \"auto\",\n    schema: str = \"\",\n    workers: int = 4,\n    fan_out:\
-          \ str = \"auto\",\n    output_subfolder: str = \"\",\n) -> None:\n    \"\
-          \"\"Count every value of tensor files into the workers' histograms, for\
-          \ merge_histograms to add up.\"\"\"\n    parameters = dict(locals())\n \
-          \   from tensormill.components.runtime import steps\n\n    steps.count_values(parameters)\n\
+          \ \"auto\",\n    schema: str = \"\",\n    exclude_from: str = \"\",\n  \
+          \  horizon: int = 1,\n    relative_to: str = \"\",\n    relative_dims: str\
+          \ = \"\",\n    mask: str = \"\",\n    skip_rows: int = 0,\n    row_norms:\
+          \ bool = False,\n    transform: str = \"\",\n    workers: int = 4,\n   \
+          \ fan_out: str = \"auto\",\n    output_subfolder: str = \"\",\n) -> None:\n\
+          \    \"\"\"Count every value of tensor files into the workers' histograms,\
+          \ for merge_histograms to add up.\"\"\"\n    parameters = dict(locals())\n\
+          \    from tensormill.components.runtime import steps\n\n    steps.count_values(parameters)\n\
           \n"
         image: tensormill:0.2.0
         resources:
@@ -2120,11 +2217,14 @@ deploymentSpec:
           \ 4096,\n    legacy_bins: bool = False,\n    on_bad: str = \"fail\",\n \
           \   export: str = \"\",\n    name: str = \"\",\n    unit_size: int = 2147483648,\n\
           \    no_report: bool = False,\n    split: str = \"\",\n    layout: str =\
-          \ \"auto\",\n    schema: str = \"\",\n    workers: int = 4,\n    fan_out:\
-          \ str = \"auto\",\n    output_subfolder: str = \"\",\n) -> None:\n    \"\
-          \"\"Count every value of tensor files into the workers' histograms, for\
-          \ merge_histograms to add up.\"\"\"\n    parameters = dict(locals())\n \
-          \   from tensormill.components.runtime import steps\n\n    steps.count_values(parameters)\n\
+          \ \"auto\",\n    schema: str = \"\",\n    exclude_from: str = \"\",\n  \
+          \  horizon: int = 1,\n    relative_to: str = \"\",\n    relative_dims: str\
+          \ = \"\",\n    mask: str = \"\",\n    skip_rows: int = 0,\n    row_norms:\
+          \ bool = False,\n    transform: str = \"\",\n    workers: int = 4,\n   \
+          \ fan_out: str = \"auto\",\n    output_subfolder: str = \"\",\n) -> None:\n\
+          \    \"\"\"Count every value of tensor files into the workers' histograms,\
+          \ for merge_histograms to add up.\"\"\"\n    parameters = dict(locals())\n\
+          \    from tensormill.components.runtime import steps\n\n    steps.count_values(parameters)\n\
           \n"
         image: tensormill:0.2.0
         resources:

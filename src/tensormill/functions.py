@@ -38,6 +38,14 @@ def stats(
     split: Sequence[str] | str | None = None,
     layout: Literal["auto", "tensors", "classes", "fields"] = "auto",
     schema: Location | None = None,
+    exclude_from: Location | None = None,
+    horizon: int = 1,
+    relative_to: str | None = None,
+    relative_dims: str | None = None,
+    mask: str | None = None,
+    skip_rows: int = 0,
+    row_norms: bool = False,
+    transform: str | None = None,
     workers: int | None = None,
 ) -> str:
     """Compute exact per-dimension statistics, quantiles and histograms of tensor files.
@@ -64,6 +72,16 @@ def stats(
         split: Splits to measure, or '' for all. By default, train if there is one.
         layout: auto, tensors, classes or fields. It answers a question about what the folders mean.
         schema: A schema.json that says what the files mean. By default, it is inferred.
+        exclude_from: Samples to leave out: a validation.json's errors, or a text file with a name on each
+            line.
+        horizon: From each frame, count the next N actions, as a policy's chunk.
+        relative_to: Subtract this field, such as observation.state, at each chunk's first frame from its
+            actions.
+        relative_dims: The dimensions that are relative, such as 0-5,7-12. By default, all.
+        mask: Leave out the rows where this field is zero, or none. By default, an attention_mask.
+        skip_rows: Leave out each sequence's first N rows, not counting masked ones.
+        row_norms: Add the mean, deviation and extremes of the rows' Euclidean norms.
+        transform: Measure what this function makes of each sample, a dict of numpy arrays.
         workers: Processes to use. By default, the CPU quota.
     """
     return _call("statistics", **locals())

@@ -25,6 +25,8 @@ from tensormill.storage import Entry
 NAME = "sources.bin"
 COUNTED = "counted"
 """The member with the sorted identities of the files that gave rows."""
+CONTENTS = "contents"
+"""The same, but a file of which only some samples were counted has another identity for each choice of them."""
 _ENTRY = "sources"
 _MOST_IN_MANIFEST = 128 << 10
 
@@ -55,9 +57,18 @@ def members(manifest: Manifest) -> Result:
         raise BadFileError(manifest.folder, "its manifest is damaged.") from None
 
 
-def identities_in(folder: str) -> Array:
-    """None are known for the statistics of the first release, or for a merge of the second."""
+def members_in(folder: str) -> Result | None:
+    """There are none for the statistics of the first release, or for a merge of the second."""
     manifest = Manifest.load(folder)
     if manifest is None or (NAME not in manifest.outputs and _ENTRY not in manifest.document):
-        return np.zeros(0, np.uint64)
-    return members(manifest).get(COUNTED)
+        return None
+    return members(manifest)
+
+
+def identity_members(counted: Array, contents: Array) -> dict[str, Array]:
+    return {COUNTED: counted} if np.array_equal(counted, contents) else {COUNTED: counted, CONTENTS: contents}
+
+
+def identities_in(folder: str, member: str = COUNTED) -> Array:
+    saved = members_in(folder)
+    return np.zeros(0, np.uint64) if saved is None else saved.get(member if member in saved.names else COUNTED)

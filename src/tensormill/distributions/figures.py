@@ -9,6 +9,7 @@ import numpy as np
 
 from tensormill.distributions.gaussian import Spread
 from tensormill.distributions.moments import Moments
+from tensormill.distributions.view import STORED, View
 from tensormill.formats.dtypes import Array
 
 NAME_WITHOUT_KEY = "latent"
@@ -79,6 +80,13 @@ class Figures:
     gaussian: Spread | None = None
     variance: Array | None = None
     """With log-variances, the mean of `gaussian.variances` in each dimension of the second half."""
+    view: View = STORED
+    sample: str | None = None
+    """What a sample is, in the schema's word. None if merged inputs differ in that."""
+    samples: int | None = None
+    """How many gave rows, if that is known."""
+    row_norms: Moments | None = None
+    """Of one dimension: the rows' Euclidean norms."""
 
     @property
     def rows(self) -> int:

@@ -32,6 +32,8 @@ class Described:
     """Whether all of its values had 16 bits or fewer."""
     rounded: bool
     """Whether a value changed when it was rounded to float32 to find its bucket."""
+    samples: int | None = None
+    """How many gave rows. None if that is unknown, as in the state of an earlier release."""
 
 
 @dataclass(frozen=True)

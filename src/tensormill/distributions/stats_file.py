@@ -8,7 +8,7 @@ import numpy as np
 
 from tensormill.distributions import findings
 from tensormill.distributions.exports import ExportSettings
-from tensormill.distributions.figures import NAME_WITHOUT_KEY, Figures
+from tensormill.distributions.figures import NAME_WITHOUT_KEY, Figures, Overall
 from tensormill.errors import UsageError, counted
 from tensormill.formats import documents
 from tensormill.formats.documents import Json
@@ -24,6 +24,8 @@ def entry(figures: Figures, settings: ExportSettings, warnings: Sequence[str]) -
     content = {
         "files": figures.files,
         "rows": figures.rows,
+        "sample": figures.sample,
+        "samples": figures.samples,
         "dims": figures.dims,
         "name": figures.name,
         "key": figures.key,
@@ -31,6 +33,7 @@ def entry(figures: Figures, settings: ExportSettings, warnings: Sequence[str]) -
         "ndim": figures.ndim,
         "flatten": figures.flatten,
         "gaussian": figures.gaussian,
+        "view": figures.view.to_json(),
         "bins": settings.bins,
         "legacy_bins": settings.legacy_bins,
         "overall": asdict(figures.overall) | {"scale": _plain_scale(figures)},
@@ -48,6 +51,9 @@ def entry(figures: Figures, settings: ExportSettings, warnings: Sequence[str]) -
         "skipped": [{"file": file, "reason": reason} for file, reason in figures.skipped.items()],
         "warnings": list(warnings),
     }
+    if norms := figures.row_norms:
+        overall = asdict(Overall.of(norms.count, norms.mean, norms.std, norms.low, norms.high))
+        content |= {"row_norm_count": overall.pop("count"), "row_norm": overall}
     drawn = figures.sampled
     if drawn:
         content["sampled"] = {

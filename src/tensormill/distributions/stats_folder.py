@@ -3,20 +3,22 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from operator import attrgetter
 
 import numpy as np
 
 from tensormill import storage
 from tensormill.dataset import references
-from tensormill.distributions import distribution, merged_state, state, stats_file
+from tensormill.distributions import counted_files, distribution, merged_state, sample_spread, state, stats_file
 from tensormill.distributions.distribution import Distribution, Quantile
 from tensormill.distributions.figures import NAME_WITHOUT_KEY
 from tensormill.distributions.gaussian import Spread
 from tensormill.distributions.merged_state import MergedState
 from tensormill.distributions.moments import Moments
+from tensormill.distributions.sample_spread import SampleSpread
 from tensormill.distributions.stats_file import HISTOGRAM
+from tensormill.distributions.view import STORED, View
 from tensormill.errors import BadFileError, DataError, UsageError, counted
 from tensormill.formats import documents, npy
 from tensormill.formats.documents import Json
@@ -59,6 +61,10 @@ class Feature:
         self.names: list[str] | None = entry.get("names")
         self.files: int = entry["files"]
         self.rows: int = entry["rows"]
+        self.sample: str | None = entry.get("sample")
+        self.samples: int | None = entry.get("samples")
+        self.view = View.from_json(entry.get("view"))
+        self.row_norms = _row_norms(entry) if "row_norm" in entry else None
         self.dims: int = entry["dims"]
         self.axis: int = entry["axis"]
         self.ndim: int = entry["ndim"]
@@ -89,6 +95,10 @@ class Feature:
         if self.dims == 1:
             return None
         return self.axis - self.ndim if self.axis >= 0 else self.axis
+
+    @cached_property
+    def sample_spread(self) -> SampleSpread:
+        return sample_spread.load(counted_files.members_in(self._folder.uri), self._number, self.dims)
 
     def moments(self) -> Moments:
         if self._folder.merged:
@@ -198,6 +208,14 @@ def _floats(values: list[float | None]) -> Array:
     return np.array(values, np.float64)
 
 
+def _row_norms(entry: Json) -> Moments:
+    norms, stated = Moments.empty(1), entry["row_norm"]
+    if count := entry["row_norm_count"]:
+        mean, std, low, high = _floats([stated[figure] for figure in ("mean", "std", "min", "max")])
+        norms.count[:], norms.mean[:], norms.m2[:], norms.low[:], norms.high[:] = count, mean, std**2 * count, low, high
+    return norms
+
+
 @dataclass(frozen=True)
 class Match:
     pairs: list[tuple[int, int]] = field(default_factory=list)
@@ -224,6 +242,20 @@ def match(features: Sequence[Feature], others: Sequence[Feature], there: str) ->
     left = [other for place, other in enumerate(others) if place not in partners.values()]
     result.lost.extend(f"Only {there} has {_called(other)}." for other in left)
     return result
+
+
+def refuse_other_views(folder: StatsFolder, other: StatsFolder) -> None:
+    """Figures of one feature under two views describe different things, whatever the data."""
+    features, others = folder.features(), other.features()
+    for place, other_place in _partners(features, others).items():
+        views = features[place].view, others[other_place].view
+        if views[0] != views[1]:
+            here, there = ("as it is stored" if view == STORED else f"with {view}" for view in views)
+            advice = " --mask none counts padding too." if bool(views[0].mask) != bool(views[1].mask) else ""
+            raise UsageError(
+                f"{folder.uri}: {_called(features[place])} was measured {here}, but {there} in {other.uri}. "
+                f"Run `tensormill stats` on both with the same options.{advice}"
+            )
 
 
 def _partners(features: Sequence[Feature], others: Sequence[Feature]) -> dict[int, int]:

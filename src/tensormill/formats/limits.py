@@ -11,6 +11,7 @@ HISTOGRAM_CELLS = 1 << 30
 QUANTILES = 1_001
 QUANTILE_CELLS = 1 << 21
 """Dimensions times quantiles."""
+HORIZON = 10_000
 NPY_HEADER_BYTES = 65_535
 HEADER_BYTES = 32 << 20
 """A safetensors header, a zip directory or an offsets.pkl."""

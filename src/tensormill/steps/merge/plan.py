@@ -83,6 +83,7 @@ def _match(sources: Sequence[StatsFolder]) -> list[list[int]]:
     """Where each source has the first one's features."""
     first, places = sources[0], []
     for source in sources:
+        stats_folder.refuse_other_views(source, first)
         match = stats_folder.match(source.features(), first.features(), first.uri)
         differences = match.added + match.lost + match.conflicts
         for place, first_place in match.pairs:

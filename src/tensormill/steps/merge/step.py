@@ -5,7 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tensormill.distributions import counted_files, exports, findings, merged_state, publishing, state, stats_file
+from tensormill.distributions import (
+    counted_files,
+    exports,
+    findings,
+    merged_state,
+    publishing,
+    sample_spread,
+    state,
+    stats_file,
+)
 from tensormill.distributions.bands import Band
 from tensormill.distributions.distribution import Distribution, Quantile
 from tensormill.distributions.figures import Figures
@@ -142,8 +151,12 @@ def publish(job: MergeJob) -> None:
     if not job.settings.no_report:
         publishing.write_report(outputs, _subject(job), features, shown, warnings, title="Merged statistics")
     metrics = {"inputs": len(plan.sources), **publishing.metrics(features), "warnings": len(warnings)}
-    files = np.sort(np.concatenate([counted_files.identities_in(source.uri) for source in plan.sources]))
-    details = counted_files.save(outputs, {counted_files.COUNTED: files})
+    files = (
+        np.sort(np.concatenate([counted_files.identities_in(source.uri, member) for source in plan.sources]))
+        for member in (counted_files.COUNTED, counted_files.CONTENTS)
+    )
+    spreads = sample_spread.members(weighting.sample_spread(feature.parts) for feature in merged)
+    details = counted_files.save(outputs, {**counted_files.identity_members(*files), **spreads})
     outputs.publish(_summary(job, merged), metrics, warnings, **details)
 
 
@@ -169,6 +182,7 @@ def _figures(name: str, own: list[WeightedFeature], levels: dict[float, Array]) 
         variance = weighting.average(
             [feature.variance for feature in inputs], [part.weight[first.dims // 2 :] for part in own]
         )
+    samples = [feature.samples for feature in inputs if feature.samples is not None]
     return Figures(
         key=first.key,
         files=sum(feature.files for feature in inputs),
@@ -184,6 +198,10 @@ def _figures(name: str, own: list[WeightedFeature], levels: dict[float, Array]) 
         flatten=first.flatten,
         gaussian=first.gaussian,
         variance=variance,
+        view=first.view,
+        sample=first.sample if all(feature.sample == first.sample for feature in inputs) else None,
+        samples=sum(samples) if len(samples) == len(inputs) else None,
+        row_norms=weighting.row_norms(own),
     )
 
 

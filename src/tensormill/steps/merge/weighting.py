@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tensormill.distributions.moments import Moments
+from tensormill.distributions.sample_spread import SampleSpread
 from tensormill.distributions.stats_folder import Feature
 from tensormill.formats.dtypes import Array
 
@@ -42,6 +43,25 @@ def moments(parts: Sequence[WeightedFeature]) -> Moments:
     for part in parts:
         total.merge(_recounted(part.feature.moments(), part.weight))
     return _recounted(total, np.sum([part.feature.count for part in parts], axis=0))
+
+
+def row_norms(parts: Sequence[WeightedFeature]) -> Moments | None:
+    """None unless every input has them."""
+    total, count = Moments.empty(1), np.zeros(1)
+    for part in parts:
+        if (norms := part.feature.row_norms) is None:
+            return None
+        total.merge(_recounted(norms, norms.count * part.factor))
+        count += norms.count
+    return _recounted(total, count)
+
+
+def sample_spread(parts: Sequence[WeightedFeature]) -> SampleSpread:
+    total = SampleSpread.empty(parts[0].feature.dims)
+    for part in parts:
+        means = part.feature.sample_spread.means
+        total.means.merge(_recounted(means, means.count * part.factor))
+    return total
 
 
 def _recounted(moments: Moments, count: Array) -> Moments:

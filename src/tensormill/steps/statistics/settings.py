@@ -1,5 +1,6 @@
 """The options of `tensormill stats`."""
 
+import re
 import warnings
 from typing import Annotated, Any, Literal, Self
 
@@ -8,11 +9,14 @@ from pydantic import BeforeValidator, Field, model_validator
 from tensormill.dataset.edits import Options
 from tensormill.distributions.exports import QUANTILES, Exports, Quantiles
 from tensormill.distributions.gaussian import Spread
+from tensormill.distributions.view import ranges
 from tensormill.engine.settings import (
     Exclude,
+    ExcludeFrom,
     Flag,
     Keys,
     NoReport,
+    OptionalText,
     OptionalUri,
     Pattern,
     Settings,
@@ -25,6 +29,8 @@ from tensormill.formats import limits
 UNIT_SIZE = 2 << 30
 NO_AXIS = 99
 """What a component is given for no axis, since a number cannot be left out there."""
+NO_MASK = "none"
+_DIMS = re.compile(r"\s*([0-9]{1,9})\s*(?:-\s*([0-9]{1,9})\s*)?")
 
 # The option `schema` hides a deprecated method of pydantic's, which nothing calls.
 warnings.filterwarnings("ignore", 'Field name "schema" in "StatsSettings" shadows', UserWarning)
@@ -36,6 +42,39 @@ def _splits(value: Any) -> Any:
     if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
         return value
     return tuple(name.strip() for text in texts for name in text.split(","))
+
+
+def dims_in(text: str) -> tuple[int, ...]:
+    """The numbers that a text such as `0-5,7` stands for, in order."""
+    dims: set[int] = set()
+    for item in text.split(","):
+        match = _DIMS.fullmatch(item)
+        if match is None or not int(match[1]) <= int(match[2] or match[1]) < limits.WIDTH:
+            raise ValueError(f"{item!r} is no dimension or range. Count from 0, as in 0-5,7-12")
+        dims.update(range(int(match[1]), int(match[2] or match[1]) + 1))
+    return tuple(sorted(dims))
+
+
+def _dims(value: Any) -> str | None:
+    """A program may give numbers."""
+    text = ",".join(map(str, value)) if isinstance(value, list | tuple | range) else "" if value is None else str(value)
+    return ranges(dims_in(text)) if text else None
+
+
+Horizon = Annotated[
+    int, Field(ge=1, le=limits.HORIZON, description="From each frame, count the next N actions, as a policy's chunk.")
+]
+RelativeTo = Annotated[
+    OptionalText,
+    Flag(metavar="FIELD"),
+    Field(description="Subtract this field, such as observation.state, at each chunk's first frame from its actions."),
+]
+RelativeDims = Annotated[
+    str | None,
+    BeforeValidator(_dims),
+    Flag(metavar="DIMS"),
+    Field(description="The dimensions that are relative, such as 0-5,7-12. By default, all."),
+]
 
 
 class StatsSettings(Settings):
@@ -72,6 +111,18 @@ class StatsSettings(Settings):
     schema: Annotated[OptionalUri, Flag(metavar="FILE")] = Field(  # type: ignore[assignment]
         None, description="A schema.json that says what the files mean. By default, it is inferred."
     )
+    exclude_from: ExcludeFrom = None
+    horizon: Horizon = 1
+    relative_to: RelativeTo = None
+    relative_dims: RelativeDims = None
+    mask: Annotated[OptionalText, Flag(metavar="FIELD")] = Field(
+        None, description="Leave out the rows where this field is zero, or none. By default, an attention_mask."
+    )
+    skip_rows: int = Field(0, ge=0, description="Leave out each sequence's first N rows, not counting masked ones.")
+    row_norms: bool = Field(False, description="Add the mean, deviation and extremes of the rows' Euclidean norms.")
+    transform: Annotated[OptionalText, Flag(metavar="MODULE:FUNCTION")] = Field(
+        None, description="Measure what this function makes of each sample, a dict of numpy arrays."
+    )
 
     def dataset_options(self) -> Options:
         return Options(
@@ -79,6 +130,7 @@ class StatsSettings(Settings):
             layout=self.layout,
             pattern=self.pattern,
             exclude=self.exclude,
+            exclude_from=self.exclude_from,
             splits=self.split,
             keys=self.key,
             axis=self.axis,
@@ -95,4 +147,6 @@ class StatsSettings(Settings):
         if self.flatten and (self.axis not in (None, -1) or self.gaussian):
             other = "--gaussian" if self.gaussian else "--axis"
             raise ValueError(f"{other} does not apply, because --flatten leaves no feature axis. Give one of them")
+        if self.relative_dims and not self.relative_to:
+            raise ValueError("--relative-dims needs --relative-to, the field to subtract")
         return self
