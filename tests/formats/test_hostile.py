@@ -103,6 +103,9 @@ SEEDS = {
     "text-pickle": pickle.dumps(NESTED, 0),
     "torch-pickle": pickle.dumps(SAVED, 4),
     "gzip": gzip.compress(saved(lambda f: np.save(f, X)), mtime=0),
+    "webdataset": formats.tar(
+        {"0.x.npy": X, "0.cls": b"1", "0.txt": b"a", f"{'é' * 60}.npz": saved(lambda f: np.savez(f, x=X))}
+    )[:6656],
     "parquet": formats.parquet(COLUMNS, 2, store_schema=False),
     "parquet-with-schema": formats.parquet(COLUMNS, compression=None, data_page_version="2.0"),
     "arrow": formats.arrow(COLUMNS, 2),
@@ -167,6 +170,7 @@ def bombs():
         "json-nesting": ((500_000).to_bytes(8, "little") + b'{"a":' * 100_000, "damaged"),
         "inflation": (bytes(inflating), "limit of 1,000 times"),
         "broadcast": (saved(lambda f: torch.save(torch.zeros(1).expand(10**6, 10**5), f)), "limit of 1,000 times"),
+        "tar-header": (formats.tar({"a" * 20_000 + ".npy": X}), "limit of 16,384"),
         "memo": (pt(b"\x80\2Nr\xff\xff\xff\xff."), "Python object"),
         "pickle-length": (pt(b"\x80\4\x8e" + (2**40).to_bytes(8, "little")), "truncated"),
         "pickle-nesting": (pt(b"(" * 10_000), "limit of 100"),

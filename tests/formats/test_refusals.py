@@ -6,7 +6,6 @@ import io
 import lzma
 import pickle
 import sqlite3
-import tarfile
 import zipfile
 
 import numpy as np
@@ -77,14 +76,6 @@ def test_torch_saves_to_one_open_file():
         opened(saved(lambda file: [torch.save(torch.full((2,), value), file) for value in (1, 2)]))
 
 
-def tar_of(name, content):
-    with tarfile.open(fileobj=(stream := io.BytesIO()), mode="w", format=tarfile.USTAR_FORMAT) as archive:
-        member = tarfile.TarInfo(name)
-        member.size = len(content)
-        archive.addfile(member, io.BytesIO(content))
-    return stream.getvalue()
-
-
 def zip_of(*names):
     with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
         for name in names:
@@ -100,9 +91,6 @@ def database():
 
 NPY = WRITERS["npy"](noise(3))
 FOREIGN = {
-    "WebDataset": tar_of("0.npy", NPY),
-    "tar archive": tar_of("0.h5", WRITERS["hdf5"](noise(3))),
-    "gzip around a tar": gzip.compress(tar_of("0.npy", NPY)),
     "TFRecord": bytes.fromhex("0000000000000000 29039807 d8ea82a2") * 2,  # Two empty records.
     "Zarr": zip_of("x/.zarray", "x/0.0"),
     "zip archive": zip_of("a.pt", "b.pt"),

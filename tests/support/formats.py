@@ -1,6 +1,7 @@
 """Files of every format, as bytes that their own libraries wrote."""
 
 import io
+import tarfile
 
 import h5py
 import numpy as np
@@ -18,6 +19,20 @@ def saved(save):
 
 def opened(content, name="file"):
     return opening.open_file(storage.MemorySource(name, content))
+
+
+def tar(members, **options):
+    """`members` are pairs or a dict. An array is saved as .npy, and a `TarInfo` stands for itself."""
+    with tarfile.open(fileobj=(stream := io.BytesIO()), mode="w", **options) as archive:
+        for name, content in members.items() if isinstance(members, dict) else members:
+            if isinstance(content, tarfile.TarInfo):
+                archive.addfile(content)
+                continue
+            stored = saved(lambda file, array=content: np.save(file, array)) if hasattr(content, "shape") else content
+            member = tarfile.TarInfo(name)
+            member.size = len(stored)
+            archive.addfile(member, io.BytesIO(stored))
+    return stream.getvalue()
 
 
 def lists(array, *, fixed=False):

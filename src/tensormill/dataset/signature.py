@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from tensormill.dataset.schema import ANY, OTHER, Field, Part, Shape, fits, shown
 from tensormill.errors import Code
-from tensormill.formats import dtypes
+from tensormill.formats import dtypes, opening, webdataset
 from tensormill.formats.container import BARE, Cells, TensorFile, listed
 from tensormill.formats.dtypes import DType
 from tensormill.formats.lazy import LazyArray
+from tensormill.storage import Source
 
 
 class Header(NamedTuple):
@@ -38,6 +39,12 @@ class Fault(NamedTuple):
 
 def of(file: TensorFile) -> Signature:
     return of_entries({BARE: file.tensor()} if file.keys is None else file.entries())
+
+
+def preview(source: Source) -> Signature:
+    """As `of`, but of a shard only the first samples are read, and each has `*` for its id."""
+    entries = webdataset.first_entries(source, opening.open_file)
+    return of(opening.open_file(source)) if entries is None else _named(tuple([_plain(*entry) for entry in entries]))
 
 
 def of_entries(entries: Mapping[str, object]) -> Signature:

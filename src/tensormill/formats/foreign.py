@@ -24,7 +24,6 @@ class _Format(NamedTuple):
 
 
 _FORMATS = [
-    _Format("a tar archive or WebDataset shard", r"\.(tar(\.\w+)?|tgz)", rb".{257}ustar", _UNPACK),
     _Format("a zip archive", r"\.zip", None, _UNPACK),
     _Format("a 7z or RAR archive", r"\.(7z|rar)", rb"7z\xbc\xaf|Rar!", _UNPACK),
     _Format("a MosaicML MDS shard", r"\.mds(\.\w+)?", rb'.{12,500}\{"column_encodings"'),

@@ -38,6 +38,16 @@ def content(source: Source) -> Source:
     return MemorySource(source.uri, b"".join(held))
 
 
+def start_of(source: Source, size: int) -> Source:
+    """About so much of the content, or all of it."""
+    held = bytearray()
+    for piece in _pieces(source):
+        held += piece
+        if len(held) >= size:
+            break
+    return MemorySource(source.uri, memoryview(held).toreadonly())
+
+
 def _pieces(source: Source) -> Iterator[bytes]:
     """Like gunzip, it reads streams that follow each other as one. bgzip writes such files."""
     inflater, size = zlib_ng.decompressobj(_WITH_GZIP_HEADER), 0

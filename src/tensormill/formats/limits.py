@@ -13,6 +13,8 @@ QUANTILE_CELLS = 1 << 21
 """Dimensions times quantiles."""
 HORIZON = 10_000
 NPY_HEADER_BYTES = 65_535
+TAR_HEADER_BYTES = 16 << 10
+"""The extended header of one member."""
 HEADER_BYTES = 32 << 20
 """A safetensors header, a zip directory or an offsets.pkl."""
 PICKLE_BYTES = 256 << 20

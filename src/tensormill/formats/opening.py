@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tensormill import storage
 from tensormill.errors import BadFileError
-from tensormill.formats import foreign, gzipped, npy, zips
+from tensormill.formats import foreign, gzipped, npy, webdataset, zips
 from tensormill.formats.container import TensorFile, listed
 from tensormill.formats.npz import Npz
 from tensormill.formats.pickles import reader as pickles
@@ -14,7 +14,7 @@ from tensormill.formats.tensor import Tensor
 from tensormill.formats.torch.reader import LegacyPt, ZipPt
 from tensormill.storage import Entry, Source
 
-LEAD_BYTES = 64
+LEAD_BYTES = webdataset.LEAD_BYTES
 _HDF5_MAGIC = b"\x89HDF\r\n\x1a\n"
 _USER_BLOCK_SIZES = [512 << doublings for doublings in range(7)]
 """What may come before an HDF5 file, as MATLAB's header does."""
@@ -72,6 +72,8 @@ def _is_arrow(lead: bytes) -> bool:
 
 
 READERS = [
+    # A tar starts with a member's name, which can spell any other format's magic.
+    Reader(webdataset.EXTENSIONS[:2], webdataset.recognizes, lambda source: webdataset.Shard(source, open_file)),
     Reader((".pt", ".pth", ".ckpt"), LegacyPt.recognizes, LegacyPt),
     Reader((".npy",), npy.recognizes, npy.open_file),
     Reader((".pt", ".pth", ".ckpt", ".npz"), _is_zip, _open_zip),
@@ -85,9 +87,11 @@ FORMATS = tuple(dict.fromkeys(extension for reader in READERS for extension in r
 """The extensions as messages list them."""
 EXTENSIONS = (*FORMATS, *(f"{extension}.gz" for extension in FORMATS))
 OFTEN_METADATA = tuple(
-    name for name in EXTENSIONS if name.startswith((".pkl", ".pickle", ".parquet", ".arrow", ".feather"))
+    name
+    for name in EXTENSIONS
+    if name.startswith((".pkl", ".pickle", ".parquet", ".arrow", ".feather", ".tar", ".tgz"))
 )
-"""Producers also keep indexes and captions in such files, beside their data."""
+"""Producers also keep indexes, captions and pictures in such files, beside their data."""
 
 
 def open_file(source: Source) -> TensorFile:
@@ -124,10 +128,8 @@ def _has_reader(lead: bytes) -> bool:
 
 
 def _hdf5_user_block(source: Source) -> int:
-    """The bytes that come before an HDF5 file, or 0 if there is none. A tar's first member lies at such a place too."""
+    """The bytes that come before an HDF5 file, or 0 if there is none."""
     head = bytes(source.read(0, min(source.size, _USER_BLOCK_SIZES[-1] + len(_HDF5_MAGIC))))
-    if head.startswith(b"ustar", 257):
-        return 0
     return next((size for size in _USER_BLOCK_SIZES if head.startswith(_HDF5_MAGIC, size)), 0)
 
 

@@ -55,7 +55,7 @@ def generic_keys(signatures: Sequence[Signature], keys: Collection[str], *, batc
     entries = []
     for file, signature in enumerate(signatures):
         for header in signature:
-            if header.name in exact or header.counts_rows or not header.name:
+            if header.name in exact or header.counts_rows or not header.name or header.name.startswith("*/"):
                 generic[header.name] = header.name
             elif SIZE.search(header.name):
                 generic[header.name] = SIZE.sub("*", header.name)

@@ -37,7 +37,7 @@ class _Opener:
 
     def headers(self, files: Sequence[Entry], positions: Sequence[int]) -> dict[int, Signature]:
         def read(position: int) -> Signature:
-            return signature.of(opening.open_headers(files[position]))
+            return signature.preview(storage.at(files[position].uri).open(files[position]))
 
         def share(position: int) -> float:
             """Local files gain nothing from threads, so each takes more than all the room."""
