@@ -10,7 +10,7 @@ spec:
     pipeline:
       description: The pipeline to run
       default: preprocess
-      options: [preprocess, prepare_latents, prepare_speech, prepare_index, statistics, drift, pooling, sharding, validation, packing]
+      options: [preprocess, prepare_latents, prepare_speech, prepare_index, prepare_robot, speech_units, encoding, kmeans, pca, statistics, drift, pooling, sharding, validation, packing]
     parameters:
       description: 'Its parameters as JSON, such as {"latents_uri": "s3://b/in", "output_uri": "s3://b/out"}'
       default: "{}"

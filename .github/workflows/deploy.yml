@@ -9,7 +9,7 @@ on:
         description: The pipeline to run
         type: choice
         default: preprocess
-        options: [preprocess, prepare_latents, prepare_speech, prepare_index, statistics, drift, pooling, sharding, validation, packing]
+        options: [preprocess, prepare_latents, prepare_speech, prepare_index, prepare_robot, speech_units, encoding, kmeans, pca, statistics, drift, pooling, sharding, validation, packing]
       parameters:
         description: 'Its parameters as JSON, such as {"latents_uri": "gs://b/in", "output_uri": "gs://b/out"}'
         required: true

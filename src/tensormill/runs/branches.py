@@ -19,6 +19,7 @@ FOLDERS = {
     "latents": ("validation", "statistics", "drift", "packed", "mixture"),
     "speech": ("validation", "pooled", "statistics", "drift"),
     "index": ("validation", "shards"),
+    "robot": ("validation", "statistics", "drift", "exports"),
 }
 KEPT_BASELINE = "baseline"
 """The folder for a copy of the earlier statistics, in a branch whose baseline is the run's own output."""
