@@ -1,6 +1,6 @@
 """KFP pipelines: one for each step, and those that chain steps."""
 
-from tensormill.pipelines.prepare import prepare_index, prepare_latents, prepare_speech
+from tensormill.pipelines.prepare import prepare_index, prepare_latents, prepare_robot, prepare_speech
 from tensormill.pipelines.preprocess import preprocess
 from tensormill.pipelines.steps import drift, packing, pooling, sharding, statistics, validation
 
@@ -10,6 +10,7 @@ __all__ = [
     "pooling",
     "prepare_index",
     "prepare_latents",
+    "prepare_robot",
     "prepare_speech",
     "preprocess",
     "sharding",

@@ -11,7 +11,7 @@ from typing import Any
 from kfp import dsl
 
 from tensormill import components
-from tensormill.components.preprocess.component import check_drift, mix_roots, pack_roots
+from tensormill.components.preprocess.component import check_drift, mix_roots, pack_roots, publish_exports
 from tensormill.components.preprocess.first_and_last import check_parameters, summarize
 from tensormill.pipelines.define import when
 from tensormill.pipelines.steps import gated, measure
@@ -69,6 +69,13 @@ def index(run: Run) -> None:
     )
 
 
+def robot(run: Run) -> None:
+    with when(run.started["robot"], "episodes"):
+        _robot(run, has_baseline=False)
+    with when(run.started["robot_with_baseline"], "episodes, with a baseline"):
+        _robot(run, has_baseline=True)
+
+
 def _latents(run: Run, *, has_baseline: bool) -> None:
     meaning = {
         "schema": run.latents_schema,
@@ -86,6 +93,7 @@ def _latents(run: Run, *, has_baseline: bool) -> None:
         **run.into("latents/validation"),
         **run.pods,
     )
+    meaning["exclude_from"] = validated.outputs["exclude_from"]
     measured = measure(
         input_dataset=_dataset(validated),
         axis=run.started["axis"],
@@ -144,6 +152,31 @@ def _speech(run: Run, *, use_gpu: bool) -> None:
     )
     with when(run.started["speech_with_baseline"], "with a baseline"):
         _compared(run, "speech", measured)
+
+
+def _robot(run: Run, *, has_baseline: bool) -> None:
+    validated = gated(
+        components.validation,
+        input_uri=run.robot_uri,
+        schema=run.robot_schema,
+        **run.into("robot/validation"),
+        **run.pods,
+    )
+    measured = measure(
+        input_dataset=_dataset(validated),
+        exclude_from=validated.outputs["exclude_from"],
+        schema=run.robot_schema,
+        key=run.key,
+        horizon=run.horizon,
+        relative_to=run.relative_to,
+        relative_dims=run.relative_dims,
+        export=run.robot_export,
+        name=run.robot_name,
+        **run.into("robot/statistics"),
+        **run.pods,
+    )
+    accepted = _compared(run, "robot", measured) if has_baseline else measured
+    publish_exports(input_dataset=_dataset(accepted), **run.into("robot/exports"))
 
 
 def _compared(run: Run, branch: str, measured: Any) -> Any:

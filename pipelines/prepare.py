@@ -1,4 +1,4 @@
-"""The branches of `preprocess` as pipelines of their own, with the parameters that most runs need."""
+"""Pipelines for one job each, with the parameters that most runs need."""
 
 from tensormill.components.preprocess.settings import PreprocessSettings
 from tensormill.pipelines import chains
@@ -17,8 +17,8 @@ def prepare_latents(
     weights: str = "",
     baseline_uri: str = "",
     baseline_max_distance: float = 0.2,
+    max_bad_share: float = 0.0,
     workers: int = 4,
-    fan_out: str = "auto",
 ) -> None:
     """Validate latents, take their statistics, and pack and mix them."""
     with chains.summarized(locals()) as run:
@@ -38,6 +38,7 @@ def prepare_speech(
     baseline_max_distance: float = 0.2,
     workers: int = 4,
     fan_out: str = "auto",
+    max_bad_share: float = 0.0,
 ) -> None:
     """Validate and pool speech features, and take their statistics."""
     with chains.summarized(locals()) as run:
@@ -56,3 +57,26 @@ def prepare_index(
     """Validate COIL's splits, and build and verify the shards of their index."""
     with chains.summarized(locals()) as run:
         chains.index(run)
+
+
+@pipeline(
+    PreprocessSettings,
+    key="The fields to measure. By default, a LeRobot dataset's state and action, or else the main field.",
+)
+def prepare_robot(
+    robot_uri: str,
+    output_uri: str = "",
+    key: str = "",
+    horizon: int = 1,
+    relative_to: str = "",
+    relative_dims: str = "",
+    robot_export: str = "openpi",
+    robot_name: str = "",
+    robot_schema: str = "",
+    max_bad_share: float = 0.0,
+    baseline_uri: str = "",
+    baseline_max_distance: float = 0.2,
+) -> None:
+    """Validate robot episodes, measure what the policy trains on, check for drift, and export the statistics."""
+    with chains.summarized(locals()) as run:
+        chains.robot(run)

@@ -45,6 +45,7 @@ def preprocess(
     speech_cluster_dir: str = "",
     baseline_uri: str = "",
     baseline_max_distance: float = 0.2,
+    max_bad_share: float = 0.0,
 ) -> None:
     """Validate and prepare latents, speech features and a COIL index. Each branch runs if its URI is given."""
     with chains.summarized(locals()) as run:

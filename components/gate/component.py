@@ -18,7 +18,7 @@ from tensormill.engine.pods import TINY
     output_dataset="A small reference to the data that passed.",
 )
 def gate(verdict: Input[Dataset], output_dataset: Output[Dataset]) -> NamedTuple(
-    "Passed", Output=str, splits=str, training_splits=str
+    "Passed", Output=str, splits=str, training_splits=str, exclude_from=str
 ):
     """Fail if the check before this task failed. The report is on that task, since KFP keeps none of a failed one."""
     parameters = dict(locals())

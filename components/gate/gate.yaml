@@ -5,6 +5,7 @@
 #    verdict: system.Dataset
 # Outputs:
 #    Output: str
+#    exclude_from: str
 #    output_dataset: system.Dataset
 #    splits: str
 #    training_splits: str
@@ -27,6 +28,8 @@ components:
             schemaVersion: 0.0.1
       parameters:
         Output:
+          parameterType: STRING
+        exclude_from:
           parameterType: STRING
         splits:
           parameterType: STRING
@@ -54,11 +57,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
-          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
-          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.gate(parameters)\n\n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str,\
+          \ exclude_from=str\n):\n    \"\"\"Fail if the check before this task failed.\
+          \ The report is on that task, since KFP keeps none of a failed one.\"\"\"\
+          \n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -81,6 +84,10 @@ root:
         Output:
           valueFromParameter:
             outputParameterKey: Output
+            producerSubtask: gate
+        exclude_from:
+          valueFromParameter:
+            outputParameterKey: exclude_from
             producerSubtask: gate
         splits:
           valueFromParameter:
@@ -117,6 +124,8 @@ root:
           schemaVersion: 0.0.1
     parameters:
       Output:
+        parameterType: STRING
+      exclude_from:
         parameterType: STRING
       splits:
         parameterType: STRING

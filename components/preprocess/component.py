@@ -1,4 +1,4 @@
-"""The tasks of `preprocess` that differ from the steps' own components, in taking several roots or baselines."""
+"""The tasks of `preprocess` that no step has, or that take several roots or baselines where the step takes one."""
 
 from kfp.dsl import HTML, Artifact, Dataset, Input, Metrics, Output
 
@@ -37,6 +37,7 @@ def pack_roots(
     layout: str,
     pattern: str,
     exclude: str,
+    exclude_from: str,
     shape: str,
     key: str,
     fields: str,
@@ -72,3 +73,18 @@ def mix_roots(
     from tensormill.components.preprocess import roots
 
     roots.mix(parameters)
+
+
+@component(SMALL)
+def publish_exports(
+    input_dataset: Input[Dataset],
+    output_uri: str,
+    output_subfolder: str,
+    result: Output[Artifact],
+    output_dataset: Output[Dataset],
+) -> None:
+    """Copy the exports of statistics that passed every gate to the folder from which a trainer reads them."""
+    parameters = dict(locals())
+    from tensormill.components.preprocess import exports
+
+    exports.publish(parameters)

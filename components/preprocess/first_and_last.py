@@ -45,6 +45,14 @@ def check_parameters(
     speech_cluster_dir: str = "",
     baseline_uri: str = "",
     baseline_max_distance: float = 0.2,
+    max_bad_share: float = 0.0,
+    robot_uri: str = "",
+    horizon: int = 1,
+    relative_to: str = "",
+    relative_dims: str = "",
+    robot_export: str = "openpi",
+    robot_name: str = "",
+    robot_schema: str = "",
     use_gpu: bool = False,
     workers: int = 4,
     fan_out: str = "auto",
@@ -60,6 +68,9 @@ def check_parameters(
     latents_baseline=str,
     speech_baseline=str,
     axis=int,
+    robot=bool,
+    robot_with_baseline=bool,
+    robot_baseline=str,
 ):
     """Check the parameters, prepare the output folder, and say which chains run."""
     parameters = dict(locals())
@@ -102,6 +113,14 @@ def summarize(
     speech_cluster_dir: str = "",
     baseline_uri: str = "",
     baseline_max_distance: float = 0.2,
+    max_bad_share: float = 0.0,
+    robot_uri: str = "",
+    horizon: int = 1,
+    relative_to: str = "",
+    relative_dims: str = "",
+    robot_export: str = "openpi",
+    robot_name: str = "",
+    robot_schema: str = "",
 ) -> None:
     """Sum up every branch on one page, after failures too."""
     parameters = dict(locals())

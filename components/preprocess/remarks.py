@@ -12,7 +12,7 @@ from tensormill.runs.model import StepStatus
 ByBranch = Mapping[str, Sequence[StepStatus]]
 
 _UNPREFIXED = {
-    "latents": ("key", "weights", "seed"),
+    "latents": ("weights", "seed"),
     "speech": ("subsample_rate",),
     "index": ("shards", "use_torch"),
     "baseline": (),
@@ -53,7 +53,10 @@ def _cure(settings: PreprocessSettings, branch: str, step: StepStatus) -> str:
     if step.exit_code != DataError.exit_code:
         return "Cure the fault that its message below names, if it lasts. Then retry the run, or start it again."
     if step.step != "drift":
-        return "Mend or remove the files that it names below, and start a new run. A retry alone will not help."
+        mend = "Mend or remove the files that it names below, and start a new run. A retry alone will not help."
+        if step.step == "validation" and branch != "index":
+            mend += " To go on without the bad samples, give the share that you can spare as max_bad_share."
+        return mend
     then = "" if settings.baseline_uri == settings.out else ", and take that run's output as the baseline from then on"
     return (
         "See what moved, in its report below. If the data is wrong, mend or remove it, and start a new run. "
@@ -113,6 +116,10 @@ def _without_effect(settings: PreprocessSettings, by_branch: ByBranch) -> Iterat
             prefixed = [name for name in PreprocessSettings.model_fields if name.startswith(f"{prefix}_")]
             for name in (*others, *prefixed):
                 yield name, f"{prefix}_uri is empty"
+    if not settings.latents_uri and not settings.robot_uri:
+        yield "key", "latents_uri is empty"
+    if settings.branches == ["index"]:
+        yield "max_bad_share", "no part of an index can be left out"
     if settings.baseline_uri and not baselines.compared_branches(settings):
         for name in ("baseline_uri", "baseline_max_distance"):
             yield name, "an index has no statistics to compare"

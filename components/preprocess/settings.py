@@ -1,4 +1,4 @@
-"""The parameters of `preprocess` and of its parts, such as `prepare_latents`."""
+"""The parameters of `preprocess` and of the pipelines for one job, such as `prepare_latents`."""
 
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
@@ -21,6 +21,7 @@ from tensormill.engine.settings import (
 )
 from tensormill.runs.branches import FOLDERS
 from tensormill.steps.drift.settings import MAX_DISTANCE, MaxDistance
+from tensormill.steps.statistics.settings import Horizon, RelativeDims, RelativeTo
 
 
 def _roots(value: Any) -> tuple[str, ...]:
@@ -78,6 +79,18 @@ class PreprocessSettings(Settings):
         description="An earlier run's output, or output_uri itself in a schedule. The run stops if the data drifted.",
     )
     baseline_max_distance: MaxDistance = MAX_DISTANCE
+    max_bad_share: float = Field(
+        0.0, ge=0, lt=1, description="Go on without the bad samples, if they are at most this share, such as 0.01."
+    )
+    robot_uri: OptionalUri = Field(None, description="A LeRobot dataset, or a folder or HDF5 file of episodes.")
+    horizon: Horizon = 1
+    relative_to: RelativeTo = None
+    relative_dims: RelativeDims = None
+    robot_export: Exports = Field(
+        ("openpi",), min_length=1, description="The files to write to robot/exports: openpi, lerobot, groot or q01-q99."
+    )
+    robot_name: Keys = Field((), description="A name for each key, such as state,actions. LeRobot datasets need none.")
+    robot_schema: OptionalUri = Field(None, description="A schema.json that says what the files mean.")
 
     @property
     def branches(self) -> list[str]:
@@ -110,3 +123,6 @@ class Started(NamedTuple):
     speech_baseline: str
     axis: int
     """This is `latents_axis`, as the statistics' component takes it."""
+    robot: bool
+    robot_with_baseline: bool
+    robot_baseline: str

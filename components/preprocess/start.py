@@ -70,6 +70,10 @@ def withdraw(out: str) -> None:
 
 def _check_later_steps(settings: PreprocessSettings) -> None:
     """Refuse now what the statistics or the mixing would refuse only after hours."""
+    if settings.robot_uri:
+        view = {name: getattr(settings, name) for name in ("key", "horizon", "relative_to", "relative_dims")}
+        exports = {"export": settings.robot_export, "name": settings.robot_name}
+        StatsSettings.checked(inputs=settings.robot_uri, out=settings.out, **view, **exports)
     if not settings.latents_uri:
         return
     shared = {"inputs": settings.latents_uri, "out": settings.out}
@@ -82,6 +86,7 @@ def _check_later_steps(settings: PreprocessSettings) -> None:
 def _started(settings: PreprocessSettings, use_gpu: bool) -> Started:
     latents_baseline = baselines.of_branch(settings, "latents")
     speech_baseline = baselines.of_branch(settings, "speech")
+    robot_baseline = baselines.of_branch(settings, "robot")
     return Started(
         folder=settings.out,
         latents=bool(settings.latents_uri) and not latents_baseline,
@@ -93,4 +98,7 @@ def _started(settings: PreprocessSettings, use_gpu: bool) -> Started:
         latents_baseline=latents_baseline or "",
         speech_baseline=speech_baseline or "",
         axis=NO_AXIS if settings.latents_axis is None else settings.latents_axis,
+        robot=bool(settings.robot_uri) and not robot_baseline,
+        robot_with_baseline=bool(robot_baseline),
+        robot_baseline=robot_baseline or "",
     )

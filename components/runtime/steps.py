@@ -71,7 +71,8 @@ def merge_histograms(parameters: Parameters) -> str:
 def gate(parameters: Parameters) -> tuple[str, ...]:
     """Fail if a check failed. Otherwise pass on the data that it checked.
 
-    Returns the check's URI, the splits that it checked, and those of them to learn from.
+    Returns the check's URI, the splits that it checked, those of them to learn from, and the list of the samples that
+    later steps must leave out. The last is empty unless the check may pass with bad samples.
     """
     folder = references.resolve(parameters["verdict"])
 
@@ -86,7 +87,11 @@ def gate(parameters: Parameters) -> tuple[str, ...]:
         splits = ",".join(manifest.document.get("splits", ()))
         training_splits = TRAIN if TRAIN in splits.split(",") else splits
         uris = checked if option.is_list else [checked]
-        return artifacts.naming(uris, Output=folder, splits=splits, training_splits=training_splits)
+        leaves_out = any(manifest["settings"].get(name) for name in ("max_bad_share", "exclude_from"))
+        exclude_from = f"{folder}/{step.result_file}" if leaves_out else ""
+        return artifacts.naming(
+            uris, Output=folder, splits=splits, training_splits=training_splits, exclude_from=exclude_from
+        )
 
     product = task.run("gate", folder, work)
     artifacts.fill(parameters, product)

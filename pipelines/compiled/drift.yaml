@@ -32,6 +32,8 @@ components:
       parameters:
         Output:
           parameterType: STRING
+        exclude_from:
+          parameterType: STRING
         splits:
           parameterType: STRING
         training_splits:
@@ -145,11 +147,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
-          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
-          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.gate(parameters)\n\n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str,\
+          \ exclude_from=str\n):\n    \"\"\"Fail if the check before this task failed.\
+          \ The report is on that task, since KFP keeps none of a failed one.\"\"\"\
+          \n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5

@@ -25,6 +25,10 @@ components:
           defaultValue: auto
           isOptional: true
           parameterType: STRING
+        horizon:
+          defaultValue: 1.0
+          isOptional: true
+          parameterType: NUMBER_INTEGER
         index_uri:
           defaultValue: ''
           isOptional: true
@@ -97,7 +101,35 @@ components:
           defaultValue: ''
           isOptional: true
           parameterType: STRING
+        max_bad_share:
+          defaultValue: 0.0
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
         output_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        relative_dims:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        relative_to:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        robot_export:
+          defaultValue: openpi
+          isOptional: true
+          parameterType: STRING
+        robot_name:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        robot_schema:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        robot_uri:
           defaultValue: ''
           isOptional: true
           parameterType: STRING
@@ -159,6 +191,12 @@ components:
         latents_baseline:
           parameterType: STRING
         latents_with_baseline:
+          parameterType: BOOLEAN
+        robot:
+          parameterType: BOOLEAN
+        robot_baseline:
+          parameterType: STRING
+        robot_with_baseline:
           parameterType: BOOLEAN
         speech_baseline:
           parameterType: STRING
@@ -281,6 +319,8 @@ components:
       parameters:
         Output:
           parameterType: STRING
+        exclude_from:
+          parameterType: STRING
         splits:
           parameterType: STRING
         training_splits:
@@ -383,6 +423,10 @@ components:
           defaultValue: ''
           isOptional: true
           parameterType: STRING
+        horizon:
+          defaultValue: 1.0
+          isOptional: true
+          parameterType: NUMBER_INTEGER
         index_uri:
           defaultValue: ''
           isOptional: true
@@ -455,7 +499,35 @@ components:
           defaultValue: ''
           isOptional: true
           parameterType: STRING
+        max_bad_share:
+          defaultValue: 0.0
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
         output_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        relative_dims:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        relative_to:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        robot_export:
+          defaultValue: openpi
+          isOptional: true
+          parameterType: STRING
+        robot_name:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        robot_schema:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        robot_uri:
           defaultValue: ''
           isOptional: true
           parameterType: STRING
@@ -665,14 +737,18 @@ deploymentSpec:
           \ str = \"auto\",\n    latents_fields: str = \"\",\n    latents_labels:\
           \ str = \"\",\n    latents_batched: bool = False,\n    latents_bucket_by:\
           \ str = \"\",\n    speech_cluster_dir: str = \"\",\n    baseline_uri: str\
-          \ = \"\",\n    baseline_max_distance: float = 0.2,\n    use_gpu: bool =\
-          \ False,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n) -> NamedTuple(\n\
-          \    \"Started\",\n    folder=str,\n    latents=bool,\n    latents_with_baseline=bool,\n\
-          \    speech_on_gpu=bool,\n    speech_on_cpu=bool,\n    speech_with_baseline=bool,\n\
-          \    has_index=bool,\n    latents_baseline=str,\n    speech_baseline=str,\n\
-          \    axis=int,\n):\n    \"\"\"Check the parameters, prepare the output folder,\
-          \ and say which chains run.\"\"\"\n    parameters = dict(locals())\n   \
-          \ from tensormill.components.preprocess import start\n\n    return start.start(parameters)\n\
+          \ = \"\",\n    baseline_max_distance: float = 0.2,\n    max_bad_share: float\
+          \ = 0.0,\n    robot_uri: str = \"\",\n    horizon: int = 1,\n    relative_to:\
+          \ str = \"\",\n    relative_dims: str = \"\",\n    robot_export: str = \"\
+          openpi\",\n    robot_name: str = \"\",\n    robot_schema: str = \"\",\n\
+          \    use_gpu: bool = False,\n    workers: int = 4,\n    fan_out: str = \"\
+          auto\",\n) -> NamedTuple(\n    \"Started\",\n    folder=str,\n    latents=bool,\n\
+          \    latents_with_baseline=bool,\n    speech_on_gpu=bool,\n    speech_on_cpu=bool,\n\
+          \    speech_with_baseline=bool,\n    has_index=bool,\n    latents_baseline=str,\n\
+          \    speech_baseline=str,\n    axis=int,\n    robot=bool,\n    robot_with_baseline=bool,\n\
+          \    robot_baseline=str,\n):\n    \"\"\"Check the parameters, prepare the\
+          \ output folder, and say which chains run.\"\"\"\n    parameters = dict(locals())\n\
+          \    from tensormill.components.preprocess import start\n\n    return start.start(parameters)\n\
           \n"
         image: tensormill:0.2.0
         resources:
@@ -702,11 +778,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
-          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
-          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.gate(parameters)\n\n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str,\
+          \ exclude_from=str\n):\n    \"\"\"Fail if the check before this task failed.\
+          \ The report is on that task, since KFP keeps none of a failed one.\"\"\"\
+          \n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -785,9 +861,13 @@ deploymentSpec:
           \  latents_labels: str = \"\",\n    latents_batched: bool = False,\n   \
           \ latents_bucket_by: str = \"\",\n    speech_cluster_dir: str = \"\",\n\
           \    baseline_uri: str = \"\",\n    baseline_max_distance: float = 0.2,\n\
-          ) -> None:\n    \"\"\"Sum up every branch on one page, after failures too.\"\
-          \"\"\n    parameters = dict(locals())\n    from tensormill.components.preprocess\
-          \ import summary\n\n    summary.summarize(parameters)\n\n"
+          \    max_bad_share: float = 0.0,\n    robot_uri: str = \"\",\n    horizon:\
+          \ int = 1,\n    relative_to: str = \"\",\n    relative_dims: str = \"\"\
+          ,\n    robot_export: str = \"openpi\",\n    robot_name: str = \"\",\n  \
+          \  robot_schema: str = \"\",\n) -> None:\n    \"\"\"Sum up every branch\
+          \ on one page, after failures too.\"\"\"\n    parameters = dict(locals())\n\
+          \    from tensormill.components.preprocess import summary\n\n    summary.summarize(parameters)\n\
+          \n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0

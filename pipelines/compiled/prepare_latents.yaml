@@ -4,13 +4,13 @@
 # Inputs:
 #    baseline_max_distance: float [Default: 0.2]
 #    baseline_uri: str [Default: '']
-#    fan_out: str [Default: 'auto']
 #    key: str [Default: '']
 #    latents_axis: str [Default: '']
 #    latents_gaussian: str [Default: '']
 #    latents_pack: str [Default: 'auto']
 #    latents_schema: str [Default: '']
 #    latents_uri: str
+#    max_bad_share: float [Default: 0.0]
 #    output_uri: str [Default: '']
 #    weights: str [Default: '']
 #    workers: int [Default: 4.0]
@@ -70,6 +70,10 @@ components:
           defaultValue: auto
           isOptional: true
           parameterType: STRING
+        horizon:
+          defaultValue: 1.0
+          isOptional: true
+          parameterType: NUMBER_INTEGER
         index_uri:
           defaultValue: ''
           isOptional: true
@@ -142,7 +146,35 @@ components:
           defaultValue: ''
           isOptional: true
           parameterType: STRING
+        max_bad_share:
+          defaultValue: 0.0
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
         output_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        relative_dims:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        relative_to:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        robot_export:
+          defaultValue: openpi
+          isOptional: true
+          parameterType: STRING
+        robot_name:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        robot_schema:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        robot_uri:
           defaultValue: ''
           isOptional: true
           parameterType: STRING
@@ -205,6 +237,12 @@ components:
           parameterType: STRING
         latents_with_baseline:
           parameterType: BOOLEAN
+        robot:
+          parameterType: BOOLEAN
+        robot_baseline:
+          parameterType: STRING
+        robot_with_baseline:
+          parameterType: BOOLEAN
         speech_baseline:
           parameterType: STRING
         speech_on_cpu:
@@ -234,11 +272,16 @@ components:
               exclude:
                 runtimeValue:
                   constant: ''
+              exclude_from:
+                taskOutputParameter:
+                  outputParameterKey: exclude_from
+                  producerTask: gate
               export:
                 runtimeValue:
                   constant: ''
               fan_out:
-                componentInputParameter: pipelinechannel--fan_out
+                runtimeValue:
+                  constant: auto
               flatten:
                 runtimeValue:
                   constant: false
@@ -357,8 +400,13 @@ components:
               exclude:
                 runtimeValue:
                   constant: ''
+              exclude_from:
+                taskOutputParameter:
+                  outputParameterKey: exclude_from
+                  producerTask: gate
               fan_out:
-                componentInputParameter: pipelinechannel--fan_out
+                runtimeValue:
+                  constant: auto
               fields:
                 runtimeValue:
                   constant: ''
@@ -407,7 +455,8 @@ components:
                 runtimeValue:
                   constant: ''
               fan_out:
-                componentInputParameter: pipelinechannel--fan_out
+                runtimeValue:
+                  constant: auto
               gate:
                 runtimeValue:
                   constant: false
@@ -448,8 +497,6 @@ components:
           parameterType: STRING
         pipelinechannel--check-parameters-latents:
           parameterType: BOOLEAN
-        pipelinechannel--fan_out:
-          parameterType: STRING
         pipelinechannel--key:
           parameterType: STRING
         pipelinechannel--latents_gaussian:
@@ -483,7 +530,8 @@ components:
               baseline:
                 componentInputParameter: pipelinechannel--check-parameters-latents_baseline
               fan_out:
-                componentInputParameter: pipelinechannel--fan_out
+                runtimeValue:
+                  constant: auto
               max_distance:
                 componentInputParameter: pipelinechannel--baseline_max_distance
               output_subfolder:
@@ -518,11 +566,16 @@ components:
               exclude:
                 runtimeValue:
                   constant: ''
+              exclude_from:
+                taskOutputParameter:
+                  outputParameterKey: exclude_from
+                  producerTask: gate-2
               export:
                 runtimeValue:
                   constant: ''
               fan_out:
-                componentInputParameter: pipelinechannel--fan_out
+                runtimeValue:
+                  constant: auto
               flatten:
                 runtimeValue:
                   constant: false
@@ -655,8 +708,13 @@ components:
               exclude:
                 runtimeValue:
                   constant: ''
+              exclude_from:
+                taskOutputParameter:
+                  outputParameterKey: exclude_from
+                  producerTask: gate-2
               fan_out:
-                componentInputParameter: pipelinechannel--fan_out
+                runtimeValue:
+                  constant: auto
               fields:
                 runtimeValue:
                   constant: ''
@@ -705,7 +763,8 @@ components:
                 runtimeValue:
                   constant: ''
               fan_out:
-                componentInputParameter: pipelinechannel--fan_out
+                runtimeValue:
+                  constant: auto
               gate:
                 runtimeValue:
                   constant: false
@@ -750,8 +809,6 @@ components:
           parameterType: STRING
         pipelinechannel--check-parameters-latents_with_baseline:
           parameterType: BOOLEAN
-        pipelinechannel--fan_out:
-          parameterType: STRING
         pipelinechannel--key:
           parameterType: STRING
         pipelinechannel--latents_gaussian:
@@ -1150,8 +1207,6 @@ components:
                 componentInputParameter: pipelinechannel--check-parameters-folder
               pipelinechannel--check-parameters-latents:
                 componentInputParameter: pipelinechannel--check-parameters-latents
-              pipelinechannel--fan_out:
-                componentInputParameter: pipelinechannel--fan_out
               pipelinechannel--key:
                 componentInputParameter: pipelinechannel--key
               pipelinechannel--latents_gaussian:
@@ -1186,8 +1241,6 @@ components:
                 componentInputParameter: pipelinechannel--check-parameters-latents_baseline
               pipelinechannel--check-parameters-latents_with_baseline:
                 componentInputParameter: pipelinechannel--check-parameters-latents_with_baseline
-              pipelinechannel--fan_out:
-                componentInputParameter: pipelinechannel--fan_out
               pipelinechannel--key:
                 componentInputParameter: pipelinechannel--key
               pipelinechannel--latents_gaussian:
@@ -1221,8 +1274,6 @@ components:
           parameterType: STRING
         pipelinechannel--check-parameters-latents_with_baseline:
           parameterType: BOOLEAN
-        pipelinechannel--fan_out:
-          parameterType: STRING
         pipelinechannel--key:
           parameterType: STRING
         pipelinechannel--latents_gaussian:
@@ -1256,6 +1307,8 @@ components:
       parameters:
         Output:
           parameterType: STRING
+        exclude_from:
+          parameterType: STRING
         splits:
           parameterType: STRING
         training_splits:
@@ -1279,6 +1332,8 @@ components:
       parameters:
         Output:
           parameterType: STRING
+        exclude_from:
+          parameterType: STRING
         splits:
           parameterType: STRING
         training_splits:
@@ -1301,6 +1356,8 @@ components:
             schemaVersion: 0.0.1
       parameters:
         Output:
+          parameterType: STRING
+        exclude_from:
           parameterType: STRING
         splits:
           parameterType: STRING
@@ -1445,6 +1502,8 @@ components:
           parameterType: BOOLEAN
         exclude:
           parameterType: STRING
+        exclude_from:
+          parameterType: STRING
         fan_out:
           parameterType: STRING
         fields:
@@ -1496,6 +1555,8 @@ components:
           parameterType: BOOLEAN
         exclude:
           parameterType: STRING
+        exclude_from:
+          parameterType: STRING
         fan_out:
           parameterType: STRING
         fields:
@@ -1546,6 +1607,10 @@ components:
           defaultValue: ''
           isOptional: true
           parameterType: STRING
+        horizon:
+          defaultValue: 1.0
+          isOptional: true
+          parameterType: NUMBER_INTEGER
         index_uri:
           defaultValue: ''
           isOptional: true
@@ -1618,7 +1683,35 @@ components:
           defaultValue: ''
           isOptional: true
           parameterType: STRING
+        max_bad_share:
+          defaultValue: 0.0
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
         output_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        relative_dims:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        relative_to:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        robot_export:
+          defaultValue: openpi
+          isOptional: true
+          parameterType: STRING
+        robot_name:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        robot_schema:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        robot_uri:
           defaultValue: ''
           isOptional: true
           parameterType: STRING
@@ -1989,14 +2082,18 @@ deploymentSpec:
           \ str = \"auto\",\n    latents_fields: str = \"\",\n    latents_labels:\
           \ str = \"\",\n    latents_batched: bool = False,\n    latents_bucket_by:\
           \ str = \"\",\n    speech_cluster_dir: str = \"\",\n    baseline_uri: str\
-          \ = \"\",\n    baseline_max_distance: float = 0.2,\n    use_gpu: bool =\
-          \ False,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n) -> NamedTuple(\n\
-          \    \"Started\",\n    folder=str,\n    latents=bool,\n    latents_with_baseline=bool,\n\
-          \    speech_on_gpu=bool,\n    speech_on_cpu=bool,\n    speech_with_baseline=bool,\n\
-          \    has_index=bool,\n    latents_baseline=str,\n    speech_baseline=str,\n\
-          \    axis=int,\n):\n    \"\"\"Check the parameters, prepare the output folder,\
-          \ and say which chains run.\"\"\"\n    parameters = dict(locals())\n   \
-          \ from tensormill.components.preprocess import start\n\n    return start.start(parameters)\n\
+          \ = \"\",\n    baseline_max_distance: float = 0.2,\n    max_bad_share: float\
+          \ = 0.0,\n    robot_uri: str = \"\",\n    horizon: int = 1,\n    relative_to:\
+          \ str = \"\",\n    relative_dims: str = \"\",\n    robot_export: str = \"\
+          openpi\",\n    robot_name: str = \"\",\n    robot_schema: str = \"\",\n\
+          \    use_gpu: bool = False,\n    workers: int = 4,\n    fan_out: str = \"\
+          auto\",\n) -> NamedTuple(\n    \"Started\",\n    folder=str,\n    latents=bool,\n\
+          \    latents_with_baseline=bool,\n    speech_on_gpu=bool,\n    speech_on_cpu=bool,\n\
+          \    speech_with_baseline=bool,\n    has_index=bool,\n    latents_baseline=str,\n\
+          \    speech_baseline=str,\n    axis=int,\n    robot=bool,\n    robot_with_baseline=bool,\n\
+          \    robot_baseline=str,\n):\n    \"\"\"Check the parameters, prepare the\
+          \ output folder, and say which chains run.\"\"\"\n    parameters = dict(locals())\n\
+          \    from tensormill.components.preprocess import start\n\n    return start.start(parameters)\n\
           \n"
         image: tensormill:0.2.0
         resources:
@@ -2114,11 +2211,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
-          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
-          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.gate(parameters)\n\n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str,\
+          \ exclude_from=str\n):\n    \"\"\"Fail if the check before this task failed.\
+          \ The report is on that task, since KFP keeps none of a failed one.\"\"\"\
+          \n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -2147,11 +2244,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
-          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
-          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.gate(parameters)\n\n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str,\
+          \ exclude_from=str\n):\n    \"\"\"Fail if the check before this task failed.\
+          \ The report is on that task, since KFP keeps none of a failed one.\"\"\"\
+          \n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -2180,11 +2277,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
-          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
-          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.gate(parameters)\n\n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str,\
+          \ exclude_from=str\n):\n    \"\"\"Fail if the check before this task failed.\
+          \ The report is on that task, since KFP keeps none of a failed one.\"\"\"\
+          \n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -2348,13 +2445,14 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef pack_roots(\n    input_dataset: Input[Dataset],\n    output_uri:\
           \ str,\n    output_subfolder: str,\n    pack: str,\n    schema: str,\n \
-          \   layout: str,\n    pattern: str,\n    exclude: str,\n    shape: str,\n\
-          \    key: str,\n    fields: str,\n    labels: str,\n    batched: bool,\n\
-          \    workers: int,\n    fan_out: str,\n    metrics: Output[Metrics],\n \
-          \   report: Output[HTML],\n    output_dataset: Output[Dataset],\n) -> None:\n\
-          \    \"\"\"Pack each root into a few memory-mappable shards, if the roots\
-          \ hold samples.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.preprocess\
-          \ import roots\n\n    roots.pack(parameters)\n\n"
+          \   layout: str,\n    pattern: str,\n    exclude: str,\n    exclude_from:\
+          \ str,\n    shape: str,\n    key: str,\n    fields: str,\n    labels: str,\n\
+          \    batched: bool,\n    workers: int,\n    fan_out: str,\n    metrics:\
+          \ Output[Metrics],\n    report: Output[HTML],\n    output_dataset: Output[Dataset],\n\
+          ) -> None:\n    \"\"\"Pack each root into a few memory-mappable shards,\
+          \ if the roots hold samples.\"\"\"\n    parameters = dict(locals())\n  \
+          \  from tensormill.components.preprocess import roots\n\n    roots.pack(parameters)\n\
+          \n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -2384,13 +2482,14 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef pack_roots(\n    input_dataset: Input[Dataset],\n    output_uri:\
           \ str,\n    output_subfolder: str,\n    pack: str,\n    schema: str,\n \
-          \   layout: str,\n    pattern: str,\n    exclude: str,\n    shape: str,\n\
-          \    key: str,\n    fields: str,\n    labels: str,\n    batched: bool,\n\
-          \    workers: int,\n    fan_out: str,\n    metrics: Output[Metrics],\n \
-          \   report: Output[HTML],\n    output_dataset: Output[Dataset],\n) -> None:\n\
-          \    \"\"\"Pack each root into a few memory-mappable shards, if the roots\
-          \ hold samples.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.preprocess\
-          \ import roots\n\n    roots.pack(parameters)\n\n"
+          \   layout: str,\n    pattern: str,\n    exclude: str,\n    exclude_from:\
+          \ str,\n    shape: str,\n    key: str,\n    fields: str,\n    labels: str,\n\
+          \    batched: bool,\n    workers: int,\n    fan_out: str,\n    metrics:\
+          \ Output[Metrics],\n    report: Output[HTML],\n    output_dataset: Output[Dataset],\n\
+          ) -> None:\n    \"\"\"Pack each root into a few memory-mappable shards,\
+          \ if the roots hold samples.\"\"\"\n    parameters = dict(locals())\n  \
+          \  from tensormill.components.preprocess import roots\n\n    roots.pack(parameters)\n\
+          \n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -2432,9 +2531,13 @@ deploymentSpec:
           \  latents_labels: str = \"\",\n    latents_batched: bool = False,\n   \
           \ latents_bucket_by: str = \"\",\n    speech_cluster_dir: str = \"\",\n\
           \    baseline_uri: str = \"\",\n    baseline_max_distance: float = 0.2,\n\
-          ) -> None:\n    \"\"\"Sum up every branch on one page, after failures too.\"\
-          \"\"\n    parameters = dict(locals())\n    from tensormill.components.preprocess\
-          \ import summary\n\n    summary.summarize(parameters)\n\n"
+          \    max_bad_share: float = 0.0,\n    robot_uri: str = \"\",\n    horizon:\
+          \ int = 1,\n    relative_to: str = \"\",\n    relative_dims: str = \"\"\
+          ,\n    robot_export: str = \"openpi\",\n    robot_name: str = \"\",\n  \
+          \  robot_schema: str = \"\",\n) -> None:\n    \"\"\"Sum up every branch\
+          \ on one page, after failures too.\"\"\"\n    parameters = dict(locals())\n\
+          \    from tensormill.components.preprocess import summary\n\n    summary.summarize(parameters)\n\
+          \n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
@@ -2537,8 +2640,6 @@ root:
               componentInputParameter: baseline_max_distance
             baseline_uri:
               componentInputParameter: baseline_uri
-            fan_out:
-              componentInputParameter: fan_out
             key:
               componentInputParameter: key
             latents_axis:
@@ -2551,6 +2652,8 @@ root:
               componentInputParameter: latents_schema
             latents_uri:
               componentInputParameter: latents_uri
+            max_bad_share:
+              componentInputParameter: max_bad_share
             output_uri:
               componentInputParameter: output_uri
             weights:
@@ -2588,8 +2691,6 @@ root:
               taskOutputParameter:
                 outputParameterKey: latents_with_baseline
                 producerTask: check-parameters
-            pipelinechannel--fan_out:
-              componentInputParameter: fan_out
             pipelinechannel--key:
               componentInputParameter: key
             pipelinechannel--latents_gaussian:
@@ -2630,6 +2731,8 @@ root:
               componentInputParameter: latents_schema
             latents_uri:
               componentInputParameter: latents_uri
+            max_bad_share:
+              componentInputParameter: max_bad_share
             output_uri:
               componentInputParameter: output_uri
             weights:
@@ -2655,12 +2758,6 @@ root:
         defaultValue: ''
         description: An earlier run's output, or output_uri itself in a schedule.
           The run stops if the data drifted.
-        isOptional: true
-        parameterType: STRING
-      fan_out:
-        defaultValue: auto
-        description: 'Whether to spread the work over pods: auto (by its size), always
-          or never. It changes no result.'
         isOptional: true
         parameterType: STRING
       key:
@@ -2693,6 +2790,12 @@ root:
       latents_uri:
         description: Roots of latents, episodes or other tensor files, comma-separated.
         parameterType: STRING
+      max_bad_share:
+        defaultValue: 0.0
+        description: Go on without the bad samples, if they are at most this share,
+          such as 0.01.
+        isOptional: true
+        parameterType: NUMBER_DOUBLE
       output_uri:
         defaultValue: ''
         description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or a

@@ -6,6 +6,7 @@
 #    baseline_max_distance: float [Default: 0.2]
 #    baseline_uri: str [Default: '']
 #    fan_out: str [Default: 'auto']
+#    max_bad_share: float [Default: 0.0]
 #    output_uri: str [Default: '']
 #    speech_cluster_dir: str [Default: '']
 #    speech_splits: str [Default: '']
@@ -108,6 +109,10 @@ components:
           defaultValue: auto
           isOptional: true
           parameterType: STRING
+        horizon:
+          defaultValue: 1.0
+          isOptional: true
+          parameterType: NUMBER_INTEGER
         index_uri:
           defaultValue: ''
           isOptional: true
@@ -180,7 +185,35 @@ components:
           defaultValue: ''
           isOptional: true
           parameterType: STRING
+        max_bad_share:
+          defaultValue: 0.0
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
         output_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        relative_dims:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        relative_to:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        robot_export:
+          defaultValue: openpi
+          isOptional: true
+          parameterType: STRING
+        robot_name:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        robot_schema:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        robot_uri:
           defaultValue: ''
           isOptional: true
           parameterType: STRING
@@ -242,6 +275,12 @@ components:
         latents_baseline:
           parameterType: STRING
         latents_with_baseline:
+          parameterType: BOOLEAN
+        robot:
+          parameterType: BOOLEAN
+        robot_baseline:
+          parameterType: STRING
+        robot_with_baseline:
           parameterType: BOOLEAN
         speech_baseline:
           parameterType: STRING
@@ -1270,6 +1309,8 @@ components:
       parameters:
         Output:
           parameterType: STRING
+        exclude_from:
+          parameterType: STRING
         splits:
           parameterType: STRING
         training_splits:
@@ -1292,6 +1333,8 @@ components:
             schemaVersion: 0.0.1
       parameters:
         Output:
+          parameterType: STRING
+        exclude_from:
           parameterType: STRING
         splits:
           parameterType: STRING
@@ -1316,6 +1359,8 @@ components:
       parameters:
         Output:
           parameterType: STRING
+        exclude_from:
+          parameterType: STRING
         splits:
           parameterType: STRING
         training_splits:
@@ -1338,6 +1383,8 @@ components:
             schemaVersion: 0.0.1
       parameters:
         Output:
+          parameterType: STRING
+        exclude_from:
           parameterType: STRING
         splits:
           parameterType: STRING
@@ -1651,6 +1698,10 @@ components:
           defaultValue: ''
           isOptional: true
           parameterType: STRING
+        horizon:
+          defaultValue: 1.0
+          isOptional: true
+          parameterType: NUMBER_INTEGER
         index_uri:
           defaultValue: ''
           isOptional: true
@@ -1723,7 +1774,35 @@ components:
           defaultValue: ''
           isOptional: true
           parameterType: STRING
+        max_bad_share:
+          defaultValue: 0.0
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
         output_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        relative_dims:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        relative_to:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        robot_export:
+          defaultValue: openpi
+          isOptional: true
+          parameterType: STRING
+        robot_name:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        robot_schema:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        robot_uri:
           defaultValue: ''
           isOptional: true
           parameterType: STRING
@@ -2129,14 +2208,18 @@ deploymentSpec:
           \ str = \"auto\",\n    latents_fields: str = \"\",\n    latents_labels:\
           \ str = \"\",\n    latents_batched: bool = False,\n    latents_bucket_by:\
           \ str = \"\",\n    speech_cluster_dir: str = \"\",\n    baseline_uri: str\
-          \ = \"\",\n    baseline_max_distance: float = 0.2,\n    use_gpu: bool =\
-          \ False,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n) -> NamedTuple(\n\
-          \    \"Started\",\n    folder=str,\n    latents=bool,\n    latents_with_baseline=bool,\n\
-          \    speech_on_gpu=bool,\n    speech_on_cpu=bool,\n    speech_with_baseline=bool,\n\
-          \    has_index=bool,\n    latents_baseline=str,\n    speech_baseline=str,\n\
-          \    axis=int,\n):\n    \"\"\"Check the parameters, prepare the output folder,\
-          \ and say which chains run.\"\"\"\n    parameters = dict(locals())\n   \
-          \ from tensormill.components.preprocess import start\n\n    return start.start(parameters)\n\
+          \ = \"\",\n    baseline_max_distance: float = 0.2,\n    max_bad_share: float\
+          \ = 0.0,\n    robot_uri: str = \"\",\n    horizon: int = 1,\n    relative_to:\
+          \ str = \"\",\n    relative_dims: str = \"\",\n    robot_export: str = \"\
+          openpi\",\n    robot_name: str = \"\",\n    robot_schema: str = \"\",\n\
+          \    use_gpu: bool = False,\n    workers: int = 4,\n    fan_out: str = \"\
+          auto\",\n) -> NamedTuple(\n    \"Started\",\n    folder=str,\n    latents=bool,\n\
+          \    latents_with_baseline=bool,\n    speech_on_gpu=bool,\n    speech_on_cpu=bool,\n\
+          \    speech_with_baseline=bool,\n    has_index=bool,\n    latents_baseline=str,\n\
+          \    speech_baseline=str,\n    axis=int,\n    robot=bool,\n    robot_with_baseline=bool,\n\
+          \    robot_baseline=str,\n):\n    \"\"\"Check the parameters, prepare the\
+          \ output folder, and say which chains run.\"\"\"\n    parameters = dict(locals())\n\
+          \    from tensormill.components.preprocess import start\n\n    return start.start(parameters)\n\
           \n"
         image: tensormill:0.2.0
         resources:
@@ -2254,11 +2337,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
-          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
-          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.gate(parameters)\n\n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str,\
+          \ exclude_from=str\n):\n    \"\"\"Fail if the check before this task failed.\
+          \ The report is on that task, since KFP keeps none of a failed one.\"\"\"\
+          \n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -2287,11 +2370,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
-          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
-          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.gate(parameters)\n\n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str,\
+          \ exclude_from=str\n):\n    \"\"\"Fail if the check before this task failed.\
+          \ The report is on that task, since KFP keeps none of a failed one.\"\"\"\
+          \n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -2320,11 +2403,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
-          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
-          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.gate(parameters)\n\n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str,\
+          \ exclude_from=str\n):\n    \"\"\"Fail if the check before this task failed.\
+          \ The report is on that task, since KFP keeps none of a failed one.\"\"\"\
+          \n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -2353,11 +2436,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
-          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
-          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.gate(parameters)\n\n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str,\
+          \ exclude_from=str\n):\n    \"\"\"Fail if the check before this task failed.\
+          \ The report is on that task, since KFP keeps none of a failed one.\"\"\"\
+          \n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -2547,9 +2630,13 @@ deploymentSpec:
           \  latents_labels: str = \"\",\n    latents_batched: bool = False,\n   \
           \ latents_bucket_by: str = \"\",\n    speech_cluster_dir: str = \"\",\n\
           \    baseline_uri: str = \"\",\n    baseline_max_distance: float = 0.2,\n\
-          ) -> None:\n    \"\"\"Sum up every branch on one page, after failures too.\"\
-          \"\"\n    parameters = dict(locals())\n    from tensormill.components.preprocess\
-          \ import summary\n\n    summary.summarize(parameters)\n\n"
+          \    max_bad_share: float = 0.0,\n    robot_uri: str = \"\",\n    horizon:\
+          \ int = 1,\n    relative_to: str = \"\",\n    relative_dims: str = \"\"\
+          ,\n    robot_export: str = \"openpi\",\n    robot_name: str = \"\",\n  \
+          \  robot_schema: str = \"\",\n) -> None:\n    \"\"\"Sum up every branch\
+          \ on one page, after failures too.\"\"\"\n    parameters = dict(locals())\n\
+          \    from tensormill.components.preprocess import summary\n\n    summary.summarize(parameters)\n\
+          \n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
@@ -2654,6 +2741,8 @@ root:
               componentInputParameter: baseline_uri
             fan_out:
               componentInputParameter: fan_out
+            max_bad_share:
+              componentInputParameter: max_bad_share
             output_uri:
               componentInputParameter: output_uri
             speech_cluster_dir:
@@ -2727,6 +2816,8 @@ root:
               componentInputParameter: baseline_max_distance
             baseline_uri:
               componentInputParameter: baseline_uri
+            max_bad_share:
+              componentInputParameter: max_bad_share
             output_uri:
               componentInputParameter: output_uri
             speech_cluster_dir:
@@ -2771,6 +2862,12 @@ root:
           or never. It changes no result.'
         isOptional: true
         parameterType: STRING
+      max_bad_share:
+        defaultValue: 0.0
+        description: Go on without the bad samples, if they are at most this share,
+          such as 0.01.
+        isOptional: true
+        parameterType: NUMBER_DOUBLE
       output_uri:
         defaultValue: ''
         description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or a

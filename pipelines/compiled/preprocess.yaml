@@ -24,6 +24,7 @@
 #    latents_schema: str [Default: '']
 #    latents_shape: str [Default: '']
 #    latents_uri: str [Default: '']
+#    max_bad_share: float [Default: 0.0]
 #    output_uri: str [Default: '']
 #    seed: int [Default: 0.0]
 #    shards: int [Default: 1.0]
@@ -169,6 +170,10 @@ components:
           defaultValue: auto
           isOptional: true
           parameterType: STRING
+        horizon:
+          defaultValue: 1.0
+          isOptional: true
+          parameterType: NUMBER_INTEGER
         index_uri:
           defaultValue: ''
           isOptional: true
@@ -241,7 +246,35 @@ components:
           defaultValue: ''
           isOptional: true
           parameterType: STRING
+        max_bad_share:
+          defaultValue: 0.0
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
         output_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        relative_dims:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        relative_to:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        robot_export:
+          defaultValue: openpi
+          isOptional: true
+          parameterType: STRING
+        robot_name:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        robot_schema:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        robot_uri:
           defaultValue: ''
           isOptional: true
           parameterType: STRING
@@ -304,6 +337,12 @@ components:
           parameterType: STRING
         latents_with_baseline:
           parameterType: BOOLEAN
+        robot:
+          parameterType: BOOLEAN
+        robot_baseline:
+          parameterType: STRING
+        robot_with_baseline:
+          parameterType: BOOLEAN
         speech_baseline:
           parameterType: STRING
         speech_on_cpu:
@@ -332,6 +371,10 @@ components:
                 componentInputParameter: pipelinechannel--check-parameters-axis
               exclude:
                 componentInputParameter: pipelinechannel--latents_exclude
+              exclude_from:
+                taskOutputParameter:
+                  outputParameterKey: exclude_from
+                  producerTask: gate
               export:
                 componentInputParameter: pipelinechannel--latents_export
               fan_out:
@@ -446,6 +489,10 @@ components:
                 componentInputParameter: pipelinechannel--latents_batched
               exclude:
                 componentInputParameter: pipelinechannel--latents_exclude
+              exclude_from:
+                taskOutputParameter:
+                  outputParameterKey: exclude_from
+                  producerTask: gate
               fan_out:
                 componentInputParameter: pipelinechannel--fan_out
               fields:
@@ -620,6 +667,10 @@ components:
                 componentInputParameter: pipelinechannel--check-parameters-axis
               exclude:
                 componentInputParameter: pipelinechannel--latents_exclude
+              exclude_from:
+                taskOutputParameter:
+                  outputParameterKey: exclude_from
+                  producerTask: gate-2
               export:
                 componentInputParameter: pipelinechannel--latents_export
               fan_out:
@@ -748,6 +799,10 @@ components:
                 componentInputParameter: pipelinechannel--latents_batched
               exclude:
                 componentInputParameter: pipelinechannel--latents_exclude
+              exclude_from:
+                taskOutputParameter:
+                  outputParameterKey: exclude_from
+                  producerTask: gate-2
               fan_out:
                 componentInputParameter: pipelinechannel--fan_out
               fields:
@@ -2550,6 +2605,8 @@ components:
       parameters:
         Output:
           parameterType: STRING
+        exclude_from:
+          parameterType: STRING
         splits:
           parameterType: STRING
         training_splits:
@@ -2572,6 +2629,8 @@ components:
             schemaVersion: 0.0.1
       parameters:
         Output:
+          parameterType: STRING
+        exclude_from:
           parameterType: STRING
         splits:
           parameterType: STRING
@@ -2596,6 +2655,8 @@ components:
       parameters:
         Output:
           parameterType: STRING
+        exclude_from:
+          parameterType: STRING
         splits:
           parameterType: STRING
         training_splits:
@@ -2618,6 +2679,8 @@ components:
             schemaVersion: 0.0.1
       parameters:
         Output:
+          parameterType: STRING
+        exclude_from:
           parameterType: STRING
         splits:
           parameterType: STRING
@@ -2642,6 +2705,8 @@ components:
       parameters:
         Output:
           parameterType: STRING
+        exclude_from:
+          parameterType: STRING
         splits:
           parameterType: STRING
         training_splits:
@@ -2664,6 +2729,8 @@ components:
             schemaVersion: 0.0.1
       parameters:
         Output:
+          parameterType: STRING
+        exclude_from:
           parameterType: STRING
         splits:
           parameterType: STRING
@@ -2688,6 +2755,8 @@ components:
       parameters:
         Output:
           parameterType: STRING
+        exclude_from:
+          parameterType: STRING
         splits:
           parameterType: STRING
         training_splits:
@@ -2710,6 +2779,8 @@ components:
             schemaVersion: 0.0.1
       parameters:
         Output:
+          parameterType: STRING
+        exclude_from:
           parameterType: STRING
         splits:
           parameterType: STRING
@@ -2914,6 +2985,8 @@ components:
           parameterType: BOOLEAN
         exclude:
           parameterType: STRING
+        exclude_from:
+          parameterType: STRING
         fan_out:
           parameterType: STRING
         fields:
@@ -2964,6 +3037,8 @@ components:
         batched:
           parameterType: BOOLEAN
         exclude:
+          parameterType: STRING
+        exclude_from:
           parameterType: STRING
         fan_out:
           parameterType: STRING
@@ -3337,6 +3412,10 @@ components:
           defaultValue: ''
           isOptional: true
           parameterType: STRING
+        horizon:
+          defaultValue: 1.0
+          isOptional: true
+          parameterType: NUMBER_INTEGER
         index_uri:
           defaultValue: ''
           isOptional: true
@@ -3409,7 +3488,35 @@ components:
           defaultValue: ''
           isOptional: true
           parameterType: STRING
+        max_bad_share:
+          defaultValue: 0.0
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
         output_uri:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        relative_dims:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        relative_to:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        robot_export:
+          defaultValue: openpi
+          isOptional: true
+          parameterType: STRING
+        robot_name:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        robot_schema:
+          defaultValue: ''
+          isOptional: true
+          parameterType: STRING
+        robot_uri:
           defaultValue: ''
           isOptional: true
           parameterType: STRING
@@ -4228,14 +4335,18 @@ deploymentSpec:
           \ str = \"auto\",\n    latents_fields: str = \"\",\n    latents_labels:\
           \ str = \"\",\n    latents_batched: bool = False,\n    latents_bucket_by:\
           \ str = \"\",\n    speech_cluster_dir: str = \"\",\n    baseline_uri: str\
-          \ = \"\",\n    baseline_max_distance: float = 0.2,\n    use_gpu: bool =\
-          \ False,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n) -> NamedTuple(\n\
-          \    \"Started\",\n    folder=str,\n    latents=bool,\n    latents_with_baseline=bool,\n\
-          \    speech_on_gpu=bool,\n    speech_on_cpu=bool,\n    speech_with_baseline=bool,\n\
-          \    has_index=bool,\n    latents_baseline=str,\n    speech_baseline=str,\n\
-          \    axis=int,\n):\n    \"\"\"Check the parameters, prepare the output folder,\
-          \ and say which chains run.\"\"\"\n    parameters = dict(locals())\n   \
-          \ from tensormill.components.preprocess import start\n\n    return start.start(parameters)\n\
+          \ = \"\",\n    baseline_max_distance: float = 0.2,\n    max_bad_share: float\
+          \ = 0.0,\n    robot_uri: str = \"\",\n    horizon: int = 1,\n    relative_to:\
+          \ str = \"\",\n    relative_dims: str = \"\",\n    robot_export: str = \"\
+          openpi\",\n    robot_name: str = \"\",\n    robot_schema: str = \"\",\n\
+          \    use_gpu: bool = False,\n    workers: int = 4,\n    fan_out: str = \"\
+          auto\",\n) -> NamedTuple(\n    \"Started\",\n    folder=str,\n    latents=bool,\n\
+          \    latents_with_baseline=bool,\n    speech_on_gpu=bool,\n    speech_on_cpu=bool,\n\
+          \    speech_with_baseline=bool,\n    has_index=bool,\n    latents_baseline=str,\n\
+          \    speech_baseline=str,\n    axis=int,\n    robot=bool,\n    robot_with_baseline=bool,\n\
+          \    robot_baseline=str,\n):\n    \"\"\"Check the parameters, prepare the\
+          \ output folder, and say which chains run.\"\"\"\n    parameters = dict(locals())\n\
+          \    from tensormill.components.preprocess import start\n\n    return start.start(parameters)\n\
           \n"
         image: tensormill:0.2.0
         resources:
@@ -4441,11 +4552,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
-          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
-          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.gate(parameters)\n\n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str,\
+          \ exclude_from=str\n):\n    \"\"\"Fail if the check before this task failed.\
+          \ The report is on that task, since KFP keeps none of a failed one.\"\"\"\
+          \n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -4474,11 +4585,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
-          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
-          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.gate(parameters)\n\n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str,\
+          \ exclude_from=str\n):\n    \"\"\"Fail if the check before this task failed.\
+          \ The report is on that task, since KFP keeps none of a failed one.\"\"\"\
+          \n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -4507,11 +4618,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
-          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
-          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.gate(parameters)\n\n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str,\
+          \ exclude_from=str\n):\n    \"\"\"Fail if the check before this task failed.\
+          \ The report is on that task, since KFP keeps none of a failed one.\"\"\"\
+          \n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -4540,11 +4651,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
-          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
-          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.gate(parameters)\n\n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str,\
+          \ exclude_from=str\n):\n    \"\"\"Fail if the check before this task failed.\
+          \ The report is on that task, since KFP keeps none of a failed one.\"\"\"\
+          \n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -4573,11 +4684,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
-          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
-          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.gate(parameters)\n\n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str,\
+          \ exclude_from=str\n):\n    \"\"\"Fail if the check before this task failed.\
+          \ The report is on that task, since KFP keeps none of a failed one.\"\"\"\
+          \n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -4606,11 +4717,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
-          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
-          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.gate(parameters)\n\n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str,\
+          \ exclude_from=str\n):\n    \"\"\"Fail if the check before this task failed.\
+          \ The report is on that task, since KFP keeps none of a failed one.\"\"\"\
+          \n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -4639,11 +4750,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
-          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
-          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.gate(parameters)\n\n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str,\
+          \ exclude_from=str\n):\n    \"\"\"Fail if the check before this task failed.\
+          \ The report is on that task, since KFP keeps none of a failed one.\"\"\"\
+          \n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -4672,11 +4783,11 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef gate(verdict: Input[Dataset], output_dataset: Output[Dataset])\
-          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str\n\
-          ):\n    \"\"\"Fail if the check before this task failed. The report is on\
-          \ that task, since KFP keeps none of a failed one.\"\"\"\n    parameters\
-          \ = dict(locals())\n    from tensormill.components.runtime import steps\n\
-          \n    return steps.gate(parameters)\n\n"
+          \ -> NamedTuple(\n    \"Passed\", Output=str, splits=str, training_splits=str,\
+          \ exclude_from=str\n):\n    \"\"\"Fail if the check before this task failed.\
+          \ The report is on that task, since KFP keeps none of a failed one.\"\"\"\
+          \n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.gate(parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 0.5
@@ -4906,13 +5017,14 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef pack_roots(\n    input_dataset: Input[Dataset],\n    output_uri:\
           \ str,\n    output_subfolder: str,\n    pack: str,\n    schema: str,\n \
-          \   layout: str,\n    pattern: str,\n    exclude: str,\n    shape: str,\n\
-          \    key: str,\n    fields: str,\n    labels: str,\n    batched: bool,\n\
-          \    workers: int,\n    fan_out: str,\n    metrics: Output[Metrics],\n \
-          \   report: Output[HTML],\n    output_dataset: Output[Dataset],\n) -> None:\n\
-          \    \"\"\"Pack each root into a few memory-mappable shards, if the roots\
-          \ hold samples.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.preprocess\
-          \ import roots\n\n    roots.pack(parameters)\n\n"
+          \   layout: str,\n    pattern: str,\n    exclude: str,\n    exclude_from:\
+          \ str,\n    shape: str,\n    key: str,\n    fields: str,\n    labels: str,\n\
+          \    batched: bool,\n    workers: int,\n    fan_out: str,\n    metrics:\
+          \ Output[Metrics],\n    report: Output[HTML],\n    output_dataset: Output[Dataset],\n\
+          ) -> None:\n    \"\"\"Pack each root into a few memory-mappable shards,\
+          \ if the roots hold samples.\"\"\"\n    parameters = dict(locals())\n  \
+          \  from tensormill.components.preprocess import roots\n\n    roots.pack(parameters)\n\
+          \n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -4942,13 +5054,14 @@ deploymentSpec:
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef pack_roots(\n    input_dataset: Input[Dataset],\n    output_uri:\
           \ str,\n    output_subfolder: str,\n    pack: str,\n    schema: str,\n \
-          \   layout: str,\n    pattern: str,\n    exclude: str,\n    shape: str,\n\
-          \    key: str,\n    fields: str,\n    labels: str,\n    batched: bool,\n\
-          \    workers: int,\n    fan_out: str,\n    metrics: Output[Metrics],\n \
-          \   report: Output[HTML],\n    output_dataset: Output[Dataset],\n) -> None:\n\
-          \    \"\"\"Pack each root into a few memory-mappable shards, if the roots\
-          \ hold samples.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.preprocess\
-          \ import roots\n\n    roots.pack(parameters)\n\n"
+          \   layout: str,\n    pattern: str,\n    exclude: str,\n    exclude_from:\
+          \ str,\n    shape: str,\n    key: str,\n    fields: str,\n    labels: str,\n\
+          \    batched: bool,\n    workers: int,\n    fan_out: str,\n    metrics:\
+          \ Output[Metrics],\n    report: Output[HTML],\n    output_dataset: Output[Dataset],\n\
+          ) -> None:\n    \"\"\"Pack each root into a few memory-mappable shards,\
+          \ if the roots hold samples.\"\"\"\n    parameters = dict(locals())\n  \
+          \  from tensormill.components.preprocess import roots\n\n    roots.pack(parameters)\n\
+          \n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -5109,9 +5222,13 @@ deploymentSpec:
           \  latents_labels: str = \"\",\n    latents_batched: bool = False,\n   \
           \ latents_bucket_by: str = \"\",\n    speech_cluster_dir: str = \"\",\n\
           \    baseline_uri: str = \"\",\n    baseline_max_distance: float = 0.2,\n\
-          ) -> None:\n    \"\"\"Sum up every branch on one page, after failures too.\"\
-          \"\"\n    parameters = dict(locals())\n    from tensormill.components.preprocess\
-          \ import summary\n\n    summary.summarize(parameters)\n\n"
+          \    max_bad_share: float = 0.0,\n    robot_uri: str = \"\",\n    horizon:\
+          \ int = 1,\n    relative_to: str = \"\",\n    relative_dims: str = \"\"\
+          ,\n    robot_export: str = \"openpi\",\n    robot_name: str = \"\",\n  \
+          \  robot_schema: str = \"\",\n) -> None:\n    \"\"\"Sum up every branch\
+          \ on one page, after failures too.\"\"\"\n    parameters = dict(locals())\n\
+          \    from tensormill.components.preprocess import summary\n\n    summary.summarize(parameters)\n\
+          \n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
@@ -5370,6 +5487,8 @@ root:
               componentInputParameter: latents_shape
             latents_uri:
               componentInputParameter: latents_uri
+            max_bad_share:
+              componentInputParameter: max_bad_share
             output_uri:
               componentInputParameter: output_uri
             seed:
@@ -5549,6 +5668,8 @@ root:
               componentInputParameter: latents_shape
             latents_uri:
               componentInputParameter: latents_uri
+            max_bad_share:
+              componentInputParameter: max_bad_share
             output_uri:
               componentInputParameter: output_uri
             seed:
@@ -5696,6 +5817,12 @@ root:
           Empty skips this branch.
         isOptional: true
         parameterType: STRING
+      max_bad_share:
+        defaultValue: 0.0
+        description: Go on without the bad samples, if they are at most this share,
+          such as 0.01.
+        isOptional: true
+        parameterType: NUMBER_DOUBLE
       output_uri:
         defaultValue: ''
         description: 'Folder for the outputs: a gs://, s3:// or minio:// URI, or a
