@@ -29,6 +29,8 @@ def validation(
     strict: bool = False,
     unit_size: int = 268435456,
     no_report: bool = False,
+    exclude_from: str = "",
+    max_bad_share: float = 0.0,
     workers: int = 4,
     fan_out: str = "auto",
     output_subfolder: str = "",

@@ -3587,6 +3587,12 @@ components:
           description: Globs of files or folders to leave out.
           isOptional: true
           parameterType: STRING
+        exclude_from:
+          defaultValue: ''
+          description: 'Samples to leave out: a validation.json''s errors, or a text
+            file with a name on each line.'
+          isOptional: true
+          parameterType: STRING
         fan_out:
           defaultValue: auto
           description: 'Whether to spread the work over pods: auto (by its size),
@@ -3615,6 +3621,12 @@ components:
           description: auto, tensors, classes, fields, fairseq or coil.
           isOptional: true
           parameterType: STRING
+        max_bad_share:
+          defaultValue: 0.0
+          description: Pass if at most this share of the samples is bad, such as 0.001.
+            Later steps must leave them out.
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
         no_report:
           defaultValue: false
           description: Leave out the HTML report.
@@ -3713,6 +3725,12 @@ components:
           description: Globs of files or folders to leave out.
           isOptional: true
           parameterType: STRING
+        exclude_from:
+          defaultValue: ''
+          description: 'Samples to leave out: a validation.json''s errors, or a text
+            file with a name on each line.'
+          isOptional: true
+          parameterType: STRING
         fan_out:
           defaultValue: auto
           description: 'Whether to spread the work over pods: auto (by its size),
@@ -3741,6 +3759,12 @@ components:
           description: auto, tensors, classes, fields, fairseq or coil.
           isOptional: true
           parameterType: STRING
+        max_bad_share:
+          defaultValue: 0.0
+          description: Pass if at most this share of the samples is bad, such as 0.001.
+            Later steps must leave them out.
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
         no_report:
           defaultValue: false
           description: Leave out the HTML report.
@@ -3839,6 +3863,12 @@ components:
           description: Globs of files or folders to leave out.
           isOptional: true
           parameterType: STRING
+        exclude_from:
+          defaultValue: ''
+          description: 'Samples to leave out: a validation.json''s errors, or a text
+            file with a name on each line.'
+          isOptional: true
+          parameterType: STRING
         fan_out:
           defaultValue: auto
           description: 'Whether to spread the work over pods: auto (by its size),
@@ -3867,6 +3897,12 @@ components:
           description: auto, tensors, classes, fields, fairseq or coil.
           isOptional: true
           parameterType: STRING
+        max_bad_share:
+          defaultValue: 0.0
+          description: Pass if at most this share of the samples is bad, such as 0.001.
+            Later steps must leave them out.
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
         no_report:
           defaultValue: false
           description: Leave out the HTML report.
@@ -3965,6 +4001,12 @@ components:
           description: Globs of files or folders to leave out.
           isOptional: true
           parameterType: STRING
+        exclude_from:
+          defaultValue: ''
+          description: 'Samples to leave out: a validation.json''s errors, or a text
+            file with a name on each line.'
+          isOptional: true
+          parameterType: STRING
         fan_out:
           defaultValue: auto
           description: 'Whether to spread the work over pods: auto (by its size),
@@ -3993,6 +4035,12 @@ components:
           description: auto, tensors, classes, fields, fairseq or coil.
           isOptional: true
           parameterType: STRING
+        max_bad_share:
+          defaultValue: 0.0
+          description: Pass if at most this share of the samples is bad, such as 0.001.
+            Later steps must leave them out.
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
         no_report:
           defaultValue: false
           description: Leave out the HTML report.
@@ -4091,6 +4139,12 @@ components:
           description: Globs of files or folders to leave out.
           isOptional: true
           parameterType: STRING
+        exclude_from:
+          defaultValue: ''
+          description: 'Samples to leave out: a validation.json''s errors, or a text
+            file with a name on each line.'
+          isOptional: true
+          parameterType: STRING
         fan_out:
           defaultValue: auto
           description: 'Whether to spread the work over pods: auto (by its size),
@@ -4119,6 +4173,12 @@ components:
           description: auto, tensors, classes, fields, fairseq or coil.
           isOptional: true
           parameterType: STRING
+        max_bad_share:
+          defaultValue: 0.0
+          description: Pass if at most this share of the samples is bad, such as 0.001.
+            Later steps must leave them out.
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
         no_report:
           defaultValue: false
           description: Leave out the HTML report.
@@ -5263,10 +5323,11 @@ deploymentSpec:
           \ key: str = \"\",\n    pattern: str = \"\",\n    exclude: str = \"\",\n\
           \    shape: str = \"\",\n    schema: str = \"\",\n    batched: bool = False,\n\
           \    strict: bool = False,\n    unit_size: int = 268435456,\n    no_report:\
-          \ bool = False,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n \
-          \   output_subfolder: str = \"\",\n    gate: bool = True,\n) -> str:\n \
-          \   \"\"\"Read every byte of a dataset, report all that is wrong, and fail\
-          \ if it has errors.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ bool = False,\n    exclude_from: str = \"\",\n    max_bad_share: float\
+          \ = 0.0,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder:\
+          \ str = \"\",\n    gate: bool = True,\n) -> str:\n    \"\"\"Read every byte\
+          \ of a dataset, report all that is wrong, and fail if it has errors.\"\"\
+          \"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
           \ import steps\n\n    return steps.run(\"validation\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
@@ -5302,10 +5363,11 @@ deploymentSpec:
           \ key: str = \"\",\n    pattern: str = \"\",\n    exclude: str = \"\",\n\
           \    shape: str = \"\",\n    schema: str = \"\",\n    batched: bool = False,\n\
           \    strict: bool = False,\n    unit_size: int = 268435456,\n    no_report:\
-          \ bool = False,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n \
-          \   output_subfolder: str = \"\",\n    gate: bool = True,\n) -> str:\n \
-          \   \"\"\"Read every byte of a dataset, report all that is wrong, and fail\
-          \ if it has errors.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ bool = False,\n    exclude_from: str = \"\",\n    max_bad_share: float\
+          \ = 0.0,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder:\
+          \ str = \"\",\n    gate: bool = True,\n) -> str:\n    \"\"\"Read every byte\
+          \ of a dataset, report all that is wrong, and fail if it has errors.\"\"\
+          \"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
           \ import steps\n\n    return steps.run(\"validation\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
@@ -5341,10 +5403,11 @@ deploymentSpec:
           \ key: str = \"\",\n    pattern: str = \"\",\n    exclude: str = \"\",\n\
           \    shape: str = \"\",\n    schema: str = \"\",\n    batched: bool = False,\n\
           \    strict: bool = False,\n    unit_size: int = 268435456,\n    no_report:\
-          \ bool = False,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n \
-          \   output_subfolder: str = \"\",\n    gate: bool = True,\n) -> str:\n \
-          \   \"\"\"Read every byte of a dataset, report all that is wrong, and fail\
-          \ if it has errors.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ bool = False,\n    exclude_from: str = \"\",\n    max_bad_share: float\
+          \ = 0.0,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder:\
+          \ str = \"\",\n    gate: bool = True,\n) -> str:\n    \"\"\"Read every byte\
+          \ of a dataset, report all that is wrong, and fail if it has errors.\"\"\
+          \"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
           \ import steps\n\n    return steps.run(\"validation\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
@@ -5380,10 +5443,11 @@ deploymentSpec:
           \ key: str = \"\",\n    pattern: str = \"\",\n    exclude: str = \"\",\n\
           \    shape: str = \"\",\n    schema: str = \"\",\n    batched: bool = False,\n\
           \    strict: bool = False,\n    unit_size: int = 268435456,\n    no_report:\
-          \ bool = False,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n \
-          \   output_subfolder: str = \"\",\n    gate: bool = True,\n) -> str:\n \
-          \   \"\"\"Read every byte of a dataset, report all that is wrong, and fail\
-          \ if it has errors.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ bool = False,\n    exclude_from: str = \"\",\n    max_bad_share: float\
+          \ = 0.0,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder:\
+          \ str = \"\",\n    gate: bool = True,\n) -> str:\n    \"\"\"Read every byte\
+          \ of a dataset, report all that is wrong, and fail if it has errors.\"\"\
+          \"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
           \ import steps\n\n    return steps.run(\"validation\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
@@ -5419,10 +5483,11 @@ deploymentSpec:
           \ key: str = \"\",\n    pattern: str = \"\",\n    exclude: str = \"\",\n\
           \    shape: str = \"\",\n    schema: str = \"\",\n    batched: bool = False,\n\
           \    strict: bool = False,\n    unit_size: int = 268435456,\n    no_report:\
-          \ bool = False,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n \
-          \   output_subfolder: str = \"\",\n    gate: bool = True,\n) -> str:\n \
-          \   \"\"\"Read every byte of a dataset, report all that is wrong, and fail\
-          \ if it has errors.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ bool = False,\n    exclude_from: str = \"\",\n    max_bad_share: float\
+          \ = 0.0,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder:\
+          \ str = \"\",\n    gate: bool = True,\n) -> str:\n    \"\"\"Read every byte\
+          \ of a dataset, report all that is wrong, and fail if it has errors.\"\"\
+          \"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
           \ import steps\n\n    return steps.run(\"validation\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:

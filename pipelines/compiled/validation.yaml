@@ -4,10 +4,12 @@
 # Inputs:
 #    batched: bool [Default: False]
 #    exclude: str [Default: '']
+#    exclude_from: str [Default: '']
 #    fan_out: str [Default: 'auto']
 #    input_uri: str
 #    key: str [Default: '']
 #    layout: str [Default: 'auto']
+#    max_bad_share: float [Default: 0.0]
 #    no_report: bool [Default: False]
 #    output_uri: str [Default: '']
 #    pattern: str [Default: '']
@@ -66,6 +68,12 @@ components:
           description: Globs of files or folders to leave out.
           isOptional: true
           parameterType: STRING
+        exclude_from:
+          defaultValue: ''
+          description: 'Samples to leave out: a validation.json''s errors, or a text
+            file with a name on each line.'
+          isOptional: true
+          parameterType: STRING
         fan_out:
           defaultValue: auto
           description: 'Whether to spread the work over pods: auto (by its size),
@@ -94,6 +102,12 @@ components:
           description: auto, tensors, classes, fields, fairseq or coil.
           isOptional: true
           parameterType: STRING
+        max_bad_share:
+          defaultValue: 0.0
+          description: Pass if at most this share of the samples is bad, such as 0.001.
+            Later steps must leave them out.
+          isOptional: true
+          parameterType: NUMBER_DOUBLE
         no_report:
           defaultValue: false
           description: Leave out the HTML report.
@@ -232,10 +246,11 @@ deploymentSpec:
           \ key: str = \"\",\n    pattern: str = \"\",\n    exclude: str = \"\",\n\
           \    shape: str = \"\",\n    schema: str = \"\",\n    batched: bool = False,\n\
           \    strict: bool = False,\n    unit_size: int = 268435456,\n    no_report:\
-          \ bool = False,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n \
-          \   output_subfolder: str = \"\",\n    gate: bool = True,\n) -> str:\n \
-          \   \"\"\"Read every byte of a dataset, report all that is wrong, and fail\
-          \ if it has errors.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ bool = False,\n    exclude_from: str = \"\",\n    max_bad_share: float\
+          \ = 0.0,\n    workers: int = 4,\n    fan_out: str = \"auto\",\n    output_subfolder:\
+          \ str = \"\",\n    gate: bool = True,\n) -> str:\n    \"\"\"Read every byte\
+          \ of a dataset, report all that is wrong, and fail if it has errors.\"\"\
+          \"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
           \ import steps\n\n    return steps.run(\"validation\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
@@ -282,6 +297,8 @@ root:
               componentInputParameter: batched
             exclude:
               componentInputParameter: exclude
+            exclude_from:
+              componentInputParameter: exclude_from
             fan_out:
               componentInputParameter: fan_out
             gate:
@@ -293,6 +310,8 @@ root:
               componentInputParameter: key
             layout:
               componentInputParameter: layout
+            max_bad_share:
+              componentInputParameter: max_bad_share
             no_report:
               componentInputParameter: no_report
             output_uri:
@@ -330,6 +349,12 @@ root:
         description: Globs of files or folders to leave out.
         isOptional: true
         parameterType: STRING
+      exclude_from:
+        defaultValue: ''
+        description: 'Samples to leave out: a validation.json''s errors, or a text
+          file with a name on each line.'
+        isOptional: true
+        parameterType: STRING
       fan_out:
         defaultValue: auto
         description: 'Whether to spread the work over pods: auto (by its size), always
@@ -349,6 +374,12 @@ root:
         description: auto, tensors, classes, fields, fairseq or coil.
         isOptional: true
         parameterType: STRING
+      max_bad_share:
+        defaultValue: 0.0
+        description: Pass if at most this share of the samples is bad, such as 0.001.
+          Later steps must leave them out.
+        isOptional: true
+        parameterType: NUMBER_DOUBLE
       no_report:
         defaultValue: false
         description: Leave out the HTML report.

@@ -244,6 +244,8 @@ def validate(
     strict: bool = False,
     unit_size: int = 268435456,
     no_report: bool = False,
+    exclude_from: Location | None = None,
+    max_bad_share: float = 0.0,
     workers: int | None = None,
 ) -> str:
     """Read every byte of a dataset, report all that is wrong, and fail if it has errors.
@@ -264,6 +266,10 @@ def validate(
         strict: Also check each stored dest_path, and fail on warnings.
         unit_size: Input bytes in one unit of work, which is the most that a killed worker loses.
         no_report: Leave out the HTML report.
+        exclude_from: Samples to leave out: a validation.json's errors, or a text file with a name on each
+            line.
+        max_bad_share: Pass if at most this share of the samples is bad, such as 0.001. Later steps must leave
+            them out.
         workers: Processes to use. By default, the CPU quota.
     """
     return _call("validation", **locals())

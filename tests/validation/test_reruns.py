@@ -96,7 +96,7 @@ def test_only_a_new_split_of_speech_is_read(tmp_path, validate, opened):
     validate(folder, expect=65)
     opened.clear()
     found = validate(data.speech(folder, [5], split="valid"), expect=65)
-    assert (named(found, folder), opened) == ([("non-finite", "train.npy")], [f"{folder}/valid.npy"])
+    assert (named(found, folder), opened) == ([("non-finite", "train.npy")] * 2, [f"{folder}/valid.npy"])
 
 
 def test_a_rerun_in_a_bucket(tmp_path, faulty_gcs, opened):

@@ -7,9 +7,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from tensormill.dataset import edits, inputs, listing, names, templates
-from tensormill.dataset.describe import Result, describe_inputs
+from tensormill.dataset import edits, inputs, leaving_out, listing, names, templates
+from tensormill.dataset.describe import Result
 from tensormill.dataset.edits import Options
+from tensormill.dataset.exclusions import Exclusions
 from tensormill.dataset.reader import Reader
 from tensormill.dataset.schema import Schema
 from tensormill.dataset.templates import Place
@@ -44,7 +45,8 @@ class Dataset:
         self.roots, self.options = tuple(roots), options
         self.listing = inputs.find(roots, options.pattern, out, options.exclude, walk)
         self._keep_named_folders()
-        self.description = describe_inputs(self.listing, options)
+        self.description, self.left_out = leaving_out.describe(self.listing, options)
+        self.exclusions = Exclusions({uri: tuple(sorted(own)) for uri, own in sorted(self.left_out.within.items())})
         schema, seen = self.description.schema, self.description.headers
         self.keys = edits.rejoined(options.keys, {header.name for headers in seen.values() for header in headers})
         self.chosen = [edits.chosen_by(key, schema, seen) for key in self.keys] if any(schema.fields) else []
@@ -80,7 +82,7 @@ class Dataset:
         """For these fields, as `chosen` has them. A file may then lack the others."""
         episode_lists = tuple(dict.fromkeys(robot.episodes for robot in self.listing.robots))
         shards = self.listing.shards | self.listing.records
-        return Reader(self.schema, self.roots, chosen, episode_lists, checks_arrays, shards)
+        return Reader(self.schema, self.roots, chosen, episode_lists, checks_arrays, shards, self.exclusions)
 
     def chosen_splits(self, *, training: bool) -> list[str] | None:
         """Those that the options name. Without any, the training splits if there are such. None stands for all."""
@@ -159,7 +161,7 @@ class Dataset:
 
     def remarks(self, splits: Collection[str] | None = None) -> list[str]:
         """Sentences for a step's summary, on what it did not read."""
-        sentences = self.listing.omitted.exclusions()
+        sentences = self.listing.omitted.exclusions() + self.left_out.remarks()
         if self.ignored:
             paths = [self._locator.path_of(uri) for uri in self.ignored[:_NAMED]]
             more = f" and {counted(len(self.ignored) - _NAMED, 'more file')}" if len(self.ignored) > _NAMED else ""

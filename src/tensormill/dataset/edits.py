@@ -29,7 +29,8 @@ class Options:
     shape: Shape = ()
     axis: int | None = None
     flatten: bool = False
-    batched: bool = False
+    batched: bool | None = None
+    """None in a step that has no such option. Rows are then samples if `exclude_from` names any."""
     labels: str | None = None
 
     @property

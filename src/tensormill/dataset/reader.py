@@ -2,7 +2,8 @@
 
 import fnmatch
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -25,6 +26,7 @@ from tensormill.formats.tensor import Tensor, c_strides
 from tensormill.storage import Entry, Source
 
 _REMEMBERED_FORMS = 4096
+_NUMBER = re.compile(r"0|[1-9][0-9]{0,17}")
 
 
 class Stored(NamedTuple):
@@ -48,6 +50,8 @@ class Opened(NamedTuple):
     """Its position in the schema."""
     is_stack: bool = False
     """Whether its one array has a first axis that counts a pack's samples, which the schema's shape leaves out."""
+    lost_entries: bool = False
+    """Whether some of its entries are excluded. They need not fit the schema, and are not among the arrays."""
 
 
 class Sample(NamedTuple):
@@ -117,13 +121,18 @@ class Reader:
         candidates = self._candidates(entry.uri)
         part = candidates[0] if len(candidates) == 1 else self._part_by_content(file, candidates)
         matches, faults = self._chosen_entries(part, self._keys_that_matter(file))
+        count = len(matches)
+        excluded = self._excluded(entry.uri)
+        if excluded and (self.schema.sample != "row" or len({match.entry for match in matches} - {""}) > 1):
+            matches = [match for match in matches if match.entry not in excluded]
+            faults = [fault for fault in faults if fault.entry not in excluded]
         for fault in faults:
             raise BadFileError(entry.uri, fault.reason, fault.code)
         for key in self._lists_of_dicts:
             if key in (file.keys or ()) and key in file.arrays_for(key):
                 file.tensor(key)  # Unless the items' arrays are stacked, this says that an item lacks its own.
         arrays = [Stored(own, sample, key, self._array(file, own, key)) for own, key, sample in matches]
-        opened = Opened(entry, source, file, arrays, part)
+        opened = Opened(entry, source, file, arrays, part, lost_entries=len(matches) < count)
         if self.episode_lists and arrays and (episodes := lerobot.listed_episodes(self.episode_lists, entry.uri)):
             lerobot.check_rows(file, _row_count(opened), episodes)
         return opened
@@ -135,18 +144,39 @@ class Reader:
 
     def samples(self, files: Sequence[Opened]) -> Iterator[Sample]:
         """Those of one `Item`'s files, less the excluded ones."""
-        excluded = self.exclusions.within.get(files[0].entry.uri)
-        if not excluded:
-            yield from self._all_samples(files)
-            return
-        for sample in self._all_samples(files):
-            if self.schema.sample == "row":
-                yield sample._replace(excluded_rows=self.exclusions.numbers(files[0].entry.uri))
-            elif sample.name.rpartition("#")[2] not in excluded:
+        excluded = self._excluded(files[0].entry.uri)
+        for name, sample in self._all_samples(files):
+            if not excluded:
+                yield sample
+            elif self.schema.sample == "row" and not (name and name in excluded):
+                start = f"{name}#" if name else ""
+                rows = (own[len(start) :] for own in excluded if own.startswith(start))
+                yield sample._replace(excluded_rows=tuple(sorted(int(row) for row in rows if row.isdecimal())))
+            elif name not in excluded:
                 yield sample
 
-    def _all_samples(self, files: Sequence[Opened]) -> Iterator[Sample]:
-        """An array that is in no entry goes with each of the file's entries."""
+    def absent(self, entry: Entry, names: Collection[str]) -> set[str]:
+        """Those of the names after a `#` that no sample of this file has. It need not fit the schema."""
+        file = opening.open_headers(entry)
+        headers = {header.name: header for header in signature.of(file)}
+        rows: dict[str, int] = {}
+        for match in self.finders[self.part_of(entry.uri, tuple(headers.values()))].match(tuple(headers)).matches:
+            rows[match.entry] = max((rows.get(match.entry, 0), *headers[match.key].shape[:1]))
+        if self.schema.sample == "episode":
+            episodes = lerobot.listed_episodes(self.episode_lists, entry.uri)
+            return set(names) - {str(own.number) for own in episodes or lerobot.stored_episodes(file, rows.get("", 0))}
+        others = set(names) - rows.keys() if len(rows) > 1 or self.schema.sample == "entry" else set(names)
+        if self.schema.sample != "row":
+            return others
+        cut = {name: name.rpartition("#") for name in others}
+        most = {"": max(rows.values(), default=0)} if len(rows.keys() - {""}) < 2 else rows | {"": 0}
+        return {name for name, (own, _, row) in cut.items() if beyond([row], most.get(own, 0))}
+
+    def _excluded(self, uri: str) -> Collection[str]:
+        return frozenset(self.exclusions.within[uri]) if uri in self.exclusions.within else ()
+
+    def _all_samples(self, files: Sequence[Opened]) -> Iterator[tuple[str, Sample]]:
+        """Each with its id within the file. An array that is in no entry goes with each of the file's entries."""
         uri, arrays = files[0].entry.uri, [stored for opened in files for stored in opened.arrays]
         if files[0].is_stack:
             arrays = [sample for stored in arrays for sample in _unstacked(stored)]
@@ -163,18 +193,21 @@ class Reader:
                 'several of its entries match one field. If each is a sample, the schema must say "sample": "entry".'
             )
             raise BadFileError(uri, reason, "ambiguous-key")
-        if not entries and shared:
-            yield Sample(self.path_of(uri), shared)
+        if not entries and shared and not files[0].lost_entries:
+            yield "", Sample(self.path_of(uri), shared)
+        has_several = len(entries) > 1 or files[0].lost_entries
         for name in sorted(entries, key=lambda name: (len(name), name)):  # So 9 comes before 10.
-            yield Sample(self.path_of(uri) + (f"#{name}" if len(entries) > 1 else ""), shared | entries[name])
+            sample = Sample(self.path_of(uri) + (f"#{name}" if has_several else ""), shared | entries[name])
+            yield name if has_several or self.schema.sample != "row" else "", sample
 
-    def _episode_samples(self, opened: Opened, columns: dict[str, Any]) -> Iterator[Sample]:
+    def _episode_samples(self, opened: Opened, columns: dict[str, Any]) -> Iterator[tuple[str, Sample]]:
         path, episodes = self.path_of(opened.entry.uri), self.episodes(opened)
         if len(episodes) == 1:
-            yield Sample(path, columns)
+            yield str(episodes[0].number), Sample(path, columns)
             return
         for number, start, stop in episodes:
-            yield Sample(f"{path}#{number}", {name: _cut(column, start, stop) for name, column in columns.items()})
+            arrays = {name: _cut(column, start, stop) for name, column in columns.items()}
+            yield str(number), Sample(f"{path}#{number}", arrays)
 
     @cached_property
     def finders(self) -> list[FieldFinder]:
@@ -291,6 +324,11 @@ def cells_of(file: TensorFile, own: Field, key: str) -> Cells:
     assert own.raw
     dtype = own.raw.dtype if own.raw.dtype in (file.keys or ()) else dtypes.from_name(own.raw.dtype)
     return file.cells_from_bytes(key, own.raw.shape, own.raw.dtype if dtype is None else dtype)
+
+
+def beyond(names: Collection[str], count: int) -> set[str]:
+    """Those that are not the plain number of one of so many samples."""
+    return {name for name in names if not (_NUMBER.fullmatch(name) and int(name) < count)}
 
 
 def _row_count(opened: Opened) -> int:

@@ -1,6 +1,6 @@
 """Finds identical samples by their hashes, and the held-out splits that were copied from train."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -40,31 +40,25 @@ class Duplicates:
         self._are_samples, self._samples = are_samples, samples
         ends = np.cumsum([len(of_unit) for of_unit in hashes])
         self._groups = np.split(_identical(np.concatenate(hashes)), ends[:-1]) if hashes else []
-        self._first_copies: dict[int, list[Sample]] = defaultdict(list)
-        self._in_train: dict[int, Sample] = {}
+        self._kept: dict[int, Sample] = {}
+        """The one copy of each group that is no problem: the first in train, or else the first."""
+        self._in_train: set[int] = set()
         for group, sample in self._all_copies():
-            if names.split_of(sample.split) == "train":
-                self._in_train.setdefault(group, sample)
+            if names.split_of(sample.split) == "train" and group not in self._in_train:
+                self._in_train.add(group)
+                self._kept[group] = sample
+            self._kept.setdefault(group, sample)
         self._leaks = self._find_leaks()
 
     def problems(self, index: int) -> Iterator[Problem]:
-        """Call it for the units in their order."""
         for group, sample in self._copies(index):
+            kept = self._kept[group]
             if sample.split in self._leaks and group in self._in_train:
-                predicate = f"is identical to {self._in_train[group].name}. {self._leaks[sample.split]}"
-                yield sample.problem("copied-from-train", predicate)
-                continue
-            firsts = self._first_copies[group]
-            elsewhere = [first for first in firsts if first.split != sample.split]
-            if elsewhere:
-                predicate = f"is identical to {elsewhere[0].name}, in another split."
-                yield sample.problem("duplicate-across-splits", predicate)
-            elif firsts:
-                yield sample.problem("duplicate", f"is identical to {firsts[0].name}.")
-            # The first copies in two splits are enough to name one in another split for every later copy.
-            is_first_in_split = len(elsewhere) == len(firsts)
-            if is_first_in_split and len(firsts) < 2:
-                firsts.append(sample)
+                yield sample.problem("copied-from-train", f"is identical to {kept.name}. {self._leaks[sample.split]}")
+            elif sample.split != kept.split:
+                yield sample.problem("duplicate-across-splits", f"is identical to {kept.name}, in another split.")
+            elif sample != kept:
+                yield sample.problem("duplicate", f"is identical to {kept.name}.")
 
     def _find_leaks(self) -> dict[str, str]:
         """A sentence for each held-out split that has too much of train."""

@@ -99,11 +99,16 @@ class Judge:
         self._has_arrays = any(field.is_array for field in schema.fields)
         self._main = _main_fields(schema)
         self._parts_of_units: list[Array] = []
+        self._sizes: list[Array] = []
+        """For each file, the number of its samples, or 0 if that is not known."""
         hashes = []
         for index, batch in enumerate(job.results(PASS, saved.batch_in)):
             parts = self._parts_of(index, batch)
+            sizes = np.zeros(len(parts), np.int64)
             for group in _groups(batch, parts):
                 self._count(group)
+                sizes[group.positions] = self._size_of(group)
+            self._sizes.append(self._corrected(index, sizes))
             self._parts_of_units.append(parts)
             hashes.append(batch.hashes.copy())
         has_samples = np.array([not self._main.isdisjoint(tally.fields) for tally in self.tallies])
@@ -114,6 +119,18 @@ class Judge:
         """One that these files fit, and that allows no length or entry which they lack."""
         taken = {field.name for field in self._schema.fields}
         return replace(self._schema, parts=tuple(tally.narrowed(taken) for tally in self.tallies))
+
+    def count_samples(self) -> tuple[int, int]:
+        """All of them, and the usual number in a file. A file that cannot be read is taken to hold that."""
+        parts = self._schema.parts
+        leads = [at for at, part in enumerate(parts) if part.fields and not part.joined]
+        joined = [at for at, part in enumerate(parts) if part.joined]
+        leads += sorted(joined, key=lambda at: self._schema.main not in self.tallies[at].fields)[:1]
+        pairs = zip(self._sizes, self._parts_of_units, strict=True)
+        sizes = np.concatenate([np.zeros(0, np.int64), *(sizes[np.isin(own, leads)] for sizes, own in pairs)])
+        known = np.count_nonzero(sizes)
+        usual = max(1, round(int(sizes.sum()) / max(1, known)))
+        return int(sizes.sum()) + usual * int(len(sizes) - known + self._job.plan.unread), usual
 
     def problems(self) -> Iterator[Problem]:
         short_files: list[Problem] = []
@@ -135,7 +152,8 @@ class Judge:
                         named = short_files if odd.may_be_last_shard else problems[position]
                         named.append(Problem("odd-shape", files[position].uri, odd.message))
             for position in sorted(problems):
-                yield from problems[position]
+                size = int(self._sizes[index][position])
+                yield from (problem._replace(size=size) for problem in problems[position])
             yield from self._duplicates.problems(index)
         if short_files:
             uris = (entry.uri for index in range(self._job.unit_count) for entry in self._files(index))
@@ -144,7 +162,7 @@ class Judge:
         for tally in self.tallies:
             if self._job.settings.schema and not tally.is_met and not tally.part.optional:
                 message = f"it has no file of the schema's part {tally.part.name!r}."
-                yield Problem("missing-kind", self._reader.roots[0], message)
+                yield Problem("missing-kind", self._reader.roots[0], message, excludable=False)
 
     def _files(self, index: int) -> list[Entry]:
         unit = self._job.unit(index).part
@@ -207,6 +225,25 @@ class Judge:
         for key in matching.others:
             if key in tally.others or len(tally.others) <= _MOST_NEW_FIELDS:
                 tally.others[key].add(headers[key], count, counts_rows=counts_rows)
+
+    def _size_of(self, group: _Group) -> int:
+        if self._schema.sample not in ("row", "entry"):
+            return 1
+        headers = {header.name: header for header in group.description.signature}
+        matches = self._reader.finders[group.part].match(tuple(headers)).matches
+        if self._schema.sample == "entry":
+            return max(1, len({match.entry for match in matches} - {""}))
+        chief = min((match.field for match in matches), key=lambda field: field.name not in self._main, default=None)
+        return sum(sum(headers[key].shape[:1]) for field, key, _ in matches if field is chief)
+
+    def _corrected(self, index: int, sizes: Array) -> Array:
+        """With the episodes that a robot's metadata lists, and without the samples that are left out."""
+        lists = self._reader.episode_lists if self._schema.sample == "episode" else ()
+        excluded = self._reader.exclusions.within
+        for position, entry in enumerate(self._files(index) if lists or excluded else ()):
+            size = len(lerobot.listed_episodes(lists, entry.uri)) or sizes[position]
+            sizes[position] = max(0, size - len(excluded.get(entry.uri, ())))
+        return sizes
 
     def _departures(self, group: _Group) -> Iterator[Problem]:
         """They have no file yet."""
@@ -284,21 +321,28 @@ class Judge:
                     self.notes.append(f"{'In metadata' if is_metadata else 'Outside --key'}: {uri}: {flaw.message}")
                 continue
             samples = {match.entry if match and has_several else "": flaw.message}
-            if flaw.rows and not has_several:
-                samples = self._samples_of_rows(uri, flaw) or samples
+            if flaw.rows and (not has_several or (match and match.entry)):
+                shape = next(header.shape for header in headers if header.name == flaw.key)
+                start = f"{match.entry}#" if match and has_several else ""
+                rows = self._samples_of_rows(uri, flaw, shape)
+                samples = {start + name: message for name, message in rows.items()} or samples
             for within, message in samples.items():
                 if flaw.code != "non-finite" or within not in named:
                     yield Problem(flaw.code, uri, message, within)
             named.update(samples if flaw.code == "non-finite" else ())
 
-    def _samples_of_rows(self, uri: str, flaw: Flaw) -> dict[str, str]:
+    def _samples_of_rows(self, uri: str, flaw: Flaw, shape: Shape) -> dict[str, str]:
         """A message for each row or episode with NaN or Inf. There is none if the file is one sample."""
-        firsts = {str(row): row for row in flaw.rows} if self._schema.sample == "row" else {}
+        firsts: dict[str, int] = {}
+        if self._schema.sample == "row" and sum(stop - start for start, stop in flaw.rows) <= saved.most_rows(shape):
+            firsts = {str(row): row for run in flaw.rows for row in range(*run)}
         episodes = lerobot.listed_episodes(self._reader.episode_lists, uri)
-        if self._schema.sample == "episode" and len(episodes) > 1 and flaw.rows[-1] < episodes[-1].stop:
-            for row in flaw.rows:
-                episode = episodes[bisect.bisect_right(episodes, row, key=lambda episode: episode.stop)]
-                firsts.setdefault(str(episode.number), row)
+        if self._schema.sample == "episode" and len(episodes) > 1 and flaw.rows[-1][1] <= episodes[-1].stop:
+            for row, stop in flaw.rows:
+                while row < stop:
+                    episode = episodes[bisect.bisect_right(episodes, row, key=lambda episode: episode.stop)]
+                    firsts.setdefault(str(episode.number), row)
+                    row = episode.stop
         what = f" of {flaw.key!r}" if flaw.key else ""
         return {name: f"NaN or Inf in row {row:,}{what}. Compute it again." for name, row in firsts.items()}
 

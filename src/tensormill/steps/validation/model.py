@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
+
 from tensormill import storage
 from tensormill.dataset.layouts.packed import Shard
 from tensormill.dataset.reader import Reader
@@ -11,6 +13,7 @@ from tensormill.dataset.templates import Place
 from tensormill.engine.job import Job
 from tensormill.engine.records import Record
 from tensormill.engine.step import Task
+from tensormill.formats.dtypes import Array
 from tensormill.steps.validation.problems import Problem
 from tensormill.steps.validation.settings import ValidateSettings
 from tensormill.storage import Digest, Entry
@@ -52,11 +55,22 @@ class ValidatePlan:
     """The text of --schema."""
     edited_schema: str | None = None
     """The text of the output folder's schema.json, if the user has edited it. It is then kept."""
+    excluded: list[tuple[str, str]] = field(default_factory=list)
+    """What --exclude-from left out: each file, with a sample within it or with nothing."""
+    unread: int = 0
+    """The files with errors that stand for samples, and are in no unit or lack the main file of theirs."""
 
     @property
     def has_samples(self) -> bool:
         """Whether each file is a sample, or a few of them."""
         return self.layout in ("tensors", "classes")
+
+    def kept(self, unit: "ValidateUnit") -> Array:
+        """For each of a unit's utterances, whether it is not left out."""
+        part = unit.part
+        if not isinstance(part, Utterances):
+            return np.zeros(0, bool)
+        return ~np.isin(part.first + np.arange(len(part.lengths)), self.reader.exclusions.numbers(part.file.uri))
 
 
 def class_parent(uri: str, place: Place) -> str:

@@ -20,22 +20,23 @@ from tensormill.formats.container import listed
 from tensormill.steps.validation import plan_formats, saved
 from tensormill.steps.validation.model import Layout, Samples, ValidatePlan, ValidateUnit, class_parent, class_root
 from tensormill.steps.validation.plan_formats import Planning
-from tensormill.steps.validation.problems import Problem
+from tensormill.steps.validation.problems import LISTS, Problem
 from tensormill.steps.validation.settings import ValidateSettings
 from tensormill.storage import Entry
 
+_OF_SAMPLES = ("exclude", "batched", "exclude_from", "max_bad_share")
 _UNUSED_OPTIONS = {
     "fairseq": ("key", "pattern", "batched"),
-    "coil": ("key", "pattern", "shape", "exclude", "batched"),
-    "packed": ("key", "split", "exclude", "batched"),
-    "index": ("key", "pattern", "shape", "split", "exclude", "schema", "batched"),
+    "coil": ("key", "pattern", "shape", *_OF_SAMPLES),
+    "packed": ("key", "split", *_OF_SAMPLES),
+    "index": ("key", "pattern", "shape", "split", "schema", *_OF_SAMPLES),
 }
 
 
 def draft(settings: ValidateSettings) -> list[Draft[ValidateSettings, ValidatePlan, ValidateUnit]]:
     roots = list(dict.fromkeys(settings.inputs))
     layout = _layout(roots, settings)
-    if unused := [f"--{name}" for name in _UNUSED_OPTIONS.get(layout, ()) if getattr(settings, name)]:
+    if unused := [f"--{name.replace('_', '-')}" for name in _UNUSED_OPTIONS.get(layout, ()) if getattr(settings, name)]:
         raise UsageError(
             f"These options do not apply to the {layout} layout: {', '.join(unused)}. Leave them out, or give --layout."
         )
@@ -46,7 +47,7 @@ def draft(settings: ValidateSettings) -> list[Draft[ValidateSettings, ValidatePl
         _plan_samples(planning)
     else:
         plan_formats.fill(planning)
-    outputs = ["validation.json", saved.NAME, *([] if settings.no_report else ["report.html"])]
+    outputs = ["validation.json", saved.NAME, *LISTS, *([] if settings.no_report else ["report.html"])]
     if planning.plan.edited_schema is None:  # An edited one is published again as it is.
         outputs.append(schema_file.NAME)
     notes = planning.omitted.notes() + planning.omitted.idle_exclusions()
@@ -117,10 +118,18 @@ def _plan_samples(planning: Planning) -> None:
             Problem("unknown-kind" if error.code == "unreadable" else error.code, error.file, error.reason)
         )
     unread = {error.file for error in planning.omitted.blocked}
+    plan.unread = len(unread) + len(plan.problems)
+    episode_lists = {entry.uri for own in plan.reader.episode_lists for entry in own.files}
+    for error in planning.omitted.blocked:  # Nobody knows how many samples a folder or a list stands for.
+        is_data = names.is_tensor_file(error.file) or names.is_unfinished_download(error.file)
+        plan.problems.append(Problem.of(error)._replace(excludable=is_data and error.file not in episode_lists))
+    planning.omitted.blocked = []
     if sum(part.joined for part in dataset.schema.parts) > 1:
         unpaired: list[BadFileError] = []
-        for _ in dataset.items(None, splits, unpaired):
-            pass
+        lacking = 0
+        for item in dataset.items(None, splits, unpaired):
+            lacking += bool(unpaired) and unpaired[-1].file == item.files[0].uri
+        plan.unread += len({error.file for error in unpaired}) - lacking
         planning.report(unpaired)
     if folders:
         folders.fill(plan, unread)
@@ -179,7 +188,9 @@ class _ClassFolders:
         for root, own in of_root.items():
             if lacking := sorted(in_any_root - own):
                 code = "fewer-classes" if _is_split(root) else "shifted-classes"
-                yield Problem(code, root, f"it lacks the classes {listed(lacking)}, which another root has.")
+                yield Problem(
+                    code, root, f"it lacks the classes {listed(lacking)}, which another root has.", excludable=False
+                )
         for parent, own in present.items():
             if lacking := sorted(of_root[self._places[parent][0]] - own):
                 yield Problem("fewer-classes", parent, f"it lacks the classes {listed(lacking)}. No target shifts.")

@@ -50,12 +50,15 @@ class Planning:
             layout=settings.layout,
             pattern=settings.pattern,
             exclude=settings.exclude,
+            exclude_from=settings.exclude_from,
             splits=settings.split,
             keys=settings.key,
             shape=settings.shape,
             batched=settings.batched,
         )
-        return Dataset(self.plan.roots, options, settings.out)
+        dataset = Dataset(self.plan.roots, options, settings.out)
+        self.plan.excluded = list(dataset.left_out)
+        return dataset
 
     def add(self, part: Samples | RowRange | Utterances | Postings | Output) -> None:
         self.units.append(ValidateUnit(part))
@@ -77,6 +80,10 @@ def fill(planning: Planning) -> None:
     plan.remarks = planning.omitted.exclusions()
     schema = schema_file.read(given) if given else _inferred_schema(planning)
     plan.reader = replace(plan.reader, schema=schema)
+    if planning.settings.exclude_from:
+        dataset = planning.dataset()
+        plan.reader = replace(plan.reader, exclusions=dataset.exclusions)
+        plan.remarks += dataset.left_out.remarks()
     if given and plan.arrays:
         plan.problems += _departures(schema, plan.arrays, plan.roots[0])
 

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import IO, Literal, NamedTuple
 
 from tensormill import storage
@@ -28,6 +28,10 @@ class Problem(NamedTuple):
     message: str
     within: str = ""
     """The row or the id of the sample, if the problem concerns one of several in the file."""
+    size: int = 0
+    """How many samples its file holds. It is 0 if that is not known."""
+    excludable: bool = True
+    """Whether leaving out the sample cures it."""
 
     @classmethod
     def of(cls, error: BadFileError) -> "Problem":
@@ -96,6 +100,10 @@ KINDS = {
 }
 
 
+LISTS = {"duplicates.txt": ("copied-from-train", "duplicate-across-splits", "duplicate")}
+"""The lists of samples that --exclude-from takes, each with the codes that put a sample on it."""
+
+
 class Findings:
     """There may be millions. It keeps counts and a few examples in memory, and the whole list in a scratch file."""
 
@@ -126,9 +134,15 @@ class Findings:
         return lines
 
     def to_json(self, problem: Problem) -> Json:
-        code, file, message, within = problem
-        sample = self._path_of(file) + (f"#{within}" if within else "")
-        return {"severity": KINDS[code].severity, "code": code, "file": file, "sample": sample, "message": message}
+        head = {"severity": KINDS[problem.code].severity, "code": problem.code}
+        whole = head | self.sample(problem.file, problem.within) | {"message": problem.message}
+        return whole if problem.excludable or head["severity"] != "error" else whole | {"excludable": False}
+
+    def sample(self, file: str, within: str) -> Json:
+        return {"file": file, "sample": self._path_of(file) + (f"#{within}" if within else "")}
+
+    def having(self, codes: Collection[str]) -> Iterator[Problem]:
+        return (problem for problem in self if problem.code in codes) if any(map(self.counts.get, codes)) else iter(())
 
     def write(self, head: Json, file: IO[str]) -> None:
         """`head` as JSON, followed by the counts and every problem."""

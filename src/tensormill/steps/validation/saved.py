@@ -5,6 +5,7 @@ blocks that its own files can be in.
 """
 
 import json
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -41,8 +42,13 @@ class Flaw(NamedTuple):
     message: str
     key: str | None = None
     """The entry whose values it concerns. None stands for the file as a whole."""
-    rows: tuple[int, ...] = ()
-    """All the rows with NaN or Inf, unless they are too many."""
+    rows: tuple[tuple[int, int], ...] = ()
+    """The start and the stop of each run of rows with NaN or Inf, unless they are too many."""
+
+
+def most_rows(shape: Sequence[int]) -> int:
+    """How many rows of an array may be named one by one. The names then take far less memory than the values."""
+    return min(200_000, max(1000, abs(math.prod(shape)) // 256))
 
 
 class Description(NamedTuple):

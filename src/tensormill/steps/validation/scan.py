@@ -41,7 +41,6 @@ from tensormill.steps.validation.problems import Problem
 from tensormill.steps.validation.saved import NO_HASH, Batch, Checked, Flaw
 from tensormill.storage import Entry
 
-_NAMED_ROWS = 1000
 _NAMED_ENTRIES = 5
 
 
@@ -61,10 +60,14 @@ def work(task: ValidateTask) -> None:
 def _scan_part(part: RowRange | Utterances | Postings | Output) -> tuple[list[Problem], Array]:
     """Its problems, and a hash for each of its utterances."""
     hashes = np.full((len(part.lengths) if isinstance(part, Utterances) else 0, 2), NO_HASH, np.uint64)
+    problems = []
     try:
         if isinstance(part, Utterances):
-            for position, number in enumerate(_hash_utterances(part)):
-                hashes[position] = divmod(number, 1 << 64)
+            for position, outcome in enumerate(_hash_utterances(part)):
+                if isinstance(outcome, BadFileError):
+                    problems.append(Problem.of(outcome)._replace(within=str(part.first + position)))
+                else:
+                    hashes[position] = divmod(outcome, 1 << 64)
         elif isinstance(part, RowRange):
             check_rows(part.file, part.start, part.stop)
         elif isinstance(part, Postings):
@@ -75,27 +78,31 @@ def _scan_part(part: RowRange | Utterances | Postings | Output) -> tuple[list[Pr
             written.check_digest(part.file, part.digest)
     except BadFileError as error:
         return [Problem.of(error)], hashes
-    return [], hashes
+    return problems, hashes
 
 
-def _hash_utterances(part: Utterances) -> Iterator[int]:
-    """It refuses NaN and Inf. Blank utterances get no hash, since they are equal without being copies."""
+def _hash_utterances(part: Utterances) -> Iterator[int | BadFileError]:
+    """One with NaN or Inf gives an error. Blank utterances get no hash, since they are equal without being copies."""
     array = opening.open_tensor(part.file)
     step = max(1, BLOCK_BYTES // (array.shape[1] * array.dtype.itemsize))
     edges = list(itertools.accumulate(part.lengths, initial=part.first_row))
     block_start = block_stop = 0
     for row, stop in itertools.pairwise(edges):
-        digest, piece_values = xxhash.xxh3_128(), set()
+        digest, piece_values, fault = xxhash.xxh3_128(), set(), None
         while row < stop:
             if row >= block_stop:
                 block_start, block_stop = row, min(row + step, edges[-1])
                 block = array.rows(block_start, block_stop)
-                values.check_finite(array.uri, block, [block_start])
-            flat = block[row - block_start : stop - block_start].ravel()
+            piece = block[row - block_start : stop - block_start]
+            try:
+                values.check_finite(array.uri, piece, [row])
+            except BadFileError as error:
+                fault = fault or error
+            flat = piece.ravel()
             digest.update(flat.view(np.uint8).data)
             piece_values.add(_only_value(flat))
             row = min(stop, block_stop)
-        yield digest.intdigest() if None in piece_values or len(piece_values) > 1 else NO_HASH
+        yield fault or (digest.intdigest() if None in piece_values or len(piece_values) > 1 else NO_HASH)
 
 
 def check_rows(entry: Entry, start: int, stop: int) -> None:
@@ -266,15 +273,19 @@ def _flaw(error: BadFileError, key: str, entry: LazyArray | Cells) -> Flaw:
     """For NaN and Inf the array is read again, to name its rows."""
     if error.code != "non-finite":
         return Flaw(error.code, error.reason, key if error.code in ("wrong-shape", "wrong-dtype") else None)
-    rows: dict[int, None] = {}
+    runs: list[tuple[int, int]] = []
+    most = saved.most_rows((entry.rows, *entry.shape) if isinstance(entry, Cells) else entry.shape)
     for row in _non_finite_rows(entry):
-        rows[row] = None
-        if len(rows) > _NAMED_ROWS:
+        if runs and row <= runs[-1][1]:
+            runs[-1] = runs[-1][0], row + 1
+        elif len(runs) > most:
             break
+        else:
+            runs.append((row, row + 1))
     reason = error.reason
     if isinstance(entry, Cells):
-        reason = f"NaN or Inf in row {min(rows):,} of {key!r}. Compute it again."
-    return Flaw(error.code, reason, key, tuple(sorted(rows)) if len(rows) <= _NAMED_ROWS else ())
+        reason = f"NaN or Inf in row {runs[0][0]:,} of {key!r}. Compute it again."
+    return Flaw(error.code, reason, key, tuple(runs) if len(runs) <= most else ())
 
 
 def _non_finite_rows(entry: LazyArray | Cells) -> Iterator[int]:

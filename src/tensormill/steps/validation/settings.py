@@ -8,6 +8,7 @@ from pydantic import Field
 from tensormill.engine.settings import (
     Commas,
     Exclude,
+    ExcludeFrom,
     Flag,
     Keys,
     Name,
@@ -48,3 +49,10 @@ class ValidateSettings(Settings):
     strict: bool = Field(False, description="Also check each stored dest_path, and fail on warnings.")
     unit_size: UnitSize = UNIT_SIZE
     no_report: NoReport = False
+    exclude_from: ExcludeFrom = None
+    max_bad_share: float = Field(
+        0.0,
+        ge=0,
+        lt=1,
+        description="Pass if at most this share of the samples is bad, such as 0.001. Later steps must leave them out.",
+    )

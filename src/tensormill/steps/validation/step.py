@@ -2,11 +2,11 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-import numpy as np
-
+from tensormill import storage
 from tensormill.dataset import schema_file
+from tensormill.dataset.exclusions import line_of, name_of
 from tensormill.dataset.schema import ANY, Field, Part, Schema, Shape
 from tensormill.engine.publish import Outputs
 from tensormill.errors import DataError, counted
@@ -15,10 +15,11 @@ from tensormill.formats.container import BARE
 from tensormill.formats.documents import Json
 from tensormill.formats.manifest import Manifest
 from tensormill.steps.validation import saved
+from tensormill.steps.validation.bad_share import BadShare
 from tensormill.steps.validation.duplicates import Duplicates, Sample
 from tensormill.steps.validation.judging import Judge
 from tensormill.steps.validation.model import HASHES, PASS, PROBLEMS, REUSED, Utterances, ValidateJob, ValidatePlan
-from tensormill.steps.validation.problems import Findings, Problem
+from tensormill.steps.validation.problems import LISTS, Findings, Problem
 
 _NAMED_KINDS = 6
 _KINDS_IN_MANIFEST = 20
@@ -29,18 +30,25 @@ def merge(job: ValidateJob) -> None:
     plan, outputs = job.plan, Outputs(job)
     judge = Judge(job) if plan.has_samples else None
     scanned = judge.problems() if judge else _problems_in_arrays(job)
-    findings = Findings(itertools.chain(plan.problems, scanned), plan.reader.path_of)
+    findings = Findings(_of_what_is_left(plan, itertools.chain(plan.problems, scanned)), plan.reader.path_of)
+    share = BadShare(job, findings, judge)
     schema = judge.narrowed_schema() if judge else plan.reader.schema
     kinds = _kinds(schema, judge) if judge else [_kind_of_arrays(plan)]
     notes = job.notes + (judge.notes if judge else [])
     all_notes = notes + [f"Ignored, as no part of the data: {uri}" for uri in plan.ignored]
     errors, warnings = findings.total("error"), findings.total("warning")
-    ok = not errors and not (job.settings.strict and warnings)
-    metrics = {"files": plan.files, "errors": errors, "warnings": warnings}
+    ok = (not errors or share.is_allowed) and not (job.settings.strict and warnings)
+    metrics = {"files": plan.files, "errors": errors, "warnings": warnings} | share.metrics
     head: Json = {"ok": ok, "layout": plan.layout, "roots": plan.roots, "splits": plan.splits}
     head |= {"schema": _main_kind(plan, kinds), "kinds": kinds}
     with outputs.writing("validation.json") as path, path.open("w") as file:
-        findings.write({"format": documents.tag("validation"), **head, **metrics, "notes": all_notes}, file)
+        excluded = [findings.sample(*sample) for sample in plan.excluded]
+        rest = {"notes": all_notes, "inputs": plan.reader.roots, "excluded": excluded}
+        findings.write({"format": documents.tag("validation"), **head, **metrics, **rest}, file)
+    for name, codes in LISTS.items():
+        with outputs.writing(name) as path, path.open("wb") as lines:
+            samples = (name_of(problem.file, problem.within, plan.reader.roots) for problem in findings.having(codes))
+            lines.writelines(line_of(sample) for sample, _ in itertools.groupby(samples))
     text = plan.edited_schema or plan.given_schema
     outputs.write(schema_file.NAME, text.encode(errors="surrogateescape") if text else schema_file.render(schema))
     saved.write(job, outputs)
@@ -54,18 +62,30 @@ def merge(job: ValidateJob) -> None:
 
         outputs.write("report.html", report.page(plan, kinds, findings, notes, remarks, verdict, ok=ok).render())
     reused = sum(job.results(PASS, lambda result: result.load(REUSED))) if job.earlier else 0
-    summary = " ".join([verdict, *remarks, *_reuse(job, reused)])
+    summary = " ".join([verdict, *share.remarks(), *remarks, *_reuse(job, reused)])
     head |= {"kinds": [kind | {"shapes": kind["shapes"][:1]} for kind in kinds[:_KINDS_IN_MANIFEST]], "reused": reused}
     head |= {"errors": findings.lines("error"), "schema_is_edited": plan.edited_schema is not None}
+    head |= share.metrics | {"left_out": share.examples}
     outputs.publish(summary, metrics | {"ok": int(ok)}, findings.lines("warning") + notes, **head)
 
 
+def _of_what_is_left(plan: ValidatePlan, problems: Iterable[Problem]) -> Iterator[Problem]:
+    """Without those of excluded samples. In a format of large arrays, only an utterance or a shard can be left out."""
+    excluded = set(plan.excluded)
+    for problem in problems:
+        entry = problem.within.rpartition("#")[0]
+        if excluded.isdisjoint([(problem.file, problem.within), (problem.file, entry)]):
+            is_shard = plan.layout == "packed" and storage.basename(problem.file).startswith("shard_")
+            yield problem if plan.has_samples or problem.within or is_shard else problem._replace(excludable=False)
+
+
 def _problems_in_arrays(job: ValidateJob) -> Iterator[Problem]:
-    first: dict[str, Problem] = {}  # Several ranges of one array may report NaN.
+    named: set[str] = set()  # Several ranges of one array may report NaN.
     for problems in job.results(PASS, lambda result: result.load(PROBLEMS)):
         for problem in problems:
-            first.setdefault(problem.file, problem)
-    yield from first.values()
+            if problem.within or problem.file not in named:
+                yield problem
+            named.update(() if problem.within else [problem.file])
     if job.plan.layout == "fairseq":
         yield from _copied_utterances(job)
 
@@ -77,7 +97,7 @@ def _copied_utterances(job: ValidateJob) -> Iterator[Problem]:
         return [Sample(unit.split, unit.file.uri, str(unit.first + position)) for position in positions]
 
     hashes = list(job.results(PASS, lambda result: result.get(HASHES).copy()))
-    duplicates = Duplicates(hashes, [np.ones(len(of_unit), bool) for of_unit in hashes], utterances)
+    duplicates = Duplicates(hashes, [job.plan.kept(job.unit(index)) for index in range(job.unit_count)], utterances)
     for index in range(job.unit_count):
         yield from duplicates.problems(index)
 
