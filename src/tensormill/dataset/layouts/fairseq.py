@@ -125,21 +125,28 @@ class Folder:
         self._add_parts(split, stems)
         if stems == [name] and split.is_whole:
             self._compare_with_parts(split)
+        is_counted = stems and len(split.utterances) == len(stems)
+        self.add_sidecars(split, sum(split.utterances.values()) if is_counted else None)
+        return split
+
+    def add_sidecars(self, split: Split, utterances: int | None) -> None:
+        """With the folder's dictionaries. Their lines are checked if the number of utterances is known."""
         for extension in SIDECARS:
-            if entry := self.find(name, extension):
-                split.sidecars[f"{name}.{extension}"] = entry
-        if stems and len(split.utterances) == len(stems):
-            utterances = sum(split.utterances.values())
-            for copy, entry in split.sidecars.items():
-                with split.noting():
-                    _check_lines(entry, utterances, has_root=copy.endswith(".tsv"))
+            if entry := self.find(split.name, extension):
+                split.sidecars[f"{split.name}.{extension}"] = entry
+                if utterances is not None:
+                    with split.noting():
+                        _check_lines(entry, utterances, has_root=extension == "tsv")
         for (stem, extension), entry in self._files.items():
             if extension == "txt" and _DICTIONARY.fullmatch(stem):
                 split.dictionaries[f"{stem}.txt"] = entry
                 with split.noting():
                     next(text.lines(storage.open_entry(entry)), None)  # This refuses a placeholder.
         split.files += [*split.sidecars.values(), *split.dictionaries.values()]
-        return split
+
+    def audio_lists(self) -> list[Entry]:
+        """The manifests, each of which lists a split's audio files."""
+        return [entry for (_, extension), entry in self._files.items() if extension == "tsv" and _lists_audio(entry)]
 
     def ids_of(self, split: Split) -> list[Entry]:
         """All of this folder's files of cluster ids for a split, joined or in parts."""
