@@ -88,7 +88,7 @@ def gate(parameters: Parameters) -> tuple[str, ...]:
         training_splits = TRAIN if TRAIN in splits.split(",") else splits
         uris = checked if option.is_list else [checked]
         leaves_out = any(manifest["settings"].get(name) for name in ("max_bad_share", "exclude_from"))
-        exclude_from = f"{folder}/{step.result_file}" if leaves_out else ""
+        exclude_from = f"{folder}/validation.json" if leaves_out else ""
         return artifacts.naming(
             uris, Output=folder, splits=splits, training_splits=training_splits, exclude_from=exclude_from
         )
