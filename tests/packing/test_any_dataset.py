@@ -14,7 +14,8 @@ from safetensors.torch import save_file
 import tensormill
 from tensormill import DataError, UsageError
 from tensormill.loading import PackedDataset
-from tensormill.steps.packing import plan, work, writer
+from tensormill.steps.packing import plan
+from tensormill.writers import shard as writer
 from tests.support import data
 from tests.support.caches import assert_same, text_to_image
 
@@ -390,7 +391,7 @@ def test_the_schema_in_the_manifest_gives_the_same_pack_and_can_be_edited(folder
 
 @pytest.mark.parametrize("unit_size", [10**6, 500])
 def test_ragged_columns_and_columns_of_bytes_are_packed_by_rows(folder, monkeypatch, unit_size):
-    monkeypatch.setattr(work, "_BLOCK_ROWS", 2)
+    monkeypatch.setattr(writer, "BLOCK_ROWS", 2)
     tokens = [torch.arange(row % 4) for row in range(9)]
     latents = [numbered(row, 2, 1 + row % 2, 3) for row in range(9)]
     columns = {

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -24,7 +24,6 @@ from tensormill.storage import Entries, Entry
 Walk = Callable[[str, str | None], Tree]
 """Lists a folder, given this run's output folder."""
 
-_POOLING = "pooling"
 _MARKERS = (".lengths", ".len", ".tsv", "/offsets.pkl", "/tok_reps.npy")
 _NAMES_EXAMINED = 10_000
 
@@ -97,9 +96,9 @@ def _under(root: str, pattern: str | None, out: str | None, exclude: Sequence[st
 def _sifted(tree: Tree, robots: list[Robot], pattern: str | None, exclude: Sequence[str]) -> Inputs:
     root = tree.root
     own = [manifest for manifest in tree.written.manifests_in(root) if not written.holds_its_source(manifest)]
-    pooled = [manifest for manifest in own if manifest.step == _POOLING]
+    pooled = [manifest for manifest in own if written.features_of(manifest)]
     for manifest in pooled:  # The features are ordinary tensor files, which the user may have changed since.
-        for name in filter(names.is_tensor_file, manifest.outputs):
+        for name in written.features_of(manifest):
             tree.written.files.pop(f"{root}/{name}", None)
     files, omitted = tree.sift(pattern, exclude=exclude)
     outputs_read = set()
@@ -109,10 +108,10 @@ def _sifted(tree: Tree, robots: list[Robot], pattern: str | None, exclude: Seque
             if storage.parent(uri) == root and uri.endswith(f".{NAME}"):
                 reason = "this split's pooling is unfinished. Run it to the end."
                 omitted.blocked.append(BadFileError(uri.removesuffix(f".{NAME}"), reason, "missing-file"))
-    packs = [manifest for manifest in own if manifest.step == packed.STEP_NAME]
+    packs = [manifest for manifest in own if packed.is_pack(manifest)]
     if packs and pattern is None:
         omitted.strays += [Stray(entry.uri, "it is no part of the pack.") for entry in files]
-        return _without(_samples_of(packed.Pack(packs[0]), tree, omitted), root, exclude)
+        return _without(_samples_of(packed.packs_of(packs[0]).values(), tree, omitted), root, exclude)
     if files or omitted.blocked or any(omitted.excluded.values()):
         return Inputs(files, omitted, outputs_read=outputs_read, robots=robots)
     if pattern is not None:
@@ -177,11 +176,15 @@ def _without(found: Inputs, base: str, exclude: Sequence[str]) -> Inputs:
     return found
 
 
-def _samples_of(pack: packed.Pack, tree: Tree, omitted: Omitted) -> Inputs:
+def _samples_of(packs: Iterable[packed.Pack], tree: Tree, omitted: Omitted) -> Inputs:
     """A shard that is missing or cut is a bad file like any other, which the user may choose to skip."""
-    found = Inputs(omitted=omitted, shards=pack.shards(), records=RecordShard.all_of(pack), outputs_read={tree.root})
-    digests = {uri: shard.digest for uri, shard in found.shards.items()}
-    digests |= {uri: shard.digest for uri, shard in found.records.items()}
+    found, digests = Inputs(omitted=omitted, outputs_read={tree.root}), dict[str, storage.Digest]()
+    for pack in packs:
+        shards, records = pack.shards(), RecordShard.all_of(pack)
+        found.shards |= shards
+        found.records |= records
+        found.outputs_read.add(pack.manifest.folder)
+        digests |= {uri: shard.digest for uri, shard in (shards or records).items()}
     listed = {entry.uri: entry for entry in tree.entries}
     for uri, digest in digests.items():
         try:

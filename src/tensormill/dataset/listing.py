@@ -284,7 +284,8 @@ def outputs_of(manifests: Sequence[Manifest]) -> tuple[list[tuple[Entry, storage
     """
     found, missing = [], []
     for manifest in manifests:
-        present = {entry.uri: entry for entry in children(manifest.folder)[0]}
+        folders = {storage.parent(f"{manifest.folder}/{name}") for name in manifest.outputs}
+        present = {entry.uri: entry for folder in folders for entry in children(folder)[0]}
         for name, digest in manifest.outputs.items():
             uri = f"{manifest.folder}/{name}"
             if name.endswith(".html"):

@@ -195,7 +195,7 @@ class Reader:
             raise BadFileError(uri, reason, "ambiguous-key")
         if not entries and shared and not files[0].lost_entries:
             yield "", Sample(self.path_of(uri), shared)
-        has_several = len(entries) > 1 or files[0].lost_entries
+        has_several = len(entries) > 1 or files[0].lost_entries or uri in self.shards
         for name in sorted(entries, key=lambda name: (len(name), name)):  # So 9 comes before 10.
             sample = Sample(self.path_of(uri) + (f"#{name}" if has_several else ""), shared | entries[name])
             yield name if has_several or self.schema.sample != "row" else "", sample
@@ -280,6 +280,7 @@ class Reader:
         fields = self.schema.parts[part].fields
         if isinstance(shard, Shard):
             stack = shard.open(entry, source)
+            fields = tuple(own for own in fields if own.key in shard.pack.fields) or fields
             if self.checks_arrays:
                 _check(entry.uri, fields[0], signature.Header(BARE, shard.dtype, stack.shape[1:]))
             arrays = [Stored(own, "", BARE, stack) for own in fields[:1] if own.name in self.chosen]

@@ -109,6 +109,12 @@ def is_ours(uri: str, kind: str) -> bool:
     return re.search(rb'"format":\s*"tensormill\.%s/' % kind.encode(), data) is not None
 
 
+def features_of(found: Manifest) -> list[str]:
+    """The outputs that are splits in fairseq's layout."""
+    splits = [name.removesuffix(".lengths") for name in found.outputs if name.endswith(".lengths")]
+    return [f"{split}.npy" for split in splits if f"{split}.npy" in found.outputs]
+
+
 def holds_its_source(found: Manifest) -> bool:
     """Whether an output was written over the folder that it was made from, and that data is still there.
 

@@ -47,6 +47,9 @@ class Draft(Generic[S, P, U]):
     notes: Sequence[str] = ()
     """Warnings that change no output, such as what was passed over. Finished work stays finished when they change."""
     reuse: Reuse[P, U] | None = None
+    grow: Callable[[Manifest], Iterable[U] | None] | None = None
+    """Gives the units that the finished output lacks, or None if it must be made anew. Its merge keeps that output's
+    files in place, and the fingerprint stays that of a run from nothing."""
 
 
 def start(step: str, types: Types[S, P, U], settings: S, draft: Draft[S, P, U]) -> Job[S, P, U]:
@@ -68,6 +71,10 @@ def start(step: str, types: Types[S, P, U], settings: S, draft: Draft[S, P, U]) 
             units = _listed(types.unit, redrafted[1])
             job = replace(job, unit_count=len(units))
         notes, basis = list(draft.notes), kept.fingerprint if kept else ""
+        if draft.grow:
+            basis, added = _growth(job, draft.grow)
+            units = units if added is None else _listed(types.unit, added)
+            job = replace(job, unit_count=len(units))
         _save(job, StoredPlan(PLAN_FORMAT, options, plan, units.offsets, notes, run_id.current(), basis), units)
     elif draft.notes:
         _say_new_notes(job, draft.notes)
@@ -152,6 +159,26 @@ def _keep_earlier(job: AnyJob, names: Sequence[str]) -> Manifest | None:
             job.store.write(f"{folder}/{NAME}", documents.encode(found.document | {"outputs": listed}))
             return Manifest.load(folder)
     return None
+
+
+def _growth(job: AnyJob, grow: Callable[[Manifest], Iterable[U] | None]) -> tuple[str, Iterable[U] | None]:
+    """What stands for the output that the job adds to, and the units to add. Results on another basis are dropped."""
+    found = job.place.manifest()
+    added = grow(found) if found and _is_of_this_version(found) else None
+    basis = ""
+    if found and added is not None:  # A kill may leave a manifest of only the kept files, which is the same basis.
+        data = {name: digest for name, digest in found.outputs.items() if not name.endswith(NAME)}
+        basis = replace(found, outputs=data).content_hash()
+    if (stored := job.store.read(job.in_work("plan.json"))) is not None:
+        try:
+            is_same = STORED_PLAN.decode(stored).earlier == basis
+        except ValueError:
+            is_same = False
+        if not is_same:
+            job.store.delete_tree(job.work)
+    if found and basis:
+        job.store.write(job.in_work(f"{EARLIER}/{NAME}"), documents.encode(found.document))
+    return basis, added
 
 
 def _is_of_this_version(manifest: Manifest) -> bool:

@@ -13,9 +13,10 @@ from tensormill._version import VERSION
 from tensormill.engine import downloads, run_id
 from tensormill.engine.job import PLAN_FORMAT, AnyJob
 from tensormill.engine.place import Place
-from tensormill.errors import TensormillError, TransientError
+from tensormill.errors import BadFileError, TensormillError, TransientError
 from tensormill.formats import documents
 from tensormill.formats.documents import Json
+from tensormill.formats.manifest import NAME, Manifest
 from tensormill.storage import Digest
 
 
@@ -31,6 +32,7 @@ class Outputs:
     def __init__(self, job: AnyJob) -> None:
         self._job = job
         self.staged: dict[str, tuple[str, Digest]] = {}
+        self._kept: dict[str, Digest] = {}
 
     def staging_uri(self, name: str) -> str:
         """A name in the work folder that no other attempt uses."""
@@ -58,6 +60,13 @@ class Outputs:
         """Publish a file that is already in the work folder."""
         self.staged[name] = uri, digest
 
+    def keep(self, name: str, digest: Digest) -> None:
+        """List an output of the earlier run again. It is not touched, and some manifest lists it at every moment."""
+        self._kept[name] = digest
+
+    def digests(self) -> dict[str, Digest]:
+        return self._kept | {name: digest for name, (_, digest) in self.staged.items()}
+
     def publish(self, summary: str, metrics: Mapping[str, float], warnings: Sequence[str] = (), **details: Any) -> None:
         downloads.check()
         job, place = self._job, self._job.place
@@ -73,9 +82,6 @@ class Outputs:
     def describe(self, summary: str, metrics: Mapping[str, float], warnings: Sequence[str], **details: Any) -> Json:
         """The manifest's content."""
         job = self._job
-        outputs = {
-            name: {"size": digest.size, "crc32c": f"{digest.crc32c:08x}"} for name, (_, digest) in self.staged.items()
-        }
         return {
             "format": documents.tag("manifest"),
             "step": job.step,
@@ -90,7 +96,7 @@ class Outputs:
             "metrics": metrics,
             "warnings": warnings,
             **details,
-            "outputs": outputs,
+            "outputs": listing_of(self.digests()),
         }
 
     def publish_without_manifest(self) -> None:
@@ -114,16 +120,38 @@ class Outputs:
         if place.claimant() != job.work_name:
             raise overtaken(job)
         if earlier:  # A file that the user has put in an old output's place is theirs.
-            leaving = earlier.outputs.keys() - self.staged.keys()
+            leaving = earlier.outputs.keys() - self.digests().keys()
             owned -= {name for name in leaving if job.store.digest(f"{job.folder}/{name}") != earlier.outputs[name]}
         place.record(owned | set(self.staged))
         if earlier and earlier.fingerprint != job.fingerprint:
-            job.store.delete(f"{job.folder}/{job.manifest_name}")
+            self._withdraw(earlier)
+        if not earlier or earlier.fingerprint != job.fingerprint:
+            place.remove(name for name in owned if name.endswith(f"/{NAME}") and not self._keeps_all_of(name))
         for neighbour in place.neighbours():
             owned -= neighbour.owned()
             if self._displaces(neighbour):
                 neighbour.withdraw()
-        return owned - set(self.staged)
+        return owned - self.digests().keys()
+
+    def _withdraw(self, earlier: Manifest) -> None:
+        """If outputs are kept, a manifest of those alone takes its place. It is that of no finished run."""
+        uri = f"{self._job.folder}/{self._job.manifest_name}"
+        if not self._kept:
+            self._job.store.delete(uri)
+            return
+        interim = self.staging_uri(self._job.manifest_name)
+        document = earlier.document | {"fingerprint": "", "outputs": listing_of(self._kept)}
+        self._job.store.write(interim, documents.encode(document))
+        self._job.store.copy(interim, uri)
+
+    def _keeps_all_of(self, name: str) -> bool:
+        """Whether this output, which is a subfolder's own manifest, lists only files that are kept."""
+        folder = name.removesuffix(f"/{NAME}")
+        try:
+            inner = Manifest.load(f"{self._job.folder}/{folder}")
+        except BadFileError:
+            return False
+        return inner is not None and all(f"{folder}/{file}" in self._kept for file in inner.outputs)
 
     def _displaces(self, neighbour: Place) -> bool:
         """Whether a staged file will replace another that the neighbour's manifest lists."""
@@ -133,6 +161,11 @@ class Outputs:
         return any(
             name in manifest.outputs and manifest.outputs[name] != digest for name, (_, digest) in self.staged.items()
         )
+
+
+def listing_of(digests: Mapping[str, Digest]) -> Json:
+    """The outputs, as a manifest lists them."""
+    return {name: {"size": digest.size, "crc32c": f"{digest.crc32c:08x}"} for name, digest in digests.items()}
 
 
 def _displaced_warning(neighbour: Place) -> str:

@@ -30,7 +30,7 @@ VERSIONS = {
     "pooled": 1,
     "flat-shard": 1,
     "torch-shard": 1,
-    "pack": 2,
+    "pack": 3,
     # What the tasks of one run tell each other.
     "plan-reference": 1,
     "failure": 1,

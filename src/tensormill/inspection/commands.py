@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tensormill import storage
+from tensormill.dataset import written
 from tensormill.dataset.classes import KEY
 from tensormill.dataset.dataset import Dataset
 from tensormill.dataset.describe.packing import why_not_pack
@@ -18,8 +19,6 @@ from tensormill.dataset.schema import Field
 from tensormill.formats.documents import Json
 from tensormill.formats.manifest import Manifest
 
-OF_DATA = (packed.STEP_NAME, "pooling")
-"""The steps whose outputs other steps read as datasets."""
 _CHECK = "Check every byte"
 _MOST_FEATURES = 4
 _OPENPI = {"observation.state": "state", "action": "actions"}
@@ -141,11 +140,16 @@ def _nearby(uri: str) -> str:
 def for_output(shell: Shell, manifest: Manifest) -> list[Json]:
     root = manifest.folder
     commands = [shell.command("See how the run went", "status", root, folder=None)]
-    if manifest.step in (*OF_DATA, index.STEP_NAME):
+    if is_data(manifest) or manifest.step == index.STEP_NAME:
         commands.append(shell.command(_CHECK, "validate", root, folder="validation"))
-    if manifest.step == packed.STEP_NAME:
+    if packed.is_pack(manifest):
         commands.append(shell.command("Make a mixture for a trainer to open", "mix", root, folder="mixture"))
     return commands
+
+
+def is_data(manifest: Manifest) -> bool:
+    """Whether other steps read this output as a dataset."""
+    return packed.is_pack(manifest) or bool(written.features_of(manifest))
 
 
 def out_folder(root: str, taken: list[str]) -> str:

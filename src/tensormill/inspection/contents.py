@@ -84,7 +84,7 @@ class _Input:
     def describe(self) -> Json:
         options, own = self._settings.options(), self._tree.written.manifests_in(self._root)
         outputs = [manifest for manifest in own if not written.holds_its_source(manifest)]
-        if self._settings.out or options != Options() or any(out.step in commands.OF_DATA for out in outputs):
+        if self._settings.out or options != Options() or any(map(commands.is_data, outputs)):
             places = [(self._root, options)]
         else:
             places = list(self._datasets_in(self._root, layouts.marked_folders(self._entries)))

@@ -3,6 +3,7 @@
 Samples that were asked for together are copied only once it is known in what form they are wanted.
 """
 
+import dataclasses
 import math
 import weakref
 from collections import UserList, deque
@@ -22,6 +23,8 @@ from tensormill.formats import dtypes
 from tensormill.formats.dtypes import Array
 from tensormill.loading.shards import Shards, Stored
 
+NAME, SOURCE = "name", "source"
+"""The entries that a sample gets on request."""
 _SMALLEST_REUSED, _LARGEST_REUSED = 64 << 10, 256 << 20
 _spare: deque[Array] = deque(maxlen=6)
 
@@ -33,6 +36,7 @@ class OpenPack(NamedTuple):
     shards: Shards
     targets: Array | None
     transform: Callable[[Any], Any] | None
+    with_names: bool = False
 
 
 class Padded(NamedTuple):
@@ -40,6 +44,8 @@ class Padded(NamedTuple):
     """[samples, ...], with zeros after each sample's values along every axis."""
     shapes: Array | None
     """[samples, rank]. None if nothing is padded."""
+    present: Array | None = None
+    """Which samples have the field. The others' values are zeros. None if it is not optional."""
 
 
 class Request:
@@ -50,8 +56,12 @@ class Request:
         self._shares = {}
         for number in set(self._chosen):
             places = (chosen == number).nonzero()[0]
-            self._shares[number] = _Share(sources[number], places, rows[places])
+            self._shares[number] = _Share(
+                sources[number], places, rows[places], sources[number].pack.shapes_of(rows[places])
+            )
         self.pack = sources[0].pack
+        self._with_names = sources[0].with_names
+        self.gives_pairs = all(source.pack.gives_pairs for source in sources) and not self._with_names
         self.is_transformed = any(source.transform is not None for source in sources)
 
     def __len__(self) -> int:
@@ -59,25 +69,47 @@ class Request:
 
     def targets(self) -> Array:
         targets = np.zeros(len(self), np.int64)
-        for source, places, rows in self._shares.values():
+        for source, places, rows, _ in self._shares.values():
             assert source.targets is not None
             targets[places] = source.targets[rows]
         return targets
 
-    def padded(self) -> dict[str, Padded]:
-        """Every field as one tensor. Each value is copied once."""
-        shapes = np.empty((len(self), self.pack.axis_count), np.int64)
-        for source, places, rows in self._shares.values():
-            shapes[places] = source.pack.shapes_of(rows)
-        fields = _fields(self.pack, shapes)
+    def columns(self) -> dict[str, Padded | list[Any]]:
+        """Every field as one tensor, or as a list of texts. Each value is copied once."""
+        fields = [self._field(position) for position in range(len(self.pack.fields))]
         if damaged := _fill(fields, self._located()):
             for place in damaged:
                 self._sources[self._chosen[place]].shards.renew(int(self._rows[place]))
             damaged = _fill(fields, self._located())
         if damaged:
             raise self._sources[self._chosen[damaged[0]]].shards.damaged(int(self._rows[damaged[0]]))
-        padded = (Padded(dtypes.to_torch(field.values), field.shapes) for field in fields)
-        return dict(zip(self.pack.fields, padded, strict=True))
+        columns: dict[str, Padded | list[Any]] = {
+            name: field.texts()
+            if stored.is_text
+            else Padded(dtypes.to_torch(field.values), field.shapes, field.present)
+            for (name, stored), field in zip(self.pack.fields.items(), fields, strict=True)
+        }
+        if self._with_names:
+            names = {at: share.source.pack.each_name(share.rows.tolist()) for at, share in self._shares.items()}
+            columns[NAME] = [next(names[number]) for number in self._chosen]
+        return columns
+
+    def numbers(self) -> dict[str, Array]:
+        """The entries that are one integer for each sample, and no field."""
+        numbers = {packed.TARGET: self.targets()} if self.pack.has_labels else {}
+        return numbers | {SOURCE: np.array(self._chosen, np.int64)} if self._with_names else numbers
+
+    def _field(self, position: int) -> "_Field":
+        stored = list(self.pack.fields.values())[position]
+        shapes, present = np.empty((len(self), len(stored.shape)), np.int64), None
+        for share in self._shares.values():
+            pack = share.source.pack
+            name = list(pack.fields)[position]
+            shapes[share.places] = share.shapes[:, pack.axes[name]]
+            if name in pack.presence:
+                present = np.ones(len(self), bool) if present is None else present
+                present[share.places] = share.shapes[:, pack.presence[name]]
+        return _Field.empty(stored.stored_dtype, shapes, present)
 
     def _located(self) -> list[Stored]:
         by_source = {number: iter(share.source.shards.locate(share.rows)) for number, share in self._shares.items()}
@@ -87,13 +119,15 @@ class Request:
         """Each sample on its own."""
         if not len(self):
             return []
-        columns: dict[str, Sequence[Any]] = {name: _unpadded(field) for name, field in self.padded().items()}
-        if self.pack.gives_pairs:
+        columns = {name: _unpadded(own) if isinstance(own, Padded) else own for name, own in self.columns().items()}
+        if self.gives_pairs:
             (tensors,) = columns.values()
             return list(zip(self._transformed(tensors), self.targets().tolist(), strict=True))
-        if self.pack.has_labels:
-            columns[packed.TARGET] = self.targets().tolist()
-        samples = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+        columns |= {name: numbers.tolist() for name, numbers in self.numbers().items()}
+        samples = [
+            {name: value for name, value in zip(columns, values, strict=True) if value is not None}
+            for values in zip(*columns.values(), strict=True)
+        ]
         return list(self._transformed(samples))
 
     def _transformed(self, values: Sequence[Any]) -> Sequence[Any]:
@@ -109,6 +143,7 @@ class _Share(NamedTuple):
     source: OpenPack
     places: Array
     rows: Array
+    shapes: Array
 
 
 class _Field(NamedTuple):
@@ -123,30 +158,35 @@ class _Field(NamedTuple):
     """Whether all of a sample's padding comes after its values."""
     values: Array
     shapes: Array | None
+    present: Array | None
+
+    @classmethod
+    def empty(cls, dtype: dtypes.DType, shapes: Array, present: Array | None) -> Self:
+        count, least, most = len(shapes), shapes.min(axis=0).tolist(), shapes.max(axis=0).tolist()
+        step = math.prod(most) * dtype.itemsize
+        memory = _buffer(count * step)
+        if least == most and present is None:
+            sizes = [step] * count
+        else:
+            sizes = (shapes.prod(axis=1) * dtype.itemsize * (1 if present is None else present)).tolist()
+        in_one_piece = least[1:] == most[1:]
+        if not in_one_piece:
+            memory.fill(0)
+        values = memory.view(dtype).reshape(count, *most)
+        return cls(memory, step, sizes, in_one_piece, values, None if least == most else shapes, present)
+
+    def texts(self) -> list[str | None]:
+        """None stands for a sample without one."""
+        memory, present = self.bytes.data, [True] * len(self.sizes) if self.present is None else self.present.tolist()
+        return [
+            str(memory[row * self.step : row * self.step + size], "utf-8", packed.TEXT_ERRORS) if present[row] else None
+            for row, size in enumerate(self.sizes)
+        ]
 
     def scatter(self, row: int, data: memoryview) -> None:
         assert self.shapes is not None
         shape = self.shapes[row].tolist()
         self.values[row][tuple(map(slice, shape))] = np.frombuffer(data, self.values.dtype).reshape(shape)
-
-
-def _fields(pack: packed.Pack, shapes: Array) -> list[_Field]:
-    count, least, most = len(shapes), shapes.min(axis=0).tolist(), shapes.max(axis=0).tolist()
-    fields = []
-    for name, field in pack.fields.items():
-        dtype, axes = dtypes.named(field.dtype), pack.axes[name]
-        step = math.prod(most[axes]) * dtype.itemsize
-        memory = _buffer(count * step)
-        if least[axes] == most[axes]:
-            own, sizes = None, [step] * count
-        else:
-            own = shapes[:, axes]
-            sizes = (own.prod(axis=1) * dtype.itemsize).tolist()
-        in_one_piece = least[axes][1:] == most[axes][1:]
-        if not in_one_piece:
-            memory.fill(0)
-        fields.append(_Field(memory, step, sizes, in_one_piece, memory.view(dtype).reshape(count, *most[axes]), own))
-    return fields
 
 
 def _fill(fields: list[_Field], samples: list[Stored]) -> list[int]:
@@ -164,7 +204,7 @@ def _fill(fields: list[_Field], samples: list[Stored]) -> list[int]:
                 memory[at : at + size] = data[start : start + size]
                 if size < step:
                     field.bytes[at + size : at + step].fill(0)
-            else:
+            elif size:
                 field.scatter(row, data[start : start + size])
             start += size
         if checksum is not None and packed.checksum(data) != checksum:
@@ -172,12 +212,15 @@ def _fill(fields: list[_Field], samples: list[Stored]) -> list[int]:
     return damaged
 
 
-def _unpadded(field: Padded) -> Sequence[torch.Tensor]:
-    rows = field.values.unbind()
-    if field.shapes is None:
+def _unpadded(field: Padded) -> Sequence[torch.Tensor | None]:
+    """None stands for a sample that lacks the field."""
+    rows: Sequence[torch.Tensor] = field.values.unbind()
+    if field.shapes is not None:
+        cut = (row[tuple(map(slice, shape))] for row, shape in zip(rows, field.shapes.tolist(), strict=True))
+        rows = [row.clone(memory_format=torch.contiguous_format) for row in cut]
+    if field.present is None:
         return rows
-    cut = (row[tuple(map(slice, shape))] for row, shape in zip(rows, field.shapes.tolist(), strict=True))
-    return [row.clone(memory_format=torch.contiguous_format) for row in cut]
+    return [row if is_there else None for row, is_there in zip(rows, field.present.tolist(), strict=True)]
 
 
 class Batch(UserList[Any]):
@@ -240,48 +283,75 @@ class Collate:
 
     The lengths are [batch] if one axis varies, and [batch, axes] if several do. Samples that are `(tensor, target)`
     give `(tensors, targets)`, followed by the lengths if that field varies.
+
+    Text gives a list. A field that only some samples have adds FIELD_present, and is zeros or "" for the others.
     """
 
     varying: Mapping[str, tuple[int, ...]]
     """The axes of each field whose lengths every batch carries, even a batch in which they happen to agree."""
+    optional: Mapping[str, packed.PackedField] = dataclasses.field(default_factory=dict)
+    """The fields that every batch has, even a batch in which no sample does."""
 
     @classmethod
     def of(cls, packs: Sequence[packed.Pack], bucketed: str | None = None) -> Self:
         """For samples from any of these packs. Each batch has one shape of the `bucketed` field."""
-        varying = {}
+        varying, optional = {}, {}
         for position, name in enumerate(packs[0].fields):
             names = [list(pack.fields)[position] for pack in packs]
-            shapes = np.array([pack.fields[own].shape for pack, own in zip(packs, names, strict=True)], np.int64)
-            axes = np.flatnonzero(((shapes < 0) | (shapes != shapes[0])).any(axis=0))
-            if len(axes) and bucketed not in names:
-                varying[name] = tuple(axes.tolist())
-        return cls(varying)
+            each = [{name: pack.fields[own]} for pack, own in zip(packs, names, strict=True)]
+            field = packed.joined_fields(each)[name]
+            if field.varying_axes and not field.is_text and bucketed not in names:
+                varying[name] = tuple(field.varying_axes)
+            if field.optional:
+                optional[name] = field
+        return cls(varying, optional)
 
     def __call__(self, samples: Sequence[Any]) -> Any:
         request = samples.request if isinstance(samples, Batch) else None
         if request and not request.is_transformed:
-            columns: dict[str, Any] = dict(request.padded())
-            if request.pack.has_labels:
-                targets = torch.from_numpy(request.targets())
-                if request.pack.gives_pairs:
-                    return self._pair(next(iter(columns.values())), targets)
-                columns[packed.TARGET] = targets
-            return self._named(columns)
+            columns = request.columns()
+            numbers = {name: torch.from_numpy(column) for name, column in request.numbers().items()}
+            if request.gives_pairs:
+                return self._pair(next(iter(columns.values())), numbers[packed.TARGET])
+            return self._named(columns | numbers)
         first = samples[0]
         if isinstance(first, Mapping):
-            return self._named({name: _join(name, [sample[name] for sample in samples]) for name in first})
+            names = dict.fromkeys([*(name for sample in samples for name in sample), *self.optional])
+            return self._named({name: self._column(name, samples) for name in names})
         if isinstance(first, tuple) and len(first) == 2:
             values, labels = zip(*samples, strict=True)
             return self._pair(_join("the sample", values), default_collate(list(labels)))
         return default_collate(list(samples))
 
-    def _named(self, columns: dict[str, Any]) -> dict[str, Any]:
-        batch = {}
+    def _column(self, name: str, samples: Sequence[Mapping[str, Any]]) -> Any:
+        present = np.array([name in sample for sample in samples])
+        values = [sample[name] for sample in samples if name in sample]
+        if present.all():
+            return _join(name, values)
+        if not values and not (field := self.optional[name]).is_text:
+            shape = len(samples), *(max(0, length) for length in field.shape)
+            return Padded(dtypes.to_torch(np.zeros(shape, field.stored_dtype)), None, present)
+        if not values or not isinstance(values[0], torch.Tensor):
+            return [sample.get(name) for sample in samples]
+        varying = self.varying.get(name, ())
+        nothing = values[0].new_zeros([0 if axis in varying else size for axis, size in enumerate(values[0].shape)])
+        return _join(name, [sample.get(name, nothing) for sample in samples])._replace(present=present)
+
+    def _named(self, columns: Mapping[str, Any]) -> dict[str, Any]:
+        batch: dict[str, Any] = {}
         for name, column in columns.items():
-            batch[name] = column.values if isinstance(column, Padded) else column
-            lengths = _lengths(column, self.varying.get(name, ()))
-            if lengths is not None and f"{name}_lengths" not in columns:  # A stored field of that name stands.
-                batch[f"{name}_lengths"] = lengths
+            batch[name], present = (column.values, column.present) if isinstance(column, Padded) else (column, None)
+            if isinstance(column, list) and any(value is None for value in column):
+                present = np.array([value is not None for value in column])
+                batch[name] = ["" if value is None else value for value in column]
+            if present is None and name in self.optional:
+                present = np.ones(len(batch[name]), bool)
+            extras = {
+                f"{name}_lengths": _lengths(column, self.varying.get(name, ())),
+                f"{name}_present": None if present is None else torch.from_numpy(present),
+            }
+            # A stored field of such a name stands.
+            batch |= {key: value for key, value in extras.items() if value is not None and key not in columns}
         return batch
 
     def _pair(self, column: Any, targets: torch.Tensor) -> list[Any]:

@@ -14,10 +14,10 @@ from tensormill import storage
 from tensormill.dataset import references
 from tensormill.dataset.layouts import packed
 from tensormill.engine.settings import Location
-from tensormill.errors import UsageError
+from tensormill.errors import DataError, UsageError
 from tensormill.loading import cache
 from tensormill.loading.arguments import checked_index
-from tensormill.loading.batches import Batch, Collate, OpenPack, Request
+from tensormill.loading.batches import NAME, SOURCE, Batch, Collate, OpenPack, Request
 from tensormill.loading.latents import Transform
 from tensormill.loading.shards import Shards
 
@@ -30,6 +30,11 @@ class PackedDataset(Dataset[Any]):
 
     From a bucket, a shard is downloaded into `cache_dir` when first needed, once on a machine. The default is
     ~/.cache/tensormill. `cache_limit`, such as "50GiB", bounds the shards that are kept there.
+
+    Text is a `str`, and a sample lacks the optional fields that it lacked when it was packed. With `with_names`, every
+    sample is a dict, and has its `name` and its `source`, which is its pack's position in a mixture.
+
+    The dataset stays as it is while its pack grows. `content` opens the earlier state that had that content hash.
     """
 
     def __init__(
@@ -39,9 +44,13 @@ class PackedDataset(Dataset[Any]):
         cache_dir: Location | None = None,
         *,
         cache_limit: int | str | None = None,
+        content: str | None = None,
+        with_names: bool = False,
     ) -> None:
-        self.uri, self.transform = references.resolve_here(uri), transform
-        self.pack = packed.Pack.require(self.uri)
+        self.pack, self.transform = _pack(references.resolve_here(uri), content), transform
+        self.uri, self.with_names = self.pack.manifest.folder, with_names
+        if with_names:
+            _prepare_names(self.pack)
         copies = cache.ShardCache(storage.normalize(cache_dir or cache.default_folder()), _bytes(cache_limit))
         copies.shrink()
         self._shards = Shards(self.pack, copies)
@@ -80,8 +89,25 @@ def batch(datasets: Sequence[PackedDataset], indices: Sequence[int]) -> Sequence
         positions = [checked_index(position, total) for position in positions]
     wanted = np.array(positions, np.int64)
     chosen = firsts.searchsorted(wanted, side="right") - 1
-    sources = [OpenPack(dataset.pack, dataset._shards, dataset._targets, dataset.transform) for dataset in datasets]
+    sources = [OpenPack(own.pack, own._shards, own._targets, own.transform, own.with_names) for own in datasets]
     return Batch.of(Request(sources, chosen, wanted - firsts[chosen]))
+
+
+def _pack(folder: str, content: str | None) -> packed.Pack:
+    latest = packed.Pack.require(folder)
+    pack = latest if content is None else latest.as_of(content)
+    if pack is None:
+        raise DataError(f"{folder}: this pack has changed since it had the content {content}, and not just grown.")
+    return pack
+
+
+def _prepare_names(pack: packed.Pack) -> None:
+    if taken := sorted({NAME, SOURCE} & pack.fields.keys()):
+        raise UsageError(
+            f"{pack.manifest.folder}: with_names would hide its field {taken[0]!r}. Use the dataset's `names` "
+            "instead, or pack it without that field, with --key."
+        )
+    _ = pack.name_lines  # Reading them here shares them with forked workers.
 
 
 def _bytes(limit: int | str | None) -> int | None:

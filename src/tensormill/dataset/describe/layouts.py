@@ -29,7 +29,7 @@ def layout_of(root: str, pattern: str | None = None) -> Layout:
         return "files"
     storage.require_folder(root)
     top = Top(root)
-    packs = [manifest for manifest in top.written.manifests if manifest.step == packed.STEP_NAME]
+    packs = [manifest for manifest in top.written.manifests if packed.is_pack(manifest)]
     if packs and pattern is None and not written.holds_its_source(packs[0]):
         return "packed"
     if index.is_index(top) and not coil.holds_splits(root):
@@ -91,19 +91,32 @@ def _saved_to_disk(folder: str) -> set[str]:
         return set()
 
 
-def of_pack(pack: packed.Pack) -> Description:
-    """A pack's shapes are those of one sample."""
-    samples = np.arange(0, len(pack), max(1, len(pack) // _SAMPLES_LOOKED_AT))
+def of_packs(folder: str) -> Description:
+    """Of a pack, or of a folder with one for each split. A pack's shapes are those of one sample."""
+    packs = packed.packs_in(folder)
     fields, headers = [], {}
-    for name, stored in pack.fields.items():
-        shapes = [tuple(shape) for shape in pack.shapes_of(samples)[:, pack.axes[name]].tolist()] or [stored.shape]
+    for name, stored in packed.joined_fields([pack.fields for pack in packs.values()]).items():
+        if stored.is_text:
+            fields.append(Field(name, name, (OTHER,), optional=True))
+            headers[name] = [Header(name, OTHER, ())]
+            continue
+        shapes = [shape for pack in packs.values() for shape in _some_shapes(pack, name)] or [stored.shape]
         axes = axes_of(shapes)
-        fields.append(Field(name, name, (stored.dtype,), stored.shape, axes.channels, axes.flat))
+        fields.append(Field(name, name, (stored.dtype,), stored.shape, axes.channels, axes.flat, stored.optional))
         headers[name] = [Header(name, stored.dtype, shape) for shape in shapes]
-    part = Part("pack", ("{id}.npy",), tuple(fields))
-    return Description(
-        Schema((part,), "packed", main=main_field(fields, headers)), headers, {"pack": packed.shard_name(0)}
-    )
+    files = tuple(dict.fromkeys("{split}/{id}.npy" if split else "{id}.npy" for split in packs))
+    main, splits = main_field(fields, headers), tuple(filter(None, packs))
+    schema = Schema((Part("pack", files, tuple(fields)),), "packed", main=main, splits=splits)
+    return Description(schema, headers, {"pack": f"{next(iter(packs))}/{packed.shard_name(0)}".lstrip("/")})
+
+
+def _some_shapes(pack: packed.Pack, field: str) -> list[tuple[int, ...]]:
+    if field not in pack.fields:
+        return []
+    shapes = pack.shapes_of(np.arange(0, len(pack), max(1, len(pack) // _SAMPLES_LOOKED_AT)))
+    if field in pack.presence:
+        shapes = shapes[shapes[:, pack.presence[field]] > 0]
+    return list(map(tuple, shapes[:, pack.axes[field]].tolist()))
 
 
 def of_coil() -> Schema:

@@ -15,7 +15,7 @@ from tensormill.dataset.describe.survey import Listed
 from tensormill.dataset.edits import Options
 from tensormill.dataset.inputs import Inputs
 from tensormill.dataset.labels import folder_of, locate
-from tensormill.dataset.layouts import fairseq, packed
+from tensormill.dataset.layouts import fairseq
 from tensormill.dataset.reader import Reader, cells_of
 from tensormill.dataset.schema import Layout, Schema
 from tensormill.dataset.signature import Signature
@@ -122,7 +122,7 @@ def _look_into_bytes(description: Description, inputs: Inputs) -> None:
 def _inferred(inputs: Inputs, options: Options, opener: _Opener) -> Description:
     layout = _layout(inputs, options)
     if layout == "packed":
-        return layouts.of_pack(packed.Pack.require(inputs.roots[0]))
+        return layouts.of_packs(inputs.roots[0])
     if layout == "coil" and options.pattern is None:
         return _as_told(inputs, layouts.of_coil(), opener)
     speech = inputs.roots if layout == "fairseq" and options.pattern is None else ()
@@ -162,7 +162,7 @@ def _layout(inputs: Inputs, options: Options) -> Layout:
 def _as_told(inputs: Inputs, schema: Schema, opener: _Opener) -> Description:
     """A few files of each part are opened all the same, for the names of their entries and their usual shapes."""
     if schema.layout == "packed":
-        return replace(layouts.of_pack(packed.Pack.require(inputs.roots[0])), schema=schema)
+        return replace(layouts.of_packs(inputs.roots[0]), schema=schema)
     description, reader = Description(schema), Reader(schema, tuple(inputs.roots))
     positions: dict[tuple[int, ...], list[int]] = defaultdict(list)
     for position, entry in enumerate(inputs.files):

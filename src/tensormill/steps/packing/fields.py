@@ -8,6 +8,7 @@ import numpy as np
 from tensormill.dataset import classes
 from tensormill.dataset.dataset import Dataset
 from tensormill.dataset.layouts import packed
+from tensormill.dataset.layouts.packed import PackedField
 from tensormill.dataset.reader import Opened, Sample
 from tensormill.dataset.schema import ANY, Field, Part, Schema, Shape
 from tensormill.errors import BadFileError, DataError, UsageError
@@ -15,7 +16,6 @@ from tensormill.formats import dtypes
 from tensormill.formats.container import BARE, Cells, listed
 from tensormill.formats.lazy import LazyArray
 from tensormill.formats.tensor import Tensor
-from tensormill.steps.packing.model import Column
 
 Packable = LazyArray | Cells
 
@@ -95,18 +95,15 @@ def _shapes(dataset: Dataset, name: str) -> list[Shape]:
     return [header.shape for header in dataset.description.headers.get(name, ())]
 
 
-def columns(dataset: Dataset, arrays: dict[str, Packable]) -> list[Column]:
-    """From the first sample's arrays. A lone bare tensor is called `data`, or by the key that was given."""
+def columns(dataset: Dataset, arrays: Collection[str]) -> dict[str, str]:
+    """Each field's name in the pack. A lone bare tensor is called `data`, or by the key that was given."""
     schema, names = dataset.schema, {name: name for name in arrays}
     if len(arrays) == 1 and schema.field(only := next(iter(arrays))).key == BARE and not dataset.options.schema:
         names[only] = next((key for key in dataset.keys if not set(key) & set("*?[")), packed.UNNAMED)
     if schema.labels.source != "none" and len(names) > 1 and packed.TARGET in names:
         advice = f"Give --labels {packed.TARGET}, --labels none, or leave it out with --key."
         raise UsageError(f"{dataset.roots[0]}: the field {packed.TARGET!r} has the name that labels get. {advice}")
-    return [
-        Column(names[name], name, dtypes.name_of(array.dtype), sample_shape(array, by_rows=schema.sample == "row"))
-        for name, array in sorted(arrays.items())
-    ]
+    return names
 
 
 def arrays_of(sample: Sample, files: Sequence[Opened], names: Sequence[str]) -> list[Packable]:
@@ -130,10 +127,9 @@ def arrays_of(sample: Sample, files: Sequence[Opened], names: Sequence[str]) -> 
     return arrays
 
 
-def sample_shape(array: Packable, *, by_rows: bool) -> Shape:
-    if isinstance(array, LazyArray):
-        return array.shape[1:] if by_rows else array.shape
-    return tuple(max(0, length) for length in array.shape)
+def as_packed(array: Packable, *, by_rows: bool) -> PackedField:
+    is_stack = by_rows and isinstance(array, LazyArray)
+    return PackedField(dtypes.name_of(array.dtype), array.shape[1:] if is_stack else array.shape)
 
 
 def row_count(arrays: Sequence[Packable], names: Sequence[str]) -> int:

@@ -9,17 +9,7 @@ from tensormill.engine.job import Job
 from tensormill.engine.step import Task
 from tensormill.steps.packing.settings import PackSettings
 from tensormill.storage import Entry
-
-
-@dataclass(frozen=True)
-class Column:
-    """One field of the pack, with the dtype and the shape that it has in the first sample."""
-
-    name: str
-    field: str
-    """Its name in the schema."""
-    dtype: str
-    shape: tuple[int, ...]
+from tensormill.writers.output import Output
 
 
 @dataclass(frozen=True)
@@ -31,14 +21,13 @@ class PackPlan:
     splits: list[str] | None
     """Those that are packed. None is all."""
     has_other_splits: bool
-    columns: list[Column]
-    """Sorted by name."""
+    columns: dict[str, str]
+    """For each field of the schema that is packed, its name in the pack."""
+    output: Output
     left_out: list[str]
     """The schema's other fields."""
     chose_fields: bool
     """Whether only some of the fields were asked for, so that leaving out the others is no surprise."""
-    classes: list[str] | None
-    """The names in all splits, if they are known beforehand."""
     remarks: list[str]
     warnings: list[str]
 

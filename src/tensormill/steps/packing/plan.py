@@ -22,6 +22,7 @@ from tensormill.steps.packing.fields import Packable
 from tensormill.steps.packing.model import PackPlan, PackUnit
 from tensormill.steps.packing.settings import TRAIN, PackSettings
 from tensormill.storage import Entry
+from tensormill.writers.output import Output
 
 Files = tuple[Entry, ...]
 
@@ -47,16 +48,18 @@ def draft(settings: PackSettings) -> list[Draft[PackSettings, PackPlan, PackUnit
     reader = dataset.reader(read)
     items, labelling = _labelled_items(dataset, read, splits)
     first_arrays, file_size, rows = _first_sample(reader, items, list(chosen))
+    columns = fields.columns(dataset, chosen)
+    usual = {columns[name]: fields.as_packed(own, by_rows=schema.sample == "row") for name, own in first_arrays.items()}
     plan = PackPlan(
         schema=schema,
         reader=reader,
         folder=folder,
         splits=splits,
         has_other_splits=_has_others(dataset, splits),
-        columns=fields.columns(dataset, first_arrays),
+        columns=columns,
+        output=Output(classes=labelling.classes, fields=usual, label_origin=labels.origin(schema.labels)),
         left_out=[field.name for field in schema.fields if field.name not in read],
         chose_fields=chose_fields,
-        classes=labelling.classes,
         remarks=_remarks(dataset, splits),
         warnings=[*dataset.listing.omitted.warnings(), *labelling.warnings, *_warnings(dataset, read)],
     )
@@ -226,7 +229,7 @@ def _ranges(plan: PackPlan, files: Files, pieces: int) -> list[tuple[int, int] |
     """A file of many rows is cut if it is larger than a unit, and can be read in parts."""
     if plan.schema.sample != "row" or pieces < 2:
         return [None]
-    chosen = [column.field for column in plan.columns]
+    chosen = list(plan.columns)
     try:
         opened = _open(plan.reader, files)
         samples = plan.reader.samples(opened)

@@ -250,22 +250,24 @@ def _packs(planning: Planning) -> None:
     for root in plan.roots:
         try:
             listing.children(root)  # This refuses a folder that may not be read.
-            pack = packed.Pack.require(root)
-            shards = pack.shards()
+            packs = packed.packs_in(root).values()
+            shards = {uri: shard for pack in packs for uri, shard in pack.shards().items()}
         except BadFileError as error:
             planning.report([error])
             continue
-        _compare_fields(planning, root, pack)
-        _add_outputs(planning, root, [pack.manifest], shards)
+        _compare_fields(planning, root, packed.joined_fields([pack.fields for pack in packs]))
+        manifest = Manifest.load(root)
+        _add_outputs(planning, root, [manifest] if manifest else [], shards)
 
 
-def _compare_fields(planning: Planning, root: str, pack: packed.Pack) -> None:
+def _compare_fields(planning: Planning, root: str, fields: packed.Fields) -> None:
     """With the first pack's, and the field of the most axes with --shape."""
     plan = planning.plan
-    main = max(pack.fields, key=lambda name: len(pack.fields[name].shape))
-    for name, field in pack.fields.items():
+    arrays = {name: field for name, field in fields.items() if not field.is_text}
+    main = max(arrays, key=lambda name: len(arrays[name].shape), default=None)
+    for name, field in arrays.items():
         given = planning.settings.shape if name == main else ()
-        key, what = (BARE, "its samples") if len(pack.fields) == 1 else (name, f"its arrays {name!r}")
+        key, what = (BARE, "its samples") if len(fields) == 1 else (name, f"its arrays {name!r}")
         usual = plan.arrays.setdefault(key, Header(key, field.dtype, given or field.shape))
         if not fits(field.shape, usual.shape):
             message = f"{what} have the shape {list(field.shape)}, not {shown(usual.shape)}."
@@ -299,5 +301,5 @@ def _add_outputs(
         planning.add(Output(entry, digest, shards.get(entry.uri)))
     planning.plan.files += len(found)
     covered = [*(entry.uri for entry, _ in found), *reported]
-    read = [root, *(manifest.folder for manifest in manifests)]
+    read = [root, *(manifest.folder for manifest in manifests), *(storage.parent(entry.uri) for entry, _ in found)]
     planning.omitted.add(listing.outside(root, covered, planning.settings.out, read))
