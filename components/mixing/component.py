@@ -23,6 +23,8 @@ def mixing(
     no_report: bool = False,
     bucket_by: str = "",
     same_classes: bool = False,
+    schedule: str = "",
+    window: int = 0,
     output_subfolder: str = "",
 ) -> str:
     """Record a weighted mixture of packed datasets, for a trainer to open by one URI."""

@@ -9,8 +9,10 @@
 #    output_subfolder: str [Default: '']
 #    output_uri: str [Default: '']
 #    same_classes: bool [Default: False]
+#    schedule: str [Default: '']
 #    seed: int [Default: 0.0]
 #    weights: str [Default: '']
+#    window: int [Default: 0.0]
 # Outputs:
 #    Output: str
 #    metrics: system.Metrics
@@ -65,6 +67,12 @@ components:
             the others name, in that order.
           isOptional: true
           parameterType: BOOLEAN
+        schedule:
+          defaultValue: ''
+          description: Other weights from a step on, such as 40:1,3. The first step
+            is 0.
+          isOptional: true
+          parameterType: STRING
         seed:
           defaultValue: 0.0
           description: Seeds the order in which samples are drawn.
@@ -76,6 +84,12 @@ components:
             equal.
           isOptional: true
           parameterType: STRING
+        window:
+          defaultValue: 0.0
+          description: Shuffle each source within a moving set of this many shards.
+            0 shuffles it whole.
+          isOptional: true
+          parameterType: NUMBER_INTEGER
     outputDefinitions:
       artifacts:
         metrics:
@@ -123,10 +137,11 @@ deploymentSpec:
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
           \ str = \"\",\n    weights: str = \"\",\n    seed: int = 0,\n    no_report:\
           \ bool = False,\n    bucket_by: str = \"\",\n    same_classes: bool = False,\n\
-          \    output_subfolder: str = \"\",\n) -> str:\n    \"\"\"Record a weighted\
-          \ mixture of packed datasets, for a trainer to open by one URI.\"\"\"\n\
-          \    parameters = dict(locals())\n    from tensormill.components.runtime\
-          \ import steps\n\n    return steps.run(\"mixing\", parameters)\n\n"
+          \    schedule: str = \"\",\n    window: int = 0,\n    output_subfolder:\
+          \ str = \"\",\n) -> str:\n    \"\"\"Record a weighted mixture of packed\
+          \ datasets, for a trainer to open by one URI.\"\"\"\n    parameters = dict(locals())\n\
+          \    from tensormill.components.runtime import steps\n\n    return steps.run(\"\
+          mixing\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 1.0
@@ -181,10 +196,14 @@ root:
               componentInputParameter: output_uri
             same_classes:
               componentInputParameter: same_classes
+            schedule:
+              componentInputParameter: schedule
             seed:
               componentInputParameter: seed
             weights:
               componentInputParameter: weights
+            window:
+              componentInputParameter: window
         retryPolicy:
           backoffDuration: 10s
           backoffFactor: 2.0
@@ -230,6 +249,12 @@ root:
           others name, in that order.
         isOptional: true
         parameterType: BOOLEAN
+      schedule:
+        defaultValue: ''
+        description: Other weights from a step on, such as 40:1,3. The first step
+          is 0.
+        isOptional: true
+        parameterType: STRING
       seed:
         defaultValue: 0.0
         description: Seeds the order in which samples are drawn.
@@ -241,6 +266,12 @@ root:
           equal.
         isOptional: true
         parameterType: STRING
+      window:
+        defaultValue: 0.0
+        description: Shuffle each source within a moving set of this many shards.
+          0 shuffles it whole.
+        isOptional: true
+        parameterType: NUMBER_INTEGER
   outputDefinitions:
     artifacts:
       metrics:

@@ -46,18 +46,22 @@ class ShardCache:
             with suppress(OSError), _locked(f"{self.folder}/room.lock"):
                 self._make_room(0)
 
-    def open(self, entry: Entry, digest: Digest, name: str, *, distrust: bool = False) -> FileSource | None:
+    def open(
+        self, entry: Entry, digest: Digest, name: str, *, distrust: bool = False, download: bool = True
+    ) -> FileSource | None:
         """A copy with this digest, or None if the limit leaves no room. A disk that cannot take it raises OSError.
 
-        With `distrust`, an earlier check does not count.
+        With `distrust`, an earlier check does not count. Without `download`, a missing copy gives None too.
         """
         path, local = f"{self.folder}/{name}", LocalStore()
+        if not download and not os.path.exists(path):
+            return None
         with _locked(f"{path}.lock") as lock:
             copy = local.stat(path)
             was_checked = copy is not None and not distrust and lock.read() == _note(copy)
             if not was_checked and local.digest(path) != digest:
                 local.delete(path)
-                if not self._download(entry, digest, path):
+                if not download or not self._download(entry, digest, path):
                     return None
             copy = local.stat(path)
             if copy is None:
@@ -74,13 +78,13 @@ class ShardCache:
             with _locked(f"{self.folder}/room.lock"):
                 partial.unlink(missing_ok=True)
                 if not self._make_room(digest.size):
+                    if shutil.disk_usage(self.folder).free < digest.size:
+                        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
                     return False
-                if shutil.disk_usage(self.folder).free < digest.size:  # Or each worker would download most of it.
-                    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
                 partial.touch()
                 os.truncate(partial, digest.size)
             with partial.open("r+b") as file, storage.flushing(file.fileno()):
-                file.writelines(storage.at(entry.uri).open(entry).chunks())
+                file.writelines(storage.open_entry(entry).chunks())
                 file.flush()
             if LocalStore().digest(str(partial)) != digest:
                 raise written.wrong_checksum(entry.uri)
@@ -91,16 +95,18 @@ class ShardCache:
             partial.unlink(missing_ok=True)
 
     def _make_room(self, size: int) -> bool:
-        """Evict copies that nobody uses, longest unused first, until `size` more bytes fit."""
-        if self.limit is None:
+        """Evict copies that nobody uses, longest unused first, until the limit and the disk leave `size` bytes."""
+        free = shutil.disk_usage(self.folder).free
+        if self.limit is None and size <= free:
             return True
         copies = []
         for path in [*Path(self.folder).glob(_COPIES), *Path(self.folder).glob(_COPIES + _UNFINISHED)]:
             with suppress(FileNotFoundError):
                 last_used = _lock_of(path) if _lock_of(path).exists() else path
                 copies.append((last_used.stat().st_mtime_ns, path.stat().st_size, path))
-        room = self.limit - sum(copy_size for _, copy_size, _ in copies)
-        needed = size if size <= self.limit else 0  # What can never fit is no reason to empty the cache.
+        used = sum(copy_size for _, copy_size, _ in copies)
+        most = used + free if self.limit is None else min(used + free, self.limit)
+        room, needed = most - used, size if size <= most else 0  # What can never fit is no reason to empty the cache.
         for _, copy_size, path in sorted(copies):
             if room >= needed:
                 break

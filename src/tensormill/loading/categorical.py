@@ -15,7 +15,7 @@ from tensormill.engine.settings import Location
 from tensormill.errors import DataError, UsageError
 from tensormill.loading.arguments import checked_index, checked_integer, checked_weights
 from tensormill.loading.latents import LatentDataset, Transform, keep_local_copies, usual_shape
-from tensormill.loading.order import keyed
+from tensormill.loading.streams import keyed
 
 _NO_EPOCH = -1
 _MOST_COUNTERS = 1 << 24

@@ -13,10 +13,9 @@ from tensormill.errors import DataError
 from tensormill.formats import documents
 from tensormill.formats.documents import Json
 from tensormill.formats.manifest import Manifest
-from tensormill.loading.arguments import checked_integer
+from tensormill.loading import ahead
 from tensormill.loading.batches import Collate
 from tensormill.loading.latents import Transform
-from tensormill.loading.order import whole_weights
 from tensormill.loading.packed import PackedDataset, batch
 from tensormill.loading.sampler import MixtureSampler
 
@@ -30,6 +29,8 @@ class MixtureDataset(ConcatDataset[Any]):
         self.collate = Collate.of([source.pack for source in sources], bucketed=one_shape)
 
     def __getitems__(self, indices: Sequence[int]) -> Sequence[Any]:
+        if isinstance(indices, ahead.BatchWithShards):
+            ahead.hold([source._shards for source in self._sources], indices.shards)
         return batch(self._sources, indices)
 
 
@@ -44,26 +45,27 @@ def open_mixture(
     transform: Transform = None,
     cache_dir: Location | None = None,
     cache_limit: int | str | None = None,
+    carry_over: bool = False,
 ) -> tuple[MixtureDataset, MixtureSampler]:
-    """The dataset and batch sampler of a recorded mixture. A source that has changed since is an error.
+    """The dataset and batch sampler of a recorded mixture. Each source is opened as it was when it was mixed.
 
-    `state` is a sampler's `state_dict`, and resumes from it. The state of another mixture is an error. A `start_step`
-    beside it replaces its step. Without `rank` and `world_size`, the sampler finds them itself.
+    `state` is a sampler's `state_dict`, and resumes from it. A `start_step` beside it replaces its step. The state of
+    another mixture is an error, unless `carry_over` is set: the weights may then differ and the packs may have grown,
+    and each source goes on where it was. That also holds for a state that is loaded later, as Lightning's is.
+
+    Without `rank` and `world_size`, the sampler finds them itself.
     """
     folder, record = _read(references.resolve_here(uri))
     sources, bucket_by = record["sources"], record.get("bucket_by")
     datasets = [
         PackedDataset(_locate(folder, source), transform, cache_dir, cache_limit=cache_limit) for source in sources
     ]
-    weights = [source["weight"] for source in sources]
-    buckets = mixable.buckets([dataset.pack for dataset in datasets], bucket_by) if bucket_by else None
-    one_shape = bucket_by
-    if buckets and record.get("group_lengths"):
-        batch_size = checked_integer("global_batch_size", global_batch_size, 1)
-        buckets, one_shape = mixable.like_lengths(buckets, whole_weights(weights), batch_size), None
+    packs = [dataset.pack for dataset in datasets]
+    buckets = mixable.buckets(packs, bucket_by) if bucket_by else None
+    lengths = buckets.shapes if buckets and record.get("group_lengths") else None
     sampler = MixtureSampler(
         map(len, datasets),
-        weights,
+        [source["weight"] for source in sources],
         seed=record["seed"],
         global_batch_size=global_batch_size,
         rank=rank,
@@ -72,12 +74,16 @@ def open_mixture(
         rotate=mixable.is_rotated(record),
         buckets=buckets.numbers if buckets else None,
         contents=[source["content"] for source in sources],
+        schedule={change["step"]: change["weights"] for change in record.get("schedule", ())},
+        window=record.get("window"),
+        shards=[pack.rows for pack in packs],
+        lengths=lengths,
+        carry_over=carry_over,
     )
     if state is not None:
-        sampler.load_state_dict(state)
-        if start_step is not None:
-            sampler.load_state_dict(sampler.state_dict(start_step))
-    return MixtureDataset(datasets, one_shape), sampler
+        sampler.load_state_dict(state if start_step is None else {**state, "step": start_step})
+    ahead.advise([dataset._shards for dataset in datasets], record)
+    return MixtureDataset(datasets, None if lengths else bucket_by), sampler
 
 
 def _read(uri: str) -> tuple[str | None, Json]:

@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike
 from torch.utils.data import Sampler
 
 from tensormill.errors import UsageError
-from tensormill.formats import documents
 from tensormill.formats.dtypes import Array
+from tensormill.loading import states
+from tensormill.loading.ahead import with_shards
 from tensormill.loading.arguments import checked_integer, checked_weights
-from tensormill.loading.order import BucketedOrder, Order, whole_weights
+from tensormill.loading.phases import Phases, Recipe, Samples
 from tensormill.loading.ranks import ALONE, Ranks, Seat, process_group
 
-_ROTATION_OF_OLDER_STATES = {"tensormill.sampler/1": False, "tensormill.sampler/2": True}
-_AHEAD = 1 << 13
+_AHEAD = 1 << 14
 """Indices computed at once, which spreads numpy's overhead."""
 _MOST_AHEAD = 1 << 18
 _LOADER = "tensormill.loading.MixtureLoader(dataset, sampler, trainer=None, num_workers=...)"
@@ -36,6 +36,13 @@ class MixtureSampler(Sampler[list[int]]):
     guarantees above hold within each bucket, and batches are always rotated. `contents` names each source's data,
     so that a state saved with other data is refused.
 
+    `schedule` gives other weights, each from a step on. With `window`, a source is shuffled within that many of its
+    shards at a time, and `shards` has the number of samples in each shard of each source. `lengths` has the shape of
+    each bucket, and has neighbouring lengths joined.
+
+    With `carry_over`, a state may come from other weights or smaller sources, and each source goes on where it was.
+    A source is known by its position, or else by its content and the `earlier_contents` that it has grown from.
+
     Iterating continues from the current step. Lightning and Accelerate need a `MixtureLoader` around the sampler.
     """
 
@@ -52,12 +59,31 @@ class MixtureSampler(Sampler[list[int]]):
         rotate: bool = True,
         buckets: Iterable[ArrayLike] | None = None,
         contents: Iterable[str] | None = None,
+        schedule: Mapping[int, Iterable[float]] | None = None,
+        window: int | None = None,
+        shards: Iterable[Sequence[int]] | None = None,
+        lengths: Sequence[tuple[int, ...]] | None = None,
+        carry_over: bool = False,
+        earlier_contents: Iterable[Iterable[str]] = (),
     ) -> None:
-        self._sizes = [checked_integer("A size", size) for size in sizes]
-        self._weights = checked_weights(weights, len(self._sizes))
-        self._seed = checked_integer("seed", seed, None)
+        sizes = [checked_integer("A size", size) for size in sizes]
         self.batch_size = checked_integer("global_batch_size", global_batch_size, 1)
-        self._contents = None if contents is None else list(contents)
+        recipe = Recipe(
+            rotate=bool(rotate) or buckets is not None,
+            sizes=sizes,
+            weights=checked_weights(weights, len(sizes)),
+            seed=checked_integer("seed", seed, None),
+            global_batch_size=self.batch_size,
+            buckets=None if buckets is None else "",
+            contents=None if contents is None else list(contents),
+            schedule=sorted(
+                (checked_integer("A step of the schedule", step, 1), checked_weights(later, len(sizes)))
+                for step, later in (schedule or {}).items()
+            ),
+            window=None if window is None else checked_integer("window", window, 1),
+            group_lengths=lengths is not None,
+        )
+        self._carry_over, self._earlier_contents = carry_over, list(map(list, earlier_contents))
         self.step = 0 if start_step is None else checked_integer("start_step", start_step)
         self.is_step_given = start_step is not None
         """Whether `start_step` or a state has said where to begin."""
@@ -70,42 +96,40 @@ class MixtureSampler(Sampler[list[int]]):
         self._workers = _Workers()
         self._is_read_ahead = False
         self._loader_is_saving = False
-        if sum(self._sizes) >= 1 << 63:
-            raise UsageError("The sizes add up to more than a 64-bit index can hold.")
-        for source, (size, weight) in enumerate(zip(self._sizes, self._weights, strict=True)):
-            if weight and not size:
-                raise UsageError(f"Source {source} is empty, but has the weight {weight}.")
-        self.order: Order | BucketedOrder
-        self._buckets_digest: str | None = None
-        if buckets is None:
-            self._use_plain_order(bool(rotate))
-        else:
-            numbers = _checked_buckets(buckets, self._sizes)
-            self.order = BucketedOrder(numbers, whole_weights(self._weights), self._seed, self.batch_size)
-            self._rotate, self._buckets_digest = True, self.order.digest()
+        _check_sizes(recipe)
+        self._samples = Samples(
+            None if buckets is None else _checked_buckets(buckets, sizes),
+            lengths,
+            None if shards is None else _checked_shards(shards, sizes),
+        )
+        self.order = Phases(recipe, [], self._samples)
+        self._recipe = self.order.recipe
 
     def batch_at(self, step: int) -> list[int]:
         """The indices that this rank gets at a step. With a world_size of 1, that is the global batch."""
-        return next(self.batches_from(checked_integer("step", step)))
+        return next(self._batches(self.order, checked_integer("step", step), self.ranks.seat()))
 
     def batches_from(self, step: int) -> Iterator[list[int]]:
         """This rank's batches from a step on. The sampler's own step stays where it is."""
         order, seat = self.order, self.ranks.seat()
         awaits_group = process_group() == ALONE and not self.ranks.are_given
-        ahead = max(_AHEAD, 64 * len(self._sizes)) * seat.world_size
-        if isinstance(order, BucketedOrder):
-            ahead *= order.bucket_count
+        batches = self._batches(order, step, seat)
+        for batch in with_shards(batches, order, step) if order.recipe.window else batches:
+            if awaits_group and process_group() != ALONE:
+                raise UsageError(
+                    "The process group was made after the first batch was read, so all ranks got the same "
+                    "batches. Call init_process_group before you iterate over the loader."
+                )
+            yield batch
+
+    def _batches(self, order: Phases, step: int, seat: Seat) -> Iterator[list[int]]:
+        ahead = max(_AHEAD, 64 * len(self._recipe.sizes)) * seat.world_size * order.most_buckets
         most = max(1, min(ahead, _MOST_AHEAD) // self.batch_size)
         count = 1  # The first batch after a resume comes at once.
         while True:
-            for batch in order.batches(step, count, self._share(seat)).tolist():
-                if awaits_group and process_group() != ALONE:
-                    raise UsageError(
-                        "The process group was made after the first batch was read, so all ranks got the same "
-                        "batches. Call init_process_group before you iterate over the loader."
-                    )
-                yield batch
-            step, count = step + count, min(8 * count, most)
+            batches = order.batches(step, count, self._share(seat))
+            yield from map(np.ndarray.tolist, batches)
+            step, count = step + len(batches), min(8 * count, most)
 
     def __iter__(self) -> Iterator[list[int]]:
         self._workers.expect()
@@ -166,35 +190,18 @@ class MixtureSampler(Sampler[list[int]]):
                 "The loader's workers have read ahead, so a resume from this state would skip batches. "
                 "Pass the number of batches trained on: sampler.state_dict(step)."
             )
-        state = {
-            "format": documents.tag("sampler"),
-            "step": self.step if step is None else checked_integer("step", step),
-            "rotate": self._rotate,
-            "sizes": list(self._sizes),
-            "weights": list(self._weights),
-            "seed": self._seed,
-            "global_batch_size": self.batch_size,
-        }
-        if self._buckets_digest is not None:
-            state["buckets"] = self._buckets_digest
-        if self._contents is not None:
-            state["contents"] = list(self._contents)
-        return state
+        return states.dump(self.step if step is None else checked_integer("step", step), self.order)
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        """Continue from a saved step, in the saved run's order. Only the rank and world size may differ from its."""
-        state = _checked_state(state)
-        changes = _changes(state, self.state_dict(self.step))
-        if changes:
-            raise UsageError(f"This state cannot be resumed: {'; '.join(changes)}.")
-        self.step = checked_integer("step", state["step"])
-        self.is_step_given, self._is_read_ahead = True, False
-        if self._buckets_digest is None and state["rotate"] != self._rotate:
-            self._use_plain_order(state["rotate"])
+        """Continue from a saved step, in the saved run's order.
 
-    def _use_plain_order(self, rotate: bool) -> None:
-        self._rotate = rotate
-        self.order = Order(self._sizes, whole_weights(self._weights), self._seed, self.batch_size, rotate)
+        Only the rank and world size may differ from that run's, unless the sampler was made with `carry_over`.
+        """
+        saved = states.load(state)
+        recipe, earlier = saved.resumed(self._recipe, self._earlier_contents, self._carry_over)
+        if (recipe, earlier) != (self.order.recipe, self.order.earlier):
+            self.order = Phases(recipe, earlier, self._samples)
+        self.step, self.is_step_given, self._is_read_ahead = saved.step, True, False
 
     def _share(self, seat: Seat) -> slice:
         if seat.rank >= seat.world_size:
@@ -255,15 +262,13 @@ def _daemons() -> set[int | None]:
     return {child.pid for child in multiprocessing.active_children() if child.daemon}
 
 
-def _checked_state(state: Mapping[str, Any]) -> Mapping[str, Any]:
-    """The state, with the entries of the newest version."""
-    needed = {"format", "step", "sizes", "weights", "seed", "global_batch_size"}
-    if isinstance(state, Mapping) and needed <= state.keys():
-        if state["format"] in _ROTATION_OF_OLDER_STATES:
-            return {**state, "rotate": _ROTATION_OF_OLDER_STATES[state["format"]]}
-        if state["format"] == documents.tag("sampler") and "rotate" in state:
-            return state
-    raise UsageError("This is not the state of a MixtureSampler, or it is from a newer tensormill.")
+def _check_sizes(recipe: Recipe) -> None:
+    if sum(recipe.sizes) >= 1 << 63:
+        raise UsageError("The sizes add up to more than a 64-bit index can hold.")
+    for weights in (recipe.weights, *(later for _, later in recipe.schedule)):
+        for source, (size, weight) in enumerate(zip(recipe.sizes, weights, strict=True)):
+            if weight and not size:
+                raise UsageError(f"Source {source} is empty, but has the weight {weight}.")
 
 
 def _checked_buckets(buckets: Iterable[ArrayLike], sizes: Sequence[int]) -> list[Array]:
@@ -274,14 +279,8 @@ def _checked_buckets(buckets: Iterable[ArrayLike], sizes: Sequence[int]) -> list
     return arrays
 
 
-def _changes(saved: Mapping[str, Any], ours: Mapping[str, Any]) -> list[str]:
-    """How our mixture differs from the saved run's."""
-    names = [name for name in ("sizes", "seed", "global_batch_size") if saved[name] != ours[name]]
-    if whole_weights(checked_weights(saved["weights"])) != whole_weights(ours["weights"]):
-        names.append("weights")
-    changes = [f"{name} changed from {saved[name]} to {ours[name]}" for name in names]
-    if "sizes" not in names and "weights" not in names and saved.get("buckets") != ours.get("buckets"):
-        changes.append("the samples are in other buckets, so compare the two mixtures' --bucket-by")
-    pairs = zip(saved.get("contents", ()), ours.get("contents", ()), strict=False)
-    changes += [f"source {source} holds other data" for source, (before, now) in enumerate(pairs) if before != now]
-    return changes
+def _checked_shards(shards: Iterable[Sequence[int]], sizes: list[int]) -> list[list[int]]:
+    rows = [[checked_integer("A shard's size", count) for count in counts] for counts in shards]
+    if list(map(sum, rows)) != sizes:
+        raise UsageError("shards must have a list for each source, whose numbers add up to its size.")
+    return rows

@@ -25,6 +25,11 @@ class Buckets:
     numbers: list[Array]
     """For each pack, each sample's position in `shapes`."""
 
+    def in_use(self) -> "Buckets":
+        """Without the shapes that no sample has."""
+        used = np.flatnonzero(np.bincount(np.concatenate(self.numbers)))
+        return Buckets([self.shapes[number] for number in used], [used.searchsorted(own) for own in self.numbers])
+
 
 def is_rotated(mixture: Json) -> bool:
     """Whether the sources of this mixture.json change places from batch to batch. In version 1 they never do."""
@@ -64,6 +69,17 @@ def like_lengths(exact: Buckets, weights: Sequence[int], batch_size: int) -> Buc
     lasts = [*lasts[:-1], len(sizes) - 1]  # What is left over joins the last bucket.
     joined = np.searchsorted(lasts, np.arange(len(sizes))).astype(np.min_scalar_type(len(lasts)))
     return Buckets([exact.shapes[last] for last in lasts], [joined[numbers] for numbers in exact.numbers])
+
+
+def shards_ahead(window: int) -> int:
+    """How many of a source's shards are fetched before they enter its window."""
+    return max(2, window // 2)
+
+
+def cache_for(shard_sizes: Sequence[Sequence[int]], window: int | None, *, ahead: bool = True) -> int:
+    """The bytes that training from a bucket keeps in the cache, for sources whose shards have these sizes."""
+    most = None if window is None else window + ahead * shards_ahead(window)
+    return sum(sum(sorted(sizes, reverse=True)[:most]) for sizes in shard_sizes)
 
 
 def bucket_field(packs: Sequence[Pack]) -> str | None:

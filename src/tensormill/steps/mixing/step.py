@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 import numpy as np
+from pydantic import ByteSize
 
 from tensormill import storage
 from tensormill.dataset.layouts import mixable, packed
@@ -40,6 +41,12 @@ class Bucket:
 
 
 @dataclass(frozen=True)
+class Change:
+    step: int
+    weights: list[float]
+
+
+@dataclass(frozen=True)
 class Mixture:
     """The plan, which is also what mixture.json holds."""
 
@@ -50,6 +57,10 @@ class Mixture:
     """Empty with `group_lengths`, since those buckets depend on the trainer's batch size."""
     group_lengths: bool
     rotate: bool
+    schedule: list[Change]
+    window: int | None
+    cache_bytes: int
+    """What training from a bucket keeps in the cache."""
 
 
 MixJob = Job[MixSettings, Mixture, NoUnit]
@@ -59,7 +70,8 @@ def draft(settings: MixSettings) -> list[Draft[MixSettings, Mixture, NoUnit]]:
     packs = list(map(Pack.require, settings.inputs))
     field = None if settings.bucket_by == mixable.NO_BUCKETS else settings.bucket_by
     _check(packs, field)
-    weights = settings.weights or [1.0] * len(packs)
+    by_step = settings.weights_by_step()
+    weights = by_step.pop(0)
     sources = [
         MixedPack(
             uri=pack.manifest.folder,
@@ -80,7 +92,13 @@ def draft(settings: MixSettings) -> list[Draft[MixSettings, Mixture, NoUnit]]:
         field = field if settings.bucket_by else _aspect_field(packs)
         group_lengths, rotate = field is not None and mixable.is_sequence(packs, field), True
     buckets = _buckets(packs, field) if field and not group_lengths else []
-    mixture = Mixture(settings.seed, sources, field, buckets, group_lengths, rotate)
+    schedule = [Change(step, list(later)) for step, later in by_step.items()]
+    drawn = [pack for pack, *own in zip(packs, weights, *by_step.values(), strict=True) if any(own)]
+    sizes = [[pack.shard_digest(number).size for number in range(len(pack.rows))] for pack in drawn]
+    cache_bytes = mixable.cache_for(sizes, settings.window)
+    mixture = Mixture(
+        settings.seed, sources, field, buckets, group_lengths, rotate, schedule, settings.window, cache_bytes
+    )
     outputs = [packed.MIXTURE] if settings.no_report else [packed.MIXTURE, "report.html"]
     return [Draft(Place(settings.out), [], outputs, mixture, notes=_notes(packs, settings, mixture))]
 
@@ -168,6 +186,12 @@ def merge(job: MixJob) -> None:
         smallest = min(sum(bucket.samples) for bucket in mixture.buckets)
         summary += f" The shapes of {mixture.bucket_by!r} make {counted(len(mixture.buckets), 'bucket')}"
         summary += f", and the smallest has {counted(smallest, 'sample')}." if len(mixture.buckets) > 1 else "."
+    if mixture.schedule:
+        steps = ", ".join(f"{change.step:,}" for change in mixture.schedule[:5]) + ", ..." * (len(mixture.schedule) > 5)
+        summary += f" The weights change at step {steps}."
+    if mixture.window:
+        summary += f" Each source is shuffled within {counted(mixture.window, 'shard')} at a time, which takes a"
+        summary += f" cache of {ByteSize(mixture.cache_bytes).human_readable()} when read from a bucket."
     if not job.settings.no_report:
         outputs.write("report.html", _report(mixture, summary, job.notes))
     outputs.publish(summary, metrics, job.notes)
@@ -180,6 +204,12 @@ def _report(mixture: Mixture, summary: str, warnings: Sequence[str]) -> bytes:
     rows = [[source.uri, source.samples, f"{source.weight / total:.1%}"] for source in mixture.sources]
     table = Table(["source", "samples", "share of draws"], rows, rest=packed.MIXTURE)
     sections = [Section("Warnings", notes=warnings), Section("Sources", table=table)]
+    if mixture.schedule:
+        rows = [
+            [change.step, ", ".join(f"{weight / sum(change.weights):.1%}" for weight in change.weights)]
+            for change in mixture.schedule
+        ]
+        sections.append(Section("Schedule", table=Table(["from step", "shares of draws"], rows, rest=packed.MIXTURE)))
     if mixture.buckets:
         per_sample = [source.weight / total / source.samples for source in mixture.sources]
         rows = [
