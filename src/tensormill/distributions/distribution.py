@@ -119,6 +119,23 @@ class Distribution:
             return Distribution.exact(self.low.joined(other.low))
         return Distribution(self.low.joined(other.low), self.high.joined(other.high))
 
+    def without(self, part: "Distribution") -> "Distribution":
+        """The values that are left when a `part` of them is taken away. Neither may have weights."""
+        total = self.total - part.total
+        values = np.unique(np.concatenate([side.values for side in (self.low, self.high, part.low, part.high)]))
+
+        def rising(ends: Array) -> Staircase:
+            ends = ends.clip(0, total)
+            rises = np.diff(ends, prepend=0) > 0
+            return Staircase(values[rises], ends[rises])
+
+        most = self.low.weight_up_to(values) - part.high.weight_up_to(values)
+        low = rising(np.minimum.accumulate(most[::-1])[::-1])
+        if self.is_exact and part.is_exact:
+            return Distribution.exact(low)
+        least = self.high.weight_up_to(values) - part.low.weight_up_to(values)
+        return Distribution(low, rising(np.maximum.accumulate(least)))
+
     def thinned(self, steps: int) -> "Distribution":
         """With about `steps` steps on each side. A dropped value moves outward, so the data stays enclosed."""
         low, high = self.low, self.high

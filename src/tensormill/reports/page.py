@@ -21,6 +21,8 @@ class Chart:
     """What charts.js draws."""
     small: bool = False
     """Small charts stand side by side."""
+    alarm: str = ""
+    """A word that marks it among the others."""
 
 
 @dataclass(frozen=True)

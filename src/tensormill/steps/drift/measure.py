@@ -1,15 +1,17 @@
 """How far each dimension lies from the baseline, and how far chance alone may put it."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from tensormill.distributions.bands import Band
 from tensormill.distributions.distribution import Distribution, Quantile
-from tensormill.distributions.stats_folder import Feature
 from tensormill.engine.step import Task
 from tensormill.formats.dtypes import Array
-from tensormill.steps.drift import strays
+from tensormill.reports.page import digits_for
+from tensormill.steps.drift import evidence, strays
+from tensormill.steps.drift.evidence import Counted
 from tensormill.steps.drift.plan import DriftJob, DriftPlan
 from tensormill.steps.drift.settings import DriftSettings
 from tensormill.steps.drift.strays import Strays
@@ -25,8 +27,8 @@ _NEGLIGIBLE = 0.01
 class Dimension:
     """One dimension against the baseline."""
 
-    checked: Feature
-    baseline: Feature
+    checked: Counted
+    baseline: Counted
     index: int
     distance: float
     """The least that it can be, so that binning raises no alarm."""
@@ -45,26 +47,38 @@ class Dimension:
 
     @property
     def feature(self) -> str:
-        return self.checked.name
+        return self.checked.feature.name
 
     @property
     def name(self) -> str | None:
-        names = self.checked.names or self.baseline.names
+        names = self.checked.feature.names or self.baseline.feature.names
         return names[self.index] if names else None
 
     @property
     def title(self) -> str:
         title = f"dimension {self.index} ({self.name})" if self.name else f"dimension {self.index}"
-        return f"{self.feature}, {title}" if self.checked.has_name else title
+        return f"{self.feature}, {title}" if self.checked.feature.has_name else title
+
+    @property
+    def means(self) -> tuple[float, float]:
+        """The baseline's, and that of what was judged."""
+        return float(self.baseline.mean[self.index]), float(self.checked.mean[self.index])
+
+    @property
+    def shown_means(self) -> list[str]:
+        """With the digits that tell them apart."""
+        before, now = self.means
+        digits = digits_for(before, abs(now - before) + self.baseline.feature.std[self.index]) - 1
+        return ["none" if math.isnan(mean) else f"{mean:.{digits}g}" for mean in self.means]
 
 
 def work(task: Task[DriftSettings, DriftPlan, Band]) -> None:
-    checked, baseline = task.job.plan.features(task.unit.feature)
+    checked, baseline = task.job.plan.sides(task.unit.feature)
     dims = task.unit.dims
     pairs = zip(checked.distributions(dims), baseline.distributions(dims), strict=True)
-    stated = baseline.quantiles(dims)
+    stated = baseline.feature.quantiles(dims)
     rows = [
-        _measures(now, before, *_usual_range(before, stated, place, weighted=baseline.is_weighted))
+        _measures(now, before, *_usual_range(before, stated, place, weighted=baseline.feature.is_weighted))
         for place, (now, before) in enumerate(pairs)
     ]
     with task.saving() as result:
@@ -100,39 +114,38 @@ def dimensions(job: DriftJob) -> list[Dimension]:
     measures = [row for table in job.results(PASS, lambda result: result.get("measures")) for row in table.tolist()]
     compared: list[Dimension] = []
     max_distance, risk = job.settings.max_distance, FALSE_ALARMS / max(1, len(measures))
-    for pair in range(len(job.plan.pairs)):
-        checked, baseline = job.plan.features(pair)
-        sizes, baseline_sizes = _sample_size(checked), _sample_size(baseline)
-        limits = max_distance + _chance(sizes, baseline_sizes, len(measures))
-        shifts = _shift(checked, baseline)
-        for dim in range(checked.dims):
+    sides = [job.plan.sides(pair) for pair in range(len(job.plan.pairs))]
+    shared_variance = evidence.shared_variance([baseline.feature for _, baseline in sides], risk)
+    for (checked, baseline), shared in zip(sides, shared_variance, strict=True):
+        by_rows = _chance(1 / checked.distinct_rows + 1 / baseline.distinct_rows, risk)
+        by_samples = _chance(checked.per_sample(shared) + baseline.per_sample(shared), risk)
+        limits, shifts = np.hypot(max_distance + by_rows, by_samples), _shift(checked, baseline)
+        rows = np.column_stack([checked.distinct_rows, baseline.distinct_rows]).tolist()
+        independent = np.column_stack([checked.independent_rows(shared), baseline.independent_rows(shared)]).tolist()
+        for dim in range(checked.feature.dims):
             least, most, notable, outside, far, far_before, beyond = measures[len(compared)]
-            non_finite = (float(1 - feature.count[dim] / feature.rows) for feature in (checked, baseline))
-            finite_rows = float(sizes[dim]), float(baseline_sizes[dim])
-            candidates = [
-                (Strays("non-finite", *non_finite), (checked.rows, baseline.rows)),
-                (Strays("far", far, far_before), finite_rows),
-                (Strays("beyond", beyond, 0), finite_rows),
+            non_finite = (float(1 - side.count[dim] / side.rows) for side in (checked, baseline))
+            candidates: list[tuple[Strays, list[float]]] = [
+                (Strays("non-finite", *non_finite), [checked.rows, baseline.rows]),
+                (Strays("far", far, far_before), independent[dim]),
+                # One sample is evidence enough if it lies far out, where the baseline has never been.
+                (Strays("far", min(far, beyond), far_before), rows[dim]),
+                (Strays("beyond", beyond, 0), independent[dim]),
             ]
-            excess = next((kind for kind, rows in candidates if kind.are_too_many(max_distance, *rows, risk)), None)
+            excess = next((kind for kind, sizes in candidates if kind.are_too_many(max_distance, sizes, risk)), None)
             limit, shift = float(limits[dim]), float(shifts[dim])
             compared.append(Dimension(checked, baseline, dim, least, most, notable, outside, limit, shift, excess))
     return compared
 
 
-def _sample_size(feature: Feature) -> Array:
-    """Where there is no finite value, every row bears witness to that."""
-    return np.where(feature.count > 0, feature.effective_count, feature.rows)
-
-
-def _chance(first: Array, second: Array, dims: int) -> Array:
-    """The critical value of the two-sample test, with `FALSE_ALARMS` shared out among all `dims` dimensions."""
-    distance: Array = np.sqrt(np.log(2 * dims / FALSE_ALARMS) / 2 * (1 / first + 1 / second))
+def _chance(inverse_sizes: Array, risk: float) -> Array:
+    """The critical value of the two-sample test, given one over each side's size, added up."""
+    distance: Array = np.sqrt(np.log(2 / risk) / 2 * inverse_sizes)
     return distance
 
 
-def _shift(checked: Feature, baseline: Feature) -> Array:
+def _shift(checked: Counted, baseline: Counted) -> Array:
     """It is infinite, and so null in JSON, where the mean has left a constant baseline."""
     with np.errstate(all="ignore"):
         gap = checked.mean - baseline.mean
-        return np.where(gap == 0, 0, gap / baseline.std)
+        return np.where(gap == 0, 0, gap / baseline.feature.std)

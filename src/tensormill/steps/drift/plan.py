@@ -2,13 +2,18 @@
 
 from dataclasses import dataclass
 
-from tensormill.distributions import stats_folder
+import numpy as np
+
+from tensormill.distributions import counted_files, stats_folder
 from tensormill.distributions.bands import Band, bands
 from tensormill.distributions.stats_folder import Feature, StatsFolder
 from tensormill.engine.draft import Draft
 from tensormill.engine.job import Job
 from tensormill.engine.place import Place
+from tensormill.errors import counted
 from tensormill.formats.container import listed
+from tensormill.steps.drift import evidence
+from tensormill.steps.drift.evidence import Counted
 from tensormill.steps.drift.settings import DriftSettings
 
 RESULT = "drift.json"
@@ -24,10 +29,15 @@ class DriftPlan:
     """Each compared feature's place in the checked statistics, and in the baseline."""
     mismatches: list[str]
     warnings: list[str]
+    added_files: int = 0
+    """If the checked statistics have counted all of the baseline's files, how many more. Only those are judged."""
 
-    def features(self, pair: int) -> tuple[Feature, Feature]:
-        checked, baseline = self.pairs[pair]
-        return self.checked.features()[checked], self.baseline.features()[baseline]
+    def sides(self, pair: int) -> tuple[Counted, Counted]:
+        """What is judged, and the baseline."""
+        place, baseline_place = self.pairs[pair]
+        checked, baseline = self.checked.features()[place], self.baseline.features()[baseline_place]
+        subtracts = self.added_files and evidence.includes(checked, baseline)
+        return Counted(checked, baseline if subtracts else None), Counted(baseline)
 
 
 DriftJob = Job[DriftSettings, DriftPlan, Band]
@@ -36,6 +46,7 @@ DriftJob = Job[DriftSettings, DriftPlan, Band]
 def draft(settings: DriftSettings) -> list[Draft[DriftSettings, DriftPlan, Band]]:
     """A mismatch is no reason to refuse the plan: an earlier run's drift.json would stay, and say that all is well."""
     checked, baseline = stats_folder.locate(settings.input), stats_folder.locate(settings.baseline)
+    stats_folder.refuse_other_views(checked, baseline)
     match = stats_folder.match(checked.features(), baseline.features(), "the baseline")
     mismatches = match.conflicts + match.lost + ([] if match.pairs else match.added)
     warnings = [f"{line} It was not compared." for line in match.added if match.pairs]
@@ -51,13 +62,27 @@ def draft(settings: DriftSettings) -> list[Draft[DriftSettings, DriftPlan, Band]
     pairs = [pair for pair in match.pairs if not _is_a_counter(features[pair[0]])] or match.pairs
     if counters := [features[place].name for place, other in match.pairs if (place, other) not in pairs]:
         warnings.append(f"Not compared: {listed(counters)}. Numbers of rows and episodes grow with any dataset.")
-    plan = DriftPlan(checked, baseline, pairs, mismatches, warnings)
+    added_files = _added_files(checked, baseline, warnings)
+    if not any(evidence.includes(features[place], baseline.features()[other]) for place, other in pairs):
+        added_files = 0
+    plan = DriftPlan(checked, baseline, pairs, mismatches, warnings, added_files)
     units: list[Band] = []
     for pair in range(len(plan.pairs)):
-        feature, before = plan.features(pair)
+        feature, before = (side.feature for side in plan.sides(pair))
         units += bands(pair, feature.dims, max(feature.bins, before.bins), settings.unit_size)
     outputs = [RESULT] if settings.no_report else [RESULT, "report.html"]
     return [Draft(Place(settings.out), units, outputs, plan)]
+
+
+def _added_files(checked: StatsFolder, baseline: StatsFolder, warnings: list[str]) -> int:
+    files, earlier = (counted_files.identities_in(source.uri, counted_files.CONTENTS) for source in (checked, baseline))
+    shared = int(np.isin(earlier, files).sum())
+    if 0 < shared < len(earlier) and shared < len(files):
+        warnings.append(
+            f"{counted(shared, 'file')} on both sides may hide drift in the others. Those could not be judged alone, "
+            f"since {len(earlier) - shared:,} of the baseline's changed or left. Take statistics of the new files only."
+        )
+    return len(files) - shared if 0 < shared == len(earlier) else 0
 
 
 def _is_a_counter(feature: Feature) -> bool:

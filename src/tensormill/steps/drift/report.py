@@ -1,21 +1,31 @@
 """The drift report."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from tensormill.distributions.distribution import Distribution
-from tensormill.distributions.stats_folder import Feature
 from tensormill.formats.dtypes import Array
 from tensormill.reports import charts
 from tensormill.reports.page import MAX_ROWS, Chart, Page, Section, Table, Tone
+from tensormill.steps.drift.evidence import Counted
 from tensormill.steps.drift.measure import Dimension
 from tensormill.steps.drift.plan import RESULT, DriftJob
 
 _DRAWN = 9
 _TAIL = 0.002
 """The share at each end that a chart leaves out, so that an outlier does not squeeze the rest into one bar."""
-_COLUMNS = ["dimension", "verdict", "distance", "limit", "outside q01 to q99", "shift in deviations"]
+_COLUMNS = [
+    "dimension",
+    "verdict",
+    "old mean",
+    "new mean",
+    "distance",
+    "limit",
+    "outside q01 to q99",
+    "shift in deviations",
+]
 
 
 def page(job: DriftJob, dimensions: list[Dimension], summary: str, warnings: list[str], *, ok: bool) -> Page:
@@ -25,14 +35,16 @@ def page(job: DriftJob, dimensions: list[Dimension], summary: str, warnings: lis
     figures = {
         "Dimensions": len(dimensions),
         "Drifted": sum(dimension.has_drifted for dimension in dimensions),
-        "Rows": max(feature.rows for feature in plan.checked.features()),
-        "Rows in the baseline": max(feature.rows for feature in plan.baseline.features()),
     }
+    if dimensions:
+        checked, baseline = dimensions[0].checked, dimensions[0].baseline
+        figures |= _sizes(checked, " added" if checked.earlier else "") | _sizes(baseline, " in the baseline")
     drawn = [dimension for dimension in dimensions if not math.isnan(dimension.outside)][:_DRAWN]
     table = Table(_COLUMNS, [_row(dimension) for dimension in dimensions[:MAX_ROWS]], len(dimensions), RESULT)
     explanation = (
         "The distance is the largest gap between the two cumulative distributions. Its limit is the maximum distance, "
-        f"{job.settings.max_distance:g}, plus what chance explains with this many rows and dimensions."
+        f"{job.settings.max_distance:g}, widened by what chance explains with this many rows and dimensions. "
+        "Where the baseline shows that a sample's rows move together, as an episode's do, the samples count instead."
     )
     sections = [
         Section("Differences from the baseline's features", notes=plan.mismatches),
@@ -44,10 +56,16 @@ def page(job: DriftJob, dimensions: list[Dimension], summary: str, warnings: lis
     return Page("Drift", subject, summary, tone if ok else "bad", figures, sections)
 
 
+def _sizes(side: Counted, where: str) -> dict[str, int]:
+    samples = "Episodes" if side.feature.sample == "episode" else "Samples"
+    return {f"Rows{where}": side.rows} | ({f"{samples}{where}": side.samples} if side.samples else {})
+
+
 def _row(dimension: Dimension) -> list[str | float]:
     return [
         dimension.title,
         _verdict(dimension),
+        *dimension.shown_means,
         round(dimension.distance, 3),
         round(dimension.limit, 3),
         "none" if math.isnan(dimension.outside) else f"{dimension.outside:.1%}",
@@ -63,7 +81,7 @@ def _verdict(dimension: Dimension) -> str:
 
 def _shift(dimension: Dimension) -> str | float:
     if math.isinf(dimension.shift):
-        before, now = (feature.mean[dimension.index] for feature in (dimension.baseline, dimension.checked))
+        before, now = dimension.means
         return f"from the constant {before:.6g} to {now:.6g}"
     return "no finite values" if math.isnan(dimension.shift) else round(dimension.shift, 2)
 
@@ -71,15 +89,17 @@ def _shift(dimension: Dimension) -> str | float:
 def _overlay(dimension: Dimension) -> Chart:
     sides = {
         "baseline": _distribution(dimension.baseline, dimension.index),
-        "checked": _distribution(dimension.checked, dimension.index),
+        "added" if dimension.checked.earlier else "checked": _distribution(dimension.checked, dimension.index),
     }
     edges = _edges(list(sides.values()))
     series = {label: (_counts(values, edges), edges) for label, values in sides.items()}
-    return charts.histograms(f"{dimension.title}: distance {dimension.distance:.3f}", series)
+    before, now = dimension.shown_means
+    chart = charts.histograms(f"{dimension.title}: distance {dimension.distance:.3f}, mean {before} → {now}", series)
+    return replace(chart, alarm="Drifted" if dimension.has_drifted else "")
 
 
-def _distribution(feature: Feature, dim: int) -> Distribution:
-    return next(feature.distributions(range(dim, dim + 1)))
+def _distribution(side: Counted, dim: int) -> Distribution:
+    return next(side.distributions(range(dim, dim + 1)))
 
 
 def _edges(sides: list[Distribution]) -> Array:

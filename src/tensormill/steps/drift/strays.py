@@ -20,8 +20,12 @@ class Strays(NamedTuple):
     share: float
     baseline_share: float
 
-    def are_too_many(self, max_distance: float, rows: float, baseline_rows: float, risk: float) -> bool:
-        """Whether the share is over what is allowed, by more than chance explains with a risk so small."""
+    def are_too_many(self, max_distance: float, sizes: list[float], risk: float) -> bool:
+        """Whether the share is over what is allowed, by more than chance explains with a risk so small.
+
+        `sizes` are the numbers of independent values, now and in the baseline.
+        """
+        rows, baseline_rows = sizes
         allowed = max_distance if self.kind == "beyond" else max_distance * _RARE_SHARE
         growth = _GROWTH if self.kind == "far" else 1
         if not self.share > allowed + growth * self.baseline_share:

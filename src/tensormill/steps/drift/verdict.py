@@ -11,7 +11,7 @@ from tensormill.steps.drift import measure
 from tensormill.steps.drift.measure import Dimension
 from tensormill.steps.drift.plan import RESULT, DriftJob
 
-_LISTED = 10
+_NAMED, _LISTED = 5, 10
 _UNDECIDED = 0.05
 """How far over its limit a dimension that passed may really lie, before that earns a warning."""
 
@@ -22,10 +22,11 @@ def merge(job: DriftJob) -> None:
     dimensions = sorted(in_order, key=lambda dimension: (not dimension.has_drifted, -dimension.distance))
     drifted = [dimension for dimension in dimensions if dimension.has_drifted]
     ok = not drifted and not plan.mismatches
-    warnings = plan.warnings + _blind_spots(dimensions)
+    warnings = plan.warnings + _blind_spots(dimensions) + _unknown_samples(drifted)
     document = {
         "ok": ok,
         "max_distance": job.settings.max_distance,
+        "added_files": plan.added_files or None,
         "drifted": [_entry(dimension) for dimension in drifted],
         "mismatches": plan.mismatches,
         "warnings": warnings,
@@ -33,6 +34,8 @@ def merge(job: DriftJob) -> None:
     }
     outputs.write(RESULT, documents.dump("drift", document))
     summary = _summary(dimensions, drifted, plan.mismatches)
+    if plan.added_files:
+        summary += f" Only the {counted(plan.added_files, 'file')} added since the baseline counted."
     if not job.settings.no_report:
         from tensormill.steps.drift import report
 
@@ -61,7 +64,9 @@ def _summary(dimensions: list[Dimension], drifted: list[Dimension], mismatches: 
     compared = counted(len(dimensions), "dimension")
     sentences = []
     if drifted:
-        sentences.append(f"The data has drifted in {len(drifted):,} of {compared}.")
+        names = "; ".join(dimension.title for dimension in drifted[:_NAMED])
+        more = f"; and {len(drifted) - _NAMED:,} more" if len(drifted) > _NAMED else ""
+        sentences.append(f"The data has drifted in {len(drifted):,} of {compared}: {names}{more}.")
     if mismatches:
         sentences.append("The features differ from the baseline's.")
     if sentences:
@@ -78,6 +83,8 @@ def _entry(dimension: Dimension) -> Json:
         "distance": dimension.distance,
         "outside": dimension.outside,
         "shift": dimension.shift,
+        "mean": dimension.means[1],
+        "baseline_mean": dimension.means[0],
         "limit": dimension.limit,
         "distance_at_most": dimension.distance_at_most,
         "strays": dimension.strays and dimension.strays._asdict(),
@@ -93,16 +100,16 @@ def _sentence(dimension: Dimension) -> str:
         f"{dimension.title}: the distance is {dimension.distance:.3f}, over the limit of {dimension.limit:.3f}. "
         f"{dimension.outside:.0%} of its values lie outside the baseline's q01 to q99"
     )
-    if not math.isfinite(dimension.shift):
-        return f"{sentence}."
-    return f"{sentence}, and its mean moved by {dimension.shift:+.3g} deviations."
+    before, now = dimension.shown_means
+    deviations = f", by {dimension.shift:+.3g} deviations" if math.isfinite(dimension.shift) else ""
+    return f"{sentence}, and its mean moved from {before} to {now}{deviations}."
 
 
 def _blind_spots(dimensions: list[Dimension]) -> list[str]:
     """Where passing says less than it seems to."""
     passed = [dimension for dimension in dimensions if not dimension.has_drifted]
     spots = {
-        "So few rows that only values beyond the baseline's extremes can count as drift": [
+        "So few rows or samples that only values beyond the baseline's extremes can count as drift": [
             dimension for dimension in passed if dimension.limit >= 1
         ],
         "The statistics are too coarse to rule out drift": [
@@ -110,6 +117,17 @@ def _blind_spots(dimensions: list[Dimension]) -> list[str]:
         ],
     }
     return [f"{what}: {_some_of(affected)}." for what, affected in spots.items() if affected]
+
+
+def _unknown_samples(drifted: list[Dimension]) -> list[str]:
+    """Where failing may say less than it seems to."""
+    sides = ((dimension.checked.feature, dimension.baseline.feature) for dimension in drifted)
+    if not any(checked.sample == "episode" and baseline.samples is None for checked, baseline in sides):
+        return []
+    return [
+        "The baseline is from an earlier release, which did not count episodes. So each frame was taken for "
+        "independent evidence, and the alarm may be false. Run `tensormill stats` on the baseline's data again."
+    ]
 
 
 def _some_of(dimensions: list[Dimension]) -> str:
