@@ -152,3 +152,10 @@ def test_a_preview_reads_only_the_start_of_a_shard(monkeypatch):
     content = gzip.compress(tar({f"{at}.x.npy": row for at, row in enumerate(noise)}), 1)
     entries = webdataset.first_entries(storage.MemorySource("shard", content[:-999] + bytes(999)), opened)
     assert {(key, array.shape) for key, array in entries} == {("*/x", (10_000,))}
+
+
+def test_a_large_shard_in_a_bucket_takes_few_requests(tmp_path, cli, fake_gcs):
+    rows = np.random.default_rng(0).normal(size=(300, 8, 4096)).astype("f2")
+    fake_gcs.put("in/0.tar", tar({f"{at}.x.npy": array.reshape(-1, 4) for at, array in enumerate(rows)}))
+    assert "2,457,600 rows" in cli("stats", "gs://fake/in", "--out", tmp_path, "--workers=1").out
+    assert len(fake_gcs.requests) < 150

@@ -6,15 +6,28 @@ import shutil
 
 import pytest
 
+from tests.support.firefox import running
 
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium")
+
+def installed(name):
+    program = shutil.which(name)
     if not program:
-        reason = "`chromium` is not on PATH. Debian has it, in the package of that name."
+        reason = f"`{name}` is not on PATH. Debian has it, in the package of that name."
         if os.environ.get("CI") == "true":
             pytest.fail(reason)
         pytest.skip(reason)
+    return program
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    with running(installed("firefox-esr"), tmp_path_factory.mktemp("profile")) as driven:
+        yield driven
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = installed("chromium")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:

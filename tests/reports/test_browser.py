@@ -69,6 +69,30 @@ def test_any_dimensions_histogram_is_shown_by_mouse_and_keyboard(show):
     assert frame.locator(".plot").text_content() == "Every value is 7."
 
 
+def test_the_histogram_follows_a_sort_and_a_search(show):
+    frame = show(rendered(feature(normal(50, 4) + np.array([0, 9, -9, 0]), names=["hip", "knee", "arm x", "arm y"])))
+    for title in ("Dimension 2 (arm x)", "Dimension 1 (knee)"):
+        frame.locator(".rows th button", has_text="mean").click()
+        assert frame.locator(".panel b").text_content() == title
+    frame.get_by_role("searchbox").fill("arm")
+    assert frame.locator(".panel b").text_content() == f"Dimension {column(frame, 'dimension')[0]} (arm y)"
+
+
+@pytest.mark.parametrize("step", ["stats", "merge"])
+def test_the_histogram_can_show_q01_to_q99_alone_even_beside_a_huge_outlier(show, cli, tmp_path, step):
+    rows = normal(20_000, 2).astype(np.float32)
+    rows[0, 1] = 1e9
+    cli("stats", data.save_all(tmp_path / "in", [rows]), "--out", tmp_path / "stats", "--workers", 1)
+    cli("merge", tmp_path / "stats", "--out", tmp_path / "merge", "--workers", 1)
+    frame = show((tmp_path / step / "report.html").read_bytes())
+    frame.get_by_label("Log scale").uncheck()
+    frame.get_by_label("q01 to q99", exact=True).check()
+    for dim in range(2):
+        frame.locator(".rows tbody tr").nth(dim).click()
+        counts = np.histogram(rows[:, dim], 32, np.quantile(rows[:, dim], [0.01, 0.99]))[0]
+        assert heights(frame.locator(".plot .steps")) == pytest.approx(120 * counts / counts.max(), abs=4)
+
+
 def test_names_and_paths_stay_text_and_can_be_searched(show):
     names, files = ["wrist", HOSTILE, "Schulter-ü"], ["s3://b/a.npy", f"s3://b/{HOSTILE}", "s3://b/\udcff.npy"]
     one = feature(normal(50, 3), HOSTILE, names=names, low_files=files, high_files=files[::-1])

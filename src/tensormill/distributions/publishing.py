@@ -4,11 +4,15 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from tensormill.distributions import exports, report, stats_file
+from tensormill import storage
+from tensormill.distributions import exports, merged_state, report, state, stats_file
 from tensormill.distributions.figures import Figures
+from tensormill.distributions.stats_folder import StatsFolder
 from tensormill.engine.publish import Outputs
+from tensormill.errors import TransientError
 from tensormill.formats import documents, npy
 from tensormill.formats.dtypes import Array
+from tensormill.storage import Entry
 
 Histograms = Callable[[int], Iterable[Array]]
 """For a feature's position, its counts as int64 `[dimensions, bins]`, a range of dimensions at a time."""
@@ -28,16 +32,20 @@ def of_all_features(features: Sequence[Figures], warnings: Sequence[list[str]]) 
     return [*own, *shared]
 
 
-def write_histograms(outputs: Outputs, bins: int, histograms: Histograms, features: int) -> list[Array]:
-    """Returns each feature's as the report draws them."""
+def write_histograms(
+    outputs: Outputs, bins: int, histograms: Histograms, features: Sequence[Figures]
+) -> list[tuple[Array, Array]]:
+    """Returns each feature's as the report draws them: whole, and from q01 to q99."""
     shown = []
     with outputs.writing(stats_file.HISTOGRAM) as path, npy.appending(path, np.dtype(np.int64), (bins,)) as file:
-        for position in range(features):
-            coarse = []
+        for position, figures in enumerate(features):
+            coarse, middles, first = [], [], 0
             for counts in histograms(position):
                 file.append(counts)
                 coarse.append(report.coarse(counts))
-            shown.append(np.concatenate(coarse))
+                middles.append(report.middles(counts, figures, first))
+                first += len(counts)
+            shown.append((np.concatenate(coarse), np.concatenate(middles)))
     return shown
 
 
@@ -50,13 +58,27 @@ def write_report(
     outputs: Outputs,
     subject: str,
     features: Sequence[Figures],
-    shown: Sequence[Array],
+    shown: Sequence[tuple[Array, Array]],
     warnings: Sequence[str],
     title: str = "Statistics",
 ) -> None:
-    """`shown` is what `write_histograms` returned."""
-    parts = [report.ReportedFeature(figures, coarse) for figures, coarse in zip(features, shown, strict=True)]
+    """`shown` is what `write_histograms` returned. The state and stats.json must have been written."""
+    parts = [report.ReportedFeature(figures, *drawn) for figures, drawn in zip(features, shown, strict=True)]
+    for position, (figures, (_, middles)) in enumerate(zip(features, shown, strict=True)):
+        if (blurred := report.blurred(figures)).any():
+            report.sharpen(middles, figures, blurred, _staged(outputs).features()[position])
     outputs.write("report.html", report.page(subject, parts, warnings, title).render())
+
+
+def _staged(outputs: Outputs) -> StatsFolder:
+    def entry(name: str) -> Entry | None:
+        uri, _ = outputs.staged.get(name, ("", None))
+        return storage.at(uri).stat(uri) if uri else None
+
+    stats, histogram = entry(stats_file.NAME), entry(stats_file.HISTOGRAM)
+    if stats is None or histogram is None:
+        raise TransientError("The work folder was removed while the report was written. Run the step again.")
+    return StatsFolder(storage.parent(stats.uri), stats, histogram, entry(state.NAME), entry(merged_state.NAME))
 
 
 def metrics(features: Sequence[Figures]) -> dict[str, int]:

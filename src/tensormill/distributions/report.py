@@ -9,16 +9,21 @@ import numpy as np
 
 from tensormill.distributions import findings, stats_file
 from tensormill.distributions.figures import Figures
+from tensormill.distributions.stats_folder import Feature
 from tensormill.formats.dtypes import Array
 from tensormill.reports import charts
 from tensormill.reports.page import Chart, Page, Section, Table, digits_for, warning_verdict
 
 MAX_LISTED = 65_536
-"""Dimensions in the tables of one report, each of which takes about 200 bytes."""
+"""Dimensions in the tables of one report, each of which takes about 300 bytes."""
 _MAX_FINE = 4_096
 """Above this many listed dimensions, their histograms get 32 bins, not 64."""
 _CROWDED = "Above 512 dimensions, neighbours are drawn together, keeping their extremes."
-_BINS = 64
+_BINS, _MIDDLE_BINS = 64, 32
+_SQUEEZED = 1 / 64
+"""Of the range. With the default bins, that leaves two for each one that is drawn."""
+_SHARPENED_BANDS, _BAND = 32, 64
+"""Decoding the saved counts of more dimensions would hold up the step."""
 _LOG_STEPS = 1_500
 """A count is stored in 16 bits, as this many times its logarithm. That is true to 0.04%, up to 2^63."""
 
@@ -28,6 +33,8 @@ class ReportedFeature:
     figures: Figures
     histograms: Array
     """Every dimension's, from `coarse`."""
+    middles: Array | None = None
+    """The same from q01 to q99 alone, from `middles`."""
 
 
 def page(subject: str, features: Sequence[ReportedFeature], warnings: Sequence[str], title: str = "Statistics") -> Page:
@@ -123,6 +130,50 @@ def coarse(counts: Array, most: int = _BINS) -> Array:
     return evened.astype(np.float32)
 
 
+def middles(counts: Array, figures: Figures, first: int) -> Array:
+    """The parts from q01 to q99 of the histograms of the dimensions from `first` on."""
+    bins = counts.shape[1]
+    places = _middle_places(figures, slice(first, first + len(counts))) * bins
+    places[:, 0], places[:, -1] = np.floor(places[:, 0]), np.floor(places[:, -1]) + 1  # Many values may equal these.
+    whole = np.minimum(places.astype(np.int64), bins - 1)
+    ends, own = (np.take_along_axis(table, whole, axis=1) for table in (np.cumsum(counts, axis=1), counts))
+    between: Array = np.diff(ends - own * (1 - np.minimum(places - whole, 1)), axis=1)
+    return between.astype(np.float32)
+
+
+def blurred(figures: Figures) -> Array:
+    """Whether an outlier has squeezed each dimension's q01 to q99 into a few of its histogram's bins."""
+    places = _middle_places(figures, slice(None))
+    is_blurred: Array = (figures.quantiles[0.01] < figures.quantiles[0.99]) & (places[:, -1] - places[:, 0] < _SQUEEZED)
+    return is_blurred
+
+
+def sharpen(middles: Array, figures: Figures, is_blurred: Array, saved: Feature) -> None:
+    """Take those dimensions' `middles` from the saved counts, which outliers do not harm."""
+    edges = _middle_edges(figures, slice(None))
+    for first in (_BAND * np.unique(np.flatnonzero(is_blurred) // _BAND)[:_SHARPENED_BANDS]).tolist():
+        band = range(first, min(first + _BAND, figures.dims))
+        for dim, values in zip(band, saved.distributions(band), strict=True):
+            if is_blurred[dim]:
+                limits = np.append(np.nextafter(edges[dim, 0], -np.inf), edges[dim, 1:])
+                shares = (values.low.share_up_to(limits) + values.high.share_up_to(limits)) / 2
+                middles[dim] = np.diff(shares).clip(0) * saved.count[dim]
+
+
+def _middle_edges(figures: Figures, dims: slice) -> Array:
+    share = np.linspace(0, 1, _MIDDLE_BINS + 1)
+    edges: Array = np.outer(figures.quantiles[0.01][dims], 1 - share) + np.outer(figures.quantiles[0.99][dims], share)
+    return edges
+
+
+def _middle_places(figures: Figures, dims: slice) -> Array:
+    """Where those edges lie between each dimension's extremes, from 0 to 1."""
+    low, high = figures.low[dims, None] / 2, figures.high[dims, None] / 2
+    with np.errstate(all="ignore"):
+        places: Array = np.nan_to_num((_middle_edges(figures, dims) / 2 - low) / (high - low)).clip(0, 1)
+    return places
+
+
 def _columns(figures: Figures, flags: dict[int, str], dims: list[int]) -> dict[str, list[Any]]:
     """What is said of each of these dimensions. None is a blank, and a column of blanks is left out."""
     by_title: dict[str, list[Any]] = {"dimension": dims}
@@ -150,15 +201,19 @@ def _dimension_table(
     for title in ("min file", "max file"):
         if title in by_title:
             by_title[title] = [None if name is None else files.setdefault(name, len(files)) for name in by_title[title]]
-    heights = np.log1p(coarse(feature.histograms[dims], bins)) * _LOG_STEPS
-    histograms = [base64.b64encode(row.tobytes()).decode() for row in heights.round().astype("<u2")]
     return {
         "columns": by_title,
         "files": list(files),
-        "histograms": histograms,
+        "histograms": _encoded(coarse(feature.histograms[dims], bins)),
+        "middles": None if feature.middles is None else _encoded(feature.middles[dims]),
         "steps": _LOG_STEPS,
         "chosen": dims.index(chosen),
     }
+
+
+def _encoded(histograms: Array) -> list[str]:
+    heights = np.log1p(histograms.clip(0)) * _LOG_STEPS
+    return [base64.b64encode(row.tobytes()).decode() for row in heights.round().astype("<u2")]
 
 
 def _rounded_figures(figures: Figures, dims: list[int]) -> dict[str, list[float | None]]:

@@ -18,11 +18,17 @@ class Dimensions {
     const panel = add(node, "div", { class: "panel" });
     const heading = add(panel, "div", { class: "controls" });
     this.title = add(heading, "b", { "aria-live": "polite" });
-    const label = add(heading, "label");
-    this.log = add(label, "input", { type: "checkbox" });
-    label.append(" Log scale");
+    const options = add(heading, "span", { class: "options" });
+    const option = (words) => {
+      const label = add(options, "label");
+      const box = add(label, "input", { type: "checkbox" });
+      label.append(` ${words}`);
+      box.onchange = () => this.drawHistogram();
+      return box;
+    };
+    this.middle = this.middles && option("q01 to q99"); // An earlier release's report has none.
+    this.log = option("Log scale");
     this.log.checked = true;
-    this.log.onchange = () => this.drawHistogram();
     this.plot = add(panel, "div", { class: "plot" });
     this.extremes = add(panel, "p", { class: "extremes" });
   }
@@ -31,7 +37,7 @@ class Dimensions {
     const controls = add(node, "div", { class: "controls" });
     const hint = "Find by number, name, flag or file";
     this.search = add(controls, "input", { type: "search", placeholder: hint, "aria-label": hint });
-    this.search.oninput = () => this.fill();
+    this.search.oninput = () => this.showFirst();
     this.count = add(controls, "span", { class: "quiet", role: "status" });
     this.box = add(node, "div", { class: "scroll rows" });
     const table = add(this.box, "table");
@@ -67,8 +73,14 @@ class Dimensions {
       const ascending = typeof a === "number" ? a - b : words.compare(a, b);
       return (descending ? -ascending : ascending) || first - second;
     });
-    this.fill();
+    this.showFirst();
+  }
+
+  // After a search or a sort, the histogram is that of the top row.
+  showFirst() {
+    const [first] = this.fill();
     this.box.scrollTop = 0;
+    if (first !== undefined) this.choose(first, this.body.rows[0]);
   }
 
   matching() {
@@ -93,8 +105,8 @@ class Dimensions {
     }
     this.count.textContent = `${listed.length.toLocaleString("en")} of ${this.order.length.toLocaleString("en")}`;
     this.more.hidden = listed.length === rows.length;
-    if (rows.length === 1) this.choose(rows[0], this.body.rows[0]);
-    else if (listed.length) this.body.rows[0].tabIndex = 0;
+    if (listed.length) this.body.rows[0].tabIndex = 0;
+    return listed;
   }
 
   // The whole table is one stop for the Tab key, and the arrow keys move within it.
@@ -117,8 +129,8 @@ class Dimensions {
     this.drawHistogram();
   }
 
-  counts(row) {
-    const bytes = Uint8Array.from(atob(this.histograms[row]), (letter) => letter.charCodeAt(0));
+  counts(encoded) {
+    const bytes = Uint8Array.from(atob(encoded), (letter) => letter.charCodeAt(0));
     const view = new DataView(bytes.buffer);
     return Array.from({ length: bytes.length / 2 }, (_, bin) => Math.expm1(view.getUint16(2 * bin, true) / this.steps));
   }
@@ -128,14 +140,15 @@ class Dimensions {
     const name = cell("name") ? ` (${cell("name")})` : "";
     const title = `Dimension ${cell("dimension")}${name}${cell("flags") ? `: ${cell("flags")}` : ""}`;
     this.title.textContent = title;
-    const [low, high] = [cell("min"), cell("max")];
+    const isMiddle = this.middle?.checked;
+    const [low, high] = (isMiddle ? ["q01", "q99"] : ["min", "max"]).map(cell);
     const extreme = (end) => `${end} ${cell(end)}${cell(`${end} file`) ? ` in ${cell(`${end} file`)}` : ""}`;
     this.extremes.textContent = low === null ? "" : `${extreme("min")}\n${extreme("max")}`;
     if (low === null || low === high) {
-      this.plot.textContent = low === null ? "It has no finite value." : `Every value is ${low}.`;
+      this.plot.textContent = low === null ? "It has no finite value." : `Every value ${isMiddle ? "from q01 to q99 " : ""}is ${low}.`;
       return;
     }
-    const tops = this.counts(this.chosen);
+    const tops = this.counts((isMiddle ? this.middles : this.histograms)[this.chosen]);
     const drawable = (value) => Math.min(Math.max(value, -1e150), 1e150);
     const edges = Array.from({ length: tops.length + 1 }, (_, edge) => {
       const share = edge / tops.length;

@@ -140,7 +140,7 @@ def publish(job: MergeJob) -> None:
     def histograms(number: int) -> Iterator[Array]:
         return _from_units(job, "histograms", units[number])
 
-    shown = publishing.write_histograms(outputs, plan.layout.bins, histograms, len(merged))
+    shown = publishing.write_histograms(outputs, plan.layout.bins, histograms, features)
     _write_state(job, outputs, merged)
     entries = {
         feature.figures.name: stats_file.entry(feature.figures, plan.layout, lines) | _additions(feature)

@@ -160,7 +160,7 @@ def _publish(
         *warnings,
         *exports.warnings(settings, [figures.name for figures in features]),
     ]
-    shown = publishing.write_histograms(outputs, settings.bins, histograms, len(features))
+    shown = publishing.write_histograms(outputs, settings.bins, histograms, features)
     entries = {
         figures.name: stats_file.entry(figures, settings, lines)
         for figures, lines in zip(features, own_warnings, strict=True)
