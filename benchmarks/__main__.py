@@ -26,6 +26,7 @@ USUAL = (
     "loading",
     "text_to_image",
     "sampler",
+    "streaming",
 )
 EXTRA = (
     "pool:cuda",

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 from benchmarks.harness import Bench, function, tensormill
 
@@ -10,8 +11,8 @@ SOURCE = "s3://tests/in"
 DELAY_SECONDS = 0.02
 
 
-def serve(objects: int) -> None:
-    """Prints the variables that lead to the server, and runs until its input is closed."""
+def serve(objects: int, folder: str = "") -> None:
+    """Prints the variables that lead to the server, and runs until its input is closed. It also serves a folder."""
     import asyncio
     import io
 
@@ -24,17 +25,27 @@ def serve(objects: int) -> None:
         for index in range(objects):
             np.save(stream := io.BytesIO(), np.random.default_rng(index).standard_normal((64, 32), np.float32))
             client.put_object(Bucket=s3_server.BUCKET, Key=f"in/{index:06d}.npy", Body=stream.getvalue())
+        for path in filter(Path.is_file, Path(folder).rglob("*") if folder else ()):
+            client.put_object(Bucket=s3_server.BUCKET, Key=str(path.relative_to(folder)), Body=path.read_bytes())
         asyncio.run(relay(int(url.rpartition(":")[2]), s3_server.KEYS))
 
 
 async def relay(server_port: int, keys: dict[str, str]) -> None:
-    """It passes bytes on without parsing them, to leave the cores to the server and the command."""
+    """It passes bytes on without parsing them, to leave the cores to the server and the command.
+
+    It answers each line of its input with the number of bytes that the server has sent so far.
+    """
     import asyncio
 
+    sent = 0
+
     async def carry(reader: asyncio.StreamReader, writer: asyncio.StreamWriter, delay: float) -> None:
+        nonlocal sent
         while data := await reader.read(1 << 20):
             if delay:
                 await asyncio.sleep(delay)
+            else:
+                sent += len(data)
             writer.write(data)
         writer.close()
 
@@ -46,7 +57,8 @@ async def relay(server_port: int, keys: dict[str, str]) -> None:
     server = await asyncio.start_server(connect, "127.0.0.1", 0, backlog=256)
     variables = {**keys, "AWS_ENDPOINT_URL_S3": f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"}
     print(*(f"{name}={value}" for name, value in variables.items()), flush=True)
-    await asyncio.to_thread(sys.stdin.read)
+    while await asyncio.to_thread(sys.stdin.readline):
+        print(sent, flush=True)
 
 
 def one_by_one() -> None:

@@ -46,6 +46,7 @@ def open_mixture(
     cache_dir: Location | None = None,
     cache_limit: int | str | None = None,
     carry_over: bool = False,
+    with_names: bool = False,
 ) -> tuple[MixtureDataset, MixtureSampler]:
     """The dataset and batch sampler of a recorded mixture. Each source is opened as it was when it was mixed.
 
@@ -53,12 +54,20 @@ def open_mixture(
     another mixture is an error, unless `carry_over` is set: the weights may then differ and the packs may have grown,
     and each source goes on where it was. That also holds for a state that is loaded later, as Lightning's is.
 
-    Without `rank` and `world_size`, the sampler finds them itself.
+    Without `rank` and `world_size`, the sampler finds them itself. The other options are `PackedDataset`'s.
     """
     folder, record = _read(references.resolve_here(uri))
     sources, bucket_by = record["sources"], record.get("bucket_by")
     datasets = [
-        PackedDataset(_locate(folder, source), transform, cache_dir, cache_limit=cache_limit) for source in sources
+        PackedDataset(
+            _locate(folder, source),
+            transform,
+            cache_dir,
+            cache_limit=cache_limit,
+            content=source["content"],
+            with_names=with_names,
+        )
+        for source in sources
     ]
     packs = [dataset.pack for dataset in datasets]
     buckets = mixable.buckets(packs, bucket_by) if bucket_by else None
@@ -79,6 +88,7 @@ def open_mixture(
         shards=[pack.rows for pack in packs],
         lengths=lengths,
         carry_over=carry_over,
+        earlier_contents=[[before.manifest.content_hash() for before in pack.states()[:-1]] for pack in packs],
     )
     if state is not None:
         sampler.load_state_dict(state if start_step is None else {**state, "step": start_step})
@@ -107,9 +117,11 @@ def _locate(folder: str | None, source: Json) -> str:
         places.insert(0, beside)
     changed = []
     for manifest in filter(None, map(Manifest.load, places)):
-        if manifest.content_hash() == source["content"]:
+        if packed.is_pack(manifest) and packed.Pack.require(manifest.folder).as_of(source["content"]):
             return manifest.folder
         changed.append(manifest.folder)
     if changed:
-        raise DataError(f"{changed[0]}: this source has changed since it was mixed. Run `tensormill mix` again.")
+        raise DataError(
+            f"{changed[0]}: this source has changed since it was mixed, and not just grown. Run `tensormill mix` again."
+        )
     raise DataError(f"{source['uri']}: this source of the mixture is missing or unfinished. Pack it again.")

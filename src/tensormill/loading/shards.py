@@ -65,7 +65,7 @@ class Shards:
         self._firsts = np.cumsum([0, *pack.rows])
         # All are pinned now, so that packing again during training is an error and never a mix of old and new.
         self._entries, self._checksums = pack.shard_entries(), pack.checksums()
-        self._arrays, self._content = pack.shards(), pack.manifest.content_hash()
+        self._arrays = pack.shards()
         self._open: dict[int, _OpenShard] = {}
         self.cache_limit = cache.limit
         self.cached_sizes = [0 if storage.is_path(entry.uri) else entry.size for entry in self._entries]
@@ -176,7 +176,7 @@ class Shards:
     ) -> _OpenShard | None:
         """The shard in the cache, or None if it is not there and cannot be put there."""
         entry, digest = self._entries[number], self._pack.shard_digest(number)
-        name, reason = f"{self._content}/{packed.shard_name(number)}", _NO_ROOM
+        name, reason = self._pack.shard_key(number), _NO_ROOM
         try:
             copy = self._cache.open(entry, digest, name, distrust=distrust, download=download)
         except OSError as error:
