@@ -19,6 +19,7 @@ USUAL = (
     "tables:memory",
     "gcs",
     "s3",
+    "encode",
     "pool",
     "shard",
     "validate",
@@ -29,6 +30,7 @@ USUAL = (
     "streaming",
 )
 EXTRA = (
+    "encode:cuda",
     "pool:cuda",
     "scale:planner",
     "stats:growth",

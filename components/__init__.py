@@ -7,6 +7,7 @@ from tensormill.components import kfp_private
 __all__ = [
     "count_values",
     "drift",
+    "encoding",
     "gate",
     "merge",
     "merge_histograms",
@@ -22,6 +23,7 @@ __all__ = [
 if not kfp_private.is_inside_task():
     from tensormill.components.count_values.component import count_values
     from tensormill.components.drift.component import drift
+    from tensormill.components.encoding.component import encoding
     from tensormill.components.gate.component import gate
     from tensormill.components.merge.component import merge
     from tensormill.components.merge_histograms.component import merge_histograms

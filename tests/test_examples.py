@@ -53,23 +53,3 @@ def test_an_own_pipeline_compiles_and_runs(tmp_path, monkeypatch):
     latents = np.stack([np.load(path) for path in tmp_path.glob("kfp/*/encode/latents/train/*/*.npy")])
     (measured,) = tmp_path.glob("kfp/*/statistics/tensormill")
     twins.check_stats(measured, np.moveaxis(latents, 1, -1).reshape(-1, 4))
-
-
-@pytest.mark.slow
-def test_extracting_features_with_a_local_model(tmp_path, monkeypatch):
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    import transformers
-
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "one", "two", "three"]
-    config = transformers.BertConfig(
-        vocab_size=8, hidden_size=8, num_hidden_layers=1, num_attention_heads=1, intermediate_size=8
-    )
-    transformers.BertModel(config).save_pretrained(tmp_path / "model")
-    (tmp_path / "model/vocab.txt").write_text("\n".join(words))
-    (tmp_path / "text").write_text("one two\n\nthree three one\n")
-    monkeypatch.setattr(
-        sys, "argv", ["", str(tmp_path / "text"), str(tmp_path / "out"), "--model", str(tmp_path / "model")]
-    )
-    runpy.run_path(str(EXAMPLES / "extract_features.py"), run_name="__main__")
-    rows = torch.cat([torch.load(path)["tokens"] for path in sorted((tmp_path / "out/embeddings").iterdir())])
-    assert twins.check_stats(tmp_path / "out/statistics", rows.numpy())["rows"] == 4 + 5

@@ -350,6 +350,55 @@ def mix(
     return _call("mixing", **locals())
 
 
+def encode(
+    input: Location,
+    out: Location,
+    *,
+    encoder: str,
+    layer: int | None = None,
+    batch_size: int = 16,
+    dtype: Literal["auto", "float32", "float16", "bfloat16"] = "auto",
+    device: Literal["auto", "cpu", "cuda"] = "auto",
+    split: Sequence[str] | str | None = None,
+    labels: Literal["auto", "folders", "none"] = "auto",
+    too_long: Literal["refuse", "split", "cut"] = "refuse",
+    on_bad: Literal["fail", "skip"] = "fail",
+    pattern: str | None = None,
+    exclude: Sequence[str] | str | None = None,
+    exclude_from: Location | None = None,
+    unit_size: int = 134217728,
+    no_report: bool = False,
+    workers: int | None = None,
+) -> str:
+    """Run a model over pictures, audio or text, and keep its features.
+
+    Returns the output's URI.
+
+    Args:
+        input: A folder of pictures, audio, text or WebDataset shards, or of fairseq's .tsv manifests.
+        out: Folder for the outputs: a path, or a gs://, s3:// or minio:// URI.
+        encoder: hf:MODEL for a Hugging Face model's name or folder, or your own MODULE:FUNCTION or
+            FILE.py:FUNCTION.
+        layer: Of an hf: model, keep hidden_states[N]. By default, the model's output.
+        batch_size: The most items that the model gets at once.
+        dtype: The type in which floats are stored. auto keeps the encoder's.
+        device: auto takes a GPU if there is one.
+        split: Splits to encode, comma-separated. By default, all.
+        labels: Whether the subfolders are classes.
+        too_long: At an input that is too long for an hf: model: refuse it, split it and join the pieces'
+            features, or cut off its end.
+        on_bad: At a bad item: fail, or skip it and list it.
+        pattern: Glob that picks the files: by relative path if it has a slash, otherwise by name.
+        exclude: Globs of files or folders to leave out.
+        exclude_from: Samples to leave out: a validation.json's errors, or a text file with a name on each
+            line.
+        unit_size: Input bytes in one unit of work, which is the most that a killed worker loses.
+        no_report: Leave out the HTML report.
+        workers: Processes to use. By default, the CPU quota.
+    """
+    return _call("encoding", **locals())
+
+
 def status(out: Location) -> dict[str, Any]:
     """Say where a run stands, from its output folder alone.
 

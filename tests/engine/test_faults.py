@@ -19,7 +19,7 @@ import pytest
 import tensormill
 from tensormill import DataError, TensormillError, TransientError, UsageError, storage
 from tensormill.steps import NAMES
-from tests.support import caches, data
+from tests.support import caches, data, encoders
 from tests.support.scene import Case, Killed, Scene, before_each_write, run_until_killed
 
 
@@ -76,6 +76,7 @@ CASES = [
         {"key": "pooled", "labels": "none"},
         "0007.safetensors",
     ),
+    Case("encoding", encoders.clips, {"encoder": encoders.ROWS, "unit_size": 12}, {"dtype": "float16"}, "9.wav"),
     Case("mixing", packed, {}, {"seed": 5}),
 ]
 

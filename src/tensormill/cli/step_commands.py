@@ -12,4 +12,5 @@ STEP_COMMANDS = {
     "validate": ("validation", "Read every byte of a dataset, report all that is wrong, and fail if it has errors."),
     "pack": ("packing", "Pack a dataset's samples into a few memory-mappable shards."),
     "mix": ("mixing", "Record a weighted mixture of packed datasets, for a trainer to open by one URI."),
+    "encode": ("encoding", "Run a model over pictures, audio or text, and keep its features."),
 }
