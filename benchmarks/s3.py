@@ -11,8 +11,11 @@ SOURCE = "s3://tests/in"
 DELAY_SECONDS = 0.02
 
 
-def serve(objects: int, folder: str = "") -> None:
-    """Prints the variables that lead to the server, and runs until its input is closed. It also serves a folder."""
+def serve(objects: int, folder: str = "", certificate: str = "") -> None:
+    """Prints the variables that lead to the server, and runs until its input is closed.
+
+    It also serves the files in `folder`. With the path of a certificate and its key, the relay speaks TLS.
+    """
     import asyncio
     import io
 
@@ -27,17 +30,20 @@ def serve(objects: int, folder: str = "") -> None:
             client.put_object(Bucket=s3_server.BUCKET, Key=f"in/{index:06d}.npy", Body=stream.getvalue())
         for path in filter(Path.is_file, Path(folder).rglob("*") if folder else ()):
             client.put_object(Bucket=s3_server.BUCKET, Key=str(path.relative_to(folder)), Body=path.read_bytes())
-        asyncio.run(relay(int(url.rpartition(":")[2]), s3_server.KEYS))
+        asyncio.run(relay(int(url.rpartition(":")[2]), s3_server.KEYS, certificate))
 
 
-async def relay(server_port: int, keys: dict[str, str]) -> None:
+async def relay(server_port: int, keys: dict[str, str], certificate: str) -> None:
     """It passes bytes on without parsing them, to leave the cores to the server and the command.
 
     It answers each line of its input with the number of bytes that the server has sent so far.
     """
     import asyncio
+    import ssl
 
-    sent = 0
+    sent, tls = 0, None
+    if certificate:
+        (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(certificate)
 
     async def carry(reader: asyncio.StreamReader, writer: asyncio.StreamWriter, delay: float) -> None:
         nonlocal sent
@@ -54,8 +60,9 @@ async def relay(server_port: int, keys: dict[str, str]) -> None:
         both = carry(from_client, to_server, DELAY_SECONDS), carry(from_server, to_client, 0)
         await asyncio.gather(*both, return_exceptions=True)
 
-    server = await asyncio.start_server(connect, "127.0.0.1", 0, backlog=256)
-    variables = {**keys, "AWS_ENDPOINT_URL_S3": f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"}
+    server = await asyncio.start_server(connect, "127.0.0.1", 0, backlog=256, ssl=tls)
+    url = f"{'https' if tls else 'http'}://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+    variables = {**keys, "AWS_ENDPOINT_URL_S3": url}
     print(*(f"{name}={value}" for name, value in variables.items()), flush=True)
     while await asyncio.to_thread(sys.stdin.readline):
         print(sent, flush=True)

@@ -1,6 +1,7 @@
 """An epoch from a bucket that is ten times the cache, in SeaweedFS with 20 ms added to each request.
 
-LitData runs from an environment of its own, whose Python is named by the variable TENSORMILL_LITDATA.
+LitData runs from an environment of its own, whose Python is named by the variable TENSORMILL_LITDATA. It downloads
+only over TLS, so every reader does.
 """
 
 import itertools
@@ -22,7 +23,6 @@ SHARDS, WINDOW = 100, 6
 OFFLINE = {
     "AWS_REGION": "us-east-1",
     "AWS_DEFAULT_REGION": "us-east-1",
-    "AWS_ALLOW_HTTP": "true",
     "AWS_EC2_METADATA_DISABLED": "true",
     "AWS_CONFIG_FILE": os.devnull,
     "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
@@ -71,10 +71,17 @@ def _bytes(folder: Path) -> int:
 def _mix(data: Path, out: Path, *options: str) -> int:
     """Returns the pack's size."""
     unit_size = _bytes(data) // SHARDS
-    quiet = {"check": True, "stdout": subprocess.DEVNULL}
-    subprocess.run(tensormill("pack", data, "--out", out / "pack", "--unit-size", unit_size, *options), **quiet)
-    subprocess.run(tensormill("mix", out / "pack", "--out", out / "mix", "--window", WINDOW), **quiet)
+    subprocess.check_output(tensormill("pack", data, "--out", out / "pack", "--unit-size", unit_size, *options))
+    subprocess.check_output(tensormill("mix", out / "pack", "--out", out / "mix", "--window", WINDOW))
     return _bytes(out / "pack")
+
+
+def _certificate(path: Path) -> str:
+    """Writes a self-signed one for the relay, with its key."""
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=relay -addext subjectAltName=IP:127.0.0.1"
+    request += " -addext basicConstraints=critical,CA:FALSE -keyout -"
+    path.write_bytes(subprocess.check_output(request.split(), stderr=subprocess.DEVNULL))
+    return str(path)
 
 
 def speed(bench: Bench) -> None:
@@ -98,13 +105,14 @@ def speed(bench: Bench) -> None:
         _mix(pictures, served / "pictures"),
     )
 
-    serve = function(s3.serve, 0, served)
+    certificate = _certificate(bench.folder / "relay.pem")
+    serve = function(s3.serve, 0, served, certificate)
     with subprocess.Popen(serve, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
         variables = dict(pair.split("=") for pair in server.stdout.readline().split())
         if not variables:
             sys.exit("streaming: the server did not start.")
         own = {name: value for name, value in os.environ.items() if not name.startswith(("AWS_", "LIGHTNING_"))}
-        environment = own | OFFLINE | variables
+        environment = own | OFFLINE | variables | {"AWS_CA_BUNDLE": certificate, "SSL_CERT_FILE": certificate}
 
         def sent() -> int:
             print(file=server.stdin, flush=True)

@@ -328,6 +328,8 @@ def mix(
     no_report: bool = False,
     bucket_by: str | None = None,
     same_classes: bool = False,
+    schedule: Sequence[str] | str | None = None,
+    window: int | None = None,
     workers: int | None = None,
 ) -> str:
     """Record a weighted mixture of packed datasets, for a trainer to open by one URI.
@@ -345,6 +347,9 @@ def mix(
             default, the field that holds pictures of several shapes. With `none`, they are padded.
         same_classes: The sources whose labels are numbers mean the classes that the others name, in that
             order.
+        schedule: Other weights from a step on, such as 40:1,3. The first step is 0.
+        window: Shuffle each source within a moving set of this many shards, to train from a bucket that is
+            larger than the cache. By default, each source is shuffled whole.
         workers: Processes to use. By default, the CPU quota.
     """
     return _call("mixing", **locals())

@@ -26,14 +26,18 @@ _WORTH_FETCHING = 1 / 3
 """The share of a shard's samples that must be coming up. A rare bucket's samples lie far apart, and are read singly."""
 
 
-class ShardOf(NamedTuple):
+class Coming(NamedTuple):
+    """A shard that is being read, or soon will be."""
+
     source: int
     number: int
+    is_due: bool
+    """Whether the batches that carry this list may read it."""
 
 
 class BatchWithShards(list[int]):
-    shards: Sequence[ShardOf]
-    """Those that are being read or soon will be, the most urgent first."""
+    shards: Sequence[Coming]
+    """The most urgent is first."""
 
 
 def with_shards(batches: Iterator[list[int]], order: Phases, step: int) -> Iterator[BatchWithShards]:
@@ -48,7 +52,7 @@ def with_shards(batches: Iterator[list[int]], order: Phases, step: int) -> Itera
             yield batch
 
 
-def _coming(streams: Sequence[Stream], batch_size: int) -> list[ShardOf]:
+def _coming(streams: Sequence[Stream], batch_size: int) -> list[Coming]:
     uses = []
     for stream in streams:
         assert stream.window
@@ -56,26 +60,28 @@ def _coming(streams: Sequence[Stream], batch_size: int) -> list[ShardOf]:
         in_a_shard = stream.size / (len(firsts) - 1)
         for wait, number, count in stream.shards(int(in_a_shard * mixable.shards_ahead(width)) + batch_size):
             share = count / int(firsts[number + 1] - firsts[number])
-            uses.append((wait / in_a_shard, ShardOf(stream.source, number), share))
-    shares: dict[ShardOf, float] = defaultdict(float)
-    coming: dict[ShardOf, None] = {}
-    for _, shard, share in sorted(uses):
-        shares[shard] += share
-        if shares[shard] >= _WORTH_FETCHING:
-            coming[shard] = None
-    return list(coming)
+            uses.append((wait / in_a_shard, stream.source, number, share, wait < in_a_shard / 4 + batch_size))
+    shares: dict[tuple[int, int], float] = defaultdict(float)
+    coming = []
+    for _, source, number, share, is_due in sorted(uses):
+        before = shares[source, number]
+        shares[source, number] += share
+        if before < _WORTH_FETCHING <= before + share:
+            coming.append(Coming(source, number, is_due))
+    return coming
 
 
-def hold(sources: Sequence[Shards], coming: Sequence[ShardOf]) -> None:
-    """Have this process hold the first of these shards, as many as fit in the cache."""
+def hold(sources: Sequence[Shards], coming: Sequence[Coming]) -> None:
+    """Have this process hold as many of these shards as fit. A copy gives way only to a shard that is due."""
     limit = sources[0].cache_limit
     if limit is not None:
-        sizes = itertools.accumulate(sources[source].cached_sizes[number] for source, number in coming)
+        coming = sorted(coming, key=lambda shard: (not shard.is_due, not sources[shard.source].holds(shard.number)))
+        sizes = itertools.accumulate(sources[shard.source].cached_sizes[shard.number] for shard in coming)
         coming = [shard for shard, size in zip(coming, sizes, strict=True) if size <= limit]
     for source, shards in enumerate(sources):  # All let go first, which makes the room.
         shards.keep_only({shard.number for shard in coming if shard.source == source})
-    for source, number in coming:
-        sources[source].fetch(number)
+    for shard in coming:
+        sources[shard.source].fetch(shard.number)
 
 
 def advise(sources: Sequence[Shards], mixture: Json) -> None:

@@ -28,6 +28,9 @@ class MixtureDataset(ConcatDataset[Any]):
         self._sources = sources
         self.collate = Collate.of([source.pack for source in sources], bucketed=one_shape)
 
+    def __getitem__(self, index: int) -> Any:
+        return self.__getitems__([index])[0]
+
     def __getitems__(self, indices: Sequence[int]) -> Sequence[Any]:
         if isinstance(indices, ahead.BatchWithShards):
             ahead.hold([source._shards for source in self._sources], indices.shards)

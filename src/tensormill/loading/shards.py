@@ -90,11 +90,15 @@ class Shards:
 
     def fetch(self, number: int) -> None:
         """Begin to copy a shard, and hold it. If that failed last time, try again."""
-        if self._held is None or number in self._open:
-            return
-        last = self._held.get(number)
-        if last is None or (last.done() and (last.exception() or not last.result())):
+        if self._held is not None and not self.holds(number):
             self._held[number] = _copier(os.getpid()).submit(functools.partial(self._copy, number))
+
+    def holds(self, number: int) -> bool:
+        """Whether `fetch` has given this process a copy of a shard, or may be about to."""
+        copying = (self._own_copies() or {}).get(number)
+        if copying is None:
+            return False
+        return number in self._open or not copying.done() or (not copying.exception() and bool(copying.result()))
 
     def _own_copies(self) -> dict[int, _Copying] | None:
         if self._process != os.getpid():  # A fork has none of the threads that were copying.
