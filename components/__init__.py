@@ -9,10 +9,12 @@ __all__ = [
     "drift",
     "encoding",
     "gate",
+    "kmeans",
     "merge",
     "merge_histograms",
     "mixing",
     "packing",
+    "pca",
     "pooling",
     "reference",
     "sharding",
@@ -25,10 +27,12 @@ if not kfp_private.is_inside_task():
     from tensormill.components.drift.component import drift
     from tensormill.components.encoding.component import encoding
     from tensormill.components.gate.component import gate
+    from tensormill.components.kmeans.component import kmeans
     from tensormill.components.merge.component import merge
     from tensormill.components.merge_histograms.component import merge_histograms
     from tensormill.components.mixing.component import mixing
     from tensormill.components.packing.component import packing
+    from tensormill.components.pca.component import pca
     from tensormill.components.pooling.component import pooling
     from tensormill.components.reference.component import reference
     from tensormill.components.sharding.component import sharding

@@ -7,7 +7,22 @@ Each step is one function with its command's options. Trainers use `tensormill.l
 
 from tensormill._version import VERSION as __version__  # noqa: N811
 from tensormill.errors import DataError, TensormillError, TransientError, UsageError
-from tensormill.functions import drift, encode, inspect, merge, mix, pack, pool, search, shard, stats, status, validate
+from tensormill.functions import (
+    drift,
+    encode,
+    inspect,
+    kmeans,
+    merge,
+    mix,
+    pack,
+    pca,
+    pool,
+    search,
+    shard,
+    stats,
+    status,
+    validate,
+)
 
 __all__ = [
     "DataError",
@@ -18,9 +33,11 @@ __all__ = [
     "drift",
     "encode",
     "inspect",
+    "kmeans",
     "merge",
     "mix",
     "pack",
+    "pca",
     "pool",
     "search",
     "shard",

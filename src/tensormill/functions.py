@@ -404,6 +404,117 @@ def encode(
     return _call("encoding", **locals())
 
 
+def kmeans(
+    input: Location,
+    out: Location,
+    *,
+    split: Sequence[str] | str | None = None,
+    key: Sequence[str] | str | None = None,
+    axis: int | None = None,
+    batched: bool = False,
+    mask: str | None = None,
+    labels: str | None = None,
+    layout: Literal["auto", "tensors", "classes", "fields"] = "auto",
+    schema: Location | None = None,
+    pattern: str | None = None,
+    exclude: Sequence[str] | str | None = None,
+    exclude_from: Location | None = None,
+    device: Literal["auto", "cpu", "cuda"] = "auto",
+    unit_size: int = 1073741824,
+    no_report: bool = False,
+    clusters: int | None = None,
+    sample: float | None = None,
+    seed: int = 0,
+    spherical: bool = False,
+    centroids: Location | None = None,
+    workers: int | None = None,
+) -> str:
+    """Fit one codebook on the training split, and label every row with its nearest centroid.
+
+    Returns the output's URI.
+
+    Args:
+        input: Features in fairseq's layout, a pack, a folder of tensor files, or one file.
+        out: Folder for the outputs: a path, or a gs://, s3:// or minio:// URI.
+        split: The splits to fit on. By default train, or all if there is none.
+        key: The field to read. By default, the main one.
+        axis: The axis of the channels. By default, that is inferred.
+        batched: Each file's first axis counts samples.
+        mask: Leave out the rows where this field is zero, or none. By default, an attention_mask.
+        labels: The labels that an output pack gets: a field, a folder, a table, `folders` or `none`.
+        layout: What subfolders are: classes, the fields of one sample, or with `tensors` neither.
+        schema: A schema.json that says what the input holds. By default, that is inferred.
+        pattern: Glob that picks the files: by relative path if it has a slash, otherwise by name.
+        exclude: Globs of files or folders to leave out.
+        exclude_from: Samples to leave out: a validation.json's errors, or a text file with a name on each
+            line.
+        device: auto takes a GPU if there is one.
+        unit_size: Input bytes in one unit of work, which is the most that a killed worker loses.
+        no_report: Leave out the HTML report.
+        clusters: The number of centroids to fit.
+        sample: The share of the rows to fit on, which must fit in memory. By default about a million rows,
+            within 2 GiB.
+        seed: Decides the sample and the starts.
+        spherical: Cluster by cosine similarity. The centroids have the length 1.
+        centroids: Label with this codebook, and fit none: an .npy, a joblib file, or an earlier output.
+        workers: Processes to use. By default, the CPU quota.
+    """
+    return _call("kmeans", **locals())
+
+
+def pca(
+    input: Location,
+    out: Location,
+    *,
+    split: Sequence[str] | str | None = None,
+    key: Sequence[str] | str | None = None,
+    axis: int | None = None,
+    batched: bool = False,
+    mask: str | None = None,
+    labels: str | None = None,
+    layout: Literal["auto", "tensors", "classes", "fields"] = "auto",
+    schema: Location | None = None,
+    pattern: str | None = None,
+    exclude: Sequence[str] | str | None = None,
+    exclude_from: Location | None = None,
+    device: Literal["auto", "cpu", "cuda"] = "auto",
+    unit_size: int = 1073741824,
+    no_report: bool = False,
+    dims: int | None = None,
+    whiten: bool = False,
+    projection: Location | None = None,
+    workers: int | None = None,
+) -> str:
+    """Find the principal components of the training split, and project every split onto them.
+
+    Returns the output's URI.
+
+    Args:
+        input: Features in fairseq's layout, a pack, a folder of tensor files, or one file.
+        out: Folder for the outputs: a path, or a gs://, s3:// or minio:// URI.
+        split: The splits to fit on. By default train, or all if there is none.
+        key: The field to read. By default, the main one.
+        axis: The axis of the channels. By default, that is inferred.
+        batched: Each file's first axis counts samples.
+        mask: Leave out the rows where this field is zero, or none. By default, an attention_mask.
+        labels: The labels that an output pack gets: a field, a folder, a table, `folders` or `none`.
+        layout: What subfolders are: classes, the fields of one sample, or with `tensors` neither.
+        schema: A schema.json that says what the input holds. By default, that is inferred.
+        pattern: Glob that picks the files: by relative path if it has a slash, otherwise by name.
+        exclude: Globs of files or folders to leave out.
+        exclude_from: Samples to leave out: a validation.json's errors, or a text file with a name on each
+            line.
+        device: auto takes a GPU if there is one.
+        unit_size: Input bytes in one unit of work, which is the most that a killed worker loses.
+        no_report: Leave out the HTML report.
+        dims: The number of components to keep.
+        whiten: Scale each component to a deviation of 1.
+        projection: Apply the P_pca_A.npy and P_pca_b.npy of this folder, and fit nothing.
+        workers: Processes to use. By default, the CPU quota.
+    """
+    return _call("pca", **locals())
+
+
 def status(out: Location) -> dict[str, Any]:
     """Say where a run stands, from its output folder alone.
 

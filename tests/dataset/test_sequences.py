@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 import torch
@@ -131,3 +133,42 @@ def test_two_likely_fields_are_a_question(tmp_path):
     with pytest.raises(UsageError, match="--key"):
         read(tmp_path)
     check(read(tmp_path, keys=["action"]), [noise(9 + number, 4, seed=1) for number in range(3)])
+
+
+@pytest.mark.parametrize("form", ["files", "files with a batch of one", "batched", "pack"])
+def test_an_attention_mask_leaves_out_the_padding(tmp_path, form):
+    tokens, masks = noise(6, 40, 4), np.arange(40) >= 40 - np.array(LENGTHS)[:, None]
+    (root := tmp_path / "raw").mkdir()
+    padded = np.where(masks[..., None], tokens, 0 if form == "pack" else np.nan).astype(np.float32)
+    if form == "batched":
+        np.savez(root / "all.npz", hidden=padded, attention_mask=masks)
+    else:
+        for number in range(6):
+            own = slice(number, number + 1) if "one" in form else number
+            np.savez(root / f"{number}.npz", hidden=padded[own], attention_mask=masks[own].astype(np.int64))
+    if form == "pack":
+        tensormill.pack(root, root := tmp_path / "pack", workers=1, no_report=True)
+        assert Sequences(str(root), Options(), mask="none").source.mask is None
+    check(read(root, batched=form == "batched"), [rows[mask] for rows, mask in zip(tokens, masks, strict=True)])
+
+
+def test_excluded_rows_and_utterances(tmp_path):
+    (listed := tmp_path / "skip.txt").write_text("vectors.npy#0\nvectors.npy#7\n")
+    data.speech(tmp_path / "speech", LENGTHS)
+    (tmp_path / "matrix").mkdir()
+    np.save(tmp_path / "matrix/vectors.npy", matrix := noise(50, 4))
+    check(read(tmp_path / "matrix", matrices=True, exclude_from=str(listed)), np.delete(matrix, [0, 7], 0)[:, None])
+    listed.write_text("train.npy#1\ntrain.npy#5\n")
+    utterances = np.split(np.load(tmp_path / "speech/train.npy"), np.cumsum(LENGTHS)[:-1])
+    check(read(tmp_path / "speech", "train", exclude_from=str(listed)), [utterances[at] for at in (0, 2, 3, 4)])
+
+
+def test_episodes(tmp_path):
+    column, episodes = noise(12, 4), np.repeat([0, 1, 2], [5, 3, 4])
+    (tmp_path / "meta").mkdir()
+    (tmp_path / "data/chunk-000").mkdir(parents=True)
+    features = {"action": {"dtype": "float32", "shape": [4]}, "episode_index": {"dtype": "int64", "shape": [1]}}
+    (tmp_path / "meta/info.json").write_text(json.dumps({"codebase_version": "v3.0", "features": features}))
+    table = {"action": formats.lists(column, fixed=True), "episode_index": episodes}
+    (tmp_path / "data/chunk-000/file-000.parquet").write_bytes(formats.parquet(table))
+    check(read(tmp_path, keys=["action"], matrices=True), np.split(column, [5, 8]))

@@ -78,6 +78,14 @@ CASES = [
     ),
     Case("encoding", encoders.clips, {"encoder": encoders.ROWS, "unit_size": 12}, {"dtype": "float16"}, "9.wav"),
     Case("mixing", packed, {}, {"seed": 5}),
+    Case(
+        "kmeans",
+        lambda folder: data.speech(folder, [40, 30, 0, 50]),
+        {"clusters": 3, "device": "cpu", "unit_size": 1200},
+        {"clusters": 4},
+        "train.npy",
+    ),
+    Case("pca", tensors, {"dims": 2, "device": "cpu", "unit_size": 4000}, {"dims": 3}, "002.npy"),
 ]
 
 
@@ -368,7 +376,8 @@ def test_damaged_results_are_redone(scene):
     for job, index in scene.step.units(pass_name, jobs):
         scene.step.work(pass_name, job, index)
     staged, _ = scene.store.children(jobs[0].in_work("staged"))
-    scene.flip_byte(staged[0].uri if staged else jobs[0].result_uri(pass_name, 0), 200)
+    victim = staged[0].uri if staged else jobs[0].result_uri(pass_name, 0)
+    scene.flip_byte(victim, min(200, scene.store.stat(victim).size // 2))
     with pytest.raises(TransientError, match="damaged"):
         scene.run()
     scene.run()

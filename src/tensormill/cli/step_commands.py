@@ -13,4 +13,6 @@ STEP_COMMANDS = {
     "pack": ("packing", "Pack a dataset's samples into a few memory-mappable shards."),
     "mix": ("mixing", "Record a weighted mixture of packed datasets, for a trainer to open by one URI."),
     "encode": ("encoding", "Run a model over pictures, audio or text, and keep its features."),
+    "kmeans": ("kmeans", "Fit one codebook on the training split, and label every row with its nearest centroid."),
+    "pca": ("pca", "Find the principal components of the training split, and project every split onto them."),
 }

@@ -5,10 +5,10 @@ cuts `Sequences` into units, and workers read those through its `Source`.
 """
 
 import itertools
-import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -16,17 +16,17 @@ from typing import Any
 import numpy as np
 
 from tensormill import storage
-from tensormill.dataset import labels, names, written
+from tensormill.dataset import labels, names
 from tensormill.dataset.dataset import Dataset, Item
 from tensormill.dataset.describe import packing
 from tensormill.dataset.edits import Options
 from tensormill.dataset.label_tables import Label
 from tensormill.dataset.labels import Labelling, StoredLabels
-from tensormill.dataset.layouts import cluster_ids, fairseq, packed
+from tensormill.dataset.layouts import cluster_ids, fairseq
 from tensormill.dataset.reader import Opened, Reader, Sample
-from tensormill.dataset.schema import OTHER, Shape
+from tensormill.dataset.schema import ANY, OTHER, Shape
 from tensormill.errors import BadFileError, DataError, UsageError, raise_all
-from tensormill.formats import dtypes, limits, opening, text, values
+from tensormill.formats import dtypes, limits, opening, values
 from tensormill.formats.container import Cells, listed
 from tensormill.formats.dtypes import Array, DType
 from tensormill.formats.lazy import BLOCK_BYTES, Box, LazyArray, RowRange
@@ -37,6 +37,7 @@ _MOST_FILES = 32_768
 _MOST_SAMPLES = 500_000
 """In a unit of a file that can be cut. Tiny files and rows cost time by their number, not by their bytes."""
 _BATCH_SAMPLES = 65_536
+_USUAL_MASK, NO_MASK = "attention_mask", "none"
 
 Files = tuple[Entry, ...]
 
@@ -53,15 +54,13 @@ class Unit:
     span: tuple[int, int] | None = None
     """A range of the samples of its one item."""
     labels: list[Label] = field(default_factory=list)
-    """For each item, if they are known without opening it. In a pack, for each sample."""
-    names: list[str] = field(default_factory=list)
-    """Those that a pack stores."""
+    """For each item, if they are known without opening it."""
     lengths: list[int] | None = None
     """Of the span's utterances, where those lie end to end from `first_row` on."""
     first_row: int = 0
 
 
-@dataclass
+@dataclass(eq=False)
 class Batch:
     """Whole samples. It is larger than a block only if it is one long sample, whose rows then stay in their file."""
 
@@ -78,13 +77,18 @@ class Batch:
 
 
 class _Rows(LazyArray):
-    """An array as `[rows, width]`. `origin` is where its first axis starts in the file, for messages."""
+    """An array as `[rows, width]`, or those of its rows that a mask keeps.
 
-    def __init__(self, array: LazyArray, axis: int | None, origin: int = 0) -> None:
+    `origin` is where its first axis starts in the file, for messages.
+    """
+
+    def __init__(self, array: LazyArray, axis: int | None, origin: int = 0, mask: Array | None = None) -> None:
         self._array, self._origin = array, origin
         self._axis = None if axis is None else len(array.shape) + axis
         self._others = [at for at in range(len(array.shape)) if at != self._axis]
-        self.shape = math.prod(array.shape[at] for at in self._others), 1 if axis is None else array.shape[axis]
+        self._stored = math.prod(array.shape[at] for at in self._others)
+        self._kept = None if mask is None else np.flatnonzero(mask)
+        self.shape = self._stored if self._kept is None else len(self._kept), 1 if axis is None else array.shape[axis]
 
     @property
     def uri(self) -> str:
@@ -98,16 +102,24 @@ class _Rows(LazyArray):
         (start, stop), columns = box or ((0, self.shape[0]), (0, self.shape[1]))
         if start == stop:
             return np.empty((0, columns[1] - columns[0]), self.dtype)
+        kept = None if self._kept is None else self._kept[start:stop]
+        if kept is not None:
+            start, stop = int(kept[0]), int(kept[-1]) + 1
         bounds, skipped = [(0, length) for length in self._array.shape], 0
-        if stop - start < self.shape[0]:
+        if stop - start < self._stored:
             outer = next(at for at in self._others if self._array.shape[at] > 1)
-            step = self.shape[0] // self._array.shape[outer]
+            step = self._stored // self._array.shape[outer]
             bounds[outer], skipped = (start // step, -(-stop // step)), start // step * step
-        block = self._array.read(tuple(bounds) if stop - start < self.shape[0] else None)
-        values.check_finite(self.uri, block, [low + (0 if at else self._origin) for at, (low, _) in enumerate(bounds)])
-        if self._axis not in (None, block.ndim - 1):
-            block = np.moveaxis(block, self._axis or 0, -1)
-        return block.reshape(-1, self.shape[1])[start - skipped : stop - skipped, slice(*columns)]
+        block = self._array.read(tuple(bounds) if stop - start < self._stored else None)
+        rows = block if self._axis in (None, block.ndim - 1) else np.moveaxis(block, self._axis or 0, -1)
+        rows = rows.reshape(-1, self.shape[1])
+        corner = [low + (0 if at else self._origin) for at, (low, _) in enumerate(bounds)]
+        if kept is None:
+            values.check_finite(self.uri, block, corner)
+            return rows[start - skipped : stop - skipped, slice(*columns)]
+        if not np.isfinite(dtypes.widen(rows := rows[kept - skipped])).all():  # Padding may hold anything.
+            values.check_finite(self.uri, block, corner)
+        return rows[:, slice(*columns)]
 
 
 @dataclass(frozen=True)
@@ -121,7 +133,11 @@ class Source:
     axis: int | None
     """The channel axis, counted from the end. With None, each value is a row."""
     shape: Shape
-    """Of the first sample, without the channel axis. The others have as many axes."""
+    """Of the first sample, without the channel axis. The others have as many axes. With a mask, that is one."""
+    stored_shape: Shape
+    """Of the first sample as it is stored."""
+    mask: str | None = None
+    """The field that is zero for the rows that are padding. Those are left out."""
 
     def batches(self, unit: Unit, block_bytes: int = BLOCK_BYTES) -> Iterator[Batch]:
         """The unit's samples in order, less the excluded ones."""
@@ -176,18 +192,20 @@ class Source:
                 continue
             given = unit.labels[position] if unit.labels else given
             for sample in self.reader.samples(files):
-                array = self._array(sample, files)
+                array = self._array(sample.arrays, entries[0].uri)
                 if verifies and isinstance(array, LazyArray) and not array.read_verifies:
                     array.verify()
                 label = _stored_labels(self.reader, sample, files) or given
+                mask = self._mask(sample.arrays, array)
                 if isinstance(array, LazyArray) and self.reader.schema.sample != "row":
-                    shape = self._check(array, array.shape)
-                    yield Batch([sample.name], _labels(label, 1, 0, 1), [shape], _Rows(array, self.axis))
+                    yield Batch([sample.name], _labels(label, 1, 0, 1), *self._one(array, mask))
                     continue
                 count = _first_axis(array)
-                for start, stop, shape, rows in self._ranges(array, unit.span, sample.excluded_rows, block_bytes):
+                for start, stop, shapes, rows in self._ranges(
+                    array, mask, unit.span, sample.excluded_rows, block_bytes
+                ):
                     own = [f"{sample.name}#{row}" for row in range(start, stop)]
-                    yield Batch(own, _labels(label, count, start, stop), [shape] * len(own), rows)
+                    yield Batch(own, _labels(label, count, start, stop), shapes, rows)
 
     def _utterances(self, unit: Unit, lengths: Array, block_bytes: int, verifies: bool) -> Iterator[Batch]:
         entry, first = unit.items[0][0], unit.span[0] if unit.span else 0
@@ -204,54 +222,81 @@ class Source:
                 shapes: list[Shape] = [(length,) for length in lengths[start:stop].tolist()]
                 yield Batch(own, [], shapes, _Rows(rows, self.axis, int(starts[start])))
 
-    def _packed(self, unit: Unit, shard: Opened, block_bytes: int, verifies: bool) -> Iterator[Batch]:
-        first, last = unit.span or (0, 0)
-        excluded = self.reader.exclusions.numbers(shard.entry.uri)
-        arrays = [stored.array for stored in shard.arrays if stored.field.name == self.field]
-        if verifies:
-            for array in itertools.islice((array for array in arrays if array.nbytes), 1):
-                array.verify()  # This checks the whole shard.
-        ranges: Iterable[tuple[int, int, Shape, LazyArray]]
-        if shard.is_stack:
-            ranges = self._ranges(arrays[0], unit.span, excluded, block_bytes)
-        else:
-            kept = (at for low, high in _kept((first, last), excluded) for at in range(low, high))
-            ranges = (
-                (at, at + 1, self._check(arrays[at], arrays[at].shape), _Rows(arrays[at], self.axis)) for at in kept
-            )
-        for start, stop, shape, rows in ranges:
-            own = slice(start - first, stop - first)
-            yield Batch(unit.names[own], unit.labels[own], [shape] * (stop - start), rows)
+    def _packed(self, unit: Unit, opened: Opened, block_bytes: int, verifies: bool) -> Iterator[Batch]:
+        shard, excluded = self.reader.shards[opened.entry.uri], self.reader.exclusions.numbers(opened.entry.uri)
+        own_names = shard.names()
+        own_labels = shard.labels() or []
+        arrays = (stored.array for stored in opened.arrays if isinstance(stored.array, LazyArray))
+        if verifies and (first := next((array for array in arrays if array.nbytes), None)):
+            first.verify()  # This checks the whole shard.
+        if opened.is_stack:
+            for start, stop, shapes, rows in self._ranges(
+                opened.arrays[0].array, None, unit.span, excluded, block_bytes
+            ):
+                yield Batch(own_names[start:stop], own_labels[start:stop], shapes, rows)
+            return
+        samples: dict[str, dict[str, Any]] = defaultdict(dict)
+        for stored in opened.arrays:
+            samples[stored.entry][stored.field.name] = stored.array
+        for low, high in _kept(unit.span or (0, len(own_names)), excluded):
+            for at in range(low, high):
+                array = self._array(samples[str(at)], f"{opened.entry.uri}#{at}")
+                assert isinstance(array, LazyArray)
+                shapes, rows = self._one(array, self._mask(samples[str(at)], array))
+                yield Batch([own_names[at]], own_labels[at : at + 1], shapes, rows)
+
+    def _one(self, array: LazyArray, mask: LazyArray | None) -> tuple[list[Shape], LazyArray]:
+        shape = self._check(array, array.shape)
+        rows = _Rows(array, self.axis, mask=dtypes.widen(mask.read()) if mask else None)
+        return [rows.shape[:1] if mask else shape], rows
 
     def _ranges(
-        self, array: LazyArray | Cells, span: tuple[int, int] | None, excluded: Sequence[int], block_bytes: int
-    ) -> Iterator[tuple[int, int, Shape, LazyArray]]:
-        """Of an array whose first axis counts samples: ranges of samples that have one shape, with their rows."""
+        self,
+        array: LazyArray | Cells,
+        mask: LazyArray | None,
+        span: tuple[int, int] | None,
+        excluded: Sequence[int],
+        block_bytes: int,
+    ) -> Iterator[tuple[int, int, list[Shape], LazyArray]]:
+        """Of an array whose first axis counts samples: ranges of the samples, with their shapes and rows."""
         for low, high in _kept(span or (0, _first_axis(array)), excluded):
             if isinstance(array, Cells):
                 for row, cell in enumerate(array.cells(low, high), low):
-                    one = Tensor.of(f"{array.uri}#{row}", cell)
-                    yield row, row + 1, self._check(one, one.shape), _Rows(one, self.axis)
+                    yield row, row + 1, *self._one(Tensor.of(f"{array.uri}#{row}", cell), None)
                 continue
             shape = self._check(array, array.shape[1:])
             step = min(_BATCH_SAMPLES, max(1, block_bytes * array.shape[0] // max(1, array.nbytes)))
             for start in range(low, high, step):
-                stop = min(start + step, high)
-                yield start, stop, shape, _Rows(RowRange(array, start, stop), self.axis, start)
+                stop, kept = min(start + step, high), None
+                shapes = [shape] * (stop - start)
+                if mask:
+                    kept = dtypes.widen(mask.rows(start, stop)).reshape(stop - start, math.prod(shape))
+                    shapes = [(count,) for count in np.count_nonzero(kept, axis=1).tolist()]
+                yield start, stop, shapes, _Rows(RowRange(array, start, stop), self.axis, start, kept)
 
-    def _array(self, sample: Sample, files: Sequence[Opened]) -> LazyArray | Cells:
-        array = sample.arrays.get(self.field)
+    def _mask(self, arrays: Mapping[str, Any], array: LazyArray | Cells) -> LazyArray | None:
+        if self.mask is None:
+            return None
+        mask = arrays.get(self.mask)
+        if not (
+            isinstance(mask, LazyArray) and isinstance(array, LazyArray) and _fits(mask.shape, array.shape, self.axis)
+        ):
+            reason = f"it has no {self.mask!r} with a value for each row of {self.field!r}. --mask none reads all rows."
+            raise BadFileError(array.uri, reason, "wrong-shape")
+        return mask
+
+    def _array(self, arrays: Mapping[str, Any], uri: str) -> LazyArray | Cells:
+        array = arrays.get(self.field)
         if not isinstance(array, LazyArray | Cells) or not dtypes.is_numeric(array.dtype):
             reason = f"it has no numeric array for {self.field!r}. Check --key, or leave it out with --exclude."
-            raise BadFileError(files[0].entry.uri, reason, "missing-key")
+            raise BadFileError(uri, reason, "missing-key")
         return array
 
     def _check(self, array: LazyArray, shape: Shape) -> Shape:
         """Refuse a sample that is unlike the first. Returns its shape without the channel axis."""
-        rank = len(self.shape) + (self.axis is not None)
-        if len(shape) != rank or (self.axis is not None and shape[self.axis] != self.width):
+        if len(shape) != len(self.stored_shape) or (self.axis is not None and shape[self.axis] != self.width):
             reason = (
-                f"a sample has the shape {list(shape)}, but the first has {list(self.with_channels(self.shape))}. "
+                f"a sample has the shape {list(shape)}, but the first has {list(self.stored_shape)}. "
                 "All must have one width and one number of axes. Check --axis, or leave it out with --exclude."
             )
             raise BadFileError(array.uri, reason, "wrong-shape")
@@ -270,6 +315,13 @@ class Source:
 
 def _without(shape: Shape, axis: int | None) -> Shape:
     return shape if axis is None else shape[:axis] + shape[len(shape) + axis + 1 :]
+
+
+def _fits(mask: Shape, shape: Shape, axis: int | None) -> bool:
+    """Whether a mask has a value for each row. Axes of length 1 do not count."""
+    if axis is not None and len(shape) < -axis:
+        return False
+    return [length for length in mask if length != 1] == [length for length in _without(shape, axis) if length != 1]
 
 
 def _first_axis(array: LazyArray | Cells) -> int:
@@ -317,16 +369,22 @@ def _labels(labels: StoredLabels | Label | None, count: int, start: int, stop: i
 class Sequences:
     """Making one lists the input and opens its first sample. `out` is the step's own output folder.
 
-    With `matrices`, the rows of a table, of a lone matrix or of files that look like batches are the samples.
+    With `matrices`, the rows of a table, of a lone matrix or of files that look like batches are the samples. `mask`
+    names a field or is `none`. By default, it is an attention mask that has a value for each row.
     """
 
-    def __init__(self, root: str, options: Options, out: str | None = None, *, matrices: bool = False) -> None:
-        self.dataset = dataset = Dataset([root], options, out)
-        dataset.require_fields()
-        self.remarks = [*dataset.remarks(), *dataset.description.notes]
+    def __init__(
+        self, root: str, options: Options, out: str | None = None, *, matrices: bool = False, mask: str | None = None
+    ) -> None:
+        # A list may name rows, which are samples only once the files are known to be matrices.
+        dataset = Dataset([root], replace(options, exclude_from=None) if matrices else options, out)
+        self.remarks = []
         if matrices and _holds_matrices(dataset):
-            self.dataset = dataset = Dataset([root], replace(options, batched=True), out)
+            options = replace(options, batched=True)
             self.remarks.append("Each row is taken for a sample, as with --batched.")
+        self.dataset = dataset = dataset if dataset.options == options else Dataset([root], options, out)
+        dataset.require_fields()
+        self.remarks += [*dataset.remarks(), *dataset.description.notes]
         dataset.settle("samples")
         raise_all([*dataset.listing.omitted.blocked, *dataset.unplaced], "--exclude leaves files out.")
         self.warnings = dataset.listing.omitted.warnings()
@@ -336,10 +394,13 @@ class Sequences:
         self._lengths_field = _lengths_field(dataset, self._field)
         self._speech: dict[str, fairseq.Split] = {}
         self._labellings: dict[str, Labelling] = {}
+        self._mask = _mask_field(dataset, self._field, mask)
+        if self._mask:
+            self.remarks.append(f"The rows where {self._mask!r} is zero are left out. --mask none keeps them.")
         self._items = self._find_items()
         self.splits = list(self._items)
-        firsts = self._items.items() if dataset.schema.layout == "packed" else ()
-        self._packs = {split: packed.Pack.require(storage.parent(items[0].files[0].uri)) for split, items in firsts}
+        shards = self._reader.shards
+        self._packs = {split: shards[own[0].files[0].uri].pack for split, own in self._items.items() if shards}
         self.training = self._training(options)
         self.source = self._source()
 
@@ -394,7 +455,7 @@ class Sequences:
         """An inferred length is no demand, and `Source` checks the rest."""
         schema = self.dataset.schema
         label = schema.labels.where if schema.labels.source == "field" else None
-        others = dict.fromkeys(filter(None, (label, self._lengths_field)), "")
+        others = dict.fromkeys(filter(None, (label, self._lengths_field, self._mask)), "")
         return self.dataset.reader(self._chosen | others, checks_arrays=bool(self.dataset.options.schema))
 
     def _find_items(self) -> dict[str, list[Item]]:
@@ -438,7 +499,8 @@ class Sequences:
             width = 1 if axis is None else shape[axis]
             if not 0 < width <= limits.WIDTH:
                 raise limits.exceeded(array.uri, f"its width is {width:,}", limits.WIDTH)
-            return Source(self._reader, self._field, dtypes.name_of(array.dtype), width, axis, _without(shape, axis))
+            rows = (math.prod(_without(shape, axis)),) if self._mask else _without(shape, axis)
+            return Source(self._reader, self._field, dtypes.name_of(array.dtype), width, axis, rows, shape, self._mask)
         raise DataError(f"{self.dataset.roots[0]}: its files hold no samples.")
 
     def _axis(self, channels: int | None, flat: bool, shape: Shape, counts_samples: bool) -> int | None:
@@ -493,23 +555,10 @@ class Sequences:
         return _equal_spans(_first_axis(array), size, unit_size) or [None]
 
     def _pack_units(self, split: str, unit_size: int) -> Iterator[Unit]:
-        pack, shards = self._packs[split], {files[0].uri: files for files, _ in self._items[split]}
-        listed_names = pack.manifest.entry(packed.NAMES)
-        written.check_digest(listed_names, pack.manifest.outputs[packed.NAMES])
-        stored_names = (json.loads(line) for line, _ in text.lines(storage.open_entry(listed_names)))
-        targets, first = pack.targets() if pack.has_labels else np.zeros(0, np.int64), 0
-        for index, count in enumerate(pack.rows):
-            files, size = (
-                shards.get(f"{pack.manifest.folder}/{packed.shard_name(index)}"),
-                pack.shard_digest(index).size,
-            )
+        for files, _ in self._items[split]:
+            count, size = len(self._reader.shards[files[0].uri].samples), files[0].size
             for start, stop in _equal_spans(count, size, unit_size):
-                own_names = list(itertools.islice(stored_names, stop - start))
-                numbers = targets[first + start : first + stop].tolist()
-                own = [pack.classes[number] for number in numbers] if pack.named_classes else numbers
-                if files:
-                    yield Unit(split, [files], size * (stop - start) // count, (start, stop), own, own_names)
-            first += count
+                yield Unit(split, [files], size * (stop - start) // count, (start, stop))
 
     def _utterance_units(self, split: str, parts: Iterable[tuple[Files, Array]], unit_size: int) -> Iterator[Unit]:
         row_bytes = self.source.width * dtypes.named(self.source.dtype).itemsize
@@ -559,6 +608,35 @@ def _chosen_field(dataset: Dataset) -> dict[str, str]:
     if dataset.schema.field(name := next(iter(chosen))).dtypes == (OTHER,) and not dataset.schema.field(name).raw:
         raise UsageError(f"{dataset.roots[0]}: {name!r} is no numeric array. The arrays: {listed(arrays)}.")
     return chosen
+
+
+def _mask_field(dataset: Dataset, main: str, given: str | None) -> str | None:
+    """A mask counts only for a sequence, which has one axis of rows."""
+    if given == NO_MASK:
+        return None
+    schema, seen, root = dataset.schema, dataset.description.headers, dataset.roots[0]
+    own, shapes = schema.field(main), [header.shape for header in seen.get(main, ())]
+    axis = own.channels if own.channels is None or own.channels < 0 or not shapes else own.channels - len(shapes[0])
+
+    def fits(name: str) -> bool:
+        masks = [header.shape for header in seen.get(name, ())]
+        is_sequence = all(sum(length != 1 for length in mask[schema.sample == "row" :]) <= 1 for mask in masks)
+        has_rows = axis in (-1, -2) and all(
+            ANY not in shape and len(shape) > 1 + (schema.sample == "row") for shape in shapes
+        )
+        return is_sequence and has_rows and any(_fits(mask, shape, axis) for mask in masks for shape in shapes)
+
+    if given:
+        name = labels.field_named(given, schema)
+        if name is None or not fits(name):
+            raise UsageError(
+                f"{root}: --mask {given!r} is no field with a value for each row of the sequences {main!r}."
+            )
+        return name
+    masks = [other.name for other in schema.fields if _USUAL_MASK in other.name and fits(other.name)]
+    if len(masks) > 1:
+        raise UsageError(f"{root}: {listed(masks)} all fit the rows of {main!r}. Give one as --mask, or --mask none.")
+    return masks[0] if masks else None
 
 
 def _lengths_field(dataset: Dataset, main: str) -> str | None:

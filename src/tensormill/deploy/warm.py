@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tensormill.functions import pool, stats
+from tensormill.functions import kmeans, pool, stats
 from tensormill.steps.statistics.kernels import counting
 
 
@@ -33,6 +33,9 @@ def warm() -> None:
                 pool(
                     data, f"{scratch}/pool", subsample_rate=0.01, reduce=reduce, device="cpu", workers=1, no_report=True
                 )
+    with tempfile.TemporaryDirectory() as scratch:
+        np.save(rows := Path(scratch, "rows.npy"), np.eye(8, dtype=np.float32))
+        kmeans(rows, f"{scratch}/kmeans", clusters=2, device="cpu", workers=1, no_report=True)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,19 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tensormill.engine.step import AnyStep
 
-NAMES = ("statistics", "merge", "drift", "pooling", "sharding", "validation", "packing", "mixing", "encoding")
+NAMES = (
+    "statistics",
+    "merge",
+    "drift",
+    "pooling",
+    "sharding",
+    "validation",
+    "packing",
+    "mixing",
+    "encoding",
+    "kmeans",
+    "pca",
+)
 """The one list of steps. After changing it, run `make generate`."""
 
 

@@ -9,6 +9,7 @@ import pickle
 import pickletools
 import re
 import struct
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
@@ -87,8 +88,12 @@ class PickleStream:
     def bytes_or_blob(self, width: int) -> bytes | Blob:
         """A run of bytes after its length, which is `width` bytes long."""
         size = int.from_bytes(self.read(width), "little")
-        if size < _SMALLEST_BLOB:
-            return self.read(size)
+        return self.read(size) if size < _SMALLEST_BLOB else self.blob(size)
+
+    def blob(self, size: int) -> Blob:
+        """Pass over the next bytes."""
+        if size < 0:
+            raise ValueError(size)
         blob = Blob(self.tell(), size)
         self._at += size
         self._allowed_end += size
@@ -112,8 +117,13 @@ def parse_several(uri: str, data: bytes, count: int) -> list[Parsed]:
     return [_parse(uri, stream, len(data), _OPCODES) for _ in range(count)]
 
 
-def parse_in_place(source: Source, start: int, end: int) -> Parsed:
-    """Long runs of bytes, which are the values of arrays, become `Blob`s. So the file may be larger than memory."""
+def parse_in_place(
+    source: Source, start: int, end: int, after_build: Callable[[Call, PickleStream], None] | None = None
+) -> Parsed:
+    """Long runs of bytes, which are the values of arrays, become `Blob`s. So the file may be larger than memory.
+
+    `after_build` sees each object once it has its state, and may take bytes that follow it in the stream.
+    """
     stream = PickleStream(source, start, end)
     opcodes = _OPCODES | {
         pickle.BINBYTES: ("BINBYTES", partial(PickleStream.bytes_or_blob, width=4)),
@@ -121,13 +131,19 @@ def parse_in_place(source: Source, start: int, end: int) -> Parsed:
         pickle.BYTEARRAY8: ("BYTEARRAY8", partial(PickleStream.bytes_or_blob, width=8)),
     }
     try:
-        return _parse(source.uri, stream, end, opcodes)
+        return _parse(source.uri, stream, end, opcodes, after_build and (lambda built: after_build(built, stream)))
     except IncompleteError:
         raise _cut_short(source.uri) from None
 
 
-def _parse(uri: str, stream: io.BytesIO | PickleStream, end: int, opcodes: dict[bytes, tuple[str, Any]]) -> Parsed:
-    machine = _Machine(uri)
+def _parse(
+    uri: str,
+    stream: io.BytesIO | PickleStream,
+    end: int,
+    opcodes: dict[bytes, tuple[str, Any]],
+    after_build: Callable[[Call], None] | None = None,
+) -> Parsed:
+    machine = _Machine(uri, after_build)
     try:
         return Parsed(machine.run(stream, opcodes), machine.names, machine.persistent, stream.tell())
     except TensormillError:
@@ -173,6 +189,7 @@ _CONSTANTS = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False, "EMPTY_TUPLE": (
 @dataclass
 class _Machine:
     uri: str
+    after_build: Callable[[Call], None] | None = None
     stack: list[Any] = field(default_factory=list)
     marks: list[int] = field(default_factory=list)
     names: set[str] = field(default_factory=set)
@@ -251,6 +268,8 @@ class _Machine:
         elif op == "BUILD":
             state = stack.pop()
             stack[-1].state = state
+            if self.after_build:
+                self.after_build(stack[-1])
         elif op == "BINPERSID":
             stack.append(Call("persistent", stack.pop()))
             self.persistent.append(stack[-1])

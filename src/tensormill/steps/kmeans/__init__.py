@@ -1,0 +1,1 @@
+"""`tensormill kmeans`: one codebook, and the nearest centroid of every row."""

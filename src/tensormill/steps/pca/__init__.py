@@ -1,0 +1,1 @@
+"""`tensormill pca`: the principal components of a dataset, and its projection onto them."""
