@@ -20,6 +20,8 @@ USUAL = (
     "gcs",
     "s3",
     "encode",
+    "encode:text",
+    "encode:pictures",
     "pool",
     "pca",
     "shard",

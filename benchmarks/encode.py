@@ -17,7 +17,7 @@ _COUNTS = {"audio": 24, "text": 600, "pictures": 80}
 _BATCH = 16
 
 
-def audio(folder: Path, count: int, random: Any) -> Iterator[Any]:
+def _audio(folder: Path, count: int, random: Any) -> Iterator[Any]:
     """FLAC clips of 2 to 8 seconds at 44.1 kHz. The bare model takes one at a time, since padding would change it."""
     import soundfile
     import soxr
@@ -30,7 +30,7 @@ def audio(folder: Path, count: int, random: Any) -> Iterator[Any]:
         yield dict(extractor(soxr.resample(wave, 44_100, 16_000), sampling_rate=16_000, return_tensors="pt"))
 
 
-def text(folder: Path, count: int, random: Any) -> Iterator[Any]:
+def _text(folder: Path, count: int, random: Any) -> Iterator[Any]:
     """Passages of 20 to 200 words. The bare model gets them sorted by length, so it pads next to nothing."""
     from transformers import AutoTokenizer
 
@@ -44,7 +44,7 @@ def text(folder: Path, count: int, random: Any) -> Iterator[Any]:
         yield dict(tokenizer(passages[start : start + _BATCH], padding=True, return_tensors="pt"))
 
 
-def pictures(folder: Path, count: int, random: Any) -> Iterator[Any]:
+def _pictures(folder: Path, count: int, random: Any) -> Iterator[Any]:
     """JPEGs of ImageNet's usual size."""
     from PIL import Image
     from transformers import AutoImageProcessor
@@ -60,16 +60,18 @@ def pictures(folder: Path, count: int, random: Any) -> Iterator[Any]:
 
 def inputs(folder: str, kind: str, count: int) -> None:
     import numpy as np
-    from transformers import AutoModel
+    from transformers import AutoModel, logging
 
+    logging.set_verbosity_error()
     AutoModel.from_pretrained(MODELS[kind])  # So that no timed command downloads it.
     Path(folder, "raw").mkdir()
-    batches = list(globals()[kind](Path(folder, "raw"), count, np.random.default_rng(0)))
+    make = {"audio": _audio, "text": _text, "pictures": _pictures}[kind]
+    batches = list(make(Path(folder, "raw"), count, np.random.default_rng(0)))
     Path(folder, "decoded.pickle").write_bytes(pickle.dumps(batches))
 
 
-def bare(folder: str, kind: str, device: str, side_by_side: bool) -> None:
-    """It brings the features to the host, and writes nothing. `side_by_side` runs a batch on each core."""
+def bare(folder: str, kind: str, device: str, mode: str) -> None:
+    """It brings the features to the host, and writes nothing."""
     import torch
     from transformers import AutoModel, logging
 
@@ -82,27 +84,37 @@ def bare(folder: str, kind: str, device: str, side_by_side: bool) -> None:
     def run(batch: dict[str, torch.Tensor]) -> None:
         model(**{name: value.to(device) for name, value in batch.items()}).last_hidden_state.cpu()
 
-    threads = torch.get_num_threads() if side_by_side else 1
-    if side_by_side:
+    threads = 1
+    if mode == "side by side":
+        threads = torch.get_num_threads()
         torch.set_num_threads(1)
     with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(run, batches))
+        list(pool.map(run, [] if mode == "load" else batches))
 
 
-def _compare(bench: Bench, device: str, times: int) -> None:
-    for kind, model in MODELS.items():
-        count = bench.scaled(_COUNTS[kind] * times)
-        data = bench.dataset(inputs, kind, count)
-        baselines = {"bare model, decoded inputs": function(bare, data, kind, device, False)}
-        if device == "cpu":
-            baselines["the same, with a batch on each core"] = function(bare, data, kind, device, True)
-        command = tensormill("encode", data / "raw", "--encoder", f"hf:{model}", "--device", device, "--out", bench.out)
-        bench.compare(f"encode: {kind}, {count:,} files, {model} on {device}", {"tensormill": command}, baselines)
+def _compare(bench: Bench, kind: str, device: str = "cpu", times: int = 1) -> None:
+    count, model = bench.scaled(_COUNTS[kind] * times), MODELS[kind]
+    data = bench.dataset(inputs, kind, count)
+    baselines = {"bare model, decoded inputs": function(bare, data, kind, device, "plain")}
+    if device == "cpu":
+        baselines["the same, with a batch on each core"] = function(bare, data, kind, device, "side by side")
+    baselines["loading alone, which every row includes"] = function(bare, data, kind, device, "load")
+    command = tensormill("encode", data / "raw", "--encoder", f"hf:{model}", "--device", device, "--out", bench.out)
+    bench.compare(f"encode: {count:,} files, {model} on {device}", {"tensormill": command}, baselines)
 
 
 def speed(bench: Bench) -> None:
-    _compare(bench, "cpu", 1)
+    _compare(bench, "audio")
+
+
+def text(bench: Bench) -> None:
+    _compare(bench, "text")
+
+
+def pictures(bench: Bench) -> None:
+    _compare(bench, "pictures")
 
 
 def cuda(bench: Bench) -> None:
-    _compare(bench, "cuda", 50)
+    for kind in MODELS:
+        _compare(bench, kind, "cuda", times=50)

@@ -208,6 +208,19 @@ def test_a_rerun_encodes_only_added_files_unless_the_function_changed(tmp_path):
     assert len(encoded()) == 3
 
 
+def test_a_stray_file_costs_an_interrupted_run_nothing(tmp_path):
+    body = f"""
+    if items[0]['name'] == '1.wav' and not os.path.exists('{tmp_path}/in/run.log'):
+        raise MemoryError
+    return [{{'resumed': os.path.exists('{tmp_path}/in/run.log')}}]
+    """
+    root, encoder = write(tmp_path / "in", "0.wav", "1.wav"), function(tmp_path, body, "import os")
+    with pytest.raises(TensormillError, match="Out of memory"):
+        encode(root, encoder, unit_size=5)
+    out = encode(write(root, "run.log"), encoder, unit_size=5)
+    assert [bool(sample["resumed"]) for sample in read(out).values()] == [False, True]
+
+
 def manifests(root, audio_root, end="\n"):
     write(root / "audio", "b/1.flac", "a/22.wav", "a/333.wav", "4.wav")
     for name, lines in {

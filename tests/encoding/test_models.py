@@ -131,6 +131,16 @@ def test_whisper_drops_its_padding_and_never_cuts_silently(tmp_path, device):
         assert "1 item, such as 1.wav" in manifest(out)["summary"]
 
 
+@pytest.mark.parametrize("ending", ["wav", "flac"])
+def test_half_a_clip_is_refused(tmp_path, ending):
+    *_, name = speech_model(tmp_path)
+    path = texts(tmp_path) / f"half.{ending}"
+    soundfile.write(path, np.random.default_rng(0).uniform(-1, 1, 32_000), 16_000)
+    path.write_bytes(path.read_bytes()[:30_000])
+    with pytest.raises(DataError, match=rf"half\.{ending}: (truncated|it cannot be read)"):
+        encode(tmp_path / "in", name)
+
+
 def test_bad_clips_are_named(tmp_path):
     *_, name = speech_model(tmp_path)
     clips(tmp_path, 399, 500)
@@ -155,7 +165,8 @@ def test_text_as_users_save_it(tmp_path):
     root = texts(tmp_path, {"a.txt": "\ufeffone\r\ntwo\r\n\r\n"})
     check(encode(root, name), {"a.txt": of_text(model, "one\ntwo")})
     (root / "b.txt").write_text("one", "utf-16")
-    with pytest.raises(DataError, match=r"b\.txt: it is not UTF-8"):
+    (root / "c.txt").write_text("one " * 300_000)
+    with pytest.raises(DataError, match=r"b\.txt: it is not UTF-8.*\nc\.txt: .*over the limit"):
         encode(root, name)
 
 
@@ -186,6 +197,10 @@ def test_pictures_in_a_folder_and_in_a_shard(tmp_path, device, model_type):
         inputs = processor(images=picture.convert("RGB"), return_tensors="pt")
         expected[key] = states(getattr(model, "vision_model", model), inputs, 1)
     check(encode(root, name, layer=1, device=device), expected, device)
+    Image.fromarray(np.full((20, 20), 3000, np.uint16)).save(root / "deep.png")
+    Image.new("RGB", (20, 20)).save(root / "page.jpg", "EPS")
+    with pytest.raises(DataError, match=r"deep\.png: its pixels have over 8 bits.*\npage\.jpg: it is no picture"):
+        encode(root, name, layer=1, device=device)
     (tmp_path / "s.tar").write_bytes(
         formats.tar({path.name: path.read_bytes() for path in sorted(root.glob("[abc].*"))})
     )

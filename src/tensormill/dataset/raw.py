@@ -62,7 +62,8 @@ class RawInput:
     """The files beside manifests, by name."""
     omitted: listing.Omitted = field(default_factory=listing.Omitted)
     remarks: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """On files that were passed over. They belong in no plan, or a new log file would cost a run its finished work."""
 
     def items(self) -> Iterator[RawItem]:
         raise NotImplementedError
@@ -95,7 +96,7 @@ def find(uri: str, options: RawOptions, out: str) -> RawInput:
     manifests = [entry for entry in folder.audio_lists() if single is None or entry.uri == uri]
     found = Manifests(root, options, folder, manifests) if manifests else Files(root, options, single, out)
     found.remarks += found.omitted.exclusions()
-    found.warnings += found.omitted.idle_exclusions()
+    found.notes += [*found.omitted.idle_exclusions(), *found.omitted.notes()]
     if next(found.items(), None) is None:
         raise UsageError(f"{uri}: there is nothing left to encode. {' '.join(found.remarks)}")
     return found
@@ -115,27 +116,29 @@ class Files(RawInput):
             )
         paths = [self._path(entry) for entry in self._main]
         self._folders = raw.folders_of(paths, options.splits, "none" if self.kind == raw.SHARD else options.labels)
+        self._in_split: dict[str, bytearray] = defaultdict(lambda: bytearray(len(self._main)))
+        """For each split, which of the main files it has."""
         self._place(paths)
         self._partners: dict[str, list[Entry]] = defaultdict(list)
         """By the stem of the path that they go with."""
         self._pair(files, paths)
-        raise_all([entry.error() for item in self.items() for entry in item.files if entry.fault])
+        if any(entry.fault for entry in files):
+            raise_all([entry.error() for item in self.items() for entry in item.files if entry.fault])
 
     def items(self) -> Iterator[RawItem]:
         for split in self.splits:
-            for entry in self._main:
+            for entry in itertools.compress(self._main, self._in_split[split]):
                 path = self._path(entry)
-                own_split, label = self._folders.place(path)
-                files = (entry, *self._partners.get(_stem(path), ()))
-                if own_split != split or entry in files[1:] or not self._is_wanted(files):
-                    continue
-                yield RawItem(path, files, split, label or None, without=self._within.get(entry.uri, ()))
+                partners = self._partners.get(_stem(path), ()) if self._partners else ()
+                if entry not in partners and self._is_wanted(files := (entry, *partners)):
+                    label = self._folders.place(path)[1] or None
+                    yield RawItem(path, files, split, label, without=self._within.get(entry.uri, ()))
 
     def _path(self, entry: Entry) -> str:
         return entry.uri[len(self.root) + 1 :]
 
     def _is_wanted(self, files: Sequence[Entry]) -> bool:
-        return self._whole.isdisjoint(entry.uri for entry in files)
+        return not self._whole or self._whole.isdisjoint(entry.uri for entry in files)
 
     def _list(self, single: Entry | None, out: str) -> Entries:
         tree = listing.Tree(self.root, [single]) if single else listing.Tree.walk(self.root, out)
@@ -179,8 +182,12 @@ class Files(RawInput):
         return Entries(entry for entry in files if raw.kind_of(entry.uri) == self.kind)
 
     def _place(self, paths: Sequence[str]) -> None:
-        examples = {self._folders.place(path): path for path in reversed(paths)}
-        self._choose_splits(sorted({split for split, _ in examples}))
+        examples: dict[tuple[str, str], str] = {}
+        for position, path in enumerate(paths):
+            if f"{self.root}/{path}" not in self._whole or self._folders.place(path)[1]:  # A class keeps its number.
+                examples.setdefault(place := self._folders.place(path), path)
+                self._in_split[place[0]][position] = True
+        self._choose_splits(sorted(self._in_split))
         if "" in self.splits and len(self.splits) > 1:
             example = next(path for (split, _), path in examples.items() if not split)
             raise UsageError(
@@ -190,10 +197,9 @@ class Files(RawInput):
         labelled = {split for split, label in examples if label}
         if self.options.labels == "folders" and not labelled:
             raise UsageError(f"{self.root}: --labels folders needs a subfolder for each class, but there are none.")
-        for entry, path in zip(self._main, paths, strict=True) if labelled else ():
-            split, label = self._folders.place(path)
-            if not label and split in labelled and split in self.splits and self._is_wanted([entry]):
-                raise DataError(f"{entry.uri}: it is in no class folder. Give --exclude, or --labels none.")
+        for split in sorted(labelled.intersection(self.splits)):
+            if loose := examples.get((split, "")):
+                raise DataError(f"{self.root}/{loose}: it is in no class folder. Give --exclude, or --labels none.")
         self.classes = sorted({label for _, label in examples if label}) or None
 
     def _pair(self, files: Entries, paths: Sequence[str]) -> None:
@@ -219,15 +225,12 @@ class Files(RawInput):
 
     def _pass_over(self, kind: str, entries: Sequence[Entry], samples: int, *, is_expected: bool) -> None:
         which = f"{counted(len(entries), f'{kind} file'.strip())}, such as {self._path(entries[0])}"
-        if is_expected:
-            self.remarks.append(f"Not encoded: {which}.")
-        elif raw.are_too_many_to_ignore(len(entries), samples):
+        if not is_expected and raw.are_too_many_to_ignore(len(entries), samples):
             raise UsageError(
-                f"{self.root}: {which}, share no name with a {self.kind} file. They may be samples of their own, "
+                f"{self.root}: {which}, share no name with any {self.kind} file. They may be samples of their own, "
                 "or no data. Choose the samples with --pattern, or leave files out with --exclude."
             )
-        else:
-            self.warnings.append(f"Not encoded: {which}. No {self.kind} file has that name.")
+        self.notes.append(f"Not encoded: {which}." + ("" if is_expected else f" No {self.kind} file has that name."))
 
 
 def _stem(path: str) -> str:
@@ -314,7 +317,7 @@ def _read_manifest(entry: Entry) -> tuple[str, list[str]]:
 def _joined(folder: str, path: str) -> str:
     if path.startswith("/") or not storage.is_path(path):
         return storage.normalize(path)
-    return storage.follow(folder, path) or f"{folder}/{path}"
+    return storage.follow(folder.rstrip("/"), path) or f"{folder}/{path}"
 
 
 def _look_up(uris: Sequence[str], manifest: Entry) -> Entries:

@@ -6,13 +6,21 @@ from typing import Any, TypeVar
 
 from tensormill.engine import devices
 from tensormill.engine.user_code import UserFunction
-from tensormill.errors import TensormillError, UsageError
+from tensormill.errors import TensormillError, TransientError, UsageError, explain
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 Item = dict[str, Any]
 """`name`, and each file's bytes under its extension."""
+IN_PARTS = "Cut it into several files."
+_OF_THE_DEVICE = ("CUDA error", "CUDA out of memory", "CUBLAS_", "CUDNN_", "can't allocate memory")
+
+
+def is_the_machines(error: Exception) -> bool:
+    """Whether the memory, the disk or the GPU has failed. No item and no model may be blamed for that."""
+    is_torchs = isinstance(error, RuntimeError) and any(words in str(error) for words in _OF_THE_DEVICE)
+    return is_torchs or isinstance(explain(error), TransientError)
 
 
 class Encoder(ABC):

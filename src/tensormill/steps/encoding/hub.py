@@ -80,17 +80,25 @@ def _download(name: str, revision: str | None, file: str) -> Path | None:
     except errors.LocalEntryNotFoundError as error:
         if constants.HF_HUB_OFFLINE and file != "config.json":
             return None
-        raise TransientError(
-            f"{name}: its {file} is not in the cache, and the hub does not give it. Check the name and the network, or "
-            "give a folder, as in hf:s3://bucket/model."
-        ) from error
+        failure: BaseException = error.__cause__ or error
     except errors.EntryNotFoundError:
         return None
     except (errors.HfHubHTTPError, errors.HFValidationError) as error:
+        failure = error
+    status = failure.response.status_code if isinstance(failure, errors.HfHubHTTPError) else 0
+    if status in (400, 401, 403, 404) or isinstance(failure, errors.HFValidationError) or constants.HF_HUB_OFFLINE:
         raise UsageError(
-            f"{name}: it is no folder here, and the hub does not give it ({type(error).__name__}). Check the name and "
-            "the revision. A private or gated model needs HF_TOKEN."
-        ) from error
+            f"{name}: it is no folder here, and neither the hub nor its cache gives it. Check the name and the "
+            "revision. A private or gated model needs HF_TOKEN."
+        ) from failure
+    raise unreachable(name) from failure
+
+
+def unreachable(name: str) -> TransientError:
+    return TransientError(
+        f"{name}: it is not in the cache, and the hub cannot be reached. Run again, or give a folder, as in "
+        "hf:s3://bucket/model."
+    )
 
 
 def _files(folder: str) -> list[storage.Entry]:

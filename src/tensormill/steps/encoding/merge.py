@@ -13,6 +13,7 @@ from tensormill.dataset.layouts import fairseq
 from tensormill.engine.publish import Outputs
 from tensormill.errors import counted
 from tensormill.formats import text
+from tensormill.formats.container import listed
 from tensormill.reports import charts
 from tensormill.reports.page import MAX_ROWS, Page, Section, Table, warning_verdict
 from tensormill.steps.encoding import work
@@ -47,13 +48,13 @@ def merge(job: EncodeJob) -> None:
         f"Fields: {', '.join(f'{name} {own}' for name, own in written.fields.items())}.",
     ]
     if written.labels:
-        summary.append(f"The labels have {counted(len(written.labels), 'class', 'classes')}.")
+        summary.append(f"Labels: {listed(list(map(str, written.labels)))}.")
     if written.kept:
         summary.append(f"{written.kept:,} of the samples were kept from the earlier run.")
     if too_long:
         how = "encoded in pieces" if settings.too_long == "split" else "cut short"
         summary.append(f"Too long for the model, and {how}: {counted(len(too_long), 'item')}, such as {too_long[0]}.")
-    warnings = [*plan.warnings, *job.notes]
+    warnings = list(job.notes)
     if skipped:
         outputs.write(SKIPPED, b"".join(exclusions.line_of(name) for name, _ in skipped))
         examples = " ".join(f"{name}: {reason}" for name, reason in skipped[:3])

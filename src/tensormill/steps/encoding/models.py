@@ -11,17 +11,22 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 import transformers
+from huggingface_hub.errors import LocalEntryNotFoundError
 
 from tensormill.dataset.describe import raw
-from tensormill.errors import BadFileError, UsageError
+from tensormill.errors import BadFileError, TensormillError, UsageError, is_caused_by
+from tensormill.formats import limits
 from tensormill.formats.dtypes import Array
 from tensormill.steps.encoding import hub
-from tensormill.steps.encoding.encoder import Encoder, Item
+from tensormill.steps.encoding.encoder import IN_PARTS, Encoder, Item, is_the_machines
 from tensormill.steps.encoding.settings import EncodeSettings
+from tensormill.storage import MemorySource
 
 FIELD = "features"
 LONGEST_SECONDS = 100
 """Of a clip for wav2vec2 and its kin, as in HuBERT's own extraction. Their first layer takes 7 MB for each second."""
+MOST_SECONDS, MOST_TEXT_BYTES = 3600, 1 << 20
+"""Of an item that is split, whose features are in memory together."""
 MASK_HIDES_PADDING = ("bert", "distilbert", "roberta", "xlm-roberta", "mpnet", "gpt2", "t5", "clip_text_model", "llama")
 """Only these are ever padded. Convolutions and norms over time, as in wav2vec2 or ConvBERT, see through a mask."""
 _UNUSED_WEIGHTS = ("pooler", "masked_spec_embed", "mask_token")
@@ -46,9 +51,11 @@ def load(model: hub.Model, kind: str, settings: EncodeSettings) -> Encoder:
     try:
         with hub.local(model) as source:
             return {raw.AUDIO: Speech, raw.PICTURE: Pictures}.get(kind, Text)(source, model, settings)
-    except (UsageError, MemoryError, torch.OutOfMemoryError):
-        raise
     except Exception as error:
+        if isinstance(error, TensormillError) or is_the_machines(error):
+            raise
+        if is_caused_by(error, LocalEntryNotFoundError):
+            raise hub.unreachable(model.name) from error
         if "trust_remote_code" in str(error):
             reason = "it needs its repository's own code, which is never run. If you trust that, load it"
         else:
@@ -179,9 +186,14 @@ class Speech(_Model):
         import soundfile
         import soxr
 
+        promised = int.from_bytes(data[4:8], "little") if data.startswith(b"RIFF") else 0
+        if len(data) + 64 < promised < 0x7FF00000:  # libsndfile reads what is there. A stream promises 2 or 4 GiB.
+            raise MemorySource(name, data).truncated(promised + 8)
         try:
             with soundfile.SoundFile(io.BytesIO(data)) as file:
                 rate, frames, most = file.samplerate, file.frames, self.longest * file.samplerate // self.rate
+                if frames > MOST_SECONDS * rate and self.settings.too_long != "cut":
+                    raise limits.exceeded(name, f"it lasts {frames // rate:,} seconds", MOST_SECONDS, IN_PARTS)
                 if frames > most:
                     self.allow_too_long(name, f"{frames / rate:.2f} seconds", f"{most / rate:g}")
                 wave = file.read(most if self.settings.too_long == "cut" else -1, "float32", always_2d=True).mean(1)
@@ -221,6 +233,8 @@ class Text(_Model):
             self.longest = min(self.longest, positions - (0 if padding is None else padding + 1))
 
     def pieces(self, name: str, data: bytes) -> list[Piece]:
+        if len(data) > MOST_TEXT_BYTES:
+            raise limits.exceeded(name, f"it has {len(data):,} bytes of text", MOST_TEXT_BYTES, IN_PARTS)
         try:
             text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read().rstrip()
         except UnicodeDecodeError:
@@ -253,10 +267,14 @@ class Pictures(_Model):
         from PIL import Image, ImageOps, UnidentifiedImageError
 
         try:
-            picture = ImageOps.exif_transpose(Image.open(io.BytesIO(data), formats=_PICTURE_FORMATS)).convert("RGB")
+            picture = ImageOps.exif_transpose(Image.open(io.BytesIO(data), formats=_PICTURE_FORMATS))
         except UnidentifiedImageError:
             raise BadFileError(name, f"it is no picture in {', '.join(_PICTURE_FORMATS)}.") from None
         except OSError as error:
             raise BadFileError(name, f"the picture is damaged: {error}.") from error
-        inputs = self.processor(images=picture, return_tensors="pt")
+        if picture.mode.startswith(("I", "F")):
+            raise BadFileError(
+                name, "its pixels have over 8 bits, which would be clipped to white. Scale it to 8 bits."
+            )
+        inputs = self.processor(images=picture.convert("RGB"), return_tensors="pt")
         return [Piece({key: value[0].numpy() for key, value in inputs.items()})]

@@ -39,7 +39,6 @@ class EncodePlan:
     has_shards: bool
     output: output.Output
     remarks: list[str]
-    warnings: list[str]
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,7 @@ def draft(settings: EncodeSettings) -> list[Draft[EncodeSettings, EncodePlan, En
     decisive = {name: value for name, value in settings.plain().items() if name not in _CHOOSING_FILES}
     recipe = hashlib.sha256(json.dumps([decisive, repr(function), repr(model), kind]).encode()).hexdigest()
     written = output.Output(layout, found.splits, found.classes, found.sidecars, recipe=recipe)
-    plan = EncodePlan(function, model, kind, found.kind == SHARD, written, found.remarks, found.warnings)
+    plan = EncodePlan(function, model, kind, found.kind == SHARD, written, found.remarks)
     unit_size = 0 if plan.has_shards else settings.unit_size  # Each shard is a unit, since it holds many items.
 
     def grow(earlier: Manifest) -> Iterator[EncodeUnit] | None:
@@ -77,7 +76,7 @@ def draft(settings: EncodeSettings) -> list[Draft[EncodeSettings, EncodePlan, En
         return None if is_new is None else _units(lambda: itertools.compress(found.items(), is_new), unit_size)
 
     names = [*written.names(), *([] if settings.no_report else ["report.html"])]
-    units, notes = _units(found.items, unit_size), [*found.omitted.notes(), *choice.notes]
+    units, notes = _units(found.items, unit_size), [*found.notes, *choice.notes]
     place = Place(settings.out)
     return [Draft(place, units, names, plan, settings, notes=notes, grow=grow if layout == "pack" else None)]
 

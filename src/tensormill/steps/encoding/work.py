@@ -20,7 +20,7 @@ from tensormill.engine import devices, runners
 from tensormill.engine.records import Record
 from tensormill.errors import BadFileError, DataError, TensormillError, UsageError, counted
 from tensormill.formats import dtypes, limits, opening, values, webdataset
-from tensormill.steps.encoding.encoder import Encoder, Item, UsersEncoder
+from tensormill.steps.encoding.encoder import IN_PARTS, Encoder, Item, UsersEncoder, is_the_machines
 from tensormill.steps.encoding.plan import EncodeJob, EncodeTask, stamp
 from tensormill.steps.encoding.settings import EncodeSettings
 from tensormill.storage import Entry
@@ -87,6 +87,7 @@ def work(task: EncodeTask) -> None:
     job, settings = task.job, task.job.settings
     encoded = Encoded(task.unit.split, devices.require_gpu() if settings.device == "cuda" else "cpu")
     encoder, counted_items = encoder_of(job), set[str]()
+    cause = None  # For --debug to show.
     with (
         _one_torch_thread(),
         task.saving() as result,
@@ -95,6 +96,7 @@ def work(task: EncodeTask) -> None:
         for sample in _encoded(task, encoder):
             if isinstance(sample.value, BadFileError):
                 encoded.skipped.append((sample.name, sample.value.reason))
+                cause = cause or sample.value
                 if settings.on_bad == "fail" and len(encoded.skipped) == _MOST_NAMED:
                     break
                 continue
@@ -110,7 +112,9 @@ def work(task: EncodeTask) -> None:
             encoded.lengths += [len(value) for value in sample.value.values() if np.ndim(value)][:1]
             encoded.too_long += [sample.name] * (sample.name in encoder.too_long)
         if encoded.skipped and settings.on_bad == "fail":
-            raise refusal(encoded.skipped, "Mend them, leave them out with --exclude, or give --on-bad skip.")
+            raise refusal(
+                encoded.skipped, "Mend them, leave them out with --exclude, or give --on-bad skip."
+            ) from cause
         result.save(ENCODED, encoded)
 
 
@@ -208,7 +212,7 @@ def _of_shard(item: RawItem, encoder: Encoder, settings: EncodeSettings) -> Iter
 
 def _prepare(encoder: Encoder, sample: _Sample) -> _Sample:
     if sample.size > ITEM_BYTES:
-        sample.value = limits.exceeded(sample.name, f"it has {sample.size:,} bytes", ITEM_BYTES, "Cut it into parts.")
+        sample.value = limits.exceeded(sample.name, f"it has {sample.size:,} bytes", ITEM_BYTES, IN_PARTS)
     if sample.value is None:
         try:
             item = sample.read() | {"name": sample.name}
@@ -225,7 +229,7 @@ def _encode(encoder: Encoder, settings: EncodeSettings, window: list[_Sample]) -
     try:
         results: list[Any] = encoder.encode([sample.value for sample in sound])
     except Exception as error:
-        if isinstance(error, UsageError) or _is_the_machines(error):
+        if isinstance(error, UsageError) or is_the_machines(error):
             raise
         results = [_blaming(own.name, lambda own=own: encoder.encode([own.value])[0]) for own in sound]  # type: ignore[misc]
     for sample, fields in zip(sound, results, strict=True):
@@ -247,16 +251,11 @@ def _blaming(name: str, call: Callable[[], Any]) -> Any:
     except TensormillError as error:
         raise type(error)(f"{name}: {error}") from error
     except Exception as error:
-        if _is_the_machines(error):
+        if is_the_machines(error):
             raise
-        return BadFileError(name, f"the encoder failed on it. {type(error).__name__}: {error!s:.300}")
-
-
-def _is_the_machines(error: Exception) -> bool:
-    """No item may be skipped because the memory, the disk or the GPU has failed."""
-    words = ("CUDA error", "CUBLAS_", "CUDNN_", "can't allocate memory")
-    is_of_system = isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno is not None)
-    return is_of_system or (isinstance(error, RuntimeError) and any(word in str(error) for word in words))
+        problem = BadFileError(name, f"the encoder failed on it. {type(error).__name__}: {error!s:.300}")
+        problem.__cause__ = error
+        return problem
 
 
 def _stored(name: str, fields: Mapping[str, Any], dtype: str) -> dict[str, Any]:
