@@ -29,6 +29,7 @@ def packing(
     no_report: bool = False,
     schema: str = "",
     layout: str = "auto",
+    exclude_from: str = "",
     workers: int = 4,
     fan_out: str = "auto",
     output_subfolder: str = "",

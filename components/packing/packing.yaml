@@ -4,6 +4,7 @@
 # Inputs:
 #    batched: bool [Default: False]
 #    exclude: str [Default: '']
+#    exclude_from: str [Default: '']
 #    fan_out: str [Default: 'auto']
 #    input_dataset: system.Dataset
 #    input_uri: str [Default: '']
@@ -47,6 +48,12 @@ components:
           description: Globs of files or folders to leave out.
           isOptional: true
           parameterType: STRING
+        exclude_from:
+          defaultValue: ''
+          description: 'Samples to leave out: a validation.json''s errors, or a text
+            file with a name on each line.'
+          isOptional: true
+          parameterType: STRING
         fan_out:
           defaultValue: auto
           description: 'Whether to spread the work over pods: auto (by its size),
@@ -55,8 +62,8 @@ components:
           parameterType: STRING
         input_uri:
           defaultValue: ''
-          description: A folder of tensor files, a root with SPLIT folders, or one
-            file.
+          description: A folder of tensor files, a root with SPLIT folders, one file,
+            or a pack.
           isOptional: true
           parameterType: STRING
         key:
@@ -179,11 +186,11 @@ deploymentSpec:
           \ str = \"\",\n    batched: bool = False,\n    pattern: str = \"\",\n  \
           \  exclude: str = \"\",\n    shape: str = \"\",\n    unit_size: int = 1073741824,\n\
           \    no_report: bool = False,\n    schema: str = \"\",\n    layout: str\
-          \ = \"auto\",\n    workers: int = 4,\n    fan_out: str = \"auto\",\n   \
-          \ output_subfolder: str = \"\",\n) -> str:\n    \"\"\"Pack a dataset's samples\
-          \ into a few memory-mappable shards.\"\"\"\n    parameters = dict(locals())\n\
-          \    from tensormill.components.runtime import steps\n\n    return steps.run(\"\
-          packing\", parameters)\n\n"
+          \ = \"auto\",\n    exclude_from: str = \"\",\n    workers: int = 4,\n  \
+          \  fan_out: str = \"auto\",\n    output_subfolder: str = \"\",\n) -> str:\n\
+          \    \"\"\"Pack a dataset's samples into a few memory-mappable shards.\"\
+          \"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.run(\"packing\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -230,6 +237,8 @@ root:
               componentInputParameter: batched
             exclude:
               componentInputParameter: exclude
+            exclude_from:
+              componentInputParameter: exclude_from
             fan_out:
               componentInputParameter: fan_out
             input_uri:
@@ -277,6 +286,12 @@ root:
         description: Globs of files or folders to leave out.
         isOptional: true
         parameterType: STRING
+      exclude_from:
+        defaultValue: ''
+        description: 'Samples to leave out: a validation.json''s errors, or a text
+          file with a name on each line.'
+        isOptional: true
+        parameterType: STRING
       fan_out:
         defaultValue: auto
         description: 'Whether to spread the work over pods: auto (by its size), always
@@ -285,7 +300,8 @@ root:
         parameterType: STRING
       input_uri:
         defaultValue: ''
-        description: A folder of tensor files, a root with SPLIT folders, or one file.
+        description: A folder of tensor files, a root with SPLIT folders, one file,
+          or a pack.
         isOptional: true
         parameterType: STRING
       key:

@@ -4,6 +4,7 @@
 # Inputs:
 #    batched: bool [Default: False]
 #    exclude: str [Default: '']
+#    exclude_from: str [Default: '']
 #    fan_out: str [Default: 'auto']
 #    input_uri: str
 #    key: str [Default: '']
@@ -41,6 +42,12 @@ components:
           description: Globs of files or folders to leave out.
           isOptional: true
           parameterType: STRING
+        exclude_from:
+          defaultValue: ''
+          description: 'Samples to leave out: a validation.json''s errors, or a text
+            file with a name on each line.'
+          isOptional: true
+          parameterType: STRING
         fan_out:
           defaultValue: auto
           description: 'Whether to spread the work over pods: auto (by its size),
@@ -49,8 +56,8 @@ components:
           parameterType: STRING
         input_uri:
           defaultValue: ''
-          description: A folder of tensor files, a root with SPLIT folders, or one
-            file.
+          description: A folder of tensor files, a root with SPLIT folders, one file,
+            or a pack.
           isOptional: true
           parameterType: STRING
         key:
@@ -173,11 +180,11 @@ deploymentSpec:
           \ str = \"\",\n    batched: bool = False,\n    pattern: str = \"\",\n  \
           \  exclude: str = \"\",\n    shape: str = \"\",\n    unit_size: int = 1073741824,\n\
           \    no_report: bool = False,\n    schema: str = \"\",\n    layout: str\
-          \ = \"auto\",\n    workers: int = 4,\n    fan_out: str = \"auto\",\n   \
-          \ output_subfolder: str = \"\",\n) -> str:\n    \"\"\"Pack a dataset's samples\
-          \ into a few memory-mappable shards.\"\"\"\n    parameters = dict(locals())\n\
-          \    from tensormill.components.runtime import steps\n\n    return steps.run(\"\
-          packing\", parameters)\n\n"
+          \ = \"auto\",\n    exclude_from: str = \"\",\n    workers: int = 4,\n  \
+          \  fan_out: str = \"auto\",\n    output_subfolder: str = \"\",\n) -> str:\n\
+          \    \"\"\"Pack a dataset's samples into a few memory-mappable shards.\"\
+          \"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ import steps\n\n    return steps.run(\"packing\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
           cpuLimit: 2.0
@@ -208,6 +215,8 @@ root:
               componentInputParameter: batched
             exclude:
               componentInputParameter: exclude
+            exclude_from:
+              componentInputParameter: exclude_from
             fan_out:
               componentInputParameter: fan_out
             input_uri:
@@ -253,6 +262,12 @@ root:
         description: Globs of files or folders to leave out.
         isOptional: true
         parameterType: STRING
+      exclude_from:
+        defaultValue: ''
+        description: 'Samples to leave out: a validation.json''s errors, or a text
+          file with a name on each line.'
+        isOptional: true
+        parameterType: STRING
       fan_out:
         defaultValue: auto
         description: 'Whether to spread the work over pods: auto (by its size), always
@@ -260,7 +275,8 @@ root:
         isOptional: true
         parameterType: STRING
       input_uri:
-        description: A folder of tensor files, a root with SPLIT folders, or one file.
+        description: A folder of tensor files, a root with SPLIT folders, one file,
+          or a pack.
         parameterType: STRING
       key:
         defaultValue: ''

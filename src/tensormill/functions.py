@@ -290,6 +290,7 @@ def pack(
     no_report: bool = False,
     schema: Location | None = None,
     layout: Literal["auto", "tensors", "classes", "fields"] = "auto",
+    exclude_from: Location | None = None,
     workers: int | None = None,
 ) -> str:
     """Pack a dataset's samples into a few memory-mappable shards.
@@ -297,7 +298,7 @@ def pack(
     Returns the output's URI.
 
     Args:
-        input: A folder of tensor files, a root with SPLIT folders, or one file.
+        input: A folder of tensor files, a root with SPLIT folders, one file, or a pack.
         out: Folder for the outputs: a path, or a gs://, s3:// or minio:// URI.
         split: The split or subfolder to pack. A folder without splits is packed whole.
         key: The fields to pack, by name or glob. By default all, or in class folders vae_output or the only
@@ -313,6 +314,8 @@ def pack(
         no_report: Leave out the HTML report.
         schema: A schema.json that says what the input holds. By default, that is inferred.
         layout: What subfolders are: classes, the fields of one sample, or with `tensors` neither.
+        exclude_from: Samples to leave out: a validation.json's errors, or a text file with a name on each
+            line.
         workers: Processes to use. By default, the CPU quota.
     """
     return _call("packing", **locals())

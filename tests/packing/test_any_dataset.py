@@ -114,18 +114,19 @@ def test_bare_tensors_strided_or_empty_or_beside_dicts(folder):
 
 def test_what_is_not_packed_is_named(folder):
     for number in range(70):
-        extra = {"rare": torch.ones(2)} if number == 34 else {}
+        extra = {"rare": None} if number == 34 else {}
         torch.save(
-            {"x": numbered(number, 2, 2), "caption": "a cat", "steps": number, **extra}, folder / f"{number:02}.pt"
+            {"x": numbered(number, 2, 2), "caption": ["a", "cat"], "jpg": b"", **extra}, folder / f"{number:02}.pt"
         )
     torch.save({"mean": torch.zeros(2), "std": torch.ones(2)}, folder / "latents_stats.pt")
     torch.save({"vocabulary": torch.arange(5)}, folder / "31_tokenizer.pt")
     dataset = pack(folder, unit_size=1)
     assert_same(dataset, [{"x": numbered(number, 2, 2)} for number in range(70)])
-    for name in ("'caption'", "'steps'", "'rare'"):
+    for name in ("'caption'", "'jpg'", "'rare'"):
         assert name in warned(dataset)
     assert all(name in summary(dataset) for name in ("latents_stats.pt", "31_tokenizer.pt"))
-    assert pack(folder, key="x,steps")[5]["steps"] == 5
+    with pytest.raises(DataError, match="'jpg' is no array"):
+        pack(folder, key="x,jpg")
     with pytest.raises(DataError, match="text"):
         pack(folder, key="caption")
 
@@ -213,11 +214,11 @@ def test_a_first_axis_that_disagrees_is_refused(folder):
 def test_a_table_by_rows_or_whole_and_tiny_rows_in_several_units(folder, monkeypatch):
     monkeypatch.setattr(plan, "_MOST_ROWS", 10)
     rows = numbered(0, 30, 4)
-    table = pyarrow.table({"emb": list(rows.numpy()), "id": np.arange(30), "caption": ["a"] * 30})
+    table = pyarrow.table({"emb": list(rows.numpy()), "id": np.arange(30), "jpg": [b"a"] * 30})
     pyarrow.parquet.write_table(table, folder / "part.parquet", row_group_size=7)
     dataset = pack(folder, batched=True)
     assert_same(dataset, [{"emb": row, "id": torch.tensor(number)} for number, row in enumerate(rows)])
-    assert (max(dataset.pack.rows) <= 10, "'caption'" in warned(dataset)) == (True, True)
+    assert (max(dataset.pack.rows) <= 10, "'jpg'" in warned(dataset)) == (True, True)
     assert_same(pack(folder), [{"emb": rows, "id": torch.arange(30)}])
 
 
@@ -431,3 +432,4 @@ def test_a_robots_samples_are_its_episodes(folder):
     dataset = pack(folder)
     assert_same(dataset, [{"action": own} for own in actions.split([3, 2, 2])])
     assert dataset.names[1] == "data/chunk-000/file-000.parquet#1"
+    assert pack(folder, key="action,episode_index")[1]["episode_index"].tolist() == [1, 1]

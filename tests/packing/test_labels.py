@@ -245,7 +245,7 @@ def test_labels_in_text_files_among_several_kinds(tmp_path):
         (root / f"s{number}.cls").write_text(str(label))
         (root / f"s{number}.txt").write_text("a caption")
     dataset = pack(root, "train", labels=root)
-    assert (dataset.targets, list(dataset[0])) == (LABELS, ["clip", "latent", "target"])
+    assert (dataset.targets, list(dataset[0])) == (LABELS, ["clip", "latent", "txt", "target"])
 
 
 def test_folders_whose_files_pair_up_get_a_question_whose_answers_work(tmp_path):

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -34,6 +34,14 @@ class Unread(NamedTuple):
 
 TEXT = Unread("text")
 BYTES = Unread("bytes")
+
+
+class Texts(NamedTuple):
+    """A column with a text in each row."""
+
+    rows: int
+    read: Callable[[int, int], Iterable[str | None]]
+    """Takes a start and a stop. A null is None."""
 
 
 class Keys(list[str]):
@@ -281,6 +289,15 @@ class TensorFile(ABC):
         value.verify()
         strings: list[Any] = value.read().reshape(-1).tolist()
         return strings if value.dtype.kind == "U" else decoded(self.uri, key, strings)
+
+    def text_column(self, key: str) -> Texts | None:
+        """As `texts`, but a table reads only the rows that are asked for."""
+        texts = self.texts(key)
+        return None if texts is None else Texts(len(texts), lambda start, stop: texts[start:stop])
+
+    def checksum_of(self, key: str) -> Hashable | None:
+        """What tells this entry's content from another's, if the format has that at hand without reading it."""
+        return None
 
     def row_count(self, key: str) -> int:
         """The rows of a column of bytes. A format that has such columns overrides this and `byte_strings`."""

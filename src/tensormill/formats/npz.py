@@ -13,7 +13,7 @@ from tensormill.storage import Source
 
 class Npz(TensorFile):
     def __init__(self, archive: zips.Archive) -> None:
-        self.uri = archive.source.uri
+        self.uri, self._archive = archive.source.uri, archive
         self.inflation = limits.Inflation(self.uri, archive.source.size, archive.unzipped)
         self._members = _Members(archive, self.inflation)
         self.keys = self._members
@@ -38,6 +38,10 @@ class Npz(TensorFile):
             return keys
         on_top = [key for key in keys if key in self._members.names and isinstance(self._members.open(key), Tensor)]
         return on_top if len(on_top) == 1 else keys
+
+    def checksum_of(self, key: str) -> tuple[int, int] | None:
+        member = self._archive.members.get(f"{key}.npy")
+        return (member.size, member.crc) if member else None
 
     def verify(self) -> None:
         self._members.verify()

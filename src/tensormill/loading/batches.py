@@ -17,7 +17,7 @@ import numpy as np
 import torch
 from torch.utils.data import default_collate
 
-from tensormill.dataset.layouts import packed
+from tensormill.dataset.layouts import mixable, packed
 from tensormill.errors import UsageError
 from tensormill.formats import dtypes
 from tensormill.formats.dtypes import Array
@@ -49,7 +49,7 @@ class Padded(NamedTuple):
 
 
 class Request:
-    """Row `rows[i]` of `sources[chosen[i]]`, for each i. The sources have the same fields, as `mix` ensures."""
+    """Row `rows[i]` of `sources[chosen[i]]`, for each i. The sources' fields agree, as `mix` ensures."""
 
     def __init__(self, sources: Sequence[OpenPack], chosen: Array, rows: Array) -> None:
         self._sources, self._chosen, self._rows = sources, chosen.tolist(), rows
@@ -60,6 +60,7 @@ class Request:
                 sources[number], places, rows[places], sources[number].pack.shapes_of(rows[places])
             )
         self.pack = sources[0].pack
+        self._fields = mixable.fields_of([source.pack for source in sources])
         self._with_names = sources[0].with_names
         self.gives_pairs = all(source.pack.gives_pairs for source in sources) and not self._with_names
         self.is_transformed = any(source.transform is not None for source in sources)
@@ -76,7 +77,7 @@ class Request:
 
     def columns(self) -> dict[str, Padded | list[Any]]:
         """Every field as one tensor, or as a list of texts. Each value is copied once."""
-        fields = [self._field(position) for position in range(len(self.pack.fields))]
+        fields = list(map(self._field, self._fields))
         if damaged := _fill(fields, self._located()):
             for place in damaged:
                 self._sources[self._chosen[place]].shards.renew(int(self._rows[place]))
@@ -87,7 +88,7 @@ class Request:
             name: field.texts()
             if stored.is_text
             else Padded(dtypes.to_torch(field.values), field.shapes, field.present)
-            for (name, stored), field in zip(self.pack.fields.items(), fields, strict=True)
+            for (name, stored), field in zip(self._fields.items(), fields, strict=True)
         }
         if self._with_names:
             names = {at: share.source.pack.each_name(share.rows.tolist()) for at, share in self._shares.items()}
@@ -99,16 +100,16 @@ class Request:
         numbers = {packed.TARGET: self.targets()} if self.pack.has_labels else {}
         return numbers | {SOURCE: np.array(self._chosen, np.int64)} if self._with_names else numbers
 
-    def _field(self, position: int) -> "_Field":
-        stored = list(self.pack.fields.values())[position]
-        shapes, present = np.empty((len(self), len(stored.shape)), np.int64), None
-        for share in self._shares.values():
-            pack = share.source.pack
-            name = list(pack.fields)[position]
-            shapes[share.places] = share.shapes[:, pack.axes[name]]
-            if name in pack.presence:
-                present = np.ones(len(self), bool) if present is None else present
-                present[share.places] = share.shapes[:, pack.presence[name]]
+    def _field(self, name: str) -> "_Field":
+        stored = self._fields[name]
+        shapes = np.zeros((len(self), len(stored.shape)), np.int64)
+        present = np.ones(len(self), bool) if stored.optional else None
+        for source, places, _, own_shapes in self._shares.values():
+            pack = source.pack
+            own = next(iter(pack.fields)) if len(self._fields) == 1 else name
+            shapes[places] = own_shapes[:, pack.axes[own]] if own in pack.fields else np.maximum(stored.shape, 0)
+            if present is not None:
+                present[places] = own_shapes[:, pack.presence[own]] if own in pack.presence else own in pack.fields
         return _Field.empty(stored.stored_dtype, shapes, present)
 
     def _located(self) -> list[Stored]:
@@ -296,11 +297,9 @@ class Collate:
     def of(cls, packs: Sequence[packed.Pack], bucketed: str | None = None) -> Self:
         """For samples from any of these packs. Each batch has one shape of the `bucketed` field."""
         varying, optional = {}, {}
-        for position, name in enumerate(packs[0].fields):
-            names = [list(pack.fields)[position] for pack in packs]
-            each = [{name: pack.fields[own]} for pack, own in zip(packs, names, strict=True)]
-            field = packed.joined_fields(each)[name]
-            if field.varying_axes and not field.is_text and bucketed not in names:
+        for name, field in mixable.fields_of(packs).items():
+            is_bucketed = bucketed == name or (bucketed is not None and all(pack.gives_pairs for pack in packs))
+            if field.varying_axes and not field.is_text and not is_bucketed:
                 varying[name] = tuple(field.varying_axes)
             if field.optional:
                 optional[name] = field

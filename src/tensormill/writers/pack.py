@@ -100,13 +100,10 @@ def _blocks_in(result: Result, shard: UnitShard) -> list[Block]:
 
 def _check_alike(splits: Sequence[_Split]) -> None:
     """Each unit has checked only its own samples."""
-    first: dict[str, PackedField] = {}
-    for split in splits:
-        described = [split.earlier.fields] if split.earlier else []
-        for number, fields in enumerate([*described, *(shard.fields for shard in split.shards.values())]):
-            for name, own in fields.items():
-                where = f"part {number:,} of {split.name or 'the samples'}"
-                check_alike(where, name, own, first.setdefault(name, own))
+    first = {name: own for split in splits if split.earlier for name, own in split.earlier.fields.items()}
+    for shard in (shard for split in splits for shard in split.shards.values()):
+        for name, own in shard.fields.items():
+            check_alike(shard.examples.get(name, "a new sample"), name, own, first.setdefault(name, own))
 
 
 def _classes(output: Output, used: Collection[Label], earlier: Pack | None) -> tuple[list[str], dict[Label, int]]:

@@ -17,12 +17,12 @@ from tensormill.engine.records import Record
 from tensormill.engine.results import Result, ResultWriter
 from tensormill.engine.step import Task
 from tensormill.formats import dtypes, npy, values
-from tensormill.formats.container import Cells
+from tensormill.formats.container import Cells, Texts
 from tensormill.formats.dtypes import Array
 from tensormill.formats.lazy import BLOCK_BYTES, Box, LazyArray
 from tensormill.writers.model import Output, Value, bytes_of, check_alike, checked_array
 
-Column = LazyArray | Cells | Sequence[str]
+Column = LazyArray | Cells | Texts
 """A value for each row."""
 
 BLOCK_ROWS = 1 << 18
@@ -48,6 +48,8 @@ class UnitShard:
     rows: int = 0
     blocks: int = 0
     fields: dict[str, PackedField] = field(default_factory=dict)
+    examples: dict[str, str] = field(default_factory=dict)
+    """For each field that was not known beforehand, the first sample or file that had it."""
     labels: list[Label] = field(default_factory=list)
     """Each once."""
     stamps: int = 0
@@ -156,9 +158,10 @@ class ShardWriter:
         step = BLOCK_BYTES * even[0].shape[0] // max(1, sum(stored.nbytes for stored in even)) if even else 0
         if not step or len(even) < len(keys):
             rows = (_rows(columns[key], start, stop, step, own) for key, own in zip(keys, shown, strict=True))
-            origin = next((column.uri for column in columns.values() if not isinstance(column, Sequence)), name)
+            origin = next((column.uri for column in columns.values() if not isinstance(column, Texts)), name)
             for sample in zip(*rows, strict=True):
-                self._add_values(origin, dict(zip(keys, sample, strict=True)), are_checked=True)
+                present = {key: value for key, value in zip(keys, sample, strict=True) if value is not None}
+                self._add_values(origin, present, are_checked=True)
         else:
             for key, stored in zip(keys, even, strict=True):
                 self._note(stored.uri, key, dtypes.name_of(stored.dtype), stored.shape[1:], stop - start)
@@ -200,8 +203,10 @@ class ShardWriter:
 
     def _note(self, uri: str, key: str, dtype: str, shape: tuple[int, ...], count: int = 1) -> None:
         """That the next `count` samples have this field."""
-        first = self._first.get(key) or self._first.setdefault(key, PackedField(dtype, shape))
-        if dtype != first.dtype or len(shape) != len(first.shape):
+        first = self._first.get(key)
+        if first is None:
+            self._first[key], self._shard.examples[key] = PackedField(dtype, shape), uri
+        elif dtype != first.dtype or len(shape) != len(first.shape):
             check_alike(uri, key, PackedField(dtype, shape), first)
         if not self._header_size:
             self._leader = PackedField(dtype, shape)
@@ -278,14 +283,14 @@ def _checked(stored: LazyArray, box: Box | None, key: str | None) -> Array:
     return block
 
 
-def _rows(column: Column, start: int, stop: int, step: int, key: str | None) -> Iterator[Value]:
+def _rows(column: Column, start: int, stop: int, step: int, key: str | None) -> Iterator[Value | None]:
     """They are read `step` at a time. With a step of 0, even one is too large for that."""
     if isinstance(column, Cells):
         for row, cell in enumerate(column.cells(start, stop), start):
             values.check_finite(column.uri, cell[np.newaxis], [row], key)
             yield cell
-    elif not isinstance(column, LazyArray):
-        yield from column[start:stop]
+    elif isinstance(column, Texts):
+        yield from column.read(start, stop)
     elif not step:
         yield from (_Row(column, row) for row in range(start, stop))
     else:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tensormill.dataset import classes
-from tensormill.dataset.layouts.packed import Pack
+from tensormill.dataset.layouts import packed
+from tensormill.dataset.layouts.packed import Pack, PackedField
 from tensormill.formats.documents import Json
 from tensormill.formats.dtypes import Array
 
@@ -34,6 +35,16 @@ class Buckets:
 def is_rotated(mixture: Json) -> bool:
     """Whether the sources of this mixture.json change places from batch to batch. In version 1 they never do."""
     return bool(mixture.get("rotate", mixture["format"] != "tensormill.mixture/1"))
+
+
+def fields_of(packs: Sequence[Pack]) -> dict[str, PackedField]:
+    """Those of a batch from these packs, in their stored order. One that some pack lacks is optional."""
+    if len(packs) == 1:
+        return packs[0].fields
+    if all(pack.gives_pairs for pack in packs):
+        (name,) = packs[0].fields
+        return packed.joined_fields([{name: field} for pack in packs for field in pack.fields.values()])
+    return dict(sorted(packed.joined_fields([pack.fields for pack in packs]).items()))
 
 
 def buckets(packs: Sequence[Pack], field: str) -> Buckets:
@@ -84,7 +95,7 @@ def cache_for(shard_sizes: Sequence[Sequence[int]], window: int | None, *, ahead
 
 def bucket_field(packs: Sequence[Pack]) -> str | None:
     """The field that varies as pictures of several aspect ratios do, or None if padding lengths is enough."""
-    axes = {name: _common_axes(packs, name) for name in sorted(packs[0].fields)}
+    axes = {name: _common_axes(packs, name) for name, field in fields_of(packs).items() if not field.optional}
     pictures = [name for name in axes if _varies_as_pictures(axes[name])]
     return max(pictures, key=lambda name: len(axes[name]), default=None)
 
@@ -128,20 +139,39 @@ def _other_labels(pack: Pack, other: Pack) -> str | None:
         )
     if pack.has_labels and pack.named_classes and other.named_classes:
         difference = classes.difference(pack.classes, other.classes)
-        if difference:
+        if pack.classes != other.classes and not (_has_added_classes(pack, other) or _has_added_classes(other, pack)):
+            difference = difference or "has its classes in another order, since one of them grew"
             return f"compared with {other.manifest.folder}, it {difference}. Targets would disagree."
     return None
 
 
+def _has_added_classes(pack: Pack, other: Pack) -> bool:
+    """Whether it once had no classes but the other's, and those still have the other's targets."""
+    count = len(other.classes)
+    return pack.classes[:count] == other.classes and any(own["class_count"] <= count for own in pack.earlier_states)
+
+
 def _other_fields(pack: Pack, other: Pack) -> str | None:
-    if (pack.gives_pairs and other.gives_pairs) or pack.fields.keys() == other.fields.keys():
+    """A pack may lack the other's text, its lone numbers, and what only some of its samples have."""
+    if pack.gives_pairs and other.gives_pairs:
         return None
-    difference = classes.difference(list(pack.fields), list(other.fields))
+    ours, theirs = (
+        [name for name, field in one.fields.items() if name in two.fields or not _may_lack(field)]
+        for one, two in ((pack, other), (other, pack))
+    )
+    difference = classes.difference(ours, theirs)
+    if not difference:
+        return None
     return f"compared with the fields of {other.manifest.folder}, it {difference}. Pack the same ones, with --key."
 
 
+def _may_lack(field: PackedField) -> bool:
+    return field.optional or field.is_text or not field.shape
+
+
 def _other_arrays(pack: Pack, other: Pack, bucket_by: str | None) -> str | None:
-    fields = {name: (field, other.fields[_name_in(other, name)]) for name, field in pack.fields.items()}
+    shared = [name for name in pack.fields if name in other.fields or (pack.gives_pairs and other.gives_pairs)]
+    fields = {name: (pack.fields[name], other.fields[_name_in(other, name)]) for name in shared}
     never_meet = False
     if bucket_by is not None and _name_in(pack, bucket_by) in fields:
         ours, theirs = fields[_name_in(pack, bucket_by)]

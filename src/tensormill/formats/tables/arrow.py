@@ -53,14 +53,13 @@ class Arrow(Table):
         is_small = self._source.size <= _SMALL_BYTES and sum(sizes) <= 16 * _SMALL_BYTES
         return _BatchReader(self._batches, leaf, self._cache, is_small=is_small)
 
-    def _strings(self, leaf: Leaf, start: int, stop: int) -> Iterator[list[bytes]]:
+    def _strings(self, leaf: Leaf, start: int, stop: int) -> Iterator[list[bytes | None]]:
         node = leaf.levels[-1].node
         kind = self._layout.nodes[node]
-        for number, rows, first_row in self._batches.ranges(start, stop):
-            for level in leaf.levels:
-                validity = self._batches.validity(number, level.node)
-                if validity is not None and (null := buffers.first_null(validity, rows.start, rows.stop)) is not None:
-                    raise buffers.null_error(self.uri, leaf, first_row + null)
+        for number, rows, _ in self._batches.ranges(start, stop):
+            validities = [
+                own for level in leaf.levels if (own := self._batches.validity(number, level.node)) is not None
+            ]
             kept = self._cache.get(leaf.name)
             if kept is None or kept[0] != number:  # A compressed buffer goes on from where it was read last.
                 kept = number, self._batches.data(number, node)
@@ -68,11 +67,14 @@ class Arrow(Table):
                 self.splittable &= self._batches.batches[number].codec is None
             for first in range(0, len(rows), _STRINGS_AT_ONCE):
                 some = rows[first : first + _STRINGS_AT_ONCE]
-                if types.is_dictionary(kind):
-                    strings = _looked_up(kept[1][0], kind.index_type, some, self._dictionary(leaf, number))
-                else:
-                    strings = _stored_strings(kept[1], kind, some, leaf.name)
-                yield from _in_blocks(strings)
+                for is_valid, run in _runs(validities, some):
+                    if not is_valid:
+                        yield [None] * len(run)
+                    elif types.is_dictionary(kind):
+                        values = self._dictionary(leaf, number)
+                        yield from map(list, _in_blocks(_looked_up(kept[1][0], kind.index_type, run, values)))
+                    else:
+                        yield from map(list, _in_blocks(_stored_strings(kept[1], kind, run, leaf.name)))
 
     def _dictionary(self, leaf: Leaf, number: int) -> list[bytes]:
         """The values of a dictionary-encoded column in one batch."""
@@ -194,6 +196,15 @@ class _BatchReader(ColumnReader):
 
 def _values_in(batch: Batch, leaf: Leaf) -> int:
     return max(0, int(batch.nodes[leaf.levels[-1].node, 0]))
+
+
+def _runs(validities: list[Source], rows: range) -> Iterator[tuple[bool, range]]:
+    """The rows, cut where values give way to nulls or nulls to values. A null's place may hold anything."""
+    valid = np.ones(len(rows), bool)
+    for validity in validities:
+        valid &= buffers.bits(validity, rows.start, rows.stop).astype(bool)
+    for first, stop in itertools.pairwise([0, *(np.flatnonzero(np.diff(valid)) + 1).tolist(), len(rows)]):
+        yield bool(valid[first]), rows[first:stop]
 
 
 def _stored_strings(data: list[Source], kind: Any, rows: range, column: str) -> Iterator[bytes]:

@@ -143,7 +143,7 @@ def _values(leaf: Leaf, buffers: Sequence[Buffers], start: int, stop: int) -> Ar
     values = buffers[-1].data
     assert values is not None
     if leaf.dtype.kind == "b":
-        return _bits(values, start, stop)
+        return bits(values, start, stop)
     return np.frombuffer(values.read(start * leaf.dtype.itemsize, (stop - start) * leaf.dtype.itemsize), leaf.dtype)
 
 
@@ -153,7 +153,7 @@ def first_null(validity: Source, start: int, stop: int) -> int | None:
         packed = bytes(validity.read(start // 8, (stop - start) // 8))
         if packed == b"\xff" * len(packed):
             return None
-    valid = _bits(validity, start, stop)
+    valid = bits(validity, start, stop)
     return None if valid.all() else int(valid.argmin())
 
 
@@ -186,6 +186,6 @@ def _offsets(level: Level, buffers: Buffers, start: int, stop: int) -> Array:
     return np.frombuffer(buffers.data.read(start * dtype.itemsize, (stop - start + 1) * dtype.itemsize), dtype)
 
 
-def _bits(source: Source, start: int, stop: int) -> Array:
+def bits(source: Source, start: int, stop: int) -> Array:
     packed = np.frombuffer(source.read(start // 8, (stop + 7) // 8 - start // 8), np.uint8)
     return np.unpackbits(packed, bitorder="little")[start % 8 :][: stop - start].view(bool)

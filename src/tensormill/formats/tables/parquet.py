@@ -55,7 +55,7 @@ class Parquet(Table):
             step = max(1, container.STEP_BYTES // max(1, row_bytes))
         return _Pages(self._decoder, self._starts, chunks, leaf, step, self._cache)
 
-    def _strings(self, leaf: Leaf, start: int, stop: int) -> Iterator[list[bytes]]:
+    def _strings(self, leaf: Leaf, start: int, stop: int) -> Iterator[list[bytes | None]]:
         if leaf.name not in self._string_pages:
             chunks = [group[leaf.number] for group in self._footer.chunks]
             row_bytes = self._check_sizes(leaf, [chunk.size for chunk in chunks])
@@ -65,14 +65,12 @@ class Parquet(Table):
             step = max(1, min(step, _STRINGS_AT_ONCE))
             pages = _Pages(self._decoder, self._starts, chunks, leaf, step, self._cache)
             self._string_pages[leaf.name] = pages
-        for array, rows, first_row in self._string_pages[leaf.name].arrays(start, stop):
+        for array, rows, _ in self._string_pages[leaf.name].arrays(start, stop):
             column = array[rows.start : rows.stop]
             for _ in leaf.levels[1:]:
                 (column,) = column.flatten()
             with blaming(self.uri, f"its column {leaf.name!r}"):
                 strings = getattr(column, "storage", column).cast(pyarrow.large_binary()).to_pylist()
-            if column.null_count:
-                raise buffers.null_error(self.uri, leaf, first_row + strings.index(None))
             yield strings
 
     def _check_sizes(self, leaf: Leaf, sizes: list[int]) -> int:

@@ -3,12 +3,12 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from tensormill.formats import limits
-from tensormill.formats.container import TEXT, CellBlock, Cells, Keys, TensorFile, Unread, decoded
+from tensormill.formats.container import TEXT, CellBlock, Cells, Keys, TensorFile, Texts, Unread, decoded
 from tensormill.formats.dtypes import Array
 from tensormill.formats.lazy import Box, DecodeCache, Decoded
 from tensormill.formats.tables import buffers
@@ -57,8 +57,8 @@ class Table(TensorFile):
         """It checks the sizes that the metadata gives against the limits."""
 
     @abstractmethod
-    def _strings(self, leaf: Leaf, start: int, stop: int) -> Iterator[list[bytes]]:
-        """These rows of a column of text or bytes, a few megabytes at a time."""
+    def _strings(self, leaf: Leaf, start: int, stop: int) -> Iterator[list[bytes | None]]:
+        """These rows of a column of text or bytes, a few megabytes at a time. A null is None."""
 
     def get(self, key: str) -> Any:
         if key not in self._opened:
@@ -94,16 +94,31 @@ class Table(TensorFile):
             return None
         return [text for block in self.byte_strings(key, 0, self._rows) for text in decoded(self.uri, key, block)]
 
+    def text_column(self, key: str) -> Texts | None:
+        def read(start: int, stop: int) -> Iterator[str | None]:
+            for strings in self._counted_strings(key, start, stop):
+                texts = iter(decoded(self.uri, key, (string for string in strings if string is not None)))
+                yield from (None if string is None else next(texts) for string in strings)
+
+        return Texts(self._rows, read) if key in self._layout.strings and self._layout.entries[key] == TEXT else None
+
     def row_count(self, key: str) -> int:
         return self._rows if key in self._layout.strings else super().row_count(key)
 
     def byte_strings(self, key: str, start: int, stop: int) -> Iterator[list[bytes]]:
+        for strings in self._counted_strings(key, start, stop):
+            if None in strings:
+                raise buffers.null_error(self.uri, self._layout.strings[key], start + strings.index(None))
+            start += len(strings)
+            yield cast(list[bytes], strings)
+
+    def _counted_strings(self, key: str, start: int, stop: int) -> Iterator[list[bytes | None]]:
         self._cache.users.add(key)
         self.inflation.add_once((key, "rows"), 8 * self._rows)
         for strings in self._strings(self._layout.strings[key], start, stop):
             start += len(strings)
             if start > self._rows_counted.get(key, 0):  # Rows that are read again count once.
-                self.inflation.add(sum(map(len, strings)))
+                self.inflation.add(sum(map(len, filter(None, strings))))
                 self._rows_counted[key] = start
             yield strings
 

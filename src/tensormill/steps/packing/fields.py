@@ -1,7 +1,9 @@
 """Which of the schema's fields are packed, what they are called in the pack, and what their arrays must be like."""
 
+import re
 from collections.abc import Collection, Sequence
-from typing import Any
+from fnmatch import fnmatchcase
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,26 +15,75 @@ from tensormill.dataset.reader import Opened, Sample
 from tensormill.dataset.schema import ANY, Field, Part, Schema, Shape
 from tensormill.errors import BadFileError, DataError, UsageError
 from tensormill.formats import dtypes
-from tensormill.formats.container import BARE, Cells, listed
+from tensormill.formats.container import BARE, Cells, TensorFile, Texts, listed
 from tensormill.formats.lazy import LazyArray
 from tensormill.formats.tensor import Tensor
 
 Packable = LazyArray | Cells
 
 
-def choose(dataset: Dataset) -> tuple[dict[str, str], bool]:
-    """The fields as `Dataset.reader` takes them, and whether they were picked from among others."""
+class Choice(NamedTuple):
+    chosen: dict[str, str]
+    """The fields as `Dataset.reader` takes them."""
+    required: list[str]
+    """Those that every sample must have. The others are extras."""
+    is_picked: bool
+    """Whether they were picked from among others."""
+
+
+class Other(NamedTuple):
+    """An entry that is no array of numbers."""
+
+    file: TensorFile
+    key: str
+    value: object
+
+    def single(self, *, as_float: bool) -> str | int | float | None:
+        """None unless it is one text or one number."""
+        value = self.value
+        if isinstance(value, int):
+            return None if abs(value) >= 1 << 63 else float(value) if as_float else value
+        if isinstance(value, str | float):
+            return value
+        texts = None if self.file.is_table else self.texts()
+        return next(iter(texts.read(0, 1))) if texts and texts.rows == 1 else None
+
+    def texts(self) -> Texts | None:
+        try:
+            return self.file.text_column(self.key)
+        except BadFileError as error:
+            if error.code == "bad-crc":
+                raise
+            return None  # Bytes, such as a picture's, are often saved in the types that are meant for text.
+
+
+def is_array(value: object) -> bool:
+    return isinstance(value, Cells) or (isinstance(value, LazyArray) and dtypes.is_numeric(value.dtype))
+
+
+def extra_column(value: Packable | Other, rows: int) -> Packable | Texts | None:
+    """None unless it has an array or a text for each of so many rows."""
+    if isinstance(value, LazyArray):
+        return value if value.shape[:1] == (rows,) else None
+    column = value.texts() if isinstance(value, Other) else value
+    return column if column and column.rows == rows else None
+
+
+def choose(dataset: Dataset) -> Choice:
     schema = dataset.schema
     label = schema.labels.where if schema.labels.source == "field" else None
     if dataset.keys:
-        chosen = {name: glob for own in dataset.chosen for name, glob in own.items()}
+        chosen = {name: glob for key in dataset.keys for name, glob in _chosen_by(dataset, key).items()}
         chosen = {name: glob for name, glob in chosen.items() if name != label or name in dataset.keys}
-        is_picked = True
+        is_picked = dataset.keys != ("*",)
     else:
         fields = [field for field in _usual_fields(dataset) if field.name != label]
-        only = _one_of_a_class(dataset, fields)
+        only = _one_of_a_class(dataset, [field for field in fields if _is_required(schema, field.name)])
         chosen, is_picked = {field.name: "" for field in only or fields}, bool(only)
-    if not chosen:
+    required = [name for name in chosen if _is_required(schema, name)]
+    if not required and schema.layout != "packed":  # Something must say what a sample is.
+        required = [name for name in chosen if schema.field(name).is_array or dataset.keys]
+    if not chosen or not (required or schema.layout == "packed"):
         held = listed([field.name for field in schema.fields])
         raise DataError(f"{dataset.roots[0]}: its files hold no array to pack. Their fields: {held}.")
     parts = _parts_with(schema, [*chosen, label])
@@ -42,31 +93,60 @@ def choose(dataset: Dataset) -> tuple[dict[str, str], bool]:
             f"{dataset.roots[0]}: the fields lie in files whose names do not pair up, such as {examples}. "
             "Pack each kind of file on its own."
         )
-    ragged = [name for name in chosen if schema.field(name).raw or any(ANY in own for own in _shapes(dataset, name))]
+    ragged = [name for name in required if schema.field(name).raw or any(ANY in own for own in _shapes(dataset, name))]
     if ragged and schema.sample != "row":
         raise UsageError(
             f"{dataset.roots[0]}: each row of {listed(ragged)} is an array of its own. If each row is a sample, give "
             "--batched. Otherwise choose other fields with --key."
         )
-    return chosen, is_picked
+    return Choice(chosen, required, is_picked)
+
+
+def _chosen_by(dataset: Dataset, key: str) -> dict[str, str]:
+    """Here a glob matches text and numbers too, and not only arrays."""
+    others = [field.name for field in dataset.schema.fields if not field.is_array and fnmatchcase(field.name, key)]
+    chosen = dataset.chosen[dataset.keys.index(key)]
+    parts = _parts_with(dataset.schema, chosen)
+    return chosen | {name: "" for name in others if _parts_with(dataset.schema, [name])[0] in parts}
+
+
+def _is_required(schema: Schema, name: str) -> bool:
+    field = schema.field(name)
+    return field.is_array and not field.optional and not _parts_with(schema, [name])[0].optional
+
+
+def place_of_rare(key: str, part: Part) -> tuple[str, str | None]:
+    """For an entry that the schema lacks, the id of its sample and its field's name. None if it is of no sample."""
+    before, group, _ = part.fields[0].key.rpartition("*/")
+    if not group:
+        return "", None if "*" in part.fields[0].key.split("/") else key
+    if found := re.fullmatch("([^/]*)".join(map(re.escape, f"{before}*/".split("*"))) + "(.+)", key, re.DOTALL):
+        *ids, rest = found.groups()
+        return "/".join(ids), rest if before.endswith("/") or not before else f"{before}*/{rest}"
+    return "", None
 
 
 def _usual_fields(dataset: Dataset) -> list[Field]:
-    """The required arrays of the main field's part, and of the parts that are joined to it."""
+    """Those of the main field's part, and of the parts that are joined to it."""
     schema = dataset.schema
     parts = [part for part in schema.parts if any(field.is_array for field in part.fields)]
     main = next(iter(_parts_with(schema, [schema.main])), None) or min(parts, key=lambda part: not part.joined)
-    parts = [main, *(part for part in parts if main.joined and part.joined and not part.optional and part is not main)]
-    describing = {field.raw.shape for field in schema.fields if field.raw}
-    fields = [field for part in parts for field in part.fields if field.is_array and not field.optional]
-    fields = [field for field in fields if field.key not in describing]
+    parts = [main, *(part for part in parts if main.joined and part.joined and part is not main)]
+    describing = {key for field in schema.fields if field.raw for key in (field.raw.shape, field.raw.dtype)}
+    fields = [field for part in parts for field in part.fields if field.key not in describing]
+    if schema.layout == "lerobot":  # Its info.json says what an episode has.
+        fields = [field for field in fields if not field.optional]
     if any("*" in field.key.split("/") for field in fields):  # What lies beside the ids belongs to no sample.
         fields = [field for field in fields if "*" in field.key or field not in main.fields]
     if schema.sample != "row":
         return fields
     rows = {field.name: {shape[:1] for shape in _shapes(dataset, field.name) if shape} for field in fields}
     chief = rows.get(schema.main or "") or next(filter(None, rows.values()), set())
-    return [field for field in fields if field.raw or not chief or not chief.isdisjoint(rows[field.name])]
+    return [
+        field
+        for field in fields
+        if field.raw or not field.is_array or not chief or not chief.isdisjoint(rows[field.name])
+    ]
 
 
 def _one_of_a_class(dataset: Dataset, fields: Sequence[Field]) -> list[Field]:
@@ -76,8 +156,10 @@ def _one_of_a_class(dataset: Dataset, fields: Sequence[Field]) -> list[Field]:
         return []
     latents = [field for field in fields if field.key == classes.KEY]
     has_classes = any("{class}" in template for part in schema.parts for template in part.files)
-    if latents or not has_classes or options.labels or options.layout != "auto" or schema.sample == "row":
+    if latents or not has_classes or schema.sample == "row":
         return latents
+    if options.labels or options.layout != "auto":
+        return list(fields) if len(fields) == 1 else []
     arrays = [field for field in fields if field.shape != ()]
     if len(arrays) > 1 and not options.schema:
         raise UsageError(
@@ -95,12 +177,13 @@ def _shapes(dataset: Dataset, name: str) -> list[Shape]:
     return [header.shape for header in dataset.description.headers.get(name, ())]
 
 
-def columns(dataset: Dataset, arrays: Collection[str]) -> dict[str, str]:
-    """Each field's name in the pack. A lone bare tensor is called `data`, or by the key that was given."""
-    schema, names = dataset.schema, {name: name for name in arrays}
-    if len(arrays) == 1 and schema.field(only := next(iter(arrays))).key == BARE and not dataset.options.schema:
-        names[only] = next((key for key in dataset.keys if not set(key) & set("*?[")), packed.UNNAMED)
-    if schema.labels.source != "none" and len(names) > 1 and packed.TARGET in names:
+def columns(dataset: Dataset, choice: Choice) -> dict[str, str]:
+    """Each required field's name in the pack. A lone bare tensor is called `data`, or by the key that was given."""
+    schema, names = dataset.schema, {name: name for name in choice.required}
+    if len(names) == 1 and schema.field(only := choice.required[0]).key == BARE and not dataset.options.schema:
+        keys = (key for key in dataset.keys if not set(key) & set("*?[") and (key == only or key not in choice.chosen))
+        names[only] = next(keys, only if packed.UNNAMED in choice.chosen else packed.UNNAMED)
+    if schema.labels.source != "none" and len(choice.chosen) > 1 and packed.TARGET in choice.chosen:
         advice = f"Give --labels {packed.TARGET}, --labels none, or leave it out with --key."
         raise UsageError(f"{dataset.roots[0]}: the field {packed.TARGET!r} has the name that labels get. {advice}")
     return names

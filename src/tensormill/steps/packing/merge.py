@@ -29,7 +29,14 @@ def merge(job: PackJob) -> None:
         summary.append(f"The pack had {written.kept:,} of them, which keep their numbers and targets.")
     summary += [f"Fields: {', '.join(f'{name} {own}' for name, own in written.fields.items())}.", *plan.remarks]
     warnings = [*plan.warnings, *labels.near_duplicates(classes), *job.notes]
-    if left_out:
+    if written.kept and classes != sorted(classes) and written.details["named_classes"]:
+        warnings.append(
+            "The classes that were added come last, so the targets are not those of a pack made afresh. Pack each "
+            "other split again into the folder that it has now, and it gets the same targets."
+        )
+    if partly := [name for name in left_out if name in written.fields]:
+        warnings.append(f"Some samples go without {listed(partly)}, since theirs is no array, UTF-8 text or number.")
+    if left_out := [name for name in left_out if name not in partly]:
         (summary if plan.chose_fields else warnings).append(_left_out(plan, left_out))
     if not job.settings.no_report:
         from tensormill.steps.packing import report
@@ -42,7 +49,7 @@ def merge(job: PackJob) -> None:
         source=plan.folder,
         splits=plan.splits,
         schema=schema_file.to_json(plan.schema),
-        left_out=left_out,
+        left_out=sorted(left_out + partly),
         **written.details,
     )
 
@@ -50,6 +57,6 @@ def merge(job: PackJob) -> None:
 def _left_out(plan: PackPlan, names: list[str]) -> str:
     sentence = f"Not packed: {listed(names)}."
     if plan.chose_fields:
-        return sentence
-    why = "an array of numbers, with a row for each sample," if plan.schema.sample == "row" else "an array of numbers"
-    return f"{sentence} A field is packed if it is {why} that most files have. --key chooses the fields."
+        return f"{sentence} --key '*' packs all that can be."
+    each = ", for each row" if plan.schema.sample == "row" else ""
+    return f"{sentence} A field is packed if it holds an array of numbers, one text or one number{each}."

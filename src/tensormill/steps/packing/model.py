@@ -1,14 +1,18 @@
 """What packing's plan and units hold."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from tensormill.dataset.label_tables import Label
+from tensormill.dataset.layouts import packed
 from tensormill.dataset.reader import Reader
 from tensormill.dataset.schema import Schema
 from tensormill.engine.job import Job
 from tensormill.engine.step import Task
 from tensormill.steps.packing.settings import PackSettings
 from tensormill.storage import Entry
+from tensormill.writers import growth
 from tensormill.writers.output import Output
 
 
@@ -22,7 +26,15 @@ class PackPlan:
     """Those that are packed. None is all."""
     has_other_splits: bool
     columns: dict[str, str]
-    """For each field of the schema that is packed, its name in the pack."""
+    """For each array of the schema that every sample must have, its name in the pack."""
+    extras: list[str]
+    """The fields that are packed where a sample has them, if they hold an array, a text or a number."""
+    floats: list[str]
+    """The extras whose whole numbers are stored as floats, since other samples have floats there."""
+    takes_rare: bool
+    """Whether entries that the schema lacks are extras too."""
+    keeps_labels: bool
+    """Whether the labels are those of the pack that is the input."""
     output: Output
     left_out: list[str]
     """The schema's other fields."""
@@ -33,7 +45,23 @@ class PackPlan:
 
     @property
     def has_labels(self) -> bool:
-        return self.schema.labels.source != "none"
+        return self.schema.labels.source != "none" or self.keeps_labels
+
+    @cached_property
+    def taken_names(self) -> set[str]:
+        """Those that an entry which the schema lacks cannot have."""
+        names = {*self.columns.values(), *(field.name for field in self.schema.fields)}
+        return names | {packed.TARGET} if self.has_labels else names
+
+    def name_of(self, path: str) -> str:
+        """In the pack, from a name below the input."""
+        return path.removeprefix(f"{self.folder[len(self.reader.roots[0]) + 1 :]}/")
+
+    def item_name(self, files: Sequence[Entry]) -> str:
+        return self.name_of(self.reader.path_of(files[0].uri))
+
+    def stamp(self, files: Sequence[Entry], label: Label | None) -> int:
+        return growth.stamp(self.item_name(files), files, label, self.reader.exclusions.within.get(files[0].uri))
 
 
 @dataclass(frozen=True)
@@ -44,6 +72,13 @@ class PackUnit:
     """For each item, if the labels are known without opening a file."""
     rows: tuple[int, int] | None = None
     """A range of the samples of the one item, which is larger than a unit."""
+    captions: list[Entry | None] = field(default_factory=list)
+    """For each item, if any has one."""
+
+    def files_of(self, position: int) -> tuple[Entry, ...]:
+        """All that an item's samples are made from."""
+        caption = self.captions[position] if self.captions else None
+        return (*self.items[position], caption) if caption else self.items[position]
 
 
 PackJob = Job[PackSettings, PackPlan, PackUnit]

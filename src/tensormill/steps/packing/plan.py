@@ -1,13 +1,19 @@
 """Chooses the split, puts its files in order, and cuts them into units. Each unit becomes one shard."""
 
+import hashlib
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from functools import partial
 
 from tensormill import storage
-from tensormill.dataset import labels, names
+from tensormill.dataset import labels, listing, names
 from tensormill.dataset.dataset import Dataset
 from tensormill.dataset.describe import packing
+from tensormill.dataset.label_tables import Label
 from tensormill.dataset.labels import Labelling
 from tensormill.dataset.layouts import packed
 from tensormill.dataset.reader import Opened, Reader
@@ -15,13 +21,15 @@ from tensormill.engine.draft import Draft
 from tensormill.engine.place import Place
 from tensormill.engine.units import UnitList, runs
 from tensormill.errors import BadFileError, DataError, UsageError, counted, raise_all
+from tensormill.formats import webdataset
 from tensormill.formats.container import listed
-from tensormill.formats.manifest import CHECKSUMS
-from tensormill.steps.packing import fields
+from tensormill.formats.manifest import CHECKSUMS, Manifest
+from tensormill.steps.packing import captions, fields
 from tensormill.steps.packing.fields import Packable
 from tensormill.steps.packing.model import PackPlan, PackUnit
-from tensormill.steps.packing.settings import TRAIN, PackSettings
+from tensormill.steps.packing.settings import NONE, TRAIN, PackSettings
 from tensormill.storage import Entry
+from tensormill.writers import growth
 from tensormill.writers.output import Output
 
 Files = tuple[Entry, ...]
@@ -33,23 +41,32 @@ _REFUSED_LAYOUTS = {
     "fairseq": "it holds fairseq's splits, each of which is one large array already.",
     "coil": "it holds a COIL encoding, which `tensormill shard` is for.",
     "index": "it holds an index, whose shards are large arrays already.",
-    "packed": "it is a pack already.",
 }
 
 
 def draft(settings: PackSettings) -> list[Draft[PackSettings, PackPlan, PackUnit]]:
-    dataset = _dataset(settings)
+    dataset, texts = _dataset(settings)
     schema, splits = dataset.schema, _splits(dataset, settings)
     folder = _folder(dataset, splits)
     problems = [*dataset.listing.omitted.blocked, *dataset.unplaced]
     raise_all([error for error in problems if storage.is_within(error.file, folder)], "--exclude leaves files out.")
-    chosen, chose_fields = fields.choose(dataset)
-    read = {schema.labels.where: ""} | chosen if schema.labels.source == "field" else chosen
+    choice = fields.choose(dataset)
+    read = {schema.labels.where: ""} | choice.chosen if schema.labels.source == "field" else choice.chosen
     reader = dataset.reader(read)
     items, labelling = _labelled_items(dataset, read, splits)
-    first_arrays, file_size, rows = _first_sample(reader, items, list(chosen))
-    columns = fields.columns(dataset, chosen)
+    beside = _captions(dataset, items, labelling, texts)
+    is_wanted = not choice.is_picked or any(fnmatchcase(captions.FIELD, key) for key in settings.key)
+    if captions.FIELD in settings.key and captions.FIELD not in dataset.keys and not beside:
+        raise UsageError(f"--key {captions.FIELD!r} matches no field, and no sample has a .txt file beside it.")
+    left_out = [field.name for field in schema.fields if field.name not in read]
+    if beside and (not is_wanted or captions.FIELD in read):
+        left_out, beside = [*left_out, f"*{captions.ENDING}" if is_wanted else captions.FIELD], []
+    first_arrays, file_size, rows = _first_sample(reader, items, choice.required)
+    columns = fields.columns(dataset, choice)
     usual = {columns[name]: fields.as_packed(own, by_rows=schema.sample == "row") for name, own in first_arrays.items()}
+    extras = [name for name in choice.chosen if name not in columns]
+    origin = _labelled_pack(dataset, items, settings)
+    classes = origin.classes if origin and origin.named_classes else labelling.classes
     plan = PackPlan(
         schema=schema,
         reader=reader,
@@ -57,33 +74,60 @@ def draft(settings: PackSettings) -> list[Draft[PackSettings, PackPlan, PackUnit
         splits=splits,
         has_other_splits=_has_others(dataset, splits),
         columns=columns,
-        output=Output(classes=labelling.classes, fields=usual, label_origin=labels.origin(schema.labels)),
-        left_out=[field.name for field in schema.fields if field.name not in read],
-        chose_fields=chose_fields,
+        extras=extras,
+        floats=_floats(reader, items, [name for name in extras if not schema.field(name).is_array]),
+        takes_rare=not settings.schema and schema.layout == "files",
+        keeps_labels=origin is not None,
+        output=Output(classes=classes, fields=usual, label_origin=labels.origin(schema.labels)),
+        left_out=left_out,
+        chose_fields=choice.is_picked,
         remarks=_remarks(dataset, splits),
         warnings=[*dataset.listing.omitted.warnings(), *labelling.warnings, *_warnings(dataset, read)],
     )
+    plan = replace(plan, output=replace(plan.output, recipe=_recipe(settings, plan)))
     place = Place(settings.out)
     notes = dataset.listing.omitted.notes() + _what_is_replaced(place, settings, plan)
+    if labelling.files:
+        items = [(*files, label) for files, label in zip(items, labelling.files, strict=True)]
+    everything = PackUnit(items, list(labelling.values), captions=beside)
+    unit_size = min(settings.unit_size, _bytes_of_most_rows(file_size, rows))
     units = UnitList(PackUnit)
-    units.extend(_units(plan, items, labelling, min(settings.unit_size, _bytes_of_most_rows(file_size, rows))))
+    units.extend(_units(plan, everything, unit_size))
     outputs = [*map(packed.shard_name, range(len(units))), packed.NAMES, CHECKSUMS]
     if plan.has_labels:
         outputs.append(packed.TARGETS)
     if not settings.no_report:
         outputs.append("report.html")
-    return [Draft(place, units, outputs, plan, notes=notes)]
+    return [Draft(place, units, outputs, plan, notes=notes, grow=partial(_new_units, plan, everything, unit_size))]
 
 
-def _dataset(settings: PackSettings) -> Dataset:
-    dataset = Dataset([settings.input], settings.options(), settings.out)
+def _dataset(settings: PackSettings) -> tuple[Dataset, dict[str, Entry]]:
+    """Also returns the input's text files, by URI. They are no part of a schema, so a key for them is left out."""
+    options, texts = settings.options(), dict[str, Entry]()
+
+    def walk(root: str, out: str | None) -> listing.Tree:
+        tree = listing.Tree.walk(root, out)
+        texts.update((entry.uri, entry) for entry in tree.entries if entry.uri.endswith(captions.ENDING))
+        return tree
+
+    others = [key for key in settings.key if key != captions.FIELD]
+    if 0 < len(others) < len(settings.key) and not storage.at(settings.input).stat(settings.input):
+        dataset = Dataset([settings.input], replace(options, keys=others), settings.out, walk)
+        if any(field.name == captions.FIELD for field in dataset.schema.fields):
+            dataset = Dataset([settings.input], options, settings.out)
+    else:
+        dataset = Dataset([settings.input], options, settings.out, walk)
     if dataset.schema.layout in _REFUSED_LAYOUTS:
         raise DataError(f"{settings.input}: {_REFUSED_LAYOUTS[dataset.schema.layout]}")
+    if dataset.schema.layout == "packed" and storage.is_within(settings.input, settings.out):
+        raise UsageError(f"{settings.input}: a pack cannot replace itself. Give another folder as --out.")
+    if dataset.schema.layout == "packed" and settings.batched:
+        raise UsageError(f"{settings.input}: it is a pack, whose samples stay as they are. Leave out --batched.")
     dataset.require_fields()
     dataset.settle("samples")
     if dataset.schema.labels.source == "folders" and not dataset.classes:
         raise UsageError(f"{settings.input}: --labels folders needs a subfolder for each class, but there are none.")
-    return dataset
+    return dataset, texts
 
 
 def _splits(dataset: Dataset, settings: PackSettings) -> list[str] | None:
@@ -139,6 +183,71 @@ def _labelled_items(dataset: Dataset, read: Collection[str], splits: list[str] |
     return items, labels.of_files(dataset, uris, has_other_splits=_has_others(dataset, splits))
 
 
+def _labelled_pack(dataset: Dataset, items: Sequence[Files], settings: PackSettings) -> packed.Pack | None:
+    """The input, if it is a pack whose labels are kept."""
+    if dataset.schema.layout != "packed" or dataset.schema.labels.source != "none" or settings.labels == NONE:
+        return None
+    pack = packed.Pack.require(storage.parent(items[0][0].uri))
+    return pack if pack.has_labels else None
+
+
+def _captions(
+    dataset: Dataset, items: Sequence[Files], labelling: Labelling, texts: dict[str, Entry]
+) -> list[Entry | None]:
+    """One for each item, or none at all. Only a file that is one sample, in one size or several, has a caption."""
+    schema, options = dataset.schema, dataset.options
+    has_ids = any("*" in field.key.split("/") or "*/" in field.key for field in schema.fields)
+    if not texts or schema.layout != "files" or schema.sample not in ("file", "entry") or has_ids:
+        return []
+    for entry in labelling.files:
+        texts.pop(entry.uri, None)
+    each = (captions.beside([files[at].uri for files in items], texts) for at in range(min(map(len, items))))
+    found = [next(filter(None, own), None) for own in zip(*each, strict=True)]
+    leaves_out = partial(dataset.listing.omitted.exclude, base=dataset.roots[0], globs=options.exclude)
+    found = [None if entry and options.exclude and leaves_out(entry.uri) else entry for entry in found]
+    return found if any(found) else []
+
+
+def _floats(reader: Reader, items: Sequence[Files], names: Collection[str]) -> list[str]:
+    """Those of these fields that are a Python float in one of a few files."""
+    floats: set[str] = set()
+    unsettled, step = set(names), max(1, len(items) // _TRIED)
+    for files in items[::step] if reader.schema.sample != "row" else ():
+        if not unsettled:
+            break
+        with suppress(BadFileError):
+            arrays = [own for opened in _open(reader, files) for own in opened.arrays if own.field.name in unsettled]
+            floats.update(own.field.name for own in arrays if isinstance(own.array, float))
+            unsettled -= {own.field.name for own in arrays if not isinstance(own.array, int)}
+    return sorted(floats)
+
+
+def _recipe(settings: PackSettings, plan: PackPlan) -> str:
+    """An inferred schema changes as files are added, so only what it says of every sample counts."""
+    if plan.schema.layout == "packed":
+        return ""
+    schema = plan.schema
+    options = settings.model_dump(include={"split", "key", "labels", "batched", "shape", "unit_size", "layout"})
+    keys = {name: schema.field(field).key for field, name in plan.columns.items()}
+    forms = {name: (field.dtype, len(field.shape)) for name, field in plan.output.fields.items()}
+    meaning = schema if settings.schema else (schema.sample, schema.labels, plan.chose_fields)
+    return hashlib.sha256(ascii((options, keys, forms, plan.floats, meaning)).encode()).hexdigest()[:24]
+
+
+def _new_units(plan: PackPlan, everything: PackUnit, unit_size: int, earlier: Manifest) -> Iterator[PackUnit] | None:
+    """Those of the items that the earlier pack lacks, or None if more has changed than that."""
+    classes = plan.output.classes
+    if classes and not (earlier.document.get("named_classes") and set(earlier["classes"]) <= set(classes)):
+        return None
+    labels: Sequence[Label | None] = everything.labels or [None for _ in everything.items]
+    files = map(everything.files_of, range(len(everything.items)))
+    items = (("", plan.item_name(own), plan.stamp(own, label)) for own, label in zip(files, labels, strict=True))
+    is_new = growth.new_inputs(earlier, plan.output, items)
+    if is_new is None:
+        return None
+    return _units(plan, _some(everything, [position for position, new in enumerate(is_new) if new]), unit_size)
+
+
 def _open(reader: Reader, files: Files) -> list[Opened]:
     return [reader.open(entry, storage.at(entry.uri).open(entry)) for entry in files]
 
@@ -152,7 +261,7 @@ def _first_sample(reader: Reader, items: Sequence[Files], chosen: list[str]) -> 
             for sample in reader.samples(opened):
                 arrays = fields.arrays_of(sample, opened, chosen)
                 rows = fields.row_count(arrays, chosen) if reader.schema.sample == "row" else None
-                if rows != 0:
+                if rows != len(sample.excluded_rows):
                     return dict(zip(chosen, arrays, strict=True)), sum(entry.size for entry in files), rows or 0
         except BadFileError as error:
             problems.append(error)
@@ -169,7 +278,8 @@ def _bytes_of_most_rows(file_size: int, rows: int) -> int:
 def _remarks(dataset: Dataset, splits: Sequence[str] | None) -> list[str]:
     schema = dataset.schema
     remarks = [*dataset.remarks(splits), *dataset.description.notes]
-    if schema.sample == "entry" and not dataset.options.schema:
+    is_shard = all(entry.uri.endswith(webdataset.EXTENSIONS) for entry in dataset.listing.files[:1])
+    if schema.sample == "entry" and not dataset.options.schema and not is_shard:
         remarks.append(
             "A file may hold several samples, each under a name of its own. "
             "To make each file one sample, give its arrays' exact names with --key."
@@ -212,17 +322,24 @@ def _what_is_replaced(place: Place, settings: PackSettings, plan: PackPlan) -> l
     return [f"This replaces the pack of {options['input']}{pattern} that was in {place.folder}."]
 
 
-def _units(plan: PackPlan, items: list[Files], labelling: Labelling, unit_size: int) -> Iterator[PackUnit]:
-    start = 0
-    as_one = (files[0]._replace(size=sum(own.size for own in files)) if files[1:] else files[0] for files in items)
+def _units(plan: PackPlan, everything: PackUnit, unit_size: int) -> Iterator[PackUnit]:
+    start, items = 0, everything.items
+    data = (files[:-1] for files in items) if plan.schema.labels.source == "files" else items
+    as_one = (files[0]._replace(size=sum(own.size for own in files)) if files[1:] else files[0] for files in data)
     for run in runs(as_one, unit_size):
-        stop = start + len(run)
-        own = items[start:stop]
-        if labelling.files:
-            own = [(*files, label) for files, label in zip(own, labelling.files[start:stop], strict=True)]
-        for rows in _ranges(plan, items[start], math.ceil(run[0].size / unit_size)):
-            yield PackUnit(own, list(labelling.values[start:stop]), rows)
-        start = stop
+        unit = _some(everything, range(start, start + len(run)))
+        files = items[start][:-1] if plan.schema.labels.source == "files" else items[start]
+        for rows in _ranges(plan, files, math.ceil(run[0].size / unit_size)):
+            yield replace(unit, rows=rows)
+        start += len(run)
+
+
+def _some(unit: PackUnit, positions: Sequence[int]) -> PackUnit:
+    return PackUnit(
+        items=[unit.items[at] for at in positions],
+        labels=[unit.labels[at] for at in positions] if unit.labels else [],
+        captions=[unit.captions[at] for at in positions] if unit.captions else [],
+    )
 
 
 def _ranges(plan: PackPlan, files: Files, pieces: int) -> list[tuple[int, int] | None]:

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, TypeAdapter, field_validator
 from tensormill.dataset.edits import Options
 from tensormill.engine.settings import (
     Exclude,
+    ExcludeFrom,
     Flag,
     Keys,
     Name,
@@ -38,7 +39,7 @@ warnings.filterwarnings("ignore", 'Field name "schema" in "PackSettings" shadows
 
 
 class PackSettings(Settings):
-    input: Uri = Field(description="A folder of tensor files, a root with SPLIT folders, or one file.")
+    input: Uri = Field(description="A folder of tensor files, a root with SPLIT folders, one file, or a pack.")
     split: str = Field(TRAIN, description="The split or subfolder to pack. A folder without splits is packed whole.")
     key: Keys = Field(
         default_factory=tuple,
@@ -66,10 +67,13 @@ class PackSettings(Settings):
     layout: Literal["auto", "tensors", "classes", "fields"] = Field(
         "auto", description="What subfolders are: classes, the fields of one sample, or with `tensors` neither."
     )
+    exclude_from: ExcludeFrom = None
 
     def options(self) -> Options:
         """`train` is no demand, since a folder without splits is packed whole."""
-        shared = self.model_dump(include={"schema", "layout", "pattern", "exclude", "shape", "batched", "labels"})
+        shared = self.model_dump(
+            include={"schema", "layout", "pattern", "exclude", "exclude_from", "shape", "batched", "labels"}
+        )
         return Options(splits=() if self.split == TRAIN else (self.split,), keys=self.key, **shared)
 
     @field_validator("split")
