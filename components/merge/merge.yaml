@@ -34,7 +34,8 @@ components:
       parameters:
         export:
           defaultValue: ''
-          description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
+          description: 'Other tools'' files to write as well: q01-q99, openpi, lerobot
+            or groot.'
           isOptional: true
           parameterType: STRING
         fan_out:
@@ -220,7 +221,8 @@ root:
     parameters:
       export:
         defaultValue: ''
-        description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
+        description: 'Other tools'' files to write as well: q01-q99, openpi, lerobot
+          or groot.'
         isOptional: true
         parameterType: STRING
       fan_out:

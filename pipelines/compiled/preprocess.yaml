@@ -1589,7 +1589,8 @@ components:
           parameterType: STRING
         export:
           defaultValue: ''
-          description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
+          description: 'Other tools'' files to write as well: q01-q99, openpi, lerobot
+            or groot.'
           isOptional: true
           parameterType: STRING
         fan_out:
@@ -1774,7 +1775,8 @@ components:
           parameterType: STRING
         export:
           defaultValue: ''
-          description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
+          description: 'Other tools'' files to write as well: q01-q99, openpi, lerobot
+            or groot.'
           isOptional: true
           parameterType: STRING
         fan_out:
@@ -1959,7 +1961,8 @@ components:
           parameterType: STRING
         export:
           defaultValue: ''
-          description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
+          description: 'Other tools'' files to write as well: q01-q99, openpi, lerobot
+            or groot.'
           isOptional: true
           parameterType: STRING
         fan_out:
@@ -2144,7 +2147,8 @@ components:
           parameterType: STRING
         export:
           defaultValue: ''
-          description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
+          description: 'Other tools'' files to write as well: q01-q99, openpi, lerobot
+            or groot.'
           isOptional: true
           parameterType: STRING
         fan_out:

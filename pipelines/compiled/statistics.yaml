@@ -68,7 +68,8 @@ components:
           parameterType: STRING
         export:
           defaultValue: ''
-          description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
+          description: 'Other tools'' files to write as well: q01-q99, openpi, lerobot
+            or groot.'
           isOptional: true
           parameterType: STRING
         fan_out:
@@ -456,7 +457,8 @@ root:
         parameterType: STRING
       export:
         defaultValue: ''
-        description: 'Other tools'' files to write as well: q01-q99, openpi or lerobot.'
+        description: 'Other tools'' files to write as well: q01-q99, openpi, lerobot
+          or groot.'
         isOptional: true
         parameterType: STRING
       fan_out:

@@ -65,7 +65,7 @@ def stats(
         bins: Histogram bins in each dimension.
         legacy_bins: Bin as the original script did. Quantiles stay exact.
         on_bad: At a bad file: fail, or skip it and list it.
-        export: Other tools' files to write as well: q01-q99, openpi or lerobot.
+        export: Other tools' files to write as well: q01-q99, openpi, lerobot or groot.
         name: The n-th name renames the n-th key, in exports and stats.json.
         unit_size: Input bytes in one unit of work, which is the most that a killed worker loses.
         no_report: Leave out the HTML report.
@@ -108,7 +108,7 @@ def merge(
         out: Folder for the outputs: a path, or a gs://, s3:// or minio:// URI.
         weights: Each input's share of the rows, such as 3,1. By default, every row counts the same.
         quantiles: Quantiles to compute, comma-separated. By default, all that the inputs list.
-        export: Other tools' files to write as well: q01-q99, openpi or lerobot.
+        export: Other tools' files to write as well: q01-q99, openpi, lerobot or groot.
         name: The n-th name renames the first input's n-th feature.
         unit_size: Bytes of each histogram in one unit of work.
         no_report: Leave out the HTML report.

@@ -36,7 +36,7 @@ def test_help_and_cpu_steps_import_nothing_heavy(tmp_path):
         (("stats", ".", "--quantiles", "0.5,2"), "--quantiles: it must be less than or equal to 1"),
         (("stats", ".", "--workers", "0"), "workers: it must be at least 1"),
         (("stats", ".", "--unit-size", "big"), "--unit-size"),
-        (("stats", ".", "--export", "csv"), "'q01-q99', 'openpi' or 'lerobot'"),
+        (("stats", ".", "--export", "csv"), "'openpi', 'lerobot' or 'groot'"),
         (("stats", "az://bucket/x"), "mount the storage as a volume"),
         (("stats", "/no/such/folder"), "no such file or folder"),
         (("shard", "--shards", "2"), "INPUT"),

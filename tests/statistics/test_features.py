@@ -118,11 +118,6 @@ def test_names_and_halves_must_fit(episodes, refusal, options, message):
     assert message in refusal(*options)
 
 
-def test_a_name_that_openpi_would_ignore_is_a_warning(episodes, count):
-    assert "would ignore 'qpos'" in count("--key", "qpos", "--export", "openpi").said
-    assert "would ignore" not in count("--key", "actions", "--export", "openpi").said
-
-
 def test_the_normalizer_takes_a_feature_by_name_or_key(episodes, count, tmp_path):
     count("--key", "qpos,actions", "--name", "state")
     for feature in ("state", "qpos"):

@@ -17,16 +17,27 @@ DOMINANT = 8
 """Times the typical dimension's deviation."""
 OUTLIER_REACH = 5
 """How far an extreme lies beyond the q01-q99 range, in widths of that range."""
+SELDOM_REACH = 100
+"""The same, for a near-constant dimension whose quantiles are no use as a scale."""
 _NORMAL_RANGE = 4.65
 """The q01-q99 range of a normal distribution, in deviations."""
 _MAX_NOTABLE = 9
 
 _ADVICE = {
     "constant": "Dividing by the range or deviation gives NaN there.",
+    "seldom-used": (
+        "q01 and q99 (nearly) coincide, and dividing by their gap blows up the other values, so scale by min and max. "
+        "The openpi, lerobot and groot exports have those in their place."
+    ),
     "near-constant": "Normalizing magnifies noise there, and a new value can blow up the loss.",
     "dominant": "Such a scale outweighs the rest in distances and losses, so normalize each dimension.",
     "outlier-ridden": "The extremes lie far outside q01-q99, so scale by quantiles, not by min and max.",
 }
+
+
+def is_seldom_used(figures: Figures) -> Array:
+    """For each dimension, whether it rests for nearly all of the time, as a gripper may."""
+    return np.isin(np.arange(figures.dims), examine(figures)["seldom-used"])
 
 
 def examine(figures: Figures) -> dict[str, Array]:
@@ -43,11 +54,13 @@ def examine(figures: Figures) -> dict[str, Array]:
         narrow = (spread <= NEAR_CONSTANT * typical) | (small_for_its_size & ~has_offset)
         reach = _beyond_the_middle(figures) / spread
         dominant = figures.std >= DOMINANT * _typical_deviation(figures)
+        seldom = varies & ((spread == 0) | (narrow & (reach > SELDOM_REACH)))
     return {
         "constant": np.flatnonzero(moments.high == moments.low),
-        "near-constant": _ranked(varies & narrow, spread),
+        "seldom-used": _ranked(seldom, -reach),
+        "near-constant": _ranked(varies & narrow & ~seldom, spread),
         "dominant": _ranked(varies & dominant, -figures.std),
-        "outlier-ridden": _ranked(varies & (reach > OUTLIER_REACH), -reach),
+        "outlier-ridden": _ranked(varies & (reach > OUTLIER_REACH) & ~seldom, -reach),
     }
 
 
@@ -122,7 +135,7 @@ def _worst(kind: str, dim: int, figures: Figures) -> str:
     if kind == "dominant":
         typical = np.median(figures.std[figures.high > figures.low])
         return f" The deviation reaches {figures.std[dim]:.3g}, beside a typical {typical:.3g}."
-    if kind != "outlier-ridden":
+    if kind not in ("outlier-ridden", "seldom-used"):
         return ""
     low, high, levels = float(figures.low[dim]), float(figures.high[dim]), figures.quantiles
     is_high = high - float(levels[0.99][dim]) >= float(levels[0.01][dim]) - low
@@ -152,6 +165,7 @@ def notable(by_kind: dict[str, Array], figures: Figures) -> dict[int, str]:
     for reason, dims in (
         ("dominant", by_kind["dominant"][:2]),
         ("outliers", by_kind["outlier-ridden"][:3]),
+        ("seldom used", by_kind["seldom-used"][:2]),
         ("near-constant", by_kind["near-constant"][:3]),
         ("widest", by_spread[:1]),
         ("narrowest", by_spread[-1:]),

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from tensormill import storage
+from tensormill.dataset.layouts.lerobot_meta import NO_META, Meta
 from tensormill.distributions import exports, merged_state, report, state, stats_file
 from tensormill.distributions.figures import Figures
 from tensormill.distributions.stats_folder import StatsFolder
@@ -20,7 +21,10 @@ Histograms = Callable[[int], Iterable[Array]]
 
 def of_all_features(features: Sequence[Figures], warnings: Sequence[list[str]]) -> list[str]:
     """A line that holds for every feature, as one about skipped files does, is said once."""
-    shared = [line for line in warnings[0] if all(line in lines for lines in warnings)]
+    judged = [
+        lines for figures, lines in zip(features, warnings, strict=True) if not exports.is_for_groot(figures.name)
+    ]
+    shared = [line for line in warnings[0] if all(line in lines for lines in judged)]
     if len(features) > 1:
         shared = [line for line in shared if "dimension" not in line]
     own = (
@@ -49,8 +53,10 @@ def write_histograms(
     return shown
 
 
-def write_exports(outputs: Outputs, settings: exports.ExportSettings, features: Sequence[Figures]) -> None:
-    for name, content in exports.render(settings, features).items():
+def write_exports(
+    outputs: Outputs, settings: exports.ExportSettings, features: Sequence[Figures], meta: Meta = NO_META
+) -> None:
+    for name, content in exports.render(settings, features, meta).items():
         outputs.write(name, documents.encode(content))
 
 

@@ -16,6 +16,8 @@ from tensormill.formats import dtypes
 from tensormill.formats.dtypes import Array
 
 _ROWS = 64
+_SAMPLES = 32
+"""That are looked at before the stride grows."""
 _NAME = "sample-means"
 
 
@@ -36,17 +38,38 @@ class SampleSpread(NamedTuple):
     def rows(self) -> float:
         return float(self.means.mean[-1])
 
-    def add(self, rows: Array, weight: float) -> None:
-        """`weight` is the number of samples that this one stands for."""
-        if len(rows) < 2:
+
+class Collector:
+    """Takes a feature's samples in order. It looks at ever fewer of them, each of which then stands for more."""
+
+    def __init__(self, dims: int, weight: int) -> None:
+        """`weight` is the number of units that this one stands for."""
+        self._spread, self._weight = SampleSpread.empty(dims), weight
+        self._means: list[Array] = []
+        self._stride, self._seen = 1, 0
+
+    def add(self, rows: Array) -> None:
+        """A sample's rows, or its first block of them."""
+        self._seen += 1
+        if self._seen % self._stride or len(rows) < 2:
             return
         taken = dtypes.widen(rows[:: -(-len(rows) // _ROWS)])
-        one = Moments.empty(len(self.means.count))
         with np.errstate(all="ignore"):
-            mean = np.append(taken.mean(axis=0, dtype=np.float64), len(taken))
-        is_finite = np.isfinite(mean)
-        one.count[is_finite], one.mean[is_finite] = weight, mean[is_finite]
-        self.means.merge(one)
+            self._means.append(np.append(taken.sum(axis=0, dtype=np.float64) / len(taken), len(taken)))
+        if len(self._means) == _SAMPLES:
+            self.finish()
+            self._stride *= 3
+
+    def finish(self) -> SampleSpread:
+        if self._means:
+            means, self._means = np.array(self._means), []
+            is_finite, part = np.isfinite(means), Moments.empty(means.shape[1])
+            count, weight = is_finite.sum(axis=0), self._stride * self._weight
+            with np.errstate(all="ignore"):
+                part.count[:], part.mean[:] = count * weight, means.sum(axis=0, where=is_finite) / count.clip(1)
+                part.m2[:] = np.square(means - part.mean).sum(axis=0, where=is_finite) * weight
+            self._spread.means.merge(part)
+        return self._spread
 
 
 def members(spreads: Iterable[SampleSpread]) -> Mapping[str, Array]:
@@ -56,6 +79,10 @@ def members(spreads: Iterable[SampleSpread]) -> Mapping[str, Array]:
         for number, spread in enumerate(spreads)
         if spread.means.count[-1]
     }
+
+
+def is_member(name: str) -> bool:
+    return name.endswith(_NAME)
 
 
 def load(saved: Result | None, number: int, dims: int) -> SampleSpread:

@@ -34,6 +34,8 @@ class Described:
     """Whether a value changed when it was rounded to float32 to find its bucket."""
     samples: int | None = None
     """How many gave rows. None if that is unknown, as in the state of an earlier release."""
+    row_norms: list[float] | None = None
+    """The moments of the rows' norms, if they were wanted."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import asdict
 import numpy as np
 
 from tensormill.distributions import findings
-from tensormill.distributions.exports import ExportSettings
+from tensormill.distributions.exports import ExportSettings, is_for_groot
 from tensormill.distributions.figures import NAME_WITHOUT_KEY, Figures, Overall
 from tensormill.errors import UsageError, counted
 from tensormill.formats import documents
@@ -106,6 +106,8 @@ def entries(document: Json) -> dict[str, Json]:
 
 def warnings(figures: Figures) -> list[str]:
     """About one feature's values."""
+    if is_for_groot(figures.name):
+        return []  # They would repeat those of the actions.
     lines = findings.warnings(findings.examine(figures), figures)
     if not figures.gaussian and _may_be_gaussians(figures):
         lines.append(

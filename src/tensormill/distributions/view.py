@@ -1,6 +1,6 @@
 """A view: how a feature's samples were turned into the rows that were counted."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 from tensormill.formats.documents import Json
 
@@ -16,11 +16,17 @@ class View:
     horizon: int = 1
     relative_to: str | None = None
     relative_dims: tuple[int, ...] = ()
+    by_step: bool = False
+    """Whether each chunk that lies wholly within its episode is one row, so that each step has its own dimensions."""
+
+    @property
+    def has_chunks(self) -> bool:
+        return self.horizon > 1 or self.relative_to is not None
 
     @classmethod
     def from_json(cls, recorded: Json | None) -> "View":
-        recorded = recorded or {}
-        return cls(**recorded | {"relative_dims": tuple(recorded.get("relative_dims", ()))})
+        view = cls(**recorded or {})
+        return replace(view, relative_dims=tuple(view.relative_dims))
 
     def to_json(self) -> Json | None:
         """Only what differs from the default."""
@@ -30,7 +36,7 @@ class View:
     def __str__(self) -> str:
         """The options that give it."""
         values = (self.to_json() or {}) | ({"relative_dims": ranges(self.relative_dims)} if self.relative_dims else {})
-        return " ".join(f"--{name.replace('_', '-')} {value}" for name, value in values.items())
+        return " ".join(f"--{name.replace('_', '-')} {value}" for name, value in values.items() if name != "by_step")
 
 
 STORED = View()

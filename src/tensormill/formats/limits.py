@@ -12,6 +12,10 @@ QUANTILES = 1_001
 QUANTILE_CELLS = 1 << 21
 """Dimensions times quantiles."""
 HORIZON = 10_000
+CHUNK_VALUES = 1 << 22
+"""The horizon times the actions' dimensions."""
+TRANSFORMED_BYTES = 256 << 20
+"""Of one array that a transform is given."""
 NPY_HEADER_BYTES = 65_535
 TAR_HEADER_BYTES = 16 << 10
 """The extended header of one member."""

@@ -24,7 +24,7 @@ _NEVER_EDITED = (".npy", ".bin", ".pt", ".html", ".lengths", "names.jsonl")
 
 def is_export(name: str) -> bool:
     """Whether an output is for another tool alone, so that users may add to it."""
-    return name in ("norm_stats.json", "meta/stats.json") or name.endswith("_q01_q99.json")
+    return name == "norm_stats.json" or name.endswith(("meta/stats.json", "meta/relative_stats.json", "_q01_q99.json"))
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,10 @@ import array
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 
@@ -241,7 +242,7 @@ class Folder:
         if listed is None:
             reason = f"no such file, nor {stem}.len. It must give each utterance's length."
             raise BadFileError(f"{self.uri}/{stem}.lengths", reason, "missing-file")
-        part = Part(entry, tensor, _read_lengths(listed))
+        part = Part(entry, tensor, read_lengths(listed))
         split.utterances[stem] = len(part.lengths)
         if (total := sum(part.lengths.tolist())) != tensor.shape[0]:
             reason = f"the lengths add up to {total:,} frames, but {stem}.npy has {tensor.shape[0]:,}. {SAME_RUN}"
@@ -275,6 +276,13 @@ def explain_further_datasets(omitted: listing.Omitted, roots: Sequence[str]) -> 
     omitted.strays = [
         listing.Stray(stray.uri, reason) if storage.parent(stray.uri) in further else stray for stray in omitted.strays
     ]
+
+
+def lengths_files(arrays: Iterable[Entry]) -> dict[str, Entry]:
+    """The file of lengths beside each of these arrays that has one, by the array's URI."""
+    folder = cache(Folder)
+    stems = {entry.uri: storage.basename(entry.uri).rpartition(".")[0] for entry in arrays}
+    return {uri: own for uri, stem in stems.items() if (own := folder(storage.parent(uri)).find(stem, *_LENGTHS))}
 
 
 def check_alike(part: Part, first: Part) -> None:
@@ -320,7 +328,7 @@ def _is_of(stem: str, split: str) -> bool:
     return split in (stem, _whole_name(stem))
 
 
-def _read_lengths(entry: Entry) -> Array:
+def read_lengths(entry: Entry) -> Array:
     lengths = array.array("q")
     for number, (line, _) in enumerate(text.lines(storage.open_entry(entry)), 1):
         if line and number != len(lengths) + 1:

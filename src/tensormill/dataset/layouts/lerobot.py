@@ -23,7 +23,7 @@ _EPISODE_LINES, _EPISODE_TABLES = "meta/episodes.jsonl", "meta/episodes"
 _PATH_IN_LAYOUT_2 = "data/chunk-{episode_chunk:03d}/episode_{episode_index:06d}.parquet"
 _PATH_IN_LAYOUT_3 = "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet"
 _NUMBER_IN_PATH = re.compile(r"\{(\w+)(?::0?[0-9]?d)?\}")
-_EPISODE = "episode_index"
+EPISODE = "episode_index"
 
 
 class Feature(NamedTuple):
@@ -71,6 +71,7 @@ class Robot:
     frames: int | None
     episode_count: int | None
     episodes: EpisodeList
+    cameras: list[str]
 
 
 def at(root: str) -> Robot | None:
@@ -101,6 +102,7 @@ def at(root: str) -> Robot | None:
         frames=_count(info.get("total_frames")),
         episode_count=_count(info.get("total_episodes")),
         episodes=EpisodeList(root, _episode_files(root), data_path, _count(info.get("chunks_size")) or 1000),
+        cameras=[name for name, entry in info["features"].items() if _is_camera(entry)],
     )
 
 
@@ -175,7 +177,7 @@ def check_rows(file: TensorFile, rows: int, episodes: Sequence[Episode]) -> None
             f"{counted(len(episodes), 'episode')} for it. Were they written by the same run?"
         )
         raise BadFileError(file.uri, reason, "bad-lengths")
-    if len(episodes) == 1 or _EPISODE not in (file.keys or ()):
+    if len(episodes) == 1 or EPISODE not in (file.keys or ()):
         return
     listed = (episode for episode in episodes if episode.stop > episode.start)
     for expected, stored in zip(listed, stored_episodes(file, rows), strict=False):
@@ -190,12 +192,12 @@ def check_rows(file: TensorFile, rows: int, episodes: Sequence[Episode]) -> None
 
 def stored_episodes(file: TensorFile, rows: int) -> list[Episode]:
     """The runs of a file's own column of episode numbers. Without one, the file is one episode."""
-    if _EPISODE not in (file.keys or ()) or not rows:
+    if EPISODE not in (file.keys or ()) or not rows:
         return [Episode(None, 0, rows)]
     starts: list[int] = []
     numbers: list[int] = []
     offset = 0
-    for block in _whole_numbers(file, _EPISODE).blocks():
+    for block in _whole_numbers(file, EPISODE).blocks():
         values = block.reshape(-1)
         firsts = np.flatnonzero(np.r_[not numbers or values[0] != numbers[-1], values[1:] != values[:-1]])
         starts += (firsts + offset).tolist()
@@ -247,11 +249,11 @@ def _from_lines(episode_list: EpisodeList, entry: Entry) -> Iterator[tuple[int, 
             continue
         try:
             record = json.loads(line)
-            number, length = record[_EPISODE], record["length"]
+            number, length = record[EPISODE], record["length"]
         except (ValueError, RecursionError, KeyError, TypeError):
             number = length = None
         if type(number) is not int or type(length) is not int:
-            reason = f"line {position:,} is no JSON with an episode's {_EPISODE} and length. Was the file copied whole?"
+            reason = f"line {position:,} is no JSON with an episode's {EPISODE} and length. Was the file copied whole?"
             raise BadFileError(entry.uri, reason)
         yield number, length, path.format(episode_chunk=number // episode_list.chunk_size, episode_index=number)
 
@@ -264,9 +266,9 @@ def _from_table(episode_list: EpisodeList, entry: Entry) -> Iterator[tuple[int, 
         return _whole_numbers(table, name).read().reshape(-1)
 
     order = np.argsort(
-        column("dataset_from_index" if "dataset_from_index" in (table.keys or ()) else _EPISODE), kind="stable"
+        column("dataset_from_index" if "dataset_from_index" in (table.keys or ()) else EPISODE), kind="stable"
     )
-    columns = (column(name)[order].tolist() for name in (_EPISODE, "length", "data/chunk_index", "data/file_index"))
+    columns = (column(name)[order].tolist() for name in (EPISODE, "length", "data/chunk_index", "data/file_index"))
     for number, length, chunk, file in zip(*columns, strict=True):
         yield number, length, path.format(chunk_index=chunk, file_index=file)
 
@@ -290,6 +292,10 @@ def _path_template(episode_list: EpisodeList, usual: str) -> str:
 
 def _count(value: Any) -> int | None:
     return value if type(value) is int else None
+
+
+def _is_camera(entry: Any) -> bool:
+    return isinstance(entry, dict) and entry.get("dtype") in ("video", "image")
 
 
 def _feature(entry: Any) -> Feature | None:

@@ -157,7 +157,8 @@ def publish(job: MergeJob) -> None:
     )
     spreads = sample_spread.members(weighting.sample_spread(feature.parts) for feature in merged)
     details = counted_files.save(outputs, {**counted_files.identity_members(*files), **spreads})
-    outputs.publish(_summary(job, merged), metrics, warnings, **details)
+    summary = " ".join([_summary(job, merged), *exports.remarks(plan.layout, features)])
+    outputs.publish(summary, metrics, warnings, **details)
 
 
 def _from_units(job: MergeJob, name: str, units: Iterable[int]) -> Iterator[Array]:

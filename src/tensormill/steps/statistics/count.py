@@ -3,8 +3,11 @@
 A worker adds its units up as it goes. It also notes where each file's arrays lie, which spares pass two the parsing.
 """
 
+import bisect
 import dataclasses
-from collections.abc import Callable, Collection, Iterable, Sequence
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -12,28 +15,32 @@ import numpy as np
 
 from tensormill.dataset.rows import CellRows, Rows
 from tensormill.dataset.written import DigestCheck
+from tensormill.distributions import sample_spread
 from tensormill.engine import chains
 from tensormill.engine.records import Record
 from tensormill.engine.results import Result, ResultWriter
 from tensormill.errors import BadFileError, raise_all
+from tensormill.formats import dtypes
 from tensormill.formats.checksums import Check, Progress, Watched
 from tensormill.formats.dtypes import Array
 from tensormill.formats.lazy import BLOCK_BYTES
 from tensormill.formats.tensor import Tensor
 from tensormill.steps.statistics import plan, reuse
-from tensormill.steps.statistics.counters import FeatureCounter
+from tensormill.steps.statistics.counters import FeatureCounter, MomentCounter
 from tensormill.steps.statistics.pieces import Counts, fetch_nested, pieces_of
 from tensormill.steps.statistics.plan import StatsJob, StatsTask
 from tensormill.steps.statistics.row_cache import Keeper
-from tensormill.steps.statistics.selection import FileRows, Location
-from tensormill.steps.statistics.tally import Room
+from tensormill.steps.statistics.samples import first_axis
+from tensormill.steps.statistics.selection import Block, FileRows, Location, SampledFile, of_file
+from tensormill.steps.statistics.tally import Room, read_only
 from tensormill.storage import Entry, MemorySource
 
 _DISTINCT = Record("locations", list[Location])
 _NUMBERS = "location-numbers"
 _UNKNOWN = -1
-Take = Callable[[str, int, Array, int], None]
-"""Is given a file's URI, a feature's position, some of its rows, and the bytes that those keep in memory."""
+_SPREAD_UNITS = 64
+"""Those that look at their samples' means."""
+_NORM_VALUES = 1 << 18
 PASS = "count"
 
 
@@ -64,6 +71,10 @@ class Read:
 
     files: list[int]
     """For each feature, how many gave rows."""
+    samples: list[int]
+    """The same for samples."""
+    knows_samples: bool = True
+    """Not if the lengths of some utterances are missing or wrong."""
     skipped: dict[str, str] = field(default_factory=dict)
     """Bad files, with the reasons."""
     empty: list[str] = field(default_factory=list)
@@ -83,19 +94,49 @@ class SpoiltError(Exception):
         self.reasons = reasons
 
 
-def _read(task: StatsTask, take: Take, keeper: Keeper, known_bad: Collection[str]) -> tuple[Read, Locations]:
+class _Takers:
+    """All that takes a unit's rows."""
+
+    def __init__(self, task: StatsTask) -> None:
+        features, settings = task.job.plan.selection.features, task.job.settings
+        room, with_variances = Room(sum(own.dims for own in features), task.threads), settings.gaussian == "logvar"
+        self.counters = [FeatureCounter(feature.dims, room, with_variances=with_variances) for feature in features]
+        self.keeper = Keeper(task)
+        self.norms = [MomentCounter(1) for _ in features] if settings.row_norms else []
+        stride = math.ceil(len(units(task.job)) / _SPREAD_UNITS)
+        self.means = [] if task.index % stride else [sample_spread.Collector(own.dims, stride) for own in features]
+
+    def take(self, uri: str, feature: int, part: Array, held_bytes: int) -> None:
+        """`held_bytes` are those that the rows keep in memory."""
+        self.counters[feature].add(uri, part, held_bytes)
+        self.keeper.add(feature, part)
+        if self.norms:
+            step = max(1, _NORM_VALUES // part.shape[1])
+            for start in range(0, len(part), step):
+                rows = dtypes.widen(part[start : start + step]).astype(np.float64, copy=False)
+                with np.errstate(all="ignore"):
+                    self.norms[feature].add(read_only(np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None].copy()))
+
+
+def _read(task: StatsTask, takers: _Takers, known_bad: Collection[str]) -> tuple[Read, Locations]:
     """Small files are checked before they are taken, and large ones as they are taken, so that each is read once."""
     selection, span = task.job.plan.selection, task.unit.span
     skip = task.job.settings.on_bad == "skip"
     speaks_for_files = span is None or span.part == 0  # Of a large file's units, the first counts it.
-    found = Read([0] * len(selection.features))
+    found = Read([0] * len(selection.features), [0] * len(selection.features))
     locations = Locations()
     problems: list[BadFileError] = []
     spoilt: dict[str, str] = {}
     entries = sorted(entry for entry in task.unit.files if entry.uri not in known_bad)
-    for item in selection.read(entries):
+    for item in selection.read(entries, task.unit.partners):
         if isinstance(item, BadFileError):
             problems.append(item)
+        elif isinstance(item, SampledFile):
+            try:
+                _take_samples(task, item, takers, found)
+            except BadFileError as error:
+                problems.append(of_file(item.uri, error).with_traceback(None))
+                spoilt[item.uri] = problems[-1].reason
         elif item.passed_over:
             found.passed_over[item.uri] = item.passed_over
         elif not item.rows:
@@ -108,9 +149,10 @@ def _read(task: StatsTask, take: Take, keeper: Keeper, known_bad: Collection[str
                     continue
                 if location := item.location():
                     locations.add(item.uri, location)
-                    keeper.give_up()  # Such files cost little to read again.
+                    takers.keeper.give_up()  # Such files cost little to read again.
                 is_begun = True
-                found.unchecked += _take_file(task, item, watched, take)
+                starts = _count_samples(task, item, found) if item.opened and speaks_for_files else None
+                found.unchecked += _take_file(task, item, watched, takers, starts)
             except BadFileError as error:
                 problems.append(error.with_traceback(None))  # The traceback would keep the file's bytes alive.
                 if is_begun:
@@ -119,6 +161,7 @@ def _read(task: StatsTask, take: Take, keeper: Keeper, known_bad: Collection[str
             if speaks_for_files:
                 for feature in {rows.feature for rows in item.rows}:
                     found.files[feature] += 1
+                    found.samples[feature] += item.opened is None
     if not skip:
         raise_all(problems, plan.REPAIR_OR_SKIP)
     if spoilt:
@@ -129,6 +172,49 @@ def _read(task: StatsTask, take: Take, keeper: Keeper, known_bad: Collection[str
 
 def parts(task: StatsTask, rows: Rows | CellRows) -> Iterable[Array]:
     return rows.parts(min(BLOCK_BYTES, task.job.settings.unit_size), task.unit.span)
+
+
+def blocks(task: StatsTask, file: SampledFile) -> Iterator[Block]:
+    return task.job.plan.selection.blocks(file, min(BLOCK_BYTES, task.job.settings.unit_size), task.unit.span)
+
+
+def _take_samples(task: StatsTask, file: SampledFile, takers: _Takers, found: Read) -> None:
+    span, samples = task.unit.span, Counter[int]()
+    if span is None or span.part == 0:
+        file.verify()
+    for feature, rows, held_bytes, begun in blocks(task, file):
+        takers.take(file.uri, feature, rows, held_bytes)
+        samples[feature] += begun
+        if begun and takers.means:
+            takers.means[feature].add(rows[: len(rows) // begun])
+    for feature, number in samples.items():
+        found.samples[feature] += number
+    for feature in samples if span is None else file.features if span.part == 0 else ():
+        found.files[feature] += 1
+    if span is None and not samples:
+        if file.uri in task.job.plan.selection.reader.exclusions.within:
+            found.passed_over[file.uri] = "its samples are left out"
+        else:
+            found.empty.append(file.uri)
+
+
+def _count_samples(task: StatsTask, file: FileRows, found: Read) -> list[Sequence[int]]:
+    """Count those of a file that may hold several. Returns where they begin along each array's first axis."""
+    assert file.opened
+    selection = task.job.plan.selection
+    try:
+        bounds = selection.starts(file.opened)
+    except BadFileError:
+        found.knows_samples = False  # The figures do not depend on them, and validation reports the fault.
+        return [() for _ in file.rows]
+    is_batch = selection.sample == "row" or file.opened.is_stack
+    starts = [bounds or range(first_axis(rows.array) if is_batch else 1) for rows in file.rows]
+    by_feature = Counter[int]()
+    for rows, own in zip(file.rows, starts, strict=True):
+        by_feature[rows.feature] += len(own)
+    for position, number in by_feature.items():
+        found.samples[position] += math.ceil(number / len(selection.features[position].fields))
+    return starts
 
 
 def _check_or_watch(file: FileRows, *, speaks_for_file: bool) -> dict[int, Watched]:
@@ -149,15 +235,24 @@ def _check_or_watch(file: FileRows, *, speaks_for_file: bool) -> dict[int, Watch
     return watched
 
 
-def _take_file(task: StatsTask, file: FileRows, watched: dict[int, Watched], take: Take) -> list[Progress]:
+def _take_file(
+    task: StatsTask, file: FileRows, watched: dict[int, Watched], takers: _Takers, starts: list[Sequence[int]] | None
+) -> list[Progress]:
     """Returns the checks that only all of the file's units together can finish."""
     for position, rows in enumerate(file.rows):
         if position in watched:
             assert isinstance(rows, Rows)
             assert isinstance(rows.array, Tensor)
             rows = rows._replace(array=dataclasses.replace(rows.array, source=watched[position]))
+        taken = 0
         for part in parts(task, rows):
-            take(file.uri, rows.feature, part, rows.held_bytes)
+            takers.take(file.uri, rows.feature, part, rows.held_bytes)
+            if takers.means and starts and len(starts[position]) != 1:
+                for sample in _samples_in(part, taken, rows, starts[position]):
+                    takers.means[rows.feature].add(sample)
+            elif takers.means and not taken and not (task.unit.span and task.unit.span.part):
+                takers.means[rows.feature].add(part)
+            taken += len(part)
     if not watched:
         return []
     checks = [source.progress() for source in dict.fromkeys(watched.values())]
@@ -168,6 +263,20 @@ def _take_file(task: StatsTask, file: FileRows, watched: dict[int, Watched], tak
         if not check.is_sound(file.source):
             raise BadFileError(file.uri, check.reason, "bad-crc")
     return []
+
+
+def _samples_in(part: Array, first_row: int, rows: Rows | CellRows, starts: Sequence[int]) -> Iterator[Array]:
+    """The rows of the samples that begin in a part. There are none where a sample is one row, or rows are ragged."""
+    if isinstance(rows, CellRows) or rows.axis == 0:
+        return
+    shape = rows.array.shape
+    each = math.prod(shape[1:]) // part.shape[1]
+    if each * shape[0] == len(starts):
+        return
+    first, last = (bisect.bisect_left(starts, row / each) for row in (first_row, first_row + len(part)))
+    for at in range(first, last):
+        stop = starts[at + 1] if at + 1 < len(starts) else shape[0]
+        yield part[starts[at] * each - first_row : stop * each - first_row]
 
 
 @dataclass(frozen=True)
@@ -182,6 +291,8 @@ class Counted:
     """The large file of which the unit read a span."""
     aside: dict[str, int]
     """The identities of the files that were empty or passed over."""
+    row_norms: list[list[float]]
+    """For each feature, the moments of its rows' norms, if they are wanted."""
 
 
 COUNTED = Record("counted", Counted)
@@ -195,16 +306,20 @@ def units(job: StatsJob) -> range:
 def work(task: StatsTask) -> None:
     if task.job.store.stat(task.job.result_uri(PASS, task.index)):
         return
-    counters, read, locations = _count(task)
+    takers, read, locations = _count(task)
+    counters, partners = takers.counters, task.unit.partners
     part_of = task.unit.files[0].uri if task.unit.span else None
 
     def describe(result: ResultWriter) -> None:
         left_out, selection = read.left_out(), task.job.plan.selection
-        aside = {entry.uri: reuse.identity(entry, selection) for entry in task.unit.files if entry.uri in left_out}
+        aside = {own.uri: reuse.identity(own, selection, partners) for own in task.unit.files if own.uri in left_out}
         exact, rounded = [each.exact for each in counters], [each.rounded for each in counters]
-        result.save(COUNTED, Counted(read, exact, rounded, part_of, aside))
+        norms = [counter.total().table[:, 0].tolist() for counter in takers.norms]
+        result.save(COUNTED, Counted(read, exact, rounded, part_of, aside, norms))
+        for name, table in sample_spread.members(means.finish() for means in takers.means).items():
+            result.put(name, table)
         counted = (entry for entry in task.unit.files if entry.uri not in left_out)
-        result.put(IDENTITIES, reuse.both_identities(list(counted), selection))
+        result.put(IDENTITIES, reuse.all_identities(list(counted), selection, partners))
         locations.save(result, task.unit.files)
 
     chains.save(task, partial(_add, task, counters), describe, family(task))
@@ -215,32 +330,25 @@ def family(task: StatsTask) -> str:
     return task.unit.files[0].uri if task.unit.span and task.job.settings.on_bad == "skip" else ""
 
 
-def _count(task: StatsTask) -> tuple[list[FeatureCounter], Read, Locations]:
+def _count(task: StatsTask) -> tuple[_Takers, Read, Locations]:
     bad: dict[str, str] = {}
     while True:
         try:
-            counters, read, locations = _count_without(task, bad)
+            takers, read, locations = _count_without(task, bad)
         except SpoiltError as spoilt:
             bad |= spoilt.reasons
         else:
             read.skipped |= bad
-            return counters, read, locations
+            return takers, read, locations
 
 
-def _count_without(task: StatsTask, bad: dict[str, str]) -> tuple[list[FeatureCounter], Read, Locations]:
-    features, with_variances = task.job.plan.selection.features, task.job.settings.gaussian == "logvar"
-    room, keeper = Room(sum(feature.dims for feature in features), task.threads), Keeper(task)
-    counters = [FeatureCounter(feature.dims, room, with_variances=with_variances) for feature in features]
-
-    def take(uri: str, feature: int, part: Array, held_bytes: int) -> None:
-        counters[feature].add(uri, part, held_bytes)
-        keeper.add(feature, part)
-
-    read, locations = _read(task, take, keeper, bad)
-    for counter in counters:
+def _count_without(task: StatsTask, bad: dict[str, str]) -> tuple[_Takers, Read, Locations]:
+    takers = _Takers(task)
+    read, locations = _read(task, takers, bad)
+    for counter in takers.counters:
         counter.finish()
-    keeper.finish()
-    return counters, read, locations
+    takers.keeper.finish()
+    return takers, read, locations
 
 
 def _add(task: StatsTask, counters: list[FeatureCounter], before: chains.Sum | None, result: ResultWriter) -> None:

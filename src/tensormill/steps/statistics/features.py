@@ -1,13 +1,14 @@
 """A feature: the fields that one key stands for, and the axis and width that the schema gives them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from tensormill.dataset.dataset import Dataset
 from tensormill.dataset.schema import ANY, OTHER, Field, Shape, shown
 from tensormill.dataset.signature import Header
 from tensormill.distributions.figures import NAME_WITHOUT_KEY
+from tensormill.distributions.view import STORED, View
 from tensormill.errors import BadFileError, DataError, UsageError, counted, raise_all
 from tensormill.formats.container import listed
 from tensormill.steps.statistics.settings import StatsSettings
@@ -33,6 +34,15 @@ class Feature:
     """Those that a few files showed. Another file may have another."""
     is_ragged: bool
     """Whether a few files showed a column whose rows differ in shape."""
+    view: View = STORED
+    sequence_axis: int | None = None
+    """The axis along which the view skips rows and takes chunks, if it does."""
+    mask_axes: tuple[int, ...] | None = None
+    """The axes along which the view's mask runs, from the end. None stands for all but the feature axis."""
+
+    @property
+    def stored_dims(self) -> int:
+        return self.dims // self.view.horizon if self.view.by_step else self.dims
 
     def axis_from_the_end(self, uri: str, key: str, shape: Shape) -> int | None:
         """Refuse an array of this shape unless it fits. The result is None if the feature is flattened."""
@@ -47,9 +57,9 @@ class Feature:
         if rank < -axis:
             reason = f"{_its(key)} of shape {shown(shape)} has no axis {self.axis}. Check --axis and --key."
             raise BadFileError(uri, reason, "wrong-shape")
-        if shape[axis] != self.dims and shape[axis] != ANY:
+        if shape[axis] != self.stored_dims and shape[axis] != ANY:
             where = f"{key!r}: " if key else ""
-            reason = f"{where}its width is {shape[axis]:,}, but the usual one is {self.dims:,}. Check --axis."
+            reason = f"{where}its width is {shape[axis]:,}, but the usual one is {self.stored_dims:,}. Check --axis."
             if rank == 1:
                 reason += " For signals of varying length, give --flatten."
             raise BadFileError(uri, reason, "wrong-shape")
@@ -72,9 +82,17 @@ def choose(dataset: Dataset, settings: StatsSettings) -> list[Feature]:
         if settings.name and len(fields) > 1:
             known = listed([field.name for field in fields])
             raise UsageError(f"{', '.join(dataset.roots)}: --name needs a --key to rename. The features: {known}.")
-        chosen = [(None if dataset.listing.shards else field.key or None, {field.name: ""}) for field in fields]
-    names = _names([key for key, _ in chosen], settings.name)
-    return [_feature(dataset, settings, name, *own) for name, own in zip(names, chosen, strict=True)]
+        keys = (field.name if field.key.startswith("*/") else field.key for field in fields)
+        chosen = [
+            (None if dataset.listing.shards else key or None, {field.name: ""})
+            for key, field in zip(keys, fields, strict=True)
+        ]
+    features = []
+    for name, (key, own) in zip(names([key for key, _ in chosen], settings.name), chosen, strict=True):
+        fields = [dataset.schema.field(field) for field in own]
+        headers = {field.name: _headers(dataset, field) for field in fields}
+        features.append(of_fields(dataset, settings, name, key, own, fields, headers))
+    return features
 
 
 def _main_fields(dataset: Dataset) -> list[Field]:
@@ -93,7 +111,7 @@ def _main_fields(dataset: Dataset) -> list[Field]:
     )
 
 
-def _names(keys: Sequence[str | None], given: Sequence[str]) -> list[str]:
+def names(keys: Sequence[str | None], given: Sequence[str]) -> list[str]:
     if len(given) > len(keys):
         raise UsageError(
             f"There are {counted(len(given), 'name')} for {counted(len(keys), 'feature')}. "
@@ -120,9 +138,17 @@ class _Size:
         return self.axis - self.ndim if self.axis is not None and self.axis >= 0 else self.axis
 
 
-def _feature(dataset: Dataset, settings: StatsSettings, name: str, key: str | None, chosen: dict[str, str]) -> Feature:
+def of_fields(
+    dataset: Dataset,
+    settings: StatsSettings,
+    name: str,
+    key: str | None,
+    chosen: dict[str, str],
+    fields: Sequence[Field],
+    seen_of_each: Mapping[str, Sequence[Header]],
+) -> Feature:
+    """The fields are the schema's, or describe what a transform returns."""
     subject = ", ".join(dataset.roots) + (f", key {key!r}" if key else "")
-    fields = [dataset.schema.field(own) for own in chosen]
     if not fields[0].is_array:
         raise UsageError(f"{subject}: {fields[0].name!r} is no numeric array. Check --key.")
     if all(field.optional for field in fields) and not settings.schema and settings.on_bad == "fail":
@@ -130,7 +156,7 @@ def _feature(dataset: Dataset, settings: StatsSettings, name: str, key: str | No
             f"{subject}: most files have no key {key!r}. Check --key, which may be a glob such as 'latents_*', "
             "or give --on-bad skip to read only the files that have it."
         )
-    headers = {field.name: _headers(dataset, field) for field in fields}
+    headers = {field.name: seen_of_each[field.name] for field in fields}
     if not all(headers.values()):
         raise_all(dataset.description.unreadable)
         raise DataError(f"{subject}: none of the files that were opened holds it as a numeric array.")
@@ -188,7 +214,7 @@ def _size(dataset: Dataset, settings: StatsSettings, field: Field, headers: Sequ
             f"{subject}: the shape {shown(example)} does not show which axis holds the channels. "
             "Give --axis, such as 0 for [C, H, W], 1 for [N, C, H, W] or -1 for [T, D], or else --flatten."
         )
-    inferred = dataset.description.schema.field(field.name).channels
+    inferred = None if settings.transform else dataset.description.schema.field(field.name).channels
     is_other_axis = inferred is not None and ndim > 0 and (inferred - axis) % ndim != 0
     advice = f"Give --axis {inferred}." if is_other_axis else "Check --axis, or give --flatten for one dimension."
     if not -ndim <= axis < ndim:

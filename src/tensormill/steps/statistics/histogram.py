@@ -18,7 +18,7 @@ from tensormill.steps.statistics.kernels import coding, picking
 from tensormill.steps.statistics.pieces import Piece, fetch_nested, pieces_of
 from tensormill.steps.statistics.plan import StatsJob, StatsTask
 from tensormill.steps.statistics.quantiles import NO_BUCKET, Targets
-from tensormill.steps.statistics.selection import Location
+from tensormill.steps.statistics.selection import Location, SampledFile
 from tensormill.steps.statistics.summary import Summary
 from tensormill.steps.statistics.tally import Blocks, Room, Spool, Tally, block_rows, read_only
 from tensormill.steps.statistics.totals import BINS, Totals
@@ -161,8 +161,11 @@ def _fill(task: StatsTask, fillers: dict[int, _Filler]) -> None:
             lambda result: (result.load(count.COUNTED).read.left_out(), count.load_locations(result, task.unit.files)),
         )
         entries = [entry for entry in entries if entry.uri not in left_out]
-    for rows in job.plan.selection.read_again(entries, known):
-        if rows.feature in fillers:
+    for rows in job.plan.selection.read_again(entries, task.unit.partners, known):
+        if isinstance(rows, SampledFile):
+            for block in count.blocks(task, rows._replace(features=[own for own in rows.features if own in fillers])):
+                fillers[block.feature].blocks.add(block.rows, block.held_bytes)
+        elif rows.feature in fillers:
             for part in count.parts(task, rows):
                 fillers[rows.feature].blocks.add(part, rows.held_bytes)
 

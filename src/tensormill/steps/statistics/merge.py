@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from tensormill.dataset import schema_file
-from tensormill.distributions import exports, publishing, state, stats_file
+from tensormill.distributions import exports, publishing, sample_spread, state, stats_file
 from tensormill.distributions.figures import Figures
 from tensormill.distributions.moments import Moments
 from tensormill.distributions.sparse_counts import Cells
@@ -22,7 +22,6 @@ from tensormill.steps.statistics import bins, count, histogram, plan, quantile_f
 from tensormill.steps.statistics.features import Feature
 from tensormill.steps.statistics.pieces import Piece, fetch, pieces_of
 from tensormill.steps.statistics.plan import StatsJob
-from tensormill.steps.statistics.selection import Selection
 from tensormill.steps.statistics.settings import StatsSettings
 from tensormill.steps.statistics.summary import Files, Summary
 from tensormill.steps.statistics.totals import BINS, PATTERNS, Totals
@@ -71,16 +70,17 @@ def merge(job: StatsJob) -> None:
         files.aside,
         [each.extremes.files.tolist() for each in found],
     )
+    spreads = sample_spread.members(summary.load_spreads(job))
     _publish(
         staged,
         settings,
-        selection,
+        job.plan,
         [_figures(job, files, *each) for each in zip(made.features, found, quantiles, strict=True)],
         partial(_histograms, folded, pieces, settings.bins),
         warnings=job.plan.not_read + job.notes,
         passed_over=job.plan.passed_over | {uri: each.reason for uri, each in files.aside.items() if each.reason},
         note=" ".join([*job.plan.remarks, _what_was_reused(job, made)]),
-        details=reuse.save(staged, record, identities) | _details(job, made),
+        details=reuse.save(staged, record, identities, spreads) | _details(job, made),
     )
 
 
@@ -113,6 +113,9 @@ def _figures(job: StatsJob, files: Files, feature: state.Described, found: Total
         low_files=low_files,
         high_files=high_files,
         variance=variance,
+        sample=job.plan.selection.sample,
+        samples=feature.samples,
+        row_norms=Moments(np.array(feature.row_norms)[:, None]) if feature.row_norms else None,
     )
 
 
@@ -143,7 +146,7 @@ def _details(job: StatsJob, made: Summary) -> documents.Json:
 def _publish(
     outputs: Outputs,
     settings: StatsSettings,
-    selection: Selection,
+    made: plan.StatsPlan,
     counts: Sequence[Figures],
     histograms: publishing.Histograms,
     *,
@@ -153,12 +156,12 @@ def _publish(
     details: Json,
 ) -> None:
     """`counts` need hold only what the passes found."""
-    features = [_described(*pair, settings) for pair in zip(counts, selection.features, strict=True)]
+    features = [_described(*pair, settings) for pair in zip(counts, made.selection.features, strict=True)]
     own_warnings = [stats_file.warnings(figures) for figures in features]
     all_warnings = [
         *publishing.of_all_features(features, own_warnings),
         *warnings,
-        *exports.warnings(settings, [figures.name for figures in features]),
+        *exports.warnings(settings, [figures.name for figures in features], made.meta),
     ]
     shown = publishing.write_histograms(outputs, settings.bins, histograms, features)
     entries = {
@@ -167,10 +170,10 @@ def _publish(
     }
     unread = [{"file": file, "reason": passed_over[file]} for file in sorted(passed_over)[: plan.PASSED_OVER]]
     outputs.write(stats_file.NAME, stats_file.assemble(entries, all_warnings, {"passed_over": unread}))
-    publishing.write_exports(outputs, settings, features)
+    publishing.write_exports(outputs, settings, features, made.meta)
     if not settings.no_report:
         publishing.write_report(outputs, _subject(settings, features), features, shown, all_warnings)
-    summary = f"{stats_file.summary(features)} {note}".rstrip()
+    summary = " ".join([stats_file.summary(features), *exports.remarks(settings, features, made.meta), note]).rstrip()
     outputs.publish(summary, publishing.metrics(features) | {"warnings": len(all_warnings)}, all_warnings, **details)
 
 
@@ -184,6 +187,7 @@ def _described(figures: Figures, feature: Feature, settings: StatsSettings) -> F
         ndim=feature.ndim,
         flatten=feature.flatten,
         gaussian=settings.gaussian,
+        view=feature.view,
     )
 
 

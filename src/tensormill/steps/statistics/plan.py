@@ -4,14 +4,17 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 
 from tensormill.dataset.dataset import Dataset
+from tensormill.dataset.layouts import lerobot_meta
+from tensormill.dataset.layouts.lerobot_meta import Meta
 from tensormill.dataset.rows import Span
 from tensormill.distributions import exports, patterns, state, stats_file
+from tensormill.distributions.view import STORED
 from tensormill.engine.draft import Draft, Reuse
 from tensormill.engine.job import Job
 from tensormill.engine.place import Place
@@ -22,10 +25,10 @@ from tensormill.formats import dtypes, limits
 from tensormill.formats.container import listed
 from tensormill.formats.dtypes import Array
 from tensormill.formats.manifest import Manifest
-from tensormill.steps.statistics import features, reuse
-from tensormill.steps.statistics.selection import Selection
+from tensormill.steps.statistics import choosing, reuse
+from tensormill.steps.statistics.selection import Partners, Selection
 from tensormill.steps.statistics.settings import StatsSettings
-from tensormill.storage import Entry
+from tensormill.storage import Entries, Entry
 
 REPAIR_OR_SKIP = "Repair or remove what is named above, or leave it out with --on-bad skip."
 PASSED_OVER = 1_000
@@ -33,6 +36,8 @@ PASSED_OVER = 1_000
 _BYTES_FOR_EACH_DIMENSION = 2 << 20
 """Saving a unit costs more the wider it is, so narrow data can afford small units, which keep more workers busy."""
 _ENOUGH_UNITS = 4096
+_STEPS_AS_COSTLY = 10
+"""The steps of a horizon that take as long to count as their episode does to read."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,8 @@ class StatsPlan:
     not_read: list[str]
     """Warnings about stray files."""
     input_bytes: int
+    meta: Meta
+    """What the exports take from a LeRobot dataset."""
     reused: Reused | None = None
     not_reused: str = ""
     """Why an earlier run's counts are of no use."""
@@ -74,6 +81,7 @@ class StatsUnit:
     files: list[Entry]
     span: Span | None = None
     """The part of its one large file."""
+    partners: Partners = field(default_factory=dict)
 
 
 StatsJob = Job[StatsSettings, StatsPlan, StatsUnit]
@@ -90,33 +98,42 @@ def draft(settings: StatsSettings) -> list[Draft[StatsSettings, StatsPlan, Stats
     dataset.settle("figures")
     if settings.on_bad == "fail":
         raise_all(bad, REPAIR_OR_SKIP)
-    selection = Selection.of(dataset, features.choose(dataset, settings))
-    _check_limits(selection, settings)
     splits = dataset.chosen_splits(training=True)
-    files = dataset.files(selection.reader.chosen, splits)
+    selection = choosing.selection(dataset, settings, splits)
+    _check_limits(selection, settings)
+    files = dataset.files([name for names in selection.fields_of_each_part() for name in names], splits)
+    lone: list[BadFileError] = []
+    partners = choosing.partners(dataset, selection, splits, lone)
+    if settings.on_bad == "fail":
+        raise_all(lone, REPAIR_OR_SKIP)
+    if lone:
+        bad, lone_uris = bad + lone, {problem.file for problem in lone}
+        files = Entries(entry for entry in files if entry.uri not in lone_uris)
     if not files:
         raise_all(bad, "No file could be used.")
         where = f" of {listed(splits)}. --split chooses others" if splits else ""
         raise DataError(f"{', '.join(settings.inputs)}: {listed(list(selection.reader.chosen))} is in no file{where}.")
+    robots = dataset.listing.robots if {"lerobot", "groot"} & set(settings.export) else ()
     plan = StatsPlan(
         selection,
         skipped={problem.file: problem.reason for problem in bad},
         passed_over=_passed_over(dataset, selection),
-        remarks=_choices(dataset, selection) + dataset.remarks(splits),
+        remarks=_choices(dataset, selection, settings) + dataset.remarks(splits),
         not_read=omitted.warnings(),
         input_bytes=sum(entry.size for entry in files),
+        meta=lerobot_meta.read(robots, [feature.name for feature in selection.features]),
     )
-    cut = _Cutter(selection, settings.unit_size)
+    cut = _Cutter(selection, partners, settings.unit_size)
     units = UnitList(StatsUnit)
     units.extend(cut.units(files))
     reusing = Reuse([state.NAME, reuse.NAME], partial(_redraft, settings, plan, units, files, cut))
-    names = [*_output_names(settings, selection), state.NAME]
+    names = [*_output_names(settings, plan), state.NAME]
     notes = omitted.notes() + _dropped_keys(settings)
     return [Draft(Place(settings.out), units, names, plan, notes=notes, reuse=reusing)]
 
 
-def _output_names(settings: StatsSettings, selection: Selection) -> list[str]:
-    exported = exports.file_names(settings, [feature.name for feature in selection.features])
+def _output_names(settings: StatsSettings, plan: StatsPlan) -> list[str]:
+    exported = exports.file_names(settings, [feature.name for feature in plan.selection.features], plan.meta)
     return [stats_file.NAME, stats_file.HISTOGRAM, *exported, *([] if settings.no_report else ["report.html"])]
 
 
@@ -141,12 +158,16 @@ def _passed_over(dataset: Dataset, selection: Selection) -> dict[str, str]:
     return reasons
 
 
-def _choices(dataset: Dataset, selection: Selection) -> list[str]:
+def _choices(dataset: Dataset, selection: Selection, settings: StatsSettings) -> list[str]:
     """Sentences that say which fields were measured along which axis, and which were not."""
     by_axis: dict[str, list[str]] = defaultdict(list)
     for feature in selection.features:
-        by_axis["in one dimension" if feature.flatten else f"along axis {feature.axis}"] += feature.fields
+        how = "in one dimension" if feature.flatten else f"along axis {feature.axis}"
+        if not exports.is_for_groot(feature.name):
+            by_axis[how if feature.view == STORED else f"{how}, with {feature.view}"] += feature.fields
     sentences = [f"Measured {listed(fields)} {axis}." for axis, fields in by_axis.items()]
+    if not settings.mask and any(feature.view.mask for feature in selection.features):
+        sentences.append("The mask leaves out padding, which --mask none counts too.")
     arrays = [field.name for field in dataset.schema.fields if field.is_array]
     if others := [name for name in arrays if name not in selection.reader.chosen]:
         sentences.append(f"Not measured: {listed(others)}. --key chooses others.")
@@ -170,8 +191,8 @@ def _check_limits(selection: Selection, settings: StatsSettings) -> None:
 
 
 class _Cutter:
-    def __init__(self, selection: Selection, unit_size: int) -> None:
-        self._selection, self._unit_size = selection, unit_size
+    def __init__(self, selection: Selection, partners: Partners, unit_size: int) -> None:
+        self._selection, self.partners, self._unit_size = selection, partners, unit_size
         self._divisible: dict[str, int] = {}
 
     def units(self, entries: Sequence[Entry], chosen: Array | None = None) -> Iterator[StatsUnit]:
@@ -183,15 +204,19 @@ class _Cutter:
         sizes = np.fromiter((entry.size for entry in each()), np.int64)
         total, largest = int(sizes.sum()), int(sizes.max(initial=0))
         dims = sum(feature.dims for feature in self._selection.features)
-        size = min(self._unit_size, max(max(dims, 64) * _BYTES_FOR_EACH_DIMENSION, total // _ENOUGH_UNITS))
+        effort = math.ceil(max(feature.view.horizon for feature in self._selection.features) / _STEPS_AS_COSTLY)
+        size = min(self._unit_size, max(max(dims, 64) * _BYTES_FOR_EACH_DIMENSION // effort, total // _ENOUGH_UNITS))
         # Units of equal size, so that two workers do not get a full one and a sliver.
         unit_count = max(1, math.ceil(total / size))
         for run in runs(each(), min(total // unit_count + largest, size)):
             parts = math.ceil(self._divisible_bytes(run[0]) / size) if run[0].size > size else 0
+            partners = (
+                {own.uri: self.partners[own.uri] for own in run if own.uri in self.partners} if self.partners else {}
+            )
             if parts > 1:
-                yield from (StatsUnit(run, Span(part, parts)) for part in range(parts))
+                yield from (StatsUnit(run, Span(part, parts), partners) for part in range(parts))
             else:
-                yield StatsUnit(run)
+                yield StatsUnit(run, None, partners)
 
     def _divisible_bytes(self, entry: Entry) -> int:
         if entry.uri not in self._divisible:
@@ -213,8 +238,8 @@ def _redraft(
     except BadFileError:
         return None
     if before.meaning != reuse.meaning(plan.selection, settings):
-        return replace(plan, not_reused="it read other features, or under another schema"), units
-    identities = reuse.identities(files, plan.selection)
+        return replace(plan, not_reused="it read other features, or under another view or schema"), units
+    identities = reuse.identities(files, plan.selection, cut.partners)
     is_old = _among(identities, old)
     if lost := len(old) - int(is_old.sum()):
         return replace(plan, not_reused=f"it counted {counted(lost, 'file')} since changed or removed"), units

@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +15,7 @@ from tensormill.engine.records import Record
 from tensormill.formats.documents import Json
 from tensormill.formats.dtypes import Array
 from tensormill.formats.manifest import Manifest
-from tensormill.steps.statistics.selection import Selection
+from tensormill.steps.statistics.selection import Partners, Selection
 from tensormill.steps.statistics.settings import StatsSettings
 from tensormill.storage import Entry
 
@@ -45,30 +45,41 @@ _SOURCES = Record("sources", Sources)
 
 
 def meaning(selection: Selection, settings: StatsSettings) -> str:
-    return xxhash.xxh3_128_hexdigest(ascii([selection.meaning(), settings.gaussian == "logvar"]).encode())
+    more = ["row norms"] if settings.row_norms else []
+    return xxhash.xxh3_128_hexdigest(ascii([selection.meaning(), settings.gaussian == "logvar", *more]).encode())
 
 
-def identity(entry: Entry, selection: Selection) -> int:
-    """64 bits that change with all that bears on a file's rows, the episodes that it must hold included."""
-    text = f"{entry.uri}\0{entry.size}\0{entry.version}\0{entry.touched}\0{entry.fault}"
+def identity(entry: Entry, selection: Selection, partners: Partners) -> int:
+    """64 bits that change with all that bears on a file's rows: its episodes, partners and excluded samples too."""
+    uri = entry.uri
+    text = f"{uri}\0{entry.size}\0{entry.version}\0{entry.touched}\0{entry.fault}"
+    if uri in partners or uri in selection.lengths or uri in selection.reader.exclusions.within:
+        text += str([partners.get(uri), selection.lengths.get(uri), selection.reader.exclusions.within.get(uri)])
     if episode_lists := selection.reader.episode_lists:
         text += str(lerobot.listed_episodes(episode_lists, entry.uri))
     return xxhash.xxh3_64_intdigest(os.fsencode(text))
 
 
-def identities(entries: Iterable[Entry], selection: Selection) -> Array:
-    return np.fromiter((identity(entry, selection) for entry in entries), np.uint64)
+def identities(entries: Iterable[Entry], selection: Selection, partners: Partners) -> Array:
+    return np.fromiter((identity(entry, selection, partners) for entry in entries), np.uint64)
 
 
-def both_identities(entries: Sequence[Entry], selection: Selection) -> Array:
-    """`[2, files]`: those that a rerun goes by, and those that `merge` does."""
-    return np.stack([identities(entries, selection), np.fromiter(map(counted_files.identity, entries), np.uint64)])
+def all_identities(entries: Sequence[Entry], selection: Selection, partners: Partners) -> Array:
+    """`[3, files]`: those that a rerun goes by, those that `merge` does, and those that `drift` does."""
+    counted, excluded = np.fromiter(map(counted_files.identity, entries), np.uint64), selection.reader.exclusions.within
+    contents = counted.copy()
+    for at, entry in enumerate(entries if partners or excluded else ()):
+        if entry.uri in partners or entry.uri in excluded:
+            others = list(map(counted_files.identity, partners.get(entry.uri, ())))
+            contents[at] = xxhash.xxh3_64_intdigest(ascii([int(counted[at]), others, excluded.get(entry.uri)]).encode())
+    return np.stack([identities(entries, selection, partners), counted, contents])
 
 
-def save(outputs: Outputs, sources: Sources, counted: Array) -> Json:
-    """`counted` has both identities of the files that gave rows, each sorted. Returns what the manifest must hold."""
+def save(outputs: Outputs, sources: Sources, counted: Array, more: Mapping[str, Array]) -> Json:
+    """`counted` has all identities of the files that gave rows, each sorted. Returns what the manifest must hold."""
     packed = np.frombuffer(zlib.compress(_SOURCES.encode(sources)), np.uint8)
-    return counted_files.save(outputs, {_STAMPS: counted[0], counted_files.COUNTED: counted[1], _SOURCES.name: packed})
+    files = counted_files.identity_members(counted[1], counted[2])
+    return counted_files.save(outputs, {_STAMPS: counted[0], **files, _SOURCES.name: packed, **more})
 
 
 def load(manifest: Manifest) -> Sources:
@@ -77,4 +88,5 @@ def load(manifest: Manifest) -> Sources:
 
 def load_counted(manifest: Manifest) -> Array:
     members = counted_files.members(manifest)
-    return np.stack([members.get(_STAMPS), members.get(counted_files.COUNTED)])
+    contents = counted_files.CONTENTS if counted_files.CONTENTS in members.names else counted_files.COUNTED
+    return np.stack([members.get(_STAMPS), members.get(counted_files.COUNTED), members.get(contents)])

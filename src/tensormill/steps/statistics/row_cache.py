@@ -26,7 +26,8 @@ class Keeper:
         if any(entry.size > WHOLE_FILE_BYTES for entry in task.unit.files):
             self._room -= _DECODING_BYTES
         dims = sum(feature.dims for feature in plan.selection.features)
-        if not task.one_machine or not plan.seems_wide or dims > _MOST_DIMS:
+        has_chunks = any(feature.view.horizon > 1 for feature in plan.selection.features)  # They are cheap to make.
+        if not task.one_machine or not plan.seems_wide or dims > _MOST_DIMS or has_chunks:
             self.give_up()
 
     def add(self, feature: int, part: Array) -> None:

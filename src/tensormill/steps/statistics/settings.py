@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -125,17 +126,16 @@ class StatsSettings(Settings):
     )
 
     def dataset_options(self) -> Options:
-        return Options(
+        """With a transform, the keys and the axis are those of its results."""
+        options = Options(
             schema=self.schema,
             layout=self.layout,
             pattern=self.pattern,
             exclude=self.exclude,
             exclude_from=self.exclude_from,
             splits=self.split,
-            keys=self.key,
-            axis=self.axis,
-            flatten=self.flatten,
         )
+        return options if self.transform else replace(options, keys=self.key, axis=self.axis, flatten=self.flatten)
 
     @model_validator(mode="after")
     def _options_go_together(self) -> Self:
@@ -147,6 +147,8 @@ class StatsSettings(Settings):
         if self.flatten and (self.axis not in (None, -1) or self.gaussian):
             other = "--gaussian" if self.gaussian else "--axis"
             raise ValueError(f"{other} does not apply, because --flatten leaves no feature axis. Give one of them")
+        if self.gaussian and (self.horizon > 1 or self.relative_to):
+            raise ValueError("--gaussian is for latents, and --horizon and --relative-to for actions. Give one of them")
         if self.relative_dims and not self.relative_to:
             raise ValueError("--relative-dims needs --relative-to, the field to subtract")
         return self

@@ -4,11 +4,14 @@ import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from tensormill import storage
-from tensormill.distributions import exports, state
+from tensormill.distributions import counted_files, exports, sample_spread, state
+from tensormill.distributions.moments import Moments
+from tensormill.distributions.sample_spread import SampleSpread
 from tensormill.distributions.state import Described
 from tensormill.engine import chains
 from tensormill.engine.records import Record
@@ -68,6 +71,14 @@ def load_files(job: StatsJob) -> tuple[Files, Array]:
     return job.result(_NAME, 0, lambda result: (result.load(_FILES), result.get(count.IDENTITIES)))
 
 
+def load_spreads(job: StatsJob) -> list[SampleSpread]:
+    return job.result(_NAME, 0, partial(_spreads_in, job))
+
+
+def _spreads_in(job: StatsJob, result: Result | None) -> list[SampleSpread]:
+    return [sample_spread.load(result, number, own.dims) for number, own in enumerate(job.plan.selection.features)]
+
+
 def earlier_state(job: StatsJob) -> Result | None:
     return Result(job.earlier.entry(state.NAME)) if job.plan.reused and job.earlier else None
 
@@ -76,7 +87,12 @@ def make(job: StatsJob) -> None:
     if job.finished(_NAME):
         return
     units = count.units(job)
-    found = list(job.results(count.PASS, found_in, units))
+    spreads = _spreads_in(job, counted_files.members(job.earlier) if job.plan.reused and job.earlier else None)
+    found = []
+    for unit, own in job.results(count.PASS, lambda result: (found_in(result), _some_spreads(job, result)), units):
+        found.append(unit)
+        for spread, other in zip(spreads, own, strict=False):
+            spread.means.merge(other.means)
     skipped = dict(job.plan.skipped)
     for each, _ in found:
         skipped |= each.read.skipped
@@ -96,6 +112,12 @@ def make(job: StatsJob) -> None:
         result.save(_SUMMARY, summary)
         result.save(_FILES, _files(job, kept, skipped))
         result.put(count.IDENTITIES, _distinct(np.concatenate(identities, axis=1)))
+        for name, table in sample_spread.members(spreads).items():
+            result.put(name, table)
+
+
+def _some_spreads(job: StatsJob, result: Result) -> list[SampleSpread]:
+    return _spreads_in(job, result) if any(map(sample_spread.is_member, result.names)) else []
 
 
 def found_in(result: Result) -> tuple[Counted, Array]:
@@ -138,13 +160,27 @@ def _features(job: StatsJob, kept: Sequence[Counted]) -> tuple[list[Described], 
     header = state.header_of(earlier) if earlier else None
     features, needs_pass_two = [], []
     for number, feature in enumerate(job.plan.selection.features):
-        old = header.features[number] if header else Described(feature.dims, 0, exact=True, rounded=False)
+        old = header.features[number] if header else Described(feature.dims, 0, True, False, samples=0)
         new_files = sum(each.read.files[number] for each in kept)
         exact = old.exact and all(each.exact[number] for each in kept)
         rounded = old.rounded or any(each.rounded[number] for each in kept)
-        features.append(Described(feature.dims, old.files + new_files, exact, rounded))
+        samples = old.files if job.plan.selection.sample == "file" else old.samples
+        if samples is not None and all(each.read.knows_samples for each in kept):
+            samples += sum(each.read.samples[number] for each in kept)
+        else:
+            samples = None
+        norms = _added([old.row_norms, *(each.row_norms[number] for each in kept)]) if job.settings.row_norms else None
+        features.append(Described(feature.dims, old.files + new_files, exact, rounded, samples, norms))
         needs_pass_two.append(not exact and (new_files > 0 or header is None or not has_the_figures(job, header)))
     return features, needs_pass_two
+
+
+def _added(moments: Sequence[list[float] | None]) -> list[float]:
+    total = Moments.empty(1)
+    for own in filter(None, moments):
+        total.merge(Moments(np.array(own)[:, None]))
+    added: list[float] = total.table[:, 0].tolist()
+    return added
 
 
 def has_the_figures(job: StatsJob, header: state.Header) -> bool:
