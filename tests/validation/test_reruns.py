@@ -16,14 +16,14 @@ draw = Draw()
 @pytest.fixture
 def opened(monkeypatch):
     """The files that workers have read since it was last cleared."""
-    uris, check_each, hash_utterances = [], scan.Scanner.check_each, scan._hash_utterances
+    uris, check_each, scan_utterances = [], scan.Scanner.check_each, scan._scan_utterances
 
     def noting(scanner, files):
         uris.extend(entry.uri for entry in files)
         return check_each(scanner, files)
 
     monkeypatch.setattr(scan.Scanner, "check_each", noting)
-    monkeypatch.setattr(scan, "_hash_utterances", lambda part: uris.append(part.file.uri) or hash_utterances(part))
+    monkeypatch.setattr(scan, "_scan_utterances", lambda part: uris.append(part.file.uri) or scan_utterances(part))
     return uris
 
 

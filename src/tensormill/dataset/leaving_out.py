@@ -114,7 +114,7 @@ def _partners(reader: Reader, files: Entries, named: Named) -> set[str]:
 
 def _share_with_partners(reader: Reader, files: Entries, named: Named) -> None:
     """A row that is bad in one field must also go where only the others are read."""
-    if sum(part.joined for part in reader.schema.parts) < 2:
+    if not reader.has_partners:
         return
     samples = defaultdict(list)
     for uri, within in named.within.items():

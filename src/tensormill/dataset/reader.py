@@ -17,7 +17,7 @@ from tensormill.dataset.layouts.packed import Shard
 from tensormill.dataset.layouts.packed_fields import RecordShard
 from tensormill.dataset.schema import Field, Schema
 from tensormill.dataset.signature import Fault, FieldFinder, Match, Signature
-from tensormill.dataset.templates import Matcher, Place
+from tensormill.dataset.templates import Matcher, Place, loose_id
 from tensormill.errors import BadFileError
 from tensormill.formats import dtypes, opening
 from tensormill.formats.container import BARE, CellRange, Cells, TensorFile, listed
@@ -97,6 +97,17 @@ class Reader:
         if len(self.roots) > 1 and (place is None or self._names_roots):
             return self._matcher.place(f"{storage.basename(self.roots[self.root_of(uri)])}/{path}") or place
         return place
+
+    def owner(self, uri: str) -> tuple[int, str, str, str] | str:
+        """What the files of one sample have in common. For a file that can have no partner, that is its URI."""
+        place = self.place(uri) if self.has_partners else None
+        if not place or not place.parts or not self.schema.parts[place.parts[0]].joined:
+            return uri
+        return self.root_of(uri), place.split, place.class_name, loose_id(place.id)
+
+    @cached_property
+    def has_partners(self) -> bool:
+        return sum(part.joined for part in self.schema.parts) > 1
 
     def part_of(self, uri: str, headers: Signature) -> int:
         """The position of the part that a file must fit."""

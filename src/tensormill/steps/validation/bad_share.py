@@ -2,12 +2,11 @@
 
 from collections import defaultdict
 
-from tensormill.dataset import templates
 from tensormill.dataset.exclusions import name_of
 from tensormill.errors import counted
 from tensormill.steps.validation.judging import Judge
 from tensormill.steps.validation.model import ValidateJob
-from tensormill.steps.validation.problems import KINDS, Findings, Problem
+from tensormill.steps.validation.problems import KINDS, Findings
 
 _EXAMPLES = 50
 _ERRORS = {code for code, kind in KINDS.items() if kind.severity == "error"}
@@ -18,7 +17,6 @@ class BadShare:
 
     def __init__(self, job: ValidateJob, findings: Findings, judge: Judge | None) -> None:
         self._reader, self._most = job.plan.reader, job.settings.max_bad_share
-        self._has_partners = sum(part.joined for part in self._reader.schema.parts) > 1
         self._samples, usual = judge.count_samples() if judge else (0, 1)
         if job.plan.layout == "fairseq":
             self._samples = sum(int(job.plan.kept(job.unit(index)).sum()) for index in range(job.unit_count))
@@ -31,10 +29,11 @@ class BadShare:
             if not problem.excludable:
                 self._incurable += 1
                 continue
+            owner = hash(self._reader.owner(problem.file))  # A number takes less memory than the name.
             if problem.within:
-                within[self._key(problem)].add(problem.within)
+                within[owner].add(problem.within)
             else:
-                whole[self._key(problem)] = problem.size or usual
+                whole[owner] = problem.size or usual
             if len(self.examples) < _EXAMPLES:
                 self.examples.append(f"{name_of(problem.file, problem.within, self._reader.roots)}: {problem.message}")
         bad = sum(whole.values()) + sum(len(own) for key, own in within.items() if key not in whole)
@@ -53,10 +52,3 @@ class BadShare:
         if self._most:
             found += f", {'within' if self.is_allowed else 'over'} --max-bad-share {self._most:g}"
         return [f"{found}. A step goes on without them if it is given validation.json as --exclude-from."]
-
-    def _key(self, problem: Problem) -> int:
-        """The files of one sample share it. A number takes less memory than the name."""
-        place = self._reader.place(problem.file) if self._has_partners else None
-        if not place or not place.parts or not self._reader.schema.parts[place.parts[0]].joined:
-            return hash(problem.file)
-        return hash((self._reader.root_of(problem.file), place.split, place.class_name, templates.loose_id(place.id)))

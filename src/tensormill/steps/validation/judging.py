@@ -2,9 +2,9 @@
 
 import bisect
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from functools import cache, partial
 
 import numpy as np
 
@@ -16,9 +16,10 @@ from tensormill.formats.container import listed
 from tensormill.formats.dtypes import Array
 from tensormill.steps.validation import lengths, saved
 from tensormill.steps.validation.duplicates import Duplicates, Sample
-from tensormill.steps.validation.model import PASS, Samples, ValidateJob
+from tensormill.steps.validation.model import PASS, ValidateJob, files_of, main_fields
 from tensormill.steps.validation.problems import Problem
-from tensormill.steps.validation.saved import UNREAD, Batch, Description, Flaw
+from tensormill.steps.validation.saved import UNREAD, Batch, Flaw, Group, has_several_samples
+from tensormill.steps.validation.suspects import Suspects, Unit
 from tensormill.storage import Entry
 
 _NOTES = 5
@@ -43,6 +44,15 @@ class FieldTally:
             known = self._shapes.setdefault(len(shape), shape)
             if known != shape:
                 self._shapes[len(shape)] = tuple(a if a == b else ANY for a, b in zip(known, shape, strict=True))
+
+    def varying_axes(self) -> list[int]:
+        """There are none if the rank itself varies."""
+        return [
+            axis
+            for shape in self._shapes.values()
+            for axis, length in enumerate(shape)
+            if length == ANY and len(self._shapes) == 1
+        ]
 
     def narrowed(self, field: Field) -> Field:
         if not self.dtypes or (field.raw and OTHER in self.dtypes):
@@ -79,14 +89,6 @@ class PartTally:
         return replace(self.part, fields=tuple(fields), optional=optional, allows_others=has_too_many)
 
 
-class _Group(NamedTuple):
-    """Files of one unit that have the same part and headers, and so are judged together."""
-
-    part: int
-    description: Description
-    positions: list[int]
-
-
 class Judge:
     """Making one goes through all results once, to count. `problems` goes through them again."""
 
@@ -97,19 +99,22 @@ class Judge:
         self.notes: list[str] = []
         """A few flaws in values that are not judged. They are known once `problems` has run to its end."""
         self._has_arrays = any(field.is_array for field in schema.fields)
-        self._main = _main_fields(schema)
+        self._main = main_fields(schema)
         self._parts_of_units: list[Array] = []
         self._sizes: list[Array] = []
         """For each file, the number of its samples, or 0 if that is not known."""
+        self._suspects = Suspects(job)
         hashes = []
         for index, batch in enumerate(job.results(PASS, saved.batch_in)):
             parts = self._parts_of(index, batch)
+            self._parts_of_units.append(parts)
             sizes = np.zeros(len(parts), np.int64)
-            for group in _groups(batch, parts):
+            unit = Unit(index, batch, parts, list(saved.groups(batch, parts)))
+            self._suspects.learn(unit)
+            for group in unit.groups:
                 self._count(group)
                 sizes[group.positions] = self._size_of(group)
             self._sizes.append(self._corrected(index, sizes))
-            self._parts_of_units.append(parts)
             hashes.append(batch.hashes.copy())
         has_samples = np.array([not self._main.isdisjoint(tally.fields) for tally in self.tallies])
         self._duplicates = Duplicates(hashes, [has_samples[parts] for parts in self._parts_of_units], self._samples)
@@ -128,29 +133,29 @@ class Judge:
         leads += sorted(joined, key=lambda at: self._schema.main not in self.tallies[at].fields)[:1]
         pairs = zip(self._sizes, self._parts_of_units, strict=True)
         sizes = np.concatenate([np.zeros(0, np.int64), *(sizes[np.isin(own, leads)] for sizes, own in pairs)])
-        known = np.count_nonzero(sizes)
+        known = int(np.count_nonzero(sizes))
         usual = max(1, round(int(sizes.sum()) / max(1, known)))
-        return int(sizes.sum()) + usual * int(len(sizes) - known + self._job.plan.unread), usual
+        return int(sizes.sum()) + usual * (len(sizes) - known + self._job.plan.unread), usual
 
     def problems(self) -> Iterator[Problem]:
         short_files: list[Problem] = []
         for index, batch in enumerate(self._job.results(PASS, saved.batch_in)):
-            files, parts = self._files(index), self._parts_of_units[index]
+            files, parts = cache(partial(self._files, index)), self._parts_of_units[index]  # Most units need none.
             problems: dict[int, list[Problem]] = defaultdict(list)
             for position, flaws in batch.flaws.items():
                 number = batch.which[position]
                 headers = () if number == UNREAD else saved.decode(batch.descriptions[number]).signature
-                problems[position] += self._of_flaws(files[position].uri, flaws, parts[position], headers)
+                problems[position] += self._of_flaws(files()[position].uri, flaws, parts[position], headers)
             for position, problem in self._wrong_labels(files, batch):
                 problems[position].append(problem)
-            for group in _groups(batch, parts):
+            for group in saved.groups(batch, parts):
                 for problem in self._departures(group):
                     for position in group.positions:
-                        problems[position].append(problem._replace(file=files[position].uri))
+                        problems[position].append(problem._replace(file=files()[position].uri))
                 if odd := self._odd_length(group):
                     for position in group.positions:
                         named = short_files if odd.may_be_last_shard else problems[position]
-                        named.append(Problem("odd-shape", files[position].uri, odd.message))
+                        named.append(Problem("odd-shape", files()[position].uri, odd.message))
             for position in sorted(problems):
                 size = int(self._sizes[index][position])
                 yield from (problem._replace(size=size) for problem in problems[position])
@@ -164,10 +169,23 @@ class Judge:
                 message = f"it has no file of the schema's part {tally.part.name!r}."
                 yield Problem("missing-kind", self._reader.roots[0], message, excludable=False)
 
+    def suspected(self) -> Iterator[Problem]:
+        """In no order. It goes through the results once more, and again if fields have lengths to compare."""
+
+        def units() -> Iterator[Unit]:
+            for index, batch in enumerate(self._job.results(PASS, saved.batch_in)):
+                parts = self._parts_of_units[index]
+                yield Unit(index, batch, parts, list(saved.groups(batch, parts)))
+
+        for unit in units():
+            yield from self._suspects.far_from_the_rest(unit)
+        fields = {name: own for tally in self.tallies for name, own in tally.fields.items() if own.arrays}
+        axes = {name: own.varying_axes() for name, own in fields.items()}
+        if self._schema.sample in ("file", "entry") and len(axes) > 1 and any(axes.values()):
+            yield from self._suspects.lengths_that_part(units, axes, max(own.arrays for own in fields.values()))
+
     def _files(self, index: int) -> list[Entry]:
-        unit = self._job.unit(index).part
-        assert isinstance(unit, Samples)
-        return unit.files
+        return files_of(self._job, index)
 
     def _samples(self, index: int, positions: Sequence[int]) -> list[Sample]:
         files = self._files(index)
@@ -204,7 +222,7 @@ class Judge:
             self.tallies[at].files += count
         return parts
 
-    def _count(self, group: _Group) -> None:
+    def _count(self, group: Group) -> None:
         tally, count = self.tallies[group.part], len(group.positions)
         if not tally.fields:
             return
@@ -226,7 +244,7 @@ class Judge:
             if key in tally.others or len(tally.others) <= _MOST_NEW_FIELDS:
                 tally.others[key].add(headers[key], count, counts_rows=counts_rows)
 
-    def _size_of(self, group: _Group) -> int:
+    def _size_of(self, group: Group) -> int:
         if self._schema.sample not in ("row", "entry"):
             return 1
         headers = {header.name: header for header in group.description.signature}
@@ -245,7 +263,7 @@ class Judge:
             sizes[position] = max(0, size - len(excluded.get(entry.uri, ())))
         return sizes
 
-    def _departures(self, group: _Group) -> Iterator[Problem]:
+    def _departures(self, group: Group) -> Iterator[Problem]:
         """They have no file yet."""
         finder, headers = self._reader.finders[group.part], {own.name: own for own in group.description.signature}
         is_given = bool(self._job.settings.schema)
@@ -254,7 +272,7 @@ class Judge:
         if not finder.part.fields:
             return
         matching = finder.match(tuple(headers))
-        has_several = _has_several_samples(matching.matches)
+        has_several = has_several_samples(matching.matches)
         for fault in signature.faults(finder, group.description.signature):
             yield Problem(fault.code, "", fault.reason, fault.entry if has_several else "")
         if is_given and matching.others and not finder.part.allows_others:
@@ -267,7 +285,7 @@ class Judge:
             if blank := self._blank(group.part, field, headers[key], constants.get(key)):
                 yield blank._replace(within=entry if has_several else "")
 
-    def _odd_length(self, group: _Group) -> lengths.Oddity | None:
+    def _odd_length(self, group: Group) -> lengths.Oddity | None:
         """Of a file's chief array, unless the user has said which shapes it may have."""
         finder, usual, settings = self._reader.finders[group.part], self._usual[group.part], self._job.settings
         if usual is None or settings.schema or (settings.shape and finder.part.fields[0].shape == settings.shape):
@@ -311,7 +329,7 @@ class Judge:
         """Each sample gets one problem of each error. The values of metadata, and those outside --key, fail nothing."""
         finder, chosen = self._reader.finders[part], self._reader.chosen
         matches = {match.key: match for match in finder.match(tuple(header.name for header in headers)).matches}
-        has_several = _has_several_samples(list(matches.values()))
+        has_several = has_several_samples(list(matches.values()))
         named: set[str] = set()
         for flaw in flaws:
             match = None if flaw.key is None else matches.get(flaw.key)
@@ -346,37 +364,16 @@ class Judge:
         what = f" of {flaw.key!r}" if flaw.key else ""
         return {name: f"NaN or Inf in row {row:,}{what}. Compute it again." for name, row in firsts.items()}
 
-    def _wrong_labels(self, files: Sequence[Entry], batch: Batch) -> Iterator[tuple[int, Problem]]:
+    def _wrong_labels(self, files: Callable[[], Sequence[Entry]], batch: Batch) -> Iterator[tuple[int, Problem]]:
         targets = {name: target for target, name in enumerate(self._job.plan.classes)}
         target_of_folder: dict[str, int | None] = {}
         for position, label in enumerate(batch.labels):
             if label is None:
                 continue
-            uri = files[position].uri
+            uri = files()[position].uri
             folder = uri.rpartition("/")[0]
             if folder not in target_of_folder:
                 place = self._reader.place(uri)
                 target_of_folder[folder] = targets.get(place.class_name) if place else None
             if (target := target_of_folder[folder]) is not None and label != target:
                 yield position, Problem.of(classes.wrong_label(uri, label, target))
-
-
-def _main_fields(schema: Schema) -> set[str]:
-    """Those whose values should vary, and differ from file to file. Without a main field, each part's chief floats."""
-    if schema.main:
-        return {schema.main}
-    chiefs = [part.fields[0] for part in schema.parts if part.fields]
-    return {field.name for field in chiefs if any("float" in dtype for dtype in field.dtypes)}
-
-
-def _has_several_samples(matches: Sequence[Match]) -> bool:
-    return len({match.entry for match in matches} - {""}) > 1
-
-
-def _groups(batch: Batch, parts: Array) -> Iterator[_Group]:
-    positions = defaultdict(list)
-    for position, key in enumerate(zip(parts.tolist(), batch.which.tolist(), strict=True)):
-        positions[key].append(position)
-    for (part, number), members in positions.items():
-        if number != UNREAD:
-            yield _Group(part, saved.decode(batch.descriptions[number]), members)

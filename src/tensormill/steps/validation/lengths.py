@@ -1,14 +1,21 @@
-"""The warning `odd-shape`: all files of a part but a few have one length on an axis."""
+"""Lengths that stand out: from those of a part's other files, and from that of another field of the same sample."""
 
 import re
-from collections import Counter
+from array import array
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from tensormill.dataset.schema import ANY, Shape
 from tensormill.dataset.signature import Header, Signature
+from tensormill.formats.dtypes import Array
+from tensormill.steps.validation.measures import FEWEST, median
+from tensormill.steps.validation.populations import few
 
 _FEWEST_FILES = 4
+_MOST_FIELDS, _MOST_LENGTHS = 32, 6_000_000
 _NUMBER = re.compile(r"[0-9]+")
 
 
@@ -72,3 +79,51 @@ def _series(uri: str) -> Iterator[tuple[tuple[str, str], int]]:
     """Each number in the name of the file or its folder, with the text around it."""
     for match in _NUMBER.finditer(uri, max(0, uri.rfind("/", 0, uri.rfind("/")))):
         yield (uri[: match.start()], uri[match.end() :]), int(match[0])
+
+
+class Partners:
+    """Finds the fields whose lengths go together, as a signal's do with its frames, and the samples where they part."""
+
+    def __init__(self, samples: int) -> None:
+        self._most_fields = min(_MOST_FIELDS, _MOST_LENGTHS // samples)
+        self._columns: dict[str, array[int]] = defaultdict(lambda: array("q"))
+
+    def add(self, field: str, sample: int, length: int, place: int) -> None:
+        """`sample` is the same number for all fields of a sample. `place` is the caller's own, and comes back."""
+        if field in self._columns or len(self._columns) < self._most_fields:
+            self._columns[field].extend((sample, length, place))
+
+    def odd_ones(self) -> Iterator[tuple[int, str]]:
+        """Each field is compared with the first one that it goes with."""
+        tables = [(name, np.frombuffer(own, np.int64).reshape(-1, 3)) for name, own in self._columns.items()]
+        for position, (name, table) in enumerate(tables):
+            for other, their_table in tables[:position]:
+                _, here, there = np.intersect1d(table[:, 0], their_table[:, 0], return_indices=True)
+                ours, theirs = table[here], their_table[there]
+                if (odd := _parted(ours[:, 1], theirs[:, 1])) is not None:
+                    for (_, length, place), (_, partner, _) in zip(
+                        ours[odd].tolist(), theirs[odd].tolist(), strict=True
+                    ):
+                        reason = f"{name!r} has the length {length:,} and {other!r} {partner:,}"
+                        yield place, f"{reason}, though they go together in nearly all samples."
+                    break
+
+
+def _parted(one: Array, other: Array) -> Array | None:
+    """Which pairs leave the line that all but a few lie on, exactly or but for rounding. None if there is no line."""
+    if len(one) < FEWEST:
+        return None
+    fine, coarse = (one, other) if median(one) >= median(other) else (other, one)
+    order, half = np.lexsort((coarse, fine)), len(one) // 2
+    runs, rises = (own[order[-half:]] - own[order[:half]] for own in (fine, coarse))
+    varies = np.count_nonzero(runs) > few(len(one))
+    if not varies and median(fine) - median(coarse) > 1:
+        return None
+    slope = median(rises[runs > 0] / runs[runs > 0]) if varies else 1
+    misses = coarse - slope * fine
+    misses = np.abs(misses - median(misses))
+    slack = np.sort(misses)[-1 - few(len(one))]
+    if slope > 0 and slack < 1e-6:
+        return misses > 0.5
+    is_line = slope > 0 and slack <= 1.5 + 0.002 * median(coarse) and median(rises) >= 5 * slack
+    return misses > 1 + 2 * slack + 0.01 * coarse if is_line else None

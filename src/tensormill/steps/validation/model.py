@@ -1,6 +1,7 @@
 """Validation's plan, and its five kinds of unit."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from tensormill import storage
 from tensormill.dataset.layouts.packed import Shard
 from tensormill.dataset.reader import Reader
+from tensormill.dataset.schema import Schema
 from tensormill.dataset.signature import Header
 from tensormill.dataset.templates import Place
 from tensormill.engine.job import Job
@@ -25,6 +27,8 @@ PROBLEMS = Record("problems", list[Problem])
 """In the result of a unit that is a part of a large array."""
 HASHES = "hashes"
 """In the result of a unit of utterances: two numbers for each, which stand for its values."""
+MEASURES = "measures"
+"""In the same: the bytes of their measures."""
 REUSED = Record("reused", int)
 """How many of a unit's files, or whether its part, an earlier run had checked."""
 
@@ -65,12 +69,28 @@ class ValidatePlan:
         """Whether each file is a sample, or a few of them."""
         return self.layout in ("tensors", "classes")
 
+    def leaves_out(self, uri: str, within: str) -> bool:
+        """Whether --exclude-from names this sample, or the entry that it is a row of."""
+        return (uri, within) in self._excluded or (uri, within.rpartition("#")[0]) in self._excluded
+
+    @cached_property
+    def _excluded(self) -> set[tuple[str, str]]:
+        return set(self.excluded)
+
     def kept(self, unit: "ValidateUnit") -> Array:
         """For each of a unit's utterances, whether it is not left out."""
         part = unit.part
         if not isinstance(part, Utterances):
             return np.zeros(0, bool)
         return ~np.isin(part.first + np.arange(len(part.lengths)), self.reader.exclusions.numbers(part.file.uri))
+
+
+def main_fields(schema: Schema) -> set[str]:
+    """Those whose values should vary, and differ from file to file. Without a main field, each part's chief floats."""
+    if schema.main:
+        return {schema.main}
+    chiefs = [part.fields[0] for part in schema.parts if part.fields]
+    return {field.name for field in chiefs if any("float" in dtype for dtype in field.dtypes)}
 
 
 def class_parent(uri: str, place: Place) -> str:
@@ -139,3 +159,9 @@ class ValidateUnit:
 
 ValidateJob = Job[ValidateSettings, ValidatePlan, ValidateUnit]
 ValidateTask = Task[ValidateSettings, ValidatePlan, ValidateUnit]
+
+
+def files_of(job: ValidateJob, index: int) -> list[Entry]:
+    unit = job.unit(index).part
+    assert isinstance(unit, Samples)
+    return unit.files

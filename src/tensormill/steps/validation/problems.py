@@ -32,6 +32,8 @@ class Problem(NamedTuple):
     """How many samples its file holds. It is 0 if that is not known."""
     excludable: bool = True
     """Whether leaving out the sample cures it."""
+    score: float = 0
+    """Of a suspect: 1 is just odd enough to be named."""
 
     @classmethod
     def of(cls, error: BadFileError) -> "Problem":
@@ -79,6 +81,11 @@ KINDS = {
     "copied-from-train": Kind(
         "error", "Held-out splits that were copied from train", "Remove the copies: they make evaluation look better."
     ),
+    "suspect": Kind(
+        "warning",
+        "Suspect samples, the likeliest first",
+        "Look at them. To leave them out, give suspects.txt as --exclude-from, less the lines of healthy ones.",
+    ),
     "odd-shape": Kind(
         "warning", "Unusual lengths", "Check whether they were cut short. If the axis may vary, say so with --shape."
     ),
@@ -100,7 +107,10 @@ KINDS = {
 }
 
 
-LISTS = {"duplicates.txt": ("copied-from-train", "duplicate-across-splits", "duplicate")}
+LISTS = {
+    "suspects.txt": ("suspect", "all-zero", "constant", "no-values", "odd-shape"),
+    "duplicates.txt": ("copied-from-train", "duplicate-across-splits", "duplicate"),
+}
 """The lists of samples that --exclude-from takes, each with the codes that put a sample on it."""
 
 
@@ -136,6 +146,7 @@ class Findings:
     def to_json(self, problem: Problem) -> Json:
         head = {"severity": KINDS[problem.code].severity, "code": problem.code}
         whole = head | self.sample(problem.file, problem.within) | {"message": problem.message}
+        whole |= {"score": round(problem.score, 2)} if problem.score else {}
         return whole if problem.excludable or head["severity"] != "error" else whole | {"excludable": False}
 
     def sample(self, file: str, within: str) -> Json:

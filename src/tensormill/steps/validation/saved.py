@@ -6,6 +6,7 @@ blocks that its own files can be in.
 
 import json
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -14,13 +15,23 @@ from typing import NamedTuple, Self
 import numpy as np
 import xxhash
 
-from tensormill.dataset.signature import Header, Signature
+from tensormill.dataset.signature import Header, Match, Signature
 from tensormill.engine import results
 from tensormill.engine.publish import Outputs
 from tensormill.engine.records import Record
 from tensormill.engine.results import Result, ResultWriter
 from tensormill.formats.dtypes import Array
-from tensormill.steps.validation.model import HASHES, PASS, PROBLEMS, Samples, Utterances, ValidateJob, ValidateUnit
+from tensormill.steps.validation.measures import MEASURE
+from tensormill.steps.validation.model import (
+    HASHES,
+    MEASURES,
+    PASS,
+    PROBLEMS,
+    Samples,
+    Utterances,
+    ValidateJob,
+    ValidateUnit,
+)
 from tensormill.steps.validation.problems import Problem
 from tensormill.storage import Entry
 
@@ -29,6 +40,7 @@ UNREAD = -1
 """In place of the number of a file's description."""
 NO_HASH = 0
 """For a file that is not compared with the others."""
+_SHORT = 16
 _KEY = np.dtype("S16")
 
 Constants = tuple[tuple[str, float], ...]
@@ -58,9 +70,12 @@ class Description(NamedTuple):
     constants: Constants
 
 
-@lru_cache(maxsize=64)
 def encode(signature: Signature, constants: Constants) -> str:
-    return json.dumps((signature, constants), separators=(",", ":"))
+    return (_encode_short if len(signature) <= _SHORT else _encode_long)((signature, constants))
+
+
+_encode = json.JSONEncoder(separators=(",", ":")).encode
+_encode_short, _encode_long = lru_cache(maxsize=4096)(_encode), lru_cache(maxsize=64)(_encode)
 
 
 @lru_cache(maxsize=256)
@@ -77,6 +92,7 @@ class Checked(NamedTuple):
     flaws: list[Flaw]
     hash: int = NO_HASH
     label: int | float | None = None
+    measures: bytes = b""
 
 
 @dataclass(frozen=True)
@@ -102,35 +118,67 @@ class Batch:
     flaws: dict[int, list[Flaw]]
     """By the file's position."""
     labels: list[int | float | None]
+    measures: Array
+    """Those of all files, end to end."""
+    ends: Array
+    """Where each file's end."""
 
     @classmethod
     def of(cls, files: Iterable[Checked]) -> Self:
         numbers: dict[str, int] = {}
-        which, hashes, flaws, labels = [], [], {}, []
+        which, hashes, flaws, labels, measures = [], [], {}, [], []
         for position, file in enumerate(files):
             which.append(UNREAD if file.description is None else numbers.setdefault(file.description, len(numbers)))
             hashes.append(divmod(file.hash, 1 << 64))
             labels.append(file.label)
+            measures.append(file.measures)
             if file.flaws:
                 flaws[position] = file.flaws
-        return cls(list(numbers), np.array(which, np.int32), np.array(hashes, np.uint64), flaws, labels)
+        ends = np.cumsum(list(map(len, measures)), dtype=np.int64) // MEASURE.itemsize
+        numbered = np.array(which, np.int32), np.array(hashes, np.uint64)
+        return cls(list(numbers), *numbered, flaws, labels, np.frombuffer(b"".join(measures), MEASURE), ends)
 
     def file(self, position: int) -> Checked:
         number, (high, low) = self.which[position], self.hashes[position].tolist()
         description = None if number == UNREAD else self.descriptions[number]
-        return Checked(description, self.flaws.get(position, []), high << 64 | low, self.labels[position])
+        measures = self.measures[self.ends[position - 1] if position else 0 : self.ends[position]].tobytes()
+        return Checked(description, self.flaws.get(position, []), high << 64 | low, self.labels[position], measures)
 
     def save(self, result: ResultWriter) -> None:
         labels = self.labels if any(label is not None for label in self.labels) else []
         result.save(_NOTES, _Notes(self.descriptions, self.flaws, json.dumps(labels, separators=(",", ":"))))
         result.put("which", self.which)
         result.put("hashes", self.hashes)
+        result.put(MEASURES, self.measures.view(np.uint8))
+        result.put("ends", self.ends)
 
     @classmethod
     def load(cls, result: Result) -> Self:
         notes, which = result.load(_NOTES), result.get("which")
         labels = json.loads(notes.labels) or [None] * len(which)
-        return cls(notes.descriptions, which, result.get("hashes"), notes.flaws, labels)
+        measured = result.get(MEASURES).view(MEASURE), result.get("ends")
+        return cls(notes.descriptions, which, result.get("hashes"), notes.flaws, labels, *measured)
+
+
+class Group(NamedTuple):
+    """Files of one unit that have the same part and headers, and so are judged together."""
+
+    part: int
+    description: Description
+    positions: list[int]
+
+
+def groups(batch: Batch, parts: Array) -> Iterator[Group]:
+    positions = defaultdict(list)
+    for position, key in enumerate(zip(parts.tolist(), batch.which.tolist(), strict=True)):
+        positions[key].append(position)
+    for (part, number), members in positions.items():
+        if number != UNREAD:
+            yield Group(part, decode(batch.descriptions[number]), members)
+
+
+def has_several_samples(matches: Iterable[Match]) -> bool:
+    return len({match.entry for match in matches} - {""}) > 1
 
 
 @dataclass(frozen=True)
@@ -195,14 +243,31 @@ def batch_in(result: Result) -> Batch:
     return Batch.load(result.nested("block"))
 
 
-def known_part(job: ValidateJob, unit: ValidateUnit) -> tuple[list[Problem], Array] | None:
-    """The problems and hashes that the earlier run found in a part of a large array, if that has not changed."""
+class Scanned(NamedTuple):
+    """What reading showed of a part of a large array. Only utterances have hashes and measures."""
+
+    problems: list[Problem]
+    hashes: Array = np.zeros((0, 2), np.uint64)
+    measures: Array = np.zeros(0, MEASURE)
+
+    def put(self, result: ResultWriter, suffix: str = "") -> None:
+        result.put(HASHES + suffix, self.hashes)
+        result.put(MEASURES + suffix, self.measures.view(np.uint8))
+
+    @classmethod
+    def load(cls, result: Result) -> "Scanned":
+        return cls(result.load(PROBLEMS), result.get(HASHES), result.get(MEASURES).view(MEASURE))
+
+
+def known_part(job: ValidateJob, unit: ValidateUnit) -> Scanned | None:
+    """What the earlier run found in a part of a large array, if that has not changed."""
     saved, key = _open(job), _hash(unit)
     problems = saved.load(_INDEX).parts.get(key) if saved else None
     if saved is None or problems is None or _may_be_cured([problem.code for problem in problems]):
         return None
-    has_hashes = isinstance(unit.part, Utterances)
-    return problems, saved.get(f"{HASHES}-{key}") if has_hashes else np.zeros((0, 2), np.uint64)
+    if not isinstance(unit.part, Utterances):
+        return Scanned(problems)
+    return Scanned(problems, saved.get(f"{HASHES}-{key}"), saved.get(f"{MEASURES}-{key}").view(MEASURE))
 
 
 def _may_be_cured(codes: Sequence[str]) -> bool:
@@ -211,7 +276,8 @@ def _may_be_cured(codes: Sequence[str]) -> bool:
 
 
 def _hash(unit: ValidateUnit) -> str:
-    return xxhash.xxh3_128_hexdigest(_UNIT.encode(unit))
+    """It changes with what is kept of a unit, so that checks which lack some of that are not reused."""
+    return xxhash.xxh3_128_hexdigest(_UNIT.encode(unit) + str(MEASURE.descr).encode())
 
 
 def _open(job: ValidateJob) -> Result | None:
@@ -229,10 +295,9 @@ def write(job: ValidateJob, outputs: Outputs) -> None:
                 saved.put(f"block{len(index.spans)}", block)
                 index.spans.append(span)
         else:
-            parts = job.results(PASS, lambda result: (result.load(PROBLEMS), result.get(HASHES)))
-            for number, (problems, hashes) in enumerate(parts):
+            for number, scanned in enumerate(job.results(PASS, Scanned.load)):
                 key = _hash(job.unit(number))
-                index.parts[key] = problems
-                if len(hashes):
-                    saved.put(f"{HASHES}-{key}", hashes)
+                index.parts[key] = scanned.problems
+                if len(scanned.hashes):
+                    scanned.put(saved, f"-{key}")
         saved.save(_INDEX, index)

@@ -13,6 +13,7 @@ import xxhash
 from tensormill import storage
 from tensormill.dataset import classes, signature, written
 from tensormill.dataset.layouts import coil, lerobot
+from tensormill.dataset.layouts.lerobot import Episode
 from tensormill.dataset.reader import cells_of
 from tensormill.dataset.schema import ANY, OTHER, Shape
 from tensormill.dataset.signature import Header
@@ -22,9 +23,8 @@ from tensormill.formats import dtypes, opening, values
 from tensormill.formats.container import BARE, Cells, TensorFile, Unread
 from tensormill.formats.dtypes import Array
 from tensormill.formats.lazy import BLOCK_BYTES, LazyArray
-from tensormill.steps.validation import saved
+from tensormill.steps.validation import measures, saved
 from tensormill.steps.validation.model import (
-    HASHES,
     PROBLEMS,
     REUSED,
     Output,
@@ -36,12 +36,14 @@ from tensormill.steps.validation.model import (
     ValidateTask,
     class_parent,
     class_root,
+    main_fields,
 )
 from tensormill.steps.validation.problems import Problem
-from tensormill.steps.validation.saved import NO_HASH, Batch, Checked, Flaw
+from tensormill.steps.validation.saved import NO_HASH, Batch, Checked, Flaw, Scanned
 from tensormill.storage import Entry
 
 _NAMED_ENTRIES = 5
+_WAITING = 1024
 
 
 def work(task: ValidateTask) -> None:
@@ -51,24 +53,17 @@ def work(task: ValidateTask) -> None:
             _scan_samples(task, part, result)
             return
         known = saved.known_part(task.job, task.unit)
-        problems, hashes = known or _scan_part(part)
-        result.save(PROBLEMS, problems)
-        result.put(HASHES, hashes)
+        scanned = known or _scan_part(part)
+        result.save(PROBLEMS, scanned.problems)
+        scanned.put(result)
         result.save(REUSED, int(known is not None))
 
 
-def _scan_part(part: RowRange | Utterances | Postings | Output) -> tuple[list[Problem], Array]:
-    """Its problems, and a hash for each of its utterances."""
-    hashes = np.full((len(part.lengths) if isinstance(part, Utterances) else 0, 2), NO_HASH, np.uint64)
-    problems = []
+def _scan_part(part: RowRange | Utterances | Postings | Output) -> Scanned:
     try:
         if isinstance(part, Utterances):
-            for position, outcome in enumerate(_hash_utterances(part)):
-                if isinstance(outcome, BadFileError):
-                    problems.append(Problem.of(outcome)._replace(within=str(part.first + position)))
-                else:
-                    hashes[position] = divmod(outcome, 1 << 64)
-        elif isinstance(part, RowRange):
+            return _scan_utterances(part)
+        if isinstance(part, RowRange):
             check_rows(part.file, part.start, part.stop)
         elif isinstance(part, Postings):
             coil.Split(part.files).check_postings()
@@ -77,32 +72,42 @@ def _scan_part(part: RowRange | Utterances | Postings | Output) -> tuple[list[Pr
         else:
             written.check_digest(part.file, part.digest)
     except BadFileError as error:
-        return [Problem.of(error)], hashes
-    return problems, hashes
+        count = len(part.lengths) if isinstance(part, Utterances) else 0
+        return Scanned([Problem.of(error)], np.full((count, 2), NO_HASH, np.uint64))
+    return Scanned([])
 
 
-def _hash_utterances(part: Utterances) -> Iterator[int | BadFileError]:
-    """One with NaN or Inf gives an error. Blank utterances get no hash, since they are equal without being copies."""
+def _scan_utterances(part: Utterances) -> Scanned:
+    """Blank utterances get no hash, since they are equal without being copies."""
     array = opening.open_tensor(part.file)
-    step = max(1, BLOCK_BYTES // (array.shape[1] * array.dtype.itemsize))
+    step, is_float = max(1, BLOCK_BYTES // (array.shape[1] * array.dtype.itemsize)), dtypes.is_float(array.dtype)
     edges = list(itertools.accumulate(part.lengths, initial=part.first_row))
+    problems, hashes, measured = [], np.full((len(part.lengths), 2), NO_HASH, np.uint64), measures.Queue()
     block_start = block_stop = 0
-    for row, stop in itertools.pairwise(edges):
-        digest, piece_values, fault = xxhash.xxh3_128(), set(), None
-        while row < stop:
-            if row >= block_stop:
-                block_start, block_stop = row, min(row + step, edges[-1])
-                block = array.rows(block_start, block_stop)
-            piece = block[row - block_start : stop - block_start]
-            try:
-                values.check_finite(array.uri, piece, [row])
-            except BadFileError as error:
-                fault = fault or error
-            flat = piece.ravel()
-            digest.update(flat.view(np.uint8).data)
-            piece_values.add(_only_value(flat))
-            row = min(stop, block_stop)
-        yield fault or (digest.intdigest() if None in piece_values or len(piece_values) > 1 else NO_HASH)
+    for number, (row, stop) in enumerate(itertools.pairwise(edges), part.first):
+        digest, piece_values, pieces = xxhash.xxh3_128(), set(), []
+        try:
+            while row < stop:
+                if row >= block_stop:
+                    block_start, block_stop = row, min(row + step, edges[-1])
+                    block = array.rows(block_start, block_stop)
+                rows = block[row - block_start : stop - block_start]
+                values.check_finite(array.uri, rows, [row])
+                flat = rows.ravel()
+                digest.update(flat.view(np.uint8).data)
+                piece_values.add(_only_value(flat))
+                pieces.append(measures.piece_of(rows, flat, is_float=is_float, is_series=True))
+                row = min(stop, block_stop)
+        except BadFileError as error:
+            if error.code != "non-finite":
+                raise
+            problems.append(Problem.of(error)._replace(within=str(number)))
+            continue
+        if None in piece_values or len(piece_values) > 1:
+            hashes[number - part.first] = divmod(digest.intdigest(), 1 << 64)
+        if pieces:
+            measured.add(0, number, pieces)
+    return Scanned(problems, hashes, measured.take())
 
 
 def check_rows(entry: Entry, start: int, stop: int) -> None:
@@ -135,7 +140,12 @@ class Scanner:
         self._checks_paths = self._has_classes and job.settings.strict
         raw = sorted((key, field.raw) for key, field in self._raw.items())
         roots = reader.roots if self._checks_paths else None
-        options = ascii((raw, sorted(self._keys), sorted(self._globs), self._has_classes, roots))
+        self._sample, main = reader.schema.sample, main_fields(reader.schema)
+        self._batched = sorted(own.key for own in reader.schema.fields if own.name in main and self._sample == "row")
+        """The keys of the arrays whose rows are compared."""
+        self._queue = measures.Queue()
+        is_cut = self._sample in ("row", "episode") and self._sample
+        options = ascii((raw, sorted(self._keys), sorted(self._globs), self._has_classes, roots, is_cut, self._batched))
         self._options = xxhash.xxh3_64_hexdigest(options.encode())
 
     def reading(self, uri: str) -> str:
@@ -144,14 +154,23 @@ class Scanner:
         return f"{self._options}{lerobot.listed_episodes(lists, uri)}" if lists else self._options
 
     def check_each(self, entries: Sequence[Entry]) -> Iterator[Checked]:
-        for _, open_source in storage.open_each(entries):
+        """A file waits for the next few hundred, since their measures are worked out together."""
+        waiting = []
+        for position, (_, open_source) in enumerate(storage.open_each(entries), 1):
+            start = self._queue.count
             try:
                 checked = self._check(opening.open_file(open_source()))
+                waiting.append((checked, start, self._queue.count))
             except BadFileError as error:
-                checked = Checked(None, [Flaw(error.code, error.reason)])
-            yield checked
+                waiting.append((Checked(None, [Flaw(error.code, error.reason)]), 0, 0))
+            if len(waiting) + self._queue.count > _WAITING or position == len(entries):
+                measured, size = self._queue.take().tobytes(), measures.MEASURE.itemsize
+                for (description, flaws, number, label, rows), start, stop in waiting:
+                    yield Checked(description, flaws, number, label, measured[start * size : stop * size] + rows)
+                waiting = []
 
     def _check(self, file: TensorFile) -> Checked:
+        """Its measures are only those of odd rows. The others are in the queue."""
         entries: dict[str, Any] = {BARE: file.tensor()} if file.keys is None else file.entries()
         for key, field in self._raw.items():
             if key in entries and self._is_chosen(key):
@@ -159,12 +178,18 @@ class Scanner:
         headers = signature.of_entries(entries)
         file.verify()
         contents = _Contents(file.uri)
-        for header in headers:
+        episodes = self._episodes(file.uri) if self._sample == "episode" else ()
+        odd_rows = b""
+        for position, header in enumerate(headers):
             entry = entries[header.name]
-            if not self._reader.chosen or self._is_chosen(header.name):
-                contents.add(header, entry)
-            elif header.dtype != OTHER and isinstance(entry, LazyArray) and not entry.read_verifies:
-                contents.add(header, entry, is_compared=False)  # Decoding other columns is what a key saves.
+            if header.dtype == OTHER:
+                contents.unread.update({header.name: entry} if self._is_chosen(header.name) else {})
+            elif not self._reader.chosen or self._is_chosen(header.name):
+                meter = self._meter(position, header, entry, episodes) if header.shape else None
+                if contents.add(header, entry, meter) and meter:
+                    odd_rows += meter.finish(self._queue)
+            elif isinstance(entry, LazyArray) and not entry.read_verifies:
+                contents.add(header, entry, None, is_compared=False)  # Decoding other columns is what a key saves.
         flaws = list(contents.flaws)
         if contents.unread:
             flaws += itertools.islice(_unread_numbers(file, contents.unread), _NAMED_ENTRIES)
@@ -175,7 +200,24 @@ class Scanner:
         if self._checks_paths:
             flaws += self._wrong_path(file)
         label = classes.as_label(entries.get("label")) if self._has_classes else None
-        return Checked(saved.encode(headers, tuple(contents.constants)), flaws, contents.hash(), label)
+        return Checked(saved.encode(headers, tuple(contents.constants)), flaws, contents.hash(), label, odd_rows)
+
+    def _episodes(self, uri: str) -> Sequence[Episode]:
+        """Those of a file that has several."""
+        episodes = lerobot.listed_episodes(self._reader.episode_lists, uri)
+        return episodes if len(episodes) > 1 else ()
+
+    def _meter(self, position: int, header: Header, entry: Any, episodes: Sequence[Episode]) -> measures.Meter | None:
+        is_float = dtypes.is_float(entry.dtype)
+        is_series = self._sample != "row" and not isinstance(entry, Cells)
+        if not is_float and not (is_series and math.prod(header.shape[1:]) == 1):
+            return None
+        if episodes:
+            return measures.EpisodeMeter(position, is_float, episodes) if is_series else None
+        is_batch = self._batched and any(fnmatch.fnmatchcase(header.name, key or "*") for key in self._batched)
+        if is_batch and isinstance(entry, LazyArray) and measures.RowMeter.suits(entry):
+            return measures.RowMeter(position, entry, saved.most_rows(header.shape))
+        return measures.Meter(position, is_float, is_series)
 
     def _is_chosen(self, key: str) -> bool:
         if not self._reader.chosen or key == BARE or key in self._keys:
@@ -233,32 +275,40 @@ class _Contents:
         varies = self._varies.get(True, self._varies.get(False))
         return (self._digest.intdigest() or 1) if varies and not self.flaws else NO_HASH
 
-    def add(self, header: Header, entry: Any, *, is_compared: bool = True) -> None:
-        key = header.name
-        if header.dtype == OTHER:
-            self.unread[key] = entry
-            return
-        is_float = dtypes.is_float(entry.dtype)
+    def add(self, header: Header, entry: Any, meter: measures.Meter | None, *, is_compared: bool = True) -> bool:
+        """Returns whether its measures are worth keeping. An episode's are, though another episode has NaN."""
+        key, is_float = header.name, dtypes.is_float(entry.dtype)
         is_compared = is_compared and (math.prod(header.shape) > 1 or ANY in header.shape)
         if not (is_compared or is_float):  # Single values are constant, and often equal, in healthy data.
-            return
+            return False
         block_values: set[float | None] = set()  # Each block's one value, or None for a block with several.
+        fault = None
         try:
             for corner, block in self._cell_blocks(key, entry) if isinstance(entry, Cells) else _blocks(entry):
-                values.check_finite(self._uri, block, corner, key)
+                try:
+                    values.check_finite(self._uri, block, corner, key)
+                except BadFileError as error:
+                    if not (meter and meter.has_several):
+                        raise
+                    fault = fault or error
                 if is_compared and block.size:
                     flat = block.ravel()
                     self._digest.update(flat.view(np.uint8).data)
                     block_values.add(_only_value(flat))
+                    if meter:
+                        meter.add(corner, block, flat)
         except BadFileError as error:
             self.flaws.append(_flaw(error, key, entry))
-            return
+            return False
+        if fault:
+            self.flaws.append(_flaw(fault, key, entry))
         if block_values:
             self._digest.update(_shape_bytes(header.shape))
-            value = block_values.pop() if len(block_values) == 1 else None
+            value = next(iter(block_values)) if len(block_values) == 1 else None
             self._varies[is_float] = value is None or self._varies.get(is_float, False)
             if value is not None:
                 self.constants.append((key, value))
+        return bool(block_values)
 
     def _cell_blocks(self, key: str, cells: Cells) -> Iterator[tuple[list[int], Array]]:
         shape = list(cells.shape)
@@ -313,7 +363,7 @@ def _blocks(array: LazyArray) -> Iterable[tuple[list[int], Array]]:
 
 def _only_value(flat: Array) -> float | None:
     if flat.dtype.kind in "biuf":
-        might_be_constant = flat[0] == flat[-1] == flat[len(flat) // 2]
+        might_be_constant = flat.item(0) == flat.item(-1) == flat.item(len(flat) // 2)
         return float(flat[0]) if might_be_constant and (flat == flat[0]).all() else None
     ends = dtypes.widen(flat[[0, len(flat) // 2, -1]])
     return _only_value(dtypes.widen(flat)) if ends[0] == ends[1] == ends[2] else None

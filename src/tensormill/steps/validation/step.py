@@ -14,7 +14,7 @@ from tensormill.formats import documents
 from tensormill.formats.container import BARE
 from tensormill.formats.documents import Json
 from tensormill.formats.manifest import Manifest
-from tensormill.steps.validation import saved
+from tensormill.steps.validation import saved, suspects
 from tensormill.steps.validation.bad_share import BadShare
 from tensormill.steps.validation.duplicates import Duplicates, Sample
 from tensormill.steps.validation.judging import Judge
@@ -30,7 +30,9 @@ def merge(job: ValidateJob) -> None:
     plan, outputs = job.plan, Outputs(job)
     judge = Judge(job) if plan.has_samples else None
     scanned = judge.problems() if judge else _problems_in_arrays(job)
-    findings = Findings(_of_what_is_left(plan, itertools.chain(plan.problems, scanned)), plan.reader.path_of)
+    suspected = judge.suspected() if judge else suspects.of_utterances(job)
+    problems = suspects.added(itertools.chain(plan.problems, scanned), suspected)
+    findings = Findings(_of_what_is_left(plan, problems), plan.reader.path_of)
     share = BadShare(job, findings, judge)
     schema = judge.narrowed_schema() if judge else plan.reader.schema
     kinds = _kinds(schema, judge) if judge else [_kind_of_arrays(plan)]
@@ -45,10 +47,7 @@ def merge(job: ValidateJob) -> None:
         excluded = [findings.sample(*sample) for sample in plan.excluded]
         rest = {"notes": all_notes, "inputs": plan.reader.roots, "excluded": excluded}
         findings.write({"format": documents.tag("validation"), **head, **metrics, **rest}, file)
-    for name, codes in LISTS.items():
-        with outputs.writing(name) as path, path.open("wb") as lines:
-            samples = (name_of(problem.file, problem.within, plan.reader.roots) for problem in findings.having(codes))
-            lines.writelines(line_of(sample) for sample, _ in itertools.groupby(samples))
+    listed = _write_lists(plan, findings, outputs)
     text = plan.edited_schema or plan.given_schema
     outputs.write(schema_file.NAME, text.encode(errors="surrogateescape") if text else schema_file.render(schema))
     saved.write(job, outputs)
@@ -62,19 +61,32 @@ def merge(job: ValidateJob) -> None:
 
         outputs.write("report.html", report.page(plan, kinds, findings, notes, remarks, verdict, ok=ok).render())
     reused = sum(job.results(PASS, lambda result: result.load(REUSED))) if job.earlier else 0
-    summary = " ".join([verdict, *share.remarks(), *remarks, *_reuse(job, reused)])
+    summary = " ".join([verdict, *share.remarks(), *listed, *remarks, *_reuse(job, reused)])
     head |= {"kinds": [kind | {"shapes": kind["shapes"][:1]} for kind in kinds[:_KINDS_IN_MANIFEST]], "reused": reused}
     head |= {"errors": findings.lines("error"), "schema_is_edited": plan.edited_schema is not None}
     head |= share.metrics | {"left_out": share.examples}
     outputs.publish(summary, metrics | {"ok": int(ok)}, findings.lines("warning") + notes, **head)
 
 
+def _write_lists(plan: ValidatePlan, findings: Findings, outputs: Outputs) -> list[str]:
+    """Returns a sentence on each list that is not empty."""
+    sentences = []
+    for name, codes in LISTS.items():
+        written = set()
+        with outputs.writing(name) as path, path.open("wb") as file:
+            for problem in (problem for code in codes for problem in findings.having([code])):
+                line = line_of(name_of(problem.file, problem.within, plan.reader.roots))
+                if hash(line) not in written:
+                    written.add(hash(line))
+                    file.write(line)
+        sentences += [f"{name} names {counted(len(written), 'sample')}."] if written else []
+    return sentences
+
+
 def _of_what_is_left(plan: ValidatePlan, problems: Iterable[Problem]) -> Iterator[Problem]:
     """Without those of excluded samples. In a format of large arrays, only an utterance or a shard can be left out."""
-    excluded = set(plan.excluded)
     for problem in problems:
-        entry = problem.within.rpartition("#")[0]
-        if excluded.isdisjoint([(problem.file, problem.within), (problem.file, entry)]):
+        if not plan.leaves_out(problem.file, problem.within):
             is_shard = plan.layout == "packed" and storage.basename(problem.file).startswith("shard_")
             yield problem if plan.has_samples or problem.within or is_shard else problem._replace(excludable=False)
 
