@@ -19,20 +19,31 @@ def pooling(
     input_dataset: Input[Dataset] = None,
     output_uri: str = "",
     split: str = "train",
+    key: str = "",
+    axis: str = "",
+    batched: bool = False,
+    mask: str = "",
+    labels: str = "",
+    layout: str = "auto",
+    schema: str = "",
+    pattern: str = "",
+    exclude: str = "",
+    exclude_from: str = "",
+    use_gpu: bool = True,
+    accelerator_type: str = "nvidia.com/gpu",
+    unit_size: int = 1073741824,
+    no_report: bool = False,
     subsample_rate: float = 0.0,
     remove_extra: bool = False,
     windows: str = "auto",
     cluster_dir: str = "",
     reduce: str = "mean",
-    use_gpu: bool = True,
-    accelerator_type: str = "nvidia.com/gpu",
-    unit_size: int = 1073741824,
-    no_report: bool = False,
+    whole: bool = False,
     workers: int = 1,
     fan_out: str = "auto",
     output_subfolder: str = "",
 ) -> str:
-    """Shorten speech features in fairseq's layout, as its mean_pool.py does."""
+    """Shorten sequences of features as fairseq's mean_pool.py does, or reduce each to one vector."""
     parameters = dict(locals())
     from tensormill.components.runtime import steps
 

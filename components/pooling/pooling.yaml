@@ -1,21 +1,32 @@
 # PIPELINE DEFINITION
 # Name: pooling
-# Description: Shorten speech features in fairseq's layout, as its mean_pool.py does.
+# Description: Shorten sequences of features as fairseq's mean_pool.py does, or reduce each to one vector.
 # Inputs:
 #    accelerator_type: str [Default: 'nvidia.com/gpu']
+#    axis: str [Default: '']
+#    batched: bool [Default: False]
 #    cluster_dir: str [Default: '']
+#    exclude: str [Default: '']
+#    exclude_from: str [Default: '']
 #    fan_out: str [Default: 'auto']
 #    input_dataset: system.Dataset
 #    input_uri: str [Default: '']
+#    key: str [Default: '']
+#    labels: str [Default: '']
+#    layout: str [Default: 'auto']
+#    mask: str [Default: '']
 #    no_report: bool [Default: False]
 #    output_subfolder: str [Default: '']
 #    output_uri: str [Default: '']
+#    pattern: str [Default: '']
 #    reduce: str [Default: 'mean']
 #    remove_extra: bool [Default: False]
+#    schema: str [Default: '']
 #    split: str [Default: 'train']
 #    subsample_rate: float [Default: 0.0]
 #    unit_size: int [Default: 1073741824.0]
 #    use_gpu: bool [Default: True]
+#    whole: bool [Default: False]
 #    windows: str [Default: 'auto']
 #    workers: int [Default: 1.0]
 # Outputs:
@@ -41,10 +52,31 @@ components:
           description: The Kubernetes resource name of the GPU.
           isOptional: true
           parameterType: STRING
+        axis:
+          defaultValue: ''
+          description: The axis of the channels. By default, that is inferred.
+          isOptional: true
+          parameterType: STRING
+        batched:
+          defaultValue: false
+          description: Each file's first axis counts samples.
+          isOptional: true
+          parameterType: BOOLEAN
         cluster_dir:
           defaultValue: ''
-          description: Folder with SPLIT.src or .km. Each run of equal ids is merged
-            first.
+          description: The output of kmeans, or a folder with SPLIT.src or .km. Each
+            run of equal ids is merged first.
+          isOptional: true
+          parameterType: STRING
+        exclude:
+          defaultValue: ''
+          description: Globs of files or folders to leave out.
+          isOptional: true
+          parameterType: STRING
+        exclude_from:
+          defaultValue: ''
+          description: 'Samples to leave out: a validation.json''s errors, or a text
+            file with a name on each line.'
           isOptional: true
           parameterType: STRING
         fan_out:
@@ -55,8 +87,31 @@ components:
           parameterType: STRING
         input_uri:
           defaultValue: ''
-          description: Folder with each split's features and lengths, in fairseq's
-            layout.
+          description: 'Sequences of features: fairseq''s layout, torchaudio''s parts,
+            a file for each sample, or a pack.'
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          description: The field to read. By default, the main one.
+          isOptional: true
+          parameterType: STRING
+        labels:
+          defaultValue: ''
+          description: 'The labels that an output pack gets: a field, a folder, a
+            table, `folders` or `none`.'
+          isOptional: true
+          parameterType: STRING
+        layout:
+          defaultValue: auto
+          description: 'What subfolders are: classes, the fields of one sample, or
+            with `tensors` neither.'
+          isOptional: true
+          parameterType: STRING
+        mask:
+          defaultValue: ''
+          description: Leave out the rows where this field is zero, or none. By default,
+            an attention_mask.
           isOptional: true
           parameterType: STRING
         no_report:
@@ -77,6 +132,12 @@ components:
             run''s pipeline root.'
           isOptional: true
           parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
         reduce:
           defaultValue: mean
           description: 'How a window becomes one frame: mean or max.'
@@ -88,9 +149,16 @@ components:
             it.
           isOptional: true
           parameterType: BOOLEAN
+        schema:
+          defaultValue: ''
+          description: A schema.json that says what the input holds. By default, that
+            is inferred.
+          isOptional: true
+          parameterType: STRING
         split:
           defaultValue: train
-          description: Splits to pool, comma-separated.
+          description: Splits to pool, comma-separated, or all. A dataset without
+            splits needs none.
           isOptional: true
           parameterType: STRING
         subsample_rate:
@@ -109,6 +177,11 @@ components:
           defaultValue: true
           description: Work on a GPU, one for each pod. If false, the work runs on
             CPU nodes.
+          isOptional: true
+          parameterType: BOOLEAN
+        whole:
+          defaultValue: false
+          description: Reduce each sample to one vector.
           isOptional: true
           parameterType: BOOLEAN
         windows:
@@ -167,14 +240,18 @@ deploymentSpec:
           \ *\n\ndef pooling(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
           \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
-          \ str = \"\",\n    split: str = \"train\",\n    subsample_rate: float =\
-          \ 0.0,\n    remove_extra: bool = False,\n    windows: str = \"auto\",\n\
-          \    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    use_gpu:\
-          \ bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\",\n    unit_size:\
-          \ int = 1073741824,\n    no_report: bool = False,\n    workers: int = 1,\n\
-          \    fan_out: str = \"auto\",\n    output_subfolder: str = \"\",\n) -> str:\n\
-          \    \"\"\"Shorten speech features in fairseq's layout, as its mean_pool.py\
-          \ does.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ str = \"\",\n    split: str = \"train\",\n    key: str = \"\",\n    axis:\
+          \ str = \"\",\n    batched: bool = False,\n    mask: str = \"\",\n    labels:\
+          \ str = \"\",\n    layout: str = \"auto\",\n    schema: str = \"\",\n  \
+          \  pattern: str = \"\",\n    exclude: str = \"\",\n    exclude_from: str\
+          \ = \"\",\n    use_gpu: bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\"\
+          ,\n    unit_size: int = 1073741824,\n    no_report: bool = False,\n    subsample_rate:\
+          \ float = 0.0,\n    remove_extra: bool = False,\n    windows: str = \"auto\"\
+          ,\n    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    whole:\
+          \ bool = False,\n    workers: int = 1,\n    fan_out: str = \"auto\",\n \
+          \   output_subfolder: str = \"\",\n) -> str:\n    \"\"\"Shorten sequences\
+          \ of features as fairseq's mean_pool.py does, or reduce each to one vector.\"\
+          \"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
           \ import steps\n\n    return steps.run(\"pooling\", parameters)\n\n"
         image: tensormill:0.2.0-cuda
         resources:
@@ -224,22 +301,42 @@ root:
           parameters:
             accelerator_type:
               componentInputParameter: accelerator_type
+            axis:
+              componentInputParameter: axis
+            batched:
+              componentInputParameter: batched
             cluster_dir:
               componentInputParameter: cluster_dir
+            exclude:
+              componentInputParameter: exclude
+            exclude_from:
+              componentInputParameter: exclude_from
             fan_out:
               componentInputParameter: fan_out
             input_uri:
               componentInputParameter: input_uri
+            key:
+              componentInputParameter: key
+            labels:
+              componentInputParameter: labels
+            layout:
+              componentInputParameter: layout
+            mask:
+              componentInputParameter: mask
             no_report:
               componentInputParameter: no_report
             output_subfolder:
               componentInputParameter: output_subfolder
             output_uri:
               componentInputParameter: output_uri
+            pattern:
+              componentInputParameter: pattern
             reduce:
               componentInputParameter: reduce
             remove_extra:
               componentInputParameter: remove_extra
+            schema:
+              componentInputParameter: schema
             split:
               componentInputParameter: split
             subsample_rate:
@@ -248,6 +345,8 @@ root:
               componentInputParameter: unit_size
             use_gpu:
               componentInputParameter: use_gpu
+            whole:
+              componentInputParameter: whole
             windows:
               componentInputParameter: windows
             workers:
@@ -266,10 +365,31 @@ root:
         description: The Kubernetes resource name of the GPU.
         isOptional: true
         parameterType: STRING
+      axis:
+        defaultValue: ''
+        description: The axis of the channels. By default, that is inferred.
+        isOptional: true
+        parameterType: STRING
+      batched:
+        defaultValue: false
+        description: Each file's first axis counts samples.
+        isOptional: true
+        parameterType: BOOLEAN
       cluster_dir:
         defaultValue: ''
-        description: Folder with SPLIT.src or .km. Each run of equal ids is merged
-          first.
+        description: The output of kmeans, or a folder with SPLIT.src or .km. Each
+          run of equal ids is merged first.
+        isOptional: true
+        parameterType: STRING
+      exclude:
+        defaultValue: ''
+        description: Globs of files or folders to leave out.
+        isOptional: true
+        parameterType: STRING
+      exclude_from:
+        defaultValue: ''
+        description: 'Samples to leave out: a validation.json''s errors, or a text
+          file with a name on each line.'
         isOptional: true
         parameterType: STRING
       fan_out:
@@ -280,7 +400,31 @@ root:
         parameterType: STRING
       input_uri:
         defaultValue: ''
-        description: Folder with each split's features and lengths, in fairseq's layout.
+        description: 'Sequences of features: fairseq''s layout, torchaudio''s parts,
+          a file for each sample, or a pack.'
+        isOptional: true
+        parameterType: STRING
+      key:
+        defaultValue: ''
+        description: The field to read. By default, the main one.
+        isOptional: true
+        parameterType: STRING
+      labels:
+        defaultValue: ''
+        description: 'The labels that an output pack gets: a field, a folder, a table,
+          `folders` or `none`.'
+        isOptional: true
+        parameterType: STRING
+      layout:
+        defaultValue: auto
+        description: 'What subfolders are: classes, the fields of one sample, or with
+          `tensors` neither.'
+        isOptional: true
+        parameterType: STRING
+      mask:
+        defaultValue: ''
+        description: Leave out the rows where this field is zero, or none. By default,
+          an attention_mask.
         isOptional: true
         parameterType: STRING
       no_report:
@@ -301,6 +445,12 @@ root:
           pipeline root.'
         isOptional: true
         parameterType: STRING
+      pattern:
+        defaultValue: ''
+        description: 'Glob that picks the files: by relative path if it has a slash,
+          otherwise by name.'
+        isOptional: true
+        parameterType: STRING
       reduce:
         defaultValue: mean
         description: 'How a window becomes one frame: mean or max.'
@@ -311,9 +461,16 @@ root:
         description: Drop an utterance's last, partial window instead of padding it.
         isOptional: true
         parameterType: BOOLEAN
+      schema:
+        defaultValue: ''
+        description: A schema.json that says what the input holds. By default, that
+          is inferred.
+        isOptional: true
+        parameterType: STRING
       split:
         defaultValue: train
-        description: Splits to pool, comma-separated.
+        description: Splits to pool, comma-separated, or all. A dataset without splits
+          needs none.
         isOptional: true
         parameterType: STRING
       subsample_rate:
@@ -332,6 +489,11 @@ root:
         defaultValue: true
         description: Work on a GPU, one for each pod. If false, the work runs on CPU
           nodes.
+        isOptional: true
+        parameterType: BOOLEAN
+      whole:
+        defaultValue: false
+        description: Reduce each sample to one vector.
         isOptional: true
         parameterType: BOOLEAN
       windows:

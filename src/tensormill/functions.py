@@ -148,32 +148,56 @@ def pool(
     out: Location,
     *,
     split: Sequence[str] | str = "train",
+    key: Sequence[str] | str | None = None,
+    axis: int | None = None,
+    batched: bool = False,
+    mask: str | None = None,
+    labels: str | None = None,
+    layout: Literal["auto", "tensors", "classes", "fields"] = "auto",
+    schema: Location | None = None,
+    pattern: str | None = None,
+    exclude: Sequence[str] | str | None = None,
+    exclude_from: Location | None = None,
+    device: Literal["auto", "cpu", "cuda"] = "auto",
+    unit_size: int = 1073741824,
+    no_report: bool = False,
     subsample_rate: float | None = None,
     remove_extra: bool = False,
     windows: Literal["auto", "uniform", "adaptive"] = "auto",
     cluster_dir: Location | None = None,
     reduce: Literal["mean", "max"] = "mean",
-    device: Literal["auto", "cpu", "cuda"] = "auto",
-    unit_size: int = 1073741824,
-    no_report: bool = False,
+    whole: bool = False,
     workers: int | None = None,
 ) -> str:
-    """Shorten speech features in fairseq's layout, as its mean_pool.py does.
+    """Shorten sequences of features as fairseq's mean_pool.py does, or reduce each to one vector.
 
     Returns the output's URI.
 
     Args:
-        input: Folder with each split's features and lengths, in fairseq's layout.
+        input: Sequences of features: fairseq's layout, torchaudio's parts, a file for each sample, or a pack.
         out: Folder for the outputs: a path, or a gs://, s3:// or minio:// URI.
-        split: Splits to pool, comma-separated.
-        subsample_rate: Share of the frames to keep. By default 0.5, or all with a cluster folder.
-        remove_extra: Drop an utterance's last, partial window instead of padding it.
-        windows: uniform, as fairseq does, or adaptive. auto is uniform only at the rates 1/k.
-        cluster_dir: Folder with SPLIT.src or .km. Each run of equal ids is merged first.
-        reduce: How a window becomes one frame: mean or max.
+        split: Splits to pool, comma-separated, or all. A dataset without splits needs none.
+        key: The field to read. By default, the main one.
+        axis: The axis of the channels. By default, that is inferred.
+        batched: Each file's first axis counts samples.
+        mask: Leave out the rows where this field is zero, or none. By default, an attention_mask.
+        labels: The labels that an output pack gets: a field, a folder, a table, `folders` or `none`.
+        layout: What subfolders are: classes, the fields of one sample, or with `tensors` neither.
+        schema: A schema.json that says what the input holds. By default, that is inferred.
+        pattern: Glob that picks the files: by relative path if it has a slash, otherwise by name.
+        exclude: Globs of files or folders to leave out.
+        exclude_from: Samples to leave out: a validation.json's errors, or a text file with a name on each
+            line.
         device: auto takes a GPU if there is one.
         unit_size: Input bytes in one unit of work, which is the most that a killed worker loses.
         no_report: Leave out the HTML report.
+        subsample_rate: Share of the frames to keep. By default 0.5, or all with a cluster folder.
+        remove_extra: Drop an utterance's last, partial window instead of padding it.
+        windows: uniform, as fairseq does, or adaptive. auto is uniform only at the rates 1/k.
+        cluster_dir: The output of kmeans, or a folder with SPLIT.src or .km. Each run of equal ids is merged
+            first.
+        reduce: How a window becomes one frame: mean or max.
+        whole: Reduce each sample to one vector.
         workers: Processes to use. By default, the CPU quota.
     """
     return _call("pooling", **locals())

@@ -6,7 +6,7 @@ STEP_COMMANDS = {
     "stats": ("statistics", "Compute exact per-dimension statistics, quantiles and histograms of tensor files."),
     "merge": ("merge", "Combine finished statistics without their data, optionally weighted as a training mixture is."),
     "drift": ("drift", "Compare each dimension's statistics with a baseline, and fail if the data has drifted."),
-    "pool": ("pooling", "Shorten speech features in fairseq's layout, as its mean_pool.py does."),
+    "pool": ("pooling", "Shorten sequences of features as fairseq's mean_pool.py does, or reduce each to one vector."),
     "shard": ("sharding", "Build the shards of a COIL index, and verify that they hold every posting once."),
     "search": ("sharding", "Rank an index's documents for each query, exactly. Ties go to the lower id."),
     "validate": ("validation", "Read every byte of a dataset, report all that is wrong, and fail if it has errors."),

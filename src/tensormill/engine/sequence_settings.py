@@ -56,10 +56,12 @@ class SequenceSettings(Settings):
     unit_size: UnitSize = 1 << 30
     no_report: NoReport = False
 
-    def sequences(self) -> Sequences:
+    def options(self) -> Options:
         names = {"schema", "layout", "pattern", "exclude", "exclude_from", "axis", "batched", "labels"}
-        options = Options(splits=self.split, keys=self.key, **self.model_dump(include=names))
-        return Sequences(self.input, options, self.out, matrices=True, mask=self.mask)
+        return Options(splits=self.split, keys=self.key, **self.model_dump(include=names))
+
+    def sequences(self) -> Sequences:
+        return Sequences(self.input, self.options(), self.out, matrices=True, mask=self.mask)
 
     @model_validator(mode="after")
     def _apart(self) -> Self:

@@ -1,5 +1,6 @@
 """Pooling on the CPU, with compiled kernels."""
 
+from collections.abc import Iterable
 from functools import partial
 
 import numpy as np
@@ -24,6 +25,23 @@ def reduce_batch(frames: Array, batch: Batch, reduce: str) -> Array:
             pooled = _max(wide, segments) if reduce == "max" else _integer_mean(wide, segments)
             frames = integers.from_int64(pooled, dtype)
     return frames
+
+
+def reduce_blocks(blocks: Iterable[Array], reduce: str) -> Array:
+    """One frame from more floats than memory should hold. It has the bits that `reduce_batch` gives."""
+    count, total = 0, None
+    for block in blocks:
+        wide, dtype = dtypes.widen(block), block.dtype
+        wide.setflags(write=False)
+        all_rows = Segments(np.array([0]), np.array([len(wide)]), np.array([len(wide)]))
+        if reduce == "max":
+            total = _max(wide, all_rows) if total is None else np.maximum(total, _max(wide, all_rows))
+        else:
+            total = np.zeros((1, wide.shape[1])) if total is None else total
+            segment_sum(wide, *all_rows, total)
+        count += len(wide)
+    assert total is not None
+    return dtypes.narrow(total if reduce == "max" else (total / count).astype(wide.dtype), dtype)
 
 
 def _max(frames: Array, segments: Segments) -> Array:

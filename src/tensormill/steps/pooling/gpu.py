@@ -10,8 +10,7 @@ from tensormill import storage
 from tensormill.errors import TransientError
 from tensormill.formats import dtypes, values
 from tensormill.formats.dtypes import Array
-from tensormill.formats.lazy import BLOCK_BYTES
-from tensormill.formats.tensor import Tensor
+from tensormill.formats.lazy import BLOCK_BYTES, LazyArray
 from tensormill.steps.pooling import integers, segments
 from tensormill.steps.pooling.segments import LONGEST_IN_FLOAT32, Batch, Segments
 
@@ -25,7 +24,7 @@ class TorchPooler:
     So while one is read, another is copied or reduced, and the caller writes a third.
     """
 
-    def __init__(self, features: Tensor, first_row: int, reduce: str, device: str) -> None:
+    def __init__(self, features: LazyArray, first_row: int, reduce: str, device: str) -> None:
         self._features, self._first_row, self._reduce = features, first_row, reduce
         self._device = torch.device(device)
         self._cuda = self._device.type == "cuda"

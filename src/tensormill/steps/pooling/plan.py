@@ -1,186 +1,110 @@
-"""Checks each split, and cuts it into runs of whole utterances."""
+"""Plans pooling. fairseq's layout stays as it is, and any other dataset of sequences becomes a pack."""
 
-import itertools
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-
-import numpy as np
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from tensormill import storage
-from tensormill.dataset.layouts import cluster_ids, fairseq
+from tensormill.dataset import sequences
+from tensormill.dataset.edits import Options
+from tensormill.dataset.layouts import fairseq, packed
+from tensormill.dataset.layouts.packed import PackedField
 from tensormill.engine import devices
 from tensormill.engine.draft import Draft
-from tensormill.engine.job import Job
 from tensormill.engine.place import Place
-from tensormill.engine.step import Task
-from tensormill.errors import BadFileError, UsageError, raise_all
-from tensormill.formats import dtypes, npy
+from tensormill.errors import UsageError
 from tensormill.formats.container import listed
-from tensormill.formats.dtypes import Array
-from tensormill.steps.pooling import segments
-from tensormill.steps.pooling.settings import PoolSettings
-from tensormill.storage import Digest, Entry
+from tensormill.steps.pooling import plan_fairseq
+from tensormill.steps.pooling.model import PoolDraft, PoolPlan, PoolUnit, Samples
+from tensormill.steps.pooling.settings import ALL, TRAIN, PoolSettings
+from tensormill.writers.output import Output
 
-_MAX_FRAMES = 1 << 21
-"""In a unit. Its segments take memory by the frame, however narrow the features are."""
-
-
-@dataclass(frozen=True)
-class PoolPlan:
-    """The plan of one split."""
-
-    files: list[Entry]
-    """All of its input, so that a change to any file makes a new plan."""
-    sidecars: dict[str, Entry]
-    """By the name that their copies get."""
-    dictionaries: dict[str, Entry]
-    """Likewise. The splits in one folder share them."""
-    dtype: str
-    shape: tuple[int, int]
-    """Of the output."""
-    padding_only: int
-    """How many output frames hold nothing but padding."""
-
-
-@dataclass(frozen=True)
-class ClusterLines:
-    """A range of bytes in a cluster file."""
-
-    file: Entry
-    start: int
-    stop: int
-
-
-@dataclass(frozen=True)
-class PoolUnit:
-    """Consecutive utterances of one feature file, whose ids are in one file too."""
-
-    features: Entry
-    first_row: int
-    lengths: list[int]
-    clusters: ClusterLines | None
-    output_offset: int
-    """Where its pooled frames start in the output file, in bytes."""
-
-
-PoolJob = Job[PoolSettings, PoolPlan, PoolUnit]
-PoolTask = Task[PoolSettings, PoolPlan, PoolUnit]
-PoolDraft = Draft[PoolSettings, PoolPlan, PoolUnit]
-
-
-@dataclass(frozen=True)
-class _Clusters:
-    files: list[Entry]
-    run_counts: Array
-    """Each utterance's length after merging."""
-    places: Array
-    """For each utterance: which file has its line, where the line starts, and where it stops."""
-
-    def lines(self, first: int, count: int) -> ClusterLines:
-        file, start, _ = self.places[first].tolist()
-        return ClusterLines(self.files[file], start, int(self.places[first + count - 1, 2]))
+_IDS = "ids"
+"""The field in which `kmeans` packs an id for each row."""
+_IDS_BYTES = 4 << 20
+_MOST_IN_UNIT = 256 << 20
+"""A unit becomes a shard, and holds its cluster ids in memory."""
 
 
 def draft(settings: PoolSettings) -> list[PoolDraft]:
-    """Every split is checked before anything is written."""
+    options = replace(settings.options(), splits=())
+    is_fairseq = not (settings.batched or settings.schema or settings.pattern) and _is_fairseq(settings)
+    if is_fairseq and options == Options(batched=False) and not settings.mask:
+        return plan_fairseq.drafts(settings, None)
+    named = () if settings.split in ((TRAIN,), (ALL,)) else settings.split
+    data = sequences.Sequences(settings.input, replace(options, splits=named), settings.out, mask=settings.mask)
+    return plan_fairseq.drafts(settings, data) if is_fairseq or data.is_fairseq else [_draft_of_pack(settings, data)]
+
+
+def _is_fairseq(settings: PoolSettings) -> bool:
+    """A split's array that has lost its lengths counts too. As one sequence, it would be pooled across utterances."""
+    if storage.at(settings.input).stat(settings.input):
+        return False
     folder = fairseq.Folder(settings.input)
-    splits = [folder.open(name) for name in dict.fromkeys(settings.split)]
-    for split in splits:
-        if not _is_pooled(folder, split):
-            folder.check_ids(split)
-    raise_all([problem for split in splits for problem in split.problems])
-    choice = devices.choose(settings.device)
-    drafts = [_draft(folder, split, settings, choice) for split in splits]
-    places = [own.place for own in drafts]
-    check_dictionaries(splits[0].dictionaries, [other for other in places[0].neighbours() if other not in places])
-    return drafts
+    return folder.holds_a_split() or any(folder.find(name, "npy") for name in (TRAIN, *settings.split))
 
 
-def _is_pooled(folder: fairseq.Folder, split: fairseq.Split) -> bool:
-    """Release 0.1.0 left ids beside pooled frames that do not match them. Those are neither checked nor copied."""
-    return folder.find(f"{split.name}.manifest", "json") is not None
+def _draft_of_pack(settings: PoolSettings, data: sequences.Sequences) -> PoolDraft:
+    source, choice = data.source, devices.choose(settings.device)
+    _check_shape(settings, source)
+    splits = settings.chosen(data.splits) if settings.split == (ALL,) else data.training
+    remarks = list(data.remarks)
+    if others := [split for split in data.splits if split not in splits]:
+        remarks.append(f"Not pooled: {listed(others)}. Give --split all for every split.")
+    ids = _open_ids(settings.cluster_dir) if settings.cluster_dir else None
+    units = [PoolUnit(samples) for split in splits for samples in _units(settings, data, ids, split)]
+    shape = (source.width,) if settings.whole else source.with_channels((*source.shape[:-1], -1))
+    fields = {source.field or packed.UNNAMED: PackedField(source.dtype, shape)}
+    output = Output("pack", splits, data.classes, fields=fields)
+    plan = PoolPlan(output, "report.html", source=source, ids=ids.source if ids else None, remarks=remarks)
+    own = settings.model_copy(update={"device": choice.device, "subsample_rate": settings.rate})
+    outputs = output.names() if settings.no_report else [*output.names(), plan.report]
+    return Draft(Place(settings.out), units, outputs, plan, own, notes=[*data.warnings, *choice.notes])
 
 
-def check_dictionaries(dictionaries: Mapping[str, Entry], other_splits: Iterable[Place]) -> None:
-    """Refuse to replace a dictionary that another split in the output folder was pooled with."""
-    for other in other_splits:
-        for name in sorted(other.owned() & dictionaries.keys()):
-            uri = f"{other.folder}/{name}"
-            if other.store.digest(uri) not in (None, Digest.of(storage.open_entry(dictionaries[name]).chunks())):
-                split = other.manifest_name.removesuffix(".manifest.json")
-                raise UsageError(
-                    f"{uri}: the split {split!r} uses this dictionary, and {dictionaries[name].uri} differs from it. "
-                    "Choose another output folder, or pool all splits again together, with --split."
-                )
-
-
-def _draft(folder: fairseq.Folder, split: fairseq.Split, settings: PoolSettings, choice: devices.Choice) -> PoolDraft:
-    features = split.parts[0].tensor
-    if features.dtype.itemsize == 1 and dtypes.is_float(features.dtype):
-        raise BadFileError(features.source.uri, "8-bit floats cannot be written to .npy. Save them as float16.")
-    clusters = _read_clusters(settings.cluster_dir, split) if settings.cluster_dir else None
-    merged = clusters.run_counts if clusters else split.lengths
-    pooled = segments.pooled_lengths(merged, settings)
-    shape = int(pooled.sum()), features.shape[1]
-    row_bytes = features.shape[1] * features.dtype.itemsize
-    offsets = len(npy.header(features.dtype, shape)) + np.append(0, np.cumsum(pooled)) * row_bytes
-    units = []
-    unit_frames = min(_MAX_FRAMES, max(1, settings.unit_size // row_bytes))
-    for part, row, first, lengths in _ranges(split, clusters, unit_frames):
-        lines = clusters.lines(first, len(lengths)) if clusters else None
-        units.append(PoolUnit(part.entry, row, lengths.tolist(), lines, int(offsets[first])))
-    sidecars, notes = dict(split.sidecars), [*split.notes, *choice.notes]
-    ids = {storage.basename(entry.uri): entry for entry in folder.ids_of(split)}
-    if np.array_equal(pooled, split.lengths) and not _is_pooled(folder, split):
-        sidecars |= ids
-    elif ids:
-        notes.append(
-            f"Left out: {listed(list(ids))}, since those ids do not follow the pooled frames. "
-            "For targets that do, cluster the pooled frames."
+def _check_shape(settings: PoolSettings, source: sequences.Source) -> None:
+    shape = list(source.with_channels(source.shape))
+    if not source.shape:
+        raise UsageError(
+            f"{settings.input}: a sample has the shape {shape}, so it is one vector already. "
+            "If it is a sequence, choose its field with --key, or its channels with --axis."
         )
-    outputs = [f"{split.name}.npy", f"{split.name}.lengths", *sidecars, *split.dictionaries]
-    if not settings.no_report:
-        outputs.append(f"{split.name}.report.html")
-    plan = PoolPlan(
-        files=[*split.files, *clusters.files] if clusters else split.files,
-        sidecars=sidecars,
-        dictionaries=split.dictionaries,
-        dtype=dtypes.name_of(features.dtype),
-        shape=shape,
-        padding_only=segments.padding_only(merged, settings),
-    )
-    own = settings.model_copy(update={"split": (split.name,), "device": choice.device, "subsample_rate": settings.rate})
-    place = Place(settings.out, f"{split.name}.manifest.json")
-    return Draft(place, units, outputs, plan, own, notes=notes)
+    if not settings.whole and math.prod(source.shape[:-1]) != 1:
+        raise UsageError(
+            f"{settings.input}: a sample has the shape {shape}, which is no single sequence. Give --batched if its "
+            "first axis counts samples, or --whole for one vector from all of it."
+        )
 
 
-def _read_clusters(uri: str, split: fairseq.Split) -> _Clusters:
-    folder = fairseq.Folder(uri)
-    files = folder.id_files(split, "src") or folder.id_files(split, "km")
-    if not files:
-        raise BadFileError(f"{uri}/{split.name}.src", f"no such file, nor {split.name}.km. Check --cluster-dir.")
-    run_counts, places = [], []
-    for number, (entry, lengths) in enumerate(files):
-        start = 0
-        for run_starts, stop in cluster_ids.runs(entry, lengths):
-            run_counts.append(len(run_starts))
-            places.append((number, start, stop))
-            start = stop
-    entries = [entry for entry, _ in files]
-    return _Clusters(entries, np.array(run_counts, np.int64), np.array(places, np.int64).reshape(-1, 3))
+def _open_ids(uri: str) -> sequences.Sequences:
+    storage.require_folder(uri)
+    manifest = Place(uri).manifest()
+    if manifest is None or not packed.is_pack(manifest):
+        raise UsageError(
+            f"--cluster-dir: {uri} holds no pack of cluster ids. Give what `tensormill kmeans` made of this data."
+        )
+    return sequences.Sequences(uri, Options(keys=(_IDS,), flatten=True, labels="none"))
 
 
-def _ranges(
-    split: fairseq.Split, clusters: _Clusters | None, frames: int
-) -> Iterator[tuple[fairseq.Part, int, int, Array]]:
-    """For each unit: its part, its first row there, its first utterance in the split, and its lengths."""
-    earlier_utterances = 0
-    for part in split.parts:
-        rows = np.cumsum(part.lengths) - part.lengths
-        unit_of_utterance = rows // frames
-        if clusters:  # A unit also ends where its file of ids does.
-            unit_of_utterance += clusters.places[earlier_utterances : earlier_utterances + len(rows), 0]
-        firsts = np.flatnonzero(np.diff(unit_of_utterance, prepend=-1)).tolist()
-        for first, stop in itertools.pairwise([*firsts, len(rows)]):
-            yield part, int(rows[first]), earlier_utterances + first, part.lengths[first:stop]
-        earlier_utterances += len(rows)
+def _units(
+    settings: PoolSettings, data: sequences.Sequences, ids: sequences.Sequences | None, split: str
+) -> Iterator[Samples]:
+    """Each unit comes with the units that hold the ids of its samples, which are found by name."""
+    of_ids: list[sequences.Unit] = []
+    places: dict[str, list[int]] = {}
+    if ids and split in ids.splits:
+        of_ids = list(ids.units(split, _IDS_BYTES))
+        for number, unit in enumerate(of_ids):
+            names = _names(ids.source, unit)
+            for name in {*names, *(name.rpartition("#")[0] for name in names)}:
+                places.setdefault(name, []).append(number)
+    for unit in data.units(split, min(settings.unit_size, _MOST_IN_UNIT)):
+        needed = {number for name in _names(data.source, unit) for number in places.get(name, ())} if ids else ()
+        yield Samples(unit, [of_ids[number] for number in sorted(needed)])
+
+
+def _names(source: sequences.Source, unit: sequences.Unit) -> Sequence[str]:
+    """Those of a unit's samples. Outside a pack, the plan knows only the paths with which they start."""
+    if shard := source.reader.shards.get(unit.items[0][0].uri):
+        return shard.names()[slice(*unit.span or (None,))]
+    return [source.reader.path_of(files[0].uri) for files in unit.items]

@@ -12,6 +12,7 @@ from tensormill.steps.pooling.settings import PoolSettings
 
 def page(
     settings: PoolSettings,
+    splits: str,
     device_name: str,
     before: Array,
     after: Array,
@@ -23,6 +24,8 @@ def page(
         method.append("runs of equal cluster ids")
     if settings.rate:
         method.append(f"{'adaptive' if settings.is_adaptive else 'uniform'} windows at rate {settings.rate:g}")
+    if settings.whole:
+        method.append("each whole sample")
     lengths = {"before": before, "after": after}
     spread = [
         [name, *np.quantile(frames, [0, 0.5, 1], method="lower"), frames.mean()]
@@ -31,7 +34,7 @@ def page(
     ]
     shortest = np.argsort(after, kind="stable")[: min(MAX_ROWS, metrics["short_utterances"])]
     return Page(
-        f"Pooling: {settings.split[0]}",
+        f"Pooling: {splits}",
         f"{settings.input}: the {settings.reduce} of {', then of '.join(method)}, on {device_name}",
         *warning_verdict(warnings, "Every utterance was pooled."),
         {name.replace("_", " ").capitalize(): value for name, value in metrics.items()},

@@ -37,8 +37,15 @@ class Batch(NamedTuple):
     stop: int
     reductions: list[Segments]
 
+    @property
+    def is_one_plain_segment(self) -> bool:
+        """Whether it reduces all of its rows to one, and repeats none."""
+        return len(self.reductions) == 1 and self.reductions[0].sizes.tolist() == [self.stop - self.first]
+
 
 def pooled_lengths(lengths: Array, settings: PoolSettings) -> Array:
+    if settings.whole:
+        return np.ones_like(lengths)
     if settings.rate is None:
         return lengths
     targets, widths = _targets(lengths, settings.rate)
@@ -67,6 +74,11 @@ def windows(lengths: Array, settings: PoolSettings) -> Segments:
     return Segments(base + starts, base + stops, width)
 
 
+def whole(lengths: Array) -> Segments:
+    stops = np.cumsum(lengths)
+    return Segments(stops - lengths, stops, lengths)
+
+
 def runs(lengths: Array, run_starts: Sequence[Array]) -> Segments:
     """`run_starts` has, for each utterance, the frames at which the cluster id changes."""
     bases = np.cumsum(lengths) - lengths
@@ -85,11 +97,15 @@ def batch(reductions: Sequence[Segments], first: int, stop: int) -> Batch:
 
 
 def cut(reductions: Sequence[Segments], rows: int) -> list[tuple[int, int]]:
-    """Ranges of output frames that each need about `rows` input rows. A long utterance spans several."""
+    """Ranges of output frames that each need about `rows` input rows. A long utterance spans several.
+
+    A frame that needs more than that has a range of its own.
+    """
     reach = reductions[-1].stops
     for earlier in reversed(reductions[:-1]):
         reach = earlier.stops[reach - 1]
-    batch_of_output = (reach - 1) // rows
+    is_long = np.diff(reach, prepend=0) > rows
+    batch_of_output = (reach - 1) // rows + np.cumsum(is_long) - is_long
     firsts = np.flatnonzero(np.diff(batch_of_output, prepend=-1)).tolist()
     return list(itertools.pairwise([*firsts, len(reach)]))
 

@@ -1,13 +1,14 @@
 """The options of `tensormill pool`."""
 
-import os
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from tensormill.engine.settings import Commas, Flag, Name, NoReport, OptionalUri, Out, Settings, UnitSize, Unset, Uri
+from tensormill.engine.sequence_settings import SequenceSettings
+from tensormill.engine.settings import Commas, Flag, Name, OptionalUri, Out, Unset, Uri
 
-UNIT_SIZE = 1 << 30
+TRAIN, ALL = "train", "all"
 _RATE_UNSET = Unset(0.0, "Share of the frames to keep. 0 means 0.5, or all with a cluster folder.")
 
 
@@ -17,11 +18,15 @@ def _not_sampled(value: Any) -> Any:
     return value
 
 
-class PoolSettings(Settings):
+class PoolSettings(SequenceSettings):
     out: Annotated[Out, Flag(aliases=("--save-dir",))]
-    input: Uri = Field(description="Folder with each split's features and lengths, in fairseq's layout.")
+    input: Uri = Field(
+        description="Sequences of features: fairseq's layout, torchaudio's parts, a file for each sample, or a pack."
+    )
     split: Annotated[tuple[Name, ...], Commas] = Field(
-        ("train",), min_length=1, description="Splits to pool, comma-separated."
+        (TRAIN,),
+        min_length=1,
+        description="Splits to pool, comma-separated, or all. A dataset without splits needs none.",
     )
     subsample_rate: Annotated[float | None, _RATE_UNSET] = Field(
         None,
@@ -34,19 +39,23 @@ class PoolSettings(Settings):
         "auto", description="uniform, as fairseq does, or adaptive. auto is uniform only at the rates 1/k."
     )
     cluster_dir: OptionalUri = Field(
-        None, description="Folder with SPLIT.src or .km. Each run of equal ids is merged first."
+        None,
+        description="The output of kmeans, or a folder with SPLIT.src or .km. Each run of equal ids is merged first.",
     )
     reduce: Annotated[Literal["mean", "max"], BeforeValidator(_not_sampled), Flag(aliases=("--pooling",))] = Field(
         "mean", description="How a window becomes one frame: mean or max."
     )
-    device: Literal["auto", "cpu", "cuda"] = Field("auto", description="auto takes a GPU if there is one.")
-    unit_size: UnitSize = UNIT_SIZE
-    no_report: NoReport = False
+    whole: bool = Field(False, description="Reduce each sample to one vector.")
+
+    def chosen(self, splits: Sequence[str]) -> list[str]:
+        """Those to pool, of a dataset that has `splits`. A split that is itself called `all` is meant alone."""
+        means_all = self.split == (ALL,) and ALL not in splits
+        return list(splits if means_all and splits else dict.fromkeys(self.split))
 
     @property
     def rate(self) -> float | None:
-        """None when runs are only merged."""
-        if self.subsample_rate is None and not self.cluster_dir:
+        """None where there are no windows."""
+        if self.subsample_rate is None and not self.cluster_dir and not self.whole:
             return 0.5
         return self.subsample_rate
 
@@ -61,6 +70,8 @@ class PoolSettings(Settings):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if self.whole and (self.subsample_rate or self.remove_extra or self.windows != "auto"):
+            raise ValueError("--whole has no windows. Leave out --subsample-rate, --remove-extra and --windows")
         if self.remove_extra and self.windows == "adaptive":
             raise ValueError("Adaptive windows leave nothing extra: drop --remove-extra or --windows adaptive")
         if self.remove_extra and self.is_adaptive:
@@ -73,6 +84,4 @@ class PoolSettings(Settings):
                 "--remove-extra and --windows do not apply, because --cluster-dir alone only merges runs. "
                 "Leave them out, or give --subsample-rate"
             )
-        if os.path.realpath(self.out) == os.path.realpath(self.input):
-            raise ValueError("The output folder is the input folder, whose features would be overwritten")
         return self
