@@ -89,6 +89,7 @@ def _latents(run: Run, *, has_baseline: bool) -> None:
         input_uri=run.latents_uri,
         shape=run.latents_shape,
         batched=run.latents_batched,
+        max_bad_share=run.max_bad_share,
         **meaning,
         **run.into("latents/validation"),
         **run.pods,
@@ -132,12 +133,14 @@ def _speech(run: Run, *, use_gpu: bool) -> None:
         input_uri=run.speech_uri,
         layout="fairseq",
         split=run.speech_splits,
+        max_bad_share=run.max_bad_share,
         **run.into("speech/validation"),
         **run.pods,
     )
     pooled = components.pooling(
         input_dataset=_dataset(validated),
         split=validated.outputs["splits"],
+        exclude_from=validated.outputs["exclude_from"],
         subsample_rate=run.subsample_rate,
         cluster_dir=run.speech_cluster_dir,
         use_gpu=use_gpu,
@@ -159,6 +162,7 @@ def _robot(run: Run, *, has_baseline: bool) -> None:
         components.validation,
         input_uri=run.robot_uri,
         schema=run.robot_schema,
+        max_bad_share=run.max_bad_share,
         **run.into("robot/validation"),
         **run.pods,
     )

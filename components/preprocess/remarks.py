@@ -36,6 +36,20 @@ def choices(settings: PreprocessSettings, by_branch: ByBranch, unpacked: str) ->
     return sentences + _as_parameters(" ".join(sentences), "latents", None)
 
 
+def left_out(by_branch: ByBranch) -> tuple[list[str], list[str]]:
+    """Return a warning for each branch that went on without bad samples, and the first of those with their faults."""
+    warnings, samples = [], []
+    for branch, (validation, *_) in by_branch.items():
+        for manifest in validation.manifests if validation.state == "done" else ():
+            if bad := manifest["metrics"].get("bad_samples"):
+                warnings.append(
+                    f"The {branch} branch left out {bad:,} of its {manifest['metrics']['samples']:,} samples as bad. "
+                    f"{branch}/validation/validation.json lists them all."
+                )
+                samples += manifest["left_out"]
+    return warnings, samples
+
+
 def next_steps(settings: PreprocessSettings, by_branch: ByBranch) -> list[str]:
     """Return what to do about each step that failed."""
     return [
@@ -49,17 +63,17 @@ def next_steps(settings: PreprocessSettings, by_branch: ByBranch) -> list[str]:
 def _cure(settings: PreprocessSettings, branch: str, step: StepStatus) -> str:
     if step.exit_code == UsageError.exit_code:
         renamed = _as_parameters(step.message, branch, step.step)
-        return " ".join(["Change the parameters as its message below says, and start a new run.", *renamed])
+        return " ".join(["Change the parameters as its message says, and start a new run.", *renamed])
     if step.exit_code != DataError.exit_code:
-        return "Cure the fault that its message below names, if it lasts. Then retry the run, or start it again."
+        return "Cure the fault that its message names, if it lasts. Then retry the run, or start it again."
     if step.step != "drift":
-        mend = "Mend or remove the files that it names below, and start a new run. A retry alone will not help."
+        mend = "Mend or remove the files that it names, and start a new run. A retry alone will not help."
         if step.step == "validation" and branch != "index":
             mend += " To go on without the bad samples, give the share that you can spare as max_bad_share."
         return mend
     then = "" if settings.baseline_uri == settings.out else ", and take that run's output as the baseline from then on"
     return (
-        "See what moved, in its report below. If the data is wrong, mend or remove it, and start a new run. "
+        "Its report shows what moved. If the data is wrong, mend or remove it, and start a new run. "
         f"If it is right, accept it: run once without baseline_uri{then}."
     )
 

@@ -47,6 +47,8 @@ class Summary:
     unpacked: str
     """Why the latents were not packed."""
     next_steps: list[str]
+    left_out: list[str]
+    """The first few bad samples that the run went on without."""
     ok: bool
     bad_data: bool
     """Whether a step failed for its input, so that running it again will not help."""
@@ -54,7 +56,7 @@ class Summary:
 
     def details(self) -> Json:
         """The manifest's entries beyond every step's."""
-        names = ("unused", "guesses", "unpacked", "next_steps", "ok", "bad_data")
+        names = ("unused", "guesses", "unpacked", "next_steps", "left_out", "ok", "bad_data")
         return {name: getattr(self, name) for name in names}
 
 
@@ -73,6 +75,7 @@ def summarize(parameters: Parameters) -> None:
         (job,) = _STEP.plan(settings)
         manifest = _publish(job)
         lines = [*manifest["guesses"], *(f"warning: {warning}" for warning in manifest["unused"])]
+        lines += [f"Left out {sample}" for sample in manifest.document.get("left_out", ())]
         lines += manifest.document.get("next_steps", ())
         lines.append(f"{manifest['summary']} Open {settings.out}/{_REPORT}")
         may_be_cured = not manifest["ok"] and not manifest["bad_data"]
@@ -116,7 +119,8 @@ def _draft(settings: PreprocessSettings) -> list[Draft[PreprocessSettings, Summa
     done = [step for step in steps if step.state == "done"]
     warnings = [line for step in done for manifest in step.manifests for line in manifest["warnings"]]
     unused = [] if refusals else remarks.unused(settings, by_branch)
-    warnings += unused
+    shortfalls, left_out = remarks.left_out(by_branch)
+    warnings += shortfalls + unused
     unpacked = branches.why_unpacked(tree, out)
     guesses = remarks.choices(settings, by_branch, unpacked)
     verdict, tone = warning_verdict(warnings, f"Finished {counted(len(by_branch), 'branch', 'branches')}.")
@@ -127,6 +131,7 @@ def _draft(settings: PreprocessSettings) -> list[Draft[PreprocessSettings, Summa
         Section("Why no branch started", notes=[failure.message for failure in refusals]),
         Section("What to do next", notes=next_steps),
         Section("What is kept", notes=remarks.kept(settings, by_branch) if failed else ()),
+        Section("Left out", " ".join(shortfalls), notes=left_out),
     ]
     sections = [Section("Warnings", notes=warnings), Section("What was chosen", notes=guesses)]
     page = Page("Preprocessing", out, verdict, tone, sections=sections)
@@ -138,6 +143,7 @@ def _draft(settings: PreprocessSettings) -> list[Draft[PreprocessSettings, Summa
         guesses,
         unpacked,
         next_steps,
+        left_out,
         ok=not failed,
         bad_data=any(step.exit_code == DataError.exit_code for step in steps),
         page=page.render_with(_groups(out, by_branch, branches.leftovers(tree, out, steps)), lead).decode(),

@@ -92,5 +92,24 @@ def test_a_slow_creep_adds_up_against_the_anchor(tmp_path, preprocess):
     assert compared_with(preprocess) == "baseline"
 
 
+def test_one_bad_night_shows_among_many_good_ones(tmp_path, preprocess):
+    def night(number, files, shift):
+        rows = np.random.default_rng(number).normal(shift, size=(files, 500, 2)).astype(np.float16)
+        for index, own in enumerate(rows):
+            np.save(tmp_path / f"in/{number}{index:03d}.npy", own)
+        given = {"latents_uri": tmp_path / "in", "latents_pack": "never", "baseline_uri": preprocess.out}
+        return given | {"pipeline": pipelines.prepare_latents}
+
+    (tmp_path / "in").mkdir()
+    preprocess.whole(**night(1, 20, 0))
+    preprocess.whole(**night(2, 60, 0))
+    assert exit_code(preprocess, **night(3, 6, 2)) == 65
+    assert compared_with(preprocess) == "previous"
+    branch = preprocess.out / "latents"
+    tensormill.drift(
+        branch / "statistics", tmp_path / "against the anchor alone", baseline=branch / "baseline", workers=1
+    )
+
+
 def compared_with(preprocess):
     return data.read_json(preprocess.out / "latents/drift/manifest.json")["settings"]["baseline"].rpartition("/")[2]

@@ -6,6 +6,7 @@ from kfp import dsl
 
 import tensormill
 from tensormill import UsageError, components, pipelines
+from tensormill.components.preprocess.first_and_last import check_parameters
 from tensormill.dataset import references
 from tensormill.loading import open_mixture
 from tests.support import data, in_process, twins
@@ -56,9 +57,10 @@ def test_counting_publishes_nothing(tmp_path):
     assert [path.name for path in (tmp_path / "out").iterdir()] == [".tensormill"]
 
 
-@pytest.mark.parametrize("name", ["prepare_latents", "prepare_speech", "prepare_index"])
+@pytest.mark.parametrize("name", ["prepare_latents", "prepare_speech", "prepare_index", "prepare_robot"])
 def test_a_branchs_form_is_short_and_has_the_defaults_of_preprocess(name):
     own, whole = (pipeline.component_spec.inputs for pipeline in (getattr(pipelines, name), pipelines.preprocess))
+    whole = check_parameters.component_spec.inputs | whole
     assert len(own) <= 12
     assert all(spec.description for spec in own.values())
     assert all(spec.default == whole[parameter].default for parameter, spec in own.items() if spec.optional)
