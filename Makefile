@@ -43,7 +43,7 @@ test-cluster: $(READY)
 test-gpu: $(READY)
 	rm -rf build/gpu && $(BIN)/tensormill pool tests/data/pooling/input --split train --device cuda --out build/gpu
 	$(BIN)/pytest --quiet -m gpu $(TEST_FLAGS)
-	$(BIN)/python -m benchmarks pool:cuda $(BENCH_FLAGS)
+	$(BIN)/python -m benchmarks encode:cuda kmeans:cuda pca:cuda pool:cuda $(BENCH_FLAGS)
 
 # mypy and import-linter follow folders, not setuptools' mapping, so they get the tree as it is installed.
 lint: $(READY)
@@ -75,5 +75,6 @@ image-cuda:
 # torch 2.10 is the last release whose usual wheel is built for CUDA 12.
 lock:
 	echo torch | $(LOCK) --constraint requirements/dev.txt --excludes /dev/stdin > requirements/cpu.txt
-	$(LOCK) --constraint requirements/dev.txt > requirements/cuda13.txt
-	echo torch==2.10.0 | $(LOCK) --constraint requirements/cpu.txt --constraint /dev/stdin > requirements/cuda12.txt
+	$(LOCK) --extra encode --constraint requirements/dev.txt > requirements/cuda13.txt
+	(echo torch==2.10.0; grep -vE '^(torch=|triton|nvidia-|cuda-)' requirements/dev.txt) \
+		| $(LOCK) --extra encode --constraint /dev/stdin > requirements/cuda12.txt

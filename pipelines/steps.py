@@ -56,5 +56,20 @@ def pooling(**options: Any) -> Any:
 
 
 @step_pipeline
+def encoding(**options: Any) -> Any:
+    return on_either_device(components.encoding, **options)
+
+
+@step_pipeline
+def kmeans(**options: Any) -> Any:
+    return on_either_device(components.kmeans, **options)
+
+
+@step_pipeline
+def pca(**options: Any) -> Any:
+    return on_either_device(components.pca, **options)
+
+
+@step_pipeline
 def sharding(**options: Any) -> Any:
     return components.sharding(**options).outputs["Output"]

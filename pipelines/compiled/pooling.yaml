@@ -1,19 +1,30 @@
 # PIPELINE DEFINITION
 # Name: pooling
-# Description: Shorten speech features in fairseq's layout, as its mean_pool.py does.
+# Description: Shorten sequences of features as fairseq's mean_pool.py does, or reduce each to one vector.
 # Inputs:
 #    accelerator_type: str [Default: 'nvidia.com/gpu']
+#    axis: str [Default: '']
+#    batched: bool [Default: False]
 #    cluster_dir: str [Default: '']
+#    exclude: str [Default: '']
+#    exclude_from: str [Default: '']
 #    fan_out: str [Default: 'auto']
 #    input_uri: str
+#    key: str [Default: '']
+#    labels: str [Default: '']
+#    layout: str [Default: 'auto']
+#    mask: str [Default: '']
 #    no_report: bool [Default: False]
 #    output_uri: str [Default: '']
+#    pattern: str [Default: '']
 #    reduce: str [Default: 'mean']
 #    remove_extra: bool [Default: False]
+#    schema: str [Default: '']
 #    split: str [Default: 'train']
 #    subsample_rate: float [Default: 0.0]
 #    unit_size: int [Default: 1073741824.0]
 #    use_gpu: bool [Default: True]
+#    whole: bool [Default: False]
 #    windows: str [Default: 'auto']
 #    workers: int [Default: 1.0]
 # Outputs:
@@ -46,22 +57,42 @@ components:
               accelerator_type:
                 runtimeValue:
                   constant: '{{$.inputs.parameters[''pipelinechannel--accelerator_type'']}}'
+              axis:
+                componentInputParameter: pipelinechannel--axis
+              batched:
+                componentInputParameter: pipelinechannel--batched
               cluster_dir:
                 componentInputParameter: pipelinechannel--cluster_dir
+              exclude:
+                componentInputParameter: pipelinechannel--exclude
+              exclude_from:
+                componentInputParameter: pipelinechannel--exclude_from
               fan_out:
                 componentInputParameter: pipelinechannel--fan_out
               input_uri:
                 componentInputParameter: pipelinechannel--input_uri
+              key:
+                componentInputParameter: pipelinechannel--key
+              labels:
+                componentInputParameter: pipelinechannel--labels
+              layout:
+                componentInputParameter: pipelinechannel--layout
+              mask:
+                componentInputParameter: pipelinechannel--mask
               no_report:
                 componentInputParameter: pipelinechannel--no_report
               output_uri:
                 componentInputParameter: pipelinechannel--choose-folder-Output
+              pattern:
+                componentInputParameter: pipelinechannel--pattern
               pipelinechannel--accelerator_type:
                 componentInputParameter: pipelinechannel--accelerator_type
               reduce:
                 componentInputParameter: pipelinechannel--reduce
               remove_extra:
                 componentInputParameter: pipelinechannel--remove_extra
+              schema:
+                componentInputParameter: pipelinechannel--schema
               split:
                 componentInputParameter: pipelinechannel--split
               subsample_rate:
@@ -71,6 +102,8 @@ components:
               use_gpu:
                 runtimeValue:
                   constant: true
+              whole:
+                componentInputParameter: pipelinechannel--whole
               windows:
                 componentInputParameter: pipelinechannel--windows
               workers:
@@ -86,20 +119,40 @@ components:
       parameters:
         pipelinechannel--accelerator_type:
           parameterType: STRING
+        pipelinechannel--axis:
+          parameterType: STRING
+        pipelinechannel--batched:
+          parameterType: BOOLEAN
         pipelinechannel--choose-folder-Output:
           parameterType: STRING
         pipelinechannel--cluster_dir:
+          parameterType: STRING
+        pipelinechannel--exclude:
+          parameterType: STRING
+        pipelinechannel--exclude_from:
           parameterType: STRING
         pipelinechannel--fan_out:
           parameterType: STRING
         pipelinechannel--input_uri:
           parameterType: STRING
+        pipelinechannel--key:
+          parameterType: STRING
+        pipelinechannel--labels:
+          parameterType: STRING
+        pipelinechannel--layout:
+          parameterType: STRING
+        pipelinechannel--mask:
+          parameterType: STRING
         pipelinechannel--no_report:
           parameterType: BOOLEAN
+        pipelinechannel--pattern:
+          parameterType: STRING
         pipelinechannel--reduce:
           parameterType: STRING
         pipelinechannel--remove_extra:
           parameterType: BOOLEAN
+        pipelinechannel--schema:
+          parameterType: STRING
         pipelinechannel--split:
           parameterType: STRING
         pipelinechannel--subsample_rate:
@@ -107,6 +160,8 @@ components:
         pipelinechannel--unit_size:
           parameterType: NUMBER_INTEGER
         pipelinechannel--use_gpu:
+          parameterType: BOOLEAN
+        pipelinechannel--whole:
           parameterType: BOOLEAN
         pipelinechannel--windows:
           parameterType: STRING
@@ -123,20 +178,40 @@ components:
             parameters:
               accelerator_type:
                 componentInputParameter: pipelinechannel--accelerator_type
+              axis:
+                componentInputParameter: pipelinechannel--axis
+              batched:
+                componentInputParameter: pipelinechannel--batched
               cluster_dir:
                 componentInputParameter: pipelinechannel--cluster_dir
+              exclude:
+                componentInputParameter: pipelinechannel--exclude
+              exclude_from:
+                componentInputParameter: pipelinechannel--exclude_from
               fan_out:
                 componentInputParameter: pipelinechannel--fan_out
               input_uri:
                 componentInputParameter: pipelinechannel--input_uri
+              key:
+                componentInputParameter: pipelinechannel--key
+              labels:
+                componentInputParameter: pipelinechannel--labels
+              layout:
+                componentInputParameter: pipelinechannel--layout
+              mask:
+                componentInputParameter: pipelinechannel--mask
               no_report:
                 componentInputParameter: pipelinechannel--no_report
               output_uri:
                 componentInputParameter: pipelinechannel--choose-folder-Output
+              pattern:
+                componentInputParameter: pipelinechannel--pattern
               reduce:
                 componentInputParameter: pipelinechannel--reduce
               remove_extra:
                 componentInputParameter: pipelinechannel--remove_extra
+              schema:
+                componentInputParameter: pipelinechannel--schema
               split:
                 componentInputParameter: pipelinechannel--split
               subsample_rate:
@@ -146,6 +221,8 @@ components:
               use_gpu:
                 runtimeValue:
                   constant: false
+              whole:
+                componentInputParameter: pipelinechannel--whole
               windows:
                 componentInputParameter: pipelinechannel--windows
               workers:
@@ -161,20 +238,40 @@ components:
       parameters:
         pipelinechannel--accelerator_type:
           parameterType: STRING
+        pipelinechannel--axis:
+          parameterType: STRING
+        pipelinechannel--batched:
+          parameterType: BOOLEAN
         pipelinechannel--choose-folder-Output:
           parameterType: STRING
         pipelinechannel--cluster_dir:
+          parameterType: STRING
+        pipelinechannel--exclude:
+          parameterType: STRING
+        pipelinechannel--exclude_from:
           parameterType: STRING
         pipelinechannel--fan_out:
           parameterType: STRING
         pipelinechannel--input_uri:
           parameterType: STRING
+        pipelinechannel--key:
+          parameterType: STRING
+        pipelinechannel--labels:
+          parameterType: STRING
+        pipelinechannel--layout:
+          parameterType: STRING
+        pipelinechannel--mask:
+          parameterType: STRING
         pipelinechannel--no_report:
           parameterType: BOOLEAN
+        pipelinechannel--pattern:
+          parameterType: STRING
         pipelinechannel--reduce:
           parameterType: STRING
         pipelinechannel--remove_extra:
           parameterType: BOOLEAN
+        pipelinechannel--schema:
+          parameterType: STRING
         pipelinechannel--split:
           parameterType: STRING
         pipelinechannel--subsample_rate:
@@ -182,6 +279,8 @@ components:
         pipelinechannel--unit_size:
           parameterType: NUMBER_INTEGER
         pipelinechannel--use_gpu:
+          parameterType: BOOLEAN
+        pipelinechannel--whole:
           parameterType: BOOLEAN
         pipelinechannel--windows:
           parameterType: STRING
@@ -203,10 +302,31 @@ components:
           description: The Kubernetes resource name of the GPU.
           isOptional: true
           parameterType: STRING
+        axis:
+          defaultValue: ''
+          description: The axis of the channels. By default, that is inferred.
+          isOptional: true
+          parameterType: STRING
+        batched:
+          defaultValue: false
+          description: Each file's first axis counts samples.
+          isOptional: true
+          parameterType: BOOLEAN
         cluster_dir:
           defaultValue: ''
-          description: Folder with SPLIT.src or .km. Each run of equal ids is merged
-            first.
+          description: The output of kmeans, or a folder with SPLIT.src or .km. Each
+            run of equal ids is merged first.
+          isOptional: true
+          parameterType: STRING
+        exclude:
+          defaultValue: ''
+          description: Globs of files or folders to leave out.
+          isOptional: true
+          parameterType: STRING
+        exclude_from:
+          defaultValue: ''
+          description: 'Samples to leave out: a validation.json''s errors, or a text
+            file with a name on each line.'
           isOptional: true
           parameterType: STRING
         fan_out:
@@ -217,8 +337,31 @@ components:
           parameterType: STRING
         input_uri:
           defaultValue: ''
-          description: Folder with each split's features and lengths, in fairseq's
-            layout.
+          description: 'Sequences of features: fairseq''s layout, torchaudio''s parts,
+            a file for each sample, or a pack.'
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          description: The field to read. By default, the main one.
+          isOptional: true
+          parameterType: STRING
+        labels:
+          defaultValue: ''
+          description: 'The labels that an output pack gets: a field, a folder, a
+            table, `folders` or `none`.'
+          isOptional: true
+          parameterType: STRING
+        layout:
+          defaultValue: auto
+          description: 'What subfolders are: classes, the fields of one sample, or
+            with `tensors` neither.'
+          isOptional: true
+          parameterType: STRING
+        mask:
+          defaultValue: ''
+          description: Leave out the rows where this field is zero, or none. By default,
+            an attention_mask.
           isOptional: true
           parameterType: STRING
         no_report:
@@ -239,6 +382,12 @@ components:
             run''s pipeline root.'
           isOptional: true
           parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
         reduce:
           defaultValue: mean
           description: 'How a window becomes one frame: mean or max.'
@@ -250,9 +399,16 @@ components:
             it.
           isOptional: true
           parameterType: BOOLEAN
+        schema:
+          defaultValue: ''
+          description: A schema.json that says what the input holds. By default, that
+            is inferred.
+          isOptional: true
+          parameterType: STRING
         split:
           defaultValue: train
-          description: Splits to pool, comma-separated.
+          description: Splits to pool, comma-separated, or all. A dataset without
+            splits needs none.
           isOptional: true
           parameterType: STRING
         subsample_rate:
@@ -271,6 +427,11 @@ components:
           defaultValue: true
           description: Work on a GPU, one for each pod. If false, the work runs on
             CPU nodes.
+          isOptional: true
+          parameterType: BOOLEAN
+        whole:
+          defaultValue: false
+          description: Reduce each sample to one vector.
           isOptional: true
           parameterType: BOOLEAN
         windows:
@@ -321,10 +482,31 @@ components:
           description: The Kubernetes resource name of the GPU.
           isOptional: true
           parameterType: STRING
+        axis:
+          defaultValue: ''
+          description: The axis of the channels. By default, that is inferred.
+          isOptional: true
+          parameterType: STRING
+        batched:
+          defaultValue: false
+          description: Each file's first axis counts samples.
+          isOptional: true
+          parameterType: BOOLEAN
         cluster_dir:
           defaultValue: ''
-          description: Folder with SPLIT.src or .km. Each run of equal ids is merged
-            first.
+          description: The output of kmeans, or a folder with SPLIT.src or .km. Each
+            run of equal ids is merged first.
+          isOptional: true
+          parameterType: STRING
+        exclude:
+          defaultValue: ''
+          description: Globs of files or folders to leave out.
+          isOptional: true
+          parameterType: STRING
+        exclude_from:
+          defaultValue: ''
+          description: 'Samples to leave out: a validation.json''s errors, or a text
+            file with a name on each line.'
           isOptional: true
           parameterType: STRING
         fan_out:
@@ -335,8 +517,31 @@ components:
           parameterType: STRING
         input_uri:
           defaultValue: ''
-          description: Folder with each split's features and lengths, in fairseq's
-            layout.
+          description: 'Sequences of features: fairseq''s layout, torchaudio''s parts,
+            a file for each sample, or a pack.'
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          description: The field to read. By default, the main one.
+          isOptional: true
+          parameterType: STRING
+        labels:
+          defaultValue: ''
+          description: 'The labels that an output pack gets: a field, a folder, a
+            table, `folders` or `none`.'
+          isOptional: true
+          parameterType: STRING
+        layout:
+          defaultValue: auto
+          description: 'What subfolders are: classes, the fields of one sample, or
+            with `tensors` neither.'
+          isOptional: true
+          parameterType: STRING
+        mask:
+          defaultValue: ''
+          description: Leave out the rows where this field is zero, or none. By default,
+            an attention_mask.
           isOptional: true
           parameterType: STRING
         no_report:
@@ -357,6 +562,12 @@ components:
             run''s pipeline root.'
           isOptional: true
           parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
         reduce:
           defaultValue: mean
           description: 'How a window becomes one frame: mean or max.'
@@ -368,9 +579,16 @@ components:
             it.
           isOptional: true
           parameterType: BOOLEAN
+        schema:
+          defaultValue: ''
+          description: A schema.json that says what the input holds. By default, that
+            is inferred.
+          isOptional: true
+          parameterType: STRING
         split:
           defaultValue: train
-          description: Splits to pool, comma-separated.
+          description: Splits to pool, comma-separated, or all. A dataset without
+            splits needs none.
           isOptional: true
           parameterType: STRING
         subsample_rate:
@@ -389,6 +607,11 @@ components:
           defaultValue: true
           description: Work on a GPU, one for each pod. If false, the work runs on
             CPU nodes.
+          isOptional: true
+          parameterType: BOOLEAN
+        whole:
+          defaultValue: false
+          description: Reduce each sample to one vector.
           isOptional: true
           parameterType: BOOLEAN
         windows:
@@ -479,14 +702,18 @@ deploymentSpec:
           \ *\n\ndef pooling(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
           \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
-          \ str = \"\",\n    split: str = \"train\",\n    subsample_rate: float =\
-          \ 0.0,\n    remove_extra: bool = False,\n    windows: str = \"auto\",\n\
-          \    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    use_gpu:\
-          \ bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\",\n    unit_size:\
-          \ int = 1073741824,\n    no_report: bool = False,\n    workers: int = 1,\n\
-          \    fan_out: str = \"auto\",\n    output_subfolder: str = \"\",\n) -> str:\n\
-          \    \"\"\"Shorten speech features in fairseq's layout, as its mean_pool.py\
-          \ does.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ str = \"\",\n    split: str = \"train\",\n    key: str = \"\",\n    axis:\
+          \ str = \"\",\n    batched: bool = False,\n    mask: str = \"\",\n    labels:\
+          \ str = \"\",\n    layout: str = \"auto\",\n    schema: str = \"\",\n  \
+          \  pattern: str = \"\",\n    exclude: str = \"\",\n    exclude_from: str\
+          \ = \"\",\n    use_gpu: bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\"\
+          ,\n    unit_size: int = 1073741824,\n    no_report: bool = False,\n    subsample_rate:\
+          \ float = 0.0,\n    remove_extra: bool = False,\n    windows: str = \"auto\"\
+          ,\n    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    whole:\
+          \ bool = False,\n    workers: int = 1,\n    fan_out: str = \"auto\",\n \
+          \   output_subfolder: str = \"\",\n) -> str:\n    \"\"\"Shorten sequences\
+          \ of features as fairseq's mean_pool.py does, or reduce each to one vector.\"\
+          \"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
           \ import steps\n\n    return steps.run(\"pooling\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
@@ -518,14 +745,18 @@ deploymentSpec:
           \ *\n\ndef pooling(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
           \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
-          \ str = \"\",\n    split: str = \"train\",\n    subsample_rate: float =\
-          \ 0.0,\n    remove_extra: bool = False,\n    windows: str = \"auto\",\n\
-          \    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    use_gpu:\
-          \ bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\",\n    unit_size:\
-          \ int = 1073741824,\n    no_report: bool = False,\n    workers: int = 1,\n\
-          \    fan_out: str = \"auto\",\n    output_subfolder: str = \"\",\n) -> str:\n\
-          \    \"\"\"Shorten speech features in fairseq's layout, as its mean_pool.py\
-          \ does.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ str = \"\",\n    split: str = \"train\",\n    key: str = \"\",\n    axis:\
+          \ str = \"\",\n    batched: bool = False,\n    mask: str = \"\",\n    labels:\
+          \ str = \"\",\n    layout: str = \"auto\",\n    schema: str = \"\",\n  \
+          \  pattern: str = \"\",\n    exclude: str = \"\",\n    exclude_from: str\
+          \ = \"\",\n    use_gpu: bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\"\
+          ,\n    unit_size: int = 1073741824,\n    no_report: bool = False,\n    subsample_rate:\
+          \ float = 0.0,\n    remove_extra: bool = False,\n    windows: str = \"auto\"\
+          ,\n    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    whole:\
+          \ bool = False,\n    workers: int = 1,\n    fan_out: str = \"auto\",\n \
+          \   output_subfolder: str = \"\",\n) -> str:\n    \"\"\"Shorten sequences\
+          \ of features as fairseq's mean_pool.py does, or reduce each to one vector.\"\
+          \"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
           \ import steps\n\n    return steps.run(\"pooling\", parameters)\n\n"
         image: tensormill:0.2.0-cuda
         resources:
@@ -540,7 +771,8 @@ deploymentSpec:
           resourceCpuRequest: '4'
           resourceMemoryRequest: 8Gi
 pipelineInfo:
-  description: Shorten speech features in fairseq's layout, as its mean_pool.py does.
+  description: Shorten sequences of features as fairseq's mean_pool.py does, or reduce
+    each to one vector.
   name: pooling
 root:
   dag:
@@ -575,22 +807,42 @@ root:
           parameters:
             pipelinechannel--accelerator_type:
               componentInputParameter: accelerator_type
+            pipelinechannel--axis:
+              componentInputParameter: axis
+            pipelinechannel--batched:
+              componentInputParameter: batched
             pipelinechannel--choose-folder-Output:
               taskOutputParameter:
                 outputParameterKey: Output
                 producerTask: choose-folder
             pipelinechannel--cluster_dir:
               componentInputParameter: cluster_dir
+            pipelinechannel--exclude:
+              componentInputParameter: exclude
+            pipelinechannel--exclude_from:
+              componentInputParameter: exclude_from
             pipelinechannel--fan_out:
               componentInputParameter: fan_out
             pipelinechannel--input_uri:
               componentInputParameter: input_uri
+            pipelinechannel--key:
+              componentInputParameter: key
+            pipelinechannel--labels:
+              componentInputParameter: labels
+            pipelinechannel--layout:
+              componentInputParameter: layout
+            pipelinechannel--mask:
+              componentInputParameter: mask
             pipelinechannel--no_report:
               componentInputParameter: no_report
+            pipelinechannel--pattern:
+              componentInputParameter: pattern
             pipelinechannel--reduce:
               componentInputParameter: reduce
             pipelinechannel--remove_extra:
               componentInputParameter: remove_extra
+            pipelinechannel--schema:
+              componentInputParameter: schema
             pipelinechannel--split:
               componentInputParameter: split
             pipelinechannel--subsample_rate:
@@ -599,6 +851,8 @@ root:
               componentInputParameter: unit_size
             pipelinechannel--use_gpu:
               componentInputParameter: use_gpu
+            pipelinechannel--whole:
+              componentInputParameter: whole
             pipelinechannel--windows:
               componentInputParameter: windows
             pipelinechannel--workers:
@@ -616,22 +870,42 @@ root:
           parameters:
             pipelinechannel--accelerator_type:
               componentInputParameter: accelerator_type
+            pipelinechannel--axis:
+              componentInputParameter: axis
+            pipelinechannel--batched:
+              componentInputParameter: batched
             pipelinechannel--choose-folder-Output:
               taskOutputParameter:
                 outputParameterKey: Output
                 producerTask: choose-folder
             pipelinechannel--cluster_dir:
               componentInputParameter: cluster_dir
+            pipelinechannel--exclude:
+              componentInputParameter: exclude
+            pipelinechannel--exclude_from:
+              componentInputParameter: exclude_from
             pipelinechannel--fan_out:
               componentInputParameter: fan_out
             pipelinechannel--input_uri:
               componentInputParameter: input_uri
+            pipelinechannel--key:
+              componentInputParameter: key
+            pipelinechannel--labels:
+              componentInputParameter: labels
+            pipelinechannel--layout:
+              componentInputParameter: layout
+            pipelinechannel--mask:
+              componentInputParameter: mask
             pipelinechannel--no_report:
               componentInputParameter: no_report
+            pipelinechannel--pattern:
+              componentInputParameter: pattern
             pipelinechannel--reduce:
               componentInputParameter: reduce
             pipelinechannel--remove_extra:
               componentInputParameter: remove_extra
+            pipelinechannel--schema:
+              componentInputParameter: schema
             pipelinechannel--split:
               componentInputParameter: split
             pipelinechannel--subsample_rate:
@@ -640,6 +914,8 @@ root:
               componentInputParameter: unit_size
             pipelinechannel--use_gpu:
               componentInputParameter: use_gpu
+            pipelinechannel--whole:
+              componentInputParameter: whole
             pipelinechannel--windows:
               componentInputParameter: windows
             pipelinechannel--workers:
@@ -655,10 +931,31 @@ root:
         description: The Kubernetes resource name of the GPU.
         isOptional: true
         parameterType: STRING
+      axis:
+        defaultValue: ''
+        description: The axis of the channels. By default, that is inferred.
+        isOptional: true
+        parameterType: STRING
+      batched:
+        defaultValue: false
+        description: Each file's first axis counts samples.
+        isOptional: true
+        parameterType: BOOLEAN
       cluster_dir:
         defaultValue: ''
-        description: Folder with SPLIT.src or .km. Each run of equal ids is merged
-          first.
+        description: The output of kmeans, or a folder with SPLIT.src or .km. Each
+          run of equal ids is merged first.
+        isOptional: true
+        parameterType: STRING
+      exclude:
+        defaultValue: ''
+        description: Globs of files or folders to leave out.
+        isOptional: true
+        parameterType: STRING
+      exclude_from:
+        defaultValue: ''
+        description: 'Samples to leave out: a validation.json''s errors, or a text
+          file with a name on each line.'
         isOptional: true
         parameterType: STRING
       fan_out:
@@ -668,7 +965,31 @@ root:
         isOptional: true
         parameterType: STRING
       input_uri:
-        description: Folder with each split's features and lengths, in fairseq's layout.
+        description: 'Sequences of features: fairseq''s layout, torchaudio''s parts,
+          a file for each sample, or a pack.'
+        parameterType: STRING
+      key:
+        defaultValue: ''
+        description: The field to read. By default, the main one.
+        isOptional: true
+        parameterType: STRING
+      labels:
+        defaultValue: ''
+        description: 'The labels that an output pack gets: a field, a folder, a table,
+          `folders` or `none`.'
+        isOptional: true
+        parameterType: STRING
+      layout:
+        defaultValue: auto
+        description: 'What subfolders are: classes, the fields of one sample, or with
+          `tensors` neither.'
+        isOptional: true
+        parameterType: STRING
+      mask:
+        defaultValue: ''
+        description: Leave out the rows where this field is zero, or none. By default,
+          an attention_mask.
+        isOptional: true
         parameterType: STRING
       no_report:
         defaultValue: false
@@ -682,6 +1003,12 @@ root:
           pipeline root.'
         isOptional: true
         parameterType: STRING
+      pattern:
+        defaultValue: ''
+        description: 'Glob that picks the files: by relative path if it has a slash,
+          otherwise by name.'
+        isOptional: true
+        parameterType: STRING
       reduce:
         defaultValue: mean
         description: 'How a window becomes one frame: mean or max.'
@@ -692,9 +1019,16 @@ root:
         description: Drop an utterance's last, partial window instead of padding it.
         isOptional: true
         parameterType: BOOLEAN
+      schema:
+        defaultValue: ''
+        description: A schema.json that says what the input holds. By default, that
+          is inferred.
+        isOptional: true
+        parameterType: STRING
       split:
         defaultValue: train
-        description: Splits to pool, comma-separated.
+        description: Splits to pool, comma-separated, or all. A dataset without splits
+          needs none.
         isOptional: true
         parameterType: STRING
       subsample_rate:
@@ -713,6 +1047,11 @@ root:
         defaultValue: true
         description: Work on a GPU, one for each pod. If false, the work runs on CPU
           nodes.
+        isOptional: true
+        parameterType: BOOLEAN
+      whole:
+        defaultValue: false
+        description: Reduce each sample to one vector.
         isOptional: true
         parameterType: BOOLEAN
       windows:

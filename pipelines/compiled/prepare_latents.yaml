@@ -467,6 +467,8 @@ components:
               layout:
                 runtimeValue:
                   constant: auto
+              max_bad_share:
+                componentInputParameter: pipelinechannel--max_bad_share
               output_subfolder:
                 runtimeValue:
                   constant: latents/validation
@@ -507,6 +509,8 @@ components:
           parameterType: STRING
         pipelinechannel--latents_uri:
           parameterType: STRING
+        pipelinechannel--max_bad_share:
+          parameterType: NUMBER_DOUBLE
         pipelinechannel--weights:
           parameterType: STRING
         pipelinechannel--workers:
@@ -775,6 +779,8 @@ components:
               layout:
                 runtimeValue:
                   constant: auto
+              max_bad_share:
+                componentInputParameter: pipelinechannel--max_bad_share
               output_subfolder:
                 runtimeValue:
                   constant: latents/validation
@@ -819,6 +825,8 @@ components:
           parameterType: STRING
         pipelinechannel--latents_uri:
           parameterType: STRING
+        pipelinechannel--max_bad_share:
+          parameterType: NUMBER_DOUBLE
         pipelinechannel--weights:
           parameterType: STRING
         pipelinechannel--workers:
@@ -1219,6 +1227,8 @@ components:
                 componentInputParameter: pipelinechannel--latents_schema
               pipelinechannel--latents_uri:
                 componentInputParameter: pipelinechannel--latents_uri
+              pipelinechannel--max_bad_share:
+                componentInputParameter: pipelinechannel--max_bad_share
               pipelinechannel--weights:
                 componentInputParameter: pipelinechannel--weights
               pipelinechannel--workers:
@@ -1253,6 +1263,8 @@ components:
                 componentInputParameter: pipelinechannel--latents_schema
               pipelinechannel--latents_uri:
                 componentInputParameter: pipelinechannel--latents_uri
+              pipelinechannel--max_bad_share:
+                componentInputParameter: pipelinechannel--max_bad_share
               pipelinechannel--weights:
                 componentInputParameter: pipelinechannel--weights
               pipelinechannel--workers:
@@ -1286,6 +1298,8 @@ components:
           parameterType: STRING
         pipelinechannel--latents_uri:
           parameterType: STRING
+        pipelinechannel--max_bad_share:
+          parameterType: NUMBER_DOUBLE
         pipelinechannel--weights:
           parameterType: STRING
         pipelinechannel--workers:
@@ -2729,6 +2743,8 @@ root:
               componentInputParameter: latents_schema
             pipelinechannel--latents_uri:
               componentInputParameter: latents_uri
+            pipelinechannel--max_bad_share:
+              componentInputParameter: max_bad_share
             pipelinechannel--weights:
               componentInputParameter: weights
             pipelinechannel--workers:

@@ -375,6 +375,8 @@ components:
                   constant: false
               input_uri:
                 componentInputParameter: pipelinechannel--robot_uri
+              max_bad_share:
+                componentInputParameter: pipelinechannel--max_bad_share
               output_subfolder:
                 runtimeValue:
                   constant: robot/validation
@@ -402,6 +404,8 @@ components:
           parameterType: NUMBER_INTEGER
         pipelinechannel--key:
           parameterType: STRING
+        pipelinechannel--max_bad_share:
+          parameterType: NUMBER_DOUBLE
         pipelinechannel--relative_dims:
           parameterType: STRING
         pipelinechannel--relative_to:
@@ -587,6 +591,8 @@ components:
                   constant: false
               input_uri:
                 componentInputParameter: pipelinechannel--robot_uri
+              max_bad_share:
+                componentInputParameter: pipelinechannel--max_bad_share
               output_subfolder:
                 runtimeValue:
                   constant: robot/validation
@@ -618,6 +624,8 @@ components:
           parameterType: NUMBER_INTEGER
         pipelinechannel--key:
           parameterType: STRING
+        pipelinechannel--max_bad_share:
+          parameterType: NUMBER_DOUBLE
         pipelinechannel--relative_dims:
           parameterType: STRING
         pipelinechannel--relative_to:
@@ -1018,6 +1026,8 @@ components:
                 componentInputParameter: pipelinechannel--horizon
               pipelinechannel--key:
                 componentInputParameter: pipelinechannel--key
+              pipelinechannel--max_bad_share:
+                componentInputParameter: pipelinechannel--max_bad_share
               pipelinechannel--relative_dims:
                 componentInputParameter: pipelinechannel--relative_dims
               pipelinechannel--relative_to:
@@ -1052,6 +1062,8 @@ components:
                 componentInputParameter: pipelinechannel--horizon
               pipelinechannel--key:
                 componentInputParameter: pipelinechannel--key
+              pipelinechannel--max_bad_share:
+                componentInputParameter: pipelinechannel--max_bad_share
               pipelinechannel--relative_dims:
                 componentInputParameter: pipelinechannel--relative_dims
               pipelinechannel--relative_to:
@@ -1085,6 +1097,8 @@ components:
           parameterType: NUMBER_INTEGER
         pipelinechannel--key:
           parameterType: STRING
+        pipelinechannel--max_bad_share:
+          parameterType: NUMBER_DOUBLE
         pipelinechannel--relative_dims:
           parameterType: STRING
         pipelinechannel--relative_to:
@@ -2325,6 +2339,8 @@ root:
               componentInputParameter: horizon
             pipelinechannel--key:
               componentInputParameter: key
+            pipelinechannel--max_bad_share:
+              componentInputParameter: max_bad_share
             pipelinechannel--relative_dims:
               componentInputParameter: relative_dims
             pipelinechannel--relative_to:

@@ -409,6 +409,10 @@ components:
                   constant: '{{$.inputs.parameters[''pipelinechannel--accelerator_type'']}}'
               cluster_dir:
                 componentInputParameter: pipelinechannel--speech_cluster_dir
+              exclude_from:
+                taskOutputParameter:
+                  outputParameterKey: exclude_from
+                  producerTask: gate
               output_subfolder:
                 runtimeValue:
                   constant: speech/pooled
@@ -448,6 +452,8 @@ components:
               layout:
                 runtimeValue:
                   constant: fairseq
+              max_bad_share:
+                componentInputParameter: pipelinechannel--max_bad_share
               output_subfolder:
                 runtimeValue:
                   constant: speech/validation
@@ -480,6 +486,8 @@ components:
           parameterType: BOOLEAN
         pipelinechannel--fan_out:
           parameterType: STRING
+        pipelinechannel--max_bad_share:
+          parameterType: NUMBER_DOUBLE
         pipelinechannel--speech_cluster_dir:
           parameterType: STRING
         pipelinechannel--speech_splits:
@@ -675,6 +683,10 @@ components:
                 componentInputParameter: pipelinechannel--accelerator_type
               cluster_dir:
                 componentInputParameter: pipelinechannel--speech_cluster_dir
+              exclude_from:
+                taskOutputParameter:
+                  outputParameterKey: exclude_from
+                  producerTask: gate-3
               output_subfolder:
                 runtimeValue:
                   constant: speech/pooled
@@ -712,6 +724,8 @@ components:
               layout:
                 runtimeValue:
                   constant: fairseq
+              max_bad_share:
+                componentInputParameter: pipelinechannel--max_bad_share
               output_subfolder:
                 runtimeValue:
                   constant: speech/validation
@@ -744,6 +758,8 @@ components:
           parameterType: BOOLEAN
         pipelinechannel--fan_out:
           parameterType: STRING
+        pipelinechannel--max_bad_share:
+          parameterType: NUMBER_DOUBLE
         pipelinechannel--speech_cluster_dir:
           parameterType: STRING
         pipelinechannel--speech_splits:
@@ -1215,6 +1231,8 @@ components:
                 componentInputParameter: pipelinechannel--check-parameters-speech_with_baseline
               pipelinechannel--fan_out:
                 componentInputParameter: pipelinechannel--fan_out
+              pipelinechannel--max_bad_share:
+                componentInputParameter: pipelinechannel--max_bad_share
               pipelinechannel--speech_cluster_dir:
                 componentInputParameter: pipelinechannel--speech_cluster_dir
               pipelinechannel--speech_splits:
@@ -1249,6 +1267,8 @@ components:
                 componentInputParameter: pipelinechannel--check-parameters-speech_with_baseline
               pipelinechannel--fan_out:
                 componentInputParameter: pipelinechannel--fan_out
+              pipelinechannel--max_bad_share:
+                componentInputParameter: pipelinechannel--max_bad_share
               pipelinechannel--speech_cluster_dir:
                 componentInputParameter: pipelinechannel--speech_cluster_dir
               pipelinechannel--speech_splits:
@@ -1282,6 +1302,8 @@ components:
           parameterType: BOOLEAN
         pipelinechannel--fan_out:
           parameterType: STRING
+        pipelinechannel--max_bad_share:
+          parameterType: NUMBER_DOUBLE
         pipelinechannel--speech_cluster_dir:
           parameterType: STRING
         pipelinechannel--speech_splits:
@@ -1468,10 +1490,31 @@ components:
           description: The Kubernetes resource name of the GPU.
           isOptional: true
           parameterType: STRING
+        axis:
+          defaultValue: ''
+          description: The axis of the channels. By default, that is inferred.
+          isOptional: true
+          parameterType: STRING
+        batched:
+          defaultValue: false
+          description: Each file's first axis counts samples.
+          isOptional: true
+          parameterType: BOOLEAN
         cluster_dir:
           defaultValue: ''
-          description: Folder with SPLIT.src or .km. Each run of equal ids is merged
-            first.
+          description: The output of kmeans, or a folder with SPLIT.src or .km. Each
+            run of equal ids is merged first.
+          isOptional: true
+          parameterType: STRING
+        exclude:
+          defaultValue: ''
+          description: Globs of files or folders to leave out.
+          isOptional: true
+          parameterType: STRING
+        exclude_from:
+          defaultValue: ''
+          description: 'Samples to leave out: a validation.json''s errors, or a text
+            file with a name on each line.'
           isOptional: true
           parameterType: STRING
         fan_out:
@@ -1482,8 +1525,31 @@ components:
           parameterType: STRING
         input_uri:
           defaultValue: ''
-          description: Folder with each split's features and lengths, in fairseq's
-            layout.
+          description: 'Sequences of features: fairseq''s layout, torchaudio''s parts,
+            a file for each sample, or a pack.'
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          description: The field to read. By default, the main one.
+          isOptional: true
+          parameterType: STRING
+        labels:
+          defaultValue: ''
+          description: 'The labels that an output pack gets: a field, a folder, a
+            table, `folders` or `none`.'
+          isOptional: true
+          parameterType: STRING
+        layout:
+          defaultValue: auto
+          description: 'What subfolders are: classes, the fields of one sample, or
+            with `tensors` neither.'
+          isOptional: true
+          parameterType: STRING
+        mask:
+          defaultValue: ''
+          description: Leave out the rows where this field is zero, or none. By default,
+            an attention_mask.
           isOptional: true
           parameterType: STRING
         no_report:
@@ -1504,6 +1570,12 @@ components:
             run''s pipeline root.'
           isOptional: true
           parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
         reduce:
           defaultValue: mean
           description: 'How a window becomes one frame: mean or max.'
@@ -1515,9 +1587,16 @@ components:
             it.
           isOptional: true
           parameterType: BOOLEAN
+        schema:
+          defaultValue: ''
+          description: A schema.json that says what the input holds. By default, that
+            is inferred.
+          isOptional: true
+          parameterType: STRING
         split:
           defaultValue: train
-          description: Splits to pool, comma-separated.
+          description: Splits to pool, comma-separated, or all. A dataset without
+            splits needs none.
           isOptional: true
           parameterType: STRING
         subsample_rate:
@@ -1536,6 +1615,11 @@ components:
           defaultValue: true
           description: Work on a GPU, one for each pod. If false, the work runs on
             CPU nodes.
+          isOptional: true
+          parameterType: BOOLEAN
+        whole:
+          defaultValue: false
+          description: Reduce each sample to one vector.
           isOptional: true
           parameterType: BOOLEAN
         windows:
@@ -1586,10 +1670,31 @@ components:
           description: The Kubernetes resource name of the GPU.
           isOptional: true
           parameterType: STRING
+        axis:
+          defaultValue: ''
+          description: The axis of the channels. By default, that is inferred.
+          isOptional: true
+          parameterType: STRING
+        batched:
+          defaultValue: false
+          description: Each file's first axis counts samples.
+          isOptional: true
+          parameterType: BOOLEAN
         cluster_dir:
           defaultValue: ''
-          description: Folder with SPLIT.src or .km. Each run of equal ids is merged
-            first.
+          description: The output of kmeans, or a folder with SPLIT.src or .km. Each
+            run of equal ids is merged first.
+          isOptional: true
+          parameterType: STRING
+        exclude:
+          defaultValue: ''
+          description: Globs of files or folders to leave out.
+          isOptional: true
+          parameterType: STRING
+        exclude_from:
+          defaultValue: ''
+          description: 'Samples to leave out: a validation.json''s errors, or a text
+            file with a name on each line.'
           isOptional: true
           parameterType: STRING
         fan_out:
@@ -1600,8 +1705,31 @@ components:
           parameterType: STRING
         input_uri:
           defaultValue: ''
-          description: Folder with each split's features and lengths, in fairseq's
-            layout.
+          description: 'Sequences of features: fairseq''s layout, torchaudio''s parts,
+            a file for each sample, or a pack.'
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          description: The field to read. By default, the main one.
+          isOptional: true
+          parameterType: STRING
+        labels:
+          defaultValue: ''
+          description: 'The labels that an output pack gets: a field, a folder, a
+            table, `folders` or `none`.'
+          isOptional: true
+          parameterType: STRING
+        layout:
+          defaultValue: auto
+          description: 'What subfolders are: classes, the fields of one sample, or
+            with `tensors` neither.'
+          isOptional: true
+          parameterType: STRING
+        mask:
+          defaultValue: ''
+          description: Leave out the rows where this field is zero, or none. By default,
+            an attention_mask.
           isOptional: true
           parameterType: STRING
         no_report:
@@ -1622,6 +1750,12 @@ components:
             run''s pipeline root.'
           isOptional: true
           parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
         reduce:
           defaultValue: mean
           description: 'How a window becomes one frame: mean or max.'
@@ -1633,9 +1767,16 @@ components:
             it.
           isOptional: true
           parameterType: BOOLEAN
+        schema:
+          defaultValue: ''
+          description: A schema.json that says what the input holds. By default, that
+            is inferred.
+          isOptional: true
+          parameterType: STRING
         split:
           defaultValue: train
-          description: Splits to pool, comma-separated.
+          description: Splits to pool, comma-separated, or all. A dataset without
+            splits needs none.
           isOptional: true
           parameterType: STRING
         subsample_rate:
@@ -1654,6 +1795,11 @@ components:
           defaultValue: true
           description: Work on a GPU, one for each pod. If false, the work runs on
             CPU nodes.
+          isOptional: true
+          parameterType: BOOLEAN
+        whole:
+          defaultValue: false
+          description: Reduce each sample to one vector.
           isOptional: true
           parameterType: BOOLEAN
         windows:
@@ -2563,14 +2709,18 @@ deploymentSpec:
           \ *\n\ndef pooling(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
           \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
-          \ str = \"\",\n    split: str = \"train\",\n    subsample_rate: float =\
-          \ 0.0,\n    remove_extra: bool = False,\n    windows: str = \"auto\",\n\
-          \    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    use_gpu:\
-          \ bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\",\n    unit_size:\
-          \ int = 1073741824,\n    no_report: bool = False,\n    workers: int = 1,\n\
-          \    fan_out: str = \"auto\",\n    output_subfolder: str = \"\",\n) -> str:\n\
-          \    \"\"\"Shorten speech features in fairseq's layout, as its mean_pool.py\
-          \ does.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ str = \"\",\n    split: str = \"train\",\n    key: str = \"\",\n    axis:\
+          \ str = \"\",\n    batched: bool = False,\n    mask: str = \"\",\n    labels:\
+          \ str = \"\",\n    layout: str = \"auto\",\n    schema: str = \"\",\n  \
+          \  pattern: str = \"\",\n    exclude: str = \"\",\n    exclude_from: str\
+          \ = \"\",\n    use_gpu: bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\"\
+          ,\n    unit_size: int = 1073741824,\n    no_report: bool = False,\n    subsample_rate:\
+          \ float = 0.0,\n    remove_extra: bool = False,\n    windows: str = \"auto\"\
+          ,\n    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    whole:\
+          \ bool = False,\n    workers: int = 1,\n    fan_out: str = \"auto\",\n \
+          \   output_subfolder: str = \"\",\n) -> str:\n    \"\"\"Shorten sequences\
+          \ of features as fairseq's mean_pool.py does, or reduce each to one vector.\"\
+          \"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
           \ import steps\n\n    return steps.run(\"pooling\", parameters)\n\n"
         image: tensormill:0.2.0-cuda
         resources:
@@ -2606,14 +2756,18 @@ deploymentSpec:
           \ *\n\ndef pooling(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
           \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
-          \ str = \"\",\n    split: str = \"train\",\n    subsample_rate: float =\
-          \ 0.0,\n    remove_extra: bool = False,\n    windows: str = \"auto\",\n\
-          \    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    use_gpu:\
-          \ bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\",\n    unit_size:\
-          \ int = 1073741824,\n    no_report: bool = False,\n    workers: int = 1,\n\
-          \    fan_out: str = \"auto\",\n    output_subfolder: str = \"\",\n) -> str:\n\
-          \    \"\"\"Shorten speech features in fairseq's layout, as its mean_pool.py\
-          \ does.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ str = \"\",\n    split: str = \"train\",\n    key: str = \"\",\n    axis:\
+          \ str = \"\",\n    batched: bool = False,\n    mask: str = \"\",\n    labels:\
+          \ str = \"\",\n    layout: str = \"auto\",\n    schema: str = \"\",\n  \
+          \  pattern: str = \"\",\n    exclude: str = \"\",\n    exclude_from: str\
+          \ = \"\",\n    use_gpu: bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\"\
+          ,\n    unit_size: int = 1073741824,\n    no_report: bool = False,\n    subsample_rate:\
+          \ float = 0.0,\n    remove_extra: bool = False,\n    windows: str = \"auto\"\
+          ,\n    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    whole:\
+          \ bool = False,\n    workers: int = 1,\n    fan_out: str = \"auto\",\n \
+          \   output_subfolder: str = \"\",\n) -> str:\n    \"\"\"Shorten sequences\
+          \ of features as fairseq's mean_pool.py does, or reduce each to one vector.\"\
+          \"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
           \ import steps\n\n    return steps.run(\"pooling\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
@@ -2820,6 +2974,8 @@ root:
                 producerTask: check-parameters
             pipelinechannel--fan_out:
               componentInputParameter: fan_out
+            pipelinechannel--max_bad_share:
+              componentInputParameter: max_bad_share
             pipelinechannel--speech_cluster_dir:
               componentInputParameter: speech_cluster_dir
             pipelinechannel--speech_splits:

@@ -546,6 +546,8 @@ components:
                 componentInputParameter: pipelinechannel--key
               layout:
                 componentInputParameter: pipelinechannel--latents_layout
+              max_bad_share:
+                componentInputParameter: pipelinechannel--max_bad_share
               output_subfolder:
                 runtimeValue:
                   constant: latents/validation
@@ -608,6 +610,8 @@ components:
           parameterType: STRING
         pipelinechannel--latents_uri:
           parameterType: STRING
+        pipelinechannel--max_bad_share:
+          parameterType: NUMBER_DOUBLE
         pipelinechannel--seed:
           parameterType: NUMBER_INTEGER
         pipelinechannel--weights:
@@ -856,6 +860,8 @@ components:
                 componentInputParameter: pipelinechannel--key
               layout:
                 componentInputParameter: pipelinechannel--latents_layout
+              max_bad_share:
+                componentInputParameter: pipelinechannel--max_bad_share
               output_subfolder:
                 runtimeValue:
                   constant: latents/validation
@@ -922,6 +928,8 @@ components:
           parameterType: STRING
         pipelinechannel--latents_uri:
           parameterType: STRING
+        pipelinechannel--max_bad_share:
+          parameterType: NUMBER_DOUBLE
         pipelinechannel--seed:
           parameterType: NUMBER_INTEGER
         pipelinechannel--weights:
@@ -1047,6 +1055,10 @@ components:
                   constant: '{{$.inputs.parameters[''pipelinechannel--accelerator_type'']}}'
               cluster_dir:
                 componentInputParameter: pipelinechannel--speech_cluster_dir
+              exclude_from:
+                taskOutputParameter:
+                  outputParameterKey: exclude_from
+                  producerTask: gate-4
               output_subfolder:
                 runtimeValue:
                   constant: speech/pooled
@@ -1086,6 +1098,8 @@ components:
               layout:
                 runtimeValue:
                   constant: fairseq
+              max_bad_share:
+                componentInputParameter: pipelinechannel--max_bad_share
               output_subfolder:
                 runtimeValue:
                   constant: speech/validation
@@ -1118,6 +1132,8 @@ components:
           parameterType: BOOLEAN
         pipelinechannel--fan_out:
           parameterType: STRING
+        pipelinechannel--max_bad_share:
+          parameterType: NUMBER_DOUBLE
         pipelinechannel--speech_cluster_dir:
           parameterType: STRING
         pipelinechannel--speech_splits:
@@ -1313,6 +1329,10 @@ components:
                 componentInputParameter: pipelinechannel--accelerator_type
               cluster_dir:
                 componentInputParameter: pipelinechannel--speech_cluster_dir
+              exclude_from:
+                taskOutputParameter:
+                  outputParameterKey: exclude_from
+                  producerTask: gate-6
               output_subfolder:
                 runtimeValue:
                   constant: speech/pooled
@@ -1350,6 +1370,8 @@ components:
               layout:
                 runtimeValue:
                   constant: fairseq
+              max_bad_share:
+                componentInputParameter: pipelinechannel--max_bad_share
               output_subfolder:
                 runtimeValue:
                   constant: speech/validation
@@ -1382,6 +1404,8 @@ components:
           parameterType: BOOLEAN
         pipelinechannel--fan_out:
           parameterType: STRING
+        pipelinechannel--max_bad_share:
+          parameterType: NUMBER_DOUBLE
         pipelinechannel--speech_cluster_dir:
           parameterType: STRING
         pipelinechannel--speech_splits:
@@ -2347,6 +2371,8 @@ components:
                 componentInputParameter: pipelinechannel--latents_shape
               pipelinechannel--latents_uri:
                 componentInputParameter: pipelinechannel--latents_uri
+              pipelinechannel--max_bad_share:
+                componentInputParameter: pipelinechannel--max_bad_share
               pipelinechannel--seed:
                 componentInputParameter: pipelinechannel--seed
               pipelinechannel--weights:
@@ -2407,6 +2433,8 @@ components:
                 componentInputParameter: pipelinechannel--latents_shape
               pipelinechannel--latents_uri:
                 componentInputParameter: pipelinechannel--latents_uri
+              pipelinechannel--max_bad_share:
+                componentInputParameter: pipelinechannel--max_bad_share
               pipelinechannel--seed:
                 componentInputParameter: pipelinechannel--seed
               pipelinechannel--weights:
@@ -2437,6 +2465,8 @@ components:
                 componentInputParameter: pipelinechannel--check-parameters-speech_with_baseline
               pipelinechannel--fan_out:
                 componentInputParameter: pipelinechannel--fan_out
+              pipelinechannel--max_bad_share:
+                componentInputParameter: pipelinechannel--max_bad_share
               pipelinechannel--speech_cluster_dir:
                 componentInputParameter: pipelinechannel--speech_cluster_dir
               pipelinechannel--speech_splits:
@@ -2471,6 +2501,8 @@ components:
                 componentInputParameter: pipelinechannel--check-parameters-speech_with_baseline
               pipelinechannel--fan_out:
                 componentInputParameter: pipelinechannel--fan_out
+              pipelinechannel--max_bad_share:
+                componentInputParameter: pipelinechannel--max_bad_share
               pipelinechannel--speech_cluster_dir:
                 componentInputParameter: pipelinechannel--speech_cluster_dir
               pipelinechannel--speech_splits:
@@ -2572,6 +2604,8 @@ components:
           parameterType: STRING
         pipelinechannel--latents_uri:
           parameterType: STRING
+        pipelinechannel--max_bad_share:
+          parameterType: NUMBER_DOUBLE
         pipelinechannel--seed:
           parameterType: NUMBER_INTEGER
         pipelinechannel--shards:
@@ -3098,10 +3132,31 @@ components:
           description: The Kubernetes resource name of the GPU.
           isOptional: true
           parameterType: STRING
+        axis:
+          defaultValue: ''
+          description: The axis of the channels. By default, that is inferred.
+          isOptional: true
+          parameterType: STRING
+        batched:
+          defaultValue: false
+          description: Each file's first axis counts samples.
+          isOptional: true
+          parameterType: BOOLEAN
         cluster_dir:
           defaultValue: ''
-          description: Folder with SPLIT.src or .km. Each run of equal ids is merged
-            first.
+          description: The output of kmeans, or a folder with SPLIT.src or .km. Each
+            run of equal ids is merged first.
+          isOptional: true
+          parameterType: STRING
+        exclude:
+          defaultValue: ''
+          description: Globs of files or folders to leave out.
+          isOptional: true
+          parameterType: STRING
+        exclude_from:
+          defaultValue: ''
+          description: 'Samples to leave out: a validation.json''s errors, or a text
+            file with a name on each line.'
           isOptional: true
           parameterType: STRING
         fan_out:
@@ -3112,8 +3167,31 @@ components:
           parameterType: STRING
         input_uri:
           defaultValue: ''
-          description: Folder with each split's features and lengths, in fairseq's
-            layout.
+          description: 'Sequences of features: fairseq''s layout, torchaudio''s parts,
+            a file for each sample, or a pack.'
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          description: The field to read. By default, the main one.
+          isOptional: true
+          parameterType: STRING
+        labels:
+          defaultValue: ''
+          description: 'The labels that an output pack gets: a field, a folder, a
+            table, `folders` or `none`.'
+          isOptional: true
+          parameterType: STRING
+        layout:
+          defaultValue: auto
+          description: 'What subfolders are: classes, the fields of one sample, or
+            with `tensors` neither.'
+          isOptional: true
+          parameterType: STRING
+        mask:
+          defaultValue: ''
+          description: Leave out the rows where this field is zero, or none. By default,
+            an attention_mask.
           isOptional: true
           parameterType: STRING
         no_report:
@@ -3134,6 +3212,12 @@ components:
             run''s pipeline root.'
           isOptional: true
           parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
         reduce:
           defaultValue: mean
           description: 'How a window becomes one frame: mean or max.'
@@ -3145,9 +3229,16 @@ components:
             it.
           isOptional: true
           parameterType: BOOLEAN
+        schema:
+          defaultValue: ''
+          description: A schema.json that says what the input holds. By default, that
+            is inferred.
+          isOptional: true
+          parameterType: STRING
         split:
           defaultValue: train
-          description: Splits to pool, comma-separated.
+          description: Splits to pool, comma-separated, or all. A dataset without
+            splits needs none.
           isOptional: true
           parameterType: STRING
         subsample_rate:
@@ -3166,6 +3257,11 @@ components:
           defaultValue: true
           description: Work on a GPU, one for each pod. If false, the work runs on
             CPU nodes.
+          isOptional: true
+          parameterType: BOOLEAN
+        whole:
+          defaultValue: false
+          description: Reduce each sample to one vector.
           isOptional: true
           parameterType: BOOLEAN
         windows:
@@ -3216,10 +3312,31 @@ components:
           description: The Kubernetes resource name of the GPU.
           isOptional: true
           parameterType: STRING
+        axis:
+          defaultValue: ''
+          description: The axis of the channels. By default, that is inferred.
+          isOptional: true
+          parameterType: STRING
+        batched:
+          defaultValue: false
+          description: Each file's first axis counts samples.
+          isOptional: true
+          parameterType: BOOLEAN
         cluster_dir:
           defaultValue: ''
-          description: Folder with SPLIT.src or .km. Each run of equal ids is merged
-            first.
+          description: The output of kmeans, or a folder with SPLIT.src or .km. Each
+            run of equal ids is merged first.
+          isOptional: true
+          parameterType: STRING
+        exclude:
+          defaultValue: ''
+          description: Globs of files or folders to leave out.
+          isOptional: true
+          parameterType: STRING
+        exclude_from:
+          defaultValue: ''
+          description: 'Samples to leave out: a validation.json''s errors, or a text
+            file with a name on each line.'
           isOptional: true
           parameterType: STRING
         fan_out:
@@ -3230,8 +3347,31 @@ components:
           parameterType: STRING
         input_uri:
           defaultValue: ''
-          description: Folder with each split's features and lengths, in fairseq's
-            layout.
+          description: 'Sequences of features: fairseq''s layout, torchaudio''s parts,
+            a file for each sample, or a pack.'
+          isOptional: true
+          parameterType: STRING
+        key:
+          defaultValue: ''
+          description: The field to read. By default, the main one.
+          isOptional: true
+          parameterType: STRING
+        labels:
+          defaultValue: ''
+          description: 'The labels that an output pack gets: a field, a folder, a
+            table, `folders` or `none`.'
+          isOptional: true
+          parameterType: STRING
+        layout:
+          defaultValue: auto
+          description: 'What subfolders are: classes, the fields of one sample, or
+            with `tensors` neither.'
+          isOptional: true
+          parameterType: STRING
+        mask:
+          defaultValue: ''
+          description: Leave out the rows where this field is zero, or none. By default,
+            an attention_mask.
           isOptional: true
           parameterType: STRING
         no_report:
@@ -3252,6 +3392,12 @@ components:
             run''s pipeline root.'
           isOptional: true
           parameterType: STRING
+        pattern:
+          defaultValue: ''
+          description: 'Glob that picks the files: by relative path if it has a slash,
+            otherwise by name.'
+          isOptional: true
+          parameterType: STRING
         reduce:
           defaultValue: mean
           description: 'How a window becomes one frame: mean or max.'
@@ -3263,9 +3409,16 @@ components:
             it.
           isOptional: true
           parameterType: BOOLEAN
+        schema:
+          defaultValue: ''
+          description: A schema.json that says what the input holds. By default, that
+            is inferred.
+          isOptional: true
+          parameterType: STRING
         split:
           defaultValue: train
-          description: Splits to pool, comma-separated.
+          description: Splits to pool, comma-separated, or all. A dataset without
+            splits needs none.
           isOptional: true
           parameterType: STRING
         subsample_rate:
@@ -3284,6 +3437,11 @@ components:
           defaultValue: true
           description: Work on a GPU, one for each pod. If false, the work runs on
             CPU nodes.
+          isOptional: true
+          parameterType: BOOLEAN
+        whole:
+          defaultValue: false
+          description: Reduce each sample to one vector.
           isOptional: true
           parameterType: BOOLEAN
         windows:
@@ -5156,14 +5314,18 @@ deploymentSpec:
           \ *\n\ndef pooling(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
           \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
-          \ str = \"\",\n    split: str = \"train\",\n    subsample_rate: float =\
-          \ 0.0,\n    remove_extra: bool = False,\n    windows: str = \"auto\",\n\
-          \    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    use_gpu:\
-          \ bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\",\n    unit_size:\
-          \ int = 1073741824,\n    no_report: bool = False,\n    workers: int = 1,\n\
-          \    fan_out: str = \"auto\",\n    output_subfolder: str = \"\",\n) -> str:\n\
-          \    \"\"\"Shorten speech features in fairseq's layout, as its mean_pool.py\
-          \ does.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ str = \"\",\n    split: str = \"train\",\n    key: str = \"\",\n    axis:\
+          \ str = \"\",\n    batched: bool = False,\n    mask: str = \"\",\n    labels:\
+          \ str = \"\",\n    layout: str = \"auto\",\n    schema: str = \"\",\n  \
+          \  pattern: str = \"\",\n    exclude: str = \"\",\n    exclude_from: str\
+          \ = \"\",\n    use_gpu: bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\"\
+          ,\n    unit_size: int = 1073741824,\n    no_report: bool = False,\n    subsample_rate:\
+          \ float = 0.0,\n    remove_extra: bool = False,\n    windows: str = \"auto\"\
+          ,\n    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    whole:\
+          \ bool = False,\n    workers: int = 1,\n    fan_out: str = \"auto\",\n \
+          \   output_subfolder: str = \"\",\n) -> str:\n    \"\"\"Shorten sequences\
+          \ of features as fairseq's mean_pool.py does, or reduce each to one vector.\"\
+          \"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
           \ import steps\n\n    return steps.run(\"pooling\", parameters)\n\n"
         image: tensormill:0.2.0-cuda
         resources:
@@ -5199,14 +5361,18 @@ deploymentSpec:
           \ *\n\ndef pooling(\n    result: Output[Artifact],\n    metrics: Output[Metrics],\n\
           \    report: Output[HTML],\n    output_dataset: Output[Dataset],\n    input_uri:\
           \ str = \"\",\n    input_dataset: Input[Dataset] = None,\n    output_uri:\
-          \ str = \"\",\n    split: str = \"train\",\n    subsample_rate: float =\
-          \ 0.0,\n    remove_extra: bool = False,\n    windows: str = \"auto\",\n\
-          \    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    use_gpu:\
-          \ bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\",\n    unit_size:\
-          \ int = 1073741824,\n    no_report: bool = False,\n    workers: int = 1,\n\
-          \    fan_out: str = \"auto\",\n    output_subfolder: str = \"\",\n) -> str:\n\
-          \    \"\"\"Shorten speech features in fairseq's layout, as its mean_pool.py\
-          \ does.\"\"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
+          \ str = \"\",\n    split: str = \"train\",\n    key: str = \"\",\n    axis:\
+          \ str = \"\",\n    batched: bool = False,\n    mask: str = \"\",\n    labels:\
+          \ str = \"\",\n    layout: str = \"auto\",\n    schema: str = \"\",\n  \
+          \  pattern: str = \"\",\n    exclude: str = \"\",\n    exclude_from: str\
+          \ = \"\",\n    use_gpu: bool = True,\n    accelerator_type: str = \"nvidia.com/gpu\"\
+          ,\n    unit_size: int = 1073741824,\n    no_report: bool = False,\n    subsample_rate:\
+          \ float = 0.0,\n    remove_extra: bool = False,\n    windows: str = \"auto\"\
+          ,\n    cluster_dir: str = \"\",\n    reduce: str = \"mean\",\n    whole:\
+          \ bool = False,\n    workers: int = 1,\n    fan_out: str = \"auto\",\n \
+          \   output_subfolder: str = \"\",\n) -> str:\n    \"\"\"Shorten sequences\
+          \ of features as fairseq's mean_pool.py does, or reduce each to one vector.\"\
+          \"\"\n    parameters = dict(locals())\n    from tensormill.components.runtime\
           \ import steps\n\n    return steps.run(\"pooling\", parameters)\n\n"
         image: tensormill:0.2.0
         resources:
@@ -5669,6 +5835,8 @@ root:
               componentInputParameter: latents_shape
             pipelinechannel--latents_uri:
               componentInputParameter: latents_uri
+            pipelinechannel--max_bad_share:
+              componentInputParameter: max_bad_share
             pipelinechannel--seed:
               componentInputParameter: seed
             pipelinechannel--shards:

@@ -1,11 +1,13 @@
 """The cluster file, as real pods get it."""
 
 import json
+import shutil
 
 import pytest
 
 from tensormill.deploy import Cluster
 from tests.cluster.kube import IMAGE, until
+from tests.support import audio, spectra, twins
 
 pytestmark = pytest.mark.cluster
 AWKWARD = """bob's "$(HOME)" $$ ü"""
@@ -67,6 +69,21 @@ def test_the_pooling_pod_asks_for_the_gpu(run, sets, spy, gpu, node_label):
     assert ("nodeSelector" in validator.spec, gpu in validator.main["resources"]["limits"]) == (False, False)
     assert "no CUDA device" in run.log(pod)  # The GPU is made up, and pooling does not quietly use the CPU.
     assert seen_from_inside(run, pod)["key"] == KEY
+
+
+def test_speech_units_runs_with_a_gpu_for_each_step(run, spy, gpu):
+    """The image has no torch, and pods reach no model hub. So the encoder is a file on the volume."""
+    clips, there = audio.real_clips(), f"{run.folder}/speech"
+    shutil.copy(spectra.__file__, audio.write_manifests(run.scratch / "speech", clips, seen_as=there))
+    run.site.upload(run.scratch / "speech", there)
+    run.order("gpu-is-made-up")
+    given = {"audio_uri": there, "encoder": f"{there}/spectra.py:load", "clusters": 8, "pca_dims": 6}
+    run.start("speech_units", given | {"accelerator_type": gpu}, env=spy)
+    run.expect(success=True)
+    asked = {pod.function: pod.main["resources"]["limits"].get(gpu) for pod in run.pods()}
+    assert asked == {"choose_folder": None, "encoding": "1", "kmeans": "1", "pca": "1", "pooling": "1"}
+    features = {split: [spectra.log_spectrum(path.read_bytes()) for path in own] for split, own in clips.items()}
+    twins.check_speech_units(run.outputs(), features)
 
 
 def test_every_other_entry_reaches_every_pod(run, sets, spy, node_label, on_kubeflow):

@@ -29,6 +29,9 @@ parallelism: 7
 """
 FUNCTIONS = {
     "drift": "drift",
+    "encoding": "encode",
+    "kmeans": "kmeans",
+    "pca": "pca",
     "statistics": "stats",
     "pooling": "pool",
     "sharding": "shard",

@@ -57,3 +57,26 @@ def check_ranking(found, expected):
     found, expected = (np.loadtxt(Path(path)) for path in (found, expected))
     assert np.array_equal(found[:, :2], expected[:, :2])
     np.testing.assert_allclose(found[:, 2], expected[:, 2], atol=1e-3, rtol=0)
+
+
+def check_speech_units(out, features):
+    """Follow wav2vec-U's scripts in numpy, from the clips' `features` by split and the codebook that was fitted."""
+    centroids = np.load(out / "clusters/centroids.npy").astype(float)
+    (matrix,), (offset,) = (list(map(np.load, out.glob(f"pca/*_pca_{name}.npy"))) for name in "Ab")
+    train = np.concatenate(features["train"]).astype(float)
+    variances = np.linalg.eigvalsh(np.cov(train.T))[::-1][: len(offset)]
+    (eigenvalues,) = map(np.load, out.glob("pca/*eigenvalues.npy"))
+    np.testing.assert_allclose(eigenvalues[: len(offset)], variances, rtol=1e-4)
+    np.testing.assert_allclose(np.cov((train @ matrix).T), np.diag(variances), atol=1e-4 * variances[0])
+    np.testing.assert_allclose(offset, -train.mean(axis=0) @ matrix, rtol=1e-5, atol=1e-4)
+    for split, clips in features.items():
+        np.testing.assert_allclose(np.load(out / f"features/{split}.npy"), np.concatenate(clips), rtol=1e-6, atol=1e-4)
+        lines, pooled = (out / f"clusters/{split}.km").read_text().splitlines(), []
+        for clip, line in zip(clips, lines, strict=True):
+            ids = np.linalg.norm(clip[:, None] - centroids, axis=2).argmin(axis=1)
+            assert list(map(int, line.split())) == ids.tolist()
+            runs = np.split(clip.astype(float) @ matrix + offset, np.flatnonzero(np.diff(ids)) + 1)
+            merged = np.stack([run.mean(axis=0) for run in runs])
+            pooled.append([merged[at : at + 2].mean(axis=0) for at in range(0, len(merged), 2)])
+        assert (out / f"pooled/{split}.lengths").read_text().split() == [str(len(own)) for own in pooled]
+        np.testing.assert_allclose(np.load(out / f"pooled/{split}.npy"), np.concatenate(pooled), atol=1e-3)

@@ -42,7 +42,18 @@ def on_open(event, arguments):
         print(os.path.basename(arguments[0]), file=log)
 
 
+def compute_on_the_cpu():
+    """A made-up GPU computes nothing. The pod has asked for it and got it, and only the step is told otherwise."""
+    at = sys.argv.index("--executor_input") + 1
+    given = json.loads(sys.argv[at])
+    if "use_gpu" in given["inputs"]["parameterValues"]:
+        given["inputs"]["parameterValues"]["use_gpu"] = False
+        sys.argv[at] = json.dumps(given)
+
+
 if IS_TASK:
     describe_the_pod()
+    if (FOLDER / "gpu-is-made-up").exists():
+        compute_on_the_cpu()
 elif ROLE == "helper" or any("loky" in word for word in sys.orig_argv):  # The task's own process only plans.
     sys.addaudithook(on_open)
