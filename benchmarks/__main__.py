@@ -27,6 +27,8 @@ USUAL = (
     "shard",
     "validate",
     "validate:rerun",
+    "packing",
+    "packing:more",
     "loading",
     "text_to_image",
     "sampler",
