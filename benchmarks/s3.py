@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from contextlib import closing, suppress
 from pathlib import Path
 
 from benchmarks.harness import Bench, function, tensormill
@@ -41,24 +42,24 @@ async def relay(server_port: int, keys: dict[str, str], certificate: str) -> Non
     import asyncio
     import ssl
 
-    sent, tls = 0, None
+    sent, tls, carrying = 0, None, []
     if certificate:
         (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(certificate)
 
     async def carry(reader: asyncio.StreamReader, writer: asyncio.StreamWriter, delay: float) -> None:
         nonlocal sent
-        while data := await reader.read(1 << 20):
-            if delay:
-                await asyncio.sleep(delay)
-            else:
-                sent += len(data)
-            writer.write(data)
-        writer.close()
+        with closing(writer), suppress(OSError):
+            while data := await reader.read(1 << 20):
+                if delay:
+                    await asyncio.sleep(delay)
+                else:
+                    sent += len(data)
+                writer.write(data)
 
     async def connect(from_client: asyncio.StreamReader, to_client: asyncio.StreamWriter) -> None:
         from_server, to_server = await asyncio.open_connection("127.0.0.1", server_port)
         both = carry(from_client, to_server, DELAY_SECONDS), carry(from_server, to_client, 0)
-        await asyncio.gather(*both, return_exceptions=True)
+        carrying.append(asyncio.gather(*both))  # The loop itself keeps only weak references.
 
     server = await asyncio.start_server(connect, "127.0.0.1", 0, backlog=256, ssl=tls)
     url = f"{'https' if tls else 'http'}://127.0.0.1:{server.sockets[0].getsockname()[1]}"

@@ -11,7 +11,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from benchmarks import s3, text_to_image
@@ -29,6 +29,8 @@ OFFLINE = {
     "LITDATA_DISABLE_VERSION_CHECK": "1",
 }
 """No reader contacts anything but the relay."""
+LITDATA_PATIENCE = {"MAX_WAIT_TIME": "10"}
+"""Seconds for a chunk. With several workers and a small cache, it may wait for one that never comes."""
 
 
 def epoch(name: str, cache: str, limit: int, workers: int) -> None:
@@ -112,18 +114,24 @@ def speed(bench: Bench) -> None:
         if not variables:
             sys.exit("streaming: the server did not start.")
         own = {name: value for name, value in os.environ.items() if not name.startswith(("AWS_", "LIGHTNING_"))}
-        environment = own | OFFLINE | variables | {"AWS_CA_BUNDLE": certificate, "SSL_CERT_FILE": certificate}
+        environment = (
+            own | OFFLINE | LITDATA_PATIENCE | variables | {"AWS_CA_BUNDLE": certificate, "SSL_CERT_FILE": certificate}
+        )
 
         def sent() -> int:
             print(file=server.stdin, flush=True)
             return int(server.stdout.readline())
 
-        runs = defaultdict(list)
+        runs, failures = defaultdict(list), Counter()
         for _, workers, (label, reader) in itertools.product(range(bench.repeat), (0, 2), readers.items()):
             python, read, name, size = reader
             shutil.rmtree(bench.out, ignore_errors=True)
             before, command = sent(), [python, *function(read, name, bench.out, size // 10, workers)[1:]]
-            seconds = float(subprocess.check_output(command, env=environment).split()[-1])
+            ran = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=read is epoch)
+            if ran.returncode:
+                failures[f"{label}, {workers} workers"] += 1
+                continue
+            seconds = float(ran.stdout.split()[-1])
             runs[f"{label}, {workers} workers"].append((seconds, size / 2**20, (sent() - before) / size))
     shutil.rmtree(served)
     print(f"\nstreaming: an epoch of {SHARDS} shards, with a cache of a tenth, and 20 ms added to each request")
@@ -131,3 +139,5 @@ def speed(bench: Bench) -> None:
     for label, measured in runs.items():
         seconds, sizes, downloaded = zip(*measured, strict=True)
         print(f"  {label:48}{statistics.median(seconds):9.2f}{sizes[0]:8.0f}{max(downloaded):16.2f}x", flush=True)
+    for label, count in failures.items():
+        print(f"  {label} failed in {count} of {bench.repeat} runs.")

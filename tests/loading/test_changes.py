@@ -192,3 +192,22 @@ def test_a_window_mixes_all_of_its_shards_from_the_first_batch_to_the_last():
     within = batches.ravel()[batches.ravel() // 200 == 7]
     assert abs(np.corrcoef(within[:200], within[200:])[0, 1]) < 0.25
     assert abs(np.corrcoef(within[:200], np.arange(200))[0, 1]) < 0.25
+
+
+def test_phases_and_windows_are_a_stored_format():
+    """Saved steps must keep their meaning, so these values may never change."""
+    found = []
+    for window, bucketed in itertools.product((None, 2), (False, True)):
+        state = None
+        for sizes, schedule in (([21, 14], {2: [1, 1]}), ([35, 14], {9: [1, 3]})):
+            options = {"schedule": schedule, "window": window, "shards": list(map(shards_of, sizes))}
+            buckets = [np.arange(size) % 2 for size in sizes] if bucketed else None
+            running = sampler(sizes, state=state, buckets=buckets, carry_over=True, **options)
+            state = running.state_dict(5)
+        found.append([*running.batch_at(5), *running.batch_at(10), *running.batch_at(10**12)])
+    assert found == [
+        [9, 47, 25, 22, 36, 45, 33, 40, 38, 36, 15, 35],
+        [10, 45, 4, 2, 36, 17, 48, 38, 21, 36, 38, 36],
+        [21, 37, 5, 1, 48, 40, 8, 39, 45, 47, 4, 44],
+        [16, 37, 4, 22, 38, 9, 42, 48, 3, 40, 44, 44],
+    ]

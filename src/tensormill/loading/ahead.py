@@ -41,6 +41,7 @@ class BatchWithShards(list[int]):
 
 
 def with_shards(batches: Iterator[list[int]], order: Phases, step: int) -> Iterator[BatchWithShards]:
+    """The batches from a step on. One list of shards serves for the draws of a quarter of a shard, at most."""
     batch_size = order.recipe.global_batch_size
     while True:
         streams = order.streams_at(step)
@@ -53,6 +54,7 @@ def with_shards(batches: Iterator[list[int]], order: Phases, step: int) -> Itera
 
 
 def _coming(streams: Sequence[Stream], batch_size: int) -> list[Coming]:
+    """Streams of different sizes are compared by how many of their source's shards pass before they need one."""
     uses = []
     for stream in streams:
         assert stream.window

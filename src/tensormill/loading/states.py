@@ -24,9 +24,8 @@ class State(Recipe):
     @model_validator(mode="after")
     def _sources_are_known(self) -> Self:
         for mixture in self.earlier:
-            if len(mixture.sources) != len(mixture.sizes) or max(filter(None, mixture.sources), default=0) >= len(
-                self.sizes
-            ):
+            last = max(filter(None, mixture.sources), default=0)
+            if len(mixture.sources) != len(mixture.sizes) or last >= len(self.sizes):
                 raise ValueError("unknown sources")
         return self
 
@@ -44,17 +43,11 @@ class State(Recipe):
         if not carry_over:
             raise UsageError(f"This state cannot be resumed: {changed}. {_CARRY_OVER}")
         positions = self._positions(ours, grown_from)
-        last = Earlier(
-            **self.model_dump(exclude={"step", "earlier"}), until=self.step, sources=list(range(len(positions)))
-        )
-        earlier = []
+        recorded = self.model_dump(exclude={"step", "earlier", "contents"})
+        last, earlier = Earlier(**recorded, until=self.step, sources=list(range(len(positions)))), []
         for mixture in (*self.earlier, last):
             sources = [None if source is None else positions[source] for source in mixture.sources]
-            earlier.append(
-                mixture.model_copy(
-                    update={"until": min(mixture.until, self.step), "sources": sources, "contents": None}
-                )
-            )
+            earlier.append(mixture.model_copy(update={"until": min(mixture.until, self.step), "sources": sources}))
         return ours, earlier
 
     def _changes(self, ours: Recipe) -> list[str]:
