@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tensormill.dataset import edits, inputs, leaving_out, listing, names, templates
-from tensormill.dataset.describe import Result
+from tensormill.dataset.describe import Result, inner_splits
 from tensormill.dataset.edits import Options
 from tensormill.dataset.exclusions import Exclusions
 from tensormill.dataset.reader import Reader
@@ -63,6 +63,10 @@ class Dataset:
         """A number for each pair of candidate parts and split. Unplaced and ignored files have no parts."""
         self._group_of_each = array.array("I")
         self._place_files()
+        self._inner = inner_splits.InnerSplits()
+        if not self.splits:
+            self._inner = inner_splits.find(self.listing, self.description, self._locator)
+            self.splits = self._inner.names
 
     def settle(self, result: Result) -> None:
         """Stop with a question if a doubt would change this result."""
@@ -78,11 +82,20 @@ class Dataset:
             held = listed([field.key for field in self.schema.fields])
             raise DataError(f"{', '.join(self.roots)}: the files hold no numeric array. Their keys: {held}.")
 
-    def reader(self, chosen: dict[str, str], *, checks_arrays: bool = True) -> Reader:
-        """For these fields, as `chosen` has them. A file may then lack the others."""
+    def reader(
+        self, chosen: dict[str, str], *, checks_arrays: bool = True, splits: Collection[str] | None = None
+    ) -> Reader:
+        """For these fields, as `chosen` has them. A file may then lack the others.
+
+        Where a file holds samples of several splits, those outside `splits` are excluded.
+        """
+        within = dict(self.exclusions.within)
+        for uri in self._inner.files:
+            if splits and self._inner.holds(uri, splits) and (others := self._inner.outside(uri, splits)):
+                within[uri] = tuple(sorted({*within.get(uri, ()), *others}))
         episode_lists = tuple(dict.fromkeys(robot.episodes for robot in self.listing.robots))
         shards = self.listing.shards | self.listing.records
-        return Reader(self.schema, self.roots, chosen, episode_lists, checks_arrays, shards, self.exclusions)
+        return Reader(self.schema, self.roots, chosen, episode_lists, checks_arrays, shards, Exclusions(within))
 
     def chosen_splits(self, *, training: bool) -> list[str] | None:
         """Those that the options name. Without any, the training splits if there are such. None stands for all."""
@@ -105,7 +118,7 @@ class Dataset:
             place = self._locator.place(entry.uri)
             if place is None or wanted.isdisjoint(place.parts):
                 continue
-            if splits is None or place.split in splits or self._is_in_every_split(entry.uri):
+            if splits is None or place.split in splits or self._is_also_in(entry.uri, splits):
                 yield Member(entry, place)
 
     def files(self, fields: Collection[str], splits: Collection[str] | None) -> Sequence[Entry]:
@@ -117,7 +130,7 @@ class Dataset:
         holding = [not wanted.isdisjoint(parts) for parts, _ in self._groups]
         groups = zip(self.listing.files, self._group_of_each, strict=True)
         return Entries(
-            entry for entry, group in groups if taken[group] or (holding[group] and self._is_in_every_split(entry.uri))
+            entry for entry, group in groups if taken[group] or (holding[group] and self._is_also_in(entry.uri, splits))
         )
 
     def files_without(self, fields: Collection[str]) -> Iterator[Entry]:
@@ -167,15 +180,20 @@ class Dataset:
             more = f" and {counted(len(self.ignored) - _NAMED, 'more file')}" if len(self.ignored) > _NAMED else ""
             sentences.append(f"Ignored, as no part of the data: {listed(paths)}{more}.")
         others = [name for name in self.splits if splits is not None and name not in splits]
-        if "" in others and len(self._roots_with_splits) < len(self.roots):
+        if "" in others and not self._inner.names and len(self._roots_with_splits) < len(self.roots):
             others.remove("")
         if splits and others:
-            others = [name or "files in no split" for name in others]
+            others = [name or f"{'samples' if self._inner.names else 'files'} in no split" for name in others]
             sentences.append(f"Only {listed(list(splits))} was read, and not {listed(others)}. --split chooses others.")
         return sentences
 
-    def _is_in_every_split(self, uri: str) -> bool:
-        """What the user named is read: a file that is an input, or any file of an input that has no splits."""
+    def _is_also_in(self, uri: str, splits: Collection[str] | None) -> bool:
+        """Whether a file is read though its path is in none of these splits, because some of its samples are.
+
+        What the user named is read too: a file that is an input, or any file of an input that has no splits.
+        """
+        if self._inner.names:
+            return splits is None or self._inner.holds(uri, splits)
         return uri in self.roots or (len(self.roots) > 1 and self._locator.root_of(uri) not in self._roots_with_splits)
 
     @cached_property

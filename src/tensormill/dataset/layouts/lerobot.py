@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ _EPISODE_LINES, _EPISODE_TABLES = "meta/episodes.jsonl", "meta/episodes"
 _PATH_IN_LAYOUT_2 = "data/chunk-{episode_chunk:03d}/episode_{episode_index:06d}.parquet"
 _PATH_IN_LAYOUT_3 = "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet"
 _NUMBER_IN_PATH = re.compile(r"\{(\w+)(?::0?[0-9]?d)?\}")
+_SPLIT = re.compile(r" *([0-9]{0,18}) *: *([0-9]{0,18}) *")
 EPISODE = "episode_index"
 
 
@@ -72,6 +74,8 @@ class Robot:
     episode_count: int | None
     episodes: EpisodeList
     cameras: list[str]
+    splits: dict[str, range]
+    """The numbers of each one's episodes."""
 
 
 def at(root: str) -> Robot | None:
@@ -103,6 +107,7 @@ def at(root: str) -> Robot | None:
         episode_count=_count(info.get("total_episodes")),
         episodes=EpisodeList(root, _episode_files(root), data_path, _count(info.get("chunks_size")) or 1000),
         cameras=[name for name, entry in info["features"].items() if _is_camera(entry)],
+        splits=_splits(uri, info.get("splits")),
     )
 
 
@@ -167,6 +172,11 @@ def listed_episodes(lists: Sequence[EpisodeList], uri: str) -> list[Episode]:
             if isinstance(by_file, dict) and uri in by_file:
                 return by_file[uri]
     return []
+
+
+def is_one_episode(uri: str) -> bool:
+    """Whether a file's name says so, as in layout 2."""
+    return storage.basename(uri).startswith("episode_")
 
 
 def check_rows(file: TensorFile, rows: int, episodes: Sequence[Episode]) -> None:
@@ -292,6 +302,18 @@ def _path_template(episode_list: EpisodeList, usual: str) -> str:
 
 def _count(value: Any) -> int | None:
     return value if type(value) is int else None
+
+
+def _splits(uri: str, splits: Any) -> dict[str, range]:
+    """A lone split has all the episodes, so its range need not be readable."""
+    if not isinstance(splits, dict) or len(splits) < 2:
+        return dict.fromkeys(splits if isinstance(splits, dict) else (), range(sys.maxsize))
+    ranges = {}
+    for name, text in splits.items():
+        if not (ends := _SPLIT.fullmatch(str(text))):
+            raise BadFileError(uri, f'its split {name!r} is {text!r:.60}, and no range of episodes such as "0:80".')
+        ranges[name] = range(int(ends[1] or 0), int(ends[2] or sys.maxsize))
+    return ranges
 
 
 def _is_camera(entry: Any) -> bool:

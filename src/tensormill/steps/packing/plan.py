@@ -52,7 +52,7 @@ def draft(settings: PackSettings) -> list[Draft[PackSettings, PackPlan, PackUnit
     raise_all([error for error in problems if storage.is_within(error.file, folder)], "--exclude leaves files out.")
     choice = fields.choose(dataset)
     read = {schema.labels.where: ""} | choice.chosen if schema.labels.source == "field" else choice.chosen
-    reader = dataset.reader(read)
+    reader = dataset.reader(read, splits=splits)
     items, labelling = _labelled_items(dataset, read, splits)
     beside = _captions(dataset, items, labelling, texts)
     is_wanted = not choice.is_picked or any(fnmatchcase(captions.FIELD, key) for key in settings.key)

@@ -41,12 +41,14 @@ def selection(dataset: Dataset, settings: StatsSettings, splits: Collection[str]
     known = [field.name for field in dataset.schema.fields if field.is_array]
     masks, state = _masks(dataset, settings, known, chosen), _state(dataset, settings, known, chosen)
     if not (masks or state or settings.horizon > 1 or settings.skip_rows):
-        return Selection.of(dataset, chosen)
+        return Selection.of(dataset, splits, chosen)
     sample = _sample(dataset, settings)
-    examples = _examples(dataset, Selection.of(dataset, chosen, sample, [*masks, *filter(None, [state])]), splits)
+    examples = _examples(
+        dataset, Selection.of(dataset, splits, chosen, sample, [*masks, *filter(None, [state])]), splits
+    )
     viewed = _with_views(dataset, settings, chosen, examples, masks, state, sample)
     others = [name for feature in viewed for name in (feature.view.mask, feature.view.relative_to) if name]
-    return Selection.of(dataset, viewed, sample, others)
+    return Selection.of(dataset, splits, viewed, sample, others)
 
 
 def partners(dataset: Dataset, chosen: Selection, splits: Collection[str] | None, bad: list[BadFileError]) -> Partners:
@@ -164,7 +166,7 @@ def _of_transform(
     given = [field.name for part in schema.parts if part.joined for field in part.fields if field.is_array]
     if not given:
         raise UsageError(f"{', '.join(dataset.roots)}: --transform needs samples, but no part of the schema is joined.")
-    examples = _examples(dataset, Selection.of(dataset, [], sample, given, transform), splits)
+    examples = _examples(dataset, Selection.of(dataset, splits, [], sample, given, transform), splits)
     known = list(dict.fromkeys(name for example in examples for name in example))
     if not known:
         raise UsageError(f"{transform} returned no numeric array.")
@@ -184,7 +186,7 @@ def _of_transform(
         chosen.append(replace(feature, view=View(f"{transform.name}@{transform.source_digest[:16]}")))
     state = _state(dataset, settings, known, chosen)
     viewed = _with_views(dataset, settings, chosen, examples, masks, state, "file" if sample == "row" else sample)
-    return Selection.of(dataset, viewed, sample, given, transform)
+    return Selection.of(dataset, splits, viewed, sample, given, transform)
 
 
 def _result(dataset: Dataset, settings: StatsSettings, name: str, headers: Sequence[Header], sample: Sample) -> Field:

@@ -5,7 +5,7 @@ excluded, it is read sample by sample.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from tensormill import storage
 from tensormill.dataset import edits
 from tensormill.dataset.dataset import Dataset
-from tensormill.dataset.layouts import fairseq
+from tensormill.dataset.layouts import fairseq, lerobot
 from tensormill.dataset.reader import Opened, Reader, is_among
 from tensormill.dataset.rows import CellRows, Rows, Span
 from tensormill.dataset.schema import Part, Sample, Shape
@@ -101,6 +101,7 @@ class Selection:
     def of(
         cls,
         dataset: Dataset,
+        splits: Collection[str] | None,
         features: list[Feature],
         sample: Sample | None = None,
         others: Sequence[str] = (),
@@ -116,7 +117,7 @@ class Selection:
             for name, glob in feature.fields.items():
                 globs[name].add(glob)
         chosen = {name: own.pop() if len(own) == 1 else "" for name, own in globs.items()}
-        reader = dataset.reader(chosen, checks_arrays=bool(dataset.options.schema))
+        reader = dataset.reader(chosen, checks_arrays=bool(dataset.options.schema), splits=splits)
         schema, may_be_missing = replace(reader.schema, sample=sample or reader.schema.sample), []
         if dataset.options.schema:
             is_optional = [all(schema.field(name).optional for name in own.fields) for own in stored]
@@ -223,7 +224,7 @@ class Selection:
 
     def starts(self, opened: Opened) -> Sequence[int] | None:
         """Where each sample begins along an array's first axis. None if each array is one sample."""
-        if self.sample == "episode":
+        if self.sample == "episode" and not lerobot.is_one_episode(opened.entry.uri):  # That spares reading a column.
             return [start for _, start, stop in self.reader.episodes(opened) if stop > start]
         if self.sample == "utterance":
             bounds = self.samples.utterances(opened)

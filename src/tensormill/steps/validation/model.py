@@ -70,12 +70,12 @@ class ValidatePlan:
         return self.layout in ("tensors", "classes")
 
     def leaves_out(self, uri: str, within: str) -> bool:
-        """Whether --exclude-from names this sample, or the entry that it is a row of."""
+        """Whether this sample, or the entry that it is a row of, is named by --exclude-from or in another split."""
         return (uri, within) in self._excluded or (uri, within.rpartition("#")[0]) in self._excluded
 
     @cached_property
     def _excluded(self) -> set[tuple[str, str]]:
-        return set(self.excluded)
+        return {*self.excluded, *((uri, name) for uri, own in self.reader.exclusions.within.items() for name in own)}
 
     def kept(self, unit: "ValidateUnit") -> Array:
         """For each of a unit's utterances, whether it is not left out."""

@@ -94,7 +94,7 @@ def _plan_samples(planning: Planning) -> None:
     dataset.settle("verdict")
     splits = dataset.chosen_splits(training=False)
     chosen = {name: glob for of_key in dataset.chosen for name, glob in of_key.items()}
-    plan.reader = dataset.reader(chosen)
+    plan.reader = dataset.reader(chosen, splits=splits)
     plan.splits = [split for split in splits or dataset.splits if split]
     folders = _ClassFolders(dataset, splits) if dataset.schema.labels.source == "folders" else None
     files: Iterable[Entry] = dataset.listing.files
