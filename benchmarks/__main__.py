@@ -17,6 +17,7 @@ USUAL = (
     "drift",
     "tables",
     "tables:memory",
+    "horizon",
     "gcs",
     "s3",
     "encode",

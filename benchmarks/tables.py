@@ -20,21 +20,21 @@ def _lists(rows: Any) -> Any:
     return pyarrow.ListArray.from_arrays(offsets, rows.ravel())
 
 
-def episodes(folder: str, count: int, dtype: str) -> None:
+def episodes(folder: str, count: int, dtype: str, width: int = EPISODE_WIDTH) -> None:
     """A LeRobot dataset of version 2."""
     import numpy as np
     import pyarrow.parquet
 
     random, frames = np.random.default_rng(0), np.arange(EPISODE_ROWS)
     for number in range(count):
-        columns = {name: _lists(random.normal(size=(EPISODE_ROWS, EPISODE_WIDTH)).astype(dtype)) for name in FEATURES}
+        columns = {name: _lists(random.normal(size=(EPISODE_ROWS, width)).astype(dtype)) for name in FEATURES}
         columns["timestamp"] = (frames / 30).astype("float32")
         columns["frame_index"], columns["index"] = frames, frames + number * EPISODE_ROWS
         columns["episode_index"], columns["task_index"] = np.full(EPISODE_ROWS, number), np.zeros_like(frames)
         path = Path(folder, f"data/chunk-{number // 1000:03}/episode_{number:06}.parquet")
         path.parent.mkdir(parents=True, exist_ok=True)
         pyarrow.parquet.write_table(pyarrow.table(columns), path)
-    features = {name: {"dtype": dtype, "shape": [EPISODE_WIDTH], "names": None} for name in FEATURES}
+    features = {name: {"dtype": dtype, "shape": [width], "names": None} for name in FEATURES}
     Path(folder, "meta").mkdir()
     Path(folder, "meta/info.json").write_text(json.dumps({"codebase_version": "v2.1", "features": features}))
 
