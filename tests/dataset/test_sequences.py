@@ -67,6 +67,10 @@ def test_torchaudio_parts_come_in_numeric_order(tmp_path):
     torch.save(torch.Tensor([3, 3]), tmp_path / "len_train_1_11.pt")
     with pytest.raises(DataError, match=r"len_train_1_11.pt: the lengths add up to 6 frames"):
         read(tmp_path, "train")
+    for path in tmp_path.glob("*train_1_11.pt"):
+        path.unlink()
+    with pytest.raises(DataError, match="count '11' parts, but there are 10"):
+        read(tmp_path, "train")
 
 
 def test_a_file_for_each_sample_and_its_pack(tmp_path, utterances):
@@ -172,3 +176,11 @@ def test_episodes(tmp_path):
     table = {"action": formats.lists(column, fixed=True), "episode_index": episodes}
     (tmp_path / "data/chunk-000/file-000.parquet").write_bytes(formats.parquet(table))
     check(read(tmp_path, keys=["action"], matrices=True), np.split(column, [5, 8]))
+
+
+def test_files_beside_the_splits_are_a_split_of_their_own(tmp_path, utterances):
+    for folder in ("train", "val", "extra"):
+        data.save_all(tmp_path / folder, utterances[3:])
+    found = Sequences(str(tmp_path), Options())
+    assert (found.splits, found.training) == (["train", "unsplit", "val"], ["train"])
+    assert read(tmp_path, "unsplit")[0][0] == "extra/000.npy"

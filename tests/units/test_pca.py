@@ -142,3 +142,13 @@ def test_pool_takes_the_ids_for_the_projected_frames(tmp_path):
     ends = np.cumsum(np.array((tmp_path / "ids/train.durations").read_text().split(), int))
     means = [own.mean(axis=0) @ matrix + offset for own in np.split(rows, ends[:-1])]
     np.testing.assert_allclose(np.load(tmp_path / "out/train.npy"), means, atol=1e-5)
+
+
+def test_cluster_ids_beside_the_features_are_checked_and_copied(tmp_path):
+    source = speech(tmp_path / "in", train=blobs(12))
+    (source / "train.km").write_text(ids := "1 " * 9 + "\n\n2 2 2\n")
+    run(source, tmp_path / "out", dims=2)
+    assert (tmp_path / "out/train.km").read_text() == ids
+    (source / "train.km").write_text("1 " * 9)
+    with pytest.raises(DataError, match=r"train\.km: it ends after line"):
+        run(source, tmp_path / "out", dims=2)

@@ -37,6 +37,9 @@ _MOST_FILES = 32_768
 _MOST_SAMPLES = 500_000
 """In a unit of a file that can be cut. Tiny files and rows cost time by their number, not by their bytes."""
 _BATCH_SAMPLES = 65_536
+_PART = re.compile(r"[0-9]{1,6}_([0-9]{1,6})")
+_UNSPLIT = "unsplit"
+"""The split of the files that lie in none, where others do. Its output needs a folder of its own."""
 _USUAL_MASK, NO_MASK = "attention_mask", "none"
 
 Files = tuple[Entry, ...]
@@ -446,7 +449,7 @@ class Sequences:
             parts = [((part.entry,), part.lengths) for part in self.speech(split).parts if part.entry.uri in read]
             return self._utterance_units(split, parts, unit_size)
         if self._lengths_field:
-            items = sorted(items, key=lambda item: [int(number) for number in re.findall("[0-9]+", item.place.id)])
+            items = self._numbered_parts(items)
             return self._utterance_units(split, ((files, self._read_lengths(files)) for files, _ in items), unit_size)
         return self._file_units(split, unit_size)
 
@@ -469,6 +472,8 @@ class Sequences:
                 self.speech(split)
         if not items:
             raise DataError(f"{self.dataset.roots[0]}: no file holds {self._field!r}.")
+        if "" in items and len(items) > 1:
+            items[_UNSPLIT] = items.pop("") + items.get(_UNSPLIT, [])
         return dict(sorted(items.items()))
 
     def _training(self, options: Options) -> list[str]:
@@ -569,6 +574,19 @@ class Sequences:
             for start, stop in _cut(starts, 0, len(lengths), min(even, unit_size // row_bytes), _MOST_SAMPLES):
                 size, own = int(starts[stop] - starts[start]) * row_bytes, lengths[start:stop].tolist()
                 yield Unit(split, [files], size, (start, stop), lengths=own, first_row=int(starts[start]))
+
+    def _numbered_parts(self, items: Sequence[Item]) -> list[Item]:
+        """In numeric order. torchaudio's names end in the part's number and the count, which shows a missing part."""
+        options = self.dataset.options
+        counts = {int(match[1]) if (match := _PART.fullmatch(item.place.id)) else None for item in items}
+        if (
+            None not in counts
+            and counts != {len(items)}
+            and not (options.exclude or options.exclude_from or options.pattern)
+        ):
+            reason = f"its split's names count {listed(sorted(map(str, counts)))} parts, but there are {len(items):,}."
+            raise BadFileError(items[0].files[0].uri, f"{reason} Did every job finish?", "missing-file")
+        return sorted(items, key=lambda item: list(map(int, re.findall("[0-9]+", item.place.id))))
 
     def _read_lengths(self, files: Files) -> Array:
         """torchaudio stores them as floats."""

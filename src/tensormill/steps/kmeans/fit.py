@@ -23,11 +23,12 @@ _FIRST_BATCHES, _LATER_BATCHES = 16, 6
 """Before the first merge, and after each."""
 _BATCH_ROWS, _LEAST_BATCH = 32, 4096
 """For each cluster, and in all."""
-_SEEDS_AT_ONCE = 16
+_TRIALS, _SEEDS_AT_ONCE = 4, 32
+"""The candidates for one seed, and the seeds whose candidates are drawn together."""
 _SETTLED = 5e-4
 """A round that gains less than this share of the distortion is the last."""
 _MOST_ROUNDS = 100
-_SMALL = 1 << 28
+_SMALL = 1 << 27
 """With fewer products in a round, the fit has time for several starts, and runs each to its fixed point."""
 _SMALL_STARTS = 5
 
@@ -74,7 +75,7 @@ class Fit:
         self._spherical, self._on_device = spherical, compute.keep(rows)
         self._norms = np.einsum("ij,ij->i", rows, rows)
         self._batch = min(len(rows), max(_LEAST_BATCH, _BATCH_ROWS * clusters))
-        self._is_small = rows.size * clusters < _SMALL
+        self._is_small = len(rows) * max(rows.shape[1], 64) * clusters < _SMALL
 
     def run(self, state: State | None = None, save: Callable[[State], None] = lambda state: None) -> Array:
         """The centroids. A fit that may take long calls `save` with states from which another run can go on."""
@@ -160,14 +161,14 @@ class Fit:
 
     def _seeds(self, clusters: int, random: np.random.Generator) -> Array:
         """Greedy k-means++. The candidates for several seeds are drawn together, and cost one matrix product."""
-        count = min(len(self._rows), max(self._batch, 2 * _LEAST_BATCH))
-        trials, chosen = 2 + int(math.log(clusters)), [int(random.integers(count))]
+        count = min(len(self._rows), max(self._batch // 2, 2 * _LEAST_BATCH))
+        chosen = [int(random.integers(count))]
         nearest = self._distances(np.array(chosen), count)[0]
         while len(chosen) < clusters:
             picks = min(_SEEDS_AT_ONCE, 1 + len(chosen) // 8, clusters - len(chosen))
-            picks = max(1, min(picks, (64 << 20) // (trials * count)))
+            picks = max(1, min(picks, (64 << 20) // (_TRIALS * count)))
             weights = np.cumsum(nearest, dtype=np.float64)
-            candidates = np.searchsorted(weights, random.random(picks * trials) * weights[-1], "right").clip(
+            candidates = np.searchsorted(weights, random.random(picks * _TRIALS) * weights[-1], "right").clip(
                 max=count - 1
             )
             distances, drawn_at = self._distances(candidates, count), nearest

@@ -66,7 +66,7 @@ class Projection(NamedTuple):
 def solve(moments: Moments, dims: int, dtype: str, *, whiten: bool, where: str) -> tuple[Projection, Array]:
     """The projection, and all eigenvalues from the largest down. Each component's largest entry is positive."""
     if moments.count < 2:
-        raise DataError(f"{where}: there is {counted(moments.count, 'row')} to fit on, but a covariance needs two.")
+        raise DataError(f"{where}: it has {counted(moments.count, 'row')} to fit on, but a covariance needs two.")
     covariance = moments.scatter
     covariance /= moments.count - 1
     if not np.isfinite(covariance).all():

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from tensormill import storage
+from tensormill.dataset.layouts import fairseq
 from tensormill.dataset.layouts.packed import PackedField
 from tensormill.dataset.sequences import Source, Unit
 from tensormill.engine import devices
@@ -11,8 +14,8 @@ from tensormill.engine.job import Job
 from tensormill.engine.place import Place
 from tensormill.engine.step import Task
 from tensormill.engine.units import UnitList
-from tensormill.errors import BadFileError, UsageError
-from tensormill.formats import dtypes, limits, opening, values
+from tensormill.errors import BadFileError, UsageError, raise_all
+from tensormill.formats import dtypes, limits, npy, opening, values
 from tensormill.formats.container import listed
 from tensormill.steps.pca.components import Projection
 from tensormill.steps.pca.settings import PcaSettings
@@ -37,6 +40,8 @@ class PcaPlan:
     fitted_units: list[int]
     sidecars: dict[str, sequences.Sidecar]
     remarks: list[str]
+    offsets: list[int]
+    """In fairseq's layout, where each unit's rows start in their file."""
 
 
 PcaJob = Job[PcaSettings, PcaPlan, Unit]
@@ -53,16 +58,24 @@ def draft(settings: PcaSettings) -> list[Draft[PcaSettings, PcaPlan, Unit]]:
         raise UsageError(f"{settings.input}: its rows are {source.width:,} wide, so --dims cannot be {dims:,}.")
     fitted_splits, fitted_units, units = [] if given else data.training, list[int](), UnitList(Unit)
     sidecars: dict[str, sequences.Sidecar] = {}
+    offsets: list[int] = []
     for split in data.splits:
-        first = len(units)
-        units.extend(data.units(split, settings.unit_size))
+        first, starts = len(units), [0]
+        for unit in data.units(split, settings.unit_size):
+            units.append(unit)
+            starts.append(starts[-1] + (source.count(unit) if data.is_fairseq else 0))
         fitted_units += range(first, len(units)) if split in fitted_splits else ()
-        sidecars |= sequences.sidecars(data, split) if data.is_fairseq else {}
+        if data.is_fairseq:
+            header = npy.header(np.dtype(np.float32), (starts[-1], dims))
+            offsets += [len(header) + 4 * dims * start for start in starts[:-1]]
+            sidecars |= sequences.sidecars(data, split)
+            fairseq.Folder(settings.input).check_ids(data.speech(split))  # They are copied too.
+            raise_all(data.speech(split).problems)
     usual = PackedField("float32", source.with_channels(source.shape, dims))
     output = replace(sequences.output_of(data), fields={source.field: usual})
     names = [*output.names(), f"{dims}{MATRIX}", f"{dims}{OFFSET}", *([] if given else [EIGENVALUES]), *sidecars]
     names += [] if settings.no_report else ["report.html"]
-    plan = PcaPlan(source, output, dims, given, fitted_splits, fitted_units, sidecars, data.remarks)
+    plan = PcaPlan(source, output, dims, given, fitted_splits, fitted_units, sidecars, data.remarks, offsets)
     own = settings.model_copy(update={"device": choice.device})
     return [Draft(Place(settings.out), units, names, plan, own, notes=[*data.warnings, *choice.notes])]
 

@@ -30,7 +30,6 @@ def page(
             charts.bands("Variance explained up to each component, in percent", so_far, "component"),
             charts.bands("Variance of each component, in percent", {"variance": (zeros, shares)}, "component"),
         ]
-        text = "In percent: first that of all components up to each one, and then each one's own."
-        sections.append(Section("Explained variance", text, drawn, Table(["to explain", "components"], needed)))
+        sections.append(Section("Explained variance", "", drawn, Table(["to explain", "components"], needed)))
     figures = {name.replace("_", " ").capitalize(): value for name, value in metrics.items()}
     return Page("PCA", job.settings.input, *warning_verdict(job.notes, "Every split was projected."), figures, sections)

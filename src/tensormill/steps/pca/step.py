@@ -66,7 +66,8 @@ def project(task: PcaTask) -> None:
     job, source = task.job, task.job.plan.source
     with compute.on(job.settings.device, task.threads) as own, task.saving() as result:
         projector = Projector(own, _projection(job))
-        with output.unit(task, result, job.plan.output, task.unit.split) as samples:
+        offset = job.plan.offsets[task.index] if job.plan.offsets else None
+        with output.unit(task, result, job.plan.output, task.unit.split, offset) as samples:
             for batch, blocks in own.over(projector, source.batches(task.unit)):
                 sequences.add(samples, source.field, source, batch, blocks)
         result.save(_DEVICE_NAME, own.device_name)
