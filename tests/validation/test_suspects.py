@@ -1,6 +1,7 @@
 """Samples that are valid, but unlike the rest."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -179,3 +180,13 @@ def test_a_rerun_judges_old_files_by_the_new_ones_too(tmp_path, validate, cli, d
 def test_real_features_have_none(real, validate, name):
     folder, *options = name.split()
     assert suspects(validate(real / folder, *options)) == {}
+
+
+def test_the_report_names_the_suspects_and_the_smallest_classes(tmp_path, cli, draw):
+    sizes = {"ant": 6, "bee": 2, "cat": 6, "<i>": 3}
+    files = {f"train/{name}/{n}.npy": draw(4, 8, 8) for name, size in sizes.items() for n in range(size)}
+    files["train/cat/4.npy"] *= 200
+    cli("validate", write(tmp_path / "in", files), "--out", tmp_path / "out", "--workers", 1)
+    before, _, smallest = (tmp_path / "out/report.html").read_text().partition("<h2>Smallest classes")
+    assert "train/cat/4.npy" in before.partition("Suspect samples")[2]
+    assert re.findall(r"<tr><td>(.*?)</td><td>(\d+)", smallest) == [("bee", "2"), ("&lt;i&gt;", "3")]

@@ -13,7 +13,6 @@ from typing import NamedTuple
 from tensormill import storage
 from tensormill.errors import BadFileError, DataError, TensormillError, TransientError, UsageError, counted
 from tensormill.formats import documents, text
-from tensormill.formats.container import listed
 from tensormill.formats.documents import Json
 
 _NAMED = 5
@@ -68,9 +67,8 @@ class Named:
         inner = len(samples) - len(self.whole)
         amounts = [counted(len(self.whole), "file")] if self.whole else []
         amounts += [f"{counted(inner, 'sample')} within files"] if inner else []
-        shown = listed([name_of(*sample, self.roots) for sample in samples[:_NAMED]])
-        more = f" and {len(samples) - _NAMED:,} more" if len(samples) > _NAMED else ""
-        return [f"--exclude-from left out {' and '.join(amounts)}: {shown}{more}."] if samples else []
+        shown = _some([name_of(*sample, self.roots) for sample in samples[:_NAMED]], len(samples))
+        return [f"--exclude-from left out {' and '.join(amounts)}: {shown}."] if samples else []
 
 
 class ExclusionList:
@@ -204,8 +202,8 @@ class ExclusionList:
         return False
 
     def refusal(self, names: Sequence[str], cure: str) -> UsageError:
-        where = ", ".join(self._roots)
-        return UsageError(f"{self.uri}: {where} has no sample for {len(names):,} of its names: {listed(names)}. {cure}")
+        where, shown = ", ".join(self._roots), _some(names[:_NAMED], len(names))
+        return UsageError(f"{self.uri}: {where} has no sample for {len(names):,} of its names: {shown}. {cure}")
 
 
 class _Reading(NamedTuple):
@@ -214,6 +212,12 @@ class _Reading(NamedTuple):
     rank: tuple[int, ...]
     uri: str
     within: str
+
+
+def _some(names: Sequence[str], count: int) -> str:
+    """The first names of so many, for a message."""
+    more = f" and {count - len(names):,} more" if count > len(names) else ""
+    return ", ".join(repr(name[-300:]) for name in names) + more
 
 
 def _starts_of(root: str) -> Iterator[tuple[int, str]]:

@@ -89,8 +89,12 @@ def _under(root: str, pattern: str | None, out: str | None, exclude: Sequence[st
     storage.require_folder(root)
     tree, robots = _walk(root, out, pattern, walk)
     part = _sifted(tree, robots, pattern, exclude)
-    part.has_markers = bool(tree.written.folders) or any(entry.uri.lower().endswith(_MARKERS) for entry in tree.entries)
+    part.has_markers = has_markers(tree)
     return part
+
+
+def has_markers(tree: Tree) -> bool:
+    return bool(tree.written.folders) or any(entry.uri.lower().endswith(_MARKERS) for entry in tree.entries)
 
 
 def _sifted(tree: Tree, robots: list[Robot], pattern: str | None, exclude: Sequence[str]) -> Inputs:

@@ -9,9 +9,11 @@ import numpy as np
 import xxhash
 
 from tensormill import storage
-from tensormill.dataset import listing, names, schema_file
+from tensormill.dataset import inputs, listing, names, schema_file
 from tensormill.dataset.dataset import Dataset, Member
 from tensormill.dataset.describe import layouts
+from tensormill.dataset.layouts import lerobot
+from tensormill.dataset.listing import Tree
 from tensormill.engine.draft import Draft, Reuse
 from tensormill.engine.place import Place
 from tensormill.engine.units import runs
@@ -35,7 +37,8 @@ _UNUSED_OPTIONS = {
 
 def draft(settings: ValidateSettings) -> list[Draft[ValidateSettings, ValidatePlan, ValidateUnit]]:
     roots = list(dict.fromkeys(settings.inputs))
-    layout = _layout(roots, settings)
+    trees: dict[str, Tree] = {}
+    layout = _layout(roots, settings, trees)
     if unused := [f"--{name.replace('_', '-')}" for name in _UNUSED_OPTIONS.get(layout, ()) if getattr(settings, name)]:
         raise UsageError(
             f"These options do not apply to the {layout} layout: {', '.join(unused)}. Leave them out, or give --layout."
@@ -44,7 +47,7 @@ def draft(settings: ValidateSettings) -> list[Draft[ValidateSettings, ValidatePl
     planning.plan.given_schema = _schema_text(settings.schema) if settings.schema else None
     planning.plan.edited_schema = _edited_schema(place)
     if layout == "tensors":
-        _plan_samples(planning)
+        _plan_samples(planning, planning.dataset(lambda uri, out: trees.pop(uri, None) or Tree.walk(uri, out)))
     else:
         plan_formats.fill(planning)
     outputs = ["validation.json", saved.NAME, *LISTS, *([] if settings.no_report else ["report.html"])]
@@ -56,14 +59,18 @@ def draft(settings: ValidateSettings) -> list[Draft[ValidateSettings, ValidatePl
     return [Draft(place, planning.units, outputs, planning.finish(), notes=notes, reuse=reuse)]
 
 
-def _layout(roots: Sequence[str], settings: ValidateSettings) -> Layout:
-    """By the marker files. Whether loose files lie in class folders is for the schema to say."""
+def _layout(roots: Sequence[str], settings: ValidateSettings, trees: dict[str, Tree]) -> Layout:
+    """By the marker files. The listings that this takes go into `trees`, so that no folder is listed twice."""
     if settings.layout != "auto":
         return settings.layout if settings.layout in ("fairseq", "coil") else "tensors"
     marked: dict[str, Layout] = {}
     for root in roots:
         if not listing.denial(root):  # The planner reports the others.
-            layout = layouts.layout_of(root, settings.pattern)
+            if not storage.at(root).stat(root) and not lerobot.at(root):  # A robot's videos are not listed at all.
+                storage.require_folder(root)
+                trees[root] = Tree.walk(root, settings.out)
+            is_plain = root in trees and not inputs.has_markers(trees[root])
+            layout = "files" if is_plain else layouts.layout_of(root, settings.pattern)
             marked[root] = "tensors" if layout in ("files", "lerobot") else layout
     if len(set(marked.values())) > 1:
         each = "; ".join(f"{root} is {name}" for root, name in marked.items())
@@ -88,9 +95,8 @@ def _edited_schema(place: Place) -> str | None:
         return None  # It is gone or damaged, and is written again.
 
 
-def _plan_samples(planning: Planning) -> None:
+def _plan_samples(planning: Planning, dataset: Dataset) -> None:
     settings, plan = planning.settings, planning.plan
-    dataset = planning.dataset()
     dataset.settle("verdict")
     splits = dataset.chosen_splits(training=False)
     chosen = {name: glob for of_key in dataset.chosen for name, glob in of_key.items()}

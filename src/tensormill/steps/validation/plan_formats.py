@@ -11,6 +11,7 @@ from tensormill import storage
 from tensormill.dataset import edits, listing, schema_file, signature
 from tensormill.dataset.dataset import Dataset
 from tensormill.dataset.edits import Options
+from tensormill.dataset.inputs import Walk
 from tensormill.dataset.layouts import coil, fairseq, index, packed
 from tensormill.dataset.listing import Omitted
 from tensormill.dataset.reader import Reader
@@ -43,7 +44,7 @@ class Planning:
         self.units = UnitList(ValidateUnit)
         self.omitted = Omitted()
 
-    def dataset(self) -> Dataset:
+    def dataset(self, walk: Walk = listing.Tree.walk) -> Dataset:
         settings = self.settings
         options = Options(
             schema=settings.schema,
@@ -56,7 +57,7 @@ class Planning:
             shape=settings.shape,
             batched=settings.batched,
         )
-        dataset = Dataset(self.plan.roots, options, settings.out)
+        dataset = Dataset(self.plan.roots, options, settings.out, walk)
         self.plan.excluded = list(dataset.left_out)
         return dataset
 

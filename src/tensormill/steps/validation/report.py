@@ -4,13 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tensormill import storage
+from tensormill.dataset.exclusions import name_of
+from tensormill.dataset.names import split_of
 from tensormill.dataset.schema import ANY, shown
 from tensormill.formats.documents import Json
 from tensormill.reports import charts
 from tensormill.reports.page import MAX_ROWS, Page, Section, Table, Tone
 from tensormill.steps.validation.model import ValidatePlan
 from tensormill.steps.validation.problems import KINDS, Findings
+
+_SMALLEST = 10
 
 
 def page(
@@ -24,14 +27,14 @@ def page(
     ok: bool,
 ) -> Page:
     counts, examples = findings.counts, findings.examples
-    base = storage.parent(plan.roots[0]) + "/"
+    roots = plan.reader.roots
     sections = [
         Section(
             f"{kind.severity.capitalize()}: {kind.title} ({counts[code]:,})",
             kind.remedy,
             table=Table(
-                ["file", "problem"],
-                [[problem.file.removeprefix(base), problem.message] for problem in examples[code]],
+                ["sample", "problem"],
+                [[name_of(own.file, own.within, roots), _shortened(own.message, roots)] for own in examples[code]],
                 counts[code],
                 "validation.json",
             ),
@@ -39,15 +42,25 @@ def page(
         for code, kind in KINDS.items()
         if code in counts
     ]
+    left_out = [[name_of(*sample, roots)] for sample in plan.excluded[:MAX_ROWS]]
+    sections.append(
+        Section("Left out by --exclude-from", table=Table(["sample"], left_out, len(plan.excluded), "validation.json"))
+    )
     sections += _contents(kinds, remarks)
     sections.append(Section("Passed over", notes=notes))
     if plan.balance:
-        sections.append(_balance(plan))
+        sections += _balance(plan)
     figures = {"Files": plan.files, "Errors": findings.total("error"), "Warnings": findings.total("warning")}
+    figures |= {"Suspects": counts["suspect"]} if counts["suspect"] else {}
     tone: Tone = "warning" if counts else "good"
     return Page(
         "Validation", ", ".join(plan.roots), verdict, tone if ok else "bad", figures | {"Layout": plan.layout}, sections
     )
+
+
+def _shortened(message: str, roots: Sequence[str]) -> str:
+    """Another file that it names loses the input's folder, which the page gives at its top."""
+    return message.replace(f" {roots[0].rstrip('/')}/", " ") if len(roots) == 1 else message
 
 
 def _contents(kinds: Sequence[Json], remarks: Sequence[str]) -> list[Section]:
@@ -79,16 +92,22 @@ def _table(columns: Sequence[str], rows: Sequence[Sequence[object]]) -> Table:
     return Table(columns, rows[:MAX_ROWS], len(rows), "validation.json")
 
 
-def _balance(plan: ValidatePlan) -> Section:
+def _balance(plan: ValidatePlan) -> list[Section]:
     names = plan.classes
     series = {split or "all": np.array(counts) for split, counts in plan.balance.items()}
     rows = [
         [split, counts.sum(), *(f"{counts[at]:,} ({names[at]})" for at in (counts.argmin(), counts.argmax()))]
         for split, counts in series.items()
     ]
-    return Section(
+    balance = Section(
         "Class balance",
         f"Samples in each of {len(names):,} classes, over all roots.",
         [charts.bars("Samples in each class", names, series, "samples")],
         Table(["split", "samples", "smallest class", "largest class"], rows),
     )
+    # A class is as weak as its training samples are few. Without such a split, all of them count.
+    trained = [counts for split, counts in series.items() if split_of(split) == "train"] or list(series.values())
+    sizes = np.sum(trained, axis=0)
+    smallest = [at for at in np.argsort(sizes, kind="stable")[:_SMALLEST].tolist() if sizes[at] < sizes.max()]
+    rows = [[names[at], *(counts[at] for counts in series.values())] for at in smallest]
+    return [balance, Section("Smallest classes", table=Table(["class", *series], rows))]

@@ -59,7 +59,10 @@ def merge(job: ValidateJob) -> None:
     if not job.settings.no_report:
         from tensormill.steps.validation import report
 
-        outputs.write("report.html", report.page(plan, kinds, findings, notes, remarks, verdict, ok=ok).render())
+        outputs.write(
+            "report.html",
+            report.page(plan, kinds, findings, notes, remarks, " ".join([verdict, *share.remarks()]), ok=ok).render(),
+        )
     reused = sum(job.results(PASS, lambda result: result.load(REUSED))) if job.earlier else 0
     summary = " ".join([verdict, *share.remarks(), *listed, *remarks, *_reuse(job, reused)])
     head |= {"kinds": [kind | {"shapes": kind["shapes"][:1]} for kind in kinds[:_KINDS_IN_MANIFEST]], "reused": reused}
