@@ -84,6 +84,7 @@ def _input(document: Json) -> list[str]:
         lines += _dataset(dataset, root)
     if not document["datasets"] and not document["outputs"]:
         lines += ["", "No file that was seen is in a format that tensormill reads."]
+        lines.append("`tensormill encode` makes features of pictures, audio and text.")
     lines += _list("Not looked into. Inspect each by itself", [_below(root, uri) for uri in document["other_folders"]])
     lines += _list("Not read", [f"{_amount(row)}: {row['what']}{_such_as(root, row)}" for row in document["not_read"]])
     lines += _list("tensormill's own outputs", [_output(row, root) for row in document["outputs"]])

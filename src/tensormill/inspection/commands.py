@@ -21,7 +21,7 @@ from tensormill.formats.manifest import Manifest
 
 _CHECK = "Check every byte"
 _MOST_FEATURES = 4
-_OPENPI = {"observation.state": "state", "action": "actions"}
+_OPENPI = ({"observation.state", "state"}, {"action", "actions"})
 _TAKEN_BY = {
     "validate": ("--schema", "--layout", "--pattern", "--exclude", "--key", "--batched"),
     "stats": ("--schema", "--layout", "--pattern", "--exclude", "--key", "--axis"),
@@ -102,9 +102,8 @@ def _statistics(dataset: Dataset) -> Iterator[tuple[str, str, list[str]]]:
     schema, fields = dataset.schema, measured_fields(dataset)
     if schema.layout == "lerobot" and not dataset.keys:
         yield "Statistics of every numeric feature, also as LeRobot stores them", "statistics", ["--export", "lerobot"]
-        if _OPENPI.keys() <= {field.name for field in fields}:
-            named = [word for key, name in _OPENPI.items() for word in ("--key", key, "--name", name)]
-            yield "The norm_stats.json that openpi loads", "openpi", [*named, "--export", "openpi"]
+        if all(any(field.name in names for field in fields) for names in _OPENPI):
+            yield "The norm_stats.json that openpi loads, for absolute actions", "openpi", ["--export", "openpi"]
     elif dataset.keys or schema.main:
         if fields and all(map(has_axis, fields)):
             yield f"Statistics of the {'chosen fields' if dataset.keys else 'main field'}", "statistics", []

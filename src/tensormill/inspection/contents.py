@@ -43,8 +43,8 @@ class InspectSettings(Settings):
     labels: OptionalText = None
 
     def options(self) -> Options:
-        shared = self.model_dump(exclude={"out", "schema_file", "key"})
-        return Options(schema=self.schema_file, keys=self.key, **shared)
+        shared = self.model_dump(exclude={"out", "schema_file", "key", "batched"})
+        return Options(schema=self.schema_file, keys=self.key, batched=self.batched or None, **shared)
 
 
 def describe(inputs: Location | Sequence[Location], settings: InspectSettings) -> Json:
