@@ -110,14 +110,14 @@ def test_another_width_fails_and_replaces_an_earlier_pass(baseline, tmp_path):
     assert not data.read_json(tmp_path / "out/drift.json")["ok"]
 
 
-def robot_statistics(folder, values, names):
+def robot_statistics(folder, values, names, **options):
     root = folder.with_name(f"{folder.name}-episodes")
     for part in ("meta", "data/chunk-000"):
         (root / part).mkdir(parents=True)
     features = {"action": {"dtype": "float32", "shape": [len(names)], "names": names}}
     (root / "meta/info.json").write_text(json.dumps({"codebase_version": "v2.1", "features": features}))
     pq.write_table(pa.table({"action": list(values)}), root / "data/chunk-000/episode_000000.parquet")
-    return tensormill.stats(root, folder, **QUIETLY)
+    return tensormill.stats(root, folder, **QUIETLY, **options)
 
 
 def test_the_names_of_dimensions(tmp_path):
@@ -132,6 +132,14 @@ def test_the_names_of_dimensions(tmp_path):
     assert "in another order" in compared(swapped, first, tmp_path / "out")["mismatches"][0]
     with pytest.raises(tensormill.DataError, match="in another order"):
         merged([first, swapped], tmp_path / "merged")
+
+
+def test_an_export_for_groot_adds_nothing_to_compare(tmp_path):
+    before = robot_statistics(tmp_path / "before", normal(0), ["x", "y", "z"], horizon=2, export="groot")
+    now = robot_statistics(tmp_path / "now", normal(1), ["x", "y", "z"], horizon=2)
+    assert len(data.read_json(f"{before}/stats.json")["features"]) > 1
+    result = compared(now, before, tmp_path / "out")
+    assert (result["ok"], len(result["dimensions"])) == (True, 3)
 
 
 def test_features_that_were_renamed_on_one_side(tmp_path):

@@ -19,6 +19,8 @@ from tensormill.steps.drift.strays import Strays
 PASS = "compare"
 FALSE_ALARMS = 0.01
 """About how often chance may carry any one of all the dimensions over its limit."""
+APART = 0.97
+"""The distance of two distributions that hardly overlap."""
 _NEGLIGIBLE = 0.01
 """Of the baseline's range from q01 to q99."""
 
@@ -134,6 +136,8 @@ def dimensions(job: DriftJob) -> list[Dimension]:
             ]
             excess = next((kind for kind, sizes in candidates if kind.are_too_many(max_distance, sizes, risk)), None)
             limit, shift = float(limits[dim]), float(shifts[dim])
+            if max_distance < APART < limit and _chance_of_lying_apart(*sorted(independent[dim])) < risk:
+                limit = APART
             compared.append(Dimension(checked, baseline, dim, least, most, notable, outside, limit, shift, excess))
     return compared
 
@@ -142,6 +146,15 @@ def _chance(inverse_sizes: Array, risk: float) -> Array:
     """The critical value of the two-sample test, given one over each side's size, added up."""
     distance: Array = np.sqrt(np.log(2 / risk) / 2 * inverse_sizes)
     return distance
+
+
+def _chance_of_lying_apart(few: float, many: float) -> float:
+    """That a few values all lie at one end of many like them. There, `_chance` is far too wary."""
+
+    def log_of_orders(others: float) -> float:
+        return math.lgamma(few + others + 1) - math.lgamma(others + 1)
+
+    return 2 * math.exp(log_of_orders((1 - APART) * many) - log_of_orders(many))
 
 
 def _shift(checked: Counted, baseline: Counted) -> Array:

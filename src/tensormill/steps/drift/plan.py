@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tensormill.distributions import counted_files, stats_folder
+from tensormill.distributions import counted_files, exports, stats_folder
 from tensormill.distributions.bands import Band, bands
 from tensormill.distributions.stats_folder import Feature, StatsFolder
 from tensormill.engine.draft import Draft
@@ -26,7 +26,7 @@ class DriftPlan:
     checked: StatsFolder
     baseline: StatsFolder
     pairs: list[tuple[int, int]]
-    """Each compared feature's place in the checked statistics, and in the baseline."""
+    """Each compared feature's place among the `gated` ones of the checked statistics, and of the baseline."""
     mismatches: list[str]
     warnings: list[str]
     added_files: int = 0
@@ -35,7 +35,7 @@ class DriftPlan:
     def sides(self, pair: int) -> tuple[Counted, Counted]:
         """What is judged, and the baseline."""
         place, baseline_place = self.pairs[pair]
-        checked, baseline = self.checked.features()[place], self.baseline.features()[baseline_place]
+        checked, baseline = gated(self.checked)[place], gated(self.baseline)[baseline_place]
         subtracts = self.added_files and evidence.includes(checked, baseline)
         return Counted(checked, baseline if subtracts else None), Counted(baseline)
 
@@ -47,7 +47,7 @@ def draft(settings: DriftSettings) -> list[Draft[DriftSettings, DriftPlan, Band]
     """A mismatch is no reason to refuse the plan: an earlier run's drift.json would stay, and say that all is well."""
     checked, baseline = stats_folder.locate(settings.input), stats_folder.locate(settings.baseline)
     stats_folder.refuse_other_views(checked, baseline)
-    match = stats_folder.match(checked.features(), baseline.features(), "the baseline")
+    match = stats_folder.match(gated(checked), gated(baseline), "the baseline")
     mismatches = match.conflicts + match.lost + ([] if match.pairs else match.added)
     warnings = [f"{line} It was not compared." for line in match.added if match.pairs]
     warnings += [
@@ -58,12 +58,12 @@ def draft(settings: DriftSettings) -> list[Draft[DriftSettings, DriftPlan, Band]
     ]
     if checked.uri == baseline.uri:
         warnings.append("The baseline is the very statistics that were checked, so no drift can show.")
-    features = checked.features()
+    features = gated(checked)
     pairs = [pair for pair in match.pairs if not _is_a_counter(features[pair[0]])] or match.pairs
     if counters := [features[place].name for place, other in match.pairs if (place, other) not in pairs]:
         warnings.append(f"Not compared: {listed(counters)}. Numbers of rows and episodes grow with any dataset.")
     added_files = _added_files(checked, baseline, warnings)
-    if not any(evidence.includes(features[place], baseline.features()[other]) for place, other in pairs):
+    if not any(evidence.includes(features[place], gated(baseline)[other]) for place, other in pairs):
         added_files = 0
     plan = DriftPlan(checked, baseline, pairs, mismatches, warnings, added_files)
     units: list[Band] = []
@@ -72,6 +72,11 @@ def draft(settings: DriftSettings) -> list[Draft[DriftSettings, DriftPlan, Band]
         units += bands(pair, feature.dims, max(feature.bins, before.bins), settings.unit_size)
     outputs = [RESULT] if settings.no_report else [RESULT, "report.html"]
     return [Draft(Place(settings.out), units, outputs, plan)]
+
+
+def gated(folder: StatsFolder) -> list[Feature]:
+    """Those that only GR00T's export needs would repeat the actions."""
+    return [feature for feature in folder.features() if not exports.is_for_groot(feature.name)]
 
 
 def _added_files(checked: StatsFolder, baseline: StatsFolder, warnings: list[str]) -> int:

@@ -35,7 +35,7 @@ def merge(job: DriftJob) -> None:
     outputs.write(RESULT, documents.dump("drift", document))
     summary = _summary(dimensions, drifted, plan.mismatches)
     if plan.added_files:
-        summary += f" Only the {counted(plan.added_files, 'file')} added since the baseline counted."
+        summary += f" That is for the {counted(plan.added_files, 'file')} added since the baseline."
     if not job.settings.no_report:
         from tensormill.steps.drift import report
 
@@ -109,8 +109,8 @@ def _blind_spots(dimensions: list[Dimension]) -> list[str]:
     """Where passing says less than it seems to."""
     passed = [dimension for dimension in dimensions if not dimension.has_drifted]
     spots = {
-        "So few rows or samples that only values beyond the baseline's extremes can count as drift": [
-            dimension for dimension in passed if dimension.limit >= 1
+        "So few rows or samples that only a complete change can count as drift": [
+            dimension for dimension in passed if dimension.limit >= measure.APART
         ],
         "The statistics are too coarse to rule out drift": [
             dimension for dimension in passed if dimension.notable_distance_at_most > dimension.limit + _UNDECIDED
