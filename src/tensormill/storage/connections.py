@@ -73,5 +73,5 @@ def _read_success(stream: BinaryIO) -> tuple[dict[str, str], bytes] | None:
 
 
 def _close_all(connections: deque[http.client.HTTPConnection]) -> None:
-    for connection in connections:
+    for connection in connections.copy():  # A loader's thread may still be downloading as the process ends.
         connection.close()
