@@ -28,6 +28,7 @@ USUAL = (
     "shard",
     "validate",
     "validate:rerun",
+    "validate:samples_within_files",
     "packing",
     "packing:more",
     "loading",

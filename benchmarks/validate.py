@@ -29,6 +29,32 @@ def recordings(folder: str, files: int) -> None:
         np.save(Path(folder, f"utterance_{index:08d}.npy"), frames)
 
 
+def batches(folder: str, rows: int, width: int) -> None:
+    import numpy as np
+
+    random = np.random.default_rng(0)
+    for index in range(8):
+        np.save(Path(folder, f"{index}.npy"), random.standard_normal((rows // 8, width), np.float32))
+
+
+def robot(folder: str, episodes: int) -> None:
+    """LeRobot's layout 3, with episodes of 500 frames in one file."""
+    import numpy as np
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    random, numbers, frames = np.random.default_rng(0), np.arange(episodes), np.tile(np.arange(500), episodes)
+    columns = {"timestamp": np.float32(frames / 30), "frame_index": frames, "episode_index": numbers.repeat(500)}
+    for name in ("action", "observation.state"):
+        columns[name] = pa.FixedSizeListArray.from_arrays(random.standard_normal(len(frames) * 14, np.float32), 14)
+    listed = {"episode_index": numbers, "length": [500] * episodes}
+    listed |= {"data/chunk_index": 0 * numbers, "data/file_index": 0 * numbers}
+    for name, table in (("data", columns), ("meta/episodes", listed)):
+        Path(folder, name, "chunk-000").mkdir(parents=True)
+        pq.write_table(pa.table(table), Path(folder, name, "chunk-000/file-000.parquet"), row_group_size=50_000)
+    Path(folder, "meta/info.json").write_text('{"codebase_version": "v3.0", "features": {}}')
+
+
 def megabytes(folder: str, count: int, first: int = 0, step: int = 1) -> None:
     """Files of 1 MiB. `step` leaves room between their names for later ones."""
     import numpy as np
@@ -73,6 +99,17 @@ def speed(bench: Bench) -> None:
     bench.compare(f"validate: {files:,} .npz files of [8, 32, 32]", commands, baselines)
     data = bench.dataset(recordings, files)
     bench.compare(f"validate: {files:,} .npy files of [20 to 400, 32]", {"tensormill, 1 worker": _ours(bench, data)})
+
+
+def samples_within_files(bench: Bench) -> None:
+    """Each episode and each row is measured for suspects. With --against, this shows what that costs."""
+    episodes = bench.scaled(2_000)
+    data = bench.dataset(robot, episodes)
+    bench.compare(f"validate: {episodes:,} episodes of 500 frames", {"tensormill, 1 worker": _ours(bench, data)})
+    for width in (32, 1024):
+        rows = bench.scaled(128_000_000 // width, least=64)
+        command = [*_ours(bench, bench.dataset(batches, rows, width)), "--batched"]
+        bench.compare(f"validate --batched: {rows:,} rows of {width:,}", {"tensormill, 1 worker": command})
 
 
 def rerun(bench: Bench) -> None:

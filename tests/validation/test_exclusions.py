@@ -12,7 +12,7 @@ from tensormill.dataset.edits import Options
 from tensormill.dataset.exclusions import line_of, name_of
 from tensormill.errors import DataError, UsageError
 from tests.dataset import test_lerobot as robots
-from tests.support import data
+from tests.support import data, formats
 from tests.validation.caches import Draw, write
 
 draw = Draw()
@@ -228,3 +228,23 @@ def test_the_list_of_duplicates_keeps_the_copy_in_train(tmp_path, validate):
     validate(folder, expect=65)
     assert (tmp_path / "out/duplicates.txt").read_text() == "test/0.npy\ntest/4.npy\ntrain/5.npy\n"
     assert validate(folder, "--exclude-from", tmp_path / "out/duplicates.txt", out="again")["problems"] == []
+
+
+def test_a_damaged_member_of_a_tar_costs_only_its_sample(tmp_path, validate):
+    members = {f"a/{n}.z.npy": formats.saved(lambda file: np.save(file, draw(4, 8))) for n in range(8)}
+    members["a/3.z.npy"] = members["a/3.z.npy"][:-9]
+    folder = write(tmp_path / "in", {"0.tar": formats.tar(members)})
+    assert validate(folder, "--max-bad-share", 0.2)["bad_samples"] == 1
+    assert seen(folder, tmp_path / "out/validation.json") == [f"0.tar#a/{n}" for n in range(8) if n != 3]
+
+
+def test_classes_keep_their_numbers_and_a_table_of_labels_may_list_what_is_left_out(tmp_path, cli):
+    folder = write(tmp_path / "in", {f"train/{name}/{n}.npy": draw(4, 8, 8) for name in "abc" for n in range(2)})
+    (tmp_path / "list.txt").write_text("train/b\n")
+    options = ["--exclude-from", tmp_path / "list.txt", "--workers", 1, "--no-report"]
+    cli("pack", folder, "--out", tmp_path / "classes", *options)
+    assert sorted(np.load(tmp_path / "classes/targets.npy")) == [0, 0, 2, 2]
+    (tmp_path / "labels.csv").write_text("path,label\n" + "".join(f"{n}.npy,{'xyz'[n // 2]}\n" for n in range(6)))
+    (tmp_path / "list.txt").write_text("2.npy\n3.npy\n")
+    cli("pack", numbered(tmp_path / "flat"), "--labels", tmp_path / "labels.csv", "--out", tmp_path / "table", *options)
+    assert sorted(np.load(tmp_path / "table/targets.npy")) == [0, 0, 2, 2]

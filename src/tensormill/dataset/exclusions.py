@@ -191,13 +191,16 @@ class ExclusionList:
             cure = "Correct or remove those lines." if self.is_typed else "Validate this input, and give that result."
             raise self.refusal(lost, cure)
 
-    def _is_other_data(self, name: str, bases: Sequence[str], children: Callable[[str], set[str]]) -> bool:
+    def _is_other_data(self, name: str, bases: list[str], children: Callable[[str], set[str]]) -> bool:
         """Whether it exists, in a folder beside the inputs or among the files that other options leave out."""
         for path in (name, *(path for path, _ in _cuts(name))):
-            is_whole = path.startswith("/") or "://" in path
-            for uri in [path.rstrip("/")] if is_whole else (f"{base}/{posixpath.normpath(path)}" for base in bases):
+            for at, base in enumerate(bases):
+                uri = (
+                    path.rstrip("/") if path.startswith("/") or "://" in path else f"{base}/{posixpath.normpath(path)}"
+                )
                 may_be_other = self._is_narrowed or not any(_nested(uri, root) for root in self._roots)
                 if may_be_other and storage.basename(uri) in children(storage.parent(uri)):
+                    bases.insert(0, bases.pop(at))  # The next name likely starts there too, which spares listings.
                     return True
         return False
 

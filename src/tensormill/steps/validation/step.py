@@ -68,7 +68,8 @@ def merge(job: ValidateJob) -> None:
     head |= {"kinds": [kind | {"shapes": kind["shapes"][:1]} for kind in kinds[:_KINDS_IN_MANIFEST]], "reused": reused}
     head |= {"errors": findings.lines("error"), "schema_is_edited": plan.edited_schema is not None}
     head |= share.metrics | {"left_out": share.examples}
-    outputs.publish(summary, metrics | {"ok": int(ok)}, findings.lines("warning") + notes, **head)
+    tolerated = findings.lines("error") if ok else []
+    outputs.publish(summary, metrics | {"ok": int(ok)}, tolerated + findings.lines("warning") + notes, **head)
 
 
 def _write_lists(plan: ValidatePlan, findings: Findings, outputs: Outputs) -> list[str]:

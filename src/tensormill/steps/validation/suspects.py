@@ -46,13 +46,12 @@ class Suspects:
 
     def far_from_the_rest(self, unit: Unit) -> Iterator[Problem]:
         """A dimension that is frozen in two fields, such as a command and a state, is a joint that was not used."""
-        verdicts = [
-            ((int(files[at]), int(measures["key"][at]), int(measures["within"][at])), verdict)
+        placed = (
+            ((int(files[own.position]), *measures[["key", "within"]][own.position].tolist()), own)
             for population, measures, files in self._by_field(unit)
-            for verdict in population.judge(measures)
-            for at in [verdict.position]
-        ]
-        verdicts.sort(key=lambda pair: pair[0])
+            for own in population.judge(measures)
+        )
+        verdicts = sorted(heapq.nlargest(_MOST, placed, key=lambda pair: pair[1].score), key=lambda pair: pair[0])
         samples = self._samples(unit, [place for place, _ in verdicts])
         named = [(sample, verdict) for sample, (_, verdict) in zip(samples, verdicts, strict=True)]
         frozen = Counter((sample, own.dimension) for sample, own in named if own.dimension is not None)
