@@ -20,7 +20,8 @@ from tests.support import data, formats
 
 SIZES = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 16}
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "one", "two", "three"]
-TEXTS = {"a.txt": "one two", "b.txt": "three " * 9 + "one", "c.txt": "two", "d.txt": "two one"}
+TEXTS = {"a.txt": "one two", "b.txt": "three " * 9 + "one", "c.txt": "two", "d.txt": "two one " * 5 + "two"}
+"""b.txt and d.txt differ by one token, so they are padded to one batch on the CPU too."""
 RESOLVE = socket.getaddrinfo
 
 
@@ -281,3 +282,13 @@ def test_public_models_by_name(tmp_path, monkeypatch, device, name, layer):
     model = model.encoder if "whisper" in name else model
     check(out, {key: of_wave(model, extractor, wave, layer)[: len(wave) // 320] for key, wave in waves.items()}, device)
     assert len(manifest(out)["encoder"]["revision"]) == 40
+
+
+@pytest.mark.slow
+def test_a_public_text_model_at_its_revision(tmp_path, monkeypatch):
+    monkeypatch.setattr(socket, "getaddrinfo", RESOLVE)
+    name, root = "sentence-transformers/all-MiniLM-L6-v2", texts(tmp_path)
+    revision = manifest(encode(root, f"hf:{name}", device="cpu"))["encoder"]["revision"]
+    model, words = transformers.AutoModel.from_pretrained(name), transformers.AutoTokenizer.from_pretrained(name)
+    expected = {key: states(model, words(text, return_tensors="pt")) for key, text in TEXTS.items()}
+    check(encode(root, f"hf:{name}@{revision}", device="cpu"), expected)

@@ -44,7 +44,10 @@ def pin(spelling: str) -> Model:
     name, _, revision = spelling.partition("@")
     config = _download(name, revision or None, "config.json")
     if config is None:
-        raise UsageError(f"{name}: it has no config.json, so it is no model that transformers loads.")
+        raise UsageError(
+            f"{name}: it is no folder here, and neither the hub nor its cache has a config.json for it. Check the name "
+            "and the revision. A private or gated model needs HF_TOKEN."
+        )
     commit = config.parent.name
     return Model(name, commit, False, _kinds(name, partial(_read, name, commit)))
 
@@ -72,26 +75,22 @@ def _read(name: str, commit: str, file: str) -> bytes | None:
 
 
 def _download(name: str, revision: str | None, file: str) -> Path | None:
-    """A file in the hub's cache, whose folder is named after the commit. None if the model has no such file."""
+    """A file in the hub's cache, whose folder is named after the commit. None if it is not to be had.
+
+    The hub says that a file is absent, but a mirror may refuse it, and an offline cache knows nothing of it.
+    """
     from huggingface_hub import constants, errors, hf_hub_download
 
     try:
         return Path(hf_hub_download(name, file, revision=revision))
-    except errors.LocalEntryNotFoundError as error:
-        if constants.HF_HUB_OFFLINE and file != "config.json":
-            return None
-        failure: BaseException = error.__cause__ or error
-    except errors.EntryNotFoundError:
-        return None
-    except (errors.HfHubHTTPError, errors.HFValidationError) as error:
-        failure = error
-    status = failure.response.status_code if isinstance(failure, errors.HfHubHTTPError) else 0
-    if status in (400, 401, 403, 404) or isinstance(failure, errors.HFValidationError) or constants.HF_HUB_OFFLINE:
-        raise UsageError(
-            f"{name}: it is no folder here, and neither the hub nor its cache gives it. Check the name and the "
-            "revision. A private or gated model needs HF_TOKEN."
-        ) from failure
-    raise unreachable(name) from failure
+    except (errors.LocalEntryNotFoundError, errors.HfHubHTTPError) as error:
+        answer = error if isinstance(error, errors.HfHubHTTPError) else error.__cause__
+        status = answer.response.status_code if isinstance(answer, errors.HfHubHTTPError) else 0
+        if status not in (400, 401, 403, 404) and not constants.HF_HUB_OFFLINE:
+            raise unreachable(name) from error
+    except (errors.EntryNotFoundError, errors.HFValidationError):
+        pass
+    return None
 
 
 def unreachable(name: str) -> TransientError:

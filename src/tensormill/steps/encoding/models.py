@@ -1,11 +1,12 @@
 """Hugging Face's speech, text and image models as encoders. The CPU and the GPU run the same code, in float32."""
 
 import io
+import math
 import os
 import threading
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -129,17 +130,25 @@ class _Model(Encoder):
         self.too_long.add(name)
 
     def encode(self, prepared: Sequence[list[Piece]]) -> list[Mapping[str, Any]]:
-        """Pieces share a batch only if they have one shape, or if padding changes nothing."""
         pieces = [piece for own in prepared for piece in own]
-        groups: dict[Any, list[int]] = defaultdict(list)
+        groups: dict[Hashable, list[int]] = defaultdict(list)
         for at in sorted(range(len(pieces)), key=lambda at: -(pieces[at].rows or 0)):
-            groups[self.pads or tuple(array.shape for array in pieces[at].inputs.values())].append(at)
+            groups[self._group_of(pieces[at])].append(at)
         features: dict[int, Array] = {}
         for group in groups.values():
             features.update(zip(group, self.in_batches(self._run, [pieces[at] for at in group]), strict=True))
         in_order = (features[at] for at in range(len(pieces)))
         parts = ([next(in_order) for _ in own] for own in prepared)
         return [{FIELD: own[0] if len(own) == 1 else np.concatenate(own)} for own in parts]
+
+    def _group_of(self, piece: Piece) -> Hashable:
+        """Pieces share a batch only if they have one shape, or if padding changes nothing.
+
+        Padding costs a CPU more than small batches do, so there the lengths may differ by a tenth at most.
+        """
+        if not self.pads:
+            return tuple(array.shape for array in piece.inputs.values())
+        return int(math.log(piece.rows or 1, 1.1)) if self.settings.device == "cpu" else 0
 
     def _run(self, batch: list[Piece]) -> list[Array]:
         """The first piece is the longest. The others are padded with zeros, and so is their mask."""
