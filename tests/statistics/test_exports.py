@@ -47,6 +47,8 @@ def test_a_near_miss_is_renamed_and_a_doubt_is_asked(tmp_path, count, refusal):
     said = count("--key", "action", "--export", "openpi").said
     assert list(data.read_json(tmp_path / "out/norm_stats.json")["norm_stats"]) == ["actions"]
     assert "has no 'state', which openpi then does not normalize" in said
+    count("--key", "joints", "--horizon", 2, "--export", "openpi")
+    assert list(data.read_json(tmp_path / "out/norm_stats.json")["norm_stats"]) == ["actions"]
     assert "which of 'joints' is openpi's 'state'?" in refusal("--key", "action,joints", "--export", "openpi")
     assert "'left_state', 'right_state' is" in refusal("--key", "action,left_state,right_state", "--export", "openpi")
 

@@ -262,6 +262,17 @@ def test_a_transform_comes_first_and_its_source_is_part_of_the_view(tmp_path, co
         assert features["state"]["view"]["transform"].startswith("change@")
 
 
+@pytest.mark.slow
+def test_the_number_of_workers_changes_no_byte_under_a_view(tmp_path, cli):
+    mixed.write(tmp_path / "in", ACTIVATIONS["parts"]())
+    options = [*transform(tmp_path, "return sample"), "--skip-rows", 1, "--row-norms", "--unit-size", 1, "--no-report"]
+    for workers in (1, 2):
+        cli("stats", tmp_path / "in", *options, "--workers", workers, "--out", tmp_path / str(workers))
+    check(data.read_json(tmp_path / "2/stats.json"), np.vstack([tokens[1:] for tokens in TOKENS]))
+    for name in ("stats.json", "state.bin", "histogram.npy"):
+        assert (tmp_path / "1" / name).read_bytes() == (tmp_path / "2" / name).read_bytes()
+
+
 @pytest.mark.parametrize("layout", ["files", "parts", "ragged"])
 def test_a_transform_gets_whole_samples_and_may_pass_the_mask_on(tmp_path, count, layout):
     mixed.write(tmp_path / "in", ACTIVATIONS[layout]())

@@ -82,7 +82,7 @@ def file_names(settings: ExportSettings, names: Sequence[str], meta: Meta = NO_M
 
 def render(settings: ExportSettings, features: Sequence[Figures], meta: Meta = NO_META) -> dict[str, Json]:
     """Each export's content, by its file name."""
-    own = {figures.name: figures for figures in features if not is_for_groot(figures.name)}
+    own = _by_name(features)
     files: dict[str, Json] = {}
     if "openpi" in settings.export:
         files[_OPENPI] = {"norm_stats": {name: _openpi(figures) for name, figures in _for_openpi(own).items()}}
@@ -102,7 +102,7 @@ def render(settings: ExportSettings, features: Sequence[Figures], meta: Meta = N
 
 def remarks(settings: ExportSettings, features: Sequence[Figures], meta: Meta = NO_META) -> list[str]:
     """Sentences for the summary."""
-    own = {figures.name: figures for figures in features if not is_for_groot(figures.name)}
+    own = _by_name(features)
     sentences, actions = [], [figures for figures in own.values() if figures.view.has_chunks]
     if "openpi" in settings.export:
         entries = _for_openpi(own)
@@ -122,16 +122,21 @@ def remarks(settings: ExportSettings, features: Sequence[Figures], meta: Meta = 
     return sentences
 
 
-def warnings(settings: ExportSettings, names: Sequence[str], meta: Meta = NO_META) -> list[str]:
+def warnings(settings: ExportSettings, features: Sequence[Figures], meta: Meta = NO_META) -> list[str]:
     """Both tools leave a feature as it is if they find no figures for it."""
     lines = []
     if "openpi" in settings.export:
-        found = _openpi_names([name for name in names if not is_for_groot(name)])
+        found = _for_openpi(_by_name(features))
         if lacking := [name for name in _OPENPI_WORDS if name not in found]:
-            lines.append(f"{_OPENPI} has no {listed(lacking)}, which openpi then does not normalize. Add a --key.")
+            what = " or ".join(map(repr, lacking))
+            lines.append(f"{_OPENPI} has no {what}, which openpi then does not normalize. Check --key and --name.")
     if "lerobot" in settings.export and (cameras := [name for name in meta.cameras if name not in meta.stats]):
         lines.append(f"{_STATS} has no figures for {listed(cameras)}, since the dataset's own meta/ has none.")
     return lines
+
+
+def _by_name(features: Sequence[Figures]) -> dict[str, Figures]:
+    return {figures.name: figures for figures in features if not is_for_groot(figures.name)}
 
 
 def _kind_of_actions(figures: Figures) -> str:
@@ -176,7 +181,8 @@ def _which(wanted: str, names: Sequence[str]) -> UsageError:
 
 def _for_openpi(features: dict[str, Figures]) -> dict[str, Figures]:
     """At inference, openpi refuses figures that its model has no output for. So others need a name from the user."""
-    found = _openpi_names(list(features))
+    chunked = [name for name, own in features.items() if own.view.has_chunks]
+    found = _openpi_names(list(features)) or dict(zip(["actions"], chunked, strict=False))
     others = {name: own for name, own in features.items() if name not in found.values()}
     named = {name: own for name, own in others.items() if not found or own.key not in (name, None)}
     return {wanted: features[name] for wanted, name in found.items()} | named

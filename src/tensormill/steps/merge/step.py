@@ -134,7 +134,7 @@ def publish(job: MergeJob) -> None:
     warnings = [
         *plan.warnings,
         *publishing.of_all_features(features, own_warnings),
-        *exports.warnings(plan.layout, plan.names),
+        *exports.warnings(plan.layout, features),
     ]
 
     def histograms(number: int) -> Iterator[Array]:

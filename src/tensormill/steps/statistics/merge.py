@@ -161,7 +161,7 @@ def _publish(
     all_warnings = [
         *publishing.of_all_features(features, own_warnings),
         *warnings,
-        *exports.warnings(settings, [figures.name for figures in features], made.meta),
+        *exports.warnings(settings, features, made.meta),
     ]
     shown = publishing.write_histograms(outputs, settings.bins, histograms, features)
     entries = {
@@ -195,4 +195,5 @@ def _subject(settings: StatsSettings, features: Sequence[Figures]) -> str:
     only = features[0]
     key = [f"key {only.key}"] if only.key and len(features) == 1 else []
     axes = dict.fromkeys(f"axis {figures.axis}" for figures in features if not figures.flatten)
-    return ", ".join([*settings.inputs, *key, *(axes or ["flattened"])])
+    views = dict.fromkeys(str(figures.view) for figures in features)
+    return ", ".join([*settings.inputs, *key, *(axes or ["flattened"]), *filter(None, views)])
