@@ -111,7 +111,7 @@ def test_statistics_equal_those_of_numpy(tmp_path, cli, latents, ending):
     np.testing.assert_allclose(stats["quantiles"]["0.99"], np.quantile(rows, 0.99, axis=1))
 
 
-def test_a_pack_has_each_sample_with_its_label(tmp_path, cli, latents):
+def test_a_pack_has_each_sample_with_its_caption_and_label(tmp_path, cli, latents):
     folder = write_shards(tmp_path / "in", latents)
     cli("validate", folder, "--out", tmp_path / "checked", "--workers=1")
     cli("pack", folder, "--labels", "cls", "--out", tmp_path / "pack", "--workers=1")
@@ -119,10 +119,9 @@ def test_a_pack_has_each_sample_with_its_label(tmp_path, cli, latents):
     names = [json.loads(line) for line in (tmp_path / "pack/names.jsonl").read_text().splitlines()]
     assert sorted(names) == [f"shard-{at // 3}.tar#{name}" for at, name in enumerate(IDS)]
     for at, name in enumerate(names):
-        sample, target = pack[at]
-        array = sample["latents"] if isinstance(sample, dict) else sample
-        np.testing.assert_equal(np.asarray(array), latents[name.partition("#")[2]])
-        assert target == int(name[6])
+        sample, own_id = pack[at], name.partition("#")[2]
+        np.testing.assert_equal(sample["latents"].numpy(), latents[own_id])
+        assert (sample["txt"], sample["target"]) == (own_id, int(name[6]))
 
 
 @pytest.mark.parametrize("damage", [None, b"\x93NUMPY cut", np.full((4, 6, 8), np.nan, "f4"), X])
