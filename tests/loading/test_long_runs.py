@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -185,6 +186,15 @@ def test_an_epoch_through_a_tenth_of_the_room_downloads_each_shard_once(tmp_path
     assert sorted(np.ravel(seen)) == list(range(640))
     assert size <= sum(downloads) <= 1.2 * size
     assert len(downloads) <= 1.2 * 40
+
+
+def test_without_a_limit_a_window_leaves_some_of_a_small_disk(tmp_path, downloads, monkeypatch):
+    mixture, size = in_a_bucket(tmp_path, 80, 20, window=2)
+    cache, usage = tmp_path / "cache", shutil.disk_usage(tmp_path)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=size // 20 * (10 - len(copies(cache)))))
+    assert sorted(np.ravel(numbers_in(loader(mixture, cache_dir=cache), 20))) == list(range(80))
+    assert len({path.name[:11] for path in copies(cache)}) in (8, 9)
+    assert len(downloads) <= 20 + 4
 
 
 def test_a_small_cache_leads_to_a_window_that_fits(tmp_path, fake_gcs):

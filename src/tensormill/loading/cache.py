@@ -19,6 +19,8 @@ from tensormill.storage import Digest, Entry, FileSource, LocalStore
 _UNFINISHED = ".part"
 _COPIES = "[0-9a-f]" * 24 + "/shard_*.npy"
 """What may be evicted. The user's own files in the folder never match."""
+_SPARED = 0.1
+"""Of the disk space that the cache could take."""
 
 
 def default_folder() -> str:
@@ -95,9 +97,12 @@ class ShardCache:
             partial.unlink(missing_ok=True)
 
     def _make_room(self, size: int) -> bool:
-        """Evict copies that nobody uses, longest unused first, until the limit and the disk leave `size` bytes."""
-        free = shutil.disk_usage(self.folder).free
-        if self.limit is None and size <= free:
+        """Evict copies that nobody uses, longest unused first, until `size` more bytes fit.
+
+        Copies that nobody uses also give way before the cache takes the last of the disk, which checkpoints need.
+        """
+        disk = shutil.disk_usage(self.folder)
+        if self.limit is None and disk.free - size >= disk.total * _SPARED:
             return True
         copies = []
         for path in [*Path(self.folder).glob(_COPIES), *Path(self.folder).glob(_COPIES + _UNFINISHED)]:
@@ -105,14 +110,15 @@ class ShardCache:
                 last_used = _lock_of(path) if _lock_of(path).exists() else path
                 copies.append((last_used.stat().st_mtime_ns, path.stat().st_size, path))
         used = sum(copy_size for _, copy_size, _ in copies)
-        most = used + free if self.limit is None else min(used + free, self.limit)
-        room, needed = most - used, size if size <= most else 0  # What can never fit is no reason to empty the cache.
+        available = used + disk.free
+        most = available if self.limit is None else min(available, self.limit)
+        needed = size if size <= most else 0  # What can never fit is no reason to empty the cache.
         for _, copy_size, path in sorted(copies):
-            if room >= needed:
+            if used + needed <= min(most, available * (1 - _SPARED)):
                 break
             if _evict(path):
-                room += copy_size
-        return room >= size
+                used -= copy_size
+        return used + size <= most
 
     def check_once(self, entry: Entry, digest: Digest) -> None:
         """Read a whole local file against its digest, unless a process has done so since the file last changed."""
