@@ -266,6 +266,10 @@ def test_manifests_that_do_not_fit_are_refused(tmp_path):
     (root / "audio/4.wav").unlink()
     with pytest.raises(DataError, match=r"4\.wav: no such file, but .*valid\.tsv lists it"):
         encode(root)
+    (root / "valid.tsv").write_text("4.wav\t5\n4.wav\t5\n")
+    for given in (root, root / "valid.tsv"):
+        with pytest.raises(DataError, match=r"valid\.tsv: it is no manifest"):
+            encode(given, out=tmp_path / "out")
     (root / "train.wrd").write_text("ONE\n")
     with pytest.raises(DataError, match=r"train\.wrd: it has 1 line"):
         encode(root, split="train")

@@ -17,7 +17,9 @@ from tensormill.formats import text
 from tensormill.formats.container import listed
 from tensormill.storage import Entries, Entry
 
-_MANIFEST_LINE = re.compile(r'"?(.+?)"?[\t,;]\s*\d+')
+_MANIFEST_LINE = re.compile(r"([^\t]+)\t.*|(.+)[,;][^,;]+")
+"""A path, and its number of samples, which nothing needs. A spreadsheet may have saved it without tabs."""
+_NO_MANIFEST = "it is no manifest, which has the audio's folder and then a path, a tab and the samples on each line."
 
 
 class RawItem(NamedTuple):
@@ -94,7 +96,16 @@ def find(uri: str, options: RawOptions, out: str) -> RawInput:
     root = storage.parent(uri) if single else uri
     folder = fairseq.Folder(root)
     manifests = [entry for entry in folder.audio_lists() if single is None or entry.uri == uri]
+    for entry in listing.children(root)[0] if manifests and not single and not options.splits else ():
+        name = storage.basename(entry.uri)
+        is_lost = raw.extension(name) == "tsv" and not names.after_split(_stem(name)) and entry not in manifests
+        if (
+            is_lost and sum(bool(line) for line, _ in text.lines(storage.open_entry(entry))) != 1
+        ):  # A root, and no more.
+            raise BadFileError(entry.uri, f"{_NO_MANIFEST} Mend it, or choose other splits with --split.")
     found = Manifests(root, options, folder, manifests) if manifests else Files(root, options, single, out)
+    if found.kind == "tsv" and not options.pattern:
+        raise BadFileError(next(found.items()).files[0].uri, f"{_NO_MANIFEST} --pattern makes each .tsv an item.")
     found.remarks += found.omitted.exclusions()
     found.notes += [*found.omitted.idle_exclusions(), *found.omitted.notes()]
     if next(found.items(), None) is None:
@@ -304,7 +315,7 @@ def _read_manifest(entry: Entry) -> tuple[str, list[str]]:
     root, paths = root.rstrip(",;").strip('"'), []
     for number, line in enumerate(lines, 2):
         if match := _MANIFEST_LINE.fullmatch(line):
-            paths.append(match[1])
+            paths.append((match[1] or match[2]).strip('"'))
         elif line:
             raise BadFileError(entry.uri, f"line {number} must hold a path, a tab and the number of samples.")
     beside = _joined(storage.parent(entry.uri), root)
