@@ -4,6 +4,7 @@ A manifest records the recipe of its samples, and the sum of a stamp for each in
 names say which of today's items those were. If their stamps still have that sum, none has changed or gone.
 """
 
+import marshal
 import os
 from collections.abc import Iterable
 from dataclasses import replace
@@ -24,9 +25,9 @@ _MODULUS = 1 << 128
 
 
 def stamp(name: str, files: Iterable[Entry], *more: object) -> int:
-    """Of an input item. `more` is whatever else its samples depend on, such as a label. Its folder may move."""
+    """Of an input item, whose folder may move. `more` are plain values on which its samples depend, such as a label."""
     versions = [(entry.size, entry.version, entry.touched) for entry in files]
-    return xxhash.xxh3_128_intdigest(ascii((name, versions, more)).encode())
+    return xxhash.xxh3_128_intdigest(marshal.dumps((name, versions, more), 2))  # Later versions note shared objects.
 
 
 def record(output: Output, earlier: Pack | None, stamps: int) -> Json:

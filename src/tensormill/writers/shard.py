@@ -184,19 +184,19 @@ class ShardWriter:
             value, shown = fields[key], key if len(fields) > 1 else None
             if isinstance(value, LazyArray):
                 self._note(value.uri, key, dtypes.name_of(value.dtype), value.shape)
-                boxes = value.tiles(BLOCK_BYTES, stored_order=False) if value.nbytes > BLOCK_BYTES else [None]
-                for box in boxes:
-                    data = bytes_of(_checked(value, box, shown)).data
-                    running.update(data)
-                    self._write(data)
-                continue
-            if isinstance(value, str):
-                data = memoryview(value.encode(errors=packed.TEXT_ERRORS))
+                if value.nbytes > BLOCK_BYTES:
+                    for box in value.tiles(BLOCK_BYTES, stored_order=False):
+                        running.update(tile := bytes_of(_checked(value, box, shown)).data)
+                        self._write(tile)
+                    continue
+                data = _data(_checked(value, None, shown))
+            elif isinstance(value, str):
+                data = value.encode(errors=packed.TEXT_ERRORS)
                 self._note(name, key, packed.TEXT, (len(data),))
             else:
                 stored = np.asarray(value) if are_checked else checked_array(name, key, value)
                 self._note(name, key, dtypes.name_of(stored.dtype), stored.shape)
-                data = bytes_of(stored).data
+                data = _data(stored)
             running.update(data)
             self._write(data)
         self._checksums.append(running.intdigest())
@@ -219,9 +219,10 @@ class ShardWriter:
             lengths = np.tile(np.array(shape, np.int64), (count, 1))
             table.frombytes(np.column_stack([np.arange(row, row + count), lengths]).tobytes())
 
-    def _write(self, data: memoryview) -> None:
+    def _write(self, data: bytes | memoryview) -> None:
         self._pending += data
-        if whole := len(self._pending) // _LARGE_PAGE * _LARGE_PAGE:
+        if len(self._pending) >= _LARGE_PAGE:
+            whole = len(self._pending) // _LARGE_PAGE * _LARGE_PAGE
             self._file.write(memoryview(self._pending)[:whole])
             del self._pending[:whole]
 
@@ -271,6 +272,11 @@ def _bytes_header(size: int, length: int) -> bytes:
     """The header of `size` bytes, padded to the room that was left for it."""
     header = npy.header(np.dtype(np.uint8), (size,))
     return header[:8] + (length - 10).to_bytes(2, "little") + header[10:-1].ljust(length - 11) + b"\n"
+
+
+def _data(block: Array) -> bytes | memoryview:
+    """A small array is copied sooner than it is viewed as bytes."""
+    return block.tobytes() if block.nbytes < 1 << 15 else bytes_of(block).data
 
 
 def _box(stored: LazyArray, start: int, stop: int) -> Box:

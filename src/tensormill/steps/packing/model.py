@@ -55,10 +55,14 @@ class PackPlan:
 
     def name_of(self, path: str) -> str:
         """In the pack, from a name below the input."""
-        return path.removeprefix(f"{self.folder[len(self.reader.roots[0]) + 1 :]}/")
+        return path.removeprefix(self._split_folder)
+
+    @cached_property
+    def _split_folder(self) -> str:
+        return f"{self.folder[len(self.reader.roots[0]) + 1 :]}/"
 
     def item_name(self, files: Sequence[Entry]) -> str:
-        return self.name_of(self.reader.path_of(files[0].uri))
+        return self.reader.path_of(files[0].uri).removeprefix(self._split_folder)
 
     def stamp(self, files: Sequence[Entry], label: Label | None) -> int:
         return growth.stamp(self.item_name(files), files, label, self.reader.exclusions.within.get(files[0].uri))

@@ -1,6 +1,7 @@
 """Packs one unit into a shard."""
 
 import itertools
+import operator
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
@@ -34,12 +35,13 @@ _ADVICE = {
 
 def work(task: PackTask) -> None:
     problems, unit = [], task.unit
-    openers = storage.open_each([entry for position in range(len(unit.items)) for entry in unit.files_of(position)])
+    items = list(map(unit.files_of, range(len(unit.items))))
+    openers = (opener for _, opener in storage.open_each(list(itertools.chain(*items))))
     with task.saving() as result, shard.unit(task, result, task.job.plan.output) as writer:
         packer = _Packer(task, writer)
-        for position in range(len(unit.items)):
+        for position, files in enumerate(items):
             try:
-                packer.add(position, [next(openers)[1] for _ in unit.files_of(position)])
+                packer.add(position, list(itertools.islice(openers, len(files))))
             except BadFileError as error:  # Its traceback would keep the file in memory.
                 problems.append(BadFileError(error.file, error.reason, error.code))
         raise_all(problems, _ADVICE.get(problems[0].code, "") if problems else "")
@@ -61,6 +63,7 @@ class _Packer:
             for target, name in enumerate(dict.fromkeys([*(job.earlier["classes"] if job.earlier else ()), *now])):
                 self._targets[name].append(target)
         self._sound_labels: set[tuple[Label | None, Hashable]] = set()
+        self._needs_preparing = self._source == "field" or bool(self._extras) or not self._plan.chose_fields
         self._rare: set[str] = set()
         self.left_out: set[str] = set()
 
@@ -69,10 +72,10 @@ class _Packer:
         label = unit.labels[position] if unit.labels else None
         caption = {captions.FIELD: captions.read(openers.pop()())} if len(openers) > len(entries) else {}
         labels = StoredLabels.in_file(openers.pop()()) if self._source == "files" else label
-        files = [self._reader.open(entry, opener()) for entry, opener in zip(entries, openers, strict=False)]
+        files = list(map(self._reader.open, entries, map(operator.call, openers)))
         if self._targets:
             self._check_stored_label(files[0], label)
-        for opened in files:
+        for opened in files if self._needs_preparing else ():
             self._prepare(opened)
         uri, count = entries[0].uri, 0
         for sample, name, own in self._named_samples(files, labels):
@@ -126,7 +129,8 @@ class _Packer:
         entry = files[0].entry
         origin = self._reader.shards.get(entry.uri)
         if origin is None:
-            yield from ((sample, self._plan.name_of(sample.name), labels) for sample in self._reader.samples(files))
+            for sample in self._reader.samples(files):
+                yield sample, self._plan.name_of(sample.name), labels
             return
         written.check_digest(entry, origin.digest)
         names, own = origin.names(), origin.labels() if self._plan.keeps_labels else None
