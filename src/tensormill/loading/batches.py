@@ -26,6 +26,8 @@ from tensormill.loading.shards import Shards, Stored
 NAME, SOURCE = "name", "source"
 """The entries that a sample gets on request."""
 _SMALLEST_REUSED, _LARGEST_REUSED = 64 << 10, 256 << 20
+_FEW_ZEROS = 16 << 10
+_ZEROS = memoryview(bytes(_FEW_ZEROS))
 _spare: deque[Array] = deque(maxlen=6)
 
 
@@ -53,12 +55,10 @@ class Request:
 
     def __init__(self, sources: Sequence[OpenPack], chosen: Array, rows: Array) -> None:
         self._sources, self._chosen, self._rows = sources, chosen.tolist(), rows
-        self._shares = {}
-        for number in set(self._chosen):
-            places = (chosen == number).nonzero()[0]
-            self._shares[number] = _Share(
-                sources[number], places, rows[places], sources[number].pack.shapes_of(rows[places])
-            )
+        self._shares, numbers = {}, set(self._chosen)
+        for number in numbers:
+            places = (chosen == number).nonzero()[0] if len(numbers) > 1 else slice(None)
+            self._shares[number] = _Share(sources[number], places, rows[places])
         self.pack = sources[0].pack
         self._fields = mixable.fields_of([source.pack for source in sources])
         self._with_names = sources[0].with_names
@@ -70,24 +70,23 @@ class Request:
 
     def targets(self) -> Array:
         targets = np.zeros(len(self), np.int64)
-        for source, places, rows, _ in self._shares.values():
+        for source, places, rows in self._shares.values():
             assert source.targets is not None
             targets[places] = source.targets[rows]
         return targets
 
-    def columns(self) -> dict[str, Padded | list[Any]]:
-        """Every field as one tensor, or as a list of texts. Each value is copied once."""
-        fields = list(map(self._field, self._fields))
+    def columns(self, arrays: Callable[["_Field"], Any]) -> dict[str, Any]:
+        """Every field as a list of texts, or as what `arrays` makes of it."""
+        shapes: dict[int, Array] = {}
+        fields = [self._field(name, shapes) for name in self._fields]
         if damaged := _fill(fields, self._located()):
             for place in damaged:
                 self._sources[self._chosen[place]].shards.renew(int(self._rows[place]))
             damaged = _fill(fields, self._located())
         if damaged:
             raise self._sources[self._chosen[damaged[0]]].shards.damaged(int(self._rows[damaged[0]]))
-        columns: dict[str, Padded | list[Any]] = {
-            name: field.texts()
-            if stored.is_text
-            else Padded(dtypes.to_torch(field.values), field.shapes, field.present)
+        columns = {
+            name: field.texts() if stored.is_text else arrays(field)
             for (name, stored), field in zip(self._fields.items(), fields, strict=True)
         }
         if self._with_names:
@@ -100,17 +99,23 @@ class Request:
         numbers = {packed.TARGET: self.targets()} if self.pack.has_labels else {}
         return numbers | {SOURCE: np.array(self._chosen, np.int64)} if self._with_names else numbers
 
-    def _field(self, name: str) -> "_Field":
-        stored = self._fields[name]
-        shapes = np.zeros((len(self), len(stored.shape)), np.int64)
-        present = np.ones(len(self), bool) if stored.optional else None
-        for source, places, _, own_shapes in self._shares.values():
+    def _field(self, name: str, all_shapes: dict[int, Array]) -> "_Field":
+        """`all_shapes` keeps each source's, once a field has needed them."""
+        stored, count = self._fields[name], len(self._chosen)
+        if not stored.optional and -1 not in stored.shape:
+            return _Field.even(stored.stored_dtype, stored.shape, count)
+        shapes = np.empty((count, len(stored.shape)), np.int64)
+        present = np.ones(count, bool) if stored.optional else None
+        for number, (source, places, rows) in self._shares.items():
             pack = source.pack
+            if number not in all_shapes:
+                all_shapes[number] = pack.shapes_of(rows)
+            own_shapes = all_shapes[number]
             own = next(iter(pack.fields)) if len(self._fields) == 1 else name
             shapes[places] = own_shapes[:, pack.axes[own]] if own in pack.fields else np.maximum(stored.shape, 0)
             if present is not None:
                 present[places] = own_shapes[:, pack.presence[own]] if own in pack.presence else own in pack.fields
-        return _Field.empty(stored.stored_dtype, shapes, present)
+        return _Field.padded(stored.stored_dtype, shapes, present)
 
     def _located(self) -> list[Stored]:
         by_source = {number: iter(share.source.shards.locate(share.rows)) for number, share in self._shares.items()}
@@ -120,15 +125,16 @@ class Request:
         """Each sample on its own."""
         if not len(self):
             return []
-        columns = {name: _unpadded(own) if isinstance(own, Padded) else own for name, own in self.columns().items()}
+        columns = self.columns(_Field.tensors)
         if self.gives_pairs:
             (tensors,) = columns.values()
             return list(zip(self._transformed(tensors), self.targets().tolist(), strict=True))
         columns |= {name: numbers.tolist() for name, numbers in self.numbers().items()}
-        samples = [
-            {name: value for name, value in zip(columns, values, strict=True) if value is not None}
-            for values in zip(*columns.values(), strict=True)
-        ]
+        samples = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+        for name in (name for name, field in self._fields.items() if field.optional):
+            for sample in samples:
+                if sample[name] is None:
+                    del sample[name]
         return list(self._transformed(samples))
 
     def _transformed(self, values: Sequence[Any]) -> Sequence[Any]:
@@ -142,9 +148,8 @@ class _Share(NamedTuple):
     """The samples of a request that one source has."""
 
     source: OpenPack
-    places: Array
+    places: Array | slice
     rows: Array
-    shapes: Array
 
 
 class _Field(NamedTuple):
@@ -162,19 +167,38 @@ class _Field(NamedTuple):
     present: Array | None
 
     @classmethod
-    def empty(cls, dtype: dtypes.DType, shapes: Array, present: Array | None) -> Self:
-        count, least, most = len(shapes), shapes.min(axis=0).tolist(), shapes.max(axis=0).tolist()
-        step = math.prod(most) * dtype.itemsize
+    def even(cls, dtype: dtypes.DType, shape: Sequence[int], count: int) -> Self:
+        step = math.prod(shape) * dtype.itemsize
         memory = _buffer(count * step)
+        return cls(memory, step, [step] * count, True, memory.view(dtype).reshape(count, *shape), None, None)
+
+    @classmethod
+    def padded(cls, dtype: dtypes.DType, shapes: Array, present: Array | None) -> Self:
+        least, most = shapes.min(axis=0).tolist(), shapes.max(axis=0).tolist()
+        even = cls.even(dtype, most, len(shapes))
         if least == most and present is None:
-            sizes = [step] * count
-        else:
-            sizes = (shapes.prod(axis=1) * dtype.itemsize * (1 if present is None else present)).tolist()
+            return even
+        sizes = shapes.prod(axis=1) * (dtype.itemsize if present is None else dtype.itemsize * present)
         in_one_piece = least[1:] == most[1:]
         if not in_one_piece:
-            memory.fill(0)
-        values = memory.view(dtype).reshape(count, *most)
-        return cls(memory, step, sizes, in_one_piece, values, None if least == most else shapes, present)
+            even.bytes.fill(0)
+        uneven = None if least == most else shapes
+        return cls(even.bytes, even.step, sizes.tolist(), in_one_piece, even.values, uneven, present)
+
+    def tensor(self) -> Padded:
+        """Each value was copied once."""
+        return Padded(dtypes.to_torch(self.values), self.shapes, self.present)
+
+    def tensors(self) -> Sequence[torch.Tensor | None]:
+        """One for each sample, without padding. None stands for a sample that lacks the field."""
+        if self.shapes is None:
+            rows: Sequence[torch.Tensor] = dtypes.to_torch(self.values).unbind()
+        else:
+            boxes = ((row, *map(slice, shape)) for row, shape in enumerate(self.shapes.tolist()))
+            rows = [dtypes.to_torch(self.values[box].copy()) for box in boxes]
+        if self.present is None:
+            return rows
+        return [row if is_there else None for row, is_there in zip(rows, self.present.tolist(), strict=True)]
 
     def texts(self) -> list[str | None]:
         """None stands for a sample without one."""
@@ -203,25 +227,16 @@ def _fill(fields: list[_Field], samples: list[Stored]) -> list[int]:
             size, at = sizes[row], row * step
             if in_one_piece:
                 memory[at : at + size] = data[start : start + size]
-                if size < step:
+                if step - size > _FEW_ZEROS:
                     field.bytes[at + size : at + step].fill(0)
+                elif size < step:
+                    memory[at + size : at + step] = _ZEROS[: step - size]
             elif size:
                 field.scatter(row, data[start : start + size])
             start += size
         if checksum is not None and packed.checksum(data) != checksum:
             damaged.append(row)
     return damaged
-
-
-def _unpadded(field: Padded) -> Sequence[torch.Tensor | None]:
-    """None stands for a sample that lacks the field."""
-    rows: Sequence[torch.Tensor] = field.values.unbind()
-    if field.shapes is not None:
-        cut = (row[tuple(map(slice, shape))] for row, shape in zip(rows, field.shapes.tolist(), strict=True))
-        rows = [row.clone(memory_format=torch.contiguous_format) for row in cut]
-    if field.present is None:
-        return rows
-    return [row if is_there else None for row, is_there in zip(rows, field.present.tolist(), strict=True)]
 
 
 class Batch(UserList[Any]):
@@ -308,7 +323,7 @@ class Collate:
     def __call__(self, samples: Sequence[Any]) -> Any:
         request = samples.request if isinstance(samples, Batch) else None
         if request and not request.is_transformed:
-            columns = request.columns()
+            columns = request.columns(_Field.tensor)
             numbers = {name: torch.from_numpy(column) for name, column in request.numbers().items()}
             if request.gives_pairs:
                 return self._pair(next(iter(columns.values())), numbers[packed.TARGET])
@@ -343,14 +358,12 @@ class Collate:
             if isinstance(column, list) and any(value is None for value in column):
                 present = np.array([value is not None for value in column])
                 batch[name] = ["" if value is None else value for value in column]
-            if present is None and name in self.optional:
-                present = np.ones(len(batch[name]), bool)
-            extras = {
-                f"{name}_lengths": _lengths(column, self.varying.get(name, ())),
-                f"{name}_present": None if present is None else torch.from_numpy(present),
-            }
-            # A stored field of such a name stands.
-            batch |= {key: value for key, value in extras.items() if value is not None and key not in columns}
+            lengths = _lengths(column, self.varying.get(name, ()))
+            if lengths is not None and f"{name}_lengths" not in columns:  # A stored field of that name stands.
+                batch[f"{name}_lengths"] = lengths
+            if (present is not None or name in self.optional) and f"{name}_present" not in columns:
+                present = np.ones(len(batch[name]), bool) if present is None else present
+                batch[f"{name}_present"] = torch.from_numpy(present)
         return batch
 
     def _pair(self, column: Any, targets: torch.Tensor) -> list[Any]:

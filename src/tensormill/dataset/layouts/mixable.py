@@ -39,7 +39,7 @@ def is_rotated(mixture: Json) -> bool:
 
 def fields_of(packs: Sequence[Pack]) -> dict[str, PackedField]:
     """Those of a batch from these packs, in their stored order. One that some pack lacks is optional."""
-    if len(packs) == 1:
+    if all(pack.fields == packs[0].fields for pack in packs[1:]):
         return packs[0].fields
     if all(pack.gives_pairs for pack in packs):
         (name,) = packs[0].fields
