@@ -134,7 +134,8 @@ class Phases:
         if last is None or (last.sources, last.weights, last.traits) != (list(sources), weights, traits):
             if last:
                 old = _by_source(last.order.streams_at(start))
-                was = {source: old[number] for number, source in enumerate(last.sources)} | {None: []}
+                was = {source: old[number] for number, source in enumerate(last.sources)}
+                was[None] = []  # Where a dropped source stands matters to no other.
                 new = [(was.get(sources[number], []), own) for number, own in _by_source(streams).items()]
                 streams = [stream for pair in new for stream in continued(*pair)]
             seed = keyed(recipe.seed, start) if start else recipe.seed
