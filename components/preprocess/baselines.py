@@ -67,7 +67,7 @@ def _keep_earlier_statistics(settings: PreprocessSettings) -> None:
     for branch in (branch for branch in FOLDERS if earlier["settings"].get(f"{branch}_uri")):
         folder = f"{settings.out}/{branch}"
         has_anchor = Place(f"{folder}/{KEPT_BASELINE}").manifest() is not None
-        if has_anchor or (settings.baseline_uri == settings.out and "drift" in FOLDERS[branch]):
+        if (has_anchor or settings.baseline_uri == settings.out) and Place(f"{folder}/statistics").manifest():
             for name in (_PREVIOUS, KEPT_BASELINE) if is_accepted or not has_anchor else (_PREVIOUS,):
                 copy = merge.settings.checked(inputs=f"{folder}/statistics", out=f"{folder}/{name}", no_report=True)
                 runners.run(merge, copy, 1)

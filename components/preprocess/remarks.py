@@ -12,12 +12,13 @@ from tensormill.runs.model import StepStatus
 ByBranch = Mapping[str, Sequence[StepStatus]]
 
 _UNPREFIXED = {
-    "latents": ("weights", "seed"),
+    "latents": ("key", "weights", "seed"),
     "speech": ("subsample_rate",),
     "index": ("shards", "use_torch"),
+    "robot": ("key", "horizon", "relative_to", "relative_dims"),
     "baseline": (),
 }
-"""The parameters that need `NAME_uri`, other than those that start with `NAME_`."""
+"""The parameters that go with `NAME_uri`, other than those that start with `NAME_`."""
 _OF_PACKING = ("weights", "seed", "latents_fields", "latents_labels", "latents_batched", "latents_bucket_by")
 
 
@@ -100,11 +101,17 @@ def kept(settings: PreprocessSettings, by_branch: ByBranch) -> list[str]:
 
 def _as_parameters(text: str, branch: str, step_name: str | None) -> list[str]:
     """A step's messages name its command's options. Say what the pipeline calls each of those in a text."""
-    names = {flag: f"{branch}_{flag.replace('-', '_')}" for flag in re.findall(r"(?<![\w-])--([a-z][a-z-]*)", text)}
-    if "key" in names:
-        names["key"] = "latents_fields" if step_name == "packing" else "key"
-    known = PreprocessSettings.model_fields
-    return [f"In this pipeline, --{flag} is the parameter {name}." for flag, name in names.items() if name in known]
+    pipeline, sentences = "prepare_robot" if branch == "robot" else "preprocess", []
+    for flag in dict.fromkeys(re.findall(r"(?<![\w-])--([a-z][a-z-]*)", text)):
+        name = "fields" if (flag, step_name) == ("key", "packing") else flag.replace("-", "_")
+        for parameter in (f"{branch}_{name}", name):
+            if parameter in _UNPREFIXED[branch] or parameter in _prefixed(branch):
+                sentences.append(f"In {pipeline}, --{flag} is the parameter {parameter}.")
+    return sentences
+
+
+def _prefixed(prefix: str) -> list[str]:
+    return [name for name in PreprocessSettings.model_fields if name.startswith(f"{prefix}_")]
 
 
 def unused(settings: PreprocessSettings, by_branch: ByBranch) -> list[str]:
@@ -125,13 +132,12 @@ def unused(settings: PreprocessSettings, by_branch: ByBranch) -> list[str]:
 
 def _without_effect(settings: PreprocessSettings, by_branch: ByBranch) -> Iterator[tuple[str, str]]:
     """Parameters' names, each with the reason."""
+    seen = {name for branch in settings.branches for name in _UNPREFIXED[branch]}
     for prefix, others in _UNPREFIXED.items():
         if not getattr(settings, f"{prefix}_uri"):
-            prefixed = [name for name in PreprocessSettings.model_fields if name.startswith(f"{prefix}_")]
-            for name in (*others, *prefixed):
+            for name in (name for name in (*others, *_prefixed(prefix)) if name not in seen):
+                seen.add(name)
                 yield name, f"{prefix}_uri is empty"
-    if not settings.latents_uri and not settings.robot_uri:
-        yield "key", "latents_uri is empty"
     if settings.branches == ["index"]:
         yield "max_bad_share", "no part of an index can be left out"
     if settings.baseline_uri and not baselines.compared_branches(settings):

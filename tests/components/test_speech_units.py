@@ -5,11 +5,14 @@ import wave
 
 import numpy as np
 import pytest
+import yaml
 
 from tensormill import pipelines
+from tensormill.deploy import compile_pipeline
 from tensormill.deploy.spec import Spec
 from tensormill.loading import PackedDataset
 from tests.support import audio, data, in_process, spectra, twins
+from tests.support.argo import Workflow
 
 RESOLVE = socket.getaddrinfo
 SMALL = {"encoder": f"{spectra.__file__}:load", "clusters": 4, "pca_dims": 5, "use_gpu": False}
@@ -50,6 +53,26 @@ def test_a_folder_of_audio_gives_the_same_as_a_pack(tmp_path, noises):
     packed = run(tmp_path, tmp_path / "in/audio", "packed", **SMALL)
     rows = np.concatenate([sample["features"] for sample in PackedDataset(packed / "pooled")])
     np.testing.assert_allclose(rows, np.load(listed / "pooled/train.npy"), atol=1e-5)
+
+
+@pytest.mark.slow
+def test_it_runs_as_argo_would_run_it(tmp_path, noises):
+    compile_pipeline("speech_units", path := tmp_path / "workflow.yaml", target="argo")
+    given = {"audio_uri": audio.write_manifests(tmp_path / "in", noises), "output_uri": tmp_path / "out"}
+    Workflow(yaml.safe_load(path.read_text()), **given, **SMALL | {"use_gpu": "false"}).run()
+    features = {split: [spectra.log_spectrum(path.read_bytes()) for path in own] for split, own in noises.items()}
+    twins.check_speech_units(tmp_path / "out", features)
+
+
+def test_each_steps_own_pipeline_gives_the_same(tmp_path, noises):
+    whole = run(tmp_path, source := audio.write_manifests(tmp_path / "in", noises), **SMALL)
+    for pipeline, folder, given in (
+        (pipelines.encoding, "features", {"input_uri": source, "encoder": SMALL["encoder"]}),
+        (pipelines.kmeans, "clusters", {"input_uri": whole / "features", "clusters": SMALL["clusters"]}),
+        (pipelines.pca, "pca", {"input_uri": whole / "features", "dims": SMALL["pca_dims"]}),
+    ):
+        in_process.run(pipeline, tmp_path / "root", **given, output_uri=tmp_path / folder, use_gpu=False)
+        assert data.contents(tmp_path / folder) == data.contents(whole / folder)
 
 
 def test_each_step_asks_for_the_gpu_and_only_the_encoder_needs_torch_without_one():

@@ -93,19 +93,22 @@ def test_every_form_of_a_step_has_the_same_options_and_defaults(name):
         "output_uri": "/out",
         "shards": 1,
         "baseline": "/baseline",
+        "encoder": "hf:model",
     }
+    one_of_two = {"clusters": 2, "dims": 2}  # These have defaults, but one of two options must be given.
+    given |= one_of_two
     function = inspect.signature(getattr(tensormill, FUNCTIONS[name])).parameters
     assert set(function) == {*kind.model_fields, "workers"}
     from_pipeline = dict(settings_from(kind, given))
     from_function = kind.checked(
         **{
-            key: from_pipeline[key] if p.default is p.empty else p.default
+            key: from_pipeline[key] if p.default is p.empty or key in one_of_two else p.default
             for key, p in function.items()
             if key != "workers"
         }
     )
     for key, field in kind.model_fields.items():
-        if not field.is_required():
+        if not field.is_required() and key not in one_of_two:
             default = field.get_default(call_default_factory=True)
             assert getattr(from_function, key) == default
             assert key == "device" or from_pipeline[key] == default

@@ -58,6 +58,7 @@ CASES = [
         {"reduce": "max"},
         "train.npy",
     ),
+    Case("pooling", tensors, {"device": "cpu", "unit_size": 2000}, {"reduce": "max"}, "002.npy"),
     Case("sharding", data.coil, {"shards": 2}, {"shards": 3, "use_torch": True}, "split02/tok_reps.npy"),
     Case("validation", data.class_folders, {"unit_size": 6000}, {"split": "val"}, "val/cat/2.npz"),
     # Its other run lacks some of the files, so a run that follows it reads only those.
