@@ -43,7 +43,6 @@ _ORDER = np.arange(_PROBE)
 _COLUMNS = (_ORDER + _ORDER**2 * math.sqrt(2) % 1) / _PROBE
 _ROWS = (_ORDER * 49 % _PROBE + _ORDER**2 * math.sqrt(3) % 1) / _PROBE
 """Each has one number in every 128th of 0 to 1, at an irregular place, so that no length falls in step with them."""
-_NO_PROBE = np.zeros(_PROBE, np.float32)
 _ROOT_MEAN = 0.676
 """The square of the mean root of a standard normal's absolute value."""
 _FEWEST_STEPS = 8
@@ -92,18 +91,21 @@ of the dimensions that never change. It is a plain tuple, as there is one for ea
 
 def piece_of(block: Array, flat: Array, *, is_float: bool, is_series: bool) -> Piece:
     """`flat` has the block's values in C order. With `is_series`, its first axis may be time."""
-    probe, size = None, len(flat)
-    if is_float:
-        probe = flat.take(_spots(size, block.shape[-1]))
-        probe = probe if probe.dtype.kind == "f" else dtypes.widen(probe)
-    steps = len(block) - 1
-    if not is_series or steps < _FEWEST_STEPS:
-        return probe, size, 0, 0, 0, 0, -1
+    size, steps = len(flat), len(block) - 1
     width = size // len(block)
-    if width == 1:
-        signal = flat if flat.dtype.kind in "biu" else dtypes.widen(flat)
+    is_series = is_series and steps >= _FEWEST_STEPS
+    if is_series and width == 1:
+        signal = flat if flat.dtype.kind in "biuf" else dtypes.widen(flat)
         rises = int(np.count_nonzero(signal[1:] > signal[:-1]))
-        falls = int(np.count_nonzero(signal[1:] < signal[:-1])) if rises < steps else 0
+        if rises == steps:  # It is a clock, whose scale only tells the sample's length.
+            return None, size, steps, 0, rises, 0, 0
+    probe = flat[_spots(size, block.shape[-1])] if is_float else None  # `take` would copy an unaligned array.
+    if probe is not None and probe.dtype.kind != "f":
+        probe = dtypes.widen(probe)
+    if not is_series:
+        return probe, size, 0, 0, 0, 0, -1
+    if width == 1:
+        falls = int(np.count_nonzero(signal[1:] < signal[:-1]))
         return probe, size, steps, steps - rises - falls, rises, falls, 0
     bits = flat.view(f"u{flat.itemsize}") if flat.dtype.kind != "f" or flat.itemsize < 4 else flat
     stills = stuck = 0
@@ -143,19 +145,22 @@ class Queue:
         if len(pieces) > 1:
             probes, *counts, masks = zip(*pieces, strict=True)
             size, steps, stills, rises, falls = map(sum, counts)
-            probe = None if probe is None else np.concatenate(probes).take(_spots(_PROBE * len(pieces), _PROBE))
+            taken = [own for own in probes if own is not None]
+            probe = np.concatenate(taken).take(_spots(_PROBE * len(taken), _PROBE)) if taken else None
             stuck = reduce(operator.and_, masks)
         kind = FALLING if falls else RISING if rises > 0.9 * steps else PLAIN
         moving = 1 - stills / steps if steps else math.nan
-        self._measures.append((key, within, kind, moving, stuck if steps else 0, 0, 0, min(size, _PROBE)))
-        self._probes.append(_NO_PROBE if probe is None else probe)
+        count = 0 if probe is None else min(size, _PROBE)
+        self._measures.append((key, within, kind, moving, stuck if steps else 0, 0, math.nan, count))
+        if probe is not None:
+            self._probes.append(probe)
         self.count += 1
-        if len(self._probes) == _AT_ONCE:
+        if len(self._measures) == _AT_ONCE:
             self._finish()
 
     def take(self) -> Array:
         """All that were added since the last call."""
-        if self._probes:
+        if self._measures:
             self._finish()
         measures, self._finished, self.count = self._finished, [], 0
         return np.concatenate(measures) if measures else np.zeros(0, MEASURE)
@@ -167,15 +172,16 @@ class Queue:
         median, such as padding, do not count.
         """
         measures = np.array(self._measures, MEASURE)
+        probed = np.flatnonzero(measures["count"])
         with np.errstate(all="ignore"):
-            probes = np.concatenate(self._probes, dtype=np.float32).reshape(-1, _PROBE)
+            probes = np.concatenate(self._probes or [[]], dtype=np.float32).reshape(-1, _PROBE)
             np.clip(probes, -1e37, 1e37, out=probes).sort(axis=1)
-            measures["center"] = probes[:, _PROBE // 2]
-            probes -= measures["center"][:, None]
+            measures["center"][probed] = centers = probes[:, _PROBE // 2].copy()
+            probes -= centers[:, None]
             others = np.count_nonzero(probes, axis=1)
             roots = np.einsum("ij->i", np.sqrt(np.abs(probes, out=probes), out=probes))
-            measures["spread"] = 2 * np.log(roots / others) - math.log(_ROOT_MEAN)
-        measures["count"] = np.minimum(measures["count"], others)
+            measures["spread"][probed] = 2 * np.log(roots / others) - math.log(_ROOT_MEAN)
+        measures["count"][probed] = np.minimum(measures["count"][probed], others)
         self._finished.append(measures)
         self._measures, self._probes = [], []
 
@@ -249,9 +255,7 @@ class RowMeter(Meter):
     def add(self, corner: Sequence[int], block: Array, flat: Array) -> None:
         super().add(corner, block, flat)
         rows = flat.reshape(len(block), -1)
-        probe = dtypes.widen(
-            rows if self._width <= _PROBE else rows.take(_spots(self._width, block.shape[-1])[::2], axis=1)
-        )
+        probe = dtypes.widen(rows if self._width <= _PROBE else rows[:, _spots(self._width, block.shape[-1])[::2]])
         self._energies.append(np.einsum("ij,ij->i", probe, probe))
         middle = min(self._width // 2 * flat.itemsize, self._width * flat.itemsize - 8)
         self._marks.append(rows.view(np.uint8)[:, middle : middle + 8].view(np.uint64)[:, 0].copy())
@@ -272,13 +276,16 @@ class RowMeter(Meter):
         floor = max(LEAST_RATIO, _CHANCE / self._width)
         lowest, highest = float(energies.min()), float(energies.max())
         if len(energies) >= FEWEST and not highest <= lowest * math.exp(2 * floor):
-            scales = np.log(np.where(energies == 0, np.nan, np.minimum(energies, 1e38))) / 2
-            usual = Usual.of(scales[:: len(scales) // 10_000 | 1])
-            scores = np.abs(usual.scores(scales, floor))
-            odd = np.flatnonzero(scores > 1)
-            odd = odd[np.argsort(-scores[odd], kind="stable")]
+            usual = Usual.of(_scales(energies[:: len(energies) // 10_000 | 1]))
+            with np.errstate(over="ignore"):
+                low, high = np.exp(2 * (usual.center + np.array([-1, 1]) * max(floor, usual.limit))).astype(
+                    energies.dtype
+                )
+            odd = np.flatnonzero((energies > high) | ((energies < low) & (energies > 0)))
+            odd = odd[np.argsort(-np.abs(_scales(energies[odd]) - usual.center), kind="stable")]
             self._has_odd_rows |= len(odd) > 0
-            self._note(ODD_ROW, odd, center=scores[odd], spread=scales[odd] - usual.center)
+            scales = _scales(energies[odd])
+            self._note(ODD_ROW, odd, center=np.abs(usual.scores(scales, floor)), spread=scales - usual.center)
         ordered = np.sort(marks)
         shared = ordered[1:][ordered[1:] == ordered[:-1]]
         if len(shared) or not lowest > 0:
@@ -309,3 +316,8 @@ class RowMeter(Meter):
             findings[name] = column[: len(findings)]
         self._room -= len(findings)
         self._findings.append(findings)
+
+
+def _scales(energies: Array) -> Array:
+    """The logarithms of the rows' norms, from their squares. A zero row has none."""
+    return np.log(np.where(energies == 0, np.nan, np.minimum(energies, 1e38))) / 2

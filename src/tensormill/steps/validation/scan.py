@@ -179,17 +179,21 @@ class Scanner:
         file.verify()
         contents = _Contents(file.uri)
         episodes = self._episodes(file.uri) if self._sample == "episode" else ()
-        odd_rows = b""
+        odd_rows, chooses = b"", bool(self._reader.chosen)
         for position, header in enumerate(headers):
             entry = entries[header.name]
-            if header.dtype == OTHER:
-                contents.unread.update({header.name: entry} if self._is_chosen(header.name) else {})
-            elif not self._reader.chosen or self._is_chosen(header.name):
-                meter = self._meter(position, header, entry, episodes) if header.shape else None
+            if chooses and not self._is_chosen(header.name):
+                if header.dtype != OTHER and isinstance(entry, LazyArray) and not entry.read_verifies:
+                    contents.add(header, entry, None, is_compared=False)  # Decoding other columns is what a key saves.
+            elif header.dtype == OTHER:
+                if not (isinstance(entry, LazyArray) and entry.dtype.kind in "SUmM"):  # Text and times hide no NaN.
+                    contents.unread[header.name] = entry
+            elif header.shape:
+                meter = self._meter(position, header, entry, episodes)
                 if contents.add(header, entry, meter) and meter:
                     odd_rows += meter.finish(self._queue)
-            elif isinstance(entry, LazyArray) and not entry.read_verifies:
-                contents.add(header, entry, None, is_compared=False)  # Decoding other columns is what a key saves.
+            elif "float" in header.dtype:
+                contents.add(header, entry, None)
         flaws = list(contents.flaws)
         if contents.unread:
             flaws += itertools.islice(_unread_numbers(file, contents.unread), _NAMED_ENTRIES)
@@ -208,7 +212,7 @@ class Scanner:
         return episodes if len(episodes) > 1 else ()
 
     def _meter(self, position: int, header: Header, entry: Any, episodes: Sequence[Episode]) -> measures.Meter | None:
-        is_float = dtypes.is_float(entry.dtype)
+        is_float = "float" in header.dtype
         is_series = self._sample != "row" and not isinstance(entry, Cells)
         if not is_float and not (is_series and math.prod(header.shape[1:]) == 1):
             return None
@@ -250,7 +254,7 @@ def _unread_numbers(file: TensorFile, entries: dict[str, Any]) -> Iterator[Flaw]
         holds_numbers = isinstance(entry, Unread) and entry.holds_numbers
         if isinstance(entry, float) and math.isnan(entry):
             yield Flaw("nan-number", f"its number {key!r} is NaN.", key)
-        elif holds_numbers or (isinstance(entry, LazyArray) and entry.dtype.kind not in "SUmM"):
+        elif holds_numbers or isinstance(entry, LazyArray):
             reasons = reasons or file.unread()
             yield Flaw("unread-field", f"{key!r} was not checked: it holds {reasons[key].reason}.", key)
 
@@ -277,7 +281,7 @@ class _Contents:
 
     def add(self, header: Header, entry: Any, meter: measures.Meter | None, *, is_compared: bool = True) -> bool:
         """Returns whether its measures are worth keeping. An episode's are, though another episode has NaN."""
-        key, is_float = header.name, dtypes.is_float(entry.dtype)
+        key, is_float = header.name, "float" in header.dtype
         is_compared = is_compared and (math.prod(header.shape) > 1 or ANY in header.shape)
         if not (is_compared or is_float):  # Single values are constant, and often equal, in healthy data.
             return False
