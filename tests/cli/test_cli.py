@@ -71,4 +71,5 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
     ]
     printed = subprocess.check_output(command, stderr=writer, env=os.environ | {"TERM": "xterm"})
     assert b"validation: validate" in os.read(reader, 1 << 16)
-    assert printed.endswith(f"Outputs in {tmp_path}/out: validation.json, schema.json, files.bin\n".encode())
+    names = "validation.json, suspects.txt, duplicates.txt, schema.json, files.bin"
+    assert printed.endswith(f"Outputs in {tmp_path}/out: {names}\n".encode())

@@ -126,7 +126,9 @@ def _labels(dataset: Json) -> str:
 
 def _part(part: Json, root: str) -> list[str]:
     rows = [_field(field, part["opened"]) for field in part["fields"]]
-    rows += [(entry["name"] or "(content)", "-", f"not measured: it holds {entry['holds']}") for entry in part["not_read"]]
+    rows += [
+        (entry["name"] or "(content)", "-", f"not measured: it holds {entry['holds']}") for entry in part["not_read"]
+    ]
     shown = rows[:_MAX_FIELDS]
     widths = [max((len(row[column]) for row in shown), default=0) for column in (0, 1)]
     example = _such_as(root, part) if part["example"] else ""
