@@ -104,14 +104,10 @@ def _as_parameters(text: str, branch: str, step_name: str | None) -> list[str]:
     pipeline, sentences = "prepare_robot" if branch == "robot" else "preprocess", []
     for flag in dict.fromkeys(re.findall(r"(?<![\w-])--([a-z][a-z-]*)", text)):
         name = "fields" if (flag, step_name) == ("key", "packing") else flag.replace("-", "_")
-        for parameter in (f"{branch}_{name}", name):
-            if parameter in _UNPREFIXED[branch] or parameter in _prefixed(branch):
-                sentences.append(f"In {pipeline}, --{flag} is the parameter {parameter}.")
+        parameter = name if name in _UNPREFIXED[branch] else f"{branch}_{name}"
+        if parameter in PreprocessSettings.model_fields:
+            sentences.append(f"In {pipeline}, --{flag} is the parameter {parameter}.")
     return sentences
-
-
-def _prefixed(prefix: str) -> list[str]:
-    return [name for name in PreprocessSettings.model_fields if name.startswith(f"{prefix}_")]
 
 
 def unused(settings: PreprocessSettings, by_branch: ByBranch) -> list[str]:
@@ -135,7 +131,8 @@ def _without_effect(settings: PreprocessSettings, by_branch: ByBranch) -> Iterat
     seen = {name for branch in settings.branches for name in _UNPREFIXED[branch]}
     for prefix, others in _UNPREFIXED.items():
         if not getattr(settings, f"{prefix}_uri"):
-            for name in (name for name in (*others, *_prefixed(prefix)) if name not in seen):
+            prefixed = [name for name in PreprocessSettings.model_fields if name.startswith(f"{prefix}_")]
+            for name in (name for name in (*others, *prefixed) if name not in seen):
                 seen.add(name)
                 yield name, f"{prefix}_uri is empty"
     if settings.branches == ["index"]:

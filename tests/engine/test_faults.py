@@ -32,6 +32,12 @@ def repeated_tensors(folder):
     shutil.copy(folder / "000.npy", folder / "003.npy")
 
 
+def episodes(folder):
+    folder.mkdir(parents=True)
+    for number, (state, action) in enumerate(np.random.default_rng(0).normal(size=(3, 2, 50, 4)).astype(np.float32)):
+        np.savez(folder / f"{number:03d}.npz", state=state, action=action)
+
+
 def packed(folder):
     tensormill.pack(data.class_folders(folder.with_name("raw")), folder, workers=1, no_report=True)
 
@@ -49,6 +55,13 @@ def two_statistics(folder):
 
 CASES = [
     Case("statistics", tensors, {"unit_size": 2000, "bins": 64}, {"bins": 8, "export": "lerobot"}, "002.npy"),
+    Case(
+        "statistics",
+        episodes,
+        {"key": "action", "horizon": 3, "relative_to": "state", "unit_size": 2500, "bins": 64},
+        {"horizon": 2},
+        "002.npz",
+    ),
     Case("merge", two_statistics, {"unit_size": 1}, {"weights": "3,1"}, "histogram.npy", second="inputs"),
     Case("drift", two_statistics, {"unit_size": 1}, {"max_distance": 0.3}, "histogram.npy", second="baseline"),
     Case(
