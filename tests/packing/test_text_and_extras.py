@@ -66,6 +66,17 @@ def test_a_txt_beside_the_file(folder, sample, caption):
         pack(folder)
 
 
+@pytest.mark.parametrize("every", [2, 3, 20])
+def test_an_array_that_many_samples_lack_is_optional_but_a_few_lost_ones_stop_it(folder, every):
+    for at in range(41):
+        np.savez(folder / f"{at:02d}.npz", latents=LATENT, **({} if at % every == 1 else {"mask": np.ones((9, 9))}))
+    if every == 20:
+        with pytest.raises(DataError, match=r"(?s)21\.npz: it has no key 'mask'.*optional"):
+            pack(folder)
+    else:
+        assert ["mask" in sample for sample in pack(folder)] == [at % every != 1 for at in range(41)]
+
+
 def test_class_folders_give_pairs_unless_more_is_asked_for(folder):
     for name in ("ant/0", "ant/1", "bee/0", "bee/1"):
         (folder / "train" / name).parent.mkdir(parents=True, exist_ok=True)

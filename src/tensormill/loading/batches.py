@@ -195,7 +195,7 @@ class _Field(NamedTuple):
             rows: Sequence[torch.Tensor] = dtypes.to_torch(self.values).unbind()
         else:
             boxes = ((row, *map(slice, shape)) for row, shape in enumerate(self.shapes.tolist()))
-            rows = [dtypes.to_torch(self.values[box].copy()) for box in boxes]
+            rows = [dtypes.to_torch(np.array(self.values[box])) for box in boxes]
         if self.present is None:
             return rows
         return [row if is_there else None for row, is_there in zip(rows, self.present.tolist(), strict=True)]

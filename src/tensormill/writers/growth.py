@@ -8,6 +8,7 @@ import marshal
 import os
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import xxhash
@@ -24,7 +25,7 @@ from tensormill.writers.model import Output
 _MODULUS = 1 << 128
 
 
-def stamp(name: str, files: Iterable[Entry], *more: object) -> int:
+def stamp(name: str, files: Iterable[Entry], *more: Any) -> int:
     """Of an input item, whose folder may move. `more` are plain values on which its samples depend, such as a label."""
     versions = [(entry.size, entry.version, entry.touched) for entry in files]
     return xxhash.xxh3_128_intdigest(marshal.dumps((name, versions, more), 2))  # Later versions note shared objects.

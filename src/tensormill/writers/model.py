@@ -38,6 +38,8 @@ class Output:
     """Stands for all that decides a sample, other than its input files. Only a pack that has one can grow."""
     label_origin: str = "the input"
     """Where the labels are from, in words."""
+    channels: dict[str, int | None] = field(default_factory=dict)
+    """By field, the channel axis counted from the end, or None if it has none. Readers infer it for other fields."""
 
     def names(self) -> list[str]:
         """Those of its files that are known before the work."""

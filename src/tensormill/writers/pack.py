@@ -51,6 +51,8 @@ def stage(job: AnyJob, pass_name: str, outputs: Outputs, output: Output, units: 
     for split in filled:
         record = _Stager(job, pass_name, outputs, split).stage(targets)
         record |= {"classes": classes, "named_classes": any(isinstance(label, str) for label in targets)}
+        if output.channels:
+            record["channels"] = output.channels
         if output.recipe:
             record["inputs"] = growth.record(output, split.earlier, sum(own.stamps for own in split.shards.values()))
         records[split.name] = record

@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from functools import partial
 
 from tensormill import storage
-from tensormill.dataset import labels, listing, names
+from tensormill.dataset import edits, labels, listing, names
 from tensormill.dataset.dataset import Dataset
 from tensormill.dataset.describe import packing
 from tensormill.dataset.label_tables import Label
@@ -46,6 +46,8 @@ _REFUSED_LAYOUTS = {
 
 def draft(settings: PackSettings) -> list[Draft[PackSettings, PackPlan, PackUnit]]:
     dataset, texts = _dataset(settings)
+    optional = packing.often_lacking(dataset)
+    dataset.schema = edits.with_fields(dataset.schema, optional, lambda field: replace(field, optional=True))
     schema, splits = dataset.schema, _splits(dataset, settings)
     folder = _folder(dataset, splits)
     problems = [*dataset.listing.omitted.blocked, *dataset.unplaced]
@@ -223,20 +225,23 @@ def _floats(reader: Reader, items: Sequence[Files], names: Collection[str]) -> l
 
 
 def _recipe(settings: PackSettings, plan: PackPlan) -> str:
-    """An inferred schema changes as files are added, so only what it says of every sample counts."""
+    """An inferred schema changes as files are added, so only what it says of the main field counts."""
     if plan.schema.layout == "packed":
         return ""
     schema = plan.schema
     options = settings.model_dump(include={"split", "key", "labels", "batched", "shape", "unit_size", "layout"})
-    keys = {name: schema.field(field).key for field, name in plan.columns.items()}
-    forms = {name: (field.dtype, len(field.shape)) for name, field in plan.output.fields.items()}
+    field = schema.main if schema.main in plan.columns else min(plan.columns)
+    main = plan.output.fields[plan.columns[field]]
+    form = plan.columns[field], schema.field(field).key, main.dtype, len(main.shape)
     meaning = schema if settings.schema else (schema.sample, schema.labels, plan.chose_fields)
-    return hashlib.sha256(ascii((options, keys, forms, plan.floats, meaning)).encode()).hexdigest()[:24]
+    return hashlib.sha256(ascii((options, form, plan.floats, meaning)).encode()).hexdigest()[:24]
 
 
 def _new_units(plan: PackPlan, everything: PackUnit, unit_size: int, earlier: Manifest) -> Iterator[PackUnit] | None:
     """Those of the items that the earlier pack lacks, or None if more has changed than that."""
-    classes = plan.output.classes
+    classes, known = plan.output.classes, {*plan.columns.values(), *plan.extras, captions.FIELD}
+    if any(name not in known and not own.get("optional") for name, own in earlier.document.get("fields", {}).items()):
+        return None
     if classes and not (earlier.document.get("named_classes") and set(earlier["classes"]) <= set(classes)):
         return None
     labels: Sequence[Label | None] = everything.labels or [None for _ in everything.items]
