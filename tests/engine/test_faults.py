@@ -404,7 +404,7 @@ def test_reruns(scene):
     before = scene.matching("*")
     assert scene.run().up_to_date
     assert scene.matching("*") == before
-    scene.flip_byte(f"{scene.out}/{next(iter(scene.clean))}", -2)
+    scene.flip_byte(f"{scene.out}/{next(name for name in scene.clean if not name.endswith('.txt'))}", -2)
     assert not scene.run().up_to_date
     scene.check_finished()
     for manifest in scene.matching("*manifest.json"):

@@ -248,3 +248,19 @@ def test_classes_keep_their_numbers_and_a_table_of_labels_may_list_what_is_left_
     (tmp_path / "list.txt").write_text("2.npy\n3.npy\n")
     cli("pack", numbered(tmp_path / "flat"), "--labels", tmp_path / "labels.csv", "--out", tmp_path / "table", *options)
     assert sorted(np.load(tmp_path / "table/targets.npy")) == [0, 0, 2, 2]
+
+
+@pytest.mark.parametrize("vary", [0, 1])
+def test_a_shard_is_verified_though_its_first_sample_is_left_out(tmp_path, cli, vary):
+    folder = write(tmp_path / "in", {f"{n}.npy": draw(4 + vary * n, 8) for n in range(6)})
+    cli("pack", folder, "--out", tmp_path / "pack", "--workers", 1, "--no-report")
+    data.flip_byte(tmp_path / "pack/shard_00000.npy", -3)
+    (tmp_path / "list.txt").write_text("shard_00000.npy#0\n")
+    options = ["--exclude-from", tmp_path / "list.txt", "--out", tmp_path / "again", "--workers", 1]
+    assert "checksum" in cli("pack", tmp_path / "pack", *options, expect=65).err
+
+
+def test_a_run_does_not_replace_the_list_that_it_reads(tmp_path, cli, validate):
+    validate(numbered(tmp_path / "in"))
+    options = ["--exclude-from", tmp_path / "out/suspects.txt", "--out", tmp_path / "out"]
+    assert "a copy" in cli("validate", tmp_path / "in", *options, expect=2).err

@@ -63,10 +63,10 @@ class Dataset:
         """A number for each pair of candidate parts and split. Unplaced and ignored files have no parts."""
         self._group_of_each = array.array("I")
         self._place_files()
-        self._inner = inner_splits.InnerSplits()
+        self.inner_splits = inner_splits.InnerSplits()
         if not self.splits:
-            self._inner = inner_splits.find(self.listing, self.description, self._locator)
-            self.splits = self._inner.names
+            self.inner_splits = inner_splits.find(self.listing, self.description, self._locator)
+            self.splits = self.inner_splits.names
 
     def settle(self, result: Result) -> None:
         """Stop with a question if a doubt would change this result."""
@@ -90,8 +90,8 @@ class Dataset:
         Where a file holds samples of several splits, those outside `splits` are excluded.
         """
         within = dict(self.exclusions.within)
-        for uri in self._inner.files:
-            if splits and self._inner.holds(uri, splits) and (others := self._inner.outside(uri, splits)):
+        for uri in self.inner_splits.files:
+            if splits and self.inner_splits.holds(uri, splits) and (others := self.inner_splits.outside(uri, splits)):
                 within[uri] = tuple(sorted({*within.get(uri, ()), *others}))
         episode_lists = tuple(dict.fromkeys(robot.episodes for robot in self.listing.robots))
         shards = self.listing.shards | self.listing.records
@@ -180,10 +180,10 @@ class Dataset:
             more = f" and {counted(len(self.ignored) - _NAMED, 'more file')}" if len(self.ignored) > _NAMED else ""
             sentences.append(f"Ignored, as no part of the data: {listed(paths)}{more}.")
         others = [name for name in self.splits if splits is not None and name not in splits]
-        if "" in others and not self._inner.names and len(self._roots_with_splits) < len(self.roots):
+        if "" in others and not self.inner_splits.names and len(self._roots_with_splits) < len(self.roots):
             others.remove("")
         if splits and others:
-            others = [name or f"{'samples' if self._inner.names else 'files'} in no split" for name in others]
+            others = [name or f"{'samples' if self.inner_splits.names else 'files'} in no split" for name in others]
             sentences.append(f"Only {listed(list(splits))} was read, and not {listed(others)}. --split chooses others.")
         return sentences
 
@@ -192,8 +192,8 @@ class Dataset:
 
         What the user named is read too: a file that is an input, or any file of an input that has no splits.
         """
-        if self._inner.names:
-            return splits is None or self._inner.holds(uri, splits)
+        if self.inner_splits.names:
+            return splits is None or self.inner_splits.holds(uri, splits)
         return uri in self.roots or (len(self.roots) > 1 and self._locator.root_of(uri) not in self._roots_with_splits)
 
     @cached_property

@@ -156,7 +156,10 @@ class Reader:
     def samples(self, files: Sequence[Opened]) -> Iterator[Sample]:
         """Those of one `Item`'s files, less the excluded ones."""
         excluded = self._excluded(files[0].entry.uri)
-        for name, sample in self._all_samples(files):
+        samples = self._all_samples(files)
+        if excluded and files[0].entry.uri in self.shards:
+            samples = _keeping_the_check(list(samples), excluded)
+        for name, sample in samples:
             if not excluded:
                 yield sample
             elif self.schema.sample == "row" and not (name and name in excluded):
@@ -336,6 +339,14 @@ def cells_of(file: TensorFile, own: Field, key: str) -> Cells:
     assert own.raw
     dtype = own.raw.dtype if own.raw.dtype in (file.keys or ()) else dtypes.from_name(own.raw.dtype)
     return file.cells_from_bytes(key, own.raw.shape, own.raw.dtype if dtype is None else dtype)
+
+
+def _keeping_the_check(samples: list[tuple[str, Sample]], excluded: Collection[str]) -> Iterator[tuple[str, Sample]]:
+    """A pack's shard is verified through its first array, so that check must pass to the first one that stays."""
+    arrays = [(name, array) for name, own in samples for array in own.arrays.values() if isinstance(array, Tensor)]
+    for _, heir in itertools.islice(((name, own) for name, own in arrays if name not in excluded and own.nbytes), 1):
+        heir.check_crc = next((array.check_crc for _, array in arrays if array.check_crc), None)
+    return iter(samples)
 
 
 def beyond(names: Collection[str], count: int) -> set[str]:

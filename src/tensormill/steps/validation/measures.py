@@ -174,7 +174,7 @@ class Queue:
         measures = np.array(self._measures, MEASURE)
         probed = np.flatnonzero(measures["count"])
         with np.errstate(all="ignore"):
-            probes = np.concatenate(self._probes or [[]], dtype=np.float32).reshape(-1, _PROBE)
+            probes = np.concatenate(self._probes or [np.zeros(0)], dtype=np.float32).reshape(-1, _PROBE)
             np.clip(probes, -1e37, 1e37, out=probes).sort(axis=1)
             measures["center"][probed] = centers = probes[:, _PROBE // 2].copy()
             probes -= centers[:, None]

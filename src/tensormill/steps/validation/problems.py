@@ -84,7 +84,7 @@ KINDS = {
     "suspect": Kind(
         "warning",
         "Suspect samples, the likeliest first",
-        "Look at them. To leave them out, give suspects.txt as --exclude-from, less the lines of healthy ones.",
+        "Look at them. To leave them out, copy suspects.txt, delete the healthy ones, and give it as --exclude-from.",
     ),
     "odd-shape": Kind(
         "warning", "Unusual lengths", "Check whether they were cut short. If the axis may vary, say so with --shape."

@@ -47,7 +47,7 @@ class Suspects:
     def far_from_the_rest(self, unit: Unit) -> Iterator[Problem]:
         """A dimension that is frozen in two fields, such as a command and a state, is a joint that was not used."""
         placed = (
-            ((int(files[own.position]), *measures[["key", "within"]][own.position].tolist()), own)
+            ((int(files[own.position]), int(measures["key"][own.position]), int(measures["within"][own.position])), own)
             for population, measures, files in self._by_field(unit)
             for own in population.judge(measures)
         )
