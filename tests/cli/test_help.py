@@ -32,8 +32,11 @@ def test_help_is_in_the_users_terms(cli, command):
 )
 def test_help_lists_the_pipelines_parameters(cli, arguments):
     shown = flat(cli(*arguments).out)
-    assert "input_uri=URI Folder with each split's features" in shown
-    assert "split=TEXT Splits to pool, comma-separated. Default: train." in shown
+    assert "input_uri=URI Sequences of features" in shown
+    assert (
+        "split=TEXT Splits to pool, comma-separated, or all. A dataset without splits needs none. Default: train."
+        in shown
+    )
     assert "Default: 1GiB." in shown
     assert "It changes no result. Default: 1." in shown
 

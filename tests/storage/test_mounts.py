@@ -56,10 +56,10 @@ def test_pooling_on_a_mount_shares_no_file_and_finishes_what_a_disk_began(tmp_pa
     settings = step.settings.checked(input=source, out=tmp_path / "out", **POOL)
     (job,) = step.plan(settings)
     step.work("pool", job, 0, one_machine=True)
-    size = os.path.getsize(job.in_work("pooled.npy"))
+    size = os.path.getsize(job.in_work("0.shared.npy"))
     mount_as("fuse")
     step.work("pool", job, 1, one_machine=True)
-    assert os.path.getsize(job.in_work("pooled.npy")) == size
+    assert os.path.getsize(job.in_work("0.shared.npy")) == size
     runners.run(step, settings, 1)
     assert data.contents(tmp_path / "out") == data.contents(tmp_path / "expected")
 
