@@ -194,8 +194,8 @@ class _Field(NamedTuple):
         if self.shapes is None:
             rows: Sequence[torch.Tensor] = dtypes.to_torch(self.values).unbind()
         else:
-            boxes = ((row, *map(slice, shape)) for row, shape in enumerate(self.shapes.tolist()))
-            rows = [dtypes.to_torch(np.array(self.values[box])) for box in boxes]
+            cut = (self.values[row][tuple(map(slice, shape))] for row, shape in enumerate(self.shapes.tolist()))
+            rows = [dtypes.to_torch(values.copy()) for values in cut]
         if self.present is None:
             return rows
         return [row if is_there else None for row, is_there in zip(rows, self.present.tolist(), strict=True)]
