@@ -184,7 +184,7 @@ def test_the_pipeline_fails_in_its_gate(baseline, tmp_path, pipeline, fan_out):
 def test_the_numbers_of_new_rows_and_episodes_are_no_drift(tmp_path):
     def columns(start):
         rows = np.arange(start, start + 2000)[:, None]
-        return {"action": normal(start), "index": rows, "episode_index": rows // 100}
+        return {"action": normal(start), "index": rows, "episode_index": rows // 100, "task_index": rows // 1000}
 
     before, now = (statistics(tmp_path / str(start), columns(start)) for start in (0, 2000))
     result = compared(now, before, tmp_path / "out")

@@ -17,8 +17,8 @@ from tensormill.steps.drift.evidence import Counted
 from tensormill.steps.drift.settings import DriftSettings
 
 RESULT = "drift.json"
-_COUNTERS = ("index", "episode_index")
-"""Columns that number a dataset's rows and episodes. They move whenever it grows."""
+_COUNTERS = ("index", "episode_index", "task_index")
+"""Columns that number a dataset's rows, episodes and tasks. They move whenever it grows."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def draft(settings: DriftSettings) -> list[Draft[DriftSettings, DriftPlan, Band]
     features = gated(checked)
     pairs = [pair for pair in match.pairs if not _is_a_counter(features[pair[0]])] or match.pairs
     if counters := [features[place].name for place, other in match.pairs if (place, other) not in pairs]:
-        warnings.append(f"Not compared: {listed(counters)}. Numbers of rows and episodes grow with any dataset.")
+        warnings.append(f"Not compared: {listed(counters)}. Such numbers grow with any dataset.")
     added_files = _added_files(checked, baseline, warnings)
     if not any(evidence.includes(features[place], gated(baseline)[other]) for place, other in pairs):
         added_files = 0
