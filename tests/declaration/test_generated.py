@@ -4,7 +4,7 @@ import dataclasses
 
 import pytest
 
-from tensormill.codegen import sources
+from tensormill.codegen import options_page, sources
 from tensormill.engine.options import options_of
 from tensormill.engine.settings import Settings
 from tensormill.steps import step_named
@@ -12,7 +12,7 @@ from tests.support.data import REPOSITORY
 
 
 def test_the_committed_source_is_fresh():
-    expected = sources.of_steps() | sources.of_preprocess()
+    expected = sources.of_steps() | sources.of_preprocess() | options_page.page()
     stale = [str(path) for path, text in expected.items() if (REPOSITORY / path).read_text() != text]
     assert stale == [], "run `make generate`"
     committed = [path for folder in ("src", "components", "pipelines") for path in (REPOSITORY / folder).rglob("*.py")]

@@ -26,7 +26,7 @@ def command(
         if flagged := values.pop(_ARGUMENT_AS_FLAG, None):
             argument = next(option for option in options if option.positional)
             if values[argument.name]:
-                raise UsageError(f"Give the input once: as {_label(argument)} or with {argument.flag.aliases[0]}.")
+                raise UsageError(f"Give the input once: as {argument.label} or with {argument.flag.aliases[0]}.")
             values[argument.name] = flagged
         given = {name: value for name, value in values.items() if value is not None}
         try:
@@ -43,16 +43,9 @@ def command(
     return run
 
 
-def _label(option: Option) -> str:
-    """What the option is called on the command line."""
-    if option.name == "inputs":
-        return "INPUT"
-    return option.name.upper() if option.positional else f"--{option.name.replace('_', '-')}"
-
-
 def _with_labels(message: str, options: Sequence[Option]) -> str:
     """Each line of the settings' complaint may start with a field's name, which the user never typed."""
-    labels = {option.name: _label(option) for option in options}
+    labels = {option.name: option.label for option in options}
     lines = []
     for line in message.splitlines():
         name, colon, rest = line.partition(": ")
@@ -62,7 +55,7 @@ def _with_labels(message: str, options: Sequence[Option]) -> str:
 
 def _parameters(option: Option) -> Iterator[inspect.Parameter]:
     """Values arrive as text, or as None if left out. The settings check them, the same way for every caller."""
-    label, aliases = _label(option), option.flag.aliases
+    label, aliases = option.label, option.flag.aliases
     kind: Any = list[str] | None if option.is_list and option.flag.accumulates else str | None
     default = ... if option.required else None
     if option.positional:

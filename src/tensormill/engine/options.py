@@ -35,6 +35,13 @@ class Option:
         """Whether the command takes it as an argument, and the function before `out`."""
         return self.name in INPUT_NAMES or self.flag.positional
 
+    @property
+    def label(self) -> str:
+        """What it is called on the command line."""
+        if self.name == "inputs":
+            return "INPUT"
+        return self.name.upper() if self.positional else f"--{self.name.replace('_', '-')}"
+
 
 def options_of(settings: type[Settings]) -> list[Option]:
     return [_option(name, field) for name, field in settings.model_fields.items()]
