@@ -35,7 +35,7 @@ $(READY): $(RUNTIME) requirements/dev.txt
 test: $(READY)
 	$(BIN)/pytest --quiet --numprocesses auto --dist worksteal $(TEST_FLAGS)
 
-# docs/cluster-tests.md says how to get a cluster for this, and how to run it through Kubeflow Pipelines.
+# docs/development.md says how to get a cluster for this, and how to run it through Kubeflow Pipelines.
 test-cluster: $(READY)
 	TENSORMILL_CLUSTER_TESTS=yes $(BIN)/pytest --verbose --numprocesses 2 --dist worksteal -m cluster tests/cluster $(TEST_FLAGS)
 

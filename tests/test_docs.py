@@ -29,10 +29,17 @@ def test_commands_and_code(page, tmp_path, monkeypatch, cli):
         exec(code, {})
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", [*PAGES, REPOSITORY / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links(page):
     targets = re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+    sections = re.findall(r"\]\(([^)#:]*)#([^)]+)\)", page.read_text())
+    assert [(name, part) for name, part in sections if part not in anchors(page.parent / (name or page.name))] == []
 
 
 def test_the_cluster_file_and_the_problem_codes_are_complete(tmp_path):

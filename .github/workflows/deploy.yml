@@ -1,5 +1,10 @@
 # Builds and pushes the images, compiles against their digests, and submits a run.
-# docs/deployment.md lists the repository variables that it needs.
+# It signs in to Google without a key, and needs these repository variables:
+#   WORKLOAD_IDENTITY_PROVIDER, SERVICE_ACCOUNT   for Workload Identity Federation
+#   IMAGE_REPOSITORY                              the image's name in Artifact Registry, without a tag
+#   KFP_HOST, KFP_NAMESPACE, KFP_AUDIENCE         the server, your profile, and the audience of its ID tokens
+#   CUDA                                          12, if your GPU nodes need that image
+#   CLUSTER_YAML                                  the cluster file's text, if any. The log shows it: keep secrets out.
 name: deploy
 
 on:

@@ -1,6 +1,13 @@
 """merged.bin: what a merged result keeps in place of state.bin, so that it can be merged again and be a baseline.
 
-It is a zip of .npy members. docs/drift.md lists them.
+For each dimension, two staircases enclose the data: in one every value is as low as it can be, and in the other as
+high. A 16-bit type needs only one, which is exact. A merge of wider types thins each, so that the file does not grow
+with the number of inputs. The file is a zip of .npy members, in which F is a feature and D a piece's first dimension.
+
+- `format` is the version, and `F/moments` is as in state.bin.
+- `F/levels` and `F/firsts` are the quantiles' levels, and each piece's first dimension.
+- `F/quantiles/D` has, for each level, the estimates and their low and high bounds.
+- `F/steps/D` is a zip with the staircases' `sizes`, their `values`, and their `ends`: the weight up to each value.
 """
 
 from bisect import bisect_left, bisect_right

@@ -1,6 +1,14 @@
 """state.bin: what statistics keep so that they can grow, merge and be compared without their data.
 
-It is a zip of .npy members. docs/incremental.md lists them.
+It is a zip of .npy members. F is a feature's position, and D is the first dimension of a piece.
+
+- `header` is the JSON of a `Header`.
+- `F/moments` is float64 [8, dims]: count, NaNs, Infs, min, max, mean, summed squared deviations, and the mean's
+  rounding error.
+- `F/patterns/D` is a zip of its own, with the counts for each type: `bfloat16` (which includes the 8-bit types),
+  `float16`, `int16`, `uint16` and `wide`. Wide values are counted by the top half of their float32 pattern, and have
+  their `moments` here too. `patterns` defines the codes, and `sparse_counts` how the counts are packed.
+- `F/bins/D` and `F/quantiles/D` are a wide feature's histograms and quantiles.
 """
 
 from collections.abc import Iterator

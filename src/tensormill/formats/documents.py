@@ -36,7 +36,7 @@ VERSIONS = {
     "failure": 1,
     "open-run": 1,
 }
-"""The version that is written, and the newest that is read. docs/compatibility.md says when to raise one."""
+"""The version that is written, and the newest that is read. docs/development.md says when to raise one."""
 
 _TAG = re.compile(r"tensormill\.(?P<kind>[\w-]+)/(?P<version>[1-9][0-9]{0,8})")
 

@@ -2,6 +2,7 @@
 
 A client library's call costs over 2 ms of CPU, which caps a process near 400 objects a second. Even http.client spends
 most of its time parsing headers as e-mail. So it only connects here, and one simple form of reply is read directly.
+obstore 0.12 is no faster, hides the checksum headers, and hangs in a forked process such as a DataLoader's worker.
 """
 
 import http.client
