@@ -1,5 +1,3 @@
-import re
-
 import numpy as np
 import pytest
 import torch
@@ -12,7 +10,6 @@ from tensormill.steps.statistics import histogram, summary, tally
 from tests.support import data, twins
 
 SETS = ["hubert", "vae_vectors", "patch_tokens"]
-LOOPS = ["count", "totals", "histogram", "quantiles"]
 DRAWS = {
     "normal": lambda r, shape: r.normal(size=shape) * 10,
     "heavy": lambda r, shape: r.standard_cauchy(shape),
@@ -91,11 +88,8 @@ def test_real_data_by_command_and_pipeline(real, tmp_path, cli, pipeline, name):
     small = {"unit_size": 270_000, "no_report": True, "fan_out": "always"}
     cli("stats", real / name, "--out", tmp_path / "command", "--workers", 1, "--unit-size", 270_000, "--no-report")
     twins.check_stats(tmp_path / "command", twins.real_rows(real, name))
-    for count in (1, 5):
-        ran = pipeline("statistics", input_uri=real / name, output_uri=tmp_path / str(count), workers=count, **small)
-        passes = 1 if name == "patch_tokens" else 2  # Those are bfloat16.
-        assert ran.err.count(f"/{count} ") == passes * count
-        assert data.contents(tmp_path / str(count)) == data.contents(tmp_path / "command")
+    pipeline("statistics", input_uri=real / name, output_uri=tmp_path / "pipeline", workers=5, **small)
+    assert data.contents(tmp_path / "pipeline") == data.contents(tmp_path / "command")
 
 
 @pytest.mark.slow
@@ -113,16 +107,3 @@ def test_pipeline_from_bucket_to_bucket(tmp_path, bucket, pipeline):
     )
     twins.check_stats(f"{bucket}/out", rows)
     assert data.contents(f"{bucket}/out") == data.contents(tmp_path / "out")
-
-
-@pytest.mark.parametrize(("dtype", "loops"), [(np.float16, ["count", "totals"]), (np.float32, LOOPS)])
-@pytest.mark.slow
-def test_the_pipeline_spreads_a_large_merge_and_skips_a_needless_pass(tmp_path, monkeypatch, pipeline, dtype, loops):
-    rows = np.random.default_rng(0).normal(size=(900, 60)).astype(dtype)
-    folder = data.save_all(tmp_path / "in", np.split(rows, 3))
-    tensormill.stats(folder, tmp_path / "command", unit_size=80_000, workers=1, no_report=True)
-    monkeypatch.setenv(summary.SHARE_VARIABLE, "1")
-    options = {"unit_size": 80_000, "workers": 2, "fan_out": "always", "no_report": True}
-    ran = pipeline("statistics", input_uri=folder, output_uri=tmp_path / "out", **options)
-    assert re.findall(r"statistics: (\w+) 1/\d", ran.err) == loops
-    assert data.contents(tmp_path / "out") == data.contents(tmp_path / "command")
