@@ -11,6 +11,7 @@ from sklearn.cluster import KMeans, MiniBatchKMeans
 
 import tensormill
 from tensormill import DataError, UsageError
+from tensormill.engine import memory
 from tensormill.engine.compute import Compute, TorchCompute
 from tensormill.loading import PackedDataset
 from tensormill.steps.kmeans import fit, fitting
@@ -296,3 +297,14 @@ def test_the_cpu_needs_no_torch(tmp_path):
     )
     subprocess.run([sys.executable, "-c", script, speech(tmp_path / "in", train=blobs(50)), tmp_path], check=True)
     assert np.load(tmp_path / "pca/train.npy").shape == (50, 2)
+
+
+def test_a_sample_that_cannot_fit_is_refused_before_any_row_is_read(tmp_path, monkeypatch, cli):
+    rows = blobs(2000, width=100)
+    source = speech(tmp_path / "in", train=np.nan * rows)
+    monkeypatch.setattr(memory, "limit", lambda: (200 << 20) + rows.nbytes // 2)
+    arguments = ["kmeans", source, "--clusters", 2, "--out", tmp_path / "out", "--workers", 1, "--no-report"]
+    said = cli(*arguments, "--sample", 1, expect=2).err
+    assert "a fit on 2,000 of its 2,000 rows needs" in said
+    speech(source, train=rows)
+    cli(*arguments, "--sample", said.partition("Give --sample ")[2].split()[0])

@@ -6,7 +6,9 @@ from sklearn.decomposition import PCA
 import tensormill
 from tensormill import DataError, UsageError
 from tensormill.dataset.layouts.packed import Pack
+from tensormill.engine import memory
 from tensormill.loading import PackedDataset
+from tensormill.steps.pca.components import Moments
 from tensormill.writers import sequences
 from tests.support import data
 from tests.units.support import BACKENDS, blobs, device_of, speech
@@ -152,3 +154,15 @@ def test_cluster_ids_beside_the_features_are_checked_and_copied(tmp_path):
     (source / "train.km").write_text("1 " * 9)
     with pytest.raises(DataError, match=r"train\.km: it ends after line"):
         run(source, tmp_path / "out", dims=2)
+
+
+def test_many_parts_add_up_to_the_whole():
+    rows = np.sort(blobs(1200, width=300, mean=1e3), axis=0).astype(np.float64)
+    parts = (Moments(2, own.mean(axis=0), np.cov(own.T)) for own in np.split(rows, 600))
+    np.testing.assert_allclose(Moments.total(parts, 300).scatter / 1199, np.cov(rows.T), rtol=1e-9)
+
+
+def test_a_width_that_the_memory_cannot_solve_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(memory, "limit", lambda: 1 << 30)
+    with pytest.raises(UsageError, match=r"8,192 wide needs 2\.70 GiB, but this machine or container has 1\.00"):
+        run(speech(tmp_path / "in", train=blobs(10, width=8192)), tmp_path / "out", dims=2)

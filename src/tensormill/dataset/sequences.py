@@ -19,7 +19,9 @@ from tensormill import storage
 from tensormill.dataset import labels, names
 from tensormill.dataset.dataset import Dataset, Item
 from tensormill.dataset.describe import packing
+from tensormill.dataset.describe.inner_splits import InnerSplits
 from tensormill.dataset.edits import Options
+from tensormill.dataset.exclusions import Exclusions
 from tensormill.dataset.label_tables import Label
 from tensormill.dataset.labels import Labelling, StoredLabels
 from tensormill.dataset.layouts import cluster_ids, fairseq
@@ -141,6 +143,14 @@ class Source:
     """Of the first sample as it is stored."""
     mask: str | None = None
     """The field that is zero for the rows that are padding. Those are left out."""
+    inner: InnerSplits | None = None
+    """The splits, if they lie within the files."""
+    counted_once: tuple[str, ...] = ()
+    """A sample that several of these splits share is read only in the first."""
+
+    def once(self, splits: Sequence[str]) -> "Source":
+        """For a fit on these splits, which may overlap if they lie within files."""
+        return replace(self, counted_once=tuple(splits))
 
     def batches(self, unit: Unit, block_bytes: int = BLOCK_BYTES) -> Iterator[Batch]:
         """The unit's samples in order, less the excluded ones."""
@@ -184,17 +194,18 @@ class Source:
             yield from self._utterances(unit, np.array(unit.lengths, np.int64), block_bytes, verifies)
             return
         verifies = verifies and not (unit.span and unit.span[0])
-        openers = storage.open_each([entry for files in unit.items for entry in files])
-        has_label_files = self.reader.schema.labels.source == "files"
-        for position, entries in enumerate(unit.items):
+        reader, items = self._of_split(unit)
+        openers = storage.open_each([entry for entries in items.values() for entry in entries])
+        has_label_files = reader.schema.labels.source == "files"
+        for position, entries in items.items():
             sources = [next(openers)[1]() for _ in entries]
             given: StoredLabels | Label | None = StoredLabels.in_file(sources.pop()) if has_label_files else None
-            files = [self.reader.open(entry, source) for entry, source in zip(entries, sources, strict=False)]
+            files = [reader.open(entry, source) for entry, source in zip(entries, sources, strict=False)]
             if entries[0].uri in self.reader.shards:
                 yield from self._packed(unit, files[0], block_bytes, verifies)
                 continue
             given = unit.labels[position] if unit.labels else given
-            for sample in self.reader.samples(files):
+            for sample in reader.samples(files):
                 array = self._array(sample.arrays, entries[0].uri)
                 if verifies and isinstance(array, LazyArray) and not array.read_verifies:
                     array.verify()
@@ -209,6 +220,21 @@ class Source:
                 ):
                     own = [f"{sample.name}#{row}" for row in range(start, stop)]
                     yield Batch(own, _labels(label, count, start, stop), shapes, rows)
+
+    def _of_split(self, unit: Unit) -> tuple[Reader, dict[int, Files]]:
+        """A reader that leaves out the other splits' samples, and by position the items that have any left."""
+        items = dict(enumerate(unit.items))
+        if self.inner is None:
+            return self.reader, items
+        own = [unit.split, ""] if unit.split == _UNSPLIT else [unit.split]
+        earlier = list(itertools.takewhile(lambda split: split != unit.split, self.counted_once))
+        earlier += [""] if _UNSPLIT in earlier else []
+        items = {at: files for at, files in items.items() if self.inner.holds(files[0].uri, own, earlier)}
+        within = {
+            uri: (*self.reader.exclusions.within.get(uri, ()), *self.inner.outside(uri, own, earlier))
+            for uri in (files[0].uri for files in items.values())
+        }
+        return replace(self.reader, exclusions=Exclusions(within)), items
 
     def _utterances(self, unit: Unit, lengths: Array, block_bytes: int, verifies: bool) -> Iterator[Batch]:
         entry, first = unit.items[0][0], unit.span[0] if unit.span else 0
@@ -464,8 +490,12 @@ class Sequences:
     def _find_items(self) -> dict[str, list[Item]]:
         problems: list[BadFileError] = []
         items: dict[str, list[Item]] = {}
+        inner, root = self.dataset.inner_splits, self.dataset.roots[0]
+        if unsafe := [name for name in inner.names if re.search(r"^\.|[/\0]", name)]:
+            raise DataError(f"{root}: no folder of the output can be named after its split {unsafe[0]!r}. Rename it.")
         for item in self.dataset.items(self._reader.chosen, None, problems):
-            items.setdefault(item.place.split, []).append(item)
+            for split in [name for name in inner.names if inner.holds(item.files[0].uri, [name])] or [item.place.split]:
+                items.setdefault(split, []).append(item)
         raise_all(problems)
         for split in fairseq.Folder(self.dataset.roots[0]).split_names() if self.is_fairseq else ():
             if split in items or not (self.dataset.options.exclude or self.dataset.options.exclude_from):
@@ -473,7 +503,7 @@ class Sequences:
         if not items:
             raise DataError(f"{self.dataset.roots[0]}: no file holds {self._field!r}.")
         if "" in items and len(items) > 1:
-            items[_UNSPLIT] = items.pop("") + items.get(_UNSPLIT, [])
+            items[_UNSPLIT] = list(dict.fromkeys(items.pop("") + items.get(_UNSPLIT, [])))
         return dict(sorted(items.items()))
 
     def _training(self, options: Options) -> list[str]:
@@ -505,7 +535,10 @@ class Sequences:
             if not 0 < width <= limits.WIDTH:
                 raise limits.exceeded(array.uri, f"its width is {width:,}", limits.WIDTH)
             rows = (math.prod(_without(shape, axis)),) if self._mask else _without(shape, axis)
-            return Source(self._reader, self._field, dtypes.name_of(array.dtype), width, axis, rows, shape, self._mask)
+            dtype, inner = dtypes.name_of(array.dtype), self.dataset.inner_splits
+            return Source(
+                self._reader, self._field, dtype, width, axis, rows, shape, self._mask, inner if inner.files else None
+            )
         raise DataError(f"{self.dataset.roots[0]}: its files hold no samples.")
 
     def _axis(self, channels: int | None, flat: bool, shape: Shape, counts_samples: bool) -> int | None:

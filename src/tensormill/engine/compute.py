@@ -53,6 +53,10 @@ class Compute(ExitStack):
     def get(self, matrix: Matrix) -> Array:
         return np.asarray(matrix)
 
+    def affine(self, rows: Matrix, matrix: Matrix, offset: Matrix, out: Array) -> None:
+        np.matmul(rows, matrix, out=out)
+        out += offset
+
     def keep(self, array: Array) -> Callable[[int, int], Matrix]:
         """For rows that are used again and again. The function gives a range of them on the device."""
         return lambda start, stop: array[start:stop]
@@ -104,6 +108,9 @@ class TorchCompute(Compute):
 
     def get(self, matrix: Matrix) -> Array:
         return dtypes.from_torch(matrix.cpu())
+
+    def affine(self, rows: Matrix, matrix: Matrix, offset: Matrix, out: Array) -> None:
+        out[:] = self.get(rows @ matrix + offset)
 
     def keep(self, array: Array) -> Callable[[int, int], Matrix]:
         """If the GPU has no room for them all, each range is copied when it is used."""

@@ -21,34 +21,41 @@ _Samples = dict[str, list[str]]
 @dataclass(frozen=True)
 class InnerSplits:
     files: dict[str, _Samples] = field(default_factory=dict)
-    """By URI. Any other file is in every split."""
+    """By URI. Any other file is in every split that has a name."""
     names: list[str] = field(default_factory=list)
     """An empty one stands for the samples that are in none."""
 
-    def holds(self, uri: str, splits: Collection[str]) -> bool:
-        return uri not in self.files or len(self.outside(uri, splits)) < len(self.files[uri])
+    def holds(self, uri: str, splits: Collection[str], but: Collection[str] = ()) -> bool:
+        if uri not in self.files:
+            return not but and any(splits)
+        return len(self.outside(uri, splits, but)) < len(self.files[uri])
 
-    def outside(self, uri: str, splits: Collection[str]) -> list[str]:
-        """The samples of a file that are in none of these splits."""
-        return [sample for sample, own in self.files[uri].items() if not any(name in splits for name in own)]
+    def outside(self, uri: str, splits: Collection[str], but: Collection[str] = ()) -> list[str]:
+        """The samples of a file that are in none of `splits`, or in one of `but`."""
+        samples = ((sample, set(own or [""])) for sample, own in self.files.get(uri, {}).items())
+        return [sample for sample, own in samples if own.isdisjoint(splits) or not own.isdisjoint(but)]
 
 
 def find(inputs: Inputs, description: Description, reader: Reader) -> InnerSplits:
-    files = dict(_of_robots(inputs))
+    kind = reader.schema.sample
+    files = dict(_of_robots(inputs, by_rows=kind == "row"))
     headers = (header for signature in description.signatures.values() for header in signature)
-    if reader.schema.sample == "entry" and any(own.name.startswith(_MASKS) and own.dtype == OTHER for own in headers):
+    if kind in ("entry", "row") and any(own.name.startswith(_MASKS) and own.dtype == OTHER for own in headers):
         files |= {entry.uri: samples for entry in inputs.files if (samples := _of_masks(entry, reader))}
     names = {name for samples in files.values() for own in samples.values() for name in own or [""]}
     return InnerSplits(files, sorted(names or {name for robot in inputs.robots for name in robot.splits}))
 
 
-def _of_robots(inputs: Inputs) -> Iterator[tuple[str, _Samples]]:
+def _of_robots(inputs: Inputs, *, by_rows: bool) -> Iterator[tuple[str, _Samples]]:
     """A lone split stands for all episodes. LeRobot writes one into every dataset, and tools leave its end stale."""
     for robot in inputs.robots:
         for entry in inputs.files if len(robot.splits) > 1 else ():
             if episodes := lerobot.listed_episodes([robot.episodes], entry.uri):
-                numbers = (episode.number for episode in episodes)
-                yield entry.uri, {str(at): [name for name, own in robot.splits.items() if at in own] for at in numbers}
+                splits = [[name for name, own in robot.splits.items() if at in own] for at, _, _ in episodes]
+                # A file whose episodes are all in the same splits is taken or left whole, so its rows need no names.
+                is_cut = by_rows and any(own != splits[0] for own in splits)
+                ids = (range(start, stop) if is_cut else [at] for at, start, stop in episodes)
+                yield entry.uri, {str(at): own for numbers, own in zip(ids, splits, strict=True) for at in numbers}
 
 
 def _of_masks(entry: Entry, reader: Reader) -> _Samples:

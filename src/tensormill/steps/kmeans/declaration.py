@@ -17,7 +17,7 @@ STEP = Step(
     size=GPU,
     most_workers=lambda settings: devices.most_workers(settings.device),
     passes=(
-        Pass(fitting.COUNT, fitting.count, units=lambda job: job.plan.fitted_units),
+        Pass(fitting.COUNT, fitting.count, fitting.check_sample, units=lambda job: job.plan.fitted_units),
         Pass(fitting.SAMPLE, fitting.sample, units=fitting.sampling_units),
         Pass(fitting.FIT, fitting.fit, units=lambda job: () if job.plan.codebook else (0,)),
         Pass(labelling.PASS, labelling.work, labelling.merge),

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tensormill.engine import compute, results
+from tensormill.engine import compute, memory, results
 from tensormill.engine.records import Record
 from tensormill.errors import BadFileError, ChangedError, UsageError, counted
 from tensormill.formats import dtypes
@@ -24,6 +24,8 @@ UNITS_READ_ALONE = 8
 _USUAL_ROWS, _USUAL_BYTES = 1 << 20, 2 << 30
 _USUAL_FOR_EACH, _LEAST_FOR_EACH = 256, 40
 """Rows for each centroid."""
+_ROW_STATE, _CENTROID_VALUE, _PROCESS = 32, 24, 200 << 20
+"""The bytes that a fit holds for each row beside its values, for each value of a centroid, and in any case."""
 _CHECKPOINT = "checkpoint.npz"
 
 
@@ -39,16 +41,33 @@ FITTED = Record("fitted", Fitted)
 
 def count(task: KmeansTask) -> None:
     with task.saving() as result:
-        result.put("rows", np.array([task.job.plan.source.count(task.unit)]))
+        result.put("rows", np.array([task.job.plan.fitted.count(task.unit)]))
+
+
+def check_sample(job: KmeansJob) -> None:
+    """Refuse a sample that is too small or too large, before any row is read."""
+    if job.plan.codebook or job.finished(FIT):
+        return
+    rows, width, clusters = sum(_counts(job)), job.plan.source.width, job.plan.clusters
+    size, row_bytes = _sample_size(job, rows), 4 * width + _ROW_STATE
+    fixed = _PROCESS + _CENTROID_VALUE * clusters * width
+    fitting = int(0.8 * (memory.limit() - fixed)) // row_bytes
+    memory.require(
+        fixed + size * row_bytes,
+        f"{job.settings.input}: a fit on {size:,} of its {rows:,} rows",
+        f"Give --sample {fitting / rows:.2g} or less." if fitting >= clusters else "Give fewer --clusters.",
+    )
+
+
+def _counts(job: KmeansJob) -> Iterator[int]:
+    return job.results(COUNT, lambda result: int(result.get("rows")[0]), job.plan.fitted_units)
 
 
 class _Sample:
     """Which rows are fitted, and in what order. Only the seed and the data decide that."""
 
     def __init__(self, job: KmeansJob) -> None:
-        self._job, plan = job, job.plan
-        counts = job.results(COUNT, lambda result: int(result.get("rows")[0]), plan.fitted_units)
-        self._starts = np.cumsum([0, *counts])
+        self._job, self._starts = job, np.cumsum([0, *_counts(job)])
         self.out_of = int(self._starts[-1])
         self.size = _sample_size(job, self.out_of)
         drawn = np.random.default_rng(job.settings.seed).choice(self.out_of, self.size, replace=False)
@@ -59,7 +78,7 @@ class _Sample:
     def blocks_of(self, index: int) -> Iterator[Array]:
         """The drawn rows of one unit."""
         row = int(self._starts[self._job.plan.fitted_units.index(index)])
-        for batch in self._job.plan.source.batches(self._job.unit(index)):
+        for batch in self._job.plan.fitted.batches(self._job.unit(index)):
             for block in batch.rows.blocks():
                 low, high = np.searchsorted(self._drawn, [row, row + len(block)])
                 yield dtypes.widen(block if high - low == len(block) else block[self._drawn[low:high] - row])

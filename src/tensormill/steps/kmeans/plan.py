@@ -36,6 +36,10 @@ class KmeansPlan:
     sidecars: dict[str, sequences.Sidecar]
     remarks: list[str]
 
+    @property
+    def fitted(self) -> Source:
+        return self.source.once(self.fitted_splits)
+
 
 KmeansJob = Job[KmeansSettings, KmeansPlan, Unit]
 KmeansTask = Task[KmeansSettings, KmeansPlan, Unit]

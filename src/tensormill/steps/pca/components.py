@@ -1,5 +1,6 @@
 """The arithmetic of PCA: sums that merge, the components that follow from them, and the projection."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from tensormill.formats.dtypes import Array
 
 _LEAST_ROWS = 2048
 """In a slice. With fewer, adding up the slices' squares would cost more than making them."""
+_SHIFTS = 256
 _PRECISIONS = {"float64": 2.0**-48, "float32": 2.0**-22, "float16": 2.0**-11, "bfloat16": 2.0**-8}
 """A deviation under this share of the values' size is rounding. The 8-bit floats get `_COARSEST`."""
 _COARSEST = 2.0**-4
@@ -29,8 +31,21 @@ class Moments:
     """The sum of the centred rows' outer products."""
 
     @classmethod
-    def empty(cls, width: int) -> "Moments":
-        return cls(0, np.zeros(width), np.zeros((width, width)))
+    def total(cls, parts: Iterable["Moments"], width: int) -> "Moments":
+        """It grows in the first part. The scatter between the parts' means is added for many at once."""
+        parts, shifts = (part for part in parts if part.count), []
+        total = next(parts, None) or cls(0, np.zeros(width), np.zeros((width, width)))
+        total.scatter = np.require(total.scatter, requirements="W")
+        with np.errstate(over="ignore", invalid="ignore"):
+            for part in parts:
+                count, shift = total.count + part.count, part.mean - total.mean
+                shifts.append(shift * np.sqrt(total.count * part.count / count))
+                total.scatter += part.scatter
+                total.count, total.mean = count, total.mean + shift * (part.count / count)
+                if len(shifts) == _SHIFTS:
+                    total._add_squares(shifts)
+            total._add_squares(shifts)
+        return total
 
     @classmethod
     def of(cls, compute: Compute, rows: Array) -> "Moments":
@@ -43,17 +58,14 @@ class Moments:
 
         with np.errstate(over="ignore", invalid="ignore"):
             parts = compute.slices(work, len(rows), rows.shape[1], _LEAST_ROWS)
-            total = next(parts, None) or cls.empty(rows.shape[1])
-            for part in parts:
-                total.add(part)
-        return total
+            return cls.total(parts, rows.shape[1])
 
-    def add(self, other: "Moments") -> None:
-        if other.count:
-            count, shift = self.count + other.count, other.mean - self.mean
-            self.scatter += other.scatter
-            self.scatter += np.outer(shift * (self.count * other.count / count), shift)
-            self.count, self.mean = count, self.mean + shift * (other.count / count)
+    def _add_squares(self, shifts: list[Array]) -> None:
+        """Empties the list. Going by bands needs no second matrix."""
+        table = np.reshape(shifts, (-1, len(self.mean)))
+        for start in range(0, len(self.mean) if shifts else 0, _SHIFTS):
+            self.scatter[start : start + _SHIFTS] += table[:, start : start + _SHIFTS].T @ table
+        shifts.clear()
 
 
 class Projection(NamedTuple):
@@ -101,13 +113,13 @@ class Projector:
         compute, projected = self._compute, np.empty((len(rows), len(self._exact.offset)), np.float32)
         if not len(rows):
             return projected
-        centre = np.median(dtypes.widen(rows[:: len(rows) // 15 + 1]), axis=0)
+        some = np.sort(dtypes.widen(rows[:: len(rows) // 15 + 1]), axis=0)
+        centre = some[len(some) // 2]
         origin, offset = compute.put(centre), compute.put(self._exact.offset + centre @ self._exact.matrix, "float32")
 
         def work(start: int, stop: int) -> None:
-            product = compute.cast(compute.put(rows[start:stop]) - origin, "float32") @ self._matrix
-            product += offset
-            projected[start:stop] = compute.get(product)
+            centred = compute.cast(compute.put(rows[start:stop]) - origin, "float32")
+            compute.affine(centred, self._matrix, offset, projected[start:stop])
 
         with np.errstate(over="ignore", invalid="ignore"):  # The writer refuses what overflows.
             list(compute.slices(work, len(rows), sum(self._exact.matrix.shape)))

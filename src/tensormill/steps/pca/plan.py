@@ -8,7 +8,7 @@ from tensormill import storage
 from tensormill.dataset.layouts import fairseq
 from tensormill.dataset.layouts.packed import PackedField
 from tensormill.dataset.sequences import Source, Unit
-from tensormill.engine import devices
+from tensormill.engine import devices, memory
 from tensormill.engine.draft import Draft
 from tensormill.engine.job import Job
 from tensormill.engine.place import Place
@@ -27,6 +27,8 @@ MATRIX, OFFSET = "_pca_A.npy", "_pca_b.npy"
 """The endings of fairseq's files, whose names start with the number of components."""
 EIGENVALUES = "eigenvalues.npy"
 WIDEST = 8192
+_SOLVER_BYTES, _PROCESS = 40, 200 << 20
+"""For each entry of the covariance, of which LAPACK's solver holds five copies, and in any case."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,9 @@ def draft(settings: PcaSettings) -> list[Draft[PcaSettings, PcaPlan, Unit]]:
         raise limits.exceeded(settings.input, f"its width is {source.width:,}", WIDEST, "Check --axis.")
     if not given and dims > source.width:
         raise UsageError(f"{settings.input}: its rows are {source.width:,} wide, so --dims cannot be {dims:,}.")
+    if not given:
+        needed = _PROCESS + _SOLVER_BYTES * source.width**2
+        memory.require(needed, f"{settings.input}: a fit of rows that are {source.width:,} wide", "Give it more.")
     fitted_splits, fitted_units, units = [] if given else data.training, list[int](), UnitList(Unit)
     sidecars: dict[str, sequences.Sidecar] = {}
     offsets: list[int] = []
@@ -71,7 +76,7 @@ def draft(settings: PcaSettings) -> list[Draft[PcaSettings, PcaPlan, Unit]]:
             sidecars |= sequences.sidecars(data, split)
             fairseq.Folder(settings.input).check_ids(data.speech(split))  # They are copied too.
             raise_all(data.speech(split).problems)
-    usual = PackedField("float32", source.with_channels(source.shape, dims))
+    usual = PackedField("float32", source.with_channels((-1,) * len(source.shape), dims))
     output = replace(sequences.output_of(data), fields={source.field: usual})
     names = [*output.names(), f"{dims}{MATRIX}", f"{dims}{OFFSET}", *([] if given else [EIGENVALUES]), *sidecars]
     names += [] if settings.no_report else ["report.html"]

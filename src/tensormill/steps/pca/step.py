@@ -23,14 +23,10 @@ _DEVICE_NAME = Record("device", str)
 
 
 def add_up(task: PcaTask) -> None:
-    source = task.job.plan.source
-    total = Moments.empty(source.width)
-    with compute.on(
-        task.job.settings.device, min(task.threads, 1 + _SCATTER_BYTES // total.scatter.nbytes // 2)
-    ) as own:
-        for _, blocks in own.over(partial(Moments.of, own), source.batches(task.unit)):
-            for moments in blocks:
-                total.add(moments)
+    source = task.job.plan.source.once(task.job.plan.fitted_splits)
+    with compute.on(task.job.settings.device, min(task.threads, 1 + _SCATTER_BYTES // (16 * source.width**2))) as own:
+        batches = own.over(partial(Moments.of, own), source.batches(task.unit))
+        total = Moments.total((moments for _, blocks in batches for moments in blocks), source.width)
     with task.saving() as result:
         result.put("scatter", total.scatter)
         result.put("mean", total.mean)
@@ -40,9 +36,8 @@ def add_up(task: PcaTask) -> None:
 def solve(job: PcaJob) -> None:
     if job.plan.given or job.finished(_SOLUTION):
         return
-    source, total = job.plan.source, Moments.empty(job.plan.source.width)
-    for moments in job.results(SUM, _moments, job.plan.fitted_units):
-        total.add(moments)
+    source = job.plan.source
+    total = Moments.total(job.results(SUM, _moments, job.plan.fitted_units), source.width)
     with compute.Compute():
         projection, eigenvalues = components.solve(
             total, job.plan.dims, source.dtype, whiten=job.settings.whiten, where=job.settings.input
