@@ -1,6 +1,7 @@
 """The exports for robots work as they are."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -101,6 +102,57 @@ def test_a_merge_gives_groot_no_relative_figures_for_stored_ones(tmp_path, count
     count("--key", "action", *RELATIVE)
     said = cli("merge", tmp_path / "out", "--export", "groot", "--out", tmp_path / "copy", "--workers", 1, expect=2).err
     assert "Give --export groot to `tensormill stats` too" in said
+
+
+@pytest.fixture
+def merge(tmp_path, cli):
+    """Counts a dataset for each `meta`, deletes it, and merges the statistics."""
+
+    def run(metas, counting, merging, expect=0):
+        for number, (recorded, meta) in enumerate(zip((EPISODES[:1], EPISODES[1:]), metas, strict=True)):
+            source = robots.write(tmp_path / f"in{number}", recorded, meta=meta)
+            cli("stats", source, *counting, "--out", tmp_path / str(number), "--workers", 1, "--no-report")
+            shutil.rmtree(source)
+        inputs = tmp_path / "0", tmp_path / "1"
+        return cli("merge", *inputs, *merging, "--out", tmp_path / "all", "--workers", 1, "--no-report", expect=expect)
+
+    return run
+
+
+@pytest.mark.parametrize(("weights", "repeats"), [([], (1, 1)), (["--weights", "1,1"], (2, 1))])
+def test_a_merge_pools_the_cameras(tmp_path, merge, cli, weights, repeats):
+    pixels = [noise(5, 3, 1, 1), noise(10, 3, 1, 1, seed=4)]
+    entries = [{name: six_figures(own)[name].tolist() for name in CAMERA if name != "count"} for own in pixels]
+    metas = [{"stats.json": {"camera": entry | {"count": [n]}}} for entry, n in zip(entries, (5, 10), strict=True)]
+    merge(metas, [], weights)
+    cli("merge", tmp_path / "all", "--export", "lerobot", "--out", tmp_path / "copy", "--workers", 1, "--no-report")
+    camera = data.read_json(tmp_path / "copy/meta/stats.json")["camera"]
+    assert camera.pop("count") == [15]
+    assert_figures(camera, np.vstack([pixels[0]] * repeats[0] + [pixels[1]]), ("min", "max", "mean", "std"))
+
+
+def test_a_merge_gives_groot_its_relative_figures(tmp_path, merge):
+    groups = [{"arm": {"start": 0, "end": end}} for end in (2, 2, 1)]
+    metas = [{"modality.json": {"state": own, "action": own}} for own in groups]
+    merge(metas[:2], ["--export", "groot", *RELATIVE], ["--export", "groot"])
+    exported, relative = (data.read_json(tmp_path / f"all/meta/{name}.json") for name in ("stats", "relative_stats"))
+    whole = np.vstack([robots.chunks(own["action"], 4, own[STATE], [0, 1])[:-3, :, :2] for own in EPISODES])
+    for entry, rows in ((exported["action"], ACTIONS), (relative["arm"], whole)):
+        for name in ("mean", "std", "min", "max"):
+            np.testing.assert_allclose(entry[name], six_figures(rows)[name], rtol=1e-10)
+        for name in ("q01", "q99"):
+            np.testing.assert_allclose(entry[name], six_figures(rows)[name], atol=0.01)
+    said = merge(metas[1:], ["--export", "groot", *RELATIVE], ["--export", "groot"], 65).err
+    assert "different groups of joints" in said
+
+
+@pytest.mark.parametrize(
+    ("other", "message"), [([], "in1/meta/stats.json: it is not as"), ({"camera": {"mean": [1]}}, "do not match")]
+)
+def test_bad_figures_of_a_dataset_stop_only_a_merge_that_exports_them(merge, other, message):
+    metas = [{"stats.json": {"camera": CAMERA}}, {"stats.json": other}]
+    merge(metas, ["--key", "action"], [])
+    assert message in merge(metas, ["--key", "action"], ["--export", "lerobot"], 65).err
 
 
 def test_a_seldom_used_gripper_is_scaled_by_its_extremes(tmp_path, count):

@@ -59,6 +59,10 @@ def needed_quantiles(settings: ExportSettings) -> list[float]:
     return sorted({*settings.quantiles, *QUANTILES, *_LEROBOT})
 
 
+def need_meta(settings: ExportSettings) -> bool:
+    return not {"lerobot", "groot"}.isdisjoint(settings.export)
+
+
 def is_for_groot(name: str) -> bool:
     return name.endswith((STORED, BY_STEP))
 

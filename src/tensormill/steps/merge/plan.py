@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tensormill.dataset.layouts import lerobot_meta
+from tensormill.dataset.layouts.lerobot_meta import NO_META, Meta
 from tensormill.distributions import counted_files, exports, merged_state, stats_file, stats_folder
 from tensormill.distributions.bands import Band, bands
 from tensormill.distributions.stats_folder import Feature, StatsFolder
@@ -40,6 +42,7 @@ class MergePlan:
     """For each source, where it has each of the merged features."""
     layout: Layout
     warnings: list[str]
+    meta: Meta
 
     def parts(self, number: int) -> list[WeightedFeature]:
         features = [source.features()[places[number]] for source, places in zip(self.sources, self.places, strict=True)]
@@ -63,14 +66,34 @@ def draft(settings: MergeSettings) -> list[Draft[MergeSettings, MergePlan, Band]
     _refuse_shared_files(sources)
     features = sources[0].features()
     names, layout = _names(features, settings.name), _layout(sources, settings)
-    plan = MergePlan(sources, _shares(settings.weights), names, places, layout, warnings + _caveats(sources))
+    shares, metas = _shares(settings.weights), [lerobot_meta.recorded(source.uri) for source in sources]
+    meta = lerobot_meta.merged([own or NO_META for own in metas], shares)
+    _check_meta(meta, layout, features)
+    if "lerobot" in layout.export:
+        warnings += [
+            f"{source.uri} is from an earlier release, which kept no figures for cameras. If its data has any, "
+            "run `tensormill stats` on it again."
+            for source, own in zip(sources, metas, strict=True)
+            if own is None
+        ]
+    plan = MergePlan(sources, shares, names, places, layout, warnings + _caveats(sources), meta)
     units: list[Band] = []
     for number, feature in enumerate(features):
         units += bands(number, feature.dims, layout.bins, settings.unit_size)
-    outputs = [stats_file.NAME, stats_file.HISTOGRAM, merged_state.NAME, *exports.file_names(layout, names)]
+    outputs = [stats_file.NAME, stats_file.HISTOGRAM, merged_state.NAME, *exports.file_names(layout, names, meta)]
     if not settings.no_report:
         outputs.append("report.html")
     return [Draft(Place(settings.out), units, outputs, plan)]
+
+
+def _check_meta(meta: Meta, layout: Layout, features: Sequence[Feature]) -> None:
+    if meta.fault and exports.need_meta(layout):
+        raise DataError(f"{meta.fault} Then run `tensormill stats` again, since --export needs that file.")
+    if "groot" in layout.export and not meta.groups and any(feature.view.by_step for feature in features):
+        raise DataError(
+            "--export groot: the datasets' meta/modality.json have different groups of joints, so their relative "
+            "figures cannot be merged. Use each dataset's own export."
+        )
 
 
 def _shares(weights: Sequence[float]) -> list[float]:
@@ -125,6 +148,8 @@ def _names(features: Sequence[Feature], new_names: Sequence[str]) -> list[str]:
     if len(new_names) > len(features):
         raise UsageError(f"--name: there are {len(new_names)} names for {counted(len(features), 'feature')}.")
     names = [*new_names, *(feature.name for feature in features[len(new_names) :])]
+    if any(exports.is_for_groot(feature.name) for feature in features[: len(new_names)]):
+        raise UsageError(f"--name: {features[len(new_names) - 1].name!r} is only for GR00T, and keeps its name.")
     if len(set(names)) < len(names):
         raise UsageError(f"--name: two features would have the same name, in {', '.join(names)}.")
     return names

@@ -134,7 +134,7 @@ def publish(job: MergeJob) -> None:
     warnings = [
         *plan.warnings,
         *publishing.of_all_features(features, own_warnings),
-        *exports.warnings(plan.layout, features),
+        *exports.warnings(plan.layout, features, plan.meta),
     ]
 
     def histograms(number: int) -> Iterator[Array]:
@@ -147,7 +147,7 @@ def publish(job: MergeJob) -> None:
         for feature, lines in zip(merged, own_warnings, strict=True)
     }
     outputs.write(stats_file.NAME, stats_file.assemble(entries, warnings))
-    publishing.write_exports(outputs, plan.layout, features)
+    publishing.write_exports(outputs, plan.layout, features, plan.meta)
     if not job.settings.no_report:
         publishing.write_report(outputs, _subject(job), features, shown, warnings, title="Merged statistics")
     metrics = {"inputs": len(plan.sources), **publishing.metrics(features), "warnings": len(warnings)}
@@ -157,8 +157,8 @@ def publish(job: MergeJob) -> None:
     )
     spreads = sample_spread.members(weighting.sample_spread(feature.parts) for feature in merged)
     details = counted_files.save(outputs, {**counted_files.identity_members(*files), **spreads})
-    summary = " ".join([_summary(job, merged), *exports.remarks(plan.layout, features)])
-    outputs.publish(summary, metrics, warnings, **details)
+    summary = " ".join([_summary(job, merged), *exports.remarks(plan.layout, features, plan.meta)])
+    outputs.publish(summary, metrics, warnings, **details, **plan.meta.details())
 
 
 def _from_units(job: MergeJob, name: str, units: Iterable[int]) -> Iterator[Array]:

@@ -80,7 +80,7 @@ def merge(job: StatsJob) -> None:
         warnings=job.plan.not_read + job.notes,
         passed_over=job.plan.passed_over | {uri: each.reason for uri, each in files.aside.items() if each.reason},
         note=" ".join([*job.plan.remarks, _what_was_reused(job, made)]),
-        details=reuse.save(staged, record, identities, spreads) | _details(job, made),
+        details=reuse.save(staged, record, identities, spreads) | _details(job, made) | job.plan.meta.details(),
     )
 
 

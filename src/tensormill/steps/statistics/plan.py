@@ -113,7 +113,7 @@ def draft(settings: StatsSettings) -> list[Draft[StatsSettings, StatsPlan, Stats
         raise_all(bad, "No file could be used.")
         where = f" of {listed(splits)}. --split chooses others" if splits else ""
         raise DataError(f"{', '.join(settings.inputs)}: {listed(list(selection.reader.chosen))} is in no file{where}.")
-    robots = dataset.listing.robots if {"lerobot", "groot"} & set(settings.export) else ()
+    measured = [feature.name for feature in selection.features]
     plan = StatsPlan(
         selection,
         skipped={problem.file: problem.reason for problem in bad},
@@ -121,7 +121,7 @@ def draft(settings: StatsSettings) -> list[Draft[StatsSettings, StatsPlan, Stats
         remarks=_choices(dataset, selection, settings) + dataset.remarks(splits),
         not_read=omitted.warnings(),
         input_bytes=sum(entry.size for entry in files),
-        meta=lerobot_meta.read(robots, [feature.name for feature in selection.features]),
+        meta=lerobot_meta.read(dataset.listing.robots, measured, is_needed=exports.need_meta(settings)),
     )
     cut = _Cutter(selection, partners, settings.unit_size)
     units = UnitList(StatsUnit)
