@@ -37,7 +37,7 @@ _UNUSED_OPTIONS = {
 
 def draft(settings: ValidateSettings) -> list[Draft[ValidateSettings, ValidatePlan, ValidateUnit]]:
     roots = list(dict.fromkeys(settings.inputs))
-    if settings.exclude_from in (f"{settings.out}/{name}" for name in LISTS):
+    if settings.exclude_from in [f"{settings.out}/{name}" for name in LISTS]:
         raise UsageError(f"{settings.exclude_from}: this run would replace that list. Give a copy of it.")
     trees: dict[str, Tree] = {}
     layout = _layout(roots, settings, trees)
