@@ -95,13 +95,18 @@ def of_packs(folder: str) -> Description:
     """Of a pack, or of a folder with one for each split. A pack's shapes are those of one sample."""
     packs = packed.packs_in(folder)
     fields, headers = [], {}
+    recorded = {name: axis for pack in packs.values() for name, axis in pack.channels.items()}
     for name, stored in packed.joined_fields([pack.fields for pack in packs.values()]).items():
         if stored.is_text:
             fields.append(Field(name, name, (OTHER,), optional=True))
             headers[name] = [Header(name, OTHER, ())]
             continue
         shapes = [shape for pack in packs.values() for shape in _some_shapes(pack, name)] or [stored.shape]
-        axes = axes_of(shapes)
+        axes, rank = axes_of(shapes), len(stored.shape)
+        if (axis := recorded.get(name, 0)) is None:
+            axes = axes._replace(channels=None, flat=True)
+        elif axis in range(-rank, 0):
+            axes = axes._replace(channels=-1 if axis == -1 else rank + axis, flat=False)
         fields.append(Field(name, name, (stored.dtype,), stored.shape, axes.channels, axes.flat, stored.optional))
         headers[name] = [Header(name, stored.dtype, shape) for shape in shapes]
     files = tuple(dict.fromkeys("{split}/{id}.npy" if split else "{id}.npy" for split in packs))

@@ -236,6 +236,8 @@ class Pack:
         self.has_labels = TARGETS in manifest.outputs
         try:
             self.fields = _fields(manifest.document)
+            self.channels: dict[str, int | None] = {**manifest.document.get("channels", {})}
+            """For the fields where it is known, their axis counted from the end. None is for a field that has none."""
             self.earlier_states: list[Json] = manifest.document.get("earlier", [])
             self._additions = _additions(self.rows, [*self.earlier_states, self.state()])
         except (KeyError, TypeError, AttributeError):

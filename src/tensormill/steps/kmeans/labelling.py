@@ -15,7 +15,7 @@ from tensormill.errors import counted
 from tensormill.formats.container import listed
 from tensormill.formats.dtypes import Array
 from tensormill.steps.kmeans import codebook, fitting
-from tensormill.steps.kmeans.plan import DICTIONARY, TEXTS, KmeansJob, KmeansTask
+from tensormill.steps.kmeans.plan import DICTIONARY, FIELDS, TEXTS, KmeansJob, KmeansTask
 from tensormill.writers import output, sequences
 
 PASS = "label"
@@ -103,10 +103,10 @@ def _save_samples(task: KmeansTask, result: ResultWriter, labelled: Iterator[tup
     with output.unit(task, result, plan.output, task.unit.split) as samples:
         for batch, ids in labelled:
             if len(plan.source.shape) != 1:
-                sequences.add(samples, "ids", plan.source, batch, [ids])
+                sequences.add(samples, FIELDS[0], plan.source, batch, [ids])
                 continue
             for at, arrays in enumerate(_with_runs(batch, ids)):
-                fields = dict(zip(("ids", "units", "durations"), arrays, strict=True))
+                fields = dict(zip(FIELDS, arrays, strict=True))
                 samples.add(batch.names[at], fields, batch.labels[at] if batch.labels else None)
 
 

@@ -1,6 +1,6 @@
 """Finds the splits and any given codebook, and cuts the input into units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tensormill import storage
 from tensormill.dataset.sequences import Source, Unit
@@ -20,6 +20,8 @@ from tensormill.writers.model import Output
 
 TEXTS = ("km", "units", "durations")
 """The endings of a split's files in fairseq's layout."""
+FIELDS = ("ids", "units", "durations")
+"""The same in a pack."""
 DICTIONARY = "dict.km.txt"
 _MOST_ROWS = 1 << 23
 """In a unit. Its ids take memory by the row, however narrow the features are."""
@@ -47,7 +49,7 @@ KmeansTask = Task[KmeansSettings, KmeansPlan, Unit]
 
 def draft(settings: KmeansSettings) -> list[Draft[KmeansSettings, KmeansPlan, Unit]]:
     data, choice = settings.sequences(), devices.choose(settings.device)
-    source, output = data.source, sequences.output_of(data)
+    source, output = data.source, replace(sequences.output_of(data), channels=dict.fromkeys(FIELDS))
     entry, clusters = _given_codebook(settings, source.width) if settings.centroids else (None, settings.clusters or 0)
     fitted_splits, fitted_units, units = [] if entry else data.training, list[int](), UnitList(Unit)
     unit_size = min(settings.unit_size, _MOST_ROWS * source.width * dtypes.named(source.dtype).itemsize)

@@ -189,6 +189,18 @@ def columns(dataset: Dataset, choice: Choice) -> dict[str, str]:
     return names
 
 
+def channels(schema: Schema, names: dict[str, str]) -> dict[str, int | None]:
+    """The axes that the schema knows, counted from the end, by the fields' names in the pack."""
+    axes: dict[str, int | None] = {}
+    for name, packed_name in names.items():
+        field = schema.field(name)
+        if field.flat or (field.channels or 0) < 0:
+            axes[packed_name] = None if field.flat else field.channels
+        elif field.channels is not None and field.shape:
+            axes[packed_name] = field.channels - len(field.shape)
+    return axes
+
+
 def arrays_of(sample: Sample, files: Sequence[Opened], names: Sequence[str]) -> list[Packable]:
     """A lone Python number counts too, since it was asked for."""
     arrays: list[Packable] = []

@@ -67,6 +67,7 @@ def draft(settings: PackSettings) -> list[Draft[PackSettings, PackPlan, PackUnit
     columns = fields.columns(dataset, choice)
     usual = {columns[name]: fields.as_packed(own, by_rows=schema.sample == "row") for name, own in first_arrays.items()}
     extras = [name for name in choice.chosen if name not in columns]
+    channels = fields.channels(schema, dict(zip(extras, extras, strict=True)) | columns)
     origin = _labelled_pack(dataset, items, settings)
     classes = origin.classes if origin and origin.named_classes else labelling.classes
     plan = PackPlan(
@@ -80,7 +81,7 @@ def draft(settings: PackSettings) -> list[Draft[PackSettings, PackPlan, PackUnit
         floats=_floats(reader, items, [name for name in extras if not schema.field(name).is_array]),
         takes_rare=not settings.schema and schema.layout == "files",
         keeps_labels=origin is not None,
-        output=Output(classes=classes, fields=usual, label_origin=labels.origin(schema.labels)),
+        output=Output(classes=classes, fields=usual, label_origin=labels.origin(schema.labels), channels=channels),
         left_out=left_out,
         chose_fields=choice.is_picked,
         remarks=_remarks(dataset, splits),

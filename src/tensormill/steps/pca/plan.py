@@ -77,7 +77,7 @@ def draft(settings: PcaSettings) -> list[Draft[PcaSettings, PcaPlan, Unit]]:
             fairseq.Folder(settings.input).check_ids(data.speech(split))  # They are copied too.
             raise_all(data.speech(split).problems)
     usual = PackedField("float32", source.with_channels((-1,) * len(source.shape), dims))
-    output = replace(sequences.output_of(data), fields={source.field: usual})
+    output = replace(sequences.output_of(data), fields={source.field: usual}, channels={source.field: source.axis})
     names = [*output.names(), f"{dims}{MATRIX}", f"{dims}{OFFSET}", *([] if given else [EIGENVALUES]), *sidecars]
     names += [] if settings.no_report else ["report.html"]
     plan = PcaPlan(source, output, dims, given, fitted_splits, fitted_units, sidecars, data.remarks, offsets)
