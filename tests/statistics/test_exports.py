@@ -97,6 +97,12 @@ def test_groot_gets_stored_figures_and_relative_ones_for_each_step(tmp_path, cou
     assert "count" in data.read_json(tmp_path / "out/meta/stats.json")["action"]
 
 
+def test_groot_wants_every_feature_of_floats(tmp_path, count):
+    robots.write(tmp_path / "in", EPISODES)
+    assert f"no figures for '{STATE}', so GR00T would replace" in count("--key", "action", "--export", "groot").said
+    assert "GR00T would replace" not in count("--export", "groot").said
+
+
 def test_a_merge_gives_groot_no_relative_figures_for_stored_ones(tmp_path, count, cli):
     robots.write(tmp_path / "in", EPISODES)
     count("--key", "action", *RELATIVE)

@@ -127,7 +127,7 @@ def remarks(settings: ExportSettings, features: Sequence[Figures], meta: Meta = 
 
 
 def warnings(settings: ExportSettings, features: Sequence[Figures], meta: Meta = NO_META) -> list[str]:
-    """Both tools leave a feature as it is if they find no figures for it."""
+    """About the figures that a tool would miss, which none of them reports."""
     lines = []
     if "openpi" in settings.export:
         found = _for_openpi(_by_name(features))
@@ -136,6 +136,13 @@ def warnings(settings: ExportSettings, features: Sequence[Figures], meta: Meta =
             lines.append(f"{_OPENPI} has no {what}, which openpi then does not normalize. Check --key and --name.")
     if "lerobot" in settings.export and (cameras := [name for name in meta.cameras if name not in meta.stats]):
         lines.append(f"{_STATS} has no figures for {listed(cameras)}, since the dataset's own meta/ has none.")
+    if "groot" in settings.export:
+        known = {*_by_name(features), *(name for name, entry in meta.stats.items() if _suits_groot(entry))}
+        if lacking := [name for name in meta.floats if name not in known]:
+            lines.append(
+                f"{_groot_file(settings, _STATS)} has no figures for {listed(lacking)}, so GR00T would replace the "
+                "whole file with its own. Leave out --key and --name."
+            )
     return lines
 
 

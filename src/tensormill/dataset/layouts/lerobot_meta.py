@@ -34,6 +34,8 @@ class Meta:
     """By feature."""
     cameras: list[str] = field(default_factory=list)
     groups: dict[str, Group] = field(default_factory=dict)
+    floats: list[str] = field(default_factory=list)
+    """The features for which GR00T wants figures."""
     fault: str = ""
     """Why it could not be read."""
 
@@ -67,7 +69,8 @@ def _read(robots: Sequence[Robot], measured: Sequence[str]) -> Meta:
             entries[name].append(entry)
     with _reading(", ".join(f"{robot.root}/meta" for robot in robots)):
         stats = {name: _pooled(own) for name, own in entries.items()}
-    return Meta(stats, cameras, shared_groups(robots))
+    floats = {name for robot in robots for name, feature in robot.features.items() if "float" in feature.dtype}
+    return Meta(stats, cameras, shared_groups(robots), sorted(floats))
 
 
 def recorded(folder: str) -> Meta | None:
@@ -93,7 +96,8 @@ def merged(metas: Sequence[Meta], shares: Sequence[float]) -> Meta:
         except _MALFORMED:
             return Meta(fault=f"The datasets' meta/stats.json have figures for {name!r} that do not match. Mend them.")
     cameras = list(dict.fromkeys(name for meta in metas for name in meta.cameras))
-    return Meta(stats, cameras, _shared([meta.groups for meta in metas]))
+    floats = sorted({name for meta in metas for name in meta.floats})
+    return Meta(stats, cameras, _shared([meta.groups for meta in metas]), floats)
 
 
 def shared_groups(robots: Sequence[Robot]) -> dict[str, Group]:
