@@ -55,7 +55,7 @@ def _draft_of_pack(settings: PoolSettings, data: sequences.Sequences) -> PoolDra
     units = [PoolUnit(samples) for split in splits for samples in _units(settings, data, ids, split)]
     shape = (source.width,) if settings.whole else source.with_channels((*source.shape[:-1], -1))
     fields = {source.field or packed.UNNAMED: PackedField(source.dtype, shape)}
-    channels = dict.fromkeys(fields, -1 if settings.whole else source.axis)
+    channels: dict[str, int | None] = dict.fromkeys(fields, -1 if settings.whole else source.axis)
     output = Output("pack", splits, data.classes, fields=fields, channels=channels)
     plan = PoolPlan(output, "report.html", source=source, ids=ids.source if ids else None, remarks=remarks)
     own = settings.model_copy(update={"device": choice.device, "subsample_rate": settings.rate})
