@@ -200,6 +200,8 @@ def test_a_rerun_encodes_only_added_files_unless_the_function_changed(tmp_path):
     assert (tmp_path / "out/train/shard_00000.npy").stat().st_mtime_ns == shard.st_mtime_ns
     targets = {name: int(target) for name, (_, target) in read(tmp_path / "out/train").items()}
     assert list(targets.items()) == [("train/bee/1.jpg", 0), ("train/cat/2.jpg", 1), ("train/ant/0.jpg", 2)]
+    (root / "train/bee/1.jpg").chmod(0o600)
+    assert encoded() == []
     write(root, "train/bee/1.txt")
     assert len(encoded()) == 4
     (root / "train/ant/0.jpg").unlink()

@@ -105,6 +105,30 @@ def test_new_samples_may_have_other_lengths_and_more_fields(tmp_path):
     assert json.loads((tmp_path / "stats/stats.json").read_text())["mean"] == pytest.approx(rows.mean(0), abs=1e-6)
 
 
+def test_a_chmod_of_old_files_leaves_a_grown_pack_as_it_is(source, tmp_path):
+    out = tmp_path / "pack"
+    (source / "ant/1.txt").write_text("an ant")
+    pack(source, out, layout="classes", key="*")
+    add(source, "ant/2.npz")
+    pack(source, out, layout="classes", key="*")
+    names, shard = PackedDataset(out).names, (out / "shard_00000.npy").stat()
+    for added in ([], ["ant/0.npz"]):
+        for path in source.rglob("*.*"):
+            path.chmod(path.stat().st_mode ^ 0o020)
+        add(source, *added)
+        pack(source, out, layout="classes", key="*")
+        assert PackedDataset(out).names == names + added
+        assert (out / "shard_00000.npy").stat().st_mtime_ns == shard.st_mtime_ns
+
+
+def replace_unseen(path):
+    """With its old size and modification time."""
+    before = path.stat()
+    np.savez(path, x=value_of("other"))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert path.stat().st_size == before.st_size
+
+
 def damage(path):
     path.write_bytes(path.read_bytes()[:-1] + b"\7")
 
@@ -115,6 +139,7 @@ def damage(path):
         lambda source, out: (source / "cat/1.npz").unlink(),
         lambda source, out: np.savez(source / "cat/1.npz", x=value_of("other")),
         lambda source, out: (source / "cat/1.npz").rename(source / "ant/9.npz"),
+        lambda source, out: replace_unseen(source / "cat/1.npz"),
         lambda source, out: damage(out / "shard_00000.npy"),
         lambda source, out: (out / "names.jsonl").unlink(),
     ],

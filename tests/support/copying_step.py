@@ -30,7 +30,9 @@ def run(out, samples, add=None, **options):
             yield from (Unit(split, positions[start : start + 2]) for start in range(0, len(positions), 2))
 
     def grow(earlier):
-        is_new = growth.new_inputs(earlier, plan, ((split, name, growth.stamp(name, [])) for split, _, name in items))
+        is_new = growth.new_inputs(
+            earlier, plan, lambda: ((own, name, growth.stamp(name, [])) for own, _, name in items)
+        )
         return None if is_new is None else units([item for item, new in zip(items, is_new, strict=True) if new])
 
     def work(task):
@@ -41,7 +43,7 @@ def run(out, samples, add=None, **options):
                 add(writer, own)
             for name, fields, label in () if add else own:
                 writer.add(name, fields, label)
-                writer.count_input(growth.stamp(name, []))
+                writer.count_input(growth.sums(growth.stamp(name, []), plan))
 
     def merge(job):
         outputs = Outputs(job)

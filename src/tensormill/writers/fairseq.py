@@ -107,7 +107,7 @@ class _PieceWriter:
             raise ValueError("The blocks do not have the rows that the lengths add up to.")
         self.lengths.extend(map(int, lengths))
 
-    def count_input(self, stamp: int) -> None:
+    def count_input(self, sums: Mapping[str, int]) -> None:
         """This layout does not grow."""
 
     def _write(self, name: str, rows: Array) -> int:

@@ -15,7 +15,7 @@ from tensormill.formats.documents import Json
 from tensormill.formats.dtypes import Array
 from tensormill.formats.lazy import LazyArray
 from tensormill.formats.manifest import CHECKSUMS, NAME
-from tensormill.storage import Entry
+from tensormill.storage import WHOLE_FILE_BYTES, Entry
 
 Value = Array | LazyArray | str | int | float
 
@@ -36,6 +36,8 @@ class Output:
     that of some sample."""
     recipe: str = ""
     """Stands for all that decides a sample, other than its input files. Only a pack that has one can grow."""
+    hashed_bytes: int = WHOLE_FILE_BYTES
+    """A larger input file is not read for its hash, so its change time must stay for the pack to grow."""
     label_origin: str = "the input"
     """Where the labels are from, in words."""
     channels: dict[str, int | None] = field(default_factory=dict)
@@ -79,8 +81,8 @@ class Samples(Protocol):
     ) -> None:
         """Samples of one field, whose rows come end to end in blocks that may be cut anywhere."""
 
-    def count_input(self, stamp: int) -> None:
-        """Note that the input item with this `growth.stamp` gave samples."""
+    def count_input(self, sums: Mapping[str, int]) -> None:
+        """Note that the input item with these `growth.sums` gave samples."""
 
 
 def within(split: str, name: str) -> str:

@@ -54,7 +54,7 @@ def stage(job: AnyJob, pass_name: str, outputs: Outputs, output: Output, units: 
         if output.channels:
             record["channels"] = output.channels
         if output.recipe:
-            record["inputs"] = growth.record(output, split.earlier, sum(own.stamps for own in split.shards.values()))
+            record["inputs"] = growth.record(output, split.earlier, (own.inputs for own in split.shards.values()))
         records[split.name] = record
         if split.name:
             outputs.write(f"{split.name}/{NAME}", _manifest_of_split(job, outputs, split.name, record))

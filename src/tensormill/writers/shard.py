@@ -52,8 +52,8 @@ class UnitShard:
     """For each field that was not known beforehand, the first sample or file that had it."""
     labels: list[Label] = field(default_factory=list)
     """Each once."""
-    stamps: int = 0
-    """The sum of its input items' stamps."""
+    inputs: dict[str, int] = field(default_factory=dict)
+    """The total of its input items' `growth.sums`."""
 
 
 UNIT_SHARD = Record("samples.shard", UnitShard)
@@ -175,8 +175,9 @@ class ShardWriter:
                 self._write(samples.reshape(-1).data)
         self._end(Run(name, (start, stop)), labels)
 
-    def count_input(self, stamp: int) -> None:
-        self._shard.stamps += stamp
+    def count_input(self, sums: Mapping[str, int]) -> None:
+        for name, own in sums.items():
+            self._shard.inputs[name] = self._shard.inputs.get(name, 0) + own
 
     def _add_values(self, name: str, fields: Mapping[str, Value], *, are_checked: bool) -> None:
         running = packed.running_checksum()

@@ -67,12 +67,14 @@ def draft(settings: EncodeSettings) -> list[Draft[EncodeSettings, EncodePlan, En
     kind = found.kind if not kinds or found.kind in kinds else kinds[0]
     decisive = {name: value for name, value in settings.plain().items() if name not in _CHOOSING_FILES}
     recipe = hashlib.sha256(json.dumps([decisive, repr(function), repr(model), kind]).encode()).hexdigest()
-    written = output.Output(layout, found.splits, found.classes, found.sidecars, recipe=recipe)
+    written = output.Output(layout, found.splits, found.classes, found.sidecars, recipe=recipe, hashed_bytes=1 << 62)
     plan = EncodePlan(function, model, kind, found.kind == SHARD, written, found.remarks)
     unit_size = 0 if plan.has_shards else settings.unit_size  # Each shard is a unit, since it holds many items.
 
     def grow(earlier: Manifest) -> Iterator[EncodeUnit] | None:
-        is_new = growth.new_inputs(earlier, written, ((item.split, item.name, stamp(item)) for item in found.items()))
+        is_new = growth.new_inputs(
+            earlier, written, lambda: ((own.split, own.name, stamp(own)) for own in found.items())
+        )
         return None if is_new is None else _units(lambda: itertools.compress(found.items(), is_new), unit_size)
 
     names = [*written.names(), *([] if settings.no_report else ["report.html"])]
@@ -81,7 +83,7 @@ def draft(settings: EncodeSettings) -> list[Draft[EncodeSettings, EncodePlan, En
     return [Draft(place, units, names, plan, settings, notes=notes, grow=grow if layout == "pack" else None)]
 
 
-def stamp(item: RawItem) -> int:
+def stamp(item: RawItem) -> growth.Stamp:
     """A shard is another input when other samples of it are left out."""
     return growth.stamp("#".join([item.name, *item.without]), item.files, item.label)
 

@@ -25,7 +25,7 @@ from tensormill.steps.encoding.plan import EncodeJob, EncodeTask, stamp
 from tensormill.steps.encoding.settings import EncodeSettings
 from tensormill.storage import Entry
 from tensormill.storage.store import IN_FLIGHT
-from tensormill.writers import output
+from tensormill.writers import growth, output
 
 PASS = "encode"
 ITEM_BYTES = 512 << 20
@@ -105,9 +105,9 @@ def work(task: EncodeTask) -> None:
                     f"The field {TARGET!r} has the name that labels get. Rename it, or give --labels none."
                 )
             samples.add(sample.name, sample.value, sample.label)
-            if sample.item.name not in counted_items:
+            if job.plan.output.layout == "pack" and sample.item.name not in counted_items:
                 counted_items.add(sample.item.name)
-                samples.count_input(stamp(sample.item))
+                samples.count_input(growth.sums(stamp(sample.item), job.plan.output))
             encoded.lines.append(sample.item.line)
             encoded.lengths += [len(value) for value in sample.value.values() if np.ndim(value)][:1]
             encoded.too_long += [sample.name] * (sample.name in encoder.too_long)

@@ -64,7 +64,7 @@ class PackPlan:
     def item_name(self, files: Sequence[Entry]) -> str:
         return self.reader.path_of(files[0].uri).removeprefix(self._split_folder)
 
-    def stamp(self, files: Sequence[Entry], label: Label | None) -> int:
+    def stamp(self, files: Sequence[Entry], label: Label | None) -> growth.Stamp:
         return growth.stamp(self.item_name(files), files, label, self.reader.exclusions.within.get(files[0].uri))
 
 

@@ -246,8 +246,12 @@ def _new_units(plan: PackPlan, everything: PackUnit, unit_size: int, earlier: Ma
     if classes and not (earlier.document.get("named_classes") and set(earlier["classes"]) <= set(classes)):
         return None
     labels: Sequence[Label | None] = everything.labels or [None for _ in everything.items]
-    files = map(everything.files_of, range(len(everything.items)))
-    items = (("", plan.item_name(own), plan.stamp(own, label)) for own, label in zip(files, labels, strict=True))
+
+    def items() -> Iterator[tuple[str, str, growth.Stamp]]:
+        for position, label in enumerate(labels):
+            files = everything.files_of(position)
+            yield "", plan.item_name(files), plan.stamp(files, label)
+
     is_new = growth.new_inputs(earlier, plan.output, items)
     if is_new is None:
         return None

@@ -1,7 +1,6 @@
 """Packs one unit into a shard."""
 
 import itertools
-import operator
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
@@ -18,7 +17,7 @@ from tensormill.formats.lazy import LazyArray
 from tensormill.steps.packing import captions, fields
 from tensormill.steps.packing.model import PackTask
 from tensormill.storage import Source
-from tensormill.writers import shard
+from tensormill.writers import growth, shard
 
 PASS = "pack"
 LEFT_OUT = Record("left_out", list[str])
@@ -70,9 +69,11 @@ class _Packer:
     def add(self, position: int, openers: list[Callable[[], Source]]) -> None:
         unit, entries = self._unit, self._unit.items[position]
         label = unit.labels[position] if unit.labels else None
-        caption = {captions.FIELD: captions.read(openers.pop()())} if len(openers) > len(entries) else {}
-        labels = StoredLabels.in_file(openers.pop()()) if self._source == "files" else label
-        files = list(map(self._reader.open, entries, map(operator.call, openers)))
+        sources = [opener() for opener in openers]
+        data = sources.copy()
+        caption = {captions.FIELD: captions.read(data.pop())} if len(data) > len(entries) else {}
+        labels = StoredLabels.in_file(data.pop()) if self._source == "files" else label
+        files = list(map(self._reader.open, entries, data))
         if self._targets:
             self._check_stored_label(files[0], label)
         for opened in files if self._needs_preparing else ():
@@ -87,8 +88,9 @@ class _Packer:
                 # An array knows its file, but not which sample it is.
                 where = uri + sample.name.removeprefix(self._reader.path_of(uri))
                 raise BadFileError(where, error.reason, error.code) from None
-        if count and (unit.rows is None or unit.rows[0] == 0):
-            self._writer.count_input(self._plan.stamp(unit.files_of(position), label))
+        if count and self._plan.output.recipe and (unit.rows is None or unit.rows[0] == 0):
+            stamp = self._plan.stamp(unit.files_of(position), label)
+            self._writer.count_input(growth.sums(stamp, self._plan.output, sources))
 
     def _prepare(self, opened: Opened) -> None:
         """Give it the labels, and the entries that the schema lacks. What is no array is given its file."""
