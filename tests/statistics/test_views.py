@@ -1,5 +1,6 @@
 """Views: the rows that a model sees, against plain numpy."""
 
+import json
 import tracemalloc
 
 import numpy as np
@@ -301,6 +302,7 @@ def test_a_large_array_is_read_only_if_the_transform_asks(tmp_path, count, refus
         ("return {'x': np.random.rand(3, 4)}", "gives two results for one sample"),
         ("return sample['hidden']", "must return a dict of arrays, not ndarray"),
         ("return {'x': 'text'}", "returned no numeric array"),
+        ("raise SystemExit(0)", "SystemExit: 0"),
     ],
 )
 def test_a_faulty_transform_is_refused_at_once(tmp_path, refusal, body, message):
@@ -328,3 +330,34 @@ def test_options_that_do_not_suit_the_data(tmp_path, refusal, options, message):
     arrays = {"a": noise(6, 3), "b": noise(6, 4), "v": noise(5), "cube": noise(6, 6, 2), "m": MASKS[0]}
     mixed.write(tmp_path / "in", {f"{n}.npz": arrays for n in range(2)})
     assert message in refusal(*options.split())
+
+
+_NUMBERS = np.repeat([4, 2, 9], [7, 3, 12])
+_MARKS = {
+    "numbers": {"episode_id": _NUMBERS},
+    "ends": {"episode_ends": np.array([7, 10, 22])},
+    "starts": {"is_first": np.isin(np.arange(22), [0, 7, 10])},
+    "flags": {"terminals": np.isin(np.arange(22), [5, 6]), "timeouts": np.isin(np.arange(22), [9])[:, None]},
+}
+
+
+@pytest.mark.parametrize(("marks", "suffix"), [*((own, "npz") for own in _MARKS), ("numbers", "parquet")])
+def test_chunks_stop_at_the_ends_that_a_replay_buffer_marks(tmp_path, count, marks, suffix):
+    recorded = robots.episodes((7, 3, 12))
+    arrays = {name: np.vstack([own[name] for own in recorded]) for name in recorded[0]}
+    root = mixed.write(tmp_path / "in", {f"buffer.{suffix}": arrays | _MARKS[marks]})
+    check(count(root, "--horizon", "4", "--relative-to", STATE).stats, robots.chunk_rows(recorded, 4, range(3)))
+
+
+def test_ends_that_do_not_fit_are_refused(tmp_path, refusal):
+    root = mixed.write(tmp_path / "in", {"buffer.npz": {"action": noise(9, 3), "episode_ends": np.array([4, 12])}})
+    assert "do not rise to its 9 frames" in refusal(root, "--horizon", "4", code=65)
+
+
+def test_the_options_for_robots_find_the_state_and_the_actions(tmp_path):
+    recorded = [own | {"features": noise(len(own["action"]), 64)} for own in robots.episodes()]
+    root = mixed.write(tmp_path / "in", {f"episode_{at}.npz": own for at, own in enumerate(recorded)})
+    tensormill.stats(root, out=tmp_path / "out", horizon=3, export="openpi", no_report=True)
+    figures = json.loads((tmp_path / "out/norm_stats.json").read_text())["norm_stats"]
+    assert np.allclose(figures["actions"]["mean"], robots.chunk_rows(recorded, 3).mean(axis=0), atol=1e-6)
+    assert np.allclose(figures["state"]["mean"], np.vstack([own[STATE] for own in recorded]).mean(axis=0), atol=1e-6)

@@ -19,12 +19,13 @@ from tensormill.formats.documents import Json
 
 QUANTILES = (0.01, 0.5, 0.99)
 ACTIONS = ("action", "actions")
+STATES = ("state", "states", "qpos", "proprio")
 STORED, BY_STEP = " (stored)", " (by step)"
 """What the names end in of the two features that are measured only for GR00T, beside chunks of actions."""
 _LEROBOT = (0.01, 0.1, 0.5, 0.9, 0.99)
 _GROOT_FIGURES = ("mean", "std", "min", "max", "q01", "q99")
 _OPENPI, _STATS, _RELATIVE = "norm_stats.json", "meta/stats.json", "meta/relative_stats.json"
-_OPENPI_WORDS = {"state": ("state", "states", "qpos", "proprio"), "actions": ACTIONS}
+_OPENPI_WORDS = {"state": STATES, "actions": ACTIONS}
 
 Exports = Annotated[
     tuple[Literal["q01-q99", "openpi", "lerobot", "groot"], ...],

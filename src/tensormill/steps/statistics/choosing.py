@@ -2,7 +2,6 @@
 
 import fnmatch
 import itertools
-import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from tensormill import storage
+from tensormill.dataset import episode_marks
 from tensormill.dataset.dataset import Dataset
 from tensormill.dataset.describe.shapes import axes_of
 from tensormill.dataset.layouts import lerobot, lerobot_meta
@@ -23,7 +23,7 @@ from tensormill.formats import dtypes, limits
 from tensormill.formats.container import Cells, listed
 from tensormill.formats.lazy import BLOCK_BYTES
 from tensormill.steps.statistics import features, samples, views
-from tensormill.steps.statistics.features import Feature
+from tensormill.steps.statistics.features import Feature, last_word
 from tensormill.steps.statistics.selection import Partners, Selection
 from tensormill.steps.statistics.settings import NO_MASK, StatsSettings, dims_in
 
@@ -43,11 +43,11 @@ def selection(dataset: Dataset, settings: StatsSettings, splits: Collection[str]
     if not (masks or state or settings.horizon > 1 or settings.skip_rows):
         return Selection.of(dataset, splits, chosen)
     sample = _sample(dataset, settings)
-    examples = _examples(
-        dataset, Selection.of(dataset, splits, chosen, sample, [*masks, *filter(None, [state])]), splits
-    )
+    others = [*masks, *filter(None, [state]), *_marks(settings, sample, _beside(dataset, chosen))]
+    examples = _examples(dataset, Selection.of(dataset, splits, chosen, sample, others), splits)
     viewed = _with_views(dataset, settings, chosen, examples, masks, state, sample)
     others = [name for feature in viewed for name in (feature.view.mask, feature.view.relative_to) if name]
+    others += [name for feature in viewed for name in feature.episode_marks]
     return Selection.of(dataset, splits, viewed, sample, others)
 
 
@@ -83,10 +83,6 @@ def _sample(dataset: Dataset, settings: StatsSettings) -> Sample:
     return "row" if is_ragged and settings.transform else "file"
 
 
-def _last_word(name: str) -> str:
-    return re.split("[./]", name)[-1]
-
-
 def _field(dataset: Dataset, option: str, given: str, known: Sequence[str], chosen: Sequence[Feature]) -> str:
     """By its name, by the name of its feature, or by the end of its name."""
     given = given.removeprefix("/")
@@ -102,8 +98,33 @@ def _field(dataset: Dataset, option: str, given: str, known: Sequence[str], chos
 
 def _masks(dataset: Dataset, settings: StatsSettings, known: Sequence[str], chosen: Sequence[Feature]) -> list[str]:
     if settings.mask is None:
-        return [name for name in known if _last_word(name) == _USUAL_MASK]
+        return [name for name in known if last_word(name) == _USUAL_MASK]
     return [] if settings.mask == NO_MASK else [_field(dataset, "--mask", settings.mask, known, chosen)]
+
+
+def _beside(dataset: Dataset, chosen: Sequence[Feature]) -> list[str]:
+    """The arrays that belong to the same samples as these features."""
+    measured, parts = {name for feature in chosen for name in feature.fields}, dataset.schema.parts
+    own = [part for part in parts if any(field.name in measured for field in part.fields)]
+    near = [part for part in parts if part in own or (part.joined and all(each.joined for each in own))]
+    return [field.name for part in near for field in part.fields if field.is_array]
+
+
+def _marks(settings: StatsSettings, sample: Sample, known: Iterable[str]) -> list[str]:
+    """Where a file has samples of its own, those are the episodes."""
+    return [
+        name for name in known if settings.horizon > 1 and sample == "file" and last_word(name) in episode_marks.WORDS
+    ]
+
+
+def _with_marks(feature: Feature, own: Sequence[tuple[Shape, _Example]], marks: Sequence[str]) -> Feature:
+    def fits(name: str, shape: Shape, example: _Example) -> bool:
+        mark = example[name].shape if name in example else ()
+        return len(mark) == 1 if last_word(name) == episode_marks.ENDS else mark in (shape[:1], (shape[0], 1))
+
+    is_along_first_axis = feature.sequence_axis in (0, -feature.ndim)
+    fitting = (name for name in marks if is_along_first_axis and any(fits(name, *pair) for pair in own))
+    return replace(feature, episode_marks=tuple(fitting))
 
 
 def _state(dataset: Dataset, settings: StatsSettings, known: Sequence[str], chosen: Sequence[Feature]) -> str | None:
@@ -228,6 +249,8 @@ def _with_views(
         viewed.append(_with_mask(subject, feature, own, masks, is_given=settings.mask is not None))
         if action and feature.name == action.name:
             viewed[-1] = _with_chunks(subject, settings, viewed[-1], own, state)
+            known = dict.fromkeys(name for example in examples for name in example)
+            viewed[-1] = _with_marks(viewed[-1], own, _marks(settings, sample, known))
     shapes = ", ".join(
         f"{name!r} {shown(header.shape)}" for example in examples[:1] for name, header in example.items()
     )
@@ -241,7 +264,7 @@ def _with_views(
 def _action(subject: str, chosen: Sequence[Feature]) -> Feature:
     for matching in (
         [feature for feature in chosen if feature.name in exports.ACTIONS],
-        [feature for feature in chosen if any(_last_word(name) in exports.ACTIONS for name in feature.fields)],
+        [feature for feature in chosen if any(last_word(name) in exports.ACTIONS for name in feature.fields)],
         chosen,
     ):
         if len(matching) == 1:

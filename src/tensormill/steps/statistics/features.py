@@ -1,5 +1,6 @@
 """A feature: the fields that one key stands for, and the axis and width that the schema gives them."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from dataclasses import dataclass
 from tensormill.dataset.dataset import Dataset
 from tensormill.dataset.schema import ANY, OTHER, Field, Shape, shown
 from tensormill.dataset.signature import Header
+from tensormill.distributions import exports
 from tensormill.distributions.figures import NAME_WITHOUT_KEY
 from tensormill.distributions.view import STORED, View
 from tensormill.errors import BadFileError, DataError, UsageError, counted, raise_all
@@ -39,6 +41,8 @@ class Feature:
     """The axis along which the view skips rows and takes chunks, if it does."""
     mask_axes: tuple[int, ...] | None = None
     """The axes along which the view's mask runs, from the end. None stands for all but the feature axis."""
+    episode_marks: tuple[str, ...] = ()
+    """The fields that divide a file's first axis into episodes."""
 
     @property
     def stored_dims(self) -> int:
@@ -66,6 +70,10 @@ class Feature:
         return axis
 
 
+def last_word(name: str) -> str:
+    return re.split("[./]", name)[-1]
+
+
 def _its(key: str) -> str:
     return repr(key) if key else "its tensor"
 
@@ -78,7 +86,7 @@ def choose(dataset: Dataset, settings: StatsSettings) -> list[Feature]:
     """One for each key. Options that do not suit the data are refused here, once, and not for each file."""
     chosen: list[tuple[str | None, dict[str, str]]] = list(zip(dataset.keys, dataset.chosen, strict=True))
     if not chosen:
-        fields = _main_fields(dataset)
+        fields = _of_a_policy(dataset, settings) or _main_fields(dataset)
         if settings.name and len(fields) > 1:
             known = listed([field.name for field in fields])
             raise UsageError(f"{', '.join(dataset.roots)}: --name needs a --key to rename. The features: {known}.")
@@ -93,6 +101,23 @@ def choose(dataset: Dataset, settings: StatsSettings) -> list[Feature]:
         headers = {field.name: _headers(dataset, field) for field in fields}
         features.append(of_fields(dataset, settings, name, key, own, fields, headers))
     return features
+
+
+def _of_a_policy(dataset: Dataset, settings: StatsSettings) -> list[Field]:
+    """The options for robots ask for the actions, and an export for the state too, whichever field is the main one."""
+    is_exported = "openpi" in settings.export or exports.need_meta(settings)
+    if dataset.schema.layout == "lerobot" or settings.name or (settings.schema and dataset.schema.main):
+        return []
+    arrays = [field for field in dataset.schema.fields if field.is_array and not field.optional]
+    actions = [field for field in arrays if last_word(field.name) in exports.ACTIONS]
+    if len(actions) != 1 or not (is_exported or settings.horizon > 1 or settings.relative_to):
+        return []
+    states = [field for field in arrays if is_exported and last_word(field.name) in exports.STATES]
+    # robomimic's `states` are the simulator's, beside the observations that the policy sees.
+    is_sure = len(states) == 1 and last_word(settings.relative_to or states[0].name) == last_word(states[0].name)
+    if is_exported and not (is_sure and not any("/obs/" in field.name for field in arrays)):
+        return []
+    return [*states, *actions]
 
 
 def _main_fields(dataset: Dataset) -> list[Field]:

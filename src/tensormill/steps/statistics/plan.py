@@ -168,6 +168,8 @@ def _choices(dataset: Dataset, selection: Selection, settings: StatsSettings) ->
     sentences = [f"Measured {listed(fields)} {axis}." for axis, fields in by_axis.items()]
     if not settings.mask and any(feature.view.mask for feature in selection.features):
         sentences.append("The mask leaves out padding, which --mask none counts too.")
+    if marks := list(dict.fromkeys(name for feature in selection.features for name in feature.episode_marks)):
+        sentences.append(f"Chunks stop at the ends of episodes, as {listed(marks)} gives them.")
     arrays = [field.name for field in dataset.schema.fields if field.is_array]
     if others := [name for name in arrays if name not in selection.reader.chosen]:
         sentences.append(f"Not measured: {listed(others)}. --key chooses others.")

@@ -106,7 +106,7 @@ class Samples:
             result = function(dict(unread) if is_small else unread)
         except TensormillError:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             reason = f"{self.transform} failed on {name}, whose fields are {', '.join(arrays)}."
             raise TransformError(uri, f"{reason} {type(error).__name__}: {error}") from error
         if not isinstance(result, Mapping):

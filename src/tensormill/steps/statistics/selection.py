@@ -4,6 +4,7 @@ Where every stored row counts, a file's arrays are taken whole. Under a view, or
 excluded, it is read sample by sample.
 """
 
+import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,7 +12,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from tensormill import storage
-from tensormill.dataset import edits
+from tensormill.dataset import edits, episode_marks
 from tensormill.dataset.dataset import Dataset
 from tensormill.dataset.layouts import fairseq, lerobot
 from tensormill.dataset.reader import Opened, Reader, is_among
@@ -23,10 +24,10 @@ from tensormill.errors import BadFileError
 from tensormill.formats import dtypes
 from tensormill.formats.container import Cells, listed
 from tensormill.formats.dtypes import Array
-from tensormill.formats.lazy import LazyArray
+from tensormill.formats.lazy import LazyArray, RowRange
 from tensormill.formats.tensor import Tensor
 from tensormill.steps.statistics import views
-from tensormill.steps.statistics.features import Feature
+from tensormill.steps.statistics.features import Feature, last_word
 from tensormill.steps.statistics.samples import Piece, Samples, each_row, first_axis
 from tensormill.storage import Entry, Source
 
@@ -156,6 +157,7 @@ class Selection:
         part_of = {own.name: at for at, part in enumerate(self.reader.schema.parts) for own in part.fields}
         measured = {name for names in self.fields_of_each_part() for name in names}
         needed = {name for feature in self.features for name in (feature.view.mask, feature.view.relative_to)}
+        needed |= {name for feature in self.features for name in feature.episode_marks}
         others = {part_of[name] for name in self.reader.chosen if name not in measured or name in needed}
         wanted = {part_of[name]: sorted(others - {part_of[name]}) for name in measured}
         return {part: own for part, own in wanted.items() if own}
@@ -348,7 +350,7 @@ def _rows_in(position: int, feature: Feature, name: str, piece: Piece, size: int
         if not isinstance(column, LazyArray | Cells):
             raise BadFileError(array.uri, f"{own!r} is no numeric array.", "wrong-dtype")
     begun = False
-    for arrays in _without_cells(columns):
+    for arrays in _episodes(feature, name, columns, piece):
         if 0 not in arrays[name].shape:
             channels = _channels(feature, name, arrays[name], piece)
             for part, samples in views.rows(feature, arrays[name], channels, arrays, size, is_batch=is_batch):
@@ -359,6 +361,21 @@ def _rows_in(position: int, feature: Feature, name: str, piece: Piece, size: int
 def _channels(feature: Feature, name: str, array: LazyArray, piece: Piece) -> int | None:
     axis = feature.axis_from_the_end(array.uri, piece.keys.get(name, name), array.shape)
     return None if axis is None else len(array.shape) + axis
+
+
+def _episodes(
+    feature: Feature, name: str, columns: Mapping[str, Any], piece: Piece
+) -> Iterator[Mapping[str, LazyArray]]:
+    """A chunk must not run from one of a replay buffer's episodes into the next."""
+    marks = {last_word(own): piece.arrays[own] for own in feature.episode_marks if own in piece.arrays}
+    marks = {word: mark for word, mark in marks.items() if isinstance(mark, LazyArray)}
+    frames = first_axis(columns[name])
+    for arrays in _without_cells(columns):
+        if not marks or arrays is not columns or any(first_axis(own) != frames for own in arrays.values()):
+            yield arrays  # What does not fit is refused later.
+            continue
+        for start, stop in itertools.pairwise(episode_marks.bounds(marks, frames)):
+            yield {own: RowRange(array, start, stop) for own, array in arrays.items()}
 
 
 def _without_cells(columns: Mapping[str, Any]) -> Iterator[Mapping[str, LazyArray]]:
