@@ -1,5 +1,7 @@
 """Captions, lone numbers, and fields that only some samples have."""
 
+import re
+
 import h5py
 import numpy as np
 import pyarrow as pa
@@ -66,15 +68,22 @@ def test_a_txt_beside_the_file(folder, sample, caption):
         pack(folder)
 
 
-@pytest.mark.parametrize("every", [2, 3, 20])
-def test_an_array_that_many_samples_lack_is_optional_but_a_few_lost_ones_stop_it(folder, every):
-    for at in range(41):
-        np.savez(folder / f"{at:02d}.npz", latents=LATENT, **({} if at % every == 1 else {"mask": np.ones((9, 9))}))
-    if every == 20:
-        with pytest.raises(DataError, match=r"(?s)21\.npz: it has no key 'mask'.*optional"):
+@pytest.mark.parametrize("holders", [[0], [0, 2], [0, 1, 2]])
+def test_pack_and_validate_require_an_array_that_most_samples_have(folder, tmp_path, cli, holders):
+    has_mask = [at % 4 in holders for at in range(100)]
+    for at, has in enumerate(has_mask):
+        np.savez(folder / f"{at:02d}.npz", latents=LATENT + at, **({"mask": np.ones((9, 9))} if has else {}))
+    options = {}
+    if len(holders) == 3:
+        with pytest.raises(DataError, match=r"(?s)03\.npz: it has no key 'mask'.*optional"):
             pack(folder)
-    else:
-        assert ["mask" in sample for sample in pack(folder)] == [at % every != 1 for at in range(41)]
+        with pytest.raises(DataError):
+            tensormill.validate(folder, out=tmp_path / "refused", workers=1, no_report=True)
+        cli("inspect", folder, "--out", schema := tmp_path / "schema.json")
+        schema.write_text(re.sub(r'"mask": \{', '"mask": {"optional": true,', schema.read_text()))
+        options = {"schema": schema}
+    assert ["mask" in sample for sample in pack(folder, **options)] == has_mask
+    tensormill.validate(folder, out=tmp_path / "checked", workers=1, no_report=True, **options)
 
 
 def test_class_folders_give_pairs_unless_more_is_asked_for(folder):
@@ -136,3 +145,4 @@ def test_sources_with_and_without_captions_share_a_batch(folder, tmp_path):
         assert (batch["txt"], batch["txt_present"].tolist()) == (["a cat", ""], [True, False])
         assert (batch["name"], batch["source"].tolist()) == (["a.npy"] * 2, [1, 0])
         assert batch["data"].tolist() == [LATENT.tolist()] * 2
+    assert [dataset[at]["source"] for at in (0, 1, -1)] == [0, 1, 1]

@@ -4,11 +4,12 @@ import array
 import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 from tensormill.dataset import edits, inputs, leaving_out, listing, names, templates
-from tensormill.dataset.describe import Result, inner_splits
+from tensormill.dataset.describe import Result, inner_splits, rare
 from tensormill.dataset.edits import Options
 from tensormill.dataset.exclusions import Exclusions
 from tensormill.dataset.reader import Reader
@@ -67,6 +68,8 @@ class Dataset:
         if not self.splits:
             self.inner_splits = inner_splits.find(self.listing, self.description, self._locator)
             self.splits = self.inner_splits.names
+        if optional := rare.rare_fields(self):
+            self.schema = edits.with_fields(self.schema, optional, lambda field: replace(field, optional=True))
 
     def settle(self, result: Result) -> None:
         """Stop with a question if a doubt would change this result."""

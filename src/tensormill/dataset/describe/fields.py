@@ -47,15 +47,15 @@ def fields_of(signatures: Sequence[Signature], bare_name: str, keys: Collection[
     for key in sorted(seen, key=lambda key: key != chief):
         name = _name_of(key, bare_name)
         name = key if name in headers_by_name or (name != key and name in seen) else name
-        is_rare = 2 * len(seen[key]) <= (entry_count if "*" in key else len(samples))
+        rare = is_rare(len(seen[key]), entry_count if "*" in key else len(samples))
         if raw := _raw_bytes(key, usual):
-            fields.append(Field(name.removesuffix("_bytes"), key, raw=raw, optional=is_rare))
+            fields.append(Field(name.removesuffix("_bytes"), key, raw=raw, optional=rare))
         elif usual[key].dtype == OTHER:
             fields.append(Field(name, key, (OTHER,), optional=True))
         else:
             beside = [] if key == chief else [(sample.get(key), sample.get(chief or "")) for sample in samples]
             axes = _axes(seen[key], [(own[0], main[0]) for own, main in beside if own and main], batched)
-            optional = is_rare and key != chief
+            optional = rare and key != chief
             fields.append(Field(name, key, (usual[key].dtype,), axes.shape, axes.channels, axes.flat, optional))
         headers_by_name[fields[-1].name] = seen[key]
     if fields and fields[0].key == VAE_OUTPUT and len(fields[0].shape or ()) == 3:
@@ -64,6 +64,11 @@ def fields_of(signatures: Sequence[Signature], bare_name: str, keys: Collection[
         )
     fields.sort(key=lambda field: field.raw is None)
     return Fields(tuple(fields), headers_by_name, naming.doubtful)
+
+
+def is_rare(holders: int, samples: int) -> bool:
+    """A field that most samples have is required."""
+    return 2 * holders <= samples
 
 
 def _first(pair: tuple[str, Header]) -> str:

@@ -1,23 +1,16 @@
 """The guesses that only packing needs, such as whether a dataset is worth packing when nobody has asked."""
 
-import random
 import re
-from collections import Counter
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from tensormill.dataset.schema import OTHER
-from tensormill.dataset.signature import FieldFinder, Header
-from tensormill.errors import BadFileError
-from tensormill.formats import opening
-from tensormill.formats.container import BARE
+from tensormill.dataset.signature import Header
 
 if TYPE_CHECKING:
     from tensormill.dataset.dataset import Dataset
 
 _SHARD = re.compile(r"(?<![a-z])(?:shard|chunk|part|batch|rank)", re.I)
 _MANY_ROWS = 2000
-_FILES_COUNTED = 128
 
 
 def why_not_pack(dataset: "Dataset") -> str | None:
@@ -39,28 +32,6 @@ def why_not_pack(dataset: "Dataset") -> str | None:
     if schema.sample == "row" or holds_tables(dataset) or looks_batched(dataset):
         return "Each file seems to hold many rows."
     return None
-
-
-def often_lacking(dataset: "Dataset") -> list[str]:
-    """The required arrays that a fifth of the samples lack, or more. That is no mishap, as a few lost ones are.
-
-    The description prefers to open unusual files, so the share is taken from a fair draw.
-    """
-    schema, seen, lacking = dataset.schema, dataset.description.headers, []
-    for part in schema.parts if schema.layout == "files" and not dataset.options.schema else ():
-        required = [field.name for field in part.fields if not field.optional and field.name != schema.labels.where]
-        doubtful = [name for name in required[1:] if len(seen.get(name, ())) < len(seen.get(required[0], ()))]
-        if not doubtful:
-            continue
-        files, finder, counts = dataset.files(required[:1], None), FieldFinder(part), Counter[str]()
-        for position in sorted(random.Random(0).sample(range(len(files)), min(len(files), _FILES_COUNTED))):
-            with suppress(BadFileError):
-                matches = finder.match(tuple(opening.open_headers(files[position]).keys or [BARE])).matches
-                counts.update(match.field.name for match in matches)
-        total = counts[required[0]]
-        alike = (name for name in doubtful if ("*" in schema.field(name).key) == ("*" in schema.field(required[0]).key))
-        lacking += [name for name in alike if total - counts[name] >= max(2, total / 5)]
-    return lacking
 
 
 def holds_tables(dataset: "Dataset") -> bool:

@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from functools import partial
 
 from tensormill import storage
-from tensormill.dataset import edits, labels, listing, names
+from tensormill.dataset import labels, listing, names
 from tensormill.dataset.dataset import Dataset
 from tensormill.dataset.describe import packing
 from tensormill.dataset.label_tables import Label
@@ -46,8 +46,6 @@ _REFUSED_LAYOUTS = {
 
 def draft(settings: PackSettings) -> list[Draft[PackSettings, PackPlan, PackUnit]]:
     dataset, texts = _dataset(settings)
-    optional = packing.often_lacking(dataset)
-    dataset.schema = edits.with_fields(dataset.schema, optional, lambda field: replace(field, optional=True))
     schema, splits = dataset.schema, _splits(dataset, settings)
     folder = _folder(dataset, splits)
     problems = [*dataset.listing.omitted.blocked, *dataset.unplaced]

@@ -27,7 +27,10 @@ _LABEL = Field(name="", key=BARE)
 _MOST_RARE_FIELDS = 256
 """In a unit. Each costs every sample a number, and every batch a tensor."""
 _ADVICE = {
-    "missing-key": 'If only some samples are meant to have a field, give it "optional": true in a --schema.',
+    "missing-key": (
+        "If only some samples are meant to have a field, write a schema with `tensormill inspect --out schema.json`, "
+        'give the field "optional": true there, and give that file as --schema.'
+    ),
     "wrong-dtype": "--key chooses the fields.",
 }
 
