@@ -10,7 +10,8 @@ import pytest
 import safetensors.numpy
 import torch
 
-from tensormill import DataError, storage
+import tensormill
+from tensormill import DataError, UsageError, storage
 from tensormill.formats import webdataset
 from tensormill.loading import PackedDataset
 from tests.support import formats
@@ -158,3 +159,12 @@ def test_a_large_shard_in_a_bucket_takes_few_requests(tmp_path, cli, fake_gcs):
     fake_gcs.put("in/0.tar", tar({f"{at}.x.npy": array.reshape(-1, 4) for at, array in enumerate(rows)}))
     assert "2,457,600 rows" in cli("stats", "gs://fake/in", "--out", tmp_path, "--workers=1").out
     assert len(fake_gcs.requests) < 150
+
+
+@pytest.mark.parametrize(("step", "options"), [("stats", {}), ("pack", {}), ("kmeans", {"clusters": 2})])
+def test_the_classes_of_raw_pictures_are_not_taken_for_the_data(tmp_path, latents, step, options):
+    folder = write_shards(tmp_path / "in", latents, changed={f"{name}.latents.npy": None for name in IDS})
+    options = options | {"out": tmp_path / "out", "workers": 1, "no_report": True}
+    with pytest.raises(UsageError, match=r"only lone numbers such as 'cls'.*tensormill encode"):
+        getattr(tensormill, step)(folder, **options)
+    getattr(tensormill, step)(folder, key="cls", **options)

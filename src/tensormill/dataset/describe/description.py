@@ -14,6 +14,7 @@ from tensormill.dataset.describe.survey import Listed, ReadHeaders, survey
 from tensormill.dataset.schema import ANY, Field, Labels, Part, Sample, Schema
 from tensormill.dataset.signature import Header, Signature
 from tensormill.errors import BadFileError
+from tensormill.formats import webdataset
 from tensormill.formats.container import BARE
 
 _APART = {"fields": True, "pooled": False}
@@ -90,6 +91,10 @@ def describe(listing: Iterable[Listed], count: int, read_headers: ReadHeaders, a
         description.examples[name] = next(iter(series.chiefs), series.files[0]).path
         if content.doubtful and not answers.batched:
             description.doubts.append(doubts.alike_entries(description.examples[name], content.doubtful))
+        if description.examples[name].lower().endswith(webdataset.EXTENSIONS) and not answers.keys:
+            numeric = [own for own in fields if own.is_array]
+            if numeric and not any(header.shape for own in numeric for header in content.headers[own.name]):
+                description.doubts.append(doubts.raw_shard(description.examples[name], numeric[0].name))
 
     schema = Schema(
         tuple(built),

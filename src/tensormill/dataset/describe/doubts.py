@@ -63,6 +63,14 @@ def split_or_class(folder: str) -> Doubt:
     return Doubt(question, FIGURES_AND_SAMPLES)
 
 
+def raw_shard(path: str, key: str) -> Doubt:
+    question = (
+        f"The samples of {path!r} hold no array, but only lone numbers such as {key!r}. For the features of their "
+        "pictures, audio or text, run `tensormill encode` first. If the numbers are the data, name them with --key."
+    )
+    return Doubt(question, FIGURES_AND_SAMPLES)
+
+
 def alike_entries(path: str, key: str) -> Doubt:
     question = (
         f"The entries {key!r} of {path!r} are alike. If each is a sample, give --key {key!r}. "
