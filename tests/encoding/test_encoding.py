@@ -299,6 +299,33 @@ def test_webdataset_shards(tmp_path):
         encode(root, ECHO, exclude_from=tmp_path / "list")
 
 
+def test_options_that_cope_with_added_files_keep_the_old_samples(tmp_path):
+    encoder, root = function(tmp_path, "return [{'x': [int(item['txt'])]} for item in items]"), tmp_path / "in"
+    root.mkdir()
+    (root / "c.txt").write_text("3")
+    encode(root, encoder)
+    (root / "a.txt").write_text("1")
+    (root / "b.txt").write_text("bad")
+    with pytest.raises(DataError, match="--on-bad skip"):
+        encode(root, encoder)
+    assert list(read(encode(root, encoder, on_bad="skip", batch_size=1))) == ["c.txt", "a.txt"]
+    with pytest.raises(DataError, match=r"b\.txt"):
+        encode(root, encoder)
+
+
+def test_the_bad_samples_of_old_shards_stay_listed(tmp_path):
+    encoder, root = function(tmp_path, "return [{'x': [int(item['txt'])]} for item in items]"), tmp_path / "in"
+    root.mkdir()
+    for shard in "ab":
+        members = {"0.txt": b"7", "0.cls": "\ufeff1\r\n".encode(), "1.txt": b"bad", "1.cls": b"0"}
+        (root / f"{shard}.tar").write_bytes(formats.tar(members))
+        out = encode(root, encoder, on_bad="skip")
+    assert (out / "skipped.txt").read_text().split() == ["a.tar#1", "b.tar#1"]
+    assert {name: int(target) for name, (_, target) in read(out).items()} == {"a.tar#0": 1, "b.tar#0": 1}
+    with pytest.raises(DataError, match=r"a\.tar#1"):
+        encode(root, encoder)
+
+
 def test_manifests_and_the_function_in_a_bucket(tmp_path, fake_gcs):
     root = manifests(tmp_path / "in", "gs://fake/in/audio")
     data.upload(root, "gs://fake/in")

@@ -17,7 +17,7 @@ from tensormill.formats.container import listed
 from tensormill.reports import charts
 from tensormill.reports.page import MAX_ROWS, Page, Section, Table, warning_verdict
 from tensormill.steps.encoding import work
-from tensormill.steps.encoding.plan import EncodeJob
+from tensormill.steps.encoding.plan import SKIPPED_IN_SHARDS, EncodeJob
 from tensormill.steps.encoding.work import ENCODED, PASS, Encoded
 from tensormill.storage import Entry
 from tensormill.writers import output
@@ -32,6 +32,11 @@ def merge(job: EncodeJob) -> None:
     skipped = [problem for unit in units for problem in unit.skipped]
     if skipped and not job.earlier and not any(unit.lines for unit in units):
         raise work.refusal(skipped, "No item is left.")
+    earlier = (
+        [(name, reason) for name, reason in job.earlier.document.get(SKIPPED_IN_SHARDS, ())] if job.earlier else []
+    )
+    in_shards = earlier + [problem for unit in units if plan.has_shards and unit.lines for problem in unit.skipped]
+    skipped = earlier + skipped
     copies = _write_shortened(outputs, plan.output.copies, units)
     written = output.stage(job, PASS, outputs, replace(plan.output, copies=copies))
     too_long = [name for unit in units for name in unit.too_long]
@@ -62,7 +67,7 @@ def merge(job: EncodeJob) -> None:
     if not settings.no_report:
         subject = f"{settings.input}, with {encoder} at {revision}"
         figures = {name.replace("_", " ").capitalize(): value for name, value in metrics.items() if value}
-        sections = [Section("Warnings", notes=warnings), *_sections(written, units, [*summary, *plan.remarks])]
+        sections = [Section("Warnings", notes=warnings), *_sections(written, units, skipped, [*summary, *plan.remarks])]
         page = Page("Encoding", subject, *warning_verdict(warnings, "Every item was encoded."), figures, sections)
         outputs.write("report.html", page.render())
     outputs.publish(
@@ -71,6 +76,7 @@ def merge(job: EncodeJob) -> None:
         warnings,
         encoder={"name": encoder, "revision": revision},
         device_names=device_names,
+        **({SKIPPED_IN_SHARDS: in_shards} if in_shards else {}),
         **written.details,
     )
 
@@ -95,7 +101,9 @@ def _utterances(manifest: Entry) -> int:
     return sum(bool(line) for line, _ in itertools.islice(text.lines(storage.open_entry(manifest)), 1, None))
 
 
-def _sections(written: output.Written, units: Sequence[Encoded], sentences: Sequence[str]) -> list[Section]:
+def _sections(
+    written: output.Written, units: Sequence[Encoded], skipped: list[tuple[str, str]], sentences: Sequence[str]
+) -> list[Section]:
     fields = [[name, own.dtype, str(list(own.shape))] for name, own in written.fields.items()]
     sections = [Section("Fields", " ".join(sentences), table=Table(["field", "dtype", "shape, -1 varies"], fields))]
     by_split: dict[str, list[int]] = defaultdict(list)
@@ -109,5 +117,4 @@ def _sections(written: output.Written, units: Sequence[Encoded], sentences: Sequ
         counts = {"samples": np.array([*written.labels.values()])}
         chart = charts.bars("Samples in each class", list(map(str, written.labels)), counts, "samples")
         sections.append(Section("Class balance", charts=[chart]))
-    skipped = [problem for unit in units for problem in unit.skipped]
     return [*sections, Section("Skipped", table=Table(["item", "why"], skipped[:MAX_ROWS], len(skipped), SKIPPED))]

@@ -27,6 +27,10 @@ _MOST_ITEMS = 2048
 _FEWEST_ITEMS, _UNITS = 64, 32
 """A small input is cut into smaller units than --unit-size allows, so that every worker gets some."""
 _CHOOSING_FILES = {"out", "split", "labels", "pattern", "exclude", "exclude_from", "unit_size", "no_report"}
+_COPING = {"batch_size", "on_bad", "too_long"}
+"""What a user changes when the added files are large or bad. That must not cost the old ones' work."""
+SKIPPED_IN_SHARDS = "skipped_in_shards"
+"""In the manifest. A shard that gave samples is not read again, so its bad ones must be remembered."""
 
 
 @dataclass(frozen=True)
@@ -65,13 +69,15 @@ def draft(settings: EncodeSettings) -> list[Draft[EncodeSettings, EncodePlan, En
     if layout == "fairseq" and settings.dtype == "bfloat16":
         raise UsageError("fairseq reads its features with numpy, which has no bfloat16. Give --dtype float16.")
     kind = found.kind if not kinds or found.kind in kinds else kinds[0]
-    decisive = {name: value for name, value in settings.plain().items() if name not in _CHOOSING_FILES}
+    decisive = {name: value for name, value in settings.plain().items() if name not in _CHOOSING_FILES | _COPING}
     recipe = hashlib.sha256(json.dumps([decisive, repr(function), repr(model), kind]).encode()).hexdigest()
     written = output.Output(layout, found.splits, found.classes, found.sidecars, recipe=recipe, hashed_bytes=1 << 62)
     plan = EncodePlan(function, model, kind, found.kind == SHARD, written, found.remarks)
     unit_size = 0 if plan.has_shards else settings.unit_size  # Each shard is a unit, since it holds many items.
 
     def grow(earlier: Manifest) -> Iterator[EncodeUnit] | None:
+        if not _copes_alike(earlier, settings):
+            return None
         is_new = growth.new_inputs(
             earlier, written, lambda: ((own.split, own.name, stamp(own)) for own in found.items())
         )
@@ -81,6 +87,14 @@ def draft(settings: EncodeSettings) -> list[Draft[EncodeSettings, EncodePlan, En
     units, notes = _units(found.items, unit_size), [*found.notes, *choice.notes]
     place = Place(settings.out)
     return [Draft(place, units, names, plan, settings, notes=notes, grow=grow if layout == "pack" else None)]
+
+
+def _copes_alike(earlier: Manifest, settings: EncodeSettings) -> bool:
+    """Whether the earlier run's inputs would give the same samples now."""
+    before = earlier["settings"]
+    if earlier.document.get(SKIPPED_IN_SHARDS):
+        return (before["on_bad"], before["too_long"]) == (settings.on_bad, settings.too_long)
+    return before["too_long"] in ("refuse", settings.too_long)
 
 
 def stamp(item: RawItem) -> growth.Stamp:

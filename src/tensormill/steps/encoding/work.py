@@ -1,5 +1,6 @@
 """Encodes one unit. Threads read and decode ahead of the model, and the samples are written in order."""
 
+import codecs
 import math
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -205,7 +206,7 @@ def _of_shard(item: RawItem, encoder: Encoder, settings: EncodeSettings) -> Iter
         size = sum(member.size for member in wanted.values())
         sample = _Sample(f"{item.name}#{name}", item, size, partial(read, wanted))
         if settings.labels != "none" and (label := members.get("cls")):
-            word = bytes(label.read(0, min(label.size, 256))).strip()
+            word = bytes(label.read(0, min(label.size, 256))).removeprefix(codecs.BOM_UTF8).strip()
             sample.label = int(word) if word.removeprefix(b"-").isdigit() else word.decode(errors="replace")
         yield sample
 
