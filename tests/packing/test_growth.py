@@ -121,6 +121,18 @@ def test_a_chmod_of_old_files_leaves_a_grown_pack_as_it_is(source, tmp_path):
         assert (out / "shard_00000.npy").stat().st_mtime_ns == shard.st_mtime_ns
 
 
+@pytest.mark.parametrize(
+    ("step", "options"), [("kmeans", {"clusters": 2}), ("pca", {"dims": 2}), ("pool", {"whole": True})]
+)
+def test_steps_keep_the_targets_of_a_pack_that_gained_a_class(source, tmp_path, step, options):
+    pack(source, tmp_path / "pack", layout="classes")
+    add(source, "bee/1.npz")
+    grown = pack(source, tmp_path / "pack", layout="classes")
+    getattr(tensormill, step)(grown, out=tmp_path / "out", workers=1, no_report=True, **options)
+    result = PackedDataset(tmp_path / "out")
+    assert (result.classes, result.targets) == (["ant", "cat", "bee"], [0, 0, 1, 1, 2])
+
+
 def replace_unseen(path):
     """With its old size and modification time."""
     before = path.stat()

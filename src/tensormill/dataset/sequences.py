@@ -25,6 +25,7 @@ from tensormill.dataset.exclusions import Exclusions
 from tensormill.dataset.label_tables import Label
 from tensormill.dataset.labels import Labelling, StoredLabels
 from tensormill.dataset.layouts import cluster_ids, fairseq
+from tensormill.dataset.layouts.packed import Pack
 from tensormill.dataset.reader import Opened, Reader, Sample
 from tensormill.dataset.schema import ANY, OTHER, Shape
 from tensormill.errors import BadFileError, DataError, UsageError, raise_all
@@ -429,7 +430,10 @@ class Sequences:
         self._items = self._find_items()
         self.splits = list(self._items)
         shards = self._reader.shards
-        self._packs = {split: shards[own[0].files[0].uri].pack for split, own in self._items.items() if shards}
+        self._packs = {
+            split: Pack.require(shards[own[0].files[0].uri].folder) for split, own in self._items.items() if shards
+        }
+        """As they are now. A shard's own pack lacks the classes that came later."""
         self.training = self._training(options)
         self.source = self._source()
 
@@ -437,8 +441,9 @@ class Sequences:
     def classes(self) -> list[str] | None:
         """The names in all splits. None if the labels are numbers, or if only the samples' own files have them."""
         if self._packs:
-            pack = self._packs[self.training[0]]
-            return pack.classes if pack.has_labels and pack.named_classes else None
+            packs = (self._packs[split] for split in [*self.training, *self.splits])
+            named = (name for pack in packs if pack.has_labels and pack.named_classes for name in pack.classes)
+            return list(dict.fromkeys(named)) or None
         return self._labelling(self.training[0]).classes
 
     def has_labels(self, split: str) -> bool:

@@ -269,8 +269,9 @@ def _stored(name: str, fields: Mapping[str, Any], dtype: str) -> dict[str, Any]:
         is_tensor = "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor)
         array = dtypes.from_torch(value.detach().cpu()) if is_tensor else np.asarray(value)
         if not isinstance(key, str) or not dtypes.is_numeric(array.dtype):
+            held = f"an array of {array.dtype}" if isinstance(value, np.ndarray) else type(value).__name__
             raise UsageError(
-                f"{name}: the encoder gave {key!r} as {type(value).__name__}. A field has a name, and holds an array "
+                f"{name}: the encoder gave {key!r} as {held}. A field has a name, and holds an array "
                 "of numbers, a number or a str."
             )
         values.check_finite(name, array, key=key)
