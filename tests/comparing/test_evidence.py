@@ -94,6 +94,23 @@ def test_added_episodes_are_judged_alone(tmp_path, cli, dtype, slack):
     assert page.count(">Drifted</b>") == 1
 
 
+@pytest.mark.parametrize(("dtype", "is_merged"), [(np.float16, False), (np.float32, True), (np.float64, False)])
+def test_added_episodes_are_judged_alone_in_a_copy_too(tmp_path, dtype, is_merged):
+    old, new = list(episodes(0, 80)), list(shifted(episodes(1, 20), 2.5))
+    before = measured(tmp_path / "old", (array.astype(dtype) for array in old))
+    if is_merged:
+        merged([before], before := tmp_path / "accepted")
+    result = compared(measured(tmp_path / "copy", (own.astype(dtype) for own in old + new)), before, tmp_path / "out")
+    assert drifted(result) == [1]
+    assert result["dimensions"][1]["mean"] == pytest.approx(np.concatenate(new)[:, 1].mean(), rel=1e-3)
+
+
+def test_nothing_is_subtracted_from_a_larger_fresh_sample(tmp_path, baseline):
+    fresh = [array * 1.5 for array in episodes(1, 200)]
+    result = compared(measured(tmp_path / "new", fresh), baseline, tmp_path / "out")
+    assert [entry["mean"] for entry in result["dimensions"]] == pytest.approx(np.concatenate(fresh).mean(0, float))
+
+
 def test_one_added_file_of_nan_fails_beside_many_sound_ones(tmp_path):
     before = measured(tmp_path / "all", episodes(0, 150), tmp_path / "before")
     assert compared(measured(tmp_path / "all", episodes(1, 3)), before, tmp_path / "out")["ok"]

@@ -81,6 +81,6 @@ def _run(name: str, source_digest: str) -> types.ModuleType:
     sys.modules[module.__name__] = module  # Dataclasses and pickles look for it there.
     try:
         exec(compile(source, origin, "exec"), module.__dict__)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise UsageError(f"{origin}: it cannot be loaded. {type(error).__name__}: {error}") from error
     return module

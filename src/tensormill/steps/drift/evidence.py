@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tensormill.distributions.distribution import Distribution
+from tensormill.distributions.distribution import Distribution, Staircase
 from tensormill.distributions.stats_folder import Feature
 from tensormill.formats.dtypes import Array
 
@@ -15,6 +15,11 @@ _LEAST_SHARED = 0.25
 """Where some dimension's rows move together, so do the others', even if their samples' means are alike."""
 _MOST_MEANS = 128
 """The spread of the samples' means may rest on no more of them."""
+_LEAST_TIES = 50
+_TRACED_DIMS = 32
+_STARTS = (np.arange(1, 0x7F80, dtype=np.uint32) << 16).view(np.float32).astype(np.float64)
+_EDGES = np.concatenate([-_STARTS[::-1], np.nextafter(_STARTS, 0)])
+"""Between the buckets that the statistics count in, each of which has the top half of a float32 pattern."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,30 @@ def includes(feature: Feature, earlier: Feature) -> bool:
         return False
     is_lacking = (feature.count < earlier.count) | (feature.low > earlier.low) | (feature.high < earlier.high)
     return not is_lacking.any()
+
+
+def has_grown(pairs: Sequence[tuple[Feature, Feature]]) -> bool:
+    """Whether features hold all of the earlier ones' values, though their files were appended to, or copied.
+
+    Then no bucket has lost a value. In a fresh sample, a rare bucket loses one about as often as it stays the same.
+    """
+    ties = 0
+    for feature, earlier in pairs:
+        if not includes(feature, earlier):
+            return False
+        dims = range(min(feature.dims, _TRACED_DIMS))
+        for now, before in zip(feature.distributions(dims), earlier.distributions(dims), strict=True):
+            most = _in_buckets(now.low, now.high)
+            least = _in_buckets(before.high, before.low)
+            if (most < least).any():
+                return False
+            ties += int(((most == least) & (least > 0)).sum())
+    return ties >= _LEAST_TIES
+
+
+def _in_buckets(upper: Staircase, lower: Staircase) -> Array:
+    """For each bucket, what one staircase has up to its end, less what the other has before it."""
+    return upper.weight_up_to(_EDGES[1:]) - lower.weight_up_to(_EDGES[:-1])
 
 
 def shared_variance(features: Sequence[Feature], risk: float) -> list[Array]:

@@ -31,12 +31,14 @@ class DriftPlan:
     warnings: list[str]
     added_files: int = 0
     """If the checked statistics have counted all of the baseline's files, how many more. Only those are judged."""
+    has_grown: bool = False
+    """Whether their counts show that they hold the baseline's values, where their files do not."""
 
     def sides(self, pair: int) -> tuple[Counted, Counted]:
         """What is judged, and the baseline."""
         place, baseline_place = self.pairs[pair]
         checked, baseline = gated(self.checked)[place], gated(self.baseline)[baseline_place]
-        subtracts = self.added_files and evidence.includes(checked, baseline)
+        subtracts = (self.added_files or self.has_grown) and evidence.includes(checked, baseline)
         return Counted(checked, baseline if subtracts else None), Counted(baseline)
 
 
@@ -62,10 +64,13 @@ def draft(settings: DriftSettings) -> list[Draft[DriftSettings, DriftPlan, Band]
     pairs = [pair for pair in match.pairs if not _is_a_counter(features[pair[0]])] or match.pairs
     if counters := [features[place].name for place, other in match.pairs if (place, other) not in pairs]:
         warnings.append(f"Not compared: {listed(counters)}. Such numbers grow with any dataset.")
-    added_files = _added_files(checked, baseline, warnings)
-    if not any(evidence.includes(features[place], gated(baseline)[other]) for place, other in pairs):
+    sides = [(features[place], gated(baseline)[other]) for place, other in pairs]
+    added_files, doubts = _added_files(checked, baseline)
+    if not any(evidence.includes(*own) for own in sides):
         added_files = 0
-    plan = DriftPlan(checked, baseline, pairs, mismatches, warnings, added_files)
+    has_grown = not added_files and evidence.has_grown(sides)
+    warnings += [] if has_grown else doubts
+    plan = DriftPlan(checked, baseline, pairs, mismatches, warnings, added_files, has_grown)
     units: list[Band] = []
     for pair in range(len(plan.pairs)):
         feature, before = (side.feature for side in plan.sides(pair))
@@ -79,15 +84,16 @@ def gated(folder: StatsFolder) -> list[Feature]:
     return [feature for feature in folder.features() if not exports.is_for_groot(feature.name)]
 
 
-def _added_files(checked: StatsFolder, baseline: StatsFolder, warnings: list[str]) -> int:
+def _added_files(checked: StatsFolder, baseline: StatsFolder) -> tuple[int, list[str]]:
     files, earlier = (counted_files.identities_in(source.uri, counted_files.CONTENTS) for source in (checked, baseline))
     shared = int(np.isin(earlier, files).sum())
+    warnings = []
     if 0 < shared < len(earlier) and shared < len(files):
         warnings.append(
             f"{counted(shared, 'file')} on both sides may hide drift in the others. Those could not be judged alone, "
             f"since {len(earlier) - shared:,} of the baseline's changed or left. Take statistics of the new files only."
         )
-    return len(files) - shared if 0 < shared == len(earlier) else 0
+    return len(files) - shared if 0 < shared == len(earlier) else 0, warnings
 
 
 def _is_a_counter(feature: Feature) -> bool:

@@ -36,6 +36,8 @@ def merge(job: DriftJob) -> None:
     summary = _summary(dimensions, drifted, plan.mismatches)
     if plan.added_files:
         summary += f" That is for the {counted(plan.added_files, 'file')} added since the baseline."
+    elif plan.has_grown:
+        summary += " That is for the rows added since the baseline."
     if not job.settings.no_report:
         from tensormill.steps.drift import report
 

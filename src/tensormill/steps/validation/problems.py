@@ -138,7 +138,9 @@ class Findings:
         lines = []
         for code in KINDS:
             if self.counts[code] and KINDS[code].severity == severity:
-                lines += [f"{problem.file}: {problem.message}" for problem in self.examples[code][:_LINES]]
+                for problem in self.examples[code][:_LINES]:
+                    within = f"#{problem.within}" if problem.within and code == "suspect" else ""
+                    lines.append(f"{problem.file}{within}: {problem.message}")
                 if self.counts[code] > _LINES:
                     lines.append(f"... and {self.counts[code] - _LINES:,} more like that ({code}).")
         return lines
