@@ -354,9 +354,18 @@ def test_ends_that_do_not_fit_are_refused(tmp_path, refusal):
     assert "do not rise to its 9 frames" in refusal(root, "--horizon", "4", code=65)
 
 
-def test_the_options_for_robots_find_the_state_and_the_actions(tmp_path):
+def test_a_key_that_names_one_of_several_files_is_a_question(tmp_path, refusal, count):
+    mixed.write(tmp_path / "in", {"actions.npy": (actions := noise(9, 3)), "observations.npy": noise(9, 3, seed=2)})
+    assert "To read only 'actions.npy', give it as --pattern" in refusal("--key", "actions")
+    check(count("--key", "actions", "--pattern", "actions.npy").stats, actions)
+    assert "no file has any rows left after --skip-rows" in refusal("--skip-rows", "9", code=65)
+
+
+@pytest.mark.parametrize("are_apart", [False, True])
+def test_the_options_for_robots_find_the_state_and_the_actions(tmp_path, are_apart):
     recorded = [own | {"features": noise(len(own["action"]), 64)} for own in robots.episodes()]
-    root = mixed.write(tmp_path / "in", {f"episode_{at}.npz": own for at, own in enumerate(recorded)})
+    apart = {f"ep{at}/{key.split('.')[-1]}.npy": own[key] for at, own in enumerate(recorded) for key in own}
+    root = mixed.write(tmp_path / "in", apart if are_apart else {f"{at}.npz": own for at, own in enumerate(recorded)})
     tensormill.stats(root, out=tmp_path / "out", horizon=3, export="openpi", no_report=True)
     figures = json.loads((tmp_path / "out/norm_stats.json").read_text())["norm_stats"]
     assert np.allclose(figures["actions"]["mean"], robots.chunk_rows(recorded, 3).mean(axis=0), atol=1e-6)

@@ -182,6 +182,13 @@ def test_real_features_have_none(real, validate, name):
     assert suspects(validate(real / folder, *options)) == {}
 
 
+def test_the_terminal_names_a_suspect_within_its_file(tmp_path, cli, draw):
+    rows = draw(40, 16)
+    rows[7] *= 200
+    root = write(tmp_path / "in", {"rows.npy": rows})
+    assert "rows.npy#7: " in cli("validate", root, "--batched", "--out", tmp_path / "out", "--workers", 1).err
+
+
 def test_the_report_names_the_suspects_and_the_smallest_classes(tmp_path, cli, draw):
     sizes = {"ant": 6, "bee": 2, "cat": 6, "<i>": 3}
     files = {f"train/{name}/{n}.npy": draw(4, 8, 8) for name, size in sizes.items() for n in range(size)}

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
+from tensormill import storage
 from tensormill.dataset import edits, inputs, leaving_out, listing, names, templates
 from tensormill.dataset.describe import Result, inner_splits, rare
 from tensormill.dataset.edits import Options
@@ -16,7 +17,7 @@ from tensormill.dataset.reader import Reader
 from tensormill.dataset.schema import Schema
 from tensormill.dataset.templates import Place
 from tensormill.errors import BadFileError, DataError, UsageError, counted, raise_all
-from tensormill.formats.container import listed
+from tensormill.formats.container import BARE, listed
 from tensormill.storage import Entries, Entry
 
 _NAMED = 5
@@ -53,6 +54,7 @@ class Dataset:
         self.chosen = [edits.chosen_by(key, schema, seen) for key in self.keys] if any(schema.fields) else []
         """For each key, the fields that it stands for."""
         self.schema = edits.edited(schema, options, {name: None for own in self.chosen for name in own}, seen)
+        self._refuse_keys_that_name_files()
         self._locator = Reader(self.schema, self.roots)
         self.ignored: list[str] = []
         """The URIs of the files that the schema ignores."""
@@ -211,6 +213,18 @@ class Dataset:
 
     def _sample_of(self, entry: Entry, place: Place) -> tuple[int, str, str, str]:
         return self._locator.root_of(entry.uri), place.split, place.class_name, place.id
+
+    def _refuse_keys_that_name_files(self) -> None:
+        """A bare tensor goes with any key, so --key actions would count observations.npy with actions.npy."""
+        if not self.keys or [field.key for field in self.schema.fields] != [BARE]:
+            return
+        names = (storage.basename(entry.uri) for entry in self.listing.files)
+        named = {name if name.partition(".")[0] in self.keys else "" for name in names}
+        if "" in named and len(named) > 1:
+            raise UsageError(
+                f"{', '.join(self.roots)}: --key chooses arrays within files, but each of these files is one array. "
+                f"To read only {max(named)!r}, give it as --pattern. To read them all together, leave out --key."
+            )
 
     def _keep_named_folders(self) -> None:
         """--split may name any subfolder. Its siblings are then other data, unless they are its other splits."""

@@ -111,10 +111,10 @@ def _beside(dataset: Dataset, chosen: Sequence[Feature]) -> list[str]:
 
 
 def _marks(settings: StatsSettings, sample: Sample, known: Iterable[str]) -> list[str]:
-    """Where a file has samples of its own, those are the episodes."""
-    return [
-        name for name in known if settings.horizon > 1 and sample == "file" and last_word(name) in episode_marks.WORDS
-    ]
+    """Where a file has samples of its own, those are the episodes. A pack of entries keeps the `*` in its names."""
+    if settings.horizon == 1 or sample != "file":
+        return []
+    return [name for name in known if last_word(name) in episode_marks.WORDS and "*" not in name]
 
 
 def _with_marks(feature: Feature, own: Sequence[tuple[Shape, _Example]], marks: Sequence[str]) -> Feature:

@@ -79,20 +79,23 @@ def _its(key: str) -> str:
 
 
 def no_rows(settings: StatsSettings) -> DataError:
-    return DataError(f"{', '.join(settings.inputs)}: no file has any rows.")
+    narrowing = [name for name in ("mask", "skip_rows", "transform", "exclude_from") if getattr(settings, name)]
+    after = " and ".join(f"--{name.replace('_', '-')}" for name in narrowing)
+    return DataError(f"{', '.join(settings.inputs)}: no file has any rows{after and f' left after {after}'}.")
 
 
 def choose(dataset: Dataset, settings: StatsSettings) -> list[Feature]:
     """One for each key. Options that do not suit the data are refused here, once, and not for each file."""
     chosen: list[tuple[str | None, dict[str, str]]] = list(zip(dataset.keys, dataset.chosen, strict=True))
     if not chosen:
-        fields = _of_a_policy(dataset, settings) or _main_fields(dataset)
+        policy = _of_a_policy(dataset, settings)
+        fields = policy or _main_fields(dataset)
         if settings.name and len(fields) > 1:
             known = listed([field.name for field in fields])
             raise UsageError(f"{', '.join(dataset.roots)}: --name needs a --key to rename. The features: {known}.")
         keys = (field.name if field.key.startswith("*/") else field.key for field in fields)
         chosen = [
-            (None if dataset.listing.shards else key or None, {field.name: ""})
+            (key or field.name if policy else None if dataset.listing.shards else key or None, {field.name: ""})
             for key, field in zip(keys, fields, strict=True)
         ]
     features = []
