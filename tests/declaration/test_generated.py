@@ -12,8 +12,10 @@ from tests.support.data import REPOSITORY
 
 
 def test_the_committed_source_is_fresh():
-    expected = sources.of_steps() | sources.of_preprocess() | options_page.page()
-    stale = [str(path) for path, text in expected.items() if (REPOSITORY / path).read_text() != text]
+    expected = sources.of_steps() | sources.of_preprocess()
+    stale = [
+        str(path) for path, text in (expected | options_page.page()).items() if (REPOSITORY / path).read_text() != text
+    ]
     assert stale == [], "run `make generate`"
     committed = [path for folder in ("src", "components", "pipelines") for path in (REPOSITORY / folder).rglob("*.py")]
     marked = {path.relative_to(REPOSITORY) for path in committed if "`make generate` writes" in path.read_text()}

@@ -159,6 +159,7 @@ def test_bad_items_are_named_and_can_be_skipped(tmp_path):
         ("return [{'x': None} for _ in items]", {}, UsageError, "'x' as NoneType"),
         ("return [{'x': 1}]", {}, UsageError, "a list of 1 for 2 items"),
         ("return [np.ones(2) for _ in items]", {}, UsageError, "ndarray for an item"),
+        ("raise SystemExit(0)", {}, DataError, r"0\.txt: the encoder failed"),
         ("raise MemoryError", {"on_bad": "skip"}, TensormillError, "Out of memory"),
         ("return []", {"layer": 2}, UsageError, "--layer and --too-long are for hf:"),
     ],

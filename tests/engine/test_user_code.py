@@ -1,10 +1,12 @@
 """The user's own functions are found, and their source is what runs."""
 
+import signal
 import sys
 
 import pytest
 
-from tensormill.engine.user_code import UserFunction
+from tensormill.engine import process
+from tensormill.engine.user_code import UserFunction, call
 from tensormill.errors import UsageError
 
 
@@ -48,3 +50,11 @@ def test_a_mistake_is_named(tmp_path, spelling, message):
     (tmp_path / "broken.py").write_text("1 / 0")
     with pytest.raises(UsageError, match=message):
         UserFunction.named(spelling).load()
+
+
+def test_its_own_exit_is_an_error_but_sigterm_is_not(monkeypatch):
+    with pytest.raises(RuntimeError, match=r"SystemExit\(0\)"):
+        call(sys.exit, 0)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    with pytest.raises(SystemExit, match="143"):
+        call(process._unwind, signal.SIGTERM, None)

@@ -11,7 +11,7 @@ from tensormill.steps import NAMES, step_named
 
 _SHARED_FROM = 3
 """An option that so many commands have, with one meaning, is listed once."""
-_OPENING = """<!-- `make generate` writes this page from the settings. -->
+_OPENING = """<!-- Change the settings, and run `make generate`. -->
 # Options
 
 Each command takes its input, `--out` and, if it reads data, `--workers`. Its Python function and its component have \

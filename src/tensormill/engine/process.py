@@ -16,6 +16,10 @@ _LARGEST_REUSED = 32 << 20
 _MOST_KEPT = 96 << 20
 
 
+class Terminated(SystemExit):
+    """The process got SIGTERM. No data is to blame for that."""
+
+
 def reuse_freed_memory() -> None:
     """glibc hands large arrays back to the system at once, and the next ones then cost a fault for each page."""
     if platform.libc_ver()[0] == "glibc":
@@ -36,7 +40,7 @@ def stop_on_sigterm() -> None:
 
 def _unwind(number: int, frame: object) -> None:
     signal.signal(signal.SIGTERM, lambda *_: None)  # A second one would interrupt the cleaning up.
-    raise SystemExit(_EXIT_CODE)
+    raise Terminated(_EXIT_CODE)
 
 
 @cache

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from tensormill import storage
+from tensormill.engine.process import Terminated
 from tensormill.errors import UsageError
 
 
@@ -41,6 +42,16 @@ class UserFunction:
 
     def __str__(self) -> str:
         return f"{self.module}:{self.name}"
+
+
+def call(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call the user's code, whose `sys.exit(0)` would otherwise end the step as if it had succeeded."""
+    try:
+        return function(*arguments)
+    except Terminated:
+        raise
+    except SystemExit as stop:
+        raise RuntimeError(f"it raised SystemExit({stop.code!r})") from stop
 
 
 def _digest(source: bytes) -> str:
@@ -80,7 +91,7 @@ def _run(name: str, source_digest: str) -> types.ModuleType:
     module.__package__ = "" if name.endswith(".py") else importlib.util.find_spec(name).parent  # type: ignore[union-attr]
     sys.modules[module.__name__] = module  # Dataclasses and pickles look for it there.
     try:
-        exec(compile(source, origin, "exec"), module.__dict__)
-    except (Exception, SystemExit) as error:
+        call(exec, compile(source, origin, "exec"), module.__dict__)
+    except Exception as error:
         raise UsageError(f"{origin}: it cannot be loaded. {type(error).__name__}: {error}") from error
     return module

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from tensormill.engine import devices
+from tensormill.engine import devices, user_code
 from tensormill.engine.user_code import UserFunction
 from tensormill.errors import TensormillError, TransientError, UsageError, explain
 
@@ -67,7 +67,7 @@ class UsersEncoder(Encoder):
         super().__init__(batch_size)
         self._name, start = str(function), function.load()
         try:
-            self._encode = start(device)
+            self._encode = user_code.call(start, device)
         except Exception as error:
             raise TensormillError(f"{function}: it failed to start. {type(error).__name__}: {error}") from error
         if not callable(self._encode):
@@ -77,14 +77,14 @@ class UsersEncoder(Encoder):
             )
 
     def prepare(self, item: Item) -> Any:
-        return self._encode.prepare(item) if hasattr(self._encode, "prepare") else item
+        return user_code.call(self._encode.prepare, item) if hasattr(self._encode, "prepare") else item
 
     def encode(self, prepared: Sequence[Any]) -> list[Mapping[str, Any]]:
         return self.in_batches(self._checked, list(prepared))
 
     def _checked(self, batch: list[Any]) -> Sequence[Mapping[str, Any]]:
         # An item may be tried again alone, so the function gets a copy to take apart.
-        results = self._encode([dict(item) if type(item) is dict else item for item in batch])
+        results = user_code.call(self._encode, [dict(item) if type(item) is dict else item for item in batch])
         if not isinstance(results, list | tuple):
             wrong = type(results).__name__
         elif len(results) != len(batch):

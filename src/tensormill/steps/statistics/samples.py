@@ -12,6 +12,7 @@ import numpy as np
 from tensormill.dataset.layouts import fairseq
 from tensormill.dataset.reader import Opened, Reader, Sample
 from tensormill.dataset.rows import Span
+from tensormill.engine import user_code
 from tensormill.engine.user_code import UserFunction
 from tensormill.errors import BadFileError, TensormillError
 from tensormill.formats import dtypes, limits
@@ -103,10 +104,10 @@ class Samples:
         function, unread = self.transform.load(), _Unread(arrays)
         is_small = sum(getattr(array, "nbytes", 0) for array in arrays.values()) <= BLOCK_BYTES
         try:
-            result = function(dict(unread) if is_small else unread)
+            result = user_code.call(function, dict(unread) if is_small else unread)
         except TensormillError:
             raise
-        except (Exception, SystemExit) as error:
+        except Exception as error:
             reason = f"{self.transform} failed on {name}, whose fields are {', '.join(arrays)}."
             raise TransformError(uri, f"{reason} {type(error).__name__}: {error}") from error
         if not isinstance(result, Mapping):
