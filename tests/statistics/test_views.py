@@ -302,7 +302,7 @@ def test_a_large_array_is_read_only_if_the_transform_asks(tmp_path, count, refus
         ("return {'x': np.random.rand(3, 4)}", "gives two results for one sample"),
         ("return sample['hidden']", "must return a dict of arrays, not ndarray"),
         ("return {'x': 'text'}", "returned no numeric array"),
-        ("raise SystemExit(0)", "SystemExit: 0"),
+        ("raise SystemExit(0)", "SystemExit(0)"),
     ],
 )
 def test_a_faulty_transform_is_refused_at_once(tmp_path, refusal, body, message):
