@@ -16,6 +16,8 @@ from typing import Any, NamedTuple
 
 Command = Sequence[str]
 SLOWDOWN_LIMIT = 1.1
+_LONG_SECONDS = 20
+"""A baseline that takes longer runs only once."""
 OTHER = " (other)"
 """Ends the name of a command that the other installation runs."""
 
@@ -120,7 +122,8 @@ class Bench:
         runs: dict[str, list[Run]] = {name: [] for name in commands}
         for _ in range(repeat):  # Interleaved, so that a slow minute hits every command.
             for name, command in commands.items():
-                runs[name].append(self._run_afresh(command))
+                if not (name in baselines and runs[name] and runs[name][0].seconds > _LONG_SECONDS):
+                    runs[name].append(self._run_afresh(command))
         medians = {name: statistics.median(run.seconds for run in found) for name, found in runs.items()}
         print(f"\n{title}\n{'':50}{'seconds':>9}{'range':>16}{'CPU':>8}{'ratio':>8}{'peak MiB':>10}")
         for name, found in runs.items():
