@@ -97,6 +97,7 @@ def test_every_other_entry_reaches_every_pod(run, sets, spy, node_label, on_kube
         "credentials_key": "account.json",
         "pull_secret": "registry-login",
         "env": spy | {"AWKWARD": AWKWARD},
+        "secret_env": {"HUB_TOKEN": {"secret": secret, "key": "account.json"}},
         "labels": {"example.com/team": "speech"},
         "annotations": {"example.com/note": AWKWARD, "sidecar.istio.io/inject": "false"},
         "node_selector": node_label,
@@ -144,6 +145,7 @@ def test_every_other_entry_reaches_every_pod(run, sets, spy, node_label, on_kube
         assert pod.spec["priority"] == (0 if on_kubeflow else 7)
         assert {"/data", "/reference"} <= {mount["mountPath"] for mount in pod.main["volumeMounts"]}
         assert (inside["environment"]["AWKWARD"], inside["key"]) == (AWKWARD, KEY)
+        assert inside["environment"]["HUB_TOKEN"] == KEY
         assert inside["read_only"] == (not on_kubeflow)
     if on_kubeflow:  # The launcher is the container's own command.
         assert "GOOGLE_APPLICATION_CREDENTIALS" not in {variable["name"] for variable in lead.main["env"]}
