@@ -13,7 +13,7 @@ MODELS = {
     "text": "sentence-transformers/all-MiniLM-L6-v2",
     "pictures": "facebook/dinov2-small",
 }
-_COUNTS = {"audio": 20, "text": 400, "pictures": 48}
+_COUNTS = {"audio": 20, "text": 400, "pictures": 128}
 _BATCH = 16
 
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor
 from typing import Any, TypeVar
 
 from tensormill.engine import devices, user_code
@@ -45,8 +46,8 @@ class Encoder(ABC):
         """Decode one item. Threads call this ahead of the model."""
 
     @abstractmethod
-    def encode(self, prepared: Sequence[Any]) -> list[Mapping[str, Any]]:
-        """The fields of each item."""
+    def encode(self, prepared: Sequence[Any], cores: Executor) -> list[Mapping[str, Any]]:
+        """The fields of each item. An encoder that is thread-safe runs its batches on `cores`."""
 
     def in_batches(self, compute: Callable[[list[T]], Sequence[R]], inputs: list[T]) -> list[R]:
         started: set[int] = set()
@@ -79,7 +80,7 @@ class UsersEncoder(Encoder):
     def prepare(self, item: Item) -> Any:
         return user_code.call(self._encode.prepare, item) if hasattr(self._encode, "prepare") else item
 
-    def encode(self, prepared: Sequence[Any]) -> list[Mapping[str, Any]]:
+    def encode(self, prepared: Sequence[Any], cores: Executor) -> list[Mapping[str, Any]]:
         return self.in_batches(self._checked, list(prepared))
 
     def _checked(self, batch: list[Any]) -> Sequence[Mapping[str, Any]]:

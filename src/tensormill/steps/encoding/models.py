@@ -7,6 +7,7 @@ import threading
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
+from concurrent.futures import Executor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -129,14 +130,17 @@ class _Model(Encoder):
             raise BadFileError(name, reason, "limit")
         self.too_long.add(name)
 
-    def encode(self, prepared: Sequence[list[Piece]]) -> list[Mapping[str, Any]]:
+    def encode(self, prepared: Sequence[list[Piece]], cores: Executor) -> list[Mapping[str, Any]]:
         pieces = [piece for own in prepared for piece in own]
         groups: dict[Hashable, list[int]] = defaultdict(list)
         for at in sorted(range(len(pieces)), key=lambda at: -(pieces[at].rows or 0)):
             groups[self._group_of(pieces[at])].append(at)
+        size = self.batch_size
+        batches = [group[start : start + size] for group in groups.values() for start in range(0, len(group), size)]
+        results = cores.map(lambda batch: self.in_batches(self._run, [pieces[at] for at in batch]), batches)
         features: dict[int, Array] = {}
-        for group in groups.values():
-            features.update(zip(group, self.in_batches(self._run, [pieces[at] for at in group]), strict=True))
+        for batch, arrays in zip(batches, results, strict=True):
+            features.update(zip(batch, arrays, strict=True))
         in_order = (features[at] for at in range(len(pieces)))
         parts = ([next(in_order) for _ in own] for own in prepared)
         return [{FIELD: own[0] if len(own) == 1 else np.concatenate(own)} for own in parts]

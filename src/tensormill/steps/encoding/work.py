@@ -4,7 +4,7 @@ import codecs
 import math
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
@@ -148,11 +148,14 @@ def _encoded(task: EncodeTask, encoder: Encoder) -> Iterator[_Sample]:
         """Enough items are under way to hide a bucket's latency, and at least the next window."""
         return min(0.9, max(len(window) / IN_FLIGHT, sum(sample.size for sample in window) / _AHEAD_BYTES))
 
-    with ThreadPoolExecutor(IN_FLIGHT // 2 if is_remote else task.threads) as pool:
+    threads = task.threads if settings.device == "cpu" else 1
+    with (
+        ThreadPoolExecutor(IN_FLIGHT // 2 if is_remote else task.threads) as pool,
+        ThreadPoolExecutor(threads) as cores,
+    ):
         decoding = storage.ahead(lambda window: list(pool.map(partial(_prepare, encoder), window)), windows, share)
-        decoded, encode = (get() for _, get in decoding), partial(_encode, encoder, settings)
+        decoded, encode = (get() for _, get in decoding), partial(_encode, encoder, settings, cores)
         if encoder.is_thread_safe:
-            threads = task.threads if settings.device == "cpu" else 1
             for _, get in storage.ahead(encode, decoded, lambda _: 0.9 / threads, threads):
                 yield from get()
         else:
@@ -224,15 +227,19 @@ def _prepare(encoder: Encoder, sample: _Sample) -> _Sample:
     return sample
 
 
-def _encode(encoder: Encoder, settings: EncodeSettings, window: list[_Sample]) -> list[_Sample]:
+def _encode(encoder: Encoder, settings: EncodeSettings, cores: Executor, window: list[_Sample]) -> list[_Sample]:
     """If the window fails, each item is tried alone, which shows the bad one."""
     sound = [sample for sample in window if not isinstance(sample.value, BadFileError)]
     try:
-        results: list[Any] = encoder.encode([sample.value for sample in sound])
+        results: list[Any] = encoder.encode([sample.value for sample in sound], cores)
     except Exception as error:
         if isinstance(error, UsageError) or is_the_machines(error):
             raise
-        results = [_blaming(own.name, lambda own=own: encoder.encode([own.value])[0]) for own in sound]  # type: ignore[misc]
+
+        def alone(sample: _Sample) -> Mapping[str, Any]:
+            return encoder.encode([sample.value], cores)[0]
+
+        results = [_blaming(sample.name, partial(alone, sample)) for sample in sound]
     for sample, fields in zip(sound, results, strict=True):
         is_bad = isinstance(fields, BadFileError)
         sample.value = (
