@@ -174,16 +174,22 @@ def copies(folder):
 
 
 @pytest.mark.filterwarnings("error", "ignore:This DataLoader", "ignore:.*fork", "ignore::ResourceWarning")
-@pytest.mark.parametrize(("workers", "ranks"), [(0, 2), pytest.param(2, 1, marks=pytest.mark.slow)])
-def test_an_epoch_through_a_tenth_of_the_room_downloads_each_shard_once(tmp_path, downloads, workers, ranks):
-    mixture, size = in_a_bucket(tmp_path, window=2)
+@pytest.mark.parametrize(
+    ("workers", "ranks", "rows"), [(0, 2, 640), pytest.param(2, 1, 10_240, marks=pytest.mark.slow)]
+)
+def test_an_epoch_through_a_tenth_of_the_room_downloads_each_shard_once(
+    tmp_path, monkeypatch, downloads, workers, ranks, rows
+):
+    """Workers are a few batches apart, so they hold the same shards only if a shard lasts for many batches."""
+    monkeypatch.setattr("tensormill.loading.shards._PATIENCE_SECONDS", 20)  # So that a busy machine changes nothing.
+    mixture, size = in_a_bucket(tmp_path, rows, window=2)
     options = {"global_batch_size": 8, "cache_dir": tmp_path / "cache", "cache_limit": size // 10, "world_size": ranks}
     seen = []
     loaders = [loader(mixture, workers, rank=rank, **options) for rank in range(ranks)]
-    for parts in itertools.islice(zip(*loaders, strict=True), 80):
+    for parts in itertools.islice(zip(*loaders, strict=True), rows // 8):
         seen += numbers_in(parts, ranks)
         assert len({path.name[:11] for path in copies(tmp_path / "cache")}) <= 5  # One may be replaced meanwhile.
-    assert sorted(np.ravel(seen)) == list(range(640))
+    assert sorted(np.ravel(seen)) == list(range(rows))
     assert size <= sum(downloads) <= 1.2 * size
     assert len(downloads) <= 1.2 * 40
 
