@@ -5,6 +5,7 @@ from sklearn.decomposition import PCA
 
 import tensormill
 from tensormill import DataError, UsageError
+from tensormill.dataset import sequence_reader
 from tensormill.dataset.layouts.packed import Pack
 from tensormill.engine import memory
 from tensormill.loading import PackedDataset
@@ -110,8 +111,8 @@ def test_excluded_utterances_leave_the_fit_and_the_sidecars(tmp_path):
 def test_grids_keep_their_channel_axis_names_and_classes(tmp_path, monkeypatch, block_bytes):
     root = data.class_folders(tmp_path / "in")
     if not block_bytes:  # So that each sample is one that memory could not hold.
-        batches = sequences.Source.batches
-        monkeypatch.setattr(sequences.Source, "batches", lambda self, unit: batches(self, unit, 1))
+        batches = sequence_reader.Source.batches
+        monkeypatch.setattr(sequence_reader.Source, "batches", lambda self, unit: batches(self, unit, 1))
         monkeypatch.setattr(sequences, "BLOCK_BYTES", 0)
     matrix, offset = run(root, tmp_path / "out", dims=2, axis=0)
     paths = sorted((root / "val").rglob("*.npz"))

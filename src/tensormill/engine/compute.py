@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from tensormill.dataset.sequences import Batch
+from tensormill.dataset.sequence_reader import Batch
 from tensormill.engine import devices
 from tensormill.formats import dtypes
 from tensormill.formats.dtypes import Array

@@ -8,7 +8,8 @@ import numpy as np
 
 from tensormill import storage
 from tensormill.dataset.layouts import cluster_ids, fairseq
-from tensormill.dataset.sequences import Batch, Sequences, Source
+from tensormill.dataset.sequence_reader import Batch, Source
+from tensormill.dataset.sequences import Sequences
 from tensormill.engine.publish import Outputs
 from tensormill.formats import npy, text
 from tensormill.formats.dtypes import Array, DType

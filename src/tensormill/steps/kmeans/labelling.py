@@ -6,7 +6,7 @@ from operator import methodcaller
 
 import numpy as np
 
-from tensormill.dataset.sequences import Batch
+from tensormill.dataset.sequence_reader import Batch
 from tensormill.engine import compute
 from tensormill.engine.publish import Outputs
 from tensormill.engine.records import Record

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from tensormill import storage
-from tensormill.dataset.sequences import Source, Unit
+from tensormill.dataset.sequence_reader import Source, Unit
 from tensormill.engine import devices
 from tensormill.engine.draft import Draft
 from tensormill.engine.job import Job

@@ -1,6 +1,6 @@
 """The PCA step."""
 
-from tensormill.dataset.sequences import Unit
+from tensormill.dataset.sequence_reader import Unit
 from tensormill.engine import devices
 from tensormill.engine.job import Types
 from tensormill.engine.pods import GPU

@@ -7,7 +7,7 @@ import numpy as np
 from tensormill import storage
 from tensormill.dataset.layouts import fairseq
 from tensormill.dataset.layouts.packed import PackedField
-from tensormill.dataset.sequences import Source, Unit
+from tensormill.dataset.sequence_reader import Source, Unit
 from tensormill.engine import devices, memory
 from tensormill.engine.draft import Draft
 from tensormill.engine.job import Job

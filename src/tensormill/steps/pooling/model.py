@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from tensormill.dataset import sequences
+from tensormill.dataset import sequence_reader
 from tensormill.engine.draft import Draft
 from tensormill.engine.job import Job
 from tensormill.engine.step import Task
@@ -23,8 +23,8 @@ class PoolPlan:
     """All of a split's input, so that a change to any file makes a new plan."""
     sidecars: dict[str, Sidecar] = field(default_factory=dict)
     """By the name that their copies get."""
-    source: sequences.Source | None = None
-    ids: sequences.Source | None = None
+    source: sequence_reader.Source | None = None
+    ids: sequence_reader.Source | None = None
     remarks: list[str] = field(default_factory=list)
 
 
@@ -53,8 +53,8 @@ class Utterances:
 class Samples:
     """A unit of any other dataset, and the units that hold its cluster ids."""
 
-    unit: sequences.Unit
-    ids: list[sequences.Unit]
+    unit: sequence_reader.Unit
+    ids: list[sequence_reader.Unit]
 
 
 @dataclass(frozen=True)

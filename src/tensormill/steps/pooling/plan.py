@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tensormill import storage
-from tensormill.dataset import sequences
+from tensormill.dataset import sequence_reader, sequences
 from tensormill.dataset.edits import Options
 from tensormill.dataset.layouts import fairseq, packed
 from tensormill.dataset.layouts.packed import PackedField
@@ -63,7 +63,7 @@ def _draft_of_pack(settings: PoolSettings, data: sequences.Sequences) -> PoolDra
     return Draft(Place(settings.out), units, outputs, plan, own, notes=[*data.warnings, *choice.notes])
 
 
-def _check_shape(settings: PoolSettings, source: sequences.Source) -> None:
+def _check_shape(settings: PoolSettings, source: sequence_reader.Source) -> None:
     shape = list(source.with_channels(source.shape))
     if not source.shape:
         raise UsageError(
@@ -91,7 +91,7 @@ def _units(
     settings: PoolSettings, data: sequences.Sequences, ids: sequences.Sequences | None, split: str
 ) -> Iterator[Samples]:
     """Each unit comes with the units that hold the ids of its samples, which are found by name."""
-    of_ids: list[sequences.Unit] = []
+    of_ids: list[sequence_reader.Unit] = []
     places: dict[str, list[int]] = {}
     if ids and split in ids.splits:
         of_ids = list(ids.units(split, _IDS_BYTES))
@@ -104,7 +104,7 @@ def _units(
         yield Samples(unit, [of_ids[number] for number in sorted(needed)])
 
 
-def _names(source: sequences.Source, unit: sequences.Unit) -> Sequence[str]:
+def _names(source: sequence_reader.Source, unit: sequence_reader.Unit) -> Sequence[str]:
     """Those of a unit's samples. Outside a pack, the plan knows only the paths with which they start."""
     if shard := source.reader.shards.get(unit.items[0][0].uri):
         return shard.names()[slice(*unit.span or (None,))]

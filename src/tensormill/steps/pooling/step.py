@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from tensormill import storage
-from tensormill.dataset import sequences
+from tensormill.dataset import sequence_reader
 from tensormill.dataset.layouts import cluster_ids
 from tensormill.engine import devices
 from tensormill.engine.publish import Outputs
@@ -82,11 +82,11 @@ def _pool_samples(settings: PoolSettings, plan: PoolPlan, part: Samples, writer:
         pooled = _pool(settings, batch.rows, 0, batch.lengths, run_starts)
         shapes = [() if settings.whole else (*source.shape[:-1], length) for length in pooled.lengths[-1].tolist()]
         blocks = itertools.chain([np.empty((0, source.width), batch.rows.dtype)], pooled.blocks)
-        add(writer, field, form, sequences.Batch(batch.names, batch.labels, shapes, batch.rows), blocks)
+        add(writer, field, form, sequence_reader.Batch(batch.names, batch.labels, shapes, batch.rows), blocks)
         yield pooled.lengths
 
 
-def _runs_by_name(ids: sequences.Source, units: Sequence[sequences.Unit]) -> dict[str, tuple[int, Array]]:
+def _runs_by_name(ids: sequence_reader.Source, units: Sequence[sequence_reader.Unit]) -> dict[str, tuple[int, Array]]:
     """For each sample: how many cluster ids it has, and the rows at which its runs of equal ids start."""
     runs = {}
     for batch in (batch for unit in units for batch in ids.batches(unit)):
@@ -97,7 +97,10 @@ def _runs_by_name(ids: sequences.Source, units: Sequence[sequences.Unit]) -> dic
 
 
 def _check(
-    settings: PoolSettings, batch: sequences.Batch, source: sequences.Source, runs: dict[str, tuple[int, Array]] | None
+    settings: PoolSettings,
+    batch: sequence_reader.Batch,
+    source: sequence_reader.Source,
+    runs: dict[str, tuple[int, Array]] | None,
 ) -> None:
     for name, shape, length in zip(batch.names, batch.shapes, batch.lengths.tolist(), strict=True):
         if settings.whole and not length:
